@@ -15,6 +15,8 @@ import psutil
 from scripted import Endpoint
 
 SAGE = Path(sys.executable).with_name("sage")
+# PYTHONDONTWRITEBYTECODE, for one, would have a clone compile itself at every start, which no installed peer does.
+_NOT_INHERITED = ("SAGE_", "OPENAI_", "PYTHON")
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Lab:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def measure(self, *command: object, cwd: Path | None = None, exits: int = 0, **variables: object) -> Measured:
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SAGE_", "OPENAI_"))}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
         own = {"SAGE_HOME": self.new_folder(), "SAGE_CACHE": self.folder / "cache", "SAGE_MODEL": "scripted"}
         own |= {"OPENAI_BASE_URL": self.endpoint.url} | variables
         measured, began = Measured(), time.perf_counter()

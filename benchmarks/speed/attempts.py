@@ -1,9 +1,11 @@
-"""Five attempts of a pandas and matplotlib project, beside the paper's way and beside bare Python."""
+"""Attempts of a pandas and matplotlib project, beside the paper's way and beside bare Python."""
 
 import shutil
 import sys
 import time
+from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 from statistics import median
 
 from scripted import code, edit, plan, repair
@@ -11,10 +13,10 @@ from support import write
 
 from ..measuring import SAGE, Lab, show
 
-ROUNDS = 2
-FAULTS = {"'tea'": "'Tea'", "'bun'": "'Bun'", "'jam'": "'Jam'", "'pie'": "'Pie'"}
+ROUNDS = 3
+PAIRS = 21
 # Each fault comes after the imports and the chart, so that every attempt does the same work.
-DRAFT = """\
+_WORK = """\
 import matplotlib.pyplot as plt
 import pandas as pd
 
@@ -23,58 +25,64 @@ totals = sales.groupby("item")["amount"].sum()
 totals.plot.bar()
 plt.savefig("sales.png")
 by_item = totals.to_dict()
-""" + "".join(f"print(by_item[{wrong}])\n" for wrong in FAULTS)
+"""
 
 
-def _papers_way(lab: Lab) -> tuple[float, list[float]]:
-    """In all, and for each run after the first."""
-    folder, text = lab.new_folder(), DRAFT
-    python = folder / "venv/bin/python"
-    setting_up = lab.measure(sys.executable, "-m", "venv", folder / "venv").seconds
-    setting_up += lab.measure(python, "-m", "pip", "install", "pandas", "matplotlib").seconds
-    runs = []
-    for wrong in [*FAULTS, ""]:
-        write(folder, {"main.py": text})
-        runs.append(lab.measure(python, "main.py", cwd=folder, exits=bool(wrong), MPLBACKEND="Agg").seconds)
-        text = text.replace(wrong, FAULTS.get(wrong, ""))
-    shutil.rmtree(folder)
-    return setting_up + sum(runs), runs[1:]
+def _draft(faults: int) -> str:
+    return _WORK + "".join(f"print({n}, by_item['item {n}'])\n" for n in range(faults))
 
 
-def _sages_way(lab: Lab) -> tuple[float, list[float]]:
-    """In all, and for each whole turn of the loop: from one request for a repair to the next."""
-    asked: list[float] = []
-    repairs = [repair(edit(wrong, right)) for wrong, right in FAULTS.items()]
-    lab.endpoint.script(
-        planner=plan(requirements=["pandas", "matplotlib"]),
-        coder=code(DRAFT),
-        feedback=lambda request: asked.append(time.perf_counter()) or repairs[len(asked) - 1],
-    )
-    seconds = lab.measure(SAGE, "run", "Total the sales by item, and save a chart as sales.png").seconds
-    return seconds, [later - earlier for earlier, later in pairwise(asked)]
+def _by_python(lab: Lab, venv: Path, faults: int) -> float:
+    folder = write(lab.new_folder(), {"main.py": _draft(faults)})
+    return lab.measure(venv / "bin/python", "main.py", cwd=folder, exits=bool(faults), MPLBACKEND="Agg").seconds
 
 
-def measure(lab: Lab) -> None:
+def _papers_way(lab: Lab, venv: Path) -> float:
+    shutil.rmtree(venv, ignore_errors=True)
+    setting_up = lab.measure(sys.executable, "-m", "venv", venv).seconds
+    setting_up += lab.measure(venv / "bin/python", "-m", "pip", "install", "pandas", "matplotlib").seconds
+    return setting_up + sum(_by_python(lab, venv, faults) for faults in range(5))
+
+
+def _sages_way(lab: Lab, attempts: int = 5, before_each_repair: Callable[[], object] = lambda: None) -> float:
+    repairs = (repair(edit(f"'item {n}'", "'Tea'")) for n in range(attempts - 1))
+
+    def feedback(request: object) -> object:
+        before_each_repair()
+        return next(repairs)
+
+    planned = plan(requirements=["pandas", "matplotlib"])
+    lab.endpoint.script(planner=planned, coder=code(_draft(attempts - 1)), feedback=feedback)
+    goal = "Total the sales by item, and save a chart as sales.png"
+    return lab.measure(SAGE, "run", goal, "--max-iterations", attempts).seconds
+
+
+def _five_attempts(lab: Lab, venv: Path) -> None:
     rounds = []
     for _ in range(ROUNDS + 1):  # the first fills the download caches of pip and uv
         shutil.rmtree(lab.folder / "cache", ignore_errors=True)
-        rounds.append((_papers_way(lab), _sages_way(lab), _sages_way(lab)))
-    paper, new, known = (median(measured[way][0] for measured in rounds[1:]) for way in range(3))
+        rounds.append((_papers_way(lab, venv), _sages_way(lab), _sages_way(lab)))
+    paper, new, known = map(median, zip(*rounds[1:], strict=True))
     for label, ours, target in (("new", new, 2), ("known", known, 4)):
-        figure = f"{ours:.1f} s, {paper / ours:.1f} times faster"
-        show(
-            f"Five attempts, {label} environment",
-            figure,
-            f"venv and pip: {paper:.1f} s",
-            f"{target} times",
-            paper >= target * ours,
-        )
-    bare, turn = (median(seconds for measured in rounds[1:] for seconds in measured[way][1]) for way in (0, 2))
+        figure, against = f"{ours:.1f} s, {paper / ours:.1f} times faster", f"venv and pip: {paper:.1f} s"
+        show(f"Five attempts, {label} environment", figure, against, f"{target} times", paper >= target * ours)
+
+
+def _one_more_attempt(lab: Lab, venv: Path) -> None:
+    """A whole turn of the loop. Bare Python runs between turns, while SAGE waits, so both meet the same machine."""
+    pauses: list[tuple[float, float, float]] = []
+
+    def run_bare() -> None:
+        pauses.append((time.perf_counter(), _by_python(lab, venv, 1), time.perf_counter()))
+
+    _sages_way(lab, PAIRS + 2, run_bare)
+    bare = median(seconds for _, seconds, _ in pauses)
+    turn = median(began - ended for (_, _, ended), (began, _, _) in pairwise(pauses))
     allowed = 1.1 * bare + 0.15
-    show(
-        "One more attempt",
-        f"{turn:.2f} s",
-        f"bare Python: {bare:.2f} s",
-        f"1.1 times + 150 ms: {allowed:.2f} s",
-        turn <= allowed,
-    )
+    target = f"1.1 times + 150 ms: {allowed:.2f} s"
+    show("One more attempt", f"{turn:.2f} s", f"bare Python: {bare:.2f} s", target, turn <= allowed)
+
+
+def measure(lab: Lab) -> None:
+    _five_attempts(lab, lab.folder / "venv")
+    _one_more_attempt(lab, lab.folder / "venv")
