@@ -81,9 +81,9 @@ def run(
 def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, json: Json = False) -> None:
     """Install, run and judge a folder once. No model is called and nothing is changed."""
     with reporting_errors(json):
-        from . import building, requests
+        from . import checking, requests
 
-        building.check(requests.Order("check", checks, sandbox, LoopFlags(), source=source, use_model=False), json)
+        checking.check(requests.Order("check", checks, sandbox, LoopFlags(), source=source, use_model=False), json)
 
 
 @app.command()
@@ -293,8 +293,8 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a goal's characters
-    # Importing LangGraph and the model client makes a million lasting objects, and no garbage worth looking for.
-    gc.set_threshold(100_000)
+    # Importing LangGraph and the model client makes 350,000 lasting objects, and no garbage worth looking for.
+    gc.set_threshold(400_000)
     try:
         app(prog_name="sage")
     finally:

@@ -5,19 +5,16 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-import typer
-
 from ..config import Config
-from ..graph import checking
 from ..graph.runner import Runner
 from ..graph.steering import Steering
 from ..knowledge.store import open_store
 from ..state.errors import InputError
 from ..state.run import Result
-from .exits import ExitCode
+from .exits import finish
 from .options import SteeringFlags
 from .progress import Progress
-from .report import report_check, report_run
+from .report import report_run
 from .requests import Order
 from .reviewing import ask_at_terminal, decision_from_flags
 
@@ -46,25 +43,10 @@ def fork(run_id: str, step: int, flags: SteeringFlags, output: Path | None, as_j
     _run(lambda runner: runner.fork(runner.store.find(run_id), step, Steering(**asdict(flags)), folder), as_json)
 
 
-def check(order: Order, as_json: bool) -> None:
-    config = Config.load()
-    with Progress() as progress:
-        result, state = checking.check(order.request(config), config, progress)
-    report_check(result, state, as_json)
-    _finish(result, as_json)
-
-
 def _run(work: Callable[[Runner], Result], as_json: bool) -> None:
     config = Config.load()
     with open_store(config) as store:
         with Progress(store) as progress:
             result = work(Runner(config, store, progress, partial(ask_at_terminal, progress=progress)))
         report_run(store.find(result.run_id), result, as_json)
-    _finish(result, as_json)
-
-
-def _finish(result: Result, as_json: bool) -> None:
-    if as_json:
-        print(result.as_json())
-    codes = {"verified": ExitCode.VERIFIED, "failed": ExitCode.NOT_SOLVED}
-    raise typer.Exit(codes.get(result.status, ExitCode.RESUMABLE))
+    finish(result, as_json)

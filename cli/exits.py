@@ -6,10 +6,14 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import typer
 
 from ..state.errors import InputError, sentence_for
+
+if TYPE_CHECKING:
+    from ..state.run import Result
 
 
 class ExitCode(IntEnum):
@@ -18,6 +22,13 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     RESUMABLE = 3
     INTERRUPTED = 130
+
+
+def finish(result: "Result", as_json: bool) -> None:
+    if as_json:
+        print(result.as_json())
+    codes = {"verified": ExitCode.VERIFIED, "failed": ExitCode.NOT_SOLVED}
+    raise typer.Exit(codes.get(result.status, ExitCode.RESUMABLE))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from ..state.call import Call
 from ..state.errors import InputError
 from ..state.observer import Observer
 from ..state.options import Endpoint, Settings
+from ..threads import in_background
 from .local.models import is_local_model
 from .prompt import estimated_tokens, size_of
 from .request import Request
@@ -101,9 +103,11 @@ class Models:
         return Connection(transport, model, self._observer, self._dialects), []
 
     def _serve(self, endpoint: Endpoint) -> tuple["Connection", list[str]]:
+        client = in_background(lambda: import_module(".connection", __package__))  # while the model loads
         local, server = self._shared.served.get(endpoint.model) or self._resources.enter_context(
             serving(endpoint.model, self._cache, self._observer)
         )
+        client.result()
 
         from .connection import Connection
         from .transport import Transport

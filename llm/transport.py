@@ -1,7 +1,6 @@
 """One HTTP request to an OpenAI-compatible endpoint, under a deadline."""
 
-import queue
-import threading
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +12,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from ..state.call import Message
+from ..threads import in_background
 
 # A proxy from the environment cannot reach these, and should not see their prompts.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -34,7 +34,13 @@ class Transport:
     deadline: float
 
     def __post_init__(self) -> None:
-        self._http = openai.DefaultHttpxClient(trust_env=urlsplit(self.base_url).hostname not in _LOOPBACK)
+        url = urlsplit(self.base_url)
+        local = url.hostname in _LOOPBACK
+        # Reading the system's certificates takes 0.1 s for each client. A context with none trusts no server.
+        no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        verify = no_certificates if local and url.scheme == "http" else True
+        self._http = openai.DefaultHttpxClient(trust_env=not local, verify=verify)
+        self._unused_async_http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=no_certificates)
         self._clients: dict[str, ChatOpenAI] = {}
 
     def _client(self, model: str) -> ChatOpenAI:
@@ -47,6 +53,7 @@ class Transport:
                 default_query=dict(parse_qsl(url.query)),
                 api_key=SecretStr(self.key or "no-key"),
                 http_client=self._http,
+                http_async_client=self._unused_async_http,
                 timeout=self.deadline,
                 max_retries=0,
                 use_responses_api=False,
@@ -78,24 +85,11 @@ class Transport:
         client = self._client(model)
         pairs = [(message.role, message.content) for message in messages]
         extras: dict[str, Any] = {"extra_body": body, "extra_headers": self._headers() | {"X-Sage-Role": role}}
-        outcome: queue.SimpleQueue[Answer | Exception] = queue.SimpleQueue()
 
-        def request() -> None:
-            try:
-                outcome.put(
-                    _streamed(client, pairs, extras, on_text) if on_text else _answer(client.invoke(pairs, **extras))
-                )
-            except Exception as error:
-                outcome.put(error)
+        def request() -> Answer:
+            return _streamed(client, pairs, extras, on_text) if on_text else _answer(client.invoke(pairs, **extras))
 
-        threading.Thread(target=request, daemon=True).start()
-        try:
-            answer = outcome.get(timeout=self.deadline)
-        except queue.Empty:
-            raise TimeoutError from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
+        return in_background(request).result(self.deadline)
 
     def close(self) -> None:
         self._http.close()

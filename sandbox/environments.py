@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from ..state.observer import Observer
 from ..state.options import Isolation
 from ..state.project import Environment, digest_of
 from ..state.requirements import is_requirement, name_of, parse_requirement
+from ..threads import in_background
 from .interpreter import Interpreter
 from .scratch import remove_tree, scratch_folder
 from .uv import Uv, complaint, is_machine_trouble
@@ -63,14 +63,12 @@ class Environments:
     def preparing(self, requirements: Sequence[str]) -> Iterator[None]:
         """Install a guess while the block runs. Any trouble shows again when an environment is really needed."""
 
-        def prepare() -> None:
-            with suppress(UnavailableError, OSError):
-                replace(self, observer=Observer(), allow_build=False, _resolved={}).prepare(requirements, ())
-
-        worker = threading.Thread(target=prepare if requirements else None, daemon=True)
-        worker.start()
+        quiet = replace(self, observer=Observer(), allow_build=False, _resolved={})
+        guess = in_background(lambda: quiet.prepare(requirements, ()) if requirements else None)
         yield
-        worker.join()
+        with suppress(UnavailableError, OSError):
+            guess.result()
+        self._resolved |= {key: found for key, found in quiet._resolved.items() if not found.error}
 
     def _pins(self, requirements: str, constraints: str, flags: Sequence[str]) -> list[str]:
         arguments = ["pip", "compile", "-", "--no-header", "--no-annotate", "--python", str(self.interpreter.path)]
@@ -136,9 +134,11 @@ class Environments:
     def providers(self, environment: Environment) -> dict[str, str]:
         """The installed distribution behind each top-level module, read from metadata without importing any."""
         found: dict[str, str] = {}
-        for installed in distributions(path=[str(site_packages(self.provide(environment, bytecode=False)))]):
-            for module in set(re.findall(r"^(\w+)[/.]", installed.read_text("RECORD") or "", re.MULTILINE)):
-                found.setdefault(module, canonicalize_name(installed.name))
+        for record in sorted(site_packages(self.provide(environment, bytecode=False)).glob("*.dist-info/RECORD")):
+            # The folder is NAME-VERSION.dist-info. Parsing METADATA for the name would take ten times as long.
+            name = canonicalize_name(record.parent.stem.rpartition("-")[0])
+            for module in set(re.findall(r"^(\w+)[/.]", record.read_text("utf-8", "replace"), re.MULTILINE)):
+                found.setdefault(module, name)
         return found
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from scripted import code, plan
-from support import REPOSITORY, contents
+from support import REPOSITORY, contents, write
 from uv import find_uv_bin
 
 NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", ".")
@@ -54,13 +54,21 @@ def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpo
     assert contents("out")["requirements.txt"].startswith(b"six==")
 
 
-@pytest.mark.parametrize("command", ["--help", "runs"])
-def test_quick_commands_load_neither_the_graph_nor_the_model_client(command):
-    ran = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "sagecode.cli", command], capture_output=True, text=True
-    )
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [
+        ("--help", "langgraph|langchain|pydantic"),
+        ("runs", "langgraph|langchain"),
+        ("check works", "langgraph|langchain"),
+        ("fix for-a-rule", "langchain_openai"),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(endpoint, command, unneeded):
+    write(".", {"works/main.py": "print(1)", "for-a-rule/main.py": "print(math.pi)"})
+    arguments = [sys.executable, "-X", "importtime", "-m", "sagecode.cli", *command.split()]
+    ran = subprocess.run(arguments, capture_output=True, text=True)
     assert (ran.returncode, " typer" in ran.stderr) == (0, True)
-    assert not re.search("langgraph|langchain|openai|streamlit", ran.stderr)
+    assert not re.search(rf"\| +({unneeded}|openai|streamlit|numpy)", ran.stderr)
 
 
 def test_the_python_api_examples_run(endpoint):

@@ -184,11 +184,23 @@ def test_a_crashed_thread_is_not_a_success(sage, endpoint):
     assert build(sage, "--max-iterations", "1").json["unmet"] == ["has no thread that crashes"]
 
 
-def test_a_project_that_trips_over_its_own_output_is_delivered_so_that_it_runs(sage, endpoint):
-    endpoint.script(planner=plan(), coder=code("open('log.txt', 'x').write('one')"))
+# A slow program's two confirming runs go side by side.
+@pytest.mark.parametrize("pause", [0, 0.6])
+def test_a_project_that_trips_over_its_own_output_is_delivered_so_that_it_runs(sage, endpoint, pause):
+    endpoint.script(planner=plan(), coder=code(f"import time\ntime.sleep({pause})\nopen('log.txt', 'x').write('one')"))
     assert build(sage, "--expect-file", "log.txt").code == 0
     assert contents("out")["sample-output/log.txt"] == b"one"
     assert sage("check", "out").code == 0
+
+
+def test_the_run_with_earlier_output_present_gets_the_very_files_that_are_delivered(sage, endpoint):
+    program = (
+        "import os, pathlib, time\ntime.sleep(0.6)\nlog = pathlib.Path('log.txt')\n"
+        "assert not log.exists() or log.read_text() == 'True'\nlog.write_text(str('SAGE_PROBE' in os.environ))"
+    )
+    endpoint.script(planner=plan(), coder=code(program))
+    assert build(sage).code == 0
+    assert contents("out")["sample-output/log.txt"] == b"False"
 
 
 def test_only_missing_and_cut_off_files_are_asked_for_again(sage, endpoint):
