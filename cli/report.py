@@ -16,7 +16,7 @@ from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import delivered_files, run_line
 from .terminal import console, say, show_diff
 
-_OUTPUT_LINES = 12
+_OUTPUT_LINES = 25
 
 
 def report_check(result: Result, state: RunState, as_json: bool) -> None:

@@ -1,10 +1,8 @@
 """Hand over the chosen attempt. A node of its own, so that a crash in it repeats exactly the same files."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from ..repair.programs import empty_folders
-from ..repair.verdict import caveats, shortfalls, unexercised
+from ..repair.verdict import caveats, doubts_about_change, shortfalls
 from ..state.run import Delivery, RunState, Update
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
@@ -18,7 +16,9 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": ["no project was written"]}
     attempt = state.attempt(delivery.attempt)
     files = services.files(attempt.project)
-    delivery = delivery.model_copy(update={"caveats": caveats(attempt, state) + unexercised(files, state)})
+    delivery = delivery.model_copy(
+        update={"caveats": caveats(attempt, state) + doubts_about_change(attempt, files, state)}
+    )
     update: Update = {
         "delivery": delivery,
         "status": "verified" if delivery.verified else "failed",
@@ -36,10 +36,7 @@ def deliver(state: RunState, services: Services) -> Update:
 def _write(folder: Path, state: RunState, services: Services) -> Update:
     files = delivered_files(state, services.blobs)
     earlier = services.blobs.tree(state.delivered_tree)
-    target = folders.deliver(files, files.executable, folder, services.run_id, earlier)
-    for name in empty_folders(state):
-        with suppress(FileExistsError, NotADirectoryError):
-            (target / name).mkdir(parents=True)
+    target = folders.deliver(files, state.empty_folders, folder, services.run_id, earlier)
     moved = [f"{folder} has gained other files, so the project is in {target} instead."] * (target != folder)
     return {
         "output_dir": str(target),

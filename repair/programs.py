@@ -114,10 +114,6 @@ def unfamiliar_packages(project: Project, state: RunState) -> list[str]:
     ]
 
 
-def empty_folders(state: RunState) -> list[str]:
-    return [name for name in state.left_out if name.endswith("/")]
-
-
 def program_for(files: ProjectFiles, state: RunState) -> Program:
     """Installing the project itself would run its build code, so the folders that it would install go on the path."""
     roots = declared_by(files, state).local_paths
@@ -133,6 +129,6 @@ def program_for(files: ProjectFiles, state: RunState) -> Program:
         command=state.command,
         executable=files.executable,
         read_only=[path for path in state.protected if path in files],
-        folders=empty_folders(state),
+        folders=state.empty_folders,
         python_path=list(dict.fromkeys(python_path)),
     )

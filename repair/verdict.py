@@ -3,7 +3,7 @@
 import sys
 
 from ..sandbox.tallies import REFUSED_BY_PYTEST
-from ..state.attempt import Attempt
+from ..state.attempt import Attempt, Execution
 from ..state.run import RunState
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
@@ -82,10 +82,32 @@ def caveats(attempt: Attempt, state: RunState) -> list[str]:
     return found + execution.notes
 
 
-def unexercised(files: ProjectFiles, state: RunState) -> list[str]:
-    """Of a requested change, the files that the verifying run is not seen to load."""
+def doubts_about_change(attempt: Attempt, files: ProjectFiles, state: RunState) -> list[str]:
+    """That a project still works says nothing about whether it does what was asked."""
     if state.task != "change":
         return []
+    before, after = state.attempt(1).execution, attempt.execution
+    if not (before and after and attempt.passed) or _passes_a_new_check(attempt, before):
+        return _unexercised(files, state)
+    if (before.stdout, before.written) == (after.stdout, after.written):
+        doubt = "It prints and writes just what it did before, so the request may not be met"
+    else:
+        doubt = "No check tells the changed project from the original, so the request may not be met"
+    return [f"{doubt}. Read the diff, or give --expect-output or a test.", *_unexercised(files, state)]
+
+
+def _passes_a_new_check(attempt: Attempt, before: Execution) -> bool:
+    met = [check.criterion for check in attempt.checks if check.met and check.criterion.binding]
+    tests = attempt.execution.tests if attempt.execution else None
+    return (
+        any(criterion.kind == "output" and criterion.subject not in before.stdout for criterion in met)
+        or any(criterion.kind == "file" and criterion.subject not in before.written for criterion in met)
+        or (tests is not None and tests.passed > (before.tests.passed if before.tests else 0))
+    )
+
+
+def _unexercised(files: ProjectFiles, state: RunState) -> list[str]:
+    """The changed files that the verifying run is not seen to load."""
     changed = files.changed_from(ProjectFiles(state.attempt(1).project, files.bodies))
     in_use = set(files_in_use(files, state))
     idle = [path for path in changed if path in files.python and path not in in_use]

@@ -139,6 +139,11 @@ class RunState(GraphOutput):
         return self.attempts[-1]
 
     @property
+    def empty_folders(self) -> list[str]:
+        """Those of the user's project, which its code may expect to find."""
+        return [name for name in self.left_out if name.endswith("/")]
+
+    @property
     def generated(self) -> bool:
         return self.task == "run"
 

@@ -87,6 +87,19 @@ def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
     assert (again[0]["status"], again[1:]) == ("failed", runs[1:])
 
 
+def test_a_verdict_is_never_repeated_for_a_folder_that_was_edited(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code("open('log.txt', 'w').write('one')"))
+    arguments = ["batch", write(".", {"g.txt": "Keep a log"}) / "g.txt", "--json"]
+    first = sage(*arguments).json["runs"][0]
+    write(first["output_dir"], {"log.txt": "from a later run", "notes.txt": "mine"})
+    assert sage(*arguments).json["runs"] == [first]
+    edited = contents(write(first["output_dir"], {"main.py": "broken("}))
+    second = sage(*arguments).json["runs"][0]
+    assert (sage("check", second["output_dir"]).code, contents(first["output_dir"])) == (0, edited)
+    assert "was edited afterwards" in second["warnings"][-1]
+    assert (sage(*arguments).json["runs"], len(endpoint.seen)) == ([second], 2)
+
+
 def test_a_terminal_without_a_goals_characters_gets_them_spelled_out(sage, endpoint, monkeypatch):
     endpoint.script(planner=plan(), coder=echo)
     assert sage("batch", write(".", {"g.txt": "Print 'café'"}) / "g.txt").code == 0

@@ -74,10 +74,26 @@ def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint)
     assert "Nothing that ran imports tax.py" in " ".join(ran.json["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("program", "flags", "doubt"),
+    [
+        ("tax = 1\nprint('Net', 3)", ["--expect-output=Net"], "It prints and writes just what it did before"),
+        ("print('Net', 3, 'Vat', 1)", ["--expect-output=Net"], "No check tells the changed project from the original"),
+        ("print('Net', 3, 'Tax', 1)", ["--expect-output=Tax 1"], None),
+        ("open('tax.txt', 'w').write('1')", ["--expect-file=tax.txt"], None),
+    ],
+)
+def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, endpoint, program, flags, doubt):
+    endpoint.script(planner=plan(), coder=code(program))
+    ran = sage("change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", *flags, "--json")
+    assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, [doubt] * bool(doubt))
+
+
 def test_an_empty_folder_is_part_of_the_project(sage):
     write("p", {"main.py": "open('out/a.txt', 'w').write('x')", ".gitignore": "out/"}).joinpath("out").mkdir()
     ran = sage("fix", "p", "--no-model", "-o", "copy", "--json")
     assert (ran.json["stop_reason"], Path("copy/out").is_dir()) == ("already_works", True)
+    assert sage("export", ran.id, "-o", "exported").code == sage("check", "exported").code == 0
 
 
 def test_what_a_plain_shell_would_lack_is_said(sage):

@@ -5,10 +5,12 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..state.errors import InputError
 from ..state.project import StoredFile, Tree, digest_of
+from .files import ProjectFiles
 
 
 def check_output_folder(folder: Path) -> None:
@@ -41,7 +43,7 @@ def tree_of(files: Mapping[str, bytes]) -> Tree:
 
 
 def deliver(
-    files: Mapping[str, bytes], executable: Collection[str], folder: Path, run_id: str, earlier: Tree | None = None
+    files: ProjectFiles, empty_folders: Collection[str], folder: Path, run_id: str, earlier: Tree | None = None
 ) -> Path:
     """Safe to repeat after a crash. A folder that has gained other files is left alone, for one beside it."""
     ours = {(path, file.digest) for tree in (tree_of(files), earlier or {}) for path, file in tree.items()}
@@ -57,7 +59,8 @@ def deliver(
     staging = (target if in_place else target.parent) / staging_name
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        write_files(files, executable, staging / "new")
+        write_files(files, files.executable, staging / "new")
+        _make_folders(empty_folders, staging / "new")
         if in_place:
             _swap_contents(target, staging)
         else:
@@ -74,11 +77,22 @@ def write_files(files: Mapping[str, bytes], executable: Collection[str], folder:
         write_durably(folder / path, body, 0o777 if path in executable else 0o666)
 
 
+def _make_folders(names: Collection[str], folder: Path) -> None:
+    for name in names:
+        with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name
+            (folder / name).mkdir(parents=True)
+
+
 def write_durably(path: Path, body: bytes, mode: int) -> None:
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(body)
         file.flush()
         os.fsync(file.fileno())
+
+
+def still_holds(folder: Path, files: Mapping[str, bytes], but_for: Collection[str]) -> bool:
+    places = {path: folder / path for path in files if path not in but_for}
+    return all(place.is_file() and place.read_bytes() == files[path] for path, place in places.items())
 
 
 def _holds_only(folder: Path, ours: set[tuple[str, str]], staging_name: str) -> bool:

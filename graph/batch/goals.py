@@ -14,7 +14,7 @@ from ...state.errors import InputError
 from ...state.options import Settings
 from ...state.project import digest_of
 from ...state.run import Result
-from ...workspace.delivery import check_output_folder, deliver, name_for
+from ...workspace.delivery import check_output_folder, deliver, name_for, still_holds
 from ...workspace.handover import delivered_files
 from ..requests import Request, check_request
 from ..runner import Runner
@@ -57,11 +57,17 @@ class Batch:
     def collect(self, goal: Goal) -> Result:
         """Write a finished run's project here, since its worker may be on another machine."""
         result, run = self.result(goal), self.runner.store.new_run(goal.run_id)
-        delivered = result.output_dir and Path(result.output_dir).is_dir()
-        if result.status in ("verified", "failed") and not delivered and (state := run.state()).delivery:
-            files = delivered_files(state, run.blobs)
-            result.output_dir = str(deliver(files, files.executable, self.folder / goal.name, run.id))
-            run.save(result)
+        if result.status not in ("verified", "failed") or not (state := run.state()).delivery:
+            return result
+        files, earlier = delivered_files(state, run.blobs), Path(result.output_dir)
+        # Running the project rewrites its output, which leaves the verdict true.
+        if result.output_dir and still_holds(earlier, files, but_for=state.delivery.outputs):
+            return result
+        target = deliver(files, state.empty_folders, self.folder / goal.name, run.id)
+        if result.output_dir and earlier != target and earlier.is_dir():
+            result.warnings.append(f"{earlier} was edited afterwards, so this verdict is for a fresh copy beside it.")
+        result.output_dir = str(target)
+        run.save(result)
         return result
 
     def summary(self) -> list[dict[str, object]]:
