@@ -55,6 +55,8 @@ FORMS = {
     "padded title": "Sales;;\n;;\n" + EUROPEAN,
     "title over two lines": '"Sales\n2024"\n' + CLEAN,
     "account details": "Account,123,EUR\nOwner,Ann,\n\n" + CLEAN,
+    "notes in several cells": "Stock,,checked\nas of,May,\n" + CLEAN,
+    "notes below": CLEAN + "Ask,,\n,the shop,first\n,,thanks\n",
     "comments": "# by tool, v2, today\n# more\n" + CLEAN,
     "title over two lines, and a total": '"Sales\n2024"\n' + CLEAN + "Total,22,1256.25\n",
     "stale coding comment": "# encoding: latin-1\n" + CLEAN,
@@ -127,11 +129,17 @@ def test_one_bad_byte_does_not_turn_utf8_into_a_code_page():
         ("firm,n\nShell,1\nTotal Energies,2\n", {"firm": ["Shell", "Total Energies"], "n": [1, 2]}),
         ("zip,n\n01234,1\n", {"zip": ["01234"], "n": [1]}),
         ("day;sum\n01.02.2024;1.234,5\n", {"day": ["01.02.2024"], "sum": [1234.5]}),
+        (",a,n\nw,x,N\nx,y,1\ny,z,2\n", {"Unnamed: 0": [*"wxy"], "a": [*"xyz"], "n": [*"N12"]}),
+        ("a,b,n\nv,w,1\nw,x,2\nx,y,3\ny,z,N\n", {"a": [*"vwxy"], "b": [*"wxyz"], "n": [*"123N"]}),
         ("n\n1\n-\n2\n", {"n": [1, 2]}),
     ],
 )
 def test_unusual_tables_are_read_right(text, expected):
     assert read_as_told("a.csv", text.encode()) == expected
+
+
+def test_a_last_record_with_gaps_is_not_taken_for_a_note():
+    assert read_as_told("a.csv", f"{CLEAN}Eve,,\n".encode())["name"] == ["José", "Ann", "Bob", "Eve"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from ...state.text import with_lf
 from .cells import Row, column_kind, kind
 from .charsets import Text
 from .excerpts import LIMIT, count_lines, counted, literal
-from .tables import Table, column, describe_table, filled, find_table, reach
+from .layout import Table, column, filled, find_table, reach
+from .tables import describe_table
 
 _SPACES = r"\s+"
 # In a tie the comma loses, because it also occurs inside numbers and sentences.

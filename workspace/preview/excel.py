@@ -10,7 +10,8 @@ from typing import Any
 
 from .cells import Native, Row
 from .excerpts import LIMIT, counted, listing, literal
-from .tables import describe_table, filled, find_table, reach
+from .layout import filled, find_table, reach
+from .tables import describe_table
 
 _SHEETS_DESCRIBED = 3
 _CELLS_READ = 30_000
