@@ -28,7 +28,7 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = job["threads"]
     params.verbosity = 1  # errors only
     params.warmup = False  # the first request follows at once
-    # Plans and rewritten files mostly repeat their prompt. The model checks each guess, so it writes the same text.
+    # A rewritten file mostly repeats its prompt, so guess from there. The model checks each guess before it is kept.
     params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
     params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 3, 7
     return params
