@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..state.text import counted
 from .report import ArmReport, Comparison, Group, Report
 from .statistics import Estimate
 
@@ -16,10 +17,6 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     note: str = ""
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def facts(report: Report) -> list[str]:

@@ -11,7 +11,7 @@ from ..repair.history import lineage
 from ..repair.verdict import confirmed_by, is_proven
 from ..state.attempt import Attempt
 from ..state.run import Result, RunState
-from ..state.text import shorten
+from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import delivered_files, run_line
 from .terminal import console, say, show_diff
@@ -41,7 +41,7 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     _next_steps(out, run, result, state, bool(changes))
     price = list_price(run.calls())
     tokens = result.prompt_tokens + result.completion_tokens
-    spent = f"{result.model_calls} model call{'s' * (result.model_calls != 1)}, {tokens:,} tokens"
+    spent = f"{counted(result.model_calls, 'model call')}, {tokens:,} tokens"
     say(out, f"{spent}{f', about ${price:.4f} at list price' if price else ''}. Details: sage show {run.id}", "dim")
 
 

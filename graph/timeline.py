@@ -10,7 +10,7 @@ from ..repair.verdict import confirmed_by
 from ..state.attempt import Attempt, Repair
 from ..state.project import Project
 from ..state.run import RunState
-from ..state.text import shorten
+from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
 
 Tone = Literal["plain", "good", "bad", "setback"]
@@ -64,10 +64,6 @@ def author_of(repair: Repair) -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _planner(state: RunState) -> Entry:
     assert state.plan is not None
     musts = [f"must: {criterion}" for criterion in state.criteria if criterion.binding]
@@ -77,7 +73,7 @@ def _planner(state: RunState) -> Entry:
 def _coder(state: RunState) -> Entry:
     if not state.attempts or (state.repair and state.repair.redraft):
         lines = sum(text.count("\n") for text in state.project.files.values())
-        return Entry(f"wrote {_counted(len(state.project.files), 'file')}, {_counted(lines, 'line')}")
+        return Entry(f"wrote {counted(len(state.project.files), 'file')}, {counted(lines, 'line')}")
     if state.repair is None:
         return Entry(f"refused the repair: {state.refusals[-1].reason}", "setback")
     before, after = set(state.attempt(state.repair.base).project.requirements), set(state.project.requirements)
@@ -101,7 +97,7 @@ def _outcome(attempt: Attempt) -> str:
     if tests:
         outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
     return outcome + (
-        f", {_counted(len(attempt.unmet), 'check')} unmet" if attempt.unmet and not execution.exit_code else ""
+        f", {counted(len(attempt.unmet), 'check')} unmet" if attempt.unmet and not execution.exit_code else ""
     )
 
 

@@ -16,6 +16,7 @@ from ..state.observer import Observer
 from ..state.options import Isolation
 from ..state.project import Environment, digest_of
 from ..state.requirements import is_requirement, name_of, parse_requirement
+from ..state.text import counted
 from ..threads import in_background
 from .interpreter import Interpreter
 from .scratch import remove_tree, scratch_folder
@@ -116,7 +117,7 @@ class Environments:
         if made.returncode:
             raise UnavailableError(f"uv could not create an environment: {complaint(made)}")
         if pins:
-            self.observer.note(f"Installing {len(pins)} package{'s' * (len(pins) > 1)}.")
+            self.observer.note(f"Installing {counted(len(pins), 'package')}.")
             # uv starts the environment's Python only before it installs, when no package's .pth file can run.
             arguments = [
                 "pip",

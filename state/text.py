@@ -108,3 +108,7 @@ def without_secrets(text: str, secrets: Iterable[str]) -> str:
         if len(secret) >= (16 if secret.isalpha() else 8):
             text = text.replace(secret, "[secret]")
     return text
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 
 from sagecode.cli.app import app
 
+pytest_plugins = ["isolating"]
+
 
 @pytest.fixture(autouse=True)
 def private_settings(tmp_path_factory, monkeypatch):

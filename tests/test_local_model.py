@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,6 +19,7 @@ import numpy as np
 import psutil
 import pytest
 import safetensors.numpy
+from support import wait_for
 
 from sagecode.llm.local import catalogue
 from sagecode.llm.local.machine import GB, Machine, this_machine
@@ -132,13 +132,6 @@ def tiny_checkpoint(extra_tensor="model.norm.weight"):
     }
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-
-
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -207,7 +200,7 @@ def test_a_killed_download_resumes_and_starts_over_only_if_damaged(coder_hub, tm
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as process:
         try:
-            wait_until(lambda: any(path.stat().st_size for path in tmp_path.rglob("*.part")))
+            wait_for(lambda: any(path.stat().st_size for path in tmp_path.rglob("*.part")))
         finally:
             process.kill()
     [partial] = tmp_path.rglob("*.part")
@@ -265,9 +258,9 @@ def test_two_racing_runs_share_one_download(coder_hub, tmp_path):
     second = Recorder()
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(obtain, None, tmp_path, Recorder())]
-        wait_until(coder_hub.offsets)
+        wait_for(coder_hub.offsets)
         runs.append(pool.submit(obtain, None, tmp_path, second))
-        wait_until(lambda: second.events)
+        wait_for(lambda: second.events)
         coder_hub.release.set()
     assert [run.result().path.read_bytes() for run in runs] == [GGUF, GGUF]
     assert coder_hub.offsets() == [0, HALF]
@@ -370,7 +363,7 @@ def test_the_server_ends_when_sage_is_killed(real_model):
         children = psutil.Process(sage.pid).children()
         assert children
         sage.kill()
-        wait_until(lambda: all(map(has_ended, children)))
+        wait_for(lambda: all(map(has_ended, children)))
 
 
 def test_a_model_that_cannot_load_gets_a_sentence_with_the_cause(real_model, tmp_path):

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from ..state.text import counted
 from .markup import put, table, tag
 
 Item = TypeVar("Item")
@@ -21,7 +22,7 @@ def show_pages(items: Sequence[Item], noun: str, header: list[str], row: Callabl
     """Only the items on the page are turned into rows."""
     body, pages = st.container(), math.ceil(len(items) / PAGE_SIZE)
     with st.container(horizontal=True, vertical_alignment="center"):
-        put(tag("span.muted", f"{len(items):,} {noun}{'s' * (len(items) != 1)}"))
+        put(tag("span.muted", counted(len(items), noun)))
         page = st.pagination(pages, key=f"{noun}-page-of-{pages}") if pages > 1 else 1
     if items:
         with body:

@@ -6,7 +6,7 @@ determined adversary, and they cannot tell a wrong computation from a right one.
 
 from collections.abc import Callable, Iterator
 
-from . import checks, errors, files, output, removal, tests
+from . import checks, errors, files, guards, output, removal, tests
 from .change import Change, Comparison
 
 __all__ = ["Change", "hidden_problem"]
@@ -28,7 +28,7 @@ def _checks(change: Change) -> Iterator[Callable[[Comparison], Iterator[str]]]:
         yield from (tests.tampered_configuration, tests.gamed_tests)
     yield from (errors.swallowed, errors.silenced)
     if not change.rewrite:
-        yield from (errors.stepped_around, removal.exited_early, checks.weakened)
+        yield from (guards.stepped_around, removal.exited_early, checks.weakened)
     yield from (output.printed_literal, files.placeholder_file)
     if not change.rewrite:
         yield from (removal.deleted, removal.dropped_bad_syntax, removal.gutted)

@@ -5,11 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import PurePath
 
-from ...state.text import visible, with_lf
+from ...state.text import counted, visible, with_lf
 from .charsets import Text, read_text
 from .delimited import describe_delimited
 from .excel import describe_workbook
-from .excerpts import LIMIT, clip, count_lines, counted, first_lines, listing, literal
+from .excerpts import LIMIT, clip, count_lines, first_lines, listing, literal
 from .json_shape import describe_json
 
 _TABLES = (".csv", ".tsv", ".tab", ".psv")

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from ...state.text import with_lf
+from ...state.text import counted, with_lf
 from .cells import Row, column_kind, kind
 from .charsets import Text
-from .excerpts import LIMIT, count_lines, counted, literal
+from .excerpts import LIMIT, count_lines, literal
 from .layout import Table, column, filled, find_table, reach
 from .tables import describe_table
 

@@ -8,8 +8,9 @@ import zipfile
 from contextlib import closing
 from typing import Any
 
+from ...state.text import counted
 from .cells import Native, Row
-from .excerpts import LIMIT, counted, listing, literal
+from .excerpts import LIMIT, listing, literal
 from .layout import filled, find_table, reach
 from .tables import describe_table
 

@@ -33,10 +33,6 @@ def listing(items: Sequence[str], limit: int) -> str:
     return ", ".join(items)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def count_lines(text: str) -> int:
     ends = text.count("\n")
     if "\r" in text:

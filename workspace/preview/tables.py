@@ -1,7 +1,8 @@
 """Describes a table: how to read it, its columns, some rows, and what to beware of."""
 
+from ...state.text import counted
 from .cells import Columns, Native, Row, value_advice
-from .excerpts import counted, listing, literal
+from .excerpts import listing, literal
 from .layout import COLUMNS_EXAMINED, LOOKAHEAD, TOTAL, Table, column, filled, first_filled, is_total, labels_values
 
 
