@@ -15,7 +15,8 @@ def clean_caches(models: bool) -> None:
         if running := [row.result.run_id for row in store.listings() if row.result.status == "running"]:
             raise InputError(f"Run {running[0]} is using the caches; clean when it has ended.")
         store.database.compact()
-    folders = [config.cache / "environments", config.home / "endpoints", *[config.cache / "models"] * models]
+    folders = [config.cache / name for name in ("environments", "readings", *["models"] * models)]
+    folders.append(config.home / "endpoints")
     size = sum(map(_size, folders))
     # Without its markers, an environment that is only half removed does not count as built.
     for marker in ("*/.compiled", "*/.installed"):

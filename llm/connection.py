@@ -1,6 +1,7 @@
 """A model at an endpoint: one answer for each request, through refusals, outages and small contexts."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -35,6 +36,8 @@ class Connection:
     dialects: Path
     """The folder where what worked is remembered."""
     prompt_limit: int | None = None
+    recall: Callable[[str], None] | None = None
+    """Has the server ready a role's instructions."""
     dialect: Dialect = field(init=False)
 
     def __post_init__(self) -> None:
@@ -46,6 +49,8 @@ class Connection:
 
     def complete(self, request: Request) -> tuple[list[Message], Answer, list[str]]:
         """What was finally sent, the answer, and warnings for the user."""
+        if self.recall:
+            self.recall(request.prompt.messages()[0].content)
         before = self.dialect.model_copy()
         waits = list(_BACKOFF_SECONDS)
         warnings: list[str] = []

@@ -115,6 +115,7 @@ class Models:
         transport = Transport(server.base_url, server.api_key, self._settings.request_timeout)
         self._resources.callback(transport.close)
         connection = Connection(transport, Path(local.name).name, self._observer, self._dialects)
+        connection.recall = server.readings.recall
         # A small model can repeat itself until it is stopped, at a few tokens a second.
         connection.dialect.reply_cap = server.context_tokens // (8 if local.caveat else 3)
         connection.prompt_limit = server.context_tokens * (1 if local.caveat else 2)

@@ -45,7 +45,7 @@ def share(settings: Settings, max_calls: int | None, cache: Path, observer: Obse
 def serving(name: str | None, cache: Path, observer: Observer) -> Iterator[tuple[LocalModel, LocalServer]]:
     local = obtain(name, cache, observer)
     observer.note(f"Starting the local model {Path(local.name).name}.")
-    with serve(local.path) as server:
+    with serve(local.path, cache) as server:
         yield local, server
 
 

@@ -67,8 +67,8 @@ def is_superseded(criterion: Criterion, request: str) -> bool:
 
 def accepted_change(plan: Plan, state: RunState, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
-    outputs = paths_inside(plan.success_criteria.artifacts)
-    planned = [file for file in plan.files if file.path.endswith(".py") or file.path not in outputs]
+    outputs = [path for path in paths_inside(plan.success_criteria.artifacts) if not path.endswith(".py")]
+    planned = [file for file in plan.files if file.path not in outputs]
     planned = [file.model_copy(update={"path": writable_path(file.path, files, state)}) for file in planned]
     if not 0 < len(planned) <= MAX_PLANNED_FILES:
         raise ValueError("files must list the files to change or create")

@@ -118,7 +118,9 @@ def confirmed_by(attempt: Attempt) -> list[str]:
     """Everything that held in this attempt, beyond exit code 0."""
     tests = attempt.execution.tests if attempt.execution else None
     passes = [f"passes {tests.passed} of {tests.collected} tests"] if tests else []
-    return passes + [str(check.criterion) for check in attempt.checks if check.met and check.criterion.kind != "tests"]
+    met = [check.criterion for check in attempt.checks if check.met]
+    said_better = {"tests", *["any-output"] * any(criterion.kind == "output" for criterion in met)}
+    return passes + [str(criterion) for criterion in met if criterion.kind not in said_better]
 
 
 def is_proven(attempt: Attempt) -> bool:

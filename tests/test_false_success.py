@@ -84,7 +84,7 @@ def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint)
     ],
 )
 def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, endpoint, program, flags, doubt):
-    endpoint.script(planner=plan(), coder=code(program))
+    endpoint.script(planner=plan(artifacts=["main.py"]), coder=code(program))
     ran = sage("change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", *flags, "--json")
     assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, [doubt] * bool(doubt))
 

@@ -321,12 +321,12 @@ def real_model():
         pytest.skip(str(error))
 
 
-def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(real_model, capfd):
+def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(real_model, capfd, tmp_path):
     schema = {"type": "object", "properties": {"pet": {"enum": ["axolotl"]}}, "required": ["pet"]}
     response_format = {"type": "json_schema", "json_schema": {"name": "Pet", "schema": schema}}
     ask = {"messages": [{"role": "user", "content": "What is the capital of France?"}], "temperature": 0}
     with httpx2.Client(timeout=300, trust_env=False) as client:
-        with serve(real_model) as server:
+        with serve(real_model, tmp_path) as server:
             [child] = [child for child in psutil.Process().children() if "sagecode.llm.local.llama" in child.cmdline()]
             url = f"{server.base_url}/chat/completions"
             assert server.context_tokens == 8192
@@ -351,10 +351,33 @@ def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(r
     assert capfd.readouterr() == ("", "")
 
 
+def test_instructions_are_read_once_for_all_later_servers_and_again_if_that_record_is_damaged(real_model, tmp_path):
+    instructions = "Answer with one word. " * 8
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "The capital of France?"}]
+
+    def ask_a_new_server(recall):
+        with serve(real_model, tmp_path) as server, httpx2.Client(timeout=300, trust_env=False) as client:
+            if recall:
+                server.readings.recall(instructions)
+            client.headers["Authorization"] = f"Bearer {server.api_key}"
+            ask = {"messages": messages, "temperature": 0, "max_tokens": 3}
+            answer = client.post(f"{server.base_url}/chat/completions", json=ask).json()
+        return answer["choices"][0]["message"]["content"], answer["timings"]["cache_n"] > 40
+
+    text, reused = ask_a_new_server(recall=False)
+    assert (reused, ask_a_new_server(recall=True)) == (False, (text, True))
+    [record] = (tmp_path / "readings").iterdir()
+    saved = record.stat()
+    assert (ask_a_new_server(recall=True), record.stat().st_mtime_ns) == ((text, True), saved.st_mtime_ns)
+    os.truncate(record, saved.st_size // 2)
+    assert ask_a_new_server(recall=True) == (text, True)
+    assert [path.stat().st_size for path in record.parent.iterdir()] == [saved.st_size]
+
+
 def test_the_server_ends_when_sage_is_killed(real_model):
     script = (
         "import pathlib, sys, sagecode.llm.local.server as server\n"
-        "with server.serve(pathlib.Path(sys.argv[1])): print('ready', flush=True); input()"
+        "with server.serve(pathlib.Path(sys.argv[1]), pathlib.Path()): print('ready', flush=True); input()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script, real_model], stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -371,7 +394,7 @@ def test_a_model_that_cannot_load_gets_a_sentence_with_the_cause(real_model, tmp
         (tmp_path / "cut.gguf").write_bytes(whole.read(5_000_000))
     with (
         pytest.raises(UnavailableError, match=r"could not load .*corrupted or incomplete\.$"),
-        serve(tmp_path / "cut.gguf"),
+        serve(tmp_path / "cut.gguf", tmp_path),
     ):
         pass
 

@@ -81,8 +81,8 @@ def test_the_python_api_examples_run(endpoint):
     assert Path("total/main.py").exists()
 
 
-def test_the_docs_diagram_has_the_graphs_edges():
+def test_the_docs_diagram_is_the_one_that_the_graph_draws():
     from sagecode.graph.build import graph
 
-    drawn = re.findall(r"^ +(\w+) -\.?-> (\w+)$", (REPOSITORY / "docs/loop.md").read_text(), re.MULTILINE)
-    assert set(drawn) == {(edge.source, edge.target) for edge in graph.get_graph().edges}
+    drawn = graph.get_graph().draw_mermaid(with_styles=False)
+    assert f"```mermaid\n{drawn}```" in (REPOSITORY / "docs/loop.md").read_text()

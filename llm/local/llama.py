@@ -24,6 +24,7 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.n_parallel = 1
     params.n_ctx = job["context"]
     params.cache_prompt = True
+    params.slot_save_path = job["readings"]
     params.cache_ram_mib = job["prompt_cache_mib"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = job["threads"]
     params.verbosity = 1  # errors only

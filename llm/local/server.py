@@ -9,6 +9,7 @@ from pathlib import Path
 from ...state.errors import UnavailableError
 from . import children
 from .machine import GB, this_machine
+from .readings import Readings
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,20 @@ class LocalServer:
     base_url: str
     api_key: str = field(repr=False)
     context_tokens: int
+    readings: Readings
 
 
 @contextmanager
-def serve(path: Path) -> Iterator[LocalServer]:
+def serve(path: Path, cache: Path) -> Iterator[LocalServer]:
     """Returns once the model is loaded. Leaving the block ends the server at once, even in mid-reply."""
     machine = this_machine()
     size = path.stat().st_size if path.is_file() else 0
     roomy = size >= 4 * GB and machine.memory >= size + 10 * GB
     key = secrets.token_urlsafe(32)
+    folder = cache.absolute() / "readings"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     job = {
+        "readings": f"{folder}/",
         "model": str(path),
         "key": key,
         "context": 16384 if roomy else 8192,
@@ -36,4 +41,6 @@ def serve(path: Path) -> Iterator[LocalServer]:
         ready = next(child.messages(), None)
         if ready is None:
             raise UnavailableError(f"The local model server could not load {path}: {child.cause_of_death()}.")
-        yield LocalServer(f"{ready['address']}/v1", key, ready["context"])
+        yield LocalServer(
+            f"{ready['address']}/v1", key, ready["context"], Readings(folder, path, ready["address"], key)
+        )

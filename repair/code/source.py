@@ -70,7 +70,8 @@ class Source:
         body = self.tree.body[bool(ast.get_docstring(self.tree)) :]
         opening = next((n for n, statement in enumerate(body) if statement not in self.imports), len(body))
         if opening == 0:
-            return self.inserting_before(body[0], line)
+            gap = "\n\n" * isinstance(body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+            return self.inserting_before(body[0], line + gap)
         position = self._starts[body[opening - 1].end_lineno or 0] - 1
         return Splice(position, position, f"\n{line}")
 

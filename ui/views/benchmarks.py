@@ -9,7 +9,7 @@ from ...bench.ledger import Ledger
 from ...bench.records import Records, Trial
 from ...bench.report import Report, is_false_success, is_regression, report_of
 from ...knowledge.store import Store
-from ...state.text import shorten, visible
+from ...state.text import counted, shorten, visible
 from .. import charts
 from ..markup import Html, block, errors_as_sentences, heading, label, notice, put, table, tag
 from ..navigation import address, open_store
@@ -78,8 +78,8 @@ def _headline(report: Report) -> Html:
             tag("small.title", arm.arm, title=arm.arm),
             tag("b", f"{arm.pass_at_k[0].rate.value:.0%}"),
             tag("span.muted", f" ({tables.interval(arm.pass_at_k[0].rate)})", title="pass@1, with its 95% interval"),
-            tag("small", tables.counted(arm.false_successes, "false success", "false successes")),
-            tag("small", tables.counted(arm.regressions, "regression")),
+            tag("small", counted(arm.false_successes, "false success", "false successes")),
+            tag("small", counted(arm.regressions, "regression")),
         )
         for arm in report.arms
         if arm.trials

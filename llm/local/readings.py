@@ -1,0 +1,70 @@
+"""What a model made of each role's instructions, kept on disk. Reading them takes a CPU many seconds."""
+
+import hashlib
+import json
+import secrets
+import urllib.request
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.client import HTTPException
+from importlib.metadata import version
+from pathlib import Path
+
+from ...state.project import digest_of
+
+_LONGEST_READING_SECONDS = 600
+
+
+@dataclass
+class Readings:
+    folder: Path
+    model: Path
+    address: str
+    key: str = field(repr=False)
+    _recalled: set[str] = field(default_factory=set)
+
+    def recall(self, instructions: str) -> None:
+        """For the request that follows at once. If this fails, that request only has more to read."""
+        if instructions in self._recalled:  # from then on, the server's own prompt cache has them
+            return
+        self._recalled.add(instructions)
+        with suppress(OSError):
+            file = self.model.stat()
+            identity = (self.model, file.st_size, file.st_mtime_ns, version("xllamacpp"), instructions)
+            name = digest_of(repr(identity).encode())[:20]
+            if not self._restore(name):
+                self._read_and_save(instructions, name)
+
+    def _restore(self, name: str) -> bool:
+        """A damaged file would crash the server, so each has its own digest in its name."""
+        for path in self.folder.glob(f"{name}.*"):
+            if path.suffix == _checksum(path) and self._post("slots/0?action=restore", filename=path.name):
+                return True
+            path.unlink(missing_ok=True)
+        return False
+
+    def _read_and_save(self, instructions: str, name: str) -> None:
+        """Alone, so that no goal or data of the user's is kept with them."""
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "."}]
+        partial = self.folder / f"{name}-{secrets.token_hex(4)}"
+        try:
+            read = self._post("v1/chat/completions", messages=messages, max_tokens=1)
+            if read and self._post("slots/0?action=save", filename=partial.name):
+                partial.replace(self.folder / f"{name}{_checksum(partial)}")
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _post(self, route: str, **body: object) -> bool:
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        request = urllib.request.Request(f"{self.address}/{route}", json.dumps(body).encode(), headers)
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            direct.open(request, timeout=_LONGEST_READING_SECONDS).close()
+        except (OSError, HTTPException):
+            return False
+        return True
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return f".{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
