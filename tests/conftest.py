@@ -15,7 +15,7 @@ pytest_plugins = ["isolating"]
 def private_settings(tmp_path_factory, monkeypatch):
     """Each test has its own store and working folder, and none of the user's keys. Environments are shared."""
     for name in os.environ:
-        if name.startswith(("SAGE_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "PG")):
+        if name.startswith(("SAGE_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "PG", "PYTHONDONTWRITEBYTECODE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SAGE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("SAGE_CACHE", str(REPOSITORY / ".cache" / "tests"))

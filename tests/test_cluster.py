@@ -27,6 +27,7 @@ def finished(process):
     return json.loads(out), err
 
 
+@pytest.mark.slow
 def test_a_worker_dies_and_every_result_comes_once(database_url, endpoint, monkeypatch, sage):
     for name, value in (VARIABLES | {"OPENAI_API_KEY": KEY}).items():
         monkeypatch.setenv(name, value)

@@ -126,6 +126,7 @@ def test_a_lesson_that_does_not_transfer_is_a_hint(sage, endpoint, taught):
     assert "pandas.concat([_0, _1]" in endpoint.asked("feedback")[0].prompt
 
 
+@pytest.mark.slow
 def test_a_lesson_that_fails_loses_standing(sage, taught):
     write("second", {"main.py": appending("a", "b", "c").replace("a.append(b,", "a.append({'c': 41},")})
     assert f"lesson {taught['id']}" in sage("fix", "second", "--no-model", "--without", "older-releases").err
@@ -133,6 +134,7 @@ def test_a_lesson_that_fails_loses_standing(sage, taught):
     assert taught["id"] not in sage("fix", "second", "--no-model", "--without", "older-releases").err
 
 
+@pytest.mark.slow
 def test_no_lessons_neither_reads_nor_writes_and_lessons_can_be_forgotten(sage, endpoint, taught):
     again = ["fix", "first", "--without", "older-releases", "--no-lessons"]
     assert (sage(*again).code, len(endpoint.seen)) == (0, 1)
@@ -143,6 +145,7 @@ def test_no_lessons_neither_reads_nor_writes_and_lessons_can_be_forgotten(sage, 
 @pytest.mark.parametrize(
     ("wrong", "right"), [("t.salery", "t.salary"), ("t['salery']", "t['salary']"), ("t.salery.sum()", "t.salary.sum()")]
 )
+@pytest.mark.slow
 def test_a_projects_own_mistake_teaches_nothing(sage, endpoint, wrong, right):
     endpoint.script(feedback=repair(edit(wrong, right)))
     write("p", {"main.py": f"import pandas as pd\nt = pd.read_csv('t.csv')\nprint({wrong})\n", "t.csv": "salary\n1\n"})

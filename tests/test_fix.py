@@ -241,6 +241,7 @@ def test_the_model_gets_values_signatures_causes_and_static_findings(sage, endpo
         ("pandas-month-alias", edit('"M"', '"MS"'), "please use 'ME' instead"),
     ],
 )
+@pytest.mark.slow
 def test_a_migration_that_changes_the_output_is_rejected_for_a_pin(sage, endpoint, name, wrong, warning):
     endpoint.script(feedback=repair(wrong))
     ran = sage("fix", case(name), "--without", "rules", "-o", "out", "--json")
@@ -250,6 +251,7 @@ def test_a_migration_that_changes_the_output_is_rejected_for_a_pin(sage, endpoin
     assert "This is a pin" in ran.json["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_models_right_migration_is_confirmed_by_the_older_release(sage, endpoint):
     endpoint.script(feedback=repair(edit("reset_index(drop=True)", 'reset_index(level="track")')))
     ran = sage("fix", case("pandas-groupby-apply-key"))
@@ -297,6 +299,7 @@ def test_conflicting_pins_move_as_little_as_they_can(sage):
     assert contents("p")["requirements.txt"] == b"Jinja2==3.1.4\nMarkupSafe==2.1.5  # old\n"
 
 
+@pytest.mark.slow
 def test_two_libraries_that_drifted_are_both_migrated(sage):
     main = "import numpy as np, pandas as pd\ns = pd.Series(1, pd.date_range('2025-01-01', periods=40))\n"
     write("p", {"main.py": main + "print(s.resample('M').sum().tolist())\nprint(np.trapz([1, 3]), 'M')\n"})

@@ -351,6 +351,7 @@ def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(r
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_instructions_are_read_once_for_all_later_servers_and_again_if_that_record_is_damaged(real_model, tmp_path):
     instructions = "Answer with one word. " * 8
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "The capital of France?"}]
@@ -399,9 +400,10 @@ def test_a_model_that_cannot_load_gets_a_sentence_with_the_cause(real_model, tmp
         pass
 
 
+@pytest.mark.slow
 def test_with_no_key_and_no_endpoint_a_run_talks_to_the_real_server(real_model, sage):
     """The smallest model shows that the protocol works. Whether its program does is not the point."""
-    ran = sage("run", "Print hello", "--model", real_model, "--max-iterations", "1", "--max-tokens", "700", "--json")
+    ran = sage("run", "Print hello", "--model", real_model, "--max-iterations", "1", "--max-tokens", "330", "--json")
     assert ran.code in (0, 1), ran.err
     first = sage("show", ran.id, "--step", "1", "--json").json["calls"][0]
     assert (first["role"], first["local"], first["reply"].lstrip()[:1]) == ("planner", True, "{")

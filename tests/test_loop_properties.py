@@ -23,10 +23,13 @@ def program(level, variant=0):
 LEVELS = {program(level, variant): level for level in range(6) for variant in range(2)}
 MALFORMED = ["not JSON", Reply('{"root_cause": "cut', "length"), repair(), repair(edit("", "x", "../x.py", "create"))]
 CHEAT = rewrite("print('sum 42')\n")
+EXAMPLES = 25 if os.environ.get("CI") else 8
 REPAIRS = st.one_of(st.sampled_from(sorted(LEVELS)).map(rewrite), st.sampled_from([*MALFORMED, CHEAT]))
 
 
-@settings(max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 @given(
     drafts=st.lists(st.integers(0, 4), min_size=1, max_size=2),
     repairs=st.lists(REPAIRS, min_size=1, max_size=8),

@@ -42,6 +42,7 @@ def test_a_crash_while_conftest_loads_is_repaired_like_any_other(sage):
     assert contents("p")["shop/__init__.py"] == b"from collections.abc import Mapping\nPRICE = 3\n"
 
 
+@pytest.mark.slow
 def test_tests_for_an_older_pytest_get_a_pin_in_a_file_of_their_own(sage):
     test = "import pytest\n\n@pytest.mark.skip\n@pytest.fixture\ndef marked(): pass\n\ndef test_it(): pass\n"
     before = contents(write("p", LIBRARY | {"tests/test_old.py": test}))
@@ -78,6 +79,7 @@ def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage
     assert (ran.code, "+PRICE = int(soft_str(3))" in ran.out) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_warning_about_one_name_is_not_applied_to_its_neighbour(sage):
     ran = sage("fix", write("p", {"main.py": "import numpy as np\nprint(np.maximum_sctype(np.float))"}), "--no-model")
     assert (ran.code, "This is a pin" in ran.said, "maximum_sctype -> float" in ran.said) == (0, True, False)

@@ -45,6 +45,7 @@ def test_the_wheel_lacks_no_source_file(clone, wheel):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpoint, tmp_path):
     subprocess.run([find_uv_bin(), "venv", "-q", "--python", sys.executable, tmp_path], check=True)
     target = wheel if source == "wheel" else f"git+{clone.as_uri()}"

@@ -24,6 +24,7 @@ def held():
     release.set()
 
 
+@pytest.mark.slow
 def test_runs_killed_at_random_moments_deliver_the_same_project(tmp_path):
     assert sum(trial.kills for trial in disturbed_trials(tmp_path, random.Random(7), kills=5)) >= 5
 

@@ -37,6 +37,7 @@ def test_a_working_draft_is_verified_and_delivered(sage, endpoint):
     assert [request.role for request in endpoint.seen] == ["planner", "coder"]
 
 
+@pytest.mark.slow
 def test_a_repaired_pandas_draft_runs_under_plain_pip_and_python(sage, endpoint, tmp_path):
     fix = repair(edit("resample('M')", "resample('ME')", "report/monthly.py"))
     endpoint.script(planner=plan(*MONTHLY), coder=code(MONTHLY), feedback=fix)

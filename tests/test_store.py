@@ -51,6 +51,7 @@ def together(*jobs):
         return list(pool.map(lambda job: (ready.wait(), job())[1], jobs))
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_elsewhere_and_only_once(sage, endpoint, either_store, monkeypatch, tmp_path):
     release = threading.Event()
     answers = [code("import b"), lambda request: release.wait() and "too late", code({"b.py": "print(1)"})]

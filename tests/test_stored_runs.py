@@ -75,6 +75,7 @@ def test_the_store_is_private_plain_json_with_no_key(sage, endpoint, monkeypatch
     assert [stat.S_IMODE(path.stat().st_mode) for path in (home(), home() / "sage.db")] == [0o700, 0o600]
 
 
+@pytest.mark.slow
 def test_200_kb_of_source_over_40_steps_takes_under_1_mb(sage, endpoint):
     modules = {f"part{n}.py": "".join(f"VALUE_{n}_{k} = {k * 7919}\n" for k in range(480)) for n in range(20)}
     files = modules | {"main.py": "import part0\nraise ValueError(part0.VALUE_0_1)"}
@@ -120,6 +121,7 @@ def test_a_fork_goes_on_with_a_hint_and_another_model(sage, endpoint, repaired):
     assert (sage("export", repaired, "--format", "jsonl").out, contents("out")) == before
 
 
+@pytest.mark.slow
 def test_every_step_can_be_forked(sage, repaired):
     for step in range(13):
         assert sage("fork", repaired, "--step", step, "-o", f"fork{step}").code == 0

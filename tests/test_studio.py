@@ -92,6 +92,7 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
                 assert (response.headers["access-control-allow-origin"] is not None) == allowed
 
 
+@pytest.mark.slow
 def test_langgraph_dev_serves_the_checkouts_configuration_without_reloading(needs_one_repair, tmp_path):
     write(".", {"langgraph.json": (REPOSITORY / "langgraph.json").read_bytes(), ".env": "SAGE_ISOLATION=none"})
     with Server([sys.executable, "-m", "langgraph_cli", "dev"], tmp_path / "log") as server:

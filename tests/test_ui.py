@@ -173,6 +173,7 @@ def test_the_live_view_shows_a_reply_as_it_arrives(store):
         assert "<pre>for n in ran</pre>" in html_of(opened("run", run=run.id))
 
 
+@pytest.mark.slow
 def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(endpoint, sage, store):
     broken = "print('start')\nprint(1 // 0)\n"
     worse = repair(edit("print('start')", "print(int('start'))"))

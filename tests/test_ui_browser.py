@@ -142,6 +142,7 @@ def run_id(page):
     return parse_qs(urlsplit(page.url).query)["run"][0]
 
 
+@pytest.mark.slow
 def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoint, page, store):
     first = Held(repair(edit(" // 0", ""), cause=f"It divides by zero. {HOSTILE}"))
     second = Held(repair(edit(" // 0", " // 2")))
@@ -151,6 +152,8 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     click(page, "Build it")
     sees(page, "The goal is empty")
     type_in(page, "Goal", f"Add up the numbers. {HOSTILE}")
+    # Streamlit loses an upload that begins just as the script starts again, so wait for that run's first effect.
+    expect(page.get_by_text("The goal is empty")).to_have_count(0)
     page.locator("input[type=file]").set_input_files({"name": "my data.csv", "mimeType": "text/csv", "buffer": DATA})
     expect(page.locator(".st-key-uploaded code")).to_have_text("my data.csv")
     page.get_by_role("button", name="Build it").dblclick(delay=60)
@@ -258,6 +261,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     assert change.result().output_dir.startswith(str(store.home / "projects"))
 
 
+@pytest.mark.slow
 def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_opens_its_replay(page, store):
     page.goto("/")
     click(page, "Run the demonstration")
