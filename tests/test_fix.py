@@ -1,8 +1,10 @@
 """`sage fix` on people's own projects."""
 
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -296,7 +298,9 @@ def test_mechanical_faults_need_no_model(sage, files, expected):
 def test_conflicting_pins_move_as_little_as_they_can(sage):
     write("p", {"main.py": "import jinja2\nprint(1)", "requirements.txt": "Jinja2==3.1.4\nMarkupSafe==1.1.1  # old\n"})
     assert sage("fix", "p", "--no-model", "--apply").code == 0
-    assert contents("p")["requirements.txt"] == b"Jinja2==3.1.4\nMarkupSafe==2.1.5  # old\n"
+    nearest_with_a_wheel = r"2\.1\.5" if sys.version_info < (3, 13) else r"3\.0\.\d+"
+    expected = rf"Jinja2==3\.1\.4\nMarkupSafe=={nearest_with_a_wheel}  # old\n"
+    assert re.fullmatch(expected, contents("p")["requirements.txt"].decode())
 
 
 @pytest.mark.slow
