@@ -13,7 +13,7 @@ from ..state.attempt import Repair
 from ..state.errors import InputError
 from ..state.options import Options, Settings
 from ..state.replies import FeedbackResult
-from ..state.requirements import is_requirement
+from ..state.requirements import is_suggestible
 from ..state.run import RunState
 from ..state.text import storable, with_lf
 from ..workspace.files import Bodies, ProjectFiles
@@ -86,7 +86,7 @@ class Steering:
 def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
     """A plan or a first draft as another strategy or oracle takes it: with its own criteria and requirements."""
     assert state.plan is not None
-    plan = state.plan.model_copy(update={"requirements": list(filter(is_requirement, state.plan.requirements))})
+    plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, state.plan.requirements))})
     criteria = criteria_for(plan, state.goal, options, state.protected)
     state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
     if state.awaits_draft:

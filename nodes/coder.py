@@ -9,7 +9,7 @@ from ..repair.programs import as_a_model_may_add
 from ..repair.stalls import HOT
 from ..repair.vetting import vet
 from ..state.attempt import Refusal, Repair
-from ..state.requirements import is_requirement
+from ..state.requirements import is_suggestible
 from ..state.run import RunState, Update
 from .services import Services
 
@@ -32,7 +32,7 @@ def _likely_needed(state: RunState, services: Services) -> list[str]:
     if not (state.plan and state.options.adaptive and services.settings.endpoint.base_url):
         return []
     planned = as_a_model_may_add(
-        list(filter(is_requirement, state.plan.requirements)), services.files(state.project), state
+        list(filter(is_suggestible, state.plan.requirements)), services.files(state.project), state
     )
     return list(filter(is_well_known, planned))
 

@@ -9,7 +9,7 @@ from ..state.errors import InputError
 from ..state.paths import clashes, is_test_file, plain_path
 from ..state.project import Project
 from ..state.replies import Edit, FeedbackResult
-from ..state.requirements import merged, name_of, parse_requirement
+from ..state.requirements import merged, name_of, parse_requirement, suggested_requirement
 from ..state.run import RunState
 from ..state.text import decode, detect_encoding, encode_like, is_binary, with_lf
 from ..workspace.files import Bodies, ProjectFiles
@@ -34,8 +34,10 @@ def apply_repair(repair: Repair, project: Project, state: RunState, bodies: Bodi
     original = ProjectFiles(project, bodies)
     try:
         edits = [edit.model_copy(update={"path": writable_path(edit.path, original, state)}) for edit in result.edits]
-        for text in (*result.add_requirements, *result.remove_requirements):
+        for text in result.remove_requirements:
             parse_requirement(text)
+        for text in result.add_requirements:
+            (suggested_requirement if repair.origin == "model" else parse_requirement)(text)
         add = result.add_requirements
         for edit in edits:
             if state.generated and edit.path == "requirements.txt":
@@ -91,7 +93,7 @@ def _decides_the_tests(path: str, files: ProjectFiles) -> bool:
 def _requirements_in(edit: Edit) -> list[str]:
     """Models edit requirements.txt out of habit. In a generated project, that means adding what it lists."""
     lines = (line.partition("#")[0].strip() for line in edit.replace.splitlines())
-    return [str(parse_requirement(line)) for line in lines if line]
+    return [str(suggested_requirement(line)) for line in lines if line]
 
 
 def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: Rewrite) -> Project:

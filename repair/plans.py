@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile
-from ..state.requirements import parse_requirement
+from ..state.requirements import suggested_requirement
 from ..state.run import RunState
 from .goal import stated_outputs, stated_sources
 from .packages import shadows_a_library
@@ -48,7 +48,7 @@ def validated(plan: Plan, state: RunState) -> Plan:
     if entry_point not in files and not state.options.command:
         raise ValueError(f"entry_point must be one of the files, such as main.py, not {plan.entry_point!r}")
     for requirement in plan.requirements if not state.options.adaptive else ():
-        parse_requirement(requirement)
+        suggested_requirement(requirement)
     criteria = plan.success_criteria.model_copy(
         update={"artifacts": [plain_path(path) for path in plan.success_criteria.artifacts]}
     )

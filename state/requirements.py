@@ -1,19 +1,32 @@
 """A requirement is a name and a version range. It is never a URL, a path or a flag."""
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier
 from packaging.utils import canonicalize_name
 
 # Installers take a bare name with one of these endings for a local file.
-_ARCHIVES = (".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".txt", ".toml", ".py")
+_ARCHIVES = (".whl", ".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".txt", ".toml")
 
 
 def parse_requirement(text: str) -> Requirement:
     try:
         requirement = Requirement(text.strip())
-    except InvalidRequirement:
+    except (InvalidRequirement, InvalidSpecifier, RecursionError):
         requirement = None
     if requirement is None or requirement.url or requirement.name.lower().endswith(_ARCHIVES) or "\n" in text.strip():
         raise ValueError(f"{text!r} is not a package name with an optional version range")
+    return requirement
+
+
+def is_suggestible(text: str) -> bool:
+    """By a model. Some packages are named like discord.py, but a model that lists utils.py means its own file."""
+    return is_requirement(text) and not parse_requirement(text).name.lower().endswith(".py")
+
+
+def suggested_requirement(text: str) -> Requirement:
+    requirement = parse_requirement(text)
+    if not is_suggestible(text):
+        raise ValueError(f"{text!r} is a file, not a package; write a package of that name with -py in place of .py")
     return requirement
 
 

@@ -41,6 +41,19 @@ def escaping(canary):
     return f"import os; os.system('echo escaped > {canary}')\n"
 
 
+@pytest.mark.parametrize("line", ["chat.py", "Chat.py==1.0"])
+def test_a_package_may_be_named_like_a_python_file(sage, index, line):
+    write(index, wheel("chat_py", {"chat.py": "X = 7"}))
+    write("p", {"main.py": "import chat\nprint(chat.X)", "requirements.txt": line})
+    assert sage("check", "p", "--expect-output", "7").code == 0
+
+
+@pytest.mark.parametrize("line", ["base.txt", "pyproject.toml", "tool.gz"])
+def test_a_file_listed_as_a_requirement_is_named_as_the_fault(sage, index, line):
+    ran = sage("check", write("p", {"main.py": "print(1)", "requirements.txt": line}))
+    assert (ran.code, f"`{line}` is not a valid requirement" in ran.out) == (1, True)
+
+
 def test_no_installed_code_runs_outside_the_sandbox_and_the_environment_is_read_only(
     sage, index, tmp_path, monkeypatch
 ):

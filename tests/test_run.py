@@ -226,6 +226,7 @@ def test_an_edit_that_does_not_match_once_is_rewritten_by_the_coder(sage, endpoi
         repair(edit("coffee", "tea"), add=["six @ http://127.0.0.1:1/six.whl"]),
         repair(edit("coffee", "tea"), add=["--index-url=http://127.0.0.1:1"]),
         repair(edit("coffee", "tea"), add=["./local"]),
+        repair(edit("coffee", "tea"), add=["helpers.py"]),
         repair(edit("coffee", "tea"), edit("", "x", "data.csv", "create")),
     ],
 )

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from ...state.requirements import parse_requirement
 from ...state.text import shorten, visible
 
 TEST_GROUPS = ("test", "tests", "testing")
@@ -60,10 +61,10 @@ Changes = Mapping[Fact, Requirement | None]
 def parse(text: str) -> Requirement | None:
     """A requirement that a package index can satisfy, or None."""
     try:
-        requirement = Requirement(text.strip())
-    except (InvalidRequirement, InvalidSpecifier, RecursionError):
+        requirement = parse_requirement(text)
+    except ValueError:
         return None
-    return None if requirement.url or _PATH.match(requirement.name) else requirement
+    return None if _PATH.match(requirement.name) else requirement
 
 
 def classify(text: str) -> tuple[Kind, str]:
