@@ -14,6 +14,7 @@ from .code.syntax import nodes
 from .entry import TESTS_AFTER
 from .goal import needs_network
 from .packages import is_standard, real_name
+from .programs import declared_by, is_packaged, needed_by
 from .resolving import named_in
 
 
@@ -23,7 +24,8 @@ def remedy_for(failure: Failure, attempt: Attempt, files: ProjectFiles, state: R
     if state.generated:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
     if failure.kind == "install":
-        return _build_flag(attempt, settings)
+        flag = _build_flag(attempt, settings)
+        return flag and f"{flag} {_developers_list(attempt, files, state)}".strip()
     if failure.kind in ("timeout", "limit"):
         return "" if _is_endless_loop(failure, files) else limit_flag(failure)
     if attempt.execution and attempt.execution.exit_code == 127 and failure.kind == "exit":
@@ -71,6 +73,20 @@ def _build_flag(attempt: Attempt, settings: Settings) -> str:
     needs_building = re.search("no usable wheels|building from source is disabled", error) and not settings.allow_build
     is_mistake = any(real_name(name) or is_standard(name) for name in names)
     return "Only wheels are installed; --allow-build builds from source." if needs_building and not is_mistake else ""
+
+
+def _developers_list(attempt: Attempt, files: ProjectFiles, state: RunState) -> str:
+    """A library's requirements.txt is often its author's frozen environment, and no user ever installed it."""
+    source = next(iter(declared_by(files, state).sources), "")
+    blamed = set(map(name_of, named_in(attempt.environment.error, attempt.project.requirements)))
+    if not (is_packaged(files) and source.endswith(".txt") and blamed):
+        return ""
+    if blamed & set(map(name_of, needed_by(files, state))):
+        return ""
+    return (
+        f"Nothing here imports {min(blamed)}: if {source} lists only a developer's tools, move it out of the folder, "
+        "and SAGE reads the package's own list."
+    )
 
 
 def limit_flag(failure: Failure) -> str:

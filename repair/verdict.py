@@ -49,7 +49,8 @@ def _way_on(attempt: Attempt, state: RunState) -> str:
         for name in found.libraries
     ]
     if searched and looks_like_drift(attempt) and not state.generated:
-        advice.append(f"No older {searched[0]} got further; one with no wheel is tried only with --allow-build.")
+        advice.append(f"No older {searched[0]} got further.")
+        advice.append("One with no wheel for this Python is tried only with --allow-build, or an older --python.")
     if seen.missing_name and seen.owner in sys.stdlib_module_names and not state.generated:
         advice.append("If an older Python has it, --python chooses one.")
     return " ".join(advice)

@@ -33,6 +33,8 @@ DIAGNOSED = {
     "input-without-terminal": "EOFError",
     "merge-int-and-str-keys": "'store': int64",
 }
+if sys.version_info >= (3, 13):  # the releases that these need have no wheel
+    DIAGNOSED |= dict.fromkeys(["pillow-textsize", "sqlalchemy-engine-execute"], "an older --python")
 
 
 def python_for(name):

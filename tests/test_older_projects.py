@@ -1,5 +1,7 @@
 """Libraries and programs as they were written years ago."""
 
+import sys
+
 import pytest
 from support import contents, write
 
@@ -82,7 +84,8 @@ def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage
 @pytest.mark.slow
 def test_a_warning_about_one_name_is_not_applied_to_its_neighbour(sage):
     ran = sage("fix", write("p", {"main.py": "import numpy as np\nprint(np.maximum_sctype(np.float))"}), "--no-model")
-    assert (ran.code, "This is a pin" in ran.said, "maximum_sctype -> float" in ran.said) == (0, True, False)
+    code, outcome = (0, "This is a pin") if sys.version_info < (3, 13) else (1, "No older numpy")  # none has a wheel
+    assert (ran.code, outcome in ran.said, "maximum_sctype -> float" in ran.said) == (code, True, False)
 
 
 @pytest.mark.parametrize(
