@@ -34,12 +34,9 @@ class Transport:
     deadline: float
 
     def __post_init__(self) -> None:
-        url = urlsplit(self.base_url)
-        local = url.hostname in _LOOPBACK
-        # Reading the system's certificates takes 0.1 s for each client. A context with none trusts no server.
+        self._http = openai.DefaultHttpxClient(trust_env=urlsplit(self.base_url).hostname not in _LOOPBACK)
+        # ChatOpenAI would otherwise make one, and spend 0.1 s reading certificates for it.
         no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        verify = no_certificates if local and url.scheme == "http" else True
-        self._http = openai.DefaultHttpxClient(trust_env=not local, verify=verify)
         self._unused_async_http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=no_certificates)
         self._clients: dict[str, ChatOpenAI] = {}
 
