@@ -32,7 +32,7 @@ def judged_by_tests(state: RunState) -> bool:
 
 
 def checks_for(execution: Execution, state: RunState, read: Read) -> list[Check]:
-    checks = [_check(criterion, execution, state, read) for criterion in state.criteria]
+    checks = [check_of(criterion, execution, state, read) for criterion in state.criteria]
     if judged_by_tests(state) or (execution.tests and not state.generated):
         problem = _test_problem(execution.tests, state.attempts, counted="junit" not in state.command.lower())
         if not problem and execution.exit_code == 0 and execution.tests and execution.tests.failures:
@@ -47,7 +47,7 @@ def checks_for(execution: Execution, state: RunState, read: Read) -> list[Check]
     return checks
 
 
-def _check(criterion: Criterion, execution: Execution, state: RunState, read: Read) -> Check:
+def check_of(criterion: Criterion, execution: Execution, state: RunState, read: Read) -> Check:
     if criterion.kind == "file":
         problem = _file_problem(criterion.subject, execution, read if state.options.uses("integrity") else None)
         return Check(criterion=criterion, met=not problem, detail=problem)

@@ -9,6 +9,7 @@ from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
 from .failures import describe, where
 from .history import lineage
+from .oracle import check_of
 from .programs import files_in_use, unfamiliar_packages
 from .remedies import limit_flag
 from .suspects import looks_like_drift
@@ -88,7 +89,7 @@ def doubts_about_change(attempt: Attempt, files: ProjectFiles, state: RunState) 
     if state.task != "change":
         return []
     before, after = state.attempt(1).execution, attempt.execution
-    if not (before and after and attempt.passed) or _passes_a_new_check(attempt, before):
+    if not (before and after and attempt.passed) or _passes_a_new_check(attempt, before, state, files):
         return _unexercised(files, state)
     if (before.stdout, before.written) == (after.stdout, after.written):
         doubt = "It prints and writes just what it did before, so the request may not be met"
@@ -97,14 +98,12 @@ def doubts_about_change(attempt: Attempt, files: ProjectFiles, state: RunState) 
     return [f"{doubt}. Read the diff, or give --expect-output or a test.", *_unexercised(files, state)]
 
 
-def _passes_a_new_check(attempt: Attempt, before: Execution) -> bool:
+def _passes_a_new_check(attempt: Attempt, before: Execution, state: RunState, files: ProjectFiles) -> bool:
     met = [check.criterion for check in attempt.checks if check.met and check.criterion.binding]
+    if any(c.kind in ("output", "file") and not check_of(c, before, state, files.bodies.get).met for c in met):
+        return True
     tests = attempt.execution.tests if attempt.execution else None
-    return (
-        any(criterion.kind == "output" and criterion.subject not in before.stdout for criterion in met)
-        or any(criterion.kind == "file" and criterion.subject not in before.written for criterion in met)
-        or (tests is not None and tests.passed > (before.tests.passed if before.tests else 0))
-    )
+    return tests is not None and tests.passed > (before.tests.passed if before.tests else 0)
 
 
 def _unexercised(files: ProjectFiles, state: RunState) -> list[str]:

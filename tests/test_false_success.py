@@ -89,6 +89,13 @@ def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, end
     assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, [doubt] * bool(doubt))
 
 
+def test_an_output_folder_that_the_original_filled_too_confirms_no_change(sage, endpoint):
+    program = "import os\nos.mkdir('out')\nopen('out/a.txt', 'w').write('1')\n"
+    endpoint.script(planner=plan(), coder=code(program + "tax = 1"))
+    ran = sage("change", write("p", {"main.py": program}), "add the tax", "--expect-file=out", "--json")
+    assert (ran.code, "the request may not be met" in " ".join(ran.json["warnings"])) == (0, True)
+
+
 def test_an_empty_folder_is_part_of_the_project(sage):
     write("p", {"main.py": "open('out/a.txt', 'w').write('x')", ".gitignore": "out/"}).joinpath("out").mkdir()
     ran = sage("fix", "p", "--no-model", "-o", "copy", "--json")
