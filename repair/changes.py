@@ -10,7 +10,7 @@ from ..workspace.files import ProjectFiles
 from .criteria import distinct, expectations
 from .edits import writable_path
 from .entry import TESTS_AFTER
-from .plans import MAX_PLANNED_FILES, paths_inside
+from .plans import MAX_PLANNED_FILES, planned_outputs
 
 _SUPERSEDES = re.compile(
     r"\b(instead|rather than|renam|remov|replac|drop|delet|stop|no longer"
@@ -67,7 +67,7 @@ def is_superseded(criterion: Criterion, request: str) -> bool:
 
 def accepted_change(plan: Plan, state: RunState, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
-    outputs = [path for path in paths_inside(plan.success_criteria.artifacts) if not path.endswith(".py")]
+    outputs = planned_outputs(plan)
     planned = [file for file in plan.files if file.path not in outputs]
     planned = [file.model_copy(update={"path": writable_path(file.path, files, state)}) for file in planned]
     if not 0 < len(planned) <= MAX_PLANNED_FILES:

@@ -58,7 +58,7 @@ def validated(plan: Plan, state: RunState) -> Plan:
 
 
 def _corrected(plan: Plan, state: RunState) -> Plan:
-    artifacts = [path for path in paths_inside(plan.success_criteria.artifacts) if not path.endswith(".py")]
+    artifacts = planned_outputs(plan)
     outputs = {*artifacts, *stated_outputs(state.goal), *state.options.expect_files}
     files: dict[str, PlannedFile] = {}
     for file in plan.files:
@@ -99,6 +99,11 @@ def _without_shadowing(plan: Plan, state: RunState) -> Plan:
         for file in plan.files
     ]
     return plan.model_copy(update={"files": files, "entry_point": names.get(plan.entry_point, plan.entry_point)})
+
+
+def planned_outputs(plan: Plan) -> list[str]:
+    """Models also list their source files as artifacts."""
+    return [path for path in paths_inside(plan.success_criteria.artifacts) if not path.endswith(".py")]
 
 
 def paths_inside(paths: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """What a model made of each role's instructions, kept on disk. Reading them takes a CPU many seconds."""
 
-import hashlib
 import json
 import secrets
 import urllib.request
@@ -66,5 +65,4 @@ class Readings:
 
 
 def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return f".{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    return f".{digest_of(path.read_bytes())[:16]}"
