@@ -18,17 +18,30 @@ from ..nodes.validator import validator
 from ..state.run import GraphInput, GraphOutput, RunState
 from . import routes
 from .served import served_services
-from .steps import Provide, as_step
+from .steps import Node, Provide, as_step
 
-NODES = (planner, review, intake, coder, sandbox, validator, analyser, feedback, confirm, knowledge, deliver)
+# Checkpoints hold these names, so they never change, whatever the functions are called.
+NODES: dict[str, Node] = {
+    "planner": planner,
+    "review": review,
+    "intake": intake,
+    "coder": coder,
+    "sandbox": sandbox,
+    "validator": validator,
+    "analyser": analyser,
+    "feedback": feedback,
+    "confirm": confirm,
+    "knowledge": knowledge,
+    "deliver": deliver,
+}
 
 
 def build(
     provide: Provide, input_schema: type[GraphInput | RunState] = RunState
 ) -> StateGraph[RunState, None, Any, GraphOutput]:
     loop = StateGraph(RunState, input_schema=input_schema, output_schema=GraphOutput)
-    for node in NODES:
-        loop.add_node(node.__name__, as_step(node, provide))
+    for name, node in NODES.items():
+        loop.add_node(name, as_step(name, node, provide))
     loop.add_conditional_edges(START, routes.at_start)
     loop.add_conditional_edges("planner", routes.after_planner)
     loop.add_conditional_edges("review", routes.after_review)

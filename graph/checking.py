@@ -25,8 +25,8 @@ def check(request: Request, config: Config, observer: Observer) -> tuple[Result,
         run = store.new_run()
         state, settings = take_in(request, run.blobs)
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
-        for node in (intake, sandbox, validator):
-            state = RunState.model_validate(dict(state) | as_step(node, session.services)(state))
+        for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator}.items():
+            state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))
         attempt = state.latest
         files = ProjectFiles(attempt.project, run.blobs)
         if not attempt.passed:

@@ -17,18 +17,18 @@ class Step(Protocol):
     def __call__(self, state: RunState) -> Update: ...
 
 
-def as_step(node: Node, provide: Provide) -> Step:
+def as_step(name: str, node: Node, provide: Provide) -> Step:
     """LangGraph saves whatever a node returns, unchecked. So each update is validated, then reduced to plain JSON."""
 
     def step(state: RunState) -> Update:
-        update = _fresh_start(state) if node.__name__ == "planner" and state.generated else {}
+        update = _fresh_start(state) if name == "planner" and state.generated else {}
         state, began = state.model_copy(update=update), time.monotonic()
         with provide(state) as services:
-            services.observer.started(node.__name__)
+            services.observer.started(name)
             update |= _outcome(node, state, services)
             calls = services.caller.calls
             warnings = [*update.get("warnings", state.warnings), *(text for call in calls for text in call.warnings)]
-            update |= {"step": state.step + 1, "node": node.__name__}
+            update |= {"step": state.step + 1, "node": name}
             update["seconds"] = round(state.seconds + time.monotonic() - began, 3)
             if calls:
                 update |= {"usage": services.caller.usage, "warnings": list(dict.fromkeys(warnings))}

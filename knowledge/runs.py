@@ -29,6 +29,9 @@ class Activity(BaseModel):
     error: str = ""
 
 
+_COLUMNS = {Settings: "settings", Result: "result", Activity: "activity"}
+
+
 @dataclass(frozen=True)
 class Step:
     time: datetime
@@ -61,7 +64,7 @@ class StoredRun:
         return str(rows[0][0])
 
     def save(self, value: Settings | Result | Activity) -> None:
-        column = type(value).__name__.lower()
+        column = _COLUMNS[type(value)]
         self.database.execute(
             f"UPDATE runs SET {column} = ?, updated = ? WHERE id = ?",
             value.model_dump_json(),

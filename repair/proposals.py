@@ -19,23 +19,24 @@ from .rules.case import Case, Proposal
 
 MAX_MODEL_FREE_REPAIRS = 25
 
-RULES: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
-    dependencies.unreadable_requirements,
-    dependencies.misnamed_requirements,
-    dependencies.other_requirements,
-    dependencies.missing_module,
-    pins.pin,
-    migrations.named_replacement,
-    migrations.likely_replacement,
-    mechanical.unreadable_source,
-    mechanical.missing_import,
-    mechanical.misspelt_name,
-    mechanical.circular_import,
-    mechanical.array_values_in_json,
-    mechanical.missing_output_folder,
-    mechanical.wrong_encoding,
-    mechanical.figure_never_saved,
-)
+# In order of priority. Stored runs hold these names as a repair's author.
+RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
+    "unreadable requirements": dependencies.unreadable_requirements,
+    "misnamed requirements": dependencies.misnamed_requirements,
+    "other requirements": dependencies.other_requirements,
+    "missing module": dependencies.missing_module,
+    "pin": pins.pin,
+    "named replacement": migrations.named_replacement,
+    "likely replacement": migrations.likely_replacement,
+    "unreadable source": mechanical.unreadable_source,
+    "missing import": mechanical.missing_import,
+    "misspelt name": mechanical.misspelt_name,
+    "circular import": mechanical.circular_import,
+    "array values in json": mechanical.array_values_in_json,
+    "missing output folder": mechanical.missing_output_folder,
+    "wrong encoding": mechanical.wrong_encoding,
+    "figure never saved": mechanical.figure_never_saved,
+}
 
 
 def model_free_repair(state: RunState, bodies: Bodies, lessons: Sequence[RatedLesson]) -> Repair | None:
@@ -92,10 +93,10 @@ def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[tuple[Repai
     for rated in lessons:
         for proposal in proposals_from(rated.lesson, case):
             yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result), False
-    for rule in RULES if case.state.options.uses("rules") else ():
+    for name, rule in RULES.items() if case.state.options.uses("rules") else ():
         for proposal in rule(case):
             yield (
-                Repair(origin="rule", author=rule.__name__.replace("_", " "), base=base, result=proposal.result),
+                Repair(origin="rule", author=name, base=base, result=proposal.result),
                 proposal.guess,
             )
 
