@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 # pytest loads this file outside the package, so it may hold no relative import.
 if TYPE_CHECKING:
-    from sagecode.graph.api import history, resume, run
+    from sagecode.runs.api import history, resume, run
     from sagecode.state.errors import InputError, SageError, UnavailableError
     from sagecode.state.options import Options
     from sagecode.state.run import Result, RunState
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "Options", "Result", "RunState", "SageError", "UnavailableError", "history", "resume", "run"]
 
 _HOMES = {
-    "graph.api": ("history", "resume", "run"),
+    "runs.api": ("history", "resume", "run"),
     "state.errors": ("InputError", "SageError", "UnavailableError"),
     "state.options": ("Options",),
     "state.run": ("Result", "RunState"),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..dependencies.manifests import Declared, read_declared
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
 from ..sandbox.interpreter import find_interpreter
@@ -16,7 +17,6 @@ from ..state.options import Settings
 from ..state.project import Frozen, digest_of
 from ..state.text import shorten, visible
 from ..workspace.handover import RECORD_NAME, read_record
-from ..workspace.manifests import Declared, read_declared
 from .contents import SQLITE_COMPANIONS, file_fault
 from .expectations import Checks
 from .matching import holds_exactly, same_line

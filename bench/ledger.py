@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from ..knowledge.database import Database
 from ..state.errors import InputError
+from ..store.database import Database
 from .records import Records, Setup, Trial
 
 

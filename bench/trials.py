@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from ..graph.requests import Request
-from ..graph.runner import Runner
-from ..graph.steering import under_options
-from ..knowledge.runs import StoredRun
+from ..runs.requests import RunRequest
+from ..runs.runner import Runner
+from ..runs.steering import under_options
 from ..sandbox.scratch import scratch_folder
 from ..state.options import Options, Settings
 from ..state.project import digest_of
 from ..state.run import Delivery, RunState
+from ..store.runs import StoredRun
 from ..workspace.delivery import tree_of, write_files
 from ..workspace.handover import delivered_files
 from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
@@ -100,7 +100,9 @@ class _Arms:
         return self.verdicts[key]
 
     def _forked(self, label: str, options: Options, step: int, settings: Settings) -> StoredRun:
-        request = Request("run", self.sample.task.goal, drafting_options(self.sample.setup), settings, delivers=False)
+        request = RunRequest(
+            "run", self.sample.task.goal, drafting_options(self.sample.setup), settings, delivers=False
+        )
         draft = self._finished("draft", partial(self.runner.enqueue, request=request))
         if draft.state().awaits_draft:
             return draft
@@ -116,7 +118,7 @@ class _Arms:
         told = options.model_copy(update={"expect_output": task.told_output, "expect_files": task.told_files})
         with scratch_folder() as scratch:
             write_files(task.project, (), scratch / task.name)
-            self.runner.enqueue(run, Request("fix", "", told, self.sample.settings, scratch / task.name))
+            self.runner.enqueue(run, RunRequest("fix", "", told, self.sample.settings, scratch / task.name))
 
     def _finished(self, label: str, store: Callable[[StoredRun], None], settings: Settings | None = None) -> StoredRun:
         sample = self.sample

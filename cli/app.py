@@ -221,7 +221,7 @@ def batch(
 ) -> None:
     """Build a project for each goal in a file. The same command goes on where it stopped."""
     with reporting_errors(json):
-        from ..graph.batch.jobs import Spread
+        from ..runs.batch.jobs import Spread
         from .batching import run_batch
         from .requests import Order
 

@@ -9,17 +9,17 @@ from pathlib import Path
 import typer
 
 from ..config import Config
-from ..graph.batch.executor import check_spread, executor
-from ..graph.batch.goals import RESULTS, Batch, opened, requests_for
-from ..graph.batch.jobs import Spread
-from ..graph.batch.rows import read_sheet
-from ..graph.requests import checked_settings
-from ..graph.runner import Runner
-from ..knowledge.store import open_store
+from ..runs.batch.goals import RESULTS, Batch, opened, requests_for
+from ..runs.batch.jobs import Spread
+from ..runs.batch.pool import check_spread, executor
+from ..runs.batch.rows import read_sheet
+from ..runs.requests import checked_settings
+from ..runs.runner import Runner
 from ..state.errors import UnavailableError, sentence_for
 from ..state.options import Settings
 from ..state.run import RunState
 from ..state.text import shorten
+from ..store.store import open_store
 from .exits import ExitCode
 from .progress import Progress
 from .requests import Order

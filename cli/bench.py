@@ -38,7 +38,7 @@ def run(
     """Run a benchmark. The same command goes on where it stopped."""
     with reporting_errors(json):
         from ..bench.task import load_tasks
-        from ..graph.batch.jobs import Spread
+        from ..runs.batch.jobs import Spread
         from .benchmarking import Experiment, run_benchmark
         from .requests import Order
 
@@ -63,7 +63,7 @@ def report(
         from ..bench.formats import read_records
         from ..bench.ledger import Ledger
         from ..config import Config
-        from ..knowledge.store import open_store
+        from ..store.store import open_store
         from .bench_report import show_report
 
         if source and (Path(source).is_file() or "/" in source):

@@ -14,13 +14,13 @@ from ..bench.task import Task, load_tasks
 from ..bench.trials import Sample
 from ..bench.verifying import verify
 from ..config import Config, key_for
-from ..graph.batch.executor import check_spread, executor
-from ..graph.batch.goals import alone
-from ..graph.batch.jobs import Spread
-from ..graph.requests import Request, checked_settings
-from ..knowledge.store import open_store
 from ..llm.sharing import model_name
+from ..runs.batch.goals import alone
+from ..runs.batch.jobs import Spread
+from ..runs.batch.pool import check_spread, executor
+from ..runs.requests import RunRequest, checked_settings
 from ..state.run import RunState
+from ..store.store import open_store
 from .batching import stopping_early, unfinished_code
 from .bench_report import show_report
 from .exits import ExitCode
@@ -53,7 +53,7 @@ def run_benchmark(experiment: Experiment, order: Order, spread: Spread, as_json:
     raise typer.Exit(unfinished_code(stops) if left else 0)
 
 
-def _setup(experiment: Experiment, request: Request, spread: Spread, config: Config) -> Setup:
+def _setup(experiment: Experiment, request: RunRequest, spread: Spread, config: Config) -> Setup:
     arms, settings = chosen_arms(experiment.suite, experiment.arms), request.settings
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))

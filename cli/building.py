@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from ..config import Config
-from ..graph.runner import Runner
-from ..graph.steering import Steering
-from ..knowledge.store import open_store
+from ..runs.runner import Runner
+from ..runs.steering import Steering
 from ..state.errors import InputError
 from ..state.run import Result
+from ..store.store import open_store
 from .exits import finish
 from .options import SteeringFlags
 from .progress import Progress

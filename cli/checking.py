@@ -1,7 +1,7 @@
 """`sage check`, which needs neither LangGraph nor the store."""
 
 from ..config import Config
-from ..graph import checking
+from ..runs import checking
 from .exits import finish
 from .progress import Progress
 from .report import report_check

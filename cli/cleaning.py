@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from ..config import Config
-from ..knowledge.store import open_store
 from ..sandbox.scratch import remove_tree, sweep_abandoned
 from ..state.errors import InputError
+from ..store.store import open_store
 
 
 def clean_caches(models: bool) -> None:

@@ -8,8 +8,6 @@ from importlib.util import find_spec
 import typer
 
 from ..config import Config, key_for
-from ..knowledge.database import FORMAT_VERSION
-from ..knowledge.store import open_store
 from ..llm.models import check_endpoint
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import find_interpreter
@@ -18,6 +16,8 @@ from ..sandbox.uv import Uv
 from ..state.errors import SageError, UnavailableError, sentence_for
 from ..state.observer import Observer
 from ..state.text import without_secrets
+from ..store.schema import FORMAT_VERSION
+from ..store.store import open_store
 from .exits import ExitCode
 from .terminal import console, text
 

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from ..config import Config
-from ..graph.records import step_record
-from ..knowledge.runs import StoredRun
-from ..knowledge.store import open_store
+from ..runs.exports import step_record
 from ..state.errors import InputError
 from ..state.project import Project
 from ..state.run import RunState
 from ..state.text import decode, visible
+from ..store.runs import StoredRun
+from ..store.store import open_store
 from ..workspace.delivery import check_output_folder, deliver
 from ..workspace.files import ProjectFiles, patch
 from ..workspace.handover import delivered_files

@@ -4,9 +4,9 @@ import json
 from datetime import datetime
 
 from ..config import Config
-from ..knowledge.lessons import Lessons
-from ..knowledge.store import open_store
 from ..state.text import visible
+from ..store.lessons import Lessons
+from ..store.store import open_store
 
 
 def list_runs(as_json: bool) -> None:

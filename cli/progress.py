@@ -9,11 +9,11 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 
-from ..graph.timeline import entry_for, step_diff
-from ..knowledge.blobs import Blobs
-from ..knowledge.store import Store
+from ..runs.timeline import entry_for, step_diff
 from ..state.observer import Observer
 from ..state.run import RunState
+from ..store.blobs import Blobs
+from ..store.store import Store
 from .terminal import TONES, console, say, show_diff, text
 
 _INDENT = " " * 12

@@ -4,14 +4,14 @@ import shlex
 
 from rich.console import Console
 
-from ..graph.timeline import STOP_REASONS, author_of
-from ..knowledge.runs import StoredRun
+from ..judging.history import lineage
 from ..llm.prices import list_price
-from ..repair.history import lineage
-from ..repair.verdict import confirmed_by, is_proven
+from ..runs.timeline import STOP_REASONS, author_of
+from ..runs.verdict import confirmed_by, is_proven
 from ..state.attempt import Attempt
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
+from ..store.runs import StoredRun
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import delivered_files, run_line
 from .terminal import console, say, show_diff

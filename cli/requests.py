@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..config import Config
-from ..graph.requests import Request
 from ..llm.structured import describe_invalid
+from ..runs.requests import RunRequest
 from ..state.errors import InputError
 from ..state.options import Endpoint, Options, Settings
 from ..state.paths import inside_project
@@ -49,7 +49,7 @@ class Order:
     review: bool = False
     use_model: bool = True
 
-    def request(self, config: Config) -> Request:
+    def request(self, config: Config) -> RunRequest:
         try:
             options, settings = self._options(), self._settings(config)
         except ValidationError as error:
@@ -57,7 +57,7 @@ class Order:
         warning = config.withheld_key(settings.endpoint)
         hints = [storable(self.loop.hint)] if self.loop.hint else []
         inputs = self.checks.inputs or []
-        return Request(
+        return RunRequest(
             self.task, self.goal, options, settings, self.source, inputs, hints, [warning] if warning else []
         )
 

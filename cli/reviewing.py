@@ -10,9 +10,9 @@ from pathlib import Path
 from pydantic import ValidationError
 from rich.console import Console
 
-from ..graph.runner import Reviewer, checked_decision
 from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
+from ..runs.runner import Reviewer, checked_decision
 from ..state.errors import InputError
 from ..state.replies import Plan
 from ..state.run import RunState

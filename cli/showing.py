@@ -6,11 +6,11 @@ from itertools import pairwise
 from rich.console import Console
 
 from ..config import Config
-from ..graph.records import project_texts, step_record
-from ..graph.timeline import step_diff
-from ..knowledge.runs import StoredRun
-from ..knowledge.store import open_store
+from ..runs.exports import project_texts, step_record
+from ..runs.timeline import step_diff
 from ..state.run import RunState
+from ..store.runs import StoredRun
+from ..store.store import open_store
 from .progress import cost_of_step, show_entry
 from .report import report_run
 from .terminal import console, say, show_diff

@@ -6,8 +6,8 @@ import sys
 from importlib.util import find_spec
 
 from ..config import Config
-from ..knowledge.database import Database
 from ..state.errors import InputError
+from ..store.database import Database
 
 STUDIO_ORIGIN = "https://smith.langchain.com"
 

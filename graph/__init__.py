@@ -1,1 +1,1 @@
-"""Wiring, routes, and the one way to start, resume or fork a run."""
+"""The wiring of the loop, and its routes."""

@@ -17,8 +17,8 @@ from ..nodes.sandbox import sandbox
 from ..nodes.validator import validator
 from ..state.run import GraphInput, GraphOutput, RunState
 from . import routes
-from .served import served_services
 from .steps import Node, Provide, as_step
+from .studio import served_services
 
 # Checkpoints hold these names, so they never change, whatever the functions are called.
 NODES: dict[str, Node] = {

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..knowledge.lessons import Lessons
-from ..knowledge.runs import StoredRun
 from ..llm.caller import Caller
 from ..llm.models import Models
 from ..nodes.services import Services
@@ -17,6 +15,8 @@ from ..sandbox.uv import Uv
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import RunState
+from ..store.lessons import Lessons
+from ..store.runs import StoredRun
 
 
 class Session:

@@ -9,7 +9,7 @@ from ..state.project import digest_of
 from ..state.run import Usage
 from .models import Models
 from .prompt import estimated_tokens, size_of
-from .request import Request
+from .request import ModelRequest
 from .structured import Model, parse_object
 
 TRIES = 3
@@ -38,7 +38,7 @@ class Caller:
     max_tokens: int
     calls: list[Call] = field(default_factory=list)
 
-    def ask(self, request: Request) -> Call:
+    def ask(self, request: ModelRequest) -> Call:
         """A step that runs again after a crash gets its finished calls back from the journal."""
         messages = request.prompt.messages()
         digest = digest_of("\0".join([request.role, *(message.content for message in messages)]).encode())[:16]
@@ -54,7 +54,9 @@ class Caller:
         self.usage = self.usage.plus(call.prompt_tokens, call.completion_tokens)
         return call
 
-    def ask_for(self, schema: type[Model], request: Request, accept: Callable[[Model], Model] | None = None) -> Model:
+    def ask_for(
+        self, schema: type[Model], request: ModelRequest, accept: Callable[[Model], Model] | None = None
+    ) -> Model:
         """`accept` may correct the object, or raise ValueError with the reason to ask again."""
         asking = replace(request, schema=schema)
         for _ in range(TRIES):

@@ -16,7 +16,7 @@ from ..state.project import digest_of
 from ..state.text import storable, without_secrets
 from .dialect import Dialect, lower_cap
 from .prompt import Prompt, size_of
-from .request import Request
+from .request import ModelRequest
 from .transport import Answer, Transport
 from .trouble import Trouble, classify
 
@@ -47,7 +47,7 @@ class Connection:
         except (OSError, ValueError):
             self.dialect = Dialect.first_guess(self.transport.base_url)
 
-    def complete(self, request: Request) -> tuple[list[Message], Answer, list[str]]:
+    def complete(self, request: ModelRequest) -> tuple[list[Message], Answer, list[str]]:
         """What was finally sent, the answer, and warnings for the user."""
         if self.recall:
             self.recall(request.prompt.messages()[0].content)
@@ -70,10 +70,10 @@ class Connection:
     def _streams(self) -> bool:
         return self.observer.wants_text and self.dialect.streams
 
-    def _body(self, request: Request) -> dict[str, object]:
+    def _body(self, request: ModelRequest) -> dict[str, object]:
         return self.dialect.body(request.schema, request.reply_cap, request.temperature)
 
-    def _send(self, request: Request, messages: list[Message]) -> Answer | Trouble:
+    def _send(self, request: ModelRequest, messages: list[Message]) -> Answer | Trouble:
         on_text = (lambda text: self.observer.text(self._scrub(text))) if self._streams() else None
         try:
             answer = self.transport.send(self.model, request.role, messages, self._body(request), on_text)
@@ -85,7 +85,7 @@ class Connection:
             return Trouble("passing", f"{self.transport.base_url} sent an empty reply.")
         return replace(answer, text=self._scrub(answer.text))
 
-    def _make_room(self, trouble: Trouble, request: Request, sent: list[Message]) -> Request:
+    def _make_room(self, trouble: Trouble, request: ModelRequest, sent: list[Message]) -> ModelRequest:
         """Some servers count the reply cap against the context. That depends on the prompt, so it is not remembered."""
         if cap := lower_cap(trouble.complaint, min(request.reply_cap, self.dialect.reply_cap)):
             return replace(request, reply_cap=cap)
@@ -93,7 +93,7 @@ class Connection:
             raise self._error(f"The prompt does not fit the model's context, even trimmed. {trouble.sentence}")
         return request
 
-    def _recover(self, trouble: Trouble, request: Request, waits: list[float]) -> None:
+    def _recover(self, trouble: Trouble, request: ModelRequest, waits: list[float]) -> None:
         """Prepare another try, or raise."""
         body = self._body(request)
         if trouble.kind == "final":

@@ -15,7 +15,7 @@ from ..state.options import Endpoint, Settings
 from ..threads import in_background
 from .local.models import is_local_model
 from .prompt import estimated_tokens, size_of
-from .request import Request
+from .request import ModelRequest
 from .sharing import Shared, model_name, serving
 
 if TYPE_CHECKING:
@@ -57,13 +57,13 @@ class Models:
     def close(self) -> None:
         self._resources.close()
 
-    def endpoint_for(self, request: Request) -> Endpoint:
+    def endpoint_for(self, request: ModelRequest) -> Endpoint:
         if request.strong and self._settings.strong_endpoint:
             return self._settings.strong_endpoint
         endpoint = self._settings.endpoint
         return endpoint.model_copy(update={"model": self._settings.role_models.get(request.role, endpoint.model)})
 
-    def call(self, request: Request, step: int, index: int, digest: str) -> Call:
+    def call(self, request: ModelRequest, step: int, index: int, digest: str) -> Call:
         endpoint = self.endpoint_for(request)
         if (place := (endpoint.base_url, endpoint.model)) not in self._connections:
             self._connections[place] = self._connect(endpoint) if endpoint.base_url else self._serve(endpoint)

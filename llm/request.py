@@ -9,7 +9,7 @@ from .prompt import Prompt
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     role: Role
     prompt: Prompt
     schema: type[BaseModel] | None = None

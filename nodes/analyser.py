@@ -1,11 +1,11 @@
 """Analyse: reduce an attempt's output to a short failure, and gather evidence."""
 
-from ..repair.evidence import evidence_for
-from ..repair.failures import describe
-from ..repair.older_releases import search_older_releases
-from ..repair.ranking import current
-from ..repair.remedies import remedy_for
-from ..repair.resolving import workable_requirements
+from ..dependencies.resolving import workable_requirements
+from ..diagnosis.evidence import evidence_for
+from ..diagnosis.failures import describe
+from ..diagnosis.older_releases import search_older_releases
+from ..diagnosis.remedies import remedy_for
+from ..judging.ranking import current
 from ..state.diagnosis import Diagnosis
 from ..state.run import RunState, Update
 from .services import Services

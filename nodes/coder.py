@@ -1,13 +1,13 @@
 """Execute: write the first draft, or apply one repair."""
 
+from ..authoring.changes import change_as_repair
+from ..authoring.drafting import Drafter
+from ..dependencies.packages import is_well_known
+from ..dependencies.programs import as_a_model_may_add
 from ..llm.caller import NoUsableReply
-from ..repair.changes import change_as_repair
-from ..repair.drafting import Drafter
 from ..repair.edits import Refused, apply_repair
-from ..repair.packages import is_well_known
-from ..repair.programs import as_a_model_may_add
+from ..repair.refusals import vet
 from ..repair.stalls import HOT
-from ..repair.vetting import vet
 from ..state.attempt import Refusal, Repair
 from ..state.requirements import is_suggestible
 from ..state.run import RunState, Update

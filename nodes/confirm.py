@@ -2,8 +2,8 @@
 
 import os
 
-from ..repair.ranking import current
-from ..repair.trial import try_project
+from ..judging.ranking import current
+from ..judging.trial import try_project
 from ..state.attempt import Attempt
 from ..state.project import Tree
 from ..state.run import Delivery, RunState, Update

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..repair.verdict import caveats, doubts_about_change, shortfalls
+from ..runs.verdict import caveats, doubts_about_change, shortfalls
 from ..state.run import Delivery, RunState, Update
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes

@@ -1,14 +1,14 @@
 """Plan: choose one repair. What needs no model is tried first, and a version pin last."""
 
+from ..authoring.briefs import feedback_prompt
+from ..diagnosis.failures import describe
+from ..judging.history import failed_tries, redraft_note
+from ..judging.ranking import current
 from ..llm.caller import NoUsableReply, OutOfTokens
-from ..llm.request import Request
-from ..repair.briefs import feedback_prompt
+from ..llm.request import ModelRequest
 from ..repair.edits import with_real_paths
-from ..repair.failures import describe
-from ..repair.history import failed_tries, redraft_note
-from ..repair.lessons import hints_from
+from ..repair.lesson_reuse import hints_from
 from ..repair.proposals import fallback_pin, model_free_repair
-from ..repair.ranking import current
 from ..repair.stalls import HOT, Tactic, next_tactic
 from ..state.attempt import Refusal, Repair
 from ..state.diagnosis import Diagnosis
@@ -51,7 +51,7 @@ def _ask_model(state: RunState, services: Services, tactic: Tactic, hints: list[
         return {"repair": Repair(origin="model", base=base.number, result=result, redraft=True, hot=hot, strong=strong)}
     advice = [*hints, *failed_tries(state, services.blobs)]
     prompt = feedback_prompt(state, base, diagnosis, files, advice, wide=tactic != "plain")
-    request = Request("feedback", prompt, temperature=HOT if hot else None, strong=tactic == "stronger")
+    request = ModelRequest("feedback", prompt, temperature=HOT if hot else None, strong=tactic == "stronger")
     try:
         result = services.caller.ask_for(FeedbackResult, request)
         result = with_real_paths(result, files, diagnosis.failure) if state.options.adaptive else result

@@ -2,10 +2,10 @@
 
 import shlex
 
-from ..repair.assumptions import assumptions
-from ..repair.criteria import distinct, expectations
-from ..repair.oracle import belongs_to_the_tests, runs_tests
-from ..repair.programs import declared_by, with_requirements
+from ..dependencies.assumptions import assumptions
+from ..dependencies.programs import declared_by, with_requirements
+from ..judging.criteria import distinct, expectations
+from ..judging.oracle import belongs_to_the_tests, runs_tests
 from ..state.run import RunState, Update
 from ..workspace.handover import RECORD_NAME, read_record
 from .services import Services

@@ -1,6 +1,6 @@
 """Knowledge: store what a verified repair taught, and rate the lessons that were tried."""
 
-from ..repair.learning import lessons_from, outcomes_of_lessons
+from ..repair.lesson_extraction import lessons_from, outcomes_of_lessons
 from ..state.run import RunState, Update
 from .services import Services
 

@@ -5,8 +5,8 @@ from typing import Literal
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
-from ..repair.criteria import criteria_for
-from ..repair.plans import validated
+from ..authoring.plans import validated
+from ..judging.criteria import criteria_for
 from ..state.replies import Plan
 from ..state.run import RunState, Update
 from .services import Services

@@ -1,6 +1,6 @@
 """Provision the uv environment, or reuse it."""
 
-from ..repair.programs import declared_by
+from ..dependencies.programs import declared_by
 from ..state.project import Environment
 from ..state.run import RunState, Update
 from .services import Services

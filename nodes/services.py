@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..knowledge.blobs import Blobs
-from ..knowledge.lessons import Lessons
 from ..llm.caller import Caller
 from ..sandbox.executor import Executor
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.project import Project, Tree
+from ..store.blobs import Blobs
+from ..store.lessons import Lessons
 from ..workspace.files import ProjectFiles
 
 

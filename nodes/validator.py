@@ -1,8 +1,8 @@
 """Monitor: compile, run, apply the oracle and record an attempt."""
 
-from ..repair.reach import reach_after
-from ..repair.references import departure_from_reference
-from ..repair.trial import try_project
+from ..judging.reach import reach_after
+from ..judging.references import departure_from_reference
+from ..judging.trial import try_project
 from ..state.run import RunState, Update
 from .services import Services
 

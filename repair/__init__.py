@@ -1,1 +1,1 @@
-"""Judging attempts, explaining failures and applying repairs."""
+"""Plan: rules and lessons that propose repairs, and applying or refusing one."""

@@ -3,6 +3,16 @@
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from ..dependencies.manifests import Declared, add_for_tests, edit_declared
+from ..dependencies.programs import (
+    as_a_model_may_add,
+    declared_by,
+    declares_its_own,
+    tools_of_the_tests,
+    with_requirements,
+)
+from ..diagnosis.remedies import left_out_as
+from ..judging.oracle import belongs_to_the_tests, judged_by_tests
 from ..state.attempt import Repair
 from ..state.diagnosis import Failure
 from ..state.errors import InputError
@@ -11,13 +21,9 @@ from ..state.project import Project
 from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import merged, name_of, parse_requirement, suggested_requirement
 from ..state.run import RunState
-from ..state.text import decode, detect_encoding, encode_like, is_binary, with_lf
-from ..workspace.files import Bodies, ProjectFiles
+from ..state.text import is_binary, with_lf
+from ..workspace.files import Bodies, ProjectFiles, check_encodable
 from ..workspace.handover import RECORD_NAME
-from ..workspace.manifests import Declared, add_for_tests, edit_declared
-from .oracle import belongs_to_the_tests, judged_by_tests
-from .programs import as_a_model_may_add, declared_by, declares_its_own, tools_of_the_tests, with_requirements
-from .remedies import left_out_as
 
 MAX_REWRITTEN_CHARACTERS = 48_000
 
@@ -106,23 +112,8 @@ def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: Rewrite) -> Project:
     if path in files.stored and is_binary(files[path]):
         raise Refused(f"{path} is not a text file")
     text = _new_text(edit, files, rewrite)
-    _check_encodable(path, text, files)
+    check_encodable(path, text, files)
     return with_text(files, {path: text})
-
-
-def _check_encodable(path: str, text: str, files: ProjectFiles) -> None:
-    """Saving it in another encoding, or without its invalid bytes, would change lines that the edit leaves alone."""
-    if path not in files.stored:
-        return
-    original = files.without_edits()[path]
-    codec = detect_encoding(original).codec
-    if "\ufffd" in text and encode_like(original, decode(original)) != original:
-        raise Refused(f"{path} holds bytes that are not valid {codec}, which an edit would lose")
-    try:
-        text.encode(codec)
-    except UnicodeEncodeError as error:
-        character = error.object[error.start]
-        raise Refused(f"{path} is saved as {codec}, which has no {character}; write {character!a}") from error
 
 
 def _new_text(edit: Edit, files: ProjectFiles, rewrite: Rewrite) -> str:

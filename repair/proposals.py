@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..knowledge.lessons import RatedLesson
+from ..judging.history import lineage, tries
+from ..judging.oracle import judged_by_tests
+from ..judging.ranking import current, rank, standing
+from ..judging.references import references_for
 from ..state.attempt import Attempt, Repair
 from ..state.replies import Edit
 from ..state.run import RunState
+from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
-from .history import lineage, tries
-from .lessons import proposals_from
-from .oracle import judged_by_tests
-from .ranking import current, rank, standing
-from .references import references_for
+from .lesson_reuse import proposals_from
 from .rules import dependencies, mechanical, migrations, pins
 from .rules.advice import mentions
 from .rules.case import Case, Proposal

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from ..judging.history import tries
+from ..judging.ranking import best, rank
 from ..state.attempt import Attempt, Refusal
 from ..state.run import RunState
-from .history import tries
-from .ranking import best, rank
 
 Tactic = Literal["plain", "wider", "hotter", "stronger", "redraft", "stop"]
 

@@ -1,4 +1,4 @@
-"""The bubblewrap command line: a new root that holds only what the job may see."""
+"""The bubblewrap command line: a new root that holds only what the invocation may see."""
 
 import shutil
 import tempfile
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..state.errors import UnavailableError
-from .job import Job
+from .invocation import Invocation
 from .system_paths import system_paths
 
 
-def bubblewrap_command(job: Job, status_fd: int) -> list[str]:
+def bubblewrap_command(invocation: Invocation, status_fd: int) -> list[str]:
     """bwrap reports on `status_fd` whether the command ever ran."""
     bwrap = shutil.which("bwrap")
     if bwrap is None:
@@ -18,32 +18,32 @@ def bubblewrap_command(job: Job, status_fd: int) -> list[str]:
     return [
         str(Path(bwrap).absolute()),
         "--unshare-all",
-        *(["--share-net"] if job.network else []),
+        *(["--share-net"] if invocation.network else []),
         *("--cap-drop", "ALL"),
         "--die-with-parent",
         "--new-session",
         *("--json-status-fd", str(status_fd)),
         *("--proc", "/proc", "--dev", "/dev"),
-        *_private_folders(job.scratch),
-        *_mounts(job),
+        *_private_folders(invocation.scratch),
+        *_mounts(invocation),
         *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
-        *("--chdir", str(job.workdir)),
+        *("--chdir", str(invocation.workdir)),
         "--",
-        *job.argv,
+        *invocation.argv,
     ]
 
 
 def _private_folders(scratch: Path) -> Iterator[str]:
     # On disk, since a tmpfs is memory that no process is charged for.
-    # New each time, since an earlier job in this scratch folder may have left a link under any known name.
+    # New each time, since an earlier invocation in this scratch folder may have left a link under any known name.
     for inside in ("/tmp", "/dev/shm"):
         yield from ("--bind", tempfile.mkdtemp(prefix="private-", dir=scratch), inside)
 
 
-def _mounts(job: Job) -> Iterator[str]:
+def _mounts(invocation: Invocation) -> Iterator[str]:
     """Each path at its real place, with the links that lead there. The deeper of two nested paths decides."""
-    readable = [*system_paths(job.network), *job.readable]
-    writable = [job.workdir, job.scratch, *job.writable]
+    readable = [*system_paths(invocation.network), *invocation.readable]
+    writable = [invocation.workdir, invocation.scratch, *invocation.writable]
     binds = {path.resolve(): "--ro-bind" for path in readable} | {path.resolve(): "--bind" for path in writable}
     for path in sorted(binds):
         yield from (binds[path], str(path), str(path))

@@ -17,8 +17,8 @@ from ..state.project import Environment
 from ..state.text import storable, without_secrets
 from . import tallies
 from .environments import Environments
+from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
-from .job import Job, Limits, Outcome
 from .scratch import scratch_folder
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
 from .warming import lend_font_lists, site_packages
@@ -53,8 +53,8 @@ class Executor:
             workdir.lay_out()
             reports.mkdir()
             lend_font_lists(venv, reports)
-            job = self._job(workdir, reports, venv, probe)
-            outcome = run_isolated(job, self.environments.isolation)
+            invocation = self._invocation(workdir, reports, venv, probe)
+            outcome = run_isolated(invocation, self.environments.isolation)
             _check_disk(outcome, folder)
             tidy = self._tidier(folder, venv)
 
@@ -71,16 +71,17 @@ class Executor:
                 stdout=stdout,
                 stderr=stderr,
                 seconds=round(outcome.seconds, 3),
-                limit=job.limits.describe(outcome.limit) if outcome.limit else "",
+                limit=invocation.limits.describe(outcome.limit) if outcome.limit else "",
+                limit_kind=outcome.limit,
                 written=workdir.collect(self.keep, expected),
                 tampered=workdir.tampered(),
                 crash=crash or _crash_in(outcome, stdout, stderr),
                 tests=tests,
                 observations=_observations(tidy(report("crash.json")), tidy(report("warnings.jsonl"))),
-                notes=workdir.notes[:5] + _output_note(outcome, job.limits),
+                notes=workdir.notes[:5] + _output_note(outcome, invocation.limits),
             )
 
-    def _job(self, workdir: Workdir, reports: Path, venv: Path, probe: Probe) -> Job:
+    def _invocation(self, workdir: Workdir, reports: Path, venv: Path, probe: Probe) -> Invocation:
         program, settings = workdir.program, self.settings
         python_path = [str(workdir.path / folder) for folder in program.python_path]
         variables = {
@@ -101,7 +102,7 @@ class Executor:
         if python_path:
             variables["PYTHONPATH"] = os.pathsep.join(python_path)
         entry = [str(venv / "bin/python"), "--", program.entry_point]
-        return Job(
+        return Invocation(
             argv=["/bin/sh", "-c", program.command] if program.command else entry,
             workdir=workdir.path,
             scratch=reports,

@@ -10,10 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from ..state.attempt import Limit
 from ..state.errors import UnavailableError
 from ..state.options import Isolation
 from .bubblewrap import bubblewrap_command
-from .job import Job, Limit, Limits, Outcome
+from .invocation import Invocation, Limits, Outcome
 from .supervised import supervise
 from .supervisor import STATUS_FD
 from .system_paths import system_paths
@@ -41,10 +42,10 @@ def choose_isolation(preferred: Isolation | None = None) -> Isolation:
     )
 
 
-def run_isolated(job: Job, isolation: Isolation) -> Outcome:
-    """Run the job to its end. However this call ends, none of the job's processes outlives it."""
+def run_isolated(invocation: Invocation, isolation: Isolation) -> Outcome:
+    """Run the invocation to its end. However this call ends, none of the invocation's processes outlives it."""
     try:
-        return _run(job, isolation)
+        return _run(invocation, isolation)
     except (UnavailableError, OSError) as error:
         raise UnavailableError(f"The sandbox ({isolation}) could not run the program: {error}.") from error
 
@@ -56,62 +57,62 @@ def _obstacle(isolation: Isolation) -> str | None:
         return "needs Linux"
     try:
         with tempfile.TemporaryDirectory(prefix="sage-probe-") as folder:
-            outcome = _run(Job(["/bin/sh", "-c", "echo works"], Path(folder), Path(folder)), isolation)
+            outcome = _run(Invocation(["/bin/sh", "-c", "echo works"], Path(folder), Path(folder)), isolation)
     except (UnavailableError, OSError) as error:
         return str(error)
     return None if outcome.stdout == "works\n" else outcome.stderr.strip() or f"exit code {outcome.exit_code}"
 
 
-def _run(job: Job, isolation: Isolation) -> Outcome:
-    job = _with_checked_paths(job)
+def _run(invocation: Invocation, isolation: Isolation) -> Outcome:
+    invocation = _with_checked_paths(invocation)
     began = time.time()
-    outcome = supervise(_order(job, isolation), job.limits.output_bytes)
-    limit = outcome.limit or _limit_met_by_program(job, outcome, began)
+    outcome = supervise(_order(invocation, isolation), invocation.limits.output_bytes)
+    limit = outcome.limit or _limit_met_by_program(invocation, outcome, began)
     return dataclasses.replace(outcome, limit=limit, exit_code=outcome.exit_code or (1 if limit else 0))
 
 
-def _with_checked_paths(job: Job) -> Job:
+def _with_checked_paths(invocation: Invocation) -> Invocation:
     """Absolute, and known to exist: a missing one fails in the same way under every isolation."""
-    job.scratch.mkdir(parents=True, exist_ok=True)
-    for path in (job.workdir, *job.readable, *job.writable):
+    invocation.scratch.mkdir(parents=True, exist_ok=True)
+    for path in (invocation.workdir, *invocation.readable, *invocation.writable):
         path.stat()
     return dataclasses.replace(
-        job,
-        workdir=job.workdir.absolute(),
-        scratch=job.scratch.absolute(),
-        readable=[path.absolute() for path in job.readable],
-        writable=[path.absolute() for path in job.writable],
+        invocation,
+        workdir=invocation.workdir.absolute(),
+        scratch=invocation.scratch.absolute(),
+        readable=[path.absolute() for path in invocation.readable],
+        writable=[path.absolute() for path in invocation.writable],
     )
 
 
-def _order(job: Job, isolation: Isolation) -> dict[str, object]:
-    home = job.scratch / "home"
+def _order(invocation: Invocation, isolation: Isolation) -> dict[str, object]:
+    home = invocation.scratch / "home"
     home.mkdir(exist_ok=True)
-    # A name of its own, which marks the job's processes where there is no /proc.
-    tmpdir = tempfile.mkdtemp(prefix="", dir=job.scratch)
+    # A name of its own, which marks the invocation's processes where there is no /proc.
+    tmpdir = tempfile.mkdtemp(prefix="", dir=invocation.scratch)
     if isolation != "none":
-        job = dataclasses.replace(job, argv=_through_env(job))
+        invocation = dataclasses.replace(invocation, argv=_through_env(invocation))
     return {
         "isolation": isolation,
-        "argv": bubblewrap_command(job, STATUS_FD) if isolation == "bubblewrap" else list(job.argv),
-        "env": {**job.env, "HOME": str(home), "TMPDIR": tmpdir},
-        "workdir": str(job.workdir),
-        "scratch": str(job.scratch),
-        "readable": [str(path) for path in (*system_paths(job.network), *job.readable)],
-        "writable": [str(path) for path in (job.workdir, job.scratch, *job.writable)],
-        "network": job.network,
-        "seconds": job.limits.seconds,
-        "memory_bytes": job.limits.memory_mb * _MB,
-        "processes": job.limits.processes,
-        "file_bytes": _cut_off_size(job.limits),
+        "argv": bubblewrap_command(invocation, STATUS_FD) if isolation == "bubblewrap" else list(invocation.argv),
+        "env": {**invocation.env, "HOME": str(home), "TMPDIR": tmpdir},
+        "workdir": str(invocation.workdir),
+        "scratch": str(invocation.scratch),
+        "readable": [str(path) for path in (*system_paths(invocation.network), *invocation.readable)],
+        "writable": [str(path) for path in (invocation.workdir, invocation.scratch, *invocation.writable)],
+        "network": invocation.network,
+        "seconds": invocation.limits.seconds,
+        "memory_bytes": invocation.limits.memory_mb * _MB,
+        "processes": invocation.limits.processes,
+        "file_bytes": _cut_off_size(invocation.limits),
     }
 
 
-def _through_env(job: Job) -> list[str]:
+def _through_env(invocation: Invocation) -> list[str]:
     """env drops the variables that bwrap and sh add, and makes a missing program exit with 127."""
-    unset = [f"-u{name}" for name in ("PWD", "OLDPWD", "SHLVL", "_") if name not in job.env]
+    unset = [f"-u{name}" for name in ("PWD", "OLDPWD", "SHLVL", "_") if name not in invocation.env]
     # env would take a path with "=" in it for a variable.
-    return list(job.argv) if "=" in job.argv[0] else ["/usr/bin/env", *unset, *job.argv]
+    return list(invocation.argv) if "=" in invocation.argv[0] else ["/usr/bin/env", *unset, *invocation.argv]
 
 
 def _cut_off_size(limits: Limits) -> int:
@@ -119,18 +120,18 @@ def _cut_off_size(limits: Limits) -> int:
     return limits.file_mb * _MB + 1
 
 
-def _limit_met_by_program(job: Job, outcome: Outcome, began: float) -> Limit | None:
+def _limit_met_by_program(invocation: Invocation, outcome: Outcome, began: float) -> Limit | None:
     """The kernel refuses a write or a huge allocation with an error, and the program ends by itself."""
     last_lines = outcome.stderr.strip().splitlines()[-2:] if outcome.exit_code else []
     if any(map(_OUT_OF_MEMORY.search, last_lines)):
         return "memory"
     refused = outcome.exit_code == 128 + signal.SIGXFSZ or any(map(_FILE_TOO_LARGE.search, last_lines))
-    return "file size" if refused or _left_a_cut_off_file(job, began) else None
+    return "file size" if refused or _left_a_cut_off_file(invocation, began) else None
 
 
-def _left_a_cut_off_file(job: Job, began: float) -> bool:
+def _left_a_cut_off_file(invocation: Invocation, began: float) -> bool:
     """A program that swallows the error would otherwise pass with half a file."""
-    folders = [job.workdir, job.scratch, *job.writable]
+    folders = [invocation.workdir, invocation.scratch, *invocation.writable]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
@@ -138,7 +139,7 @@ def _left_a_cut_off_file(job: Job, began: float) -> bool:
                     details = entry.stat(follow_symlinks=False)
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(Path(entry.path))
-                    elif details.st_size == _cut_off_size(job.limits) and details.st_ctime > began - 0.02:
+                    elif details.st_size == _cut_off_size(invocation.limits) and details.st_ctime > began - 0.02:
                         return True
         except OSError:
             continue

@@ -13,7 +13,7 @@ from typing import IO
 
 from ..state.errors import UnavailableError
 from .capture import Capture
-from .job import Outcome
+from .invocation import Outcome
 
 # The folder is loaded as a package of its own, which spares the helper `site` and the rest of SAGE.
 _BOOTSTRAP = """\

@@ -13,8 +13,8 @@ from uv import find_uv_bin
 
 from ..state.errors import UnavailableError
 from ..state.options import Isolation
+from .invocation import Invocation, Limits
 from .isolation import run_isolated
-from .job import Job, Limits
 from .scratch import scratch_folder
 
 # These would aim uv at another environment, add packages of their own, or start the environment's Python.
@@ -66,7 +66,7 @@ class Uv:
         with scratch_folder() as scratch:
             (scratch / "uv.toml").touch()
             (scratch / "stdin").write_text(stdin, encoding="utf-8")
-            job = Job(
+            invocation = Invocation(
                 argv=[
                     find_uv_bin(),
                     "--color=never",
@@ -81,7 +81,7 @@ class Uv:
                 limits=Limits(seconds=1200),
                 network=True,
             )
-            outcome = run_isolated(job, isolation)
+            outcome = run_isolated(invocation, isolation)
         return subprocess.CompletedProcess(arguments, outcome.exit_code, outcome.stdout, outcome.stderr)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..state.options import Isolation
 from .interpreter import Interpreter
+from .invocation import Invocation, Limits
 from .isolation import run_isolated
-from .job import Job, Limits
 from .scratch import scratch_folder
 from .workdir import read_plain_file
 
@@ -32,7 +32,7 @@ def warm(environment: Path, interpreter: Interpreter, isolation: Isolation) -> N
     compileall = ["-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", "/tests?/[^/]+/|/test_[^/]*$", "."]
     with scratch_folder() as scratch:
         argv = [str(interpreter.path), *compileall]
-        run_isolated(Job(argv, packages, scratch, [interpreter.prefix], limits=Limits(seconds=900)), isolation)
+        run_isolated(Invocation(argv, packages, scratch, [interpreter.prefix], limits=Limits(seconds=900)), isolation)
     if (packages / "matplotlib").is_dir():
         _list_fonts(environment, interpreter, isolation)
 
@@ -67,8 +67,10 @@ def _list_fonts(environment: Path, interpreter: Interpreter, isolation: Isolatio
     """matplotlib scans every font when its cache is empty, and each execution has a new home folder."""
     with scratch_folder() as scratch:
         argv = [str(environment / "bin/python"), "-I", "-B", "-c", "import matplotlib.font_manager"]
-        job = Job(argv, scratch, scratch, [environment, interpreter.prefix], env={"PATH": "/usr/bin:/bin"})
-        run_isolated(job, isolation)
+        invocation = Invocation(
+            argv, scratch, scratch, [environment, interpreter.prefix], env={"PATH": "/usr/bin:/bin"}
+        )
+        run_isolated(invocation, isolation)
         (environment / _FONT_LISTS).mkdir(exist_ok=True)
         for path in (scratch / _MATPLOTLIB_CACHE).glob("fontlist-*.json"):
             if path.resolve() == path and (body := read_plain_file(path, _LONGEST_FONT_LIST)):

@@ -1,12 +1,15 @@
 """One project, run once, and what came of it."""
 
-from typing import Literal
+from typing import Any, Literal, get_args
+
+from pydantic import model_validator
 
 from .project import Environment, Frozen, Project, Tree
 from .replies import FeedbackResult
 
 Origin = Literal["lesson", "rule", "model", "user"]
 Stage = Literal["install", "compile", "run", "finished"]
+Limit = Literal["time", "memory", "processes", "file size"]
 
 
 class Frame(Frozen):
@@ -72,6 +75,7 @@ class Execution(Frozen):
     seconds: float = 0
     limit: str = ""
     """The limit that ended it, in words."""
+    limit_kind: Limit | None = None
     written: Tree = {}
     tampered: list[str] = []
     """Read-only files that it changed or removed all the same."""
@@ -79,6 +83,15 @@ class Execution(Frozen):
     tests: TestCounts | None = None
     observations: Observations = Observations()
     notes: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Format 1 stored a limit only in words, which name its kind."""
+        if isinstance(stored, dict) and stored.get("limit") and "limit_kind" not in stored:
+            kind = next((kind for kind in get_args(Limit) if kind in stored["limit"]), None)
+            return stored | {"limit_kind": kind}
+        return stored
 
 
 class Criterion(Frozen):

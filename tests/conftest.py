@@ -1,14 +1,14 @@
 import os
 
 import pytest
-from postgres import Server
-from scripted import Endpoint
 from support import REPOSITORY, Ran
+from support.postgres import Server
+from support.scripted import Endpoint
 from typer.testing import CliRunner
 
 from sagecode.cli.app import app
 
-pytest_plugins = ["isolating"]
+pytest_plugins = ["support.isolating"]
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from scripted import code, plan
 from support import REPOSITORY, contents, write
+from support.scripted import code, plan
 from uv import find_uv_bin
 
 NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", ".")

@@ -7,13 +7,13 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
 from ..config import Config
-from ..graph.background import Start
-from ..graph.requests import Request
-from ..knowledge.runs import StoredRun
+from ..runs.background import Start
+from ..runs.requests import RunRequest
 from ..state.errors import InputError
 from ..state.options import Endpoint, Options, Settings
 from ..state.paths import inside_project
 from ..state.text import storable
+from ..store.runs import StoredRun
 from ..workspace.delivery import deliver, folder_for
 from ..workspace.handover import delivered_files
 
@@ -65,7 +65,7 @@ def settings_for(options: Options, model: str = "", base_url: str = "", **more: 
 
 
 def build(goal: str, options: Options, settings: Settings, uploads: Sequence[tuple[str, bytes]] = ()) -> Start:
-    request = Request("run", goal, options, _delivering(settings, goal), warnings=_warnings(settings))
+    request = RunRequest("run", goal, options, _delivering(settings, goal), warnings=_warnings(settings))
     return Start(request, safely_named(uploads))
 
 
@@ -73,7 +73,9 @@ def fix(folder: str, options: Options, settings: Settings) -> Start:
     if not folder.strip():
         raise InputError("Give the path of the folder or script to fix.")
     source = Path(folder.strip()).expanduser().absolute()
-    return Start(Request("fix", "", options, _delivering(settings, source.stem), source, warnings=_warnings(settings)))
+    return Start(
+        RunRequest("fix", "", options, _delivering(settings, source.stem), source, warnings=_warnings(settings))
+    )
 
 
 def demonstration() -> Start:
@@ -98,7 +100,7 @@ def next_change(run: StoredRun, wish: str) -> Start:
     if not state.options.use_model:
         kept["endpoint"] = settings_for(options).endpoint
     settings = _delivering(earlier.model_copy(update=kept), wish)
-    return Start(Request("change", wish, options, settings, source, warnings=_warnings(settings)))
+    return Start(RunRequest("change", wish, options, settings, source, warnings=_warnings(settings)))
 
 
 def _delivering(settings: Settings, name: str) -> Settings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from ..graph import background
+from ..runs import background
 from .markup import errors_as_sentences
 from .navigation import page
 
@@ -26,7 +26,7 @@ def arrive_at(place: str) -> None:
         st.session_state.launches = _Launches(place)
 
 
-def launch_once(name: str, clicked: bool, job: Callable[[], background.Job]) -> None:
+def launch_once(name: str, clicked: bool, job: Callable[[], background.Launch]) -> None:
     """Call it wherever the button is drawn. It goes to the run, or says there why the run did not start."""
     launches: _Launches = st.session_state.launches
     with st.container(), errors_as_sentences():

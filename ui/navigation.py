@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from ..config import Config
-from ..knowledge import store
+from ..store import store
 
 if TYPE_CHECKING:
     from streamlit.navigation.page import Page

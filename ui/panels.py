@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..graph.timeline import author_of
-from ..repair.failures import where
+from ..diagnosis.failures import where
+from ..runs.timeline import author_of
 from ..state.attempt import Attempt, Repair
 from ..state.call import Call
 from ..state.diagnosis import Diagnosis

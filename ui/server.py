@@ -18,8 +18,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from ..config import Config
-from ..knowledge.store import open_store
 from ..state.errors import InputError
+from ..store.store import open_store
 
 ADDRESS = "127.0.0.1"
 _LOOPBACK_NAMES = (ADDRESS, "localhost")
@@ -88,7 +88,7 @@ def serve(port: int | None, open_browser: bool) -> None:
     """Runs inherit this process's folder and environment, so they find the same store, cache and .env."""
     open_store(Config.load()).database.close()  # a store that cannot be opened is named here, not on every page
     port = _free_port(_USUAL_PORTS if port is None else [port])
-    import_module("sagecode.graph.background")  # seconds of imports, which the first page should not wait for
+    import_module("sagecode.runs.background")  # seconds of imports, which the first page should not wait for
     threading.Thread(target=_announce, args=(port, open_browser), daemon=True).start()
     script = Path(__file__).with_name("app.py")
     sys.argv = [str(script)]  # Streamlit puts the folder of this name on the import path

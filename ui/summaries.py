@@ -7,11 +7,11 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from ..graph.timeline import entry_for
-from ..knowledge.runs import Step, StoredRun
-from ..knowledge.store import Listing, Store
+from ..runs.timeline import entry_for
 from ..state.errors import InputError
 from ..state.run import Result, RunState
+from ..store.runs import Step, StoredRun
+from ..store.store import Listing, Store
 from .diagram import draw
 from .markup import Html, tag
 from .navigation import address

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from ..state.project import Project, Tree
-from ..state.text import decode, encode_like, is_binary, split_lines
+from ..state.text import decode, detect_encoding, encode_like, is_binary, split_lines
 
 
 class Bodies(Protocol):
@@ -64,6 +64,21 @@ class ProjectFiles(Mapping[str, bytes]):
     def changed_from(self, earlier: "ProjectFiles") -> list[str]:
         touched = {path for side in (self.project, earlier.project) for path in (*side.files, *side.deleted)}
         return sorted(path for path in touched if self.get(path) != earlier.get(path))
+
+
+def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
+    """Saving it in another encoding, or without its invalid bytes, would change lines that the edit leaves alone."""
+    if path not in files.stored:
+        return
+    original = files.without_edits()[path]
+    codec = detect_encoding(original).codec
+    if "\ufffd" in text and encode_like(original, decode(original)) != original:
+        raise ValueError(f"{path} holds bytes that are not valid {codec}, which an edit would lose")
+    try:
+        text.encode(codec)
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise ValueError(f"{path} is saved as {codec}, which has no {character}; write {character!a}") from error
 
 
 def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3) -> str:

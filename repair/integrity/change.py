@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from ...source.syntax import parse
 from ...state.attempt import Frame
 from ...state.text import shorten, split_lines
-from ..code.syntax import parse
 from .code import Code, Function, assigned, calls_in, headline, mentioned, name_of, names_in, own_nodes, within
 from .work import computing, reads_input, work
 

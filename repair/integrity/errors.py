@@ -6,18 +6,7 @@ import re
 from collections.abc import Iterator
 
 from .change import Comparison, quoted
-from .code import (
-    Code,
-    Function,
-    assigned,
-    calls_in,
-    exit_status,
-    headline,
-    leaves,
-    name_of,
-    names_in,
-    within,
-)
+from .code import Code, Function, assigned, calls_in, exit_status, headline, leaves, name_of, names_in, within
 from .fallbacks import (
     FIX,
     alternative,

@@ -4,18 +4,7 @@ import ast
 import difflib
 
 from .change import Comparison
-from .code import (
-    Code,
-    Loop,
-    assigned,
-    calls_in,
-    exit_status,
-    leaves,
-    name_of,
-    names_in,
-    own_nodes,
-    within,
-)
+from .code import Code, Loop, assigned, calls_in, exit_status, leaves, name_of, names_in, own_nodes, within
 from .work import computing, is_blocking, is_write, without_messages, work
 
 BUGS = {"NameError", "UnboundLocalError", "AttributeError", "AssertionError", "RecursionError", "NotImplementedError"}

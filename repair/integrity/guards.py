@@ -5,13 +5,7 @@ import re
 from collections.abc import Iterator
 
 from .change import Comparison, quoted
-from .code import (
-    Code,
-    assigned,
-    calls_in,
-    leaves,
-    names_in,
-)
+from .code import Code, assigned, calls_in, leaves, names_in
 from .fallbacks import (
     BUGS,
     FIX,

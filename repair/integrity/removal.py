@@ -11,17 +11,7 @@ from ...state.text import shorten, split_lines
 from .change import Comparison, quoted
 from .checks import is_check
 from .code import Code, Function, assigned, calls_in, exit_status, headline, name_of, names_in, own_nodes, within
-from .work import (
-    ABSENT_INPUT,
-    LOOKUP,
-    SHOW,
-    computing,
-    is_blocking,
-    is_write,
-    reads_input,
-    without_messages,
-    work,
-)
+from .work import ABSENT_INPUT, LOOKUP, SHOW, computing, is_blocking, is_write, reads_input, without_messages, work
 
 _LOOKS_LIKE_CODE = re.compile(r"[\w.]+\(.*\w|[\w.\[\]]+ *[-+*/]?= *\S|return \S|print \S")
 _KEEP = "keep the work and make it succeed"

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...source.rewriting import rewritten
+from ...source.source import Source
 from ...state.attempt import Attempt, Crash, Frame
 from ...state.diagnosis import Diagnosis
 from ...state.lesson import Rewrite
 from ...state.replies import Edit, FeedbackResult
 from ...state.run import RunState
 from ...workspace.files import ProjectFiles
-from ..code.rewriting import rewritten
-from ..code.source import Source
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from ...dependencies.manifests import rewrite_unreadable
+from ...dependencies.manifests.mixed_encoding import decode_mixed
+from ...dependencies.packages import (
+    BACKPORTS,
+    is_standard,
+    is_usually_local,
+    is_well_known,
+    known_provider,
+    provider,
+    real_name,
+)
+from ...dependencies.programs import declared_by, needed_by
+from ...dependencies.resolving import named_in
+from ...source.imports import own_module_names
 from ...state.replies import Edit, FeedbackResult
 from ...state.requirements import is_requirement, name_of, parse_requirement
-from ...workspace.manifests import rewrite_unreadable
-from ...workspace.manifests.mixed_encoding import decode_mixed
-from ..imports import own_module_names
-from ..packages import BACKPORTS, is_standard, is_usually_local, is_well_known, known_provider, provider, real_name
-from ..programs import declared_by, needed_by
-from ..resolving import named_in
 from .case import Case, Proposal, requiring
 
 _ASKS_FOR = re.compile(

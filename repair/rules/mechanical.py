@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from ...dependencies.programs import files_in_use
+from ...source.rewriting import appending
+from ...source.source import Source, Splice, binding, dotted
 from ...state.replies import Edit, FeedbackResult
 from ...state.text import detect_encoding
 from ...workspace.preview.charsets import read_text
-from ..code.rewriting import appending
-from ..code.source import Source, Splice, binding, dotted
-from ..programs import files_in_use
 from .case import Case, Proposal
 
 _USUAL_IMPORTS = {

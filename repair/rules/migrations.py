@@ -6,12 +6,12 @@ import difflib
 import re
 from collections.abc import Iterator
 
+from ...dependencies.packages import is_standard
+from ...judging.references import references_for
+from ...source.source import Source, binding
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
 from ...workspace.files import ProjectFiles
-from ..code.source import Source, binding
-from ..packages import is_standard
-from ..references import references_for
 from .advice import Suggestion, mentions, suggestions
 from .case import Case, Proposal
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...dependencies.programs import needed_by
 from ...state.diagnosis import Reference
 from ...state.requirements import name_of
-from ..programs import needed_by
 from .case import Case, Proposal, requiring
 
 

@@ -8,8 +8,8 @@ from ...bench import tables
 from ...bench.ledger import Ledger
 from ...bench.records import Records, Trial
 from ...bench.report import Report, is_false_success, is_regression, report_of
-from ...knowledge.store import Store
 from ...state.text import counted, shorten, visible
+from ...store.store import Store
 from .. import charts
 from ..markup import Html, block, errors_as_sentences, heading, label, notice, put, table, tag
 from ..navigation import address, open_store

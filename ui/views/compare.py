@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ...knowledge.runs import StoredRun
-from ...knowledge.store import Listing
 from ...state.run import RunState
+from ...store.runs import StoredRun
+from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels
 from ..markup import Html, bullets, diff_block, errors_as_sentences, heading, label, put, tag

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from ...graph.background import Fork
-from ...graph.steering import Steering
-from ...knowledge.runs import StoredRun
+from ...runs.background import Fork
+from ...runs.steering import Steering
 from ...state.run import RunState
 from ...state.text import is_binary, visible
+from ...store.runs import StoredRun
 from ...workspace.files import ProjectFiles
 from ..jobs import new_folder
 from ..launching import launch_once

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...knowledge.store import Listing, Store
+from ...store.store import Listing, Store
 from ..markup import heading, notice, put, tag
 from ..navigation import address, open_store
 from ..paging import matches, show_pages

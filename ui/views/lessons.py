@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...knowledge.lessons import Lessons, RatedLesson
+from ...store.lessons import Lessons, RatedLesson
 from ..markup import chips, heading, notice, put, tag
 from ..navigation import open_store
 from ..paging import matches, show_pages

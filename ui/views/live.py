@@ -4,9 +4,9 @@ import time
 
 import streamlit as st
 
-from ...knowledge.runs import Activity, StoredRun
-from ...knowledge.store import Listing
 from ...state.run import RunState
+from ...store.runs import Activity, StoredRun
+from ...store.store import Listing
 from ...workspace.files import ProjectFiles
 from .. import panels
 from ..markup import Html, block, errors_as_sentences, label, put, tag

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ...graph.timeline import entry_for, step_diff
-from ...knowledge.runs import StoredRun
-from ...knowledge.store import Listing
+from ...runs.timeline import entry_for, step_diff
 from ...state.run import RunState
+from ...store.runs import StoredRun
+from ...store.store import Listing
 from ...workspace.files import Bodies, ProjectFiles
 from .. import panels
 from ..markup import Html, bullets, label, put, tag

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from ...graph.background import Resume
-from ...graph.steering import Steering
-from ...graph.timeline import STOP_REASONS
-from ...knowledge.runs import StoredRun
-from ...knowledge.store import Listing
-from ...repair.history import lineage
-from ...repair.verdict import confirmed_by, is_proven
+from ...judging.history import lineage
+from ...runs.background import Resume
+from ...runs.steering import Steering
+from ...runs.timeline import STOP_REASONS
+from ...runs.verdict import confirmed_by, is_proven
 from ...state.attempt import Attempt
 from ...state.run import Result, RunState
+from ...store.runs import StoredRun
+from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from ...workspace.handover import delivered_files
 from .. import jobs, panels

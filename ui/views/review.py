@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from ...graph.background import Resume
-from ...graph.runner import checked_decision
-from ...knowledge.runs import StoredRun
 from ...nodes.review import Decision
+from ...runs.background import Resume
+from ...runs.runner import checked_decision
 from ...state.replies import Plan, PlannedFile, SuccessCriteria
 from ...state.run import RunState
+from ...store.runs import StoredRun
 from .. import panels
 from ..jobs import lines_of
 from ..launching import launch_once

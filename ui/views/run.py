@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ...graph import background
-from ...knowledge.runs import StoredRun
-from ...knowledge.store import Listing
+from ...runs import background
+from ...store.runs import StoredRun
+from ...store.store import Listing
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store

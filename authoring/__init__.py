@@ -1,0 +1,1 @@
+"""Plans and drafts, and what each role of the model is told."""

@@ -1,0 +1,148 @@
+"""A plan is a suggestion. This corrects what has one obvious correction, and raises ValueError for the rest."""
+
+from pathlib import PurePosixPath
+
+from ..dependencies.packages import shadows_a_library
+from ..state.paths import clashes, plain_path
+from ..state.replies import Plan, PlannedFile
+from ..state.requirements import suggested_requirement
+from ..state.run import RunState
+from .goal import stated_outputs, stated_sources
+
+MAX_PLANNED_FILES = 60
+_TEXT_SUFFIXES = {
+    ".py",
+    ".txt",
+    ".md",
+    ".json",
+    ".toml",
+    ".yaml",
+    ".yml",
+    ".ini",
+    ".cfg",
+    ".html",
+    ".css",
+    ".js",
+    ".sql",
+}
+_DATA_SUFFIXES = {".csv", ".tsv", ".xml", ".j2", ".jinja", ".jinja2"}
+_SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json"}
+
+
+def accepted_plan(plan: Plan, state: RunState) -> Plan:
+    plan = _without_shadowing(_corrected(plan, state), state) if state.options.adaptive else plan
+    return validated(plan, state)
+
+
+def validated(plan: Plan, state: RunState) -> Plan:
+    """The least that any plan must satisfy, under either strategy or after the user edited it."""
+    inputs = set(state.protected)
+    files = {plain_path(file.path): file for file in plan.files}
+    files = {path: file.model_copy(update={"path": path}) for path, file in files.items() if path not in inputs}
+    if not 0 < len(files) <= MAX_PLANNED_FILES:
+        raise ValueError(f"files must list from 1 to {MAX_PLANNED_FILES} source files")
+    for path in files:
+        if other := next((other for other in (*files, *inputs) if clashes(path, other)), None):
+            raise ValueError(f"{path} and {other} cannot both be files")
+    entry_point = plain_path(plan.entry_point) if plan.entry_point else ""
+    if entry_point not in files and not state.options.command:
+        raise ValueError(f"entry_point must be one of the files, such as main.py, not {plan.entry_point!r}")
+    for requirement in plan.requirements if not state.options.adaptive else ():
+        suggested_requirement(requirement)
+    criteria = plan.success_criteria.model_copy(
+        update={"artifacts": [plain_path(path) for path in plan.success_criteria.artifacts]}
+    )
+    return plan.model_copy(
+        update={"files": list(files.values()), "entry_point": entry_point, "success_criteria": criteria}
+    )
+
+
+def _corrected(plan: Plan, state: RunState) -> Plan:
+    artifacts = planned_outputs(plan)
+    outputs = {*artifacts, *stated_outputs(state.goal), *state.options.expect_files}
+    files: dict[str, PlannedFile] = {}
+    for file in plan.files:
+        for path in paths_inside([file.path]):
+            path += ".py" * (not PurePosixPath(path).suffix and path == plan.entry_point)
+            if _is_source(path, outputs, state):
+                files.setdefault(path, file.model_copy(update={"path": path}))
+    names = {PurePosixPath(path).name for path in (*files, *state.protected)}
+    files |= {
+        path: PlannedFile(path=path) for path in stated_sources(state.goal) if PurePosixPath(path).name not in names
+    }
+    entry_point = _entry_point(plan, list(files), needed=not state.options.command)
+    if entry_point:
+        files.setdefault(entry_point, PlannedFile(path=entry_point, purpose="runs the program"))
+    criteria = plan.success_criteria.model_copy(update={"artifacts": artifacts})
+    return plan.model_copy(
+        update={"files": list(files.values()), "entry_point": entry_point, "success_criteria": criteria}
+    )
+
+
+def _without_shadowing(plan: Plan, state: RunState) -> Plan:
+    """A planned numpy.py would import itself. A name that the user or their tests may rely on is kept."""
+    if state.options.command:
+        return plan
+    folder, taken = PurePosixPath(plan.entry_point).parent, {*(file.path for file in plan.files), *state.protected}
+    names = {}
+    for path in (PurePosixPath(file.path) for file in plan.files):
+        if path.parent == folder and shadows_a_library(path.name) and path.name not in state.goal:
+            usual = [folder / "main.py"] * (str(path) == plan.entry_point)
+            free = (str(new) for new in (*usual, path.with_stem(f"{path.stem}_module")) if str(new) not in taken)
+            names[str(path)] = next(free, str(path))
+    files = [
+        PlannedFile(
+            path=names.get(file.path, file.path),
+            purpose=file.purpose,
+            depends_on=[names.get(other, other) for other in file.depends_on],
+        )
+        for file in plan.files
+    ]
+    return plan.model_copy(update={"files": files, "entry_point": names.get(plan.entry_point, plan.entry_point)})
+
+
+def planned_outputs(plan: Plan) -> list[str]:
+    """Models also list their source files as artifacts."""
+    return [path for path in paths_inside(plan.success_criteria.artifacts) if not path.endswith(".py")]
+
+
+def paths_inside(paths: list[str]) -> list[str]:
+    corrected = []
+    for path in paths:
+        try:
+            corrected.append(_inside(path))
+        except ValueError:
+            continue
+    return corrected
+
+
+def _inside(path: str) -> str:
+    """A path that leads out of the project keeps only its file name."""
+    try:
+        return plain_path(path)
+    except ValueError:
+        return plain_path(path.replace("\\", "/").rpartition("/")[2])
+
+
+def _is_source(path: str, outputs: set[str], state: RunState) -> bool:
+    file = PurePosixPath(path)
+    is_input = any(path == name or (file.suffix != ".py" and file.name == name) for name in state.protected)
+    if is_input or (path.lower() in _SUPPLIED_BY_SAGE and path not in state.goal):
+        return False
+    is_output = file.name in {PurePosixPath(output).name for output in outputs}
+    return file.suffix == ".py" or (file.suffix in _TEXT_SUFFIXES | _DATA_SUFFIXES and not is_output)
+
+
+def _entry_point(plan: Plan, paths: list[str], needed: bool) -> str:
+    scripts = [path for path in paths if path.endswith(".py") and not path.endswith("__init__.py")]
+    word = next((word for word in plan.entry_point.split() if not word.startswith(("python", "-"))), "")
+    named = word.partition(":")[0]
+    guesses = [*paths_inside([named]), named.replace(".", "/") + ".py", named.replace(".", "/") + "/__main__.py"]
+    for guess in (*guesses, "main.py"):
+        if matches := [path for path in scripts if path == guess] or [p for p in scripts if p.endswith(f"/{guess}")]:
+            return matches[0]
+    if not needed:
+        return ""
+    if len(scripts) == 1:
+        return scripts[0]
+    return guesses[0] if len(guesses) == 3 and guesses[0].endswith(".py") else "main.py"

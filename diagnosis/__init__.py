@@ -1,0 +1,1 @@
+"""Analyse: why an attempt failed, and the evidence for it."""

@@ -1,0 +1,84 @@
+"""What the machine knows about a failure, as short sentences for the model and the user."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ..judging.references import references_for
+from ..sandbox.environments import Environments
+from ..state.attempt import Attempt, LibraryWarning
+from ..state.diagnosis import Failure
+from ..state.run import RunState
+from ..state.text import shorten
+from ..workspace.files import ProjectFiles
+from ..workspace.preview import preview
+from .findings import static_findings
+from .suspects import suspect_libraries
+
+_DATA_ERRORS = ("KeyError", "ValueError", "UnicodeDecodeError", "IndexError", "ParserError", "JSONDecodeError")
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".txt")
+
+
+def evidence_for(
+    attempt: Attempt, failure: Failure, files: ProjectFiles, state: RunState, environments: Environments
+) -> list[str]:
+    return [
+        *_from_the_probe(attempt),
+        *_from_older_releases(attempt, state),
+        *(f"Also: {finding}" for finding in static_findings(files, failure, state)),
+        *_data_previews(attempt, failure, files, state),
+        *_versions(attempt, environments),
+    ]
+
+
+def _from_the_probe(attempt: Attempt) -> Iterator[str]:
+    seen = attempt.observations
+    yield from (f"At the crash, {name} = {value}" for name, value in seen.variables.items())
+    yield from (f"Real signature: {signature}" for signature in seen.api)
+    if seen.near_names:
+        near = ", ".join(seen.near_names)
+        fault = (
+            f"{seen.owner} has no {seen.missing_name}" if seen.missing_name else f"{seen.refused_value!r} is refused"
+        )
+        yield f"{fault}. Similar names, which may do something else: {near}"
+    if seen.found_in:
+        yield f"{seen.missing_name} exists in: {', '.join(seen.found_in)}"
+    yield from (f"Warning: {_told(warning)}" for warning in list(filter(_may_explain, seen.warnings))[:3])
+
+
+def _may_explain(warning: LibraryWarning) -> bool:
+    is_routine = warning.category in ("ResourceWarning", "PytestUnknownMarkWarning")
+    return not is_routine and not warning.message.startswith("invalid escape sequence")
+
+
+def _told(warning: LibraryWarning) -> str:
+    place = f"{warning.frame.path}:{warning.frame.line}: " if warning.frame else ""
+    return f"{place}{warning.category}: {shorten(' '.join(warning.message.split()), 500)}"
+
+
+def _from_older_releases(attempt: Attempt, state: RunState) -> Iterator[str]:
+    for reference in [found for found in references_for(attempt, state) if found.bounds][-1:]:
+        releases = ", ".join(reference.releases)
+        outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"
+        yield f"With {releases} the original code {outcome}."
+        line = attempt.crash and next((frame.line for frame in reversed(attempt.crash.frames) if frame.own), None)
+        warnings = [w for w in reference.warnings if w.frame and _may_explain(w)]
+        nearest = sorted(warnings, key=lambda warning: abs((warning.frame.line if warning.frame else 0) - (line or 0)))
+        yield from (f"There it warns: {_told(warning)}" for warning in nearest[:3])
+
+
+def _data_previews(attempt: Attempt, failure: Failure, files: ProjectFiles, state: RunState) -> list[str]:
+    """Of data files that the failing code names. Inputs are in every prompt already."""
+    if not (attempt.crash and attempt.crash.exception.endswith(_DATA_ERRORS)):
+        return []
+    code = "\n".join(files.text(path) for path in {frame.path for frame in failure.frames})
+    named = (path for path in files.stored if path.endswith(_DATA_SUFFIXES) and PurePosixPath(path).name in code)
+    given = {file.path for file in state.inputs}
+    return [f"{path}: {preview(path, files[path])}" for path in [path for path in named if path not in given][:2]]
+
+
+def _versions(attempt: Attempt, environments: Environments) -> list[str]:
+    if attempt.environment.error or not attempt.environment.pins:
+        return []
+    libraries = suspect_libraries(attempt, environments.providers(attempt.environment))[:3]
+    installed = (f"{name} {attempt.environment.versions[name]}" for name in libraries)
+    return [f"Installed: {', '.join(installed)}, on Python {attempt.environment.python}"] if libraries else []

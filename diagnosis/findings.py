@@ -1,0 +1,73 @@
+"""Faults that can be seen without running anything, so that one repair can mend several."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from pyflakes.checker import Checker
+from pyflakes.messages import UndefinedLocal, UndefinedName
+
+from ..dependencies.packages import is_usually_local, shadows_a_library
+from ..source.imports import depends_on_platform, imports_in, local_files, reachable
+from ..source.source import Source
+from ..state.diagnosis import Failure
+from ..state.run import RunState
+from ..workspace.files import ProjectFiles
+
+_MOST_FILES = 40
+_MOST_FINDINGS = 6
+
+
+def static_findings(files: ProjectFiles, failure: Failure, state: RunState) -> list[str]:
+    """In the files on the stack and those near them, leaving out the line that has already failed."""
+    roots = [*(frame.path for frame in reversed(failure.frames)), files.project.entry_point, *files.project.files]
+    failing = {(frame.path, frame.line) for frame in failure.frames[-1:]}
+    python = set(files.python)
+    paths = reachable(files, (root for root in roots if root in python), limit=_MOST_FILES)
+    found = (
+        f"{path}:{line}: {text}"
+        for path in paths
+        for line, text in _in_file(files, path)
+        if (path, line) not in failing
+    )
+    return list(dict.fromkeys(found))[:_MOST_FINDINGS]
+
+
+def _in_file(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(files.text(path))
+            messages = Checker(tree, path).messages
+    except SyntaxError as error:
+        yield error.lineno or 1, f"syntax error: {error.msg}"
+        return
+    except (ValueError, RecursionError, MemoryError):
+        return
+    branches = [node for node in ast.walk(tree) if isinstance(node, ast.If) and depends_on_platform(node)]
+    elsewhere = {line for node in branches for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+    for message in messages:
+        if isinstance(message, UndefinedName | UndefinedLocal) and message.lineno not in elsewhere:
+            yield message.lineno, message.message % message.message_args
+    yield from _bad_imports(files, path)
+
+
+def _bad_imports(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
+    for found in imports_in(files.text(path)):
+        loaded = local_files(files, path, found)
+        if not loaded and not found.optional and (found.level or is_usually_local(found.module)):
+            yield found.line, f"the project has no module {found.module}"
+        if path in loaded and not found.level and shadows_a_library(path) and path.endswith(f"{found.module}.py"):
+            yield found.line, f"this file imports itself in place of the library {found.module}, so rename it"
+            continue
+        module = next((name for name in loaded if name.endswith(found.module.replace(".", "/") + ".py")), None)
+        source = Source(files.text(module)) if module and found.module and found.names else None
+        if (
+            source
+            and source.tree.body
+            and not {"*", "__getattr__"} & (known := source.defined_names() | set(source.aliases))
+        ):
+            offered = ", ".join(
+                node.name for node in source.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)
+            )
+            for name in set(found.names) - known - {"*"}:
+                yield found.line, f"{module} does not define {name}" + f"; it has {offered[:200]}" * bool(offered)

@@ -1,0 +1,1 @@
+"""Monitor: running an attempt, checking it, and ranking it among the others."""

@@ -1,0 +1,1 @@
+"""Starting, resuming, forking and batching runs; the Python API; the words of a verdict."""

@@ -1,0 +1,38 @@
+"""`sage check`: the sandbox and the validator alone. Nothing is stored."""
+
+from ..config import Config
+from ..diagnosis.failures import describe
+from ..diagnosis.remedies import remedy_for
+from ..graph.session import Session
+from ..graph.steps import as_step
+from ..llm.models import Models
+from ..nodes.intake import intake
+from ..nodes.sandbox import sandbox
+from ..nodes.validator import validator
+from ..sandbox.scratch import scratch_folder
+from ..state.diagnosis import Diagnosis
+from ..state.observer import Observer
+from ..state.run import Result, RunState
+from ..store.store import Store
+from ..workspace.files import ProjectFiles
+from .activity import result_of
+from .requests import RunRequest, take_in
+from .verdict import caveats, shortfalls
+
+
+def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Result, RunState]:
+    with scratch_folder() as folder, Store(folder) as store:
+        run = store.new_run()
+        state, settings = take_in(request, run.blobs)
+        session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
+        for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator}.items():
+            state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))
+        attempt = state.latest
+        files = ProjectFiles(attempt.project, run.blobs)
+        if not attempt.passed:
+            failure = describe(attempt, files)
+            remedy = remedy_for(failure, attempt, files, state, settings)
+            state.diagnoses = [Diagnosis(attempt=1, failure=failure.model_copy(update={"remedy": remedy}))]
+        state.status, state.stop_reason = ("verified", "verified") if attempt.passed else ("failed", "check_failed")
+        state.unmet, state.warnings = shortfalls(attempt, state, files), state.warned(*caveats(attempt, state))
+    return result_of(state, "", session.isolation), state

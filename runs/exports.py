@@ -1,0 +1,45 @@
+"""A step of a stored run as plain data, for exports."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..state.call import Call
+from ..state.run import RunState
+from ..store.runs import StoredRun
+from ..store.schema import FORMAT_VERSION
+from ..workspace.files import Bodies, ProjectFiles
+from .timeline import entry_for, step_diff
+
+_SMALL_PROJECT = 20
+
+
+def project_texts(state: RunState, bodies: Bodies) -> dict[str, str]:
+    """What SAGE wrote or changed and, of a small project, the user's own source too."""
+    files = ProjectFiles(state.project, bodies)
+    paths = {*state.project.files, *(files.python if len(files.python) <= _SMALL_PROJECT else ())}
+    return {path: files.text(path) for path in sorted(paths) if path in files}
+
+
+def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[str, Any]:
+    whole = state.model_dump(mode="json", exclude={"attempts", "diagnoses", "references", "refusals"})
+    produced = {
+        "": ("task", "goal", "options", "inputs"),
+        "planner": ("plan", "criteria"),
+        "review": ("plan", "criteria"),
+        "intake": ("project", "command", "criteria"),
+        "coder": ("project",),
+        "sandbox": ("environment",),
+        "feedback": ("repair",),
+        "confirm": ("delivery",),
+        "knowledge": ("learnt",),
+        "deliver": ("status", "output_dir", "unmet", "warnings"),
+    }.get(state.node, ())
+    record = {"format": FORMAT_VERSION, "run_id": run.id, "summary": entry_for(state).headline}
+    record |= {name: whole[name] for name in ("step", "node", "iterations", "usage", "stop_reason", *produced)}
+    if state.node == "validator":
+        record["attempt"] = state.latest.model_dump(mode="json") | {"passed": state.latest.passed}
+    if state.node == "analyser":
+        record["diagnosis"] = state.diagnoses[-1].model_dump(mode="json")
+    if changes := step_diff(state, run.blobs):
+        record["diff"] = changes
+    return record | {"calls": [call.model_dump(mode="json") for call in calls if call.step == state.step]}

@@ -1,0 +1,182 @@
+"""Checking a request and taking in its files, before anything is paid for."""
+
+import os
+import platform
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from ..config import key_for
+from ..dependencies.programs import declared_by
+from ..kinds.entry import how_to_run
+from ..llm.models import check_endpoint
+from ..state.errors import InputError
+from ..state.options import Options, Settings
+from ..state.project import InputFile, Project, Tree, digest_of
+from ..state.run import RunState, Task, clean_goal
+from ..state.text import without_secrets
+from ..store.blobs import Blobs
+from ..workspace.delivery import check_output_folder, folder_for
+from ..workspace.files import ProjectFiles
+from ..workspace.folders import Selection, select_inputs
+from ..workspace.preview import preview
+from ..workspace.scripts import select_script
+
+_PREVIEWED = 12
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    task: Task
+    goal: str
+    options: Options
+    settings: Settings
+    source: Path | None = None
+    """The folder or script to fix, change or check."""
+    inputs: Sequence[Path] = ()
+    hints: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    delivers: bool = True
+    """Whether the run writes its project to a folder. A worker's stays in the store."""
+
+
+def check_request(request: RunRequest) -> Tree:
+    """Finds the faults of a goal's own that `take_in` would, and gives its inputs' digests. Nothing is stored."""
+    _command(request.options)
+    given = select_inputs(request.inputs)
+    inputs = given.store(lambda bodies: list(map(digest_of, bodies)), _keys_in_use(request.settings))
+    _check_inputs(given, inputs, request.options)
+    return inputs
+
+
+def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
+    """The state that the graph starts from, and the settings with every path made absolute."""
+    keys = _keys_in_use(request.settings)
+    state = RunState(
+        task=request.task,
+        goal=without_secrets(_goal(request), keys),
+        options=request.options,
+        command=_command(request.options),
+        hints=[without_secrets(hint, keys) for hint in request.hints],
+        warnings=list(request.warnings),
+    )
+    settings = checked_settings(request.settings, state)
+    settings = with_output_folder(settings, state) if request.delivers else settings
+    try:
+        state = _with_files(state, request, blobs, keys)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
+    if request.source is None:
+        return state, settings
+    folder = request.source if request.source.is_dir() else request.source.parent
+    state = _with_entry(state, ProjectFiles(state.project, blobs))
+    python = settings.python or _required_python(ProjectFiles(state.project, blobs), state)
+    return state, settings.model_copy(update={"source_dir": str(folder.resolve()), "python": python})
+
+
+def checked_settings(settings: Settings, state: RunState) -> Settings:
+    if state.options.use_model and state.task != "check":
+        check_endpoint(settings.endpoint)
+    if unset := [name for name in settings.pass_env if name not in os.environ]:
+        raise InputError(
+            f"--env {unset[0].partition('=')[0]}: give just the name of a variable that is set in your shell."
+        )
+    if settings.apply and settings.output_dir:
+        raise InputError("Give either --apply or --output, not both.")
+    return settings
+
+
+def with_output_folder(settings: Settings, state: RunState) -> Settings:
+    if settings.output_dir is None and not state.generated:
+        return settings
+    folder = Path(settings.output_dir).expanduser() if settings.output_dir else folder_for(state.goal, Path())
+    check_output_folder(folder)
+    return settings.model_copy(update={"output_dir": str(folder.resolve())})
+
+
+def _keys_in_use(settings: Settings) -> list[str]:
+    endpoints = [settings.endpoint, *filter(None, [settings.strong_endpoint])]
+    return [key for key in (*map(key_for, endpoints), os.environ.get("OPENAI_API_KEY")) if key]
+
+
+def _goal(request: RunRequest) -> str:
+    try:
+        return clean_goal(request.goal) if request.goal or request.task in ("run", "change") else ""
+    except ValueError as error:
+        raise InputError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
+
+
+def _command(options: Options) -> str:
+    try:
+        if options.command is not None and not shlex.split(options.command):
+            raise ValueError("it is empty")
+    except ValueError as error:
+        raise InputError(f"--command cannot be run: {str(error).lower()}.") from error
+    return (options.command or "").strip()
+
+
+def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[str]) -> RunState:
+    given, own = select_inputs(request.inputs), _select_source(request.source)
+    inputs = given.store(blobs.put_all, keys)
+    _check_inputs(given, inputs, state.options)
+    tree = own.store(blobs.put_all, keys) | inputs
+    if request.source and not any(path.endswith(".py") for path in tree) and request.source.is_dir():
+        raise InputError(f"{request.source} holds no Python files.")
+    script = request.source.name if request.source and request.source.is_file() else ""
+    if script and script not in tree:
+        raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
+    shown = sorted(inputs, key=lambda path: (not path.endswith(".py"), path.count("/"), path))
+    previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:_PREVIEWED]}
+    skipped = [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] * bool(given.left_out)
+    update = {
+        "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
+        "inputs": [InputFile(path=path, preview=previews.get(path, "")) for path in shown],
+        "protected": list(inputs),
+        "left_out": own.left_out[:200],
+        "warnings": state.warned(*skipped),
+    }
+    return state.model_copy(update=update)
+
+
+def _check_inputs(given: Selection, inputs: Tree, options: Options) -> None:
+    if withheld := [name for name in given.files if name not in inputs]:
+        raise InputError(f"The input {withheld[0]} holds a key, and SAGE stores inputs and shows them to the model.")
+    if both := [path for path in options.expect_files if path in inputs]:
+        raise InputError(f"{both[0]} is an input, which is read-only, so it cannot also be an expected file.")
+
+
+def _select_source(source: Path | None) -> Selection:
+    selection = Selection()
+    if source is None:
+        return selection
+    if source.is_dir():
+        selection.add_folder(source)
+        return selection
+    if not source.is_file():
+        raise InputError(f"{source} does not exist.")
+    if source.suffix not in (".py", ".pyw", ""):
+        raise InputError(f"{source} is neither a folder nor a Python script.")
+    return select_script(source)
+
+
+def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
+    if not state.command:
+        entry_point, command = how_to_run(files, with_tests=state.task == "change")
+        project = state.project.model_copy(update={"entry_point": entry_point})
+        state = state.model_copy(update={"project": project, "command": command})
+    # Skipping it would let a repair install a stranger's package of the same name from the index.
+    if unsupported := declared_by(ProjectFiles(state.project, files.bodies), state).unsupported:
+        raise InputError(unsupported[0])
+    return state
+
+
+def _required_python(files: ProjectFiles, state: RunState) -> str | None:
+    """The project's own range, when SAGE's Python is outside it."""
+    wanted = declared_by(files, state).python
+    try:
+        return wanted if wanted and platform.python_version() not in SpecifierSet(wanted) else None
+    except InvalidSpecifier:
+        return None

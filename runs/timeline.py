@@ -1,0 +1,157 @@
+"""Each step of a run in words, for live progress, `sage show` and the app. It reads state and runs nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..diagnosis.failures import where
+from ..judging.ranking import current, is_regression
+from ..state.attempt import Attempt, Repair
+from ..state.project import Project
+from ..state.run import RunState
+from ..state.text import counted, shorten
+from ..workspace.files import Bodies, ProjectFiles, diff
+from .verdict import confirmed_by
+
+Tone = Literal["plain", "good", "bad", "setback"]
+"""A setback is a rollback, a rejection or a refused repair."""
+
+STOP_REASONS = {
+    "verified": "it passed",
+    "already_works": "it works as it is",
+    "max_iterations": "the iteration budget is spent",
+    "max_tokens": "the token budget is spent",
+    "no_usable_reply": "the model gave no usable reply",
+    "plan_rejected": "the plan was rejected",
+    "no_repair_found": "no rule or lesson repairs it",
+    "stalled": "repairs stopped making progress",
+    "needs_permission": "the sandbox is what stops it",
+    "check_failed": "it failed",
+    "changed_meanwhile": "the folder changed meanwhile",
+    "awaiting_review": "the plan awaits your review",
+    "interrupted": "it was interrupted",
+    "unavailable": "the endpoint, index, sandbox or disk failed",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    headline: str
+    tone: Tone = "plain"
+    details: list[str] = field(default_factory=list)
+
+
+def entry_for(state: RunState) -> Entry:
+    """What the node `state.node` did."""
+    if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node in ("planner", "coder"):
+        return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
+    return (
+        _ENTRIES[state.node](state) if state.node else Entry(shorten(" ".join(state.goal.split()), 200) or state.task)
+    )
+
+
+def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
+    """What the coder changed in this step."""
+    if state.node != "coder" or (state.attempts and state.repair is None) or state.stop_reason:
+        return ""
+    before = state.attempt(state.repair.base).project if state.repair else Project(base=state.project.base)
+    return diff(ProjectFiles(before, bodies), ProjectFiles(state.project, bodies), context)
+
+
+def author_of(repair: Repair) -> str:
+    return {"rule": f"rule '{repair.author}'", "lesson": f"lesson {repair.author}", "user": "you"}.get(
+        repair.origin, f"the model {repair.author}".strip()
+    )
+
+
+def _planner(state: RunState) -> Entry:
+    assert state.plan is not None
+    musts = [f"must: {criterion}" for criterion in state.criteria if criterion.binding]
+    return Entry(", ".join(file.path for file in state.plan.files), details=musts)
+
+
+def _coder(state: RunState) -> Entry:
+    if not state.attempts or (state.repair and state.repair.redraft):
+        lines = sum(text.count("\n") for text in state.project.files.values())
+        return Entry(f"wrote {counted(len(state.project.files), 'file')}, {counted(lines, 'line')}")
+    if state.repair is None:
+        return Entry(f"refused the repair: {state.refusals[-1].reason}", "setback")
+    before, after = set(state.attempt(state.repair.base).project.requirements), set(state.project.requirements)
+    changes = [*(f"- {name}" for name in sorted(before - after)), *(f"+ {name}" for name in sorted(after - before))]
+    return Entry("applied the repair", details=[f"requirements: {', '.join(changes)}"] if changes else [])
+
+
+def _sandbox(state: RunState) -> Entry:
+    if state.environment.error:
+        return Entry("the requirements do not install", "bad")
+    wanted = ", ".join(state.project.requirements[:8]) + ", ..." * (len(state.project.requirements) > 8)
+    return Entry(f"Python {state.environment.python}" + (f" with {wanted}" if wanted else ", no packages"))
+
+
+def _outcome(attempt: Attempt) -> str:
+    execution = attempt.execution
+    if execution is None or attempt.stage == "compile":
+        return f"does not {attempt.stage}"
+    tests = execution.tests
+    outcome = f"stopped at {execution.limit}" if execution.limit else f"exit {execution.exit_code}"
+    if tests:
+        outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
+    return outcome + (
+        f", {counted(len(attempt.unmet), 'check')} unmet" if attempt.unmet and not execution.exit_code else ""
+    )
+
+
+def _validator(state: RunState) -> Entry:
+    attempt = state.latest
+    if state.awaits_draft:
+        return Entry(f"before the change: {_outcome(attempt)}")
+    tone: Tone = "good" if attempt.passed else "setback" if attempt.rejected else "bad"
+    return Entry(f"attempt {attempt.number}: {_outcome(attempt)}" + ", rejected" * bool(attempt.rejected), tone)
+
+
+def _analyser(state: RunState) -> Entry:
+    failure = state.diagnoses[-1].failure
+    details = list(filter(None, [where(failure), failure.remedy]))
+    details += [
+        f"it gets past this with {', '.join(reference.releases)}"
+        for reference in state.references
+        if reference.attempt == state.latest.number and reference.bounds
+    ]
+    worse = state.latest.rejected or (state.options.uses("ratchet") and is_regression(state.latest, state.attempts))
+    if worse and current(state).number != state.latest.number:
+        return Entry(failure.summary, "setback", [*details, f"rolled back to attempt {current(state).number}"])
+    return Entry(failure.summary, "bad", details)
+
+
+def _feedback(state: RunState) -> Entry:
+    if state.stop_reason:
+        return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
+    if state.repair is None:
+        return Entry(state.refusals[-1].reason, "setback")
+    if state.repair.redraft:
+        return Entry("repairs have stalled, so a fresh draft comes next")
+    return Entry(f"{author_of(state.repair)}: {shorten(' '.join(state.repair.result.root_cause.split()), 240)}")
+
+
+def _confirm(state: RunState) -> Entry:
+    if state.delivery is None:
+        return Entry("nothing to confirm" if state.awaits_draft else "it passed once, then failed a clean run", "bad")
+    if not state.delivery.verified:
+        return Entry(f"nothing passed; attempt {state.delivery.attempt} is the one to deliver", "bad")
+    attempt = state.attempt(state.delivery.attempt)
+    return Entry(f"attempt {attempt.number} passed again in a clean run", "good", confirmed_by(attempt))
+
+
+_ENTRIES: dict[str, Callable[[RunState], Entry]] = {
+    "planner": _planner,
+    "review": lambda state: Entry("the plan was " + ("rejected" if state.stop_reason else "approved")),
+    "intake": lambda state: Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}"),
+    "coder": _coder,
+    "sandbox": _sandbox,
+    "validator": _validator,
+    "analyser": _analyser,
+    "feedback": _feedback,
+    "confirm": _confirm,
+    "knowledge": lambda state: Entry("; ".join(f"learnt: {text}" for text in state.learnt) or "nothing new to keep"),
+    "deliver": lambda state: Entry(state.output_dir or "no folder was written"),
+}

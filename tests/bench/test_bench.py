@@ -1,0 +1,110 @@
+"""`sage bench run` with a scripted endpoint, which tests the arms and says nothing about their merit."""
+
+import json
+
+import pytest
+from support import write
+from support.scripted import Raw, code, edit, plan, repair, rewrite
+
+ANSWER = "83810205"
+RIGHT, WRONG, CRASHES = "print(12345 * 6789)", "print(12345 + 6789)", "print(12345 * 6789 / 0)"
+TASK = f'tier = "easy"\nkind = "silent"\ngoal = "Print 12345 times 6789."\n[checks]\nprints = ["{ANSWER}"]\n'
+CASE = {"kind": "runtime", "goal": "Multiply.", "stdout": [ANSWER]}
+
+
+@pytest.fixture
+def bench(sage, endpoint):
+    write("tasks", {"product/task.toml": TASK, "product/reference/main.py": RIGHT})
+    endpoint.script(planner=plan())
+
+    def run(*arguments, exits=0):
+        ran = sage("bench", "run", "--tasks", "tasks", "--max-iterations", 2, *arguments)
+        assert ran.code == exits, ran.err
+        trials = sage("bench", "report", "--format", "records").json["trials"]
+        return {(trial["arm"], trial["sample"]): trial for trial in trials}
+
+    return run
+
+
+def verdicts(trials):
+    return {arm: (t["first_draft_passed"], t["verified"], t["passed"]) for (arm, _), t in trials.items()}
+
+
+def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
+    endpoint.script(coder=[code(CRASHES), code(RIGHT)], feedback=repair(edit(" / 0", "")))
+    trials = bench()
+    repaired = dict.fromkeys(["paper-exit-code", "paper-criteria", "adaptive", "resample"], (False, True, True))
+    assert verdicts(trials) == {"one-shot": (False, False, False), **repaired}
+    assert [len(endpoint.asked(role)) for role in ("planner", "coder", "feedback")] == [1, 2, 3]
+    assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 3, 3]
+    assert endpoint.asked("coder")[1].body["temperature"] == 0.8
+    assert not any(ANSWER in request.prompt for request in endpoint.seen)
+    assert sage("show", trials["adaptive", 1]["run_id"]).code == 0
+
+
+def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
+    endpoint.script(coder=code(CRASHES), feedback=repair(edit(" / 0", "")))
+    trials = bench("--arm", "resample")
+    spent = {arm: trial["prompt_tokens"] + trial["completion_tokens"] for (arm, _), trial in trials.items()}
+    one_draft = len(endpoint.asked("coder")[-1].prompt) // 4 + len(code(CRASHES)) // 4 + 1
+    assert 0 <= spent["resample"] - spent["adaptive"] < one_draft
+    assert trials["resample", 1]["iterations"] == len(endpoint.asked("coder")) > 1
+    assert not trials["resample", 1]["passed"]
+
+
+def test_a_false_success_and_a_regression_are_counted(bench, endpoint, sage):
+    endpoint.script(planner=plan(markers=["Done"]), coder=code(RIGHT), feedback=rewrite(f"{WRONG}\nprint('Done')"))
+    trials = bench("--arm", "paper-criteria", "--arm", "adaptive")
+    assert verdicts(trials) == {"paper-criteria": (True, True, False), "adaptive": (True, True, True)}
+    arms = sage("bench", "report", "--json").json["arms"]
+    assert [(arm["false_successes"], arm["regressions"]) for arm in arms] == [(1, 1), (0, 0)]
+
+
+def test_only_the_papers_arms_install_what_the_plan_lists(bench, endpoint):
+    endpoint.script(planner=plan(requirements=["six==0.0.0.1", "not a name"]), coder=code(RIGHT))
+    trials = bench("--arm", "one-shot", "--arm", "without-rules")
+    assert verdicts(trials) == {"one-shot": (False, False, False), "without-rules": (True, True, True)}
+
+
+def test_no_draft_fails_every_arm(bench, endpoint):
+    endpoint.script(planner="I would rather not.")
+    assert set(verdicts(trials := bench()).values()) == {(False, False, False)}
+    assert len(trials) == 5 and len(endpoint.seen) == 3
+
+
+def test_an_outage_is_a_missing_trial_and_the_benchmark_resumes(bench, endpoint, sage, either_store):
+    arguments = ["--name", "mine", "--arm", "one-shot", "--arm", "adaptive"]
+    endpoint.script(coder=code(CRASHES), feedback=Raw(401, {"error": {"message": "Incorrect API key"}}))
+    assert list(bench(*arguments, exits=3)) == [("one-shot", 1)]
+    assert sage("bench", "report", "mine", "--json").json["missing"] == 1
+    endpoint.script(feedback=repair(edit(" / 0", "")))
+    assert bench(*arguments)["adaptive", 1]["passed"]
+    assert len(endpoint.asked("coder")) == 1
+    assert len(bench(*arguments, "--samples", 2, "--jobs", 2)) == 4
+    assert len(endpoint.asked("coder")) == 2
+    refused = sage("bench", "run", "--tasks", "tasks", *arguments)
+    assert refused.code == 2 and "another --max-iterations" in refused.err
+
+
+def test_the_repair_suite_withholds_the_expected_output(bench, endpoint, sage):
+    write("cases", {"product/case.json": json.dumps(CASE), "product/project/main.py": CRASHES})
+    endpoint.script(feedback=repair(edit(" / 0", "")))
+    trials = bench("--suite", "repair", "--tasks", "cases")
+    assert verdicts(trials) == {"no-model": (False, False, False), "adaptive": (False, True, True)}
+    assert [ANSWER in request.prompt for request in endpoint.seen] == [False]
+
+
+def test_lessons_are_left_alone_unless_they_are_measured(bench, endpoint, sage):
+    draft = f"import collections\nfrom collections import Mapping\nassert Mapping\n{RIGHT}"
+    endpoint.script(coder=code(draft), feedback=repair(edit("from collections ", "from collections.abc ")))
+    assert bench("--arm", "adaptive")["adaptive", 1]["passed"]
+    assert sage("lessons", "--json").json["lessons"] == []
+    bench("--arm", "with-lessons")
+    assert sage("lessons", "--json").json["lessons"]
+
+
+def test_verify_names_a_task_that_cannot_tell_right_from_wrong(bench, sage):
+    assert sage("bench", "verify", "--tasks", "tasks").code == 0
+    write("tasks", {"product/reference/main.py": WRONG})
+    ran = sage("bench", "verify", "--tasks", "tasks")
+    assert ran.code == 1 and "unsound  product" in ran.out

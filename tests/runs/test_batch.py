@@ -1,0 +1,152 @@
+"""`sage batch` on this machine."""
+
+import json
+import re
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+from support import contents, spawn, wait_for, write
+from support.scripted import Raw, code, plan
+
+from sagecode.runs.batch.rows import read_sheet
+
+GOALS = ['Print "é, €"; then stop', "Print 2"]
+TABLE = 'Goal{0}Notes\r\n"Print ""é, €""; then stop"{0}mine\r\n{0}\r\nPrint 2{0}\r\n'
+
+
+def echo(request):
+    return code(f"print({re.search(r'Print (.+)', request.prompt)[1]})")
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("g.txt", f"# mine\n{GOALS[0]}\n\n  {GOALS[1]}".encode()),
+        ("g.txt", "\n".join(GOALS).replace(" ", "\xa0").encode()),
+        ("g.txt", "\r\n".join(GOALS).encode("utf-16")),
+        ("g.txt", TABLE.format("\t").encode("utf-16")),
+        (
+            "g.jsonl",
+            f"{json.dumps({'goal': GOALS[0], 'name': None})}\r\n\r\n{json.dumps(GOALS[1])}".encode("utf-8-sig"),
+        ),
+        ("g.json", json.dumps([{"goal": goal} for goal in GOALS], indent=2).encode()),
+        ("g.csv", TABLE.format(",").encode("utf-8-sig")),
+        ("g.CSV", f"sep=;\r\nMy goals;\r\n{TABLE.format(';')}".encode("cp1252")),
+        ("g.csv", "\r".join(["goal", *GOALS]).encode()),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_goals(name, body):
+    sheet = read_sheet(write(".", {name: body}) / name)
+    assert ([row.goal for row in sheet.rows.values()], sheet.faults) == (GOALS, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("g.csv", "goal,name\nPrint 1,a\n,b\nPrint 3,../c\n", "row 3: it has no goal; row 4: name"),
+        ("g.csv", "goal,name\nPrint 1, then 2,a\n", "row 2: it has a cell under no heading"),
+        ("g.csv", 'goal,name\nPrint 1,a\n"Print 2,b\nPrint 3,c\n', "row 3: a quote is not closed"),
+        ("g.csv", "goal,name\nPrint 1,a\nPrint 2,A\n", "row 3: another has the name 'A'"),
+        ("g.csv", "goal,expect_ouput\nPrint 1,1\n", "did you mean expect_output"),
+        ("g.csv", "goal,input\nPrint 1,\nPrint 2,gone.csv\n", "row 3: "),
+        ("g.csv", "Print 1\n", 'a column named "goal"'),
+        ("g.jsonl", '{"goal": "Print 1"}\n{"goal": "Print 2"\n3\n', "line 2: it is not JSON"),
+        ("g.jsonl", '{"goal": "Print 1", "expect_file": "/etc/x"}', "line 1: expect_files"),
+        ("g.txt", "\n# nothing\n", "holds no goals"),
+        ("g.xlsx", "PK\x03\x04\x00\x00\x01", "Save a spreadsheet as CSV"),
+    ],
+)
+def test_a_bad_row_is_named_before_anything_runs(sage, endpoint, name, text, said):
+    write(".", {name: text})
+    ran = sage("batch", name)
+    assert ran.code == 2 and said in ran.err, ran.err
+    assert not endpoint.seen and list(contents(".")) == [name]
+
+
+def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
+    endpoint.script(planner=plan(), coder=echo)
+    rows = "name,goal,input,expect output\nread,Print open('n.txt').read(),n.txt,seven\n,Print 1 + 1,,3\n,Print 5,,\n"
+    write("work", {"goals.csv": rows, "n.txt": "seven"})
+    arguments = ["batch", "work/goals.csv", "--jobs", 3, "--max-iterations", 1, "--json"]
+    ran = sage(*arguments)
+    runs = ran.json["runs"]
+    assert ran.code == 1
+    assert [(Path(run["output_dir"]).name, run["status"]) for run in runs] == [
+        ("read", "verified"),
+        ("002-print", "failed"),
+        ("003-print", "verified"),
+    ]
+    assert list(map(json.loads, Path("goals-projects/results.jsonl").read_text().splitlines())) == runs
+    assert sage("check", "goals-projects/read").code == 0
+    assert sage(*arguments).json["runs"] == runs and len(endpoint.seen) == 6
+    assert sage("batch", "work/goals.csv", "-o", "work").code == 2
+    write("work", {"n.txt": "eight"})
+    again = sage(*arguments).json["runs"]
+    assert (again[0]["status"], again[1:]) == ("failed", runs[1:])
+
+
+def test_a_verdict_is_never_repeated_for_a_folder_that_was_edited(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code("open('log.txt', 'w').write('one')"))
+    arguments = ["batch", write(".", {"g.txt": "Keep a log"}) / "g.txt", "--json"]
+    first = sage(*arguments).json["runs"][0]
+    write(first["output_dir"], {"log.txt": "from a later run", "notes.txt": "mine"})
+    assert sage(*arguments).json["runs"] == [first]
+    edited = contents(write(first["output_dir"], {"main.py": "broken("}))
+    second = sage(*arguments).json["runs"][0]
+    assert (sage("check", second["output_dir"]).code, contents(first["output_dir"])) == (0, edited)
+    assert "was edited afterwards" in second["warnings"][-1]
+    assert (sage(*arguments).json["runs"], len(endpoint.seen)) == ([second], 2)
+
+
+def test_a_terminal_without_a_goals_characters_gets_them_spelled_out(sage, endpoint, monkeypatch):
+    endpoint.script(planner=plan(), coder=echo)
+    assert sage("batch", write(".", {"g.txt": "Print 'café'"}) / "g.txt").code == 0
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "caf\\xe9" in spawn("runs").communicate()[0]
+
+
+def test_an_outage_stops_the_batch_and_the_same_command_finishes_it(sage, endpoint):
+    endpoint.script(planner=plan(), coder=[echo, Raw(401, {"error": {"message": "Incorrect API key"}})])
+    write(".", {"goals.txt": "".join(f"Print {n}\n" for n in range(6))})
+    ran = sage("batch", "goals.txt", "--json")
+    assert (ran.code, [run["status"] for run in ran.json["runs"]]) == (3, ["verified", *["interrupted"] * 5])
+    assert len(endpoint.asked("planner")) == 4
+    endpoint.script(coder=echo)
+    assert sage("batch", "goals.txt").code == 0
+    assert len(endpoint.asked("planner")) == len(sage("runs", "--json").json["runs"]) == 6
+
+
+def test_calls_overlap_up_to_the_cap_and_no_further(sage, endpoint, either_store):
+    pairs, lock, calls = threading.Barrier(2, timeout=60), threading.Lock(), {"now": 0, "most": 0}
+
+    def planner(request):
+        with lock:
+            calls["now"] += 1
+            calls["most"] = max(calls.values())
+        pairs.wait()
+        threading.Event().wait(0.3)  # time for a call too many to arrive
+        with lock:
+            calls["now"] -= 1
+        return plan()
+
+    endpoint.script(planner=planner, coder=echo)
+    write(".", {"goals.txt": "Print 1\n" * 4})
+    assert sage("batch", "goals.txt", "--jobs", 4, "--max-calls", 2).code == 0
+    assert calls["most"] == 2
+
+
+def test_ctrl_c_leaves_every_run_resumable(sage, endpoint):
+    release = threading.Event()
+    endpoint.script(planner=plan(), coder=lambda request: release.wait(120) and echo(request))
+    write(".", {"goals.txt": "Print 1\nPrint 2\nPrint 3\n"})
+    process = spawn("batch", "goals.txt", "--jobs", 2)
+    wait_for(lambda: len(endpoint.asked("coder")) == 2)
+    assert "already running" in sage("batch", "goals.txt").err
+    process.send_signal(signal.SIGINT)
+    assert "The same command goes on" in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    release.set()
+    assert sage("batch", "goals.txt").code == 0
+    assert len(endpoint.asked("planner")) == 3

@@ -1,0 +1,194 @@
+"""Showing, exporting, forking, reviewing and removing stored runs."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+import stat
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, contents, write
+from support.scripted import Endpoint, code, edit, plan, repair, rewrite
+
+import sagecode
+from sagecode.bench.ledger import Ledger
+from sagecode.config import Config
+from sagecode.store.store import open_store
+
+BROKEN = "prices = {'tea': 3}\nprint(prices['coffee'] * 2)"
+NODES = ["planner", "coder", "sandbox", "validator", "analyser", "feedback", "coder", "sandbox", "validator"]
+
+
+@pytest.fixture
+def repaired(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
+    return sage("run", "Price two teas", "-o", "out", "--json").id
+
+
+def home():
+    return Path(os.environ["SAGE_HOME"])
+
+
+def query(sql):
+    with closing(sqlite3.connect(home() / "sage.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+@pytest.mark.usefixtures("either_store")
+def test_show_gives_the_timeline_and_each_step_exactly(sage, endpoint, repaired):
+    assert repaired in sage("runs").out
+    timeline = re.findall(r"^ +\d+  (\w+)", sage("show", repaired[:4]).out, re.MULTILINE)
+    assert timeline[:12] == [*NODES, "confirm", "knowledge", "deliver"]
+    assert "KeyError: 'coffee'" in sage("show", repaired, "--step", "4").out
+    for message in endpoint.asked("feedback")[0].body["messages"]:
+        assert message["content"] in sage("show", repaired, "--step", "6").out
+    assert "+print(prices['tea'] * 2)" in sage("show", repaired, "--step", "7").out
+    assert "has no step 99" in sage("show", repaired, "--step", "99").err
+    assert sage("show", "zzz").code == sage("show", "%").code == 2
+
+
+@pytest.mark.usefixtures("either_store")
+def test_export_gives_files_a_patch_and_the_trajectory(sage, repaired):
+    assert sage("export", repaired, "-o", "again").code == 0
+    assert contents("again") == contents("out")
+    assert sage("export", repaired, "-o", "again").code == 2
+    sage("export", repaired, "--format", "patch", "-o", "all.patch")
+    subprocess.run(["git", "apply", "../all.patch"], cwd=write("patched", {".keep": ""}), check=True)
+    assert contents("patched") == contents("out") | {".keep": b""}
+    steps = [json.loads(line) for line in sage("export", repaired, "--format", "jsonl").out.splitlines()]
+    assert [step["node"] for step in steps[1:10]] == NODES
+    assert [call["role"] for step in steps for call in step["calls"]] == ["planner", "coder", "feedback"]
+
+
+def test_the_store_is_private_plain_json_with_no_key(sage, endpoint, monkeypatch):
+    key = "sk-canary-0123456789abcdef"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    home().chmod(0o755)
+    endpoint.script(planner=plan(), coder=code(f"print('{key}')"))
+    assert sage("run", f"Use {key}").code == 0
+    assert not re.search(rf"{key}|sagecode|pickle|msgpack".encode(), b"".join(contents(home()).values()))
+    assert all(json.loads(text)["channel_values"] for (text,) in query("SELECT checkpoint FROM checkpoints"))
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (home(), home() / "sage.db")] == [0o700, 0o600]
+
+
+@pytest.mark.slow
+def test_200_kb_of_source_over_40_steps_takes_under_1_mb(sage, endpoint):
+    modules = {f"part{n}.py": "".join(f"VALUE_{n}_{k} = {k * 7919}\n" for k in range(480)) for n in range(20)}
+    files = modules | {"main.py": "import part0\nraise ValueError(part0.VALUE_0_1)"}
+    fixes = [repair(edit(f"VALUE_0_{n} = ", f"VALUE_0_{n} = 1", "part0.py")) for n in range(1, 9)]
+    endpoint.script(planner=plan(*files), coder=code(files), feedback=fixes)
+    ran = sage("run", "Go", "--without", "stalls", "--max-iterations", "8", "--json")
+    assert sum(map(len, files.values())) > 200_000
+    assert len(sagecode.history(ran.id)) > 40
+    assert sum(map(len, contents(home()).values())) < 1_000_000
+
+
+def test_a_newer_database_is_refused_untouched(sage, repaired):
+    query("PRAGMA user_version = 99")
+    before = contents(home())
+    for command in (["runs"], ["resume"], ["run", "Go"], ["rm", repaired], ["clean"]):
+        ran = sage(*command)
+        assert (ran.code, "newer SAGE" in ran.err) == (2, True)
+    assert contents(home()) == before
+
+
+@pytest.mark.usefixtures("either_store")
+def test_rm_frees_what_no_other_run_uses(sage, repaired):
+    fork = sage("fork", repaired, "--step", "2", "--json").id
+    assert sage("rm", repaired).code == 0
+    assert "coffee" in sage("show", fork, "--step", "2").out
+    sage("rm", fork)
+    with open_store(Config.load()) as store:
+        for table in ("runs", "blobs", "run_blobs", "checkpoints", "writes", "calls"):
+            assert store.database.query(f"SELECT * FROM {table}") == []
+    assert Path("out/main.py").exists()
+
+
+@pytest.mark.usefixtures("either_store")
+def test_a_fork_goes_on_with_a_hint_and_another_model(sage, endpoint, repaired):
+    before = sage("export", repaired, "--format", "jsonl").out, contents("out")
+    endpoint.seen.clear()
+    endpoint.script(feedback=repair(edit("{'tea': 3}", "{'coffee': 4}")))
+    ran = sage("fork", repaired, "--step", "5", "--hint", "Sell coffee", "--model", "other", "-o", "forked", "--json")
+    (request,) = endpoint.seen
+    assert (ran.code, request.body["model"], "Sell coffee" in request.prompt) == (0, "other", True)
+    assert b"'coffee': 4" in contents("forked")["main.py"]
+    assert [state.node for state in sagecode.history(ran.id)[1:10]] == NODES
+    assert (sage("export", repaired, "--format", "jsonl").out, contents("out")) == before
+
+
+@pytest.mark.slow
+def test_every_step_can_be_forked(sage, repaired):
+    for step in range(13):
+        assert sage("fork", repaired, "--step", step, "-o", f"fork{step}").code == 0
+        assert contents(f"fork{step}") == contents("out")
+
+
+@pytest.mark.parametrize("strategy", ["adaptive", "paper"])
+def test_a_spent_budget_can_be_raised(sage, endpoint, strategy):
+    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
+    ran = sage("run", "Go", "-o", "out", "--max-iterations", "1", "--strategy", strategy, "--json")
+    assert sage("resume", ran.id).code == 1
+    resumed = sage("resume", ran.id, "--max-iterations", "2", "--json")
+    assert (resumed.code, resumed.json["model_calls"], resumed.json["unmet"], os.listdir()) == (0, 3, [], ["out"])
+    assert b"['tea']" in contents("out")["main.py"]
+
+
+def test_a_continued_run_never_overwrites_the_users_edits(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=rewrite(BROKEN.replace("coffee", "tea")))
+    ran = sage("run", "Go", "-o", "out", "--max-iterations", "1", "--json")
+    write("out", {"main.py": "mine"})
+    resumed = sage("resume", ran.id, "--max-iterations", "2", "--json")
+    assert contents("out")["main.py"] == b"mine"
+    assert b"['tea']" in contents(resumed.json["output_dir"])["main.py"]
+
+
+@pytest.fixture
+def waiting(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code({"main.py": "print(1)", "extra.py": "X = 1"}))
+    ran = sage("run", "Go", "--review", "-o", "out", "--json")
+    assert (ran.code, ran.json["status"], len(endpoint.seen)) == (3, "waiting", 1)
+    return ran.id
+
+
+def test_without_a_terminal_a_review_waits_for_resume(sage, endpoint, waiting):
+    assert sage("resume").code == 0
+    assert [request.role for request in endpoint.seen] == ["planner", "coder"]
+
+
+def test_a_plan_can_be_rejected(sage, endpoint, waiting):
+    ran = sage("resume", waiting, "--reject", "--json")
+    assert (ran.code, ran.json["stop_reason"], len(endpoint.seen), os.listdir()) == (1, "plan_rejected", 1, [])
+
+
+@pytest.mark.usefixtures("either_store")
+def test_a_plan_can_be_edited_and_a_bad_edit_loses_nothing(sage, endpoint, waiting):
+    write(".", {"bad.json": json.dumps(plan("../main.py")), "good.json": json.dumps(plan("main.py", "extra.py"))})
+    assert sage("resume", waiting, "--plan", "bad.json").code == 2
+    assert sage("show", waiting, "--json").json["status"] == "waiting"
+    assert sage("resume", waiting, "--plan", "good.json").code == 0
+    assert endpoint.asked("coder")[0].prompt.endswith("Write main.py, extra.py.")
+
+
+def test_a_store_of_format_1_opens_whole(sage):
+    """Every later version must pass this. tests/fixtures/README.md says what the file holds."""
+    shutil.copy(REPOSITORY / "tests/fixtures/format-1.db", home() / "sage.db")
+    runs = {run["status"] + " " + run["task"]: run["run_id"] for run in sage("runs", "--json").json["runs"]}
+    assert set(runs) == {"verified run", "verified fix", "interrupted run", "waiting run"}
+    assert [state.node for state in sagecode.history(runs["verified run"])[1:10]] == NODES
+    assert "+energy = np.trapezoid(" in sage("export", runs["verified fix"], "--format", "patch").out
+    assert "numpy.trapz -> numpy.trapezoid" in sage("lessons").out
+    with open_store(Config.load()) as store:
+        benchmark = Ledger(store.database).records("teas")
+    assert (benchmark.setup.arms, benchmark.setup.tasks[0].name) == (["one-shot", "adaptive"], "teas")
+    assert [(trial.arm, trial.passed) for trial in benchmark.trials] == [("adaptive", True), ("one-shot", False)]
+    assert benchmark.trials[0].run_id == runs["verified run"]
+    with Endpoint() as endpoint:
+        endpoint.script(coder=code("print(6)"), feedback=repair(edit("coffee", "tea")))
+        for name in ("interrupted run", "waiting run"):
+            assert sage("resume", runs[name], "--base-url", endpoint.url).code == 0
+        assert [request.role for request in endpoint.seen] == ["feedback", "coder"]

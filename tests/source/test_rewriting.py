@@ -1,0 +1,108 @@
+"""Renames and moves through the syntax tree, on made-up libraries, and the lessons drawn from them."""
+
+import pytest
+
+from sagecode.repair.rules.advice import suggestions
+from sagecode.source.generalising import generalise
+from sagecode.source.rewriting import rewritten
+from sagecode.source.source import Source
+from sagecode.state.attempt import Frame
+from sagecode.state.lesson import Rewrite
+from sagecode.state.project import Project
+from sagecode.workspace.files import ProjectFiles
+
+
+class NoUserFiles:
+    def tree(self, digest):
+        return {}
+
+
+def apply(before, after, files, line=2):
+    project = ProjectFiles(Project(files=files), NoUserFiles())
+    return files | rewritten(project, Rewrite(before=before, after=after), Frame(path="a.py", line=line), True, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "source", "expected"),
+    [
+        (
+            "lib.old",
+            "lib.new",
+            "import lib as L\né = L.old(L.old)  # L.old\n",
+            "import lib as L\né = L.new(L.new)  # L.old\n",
+        ),
+        ("lib.old", "lib.new", "from lib import a, old\nold('old')\n", "from lib import a, new\nnew('old')\n"),
+        ("lib.old", "lib.new", "from lib import old\n", "from lib import new as old\n"),
+        ("lib.a.f", "lib.b.f", "from lib.a import f, g\nf(g)\n", "from lib.a import g\nfrom lib.b import f\nf(g)\n"),
+        ("lib.a", "lib.b", "from lib.a import f\nf()\n", "from lib.b import f\nf()\n"),
+        ("lib.float", "float", "import lib\nlib.float(1)\n", "import lib\nfloat(1)\n"),
+        ("_0.getSize()", "_0.size", "x = f()\n(x or y).getSize()\n", "x = f()\n(x or y).size\n"),
+        (
+            "_0.save(*_rest, eol=_1)",
+            "_0.save(*_rest, newline=_1)",
+            "x = f()\nx.save(\n    'a',  # why\n    eol='',\n    z=1,\n)\n",
+            "x = f()\nx.save(\n    'a',  # why\n    newline='',\n    z=1,\n)\n",
+        ),
+        (
+            "lib.f(*_rest, k=False)",
+            "lib.g(*_rest)",
+            "import lib\nlib.f(1, k=False)\nlib.f(k=True)\n",
+            "import lib\nlib.g(1)\nlib.f(k=True)\n",
+        ),
+        (
+            "_0.every('M', *_rest)",
+            "_0.every('ME', *_rest)",
+            'sex = "M"\nx.every("M", "M")\n',
+            'sex = "M"\nx.every("ME", "M")\n',
+        ),
+        ("_0.append(_1)", "_0.extend(_1)", "a.append(1)\nb.append(2)\n", "a.append(1)\nb.extend(2)\n"),
+    ],
+)
+def test_a_rewrite_changes_each_use_and_nothing_else(before, after, source, expected):
+    assert apply(before, after, {"a.py": source}) == {"a.py": expected}
+
+
+def test_other_files_are_rewritten_but_not_the_projects_own_names():
+    files = {
+        "a.py": "import lib\nlib.old()\n",
+        "b.py": "from lib import old as o\no()\n",
+        "c.py": "def old():\n    old()\n",
+    }
+    changed = apply("lib.old", "lib.new", files)
+    assert (changed["b.py"], changed["c.py"]) == ("from lib import new\nnew()\n", files["c.py"])
+    files = {"a.py": "x = f()\nx.addPage()\n", "b.py": "class B:\n    def addPage(self):\n        self.addPage()\n"}
+    assert apply("_0.addPage", "_0.add_page", files) == files | {"a.py": "x = f()\nx.add_page()\n"}
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("`old` is deprecated. Use `new` instead.", [("new", True)]),
+        ("'X' is no longer supported, please use 'XE' instead", [("XE", True)]),
+        ("old has been renamed to new_name.", [("new_name", True)]),
+        ("OLD is deprecated. Use NEW or Kind.NEW instead.", [("NEW", False), ("Kind.NEW", False)]),
+        (
+            "It is deprecated in favor of lib.other.thing(); see https://example.org/a_b.html",
+            [("lib.other.thing", True)],
+        ),
+        ("Do not use `old`. It will be removed.", []),
+    ],
+)
+def test_a_message_names_its_replacement(message, named):
+    assert [(found.text, found.certain) for found in suggestions(message)] == named
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lesson"),
+    [
+        ("t = L.old(mine, 'secret') * 3", "t = L.new(mine, 'secret') * 3", "lib.old -> lib.new"),
+        ("print(rows.sortBy(key))", "print(rows.sort_by(key))", "_0.sortBy -> _0.sort_by"),
+        ("c.run('secret', k=2)", "c.run(L.text('secret'), k=2)", "_0.run(_1) -> _0.run(lib.text(_1))"),
+        ("t[c].fill(v, inplace=True)", "t[c] = t[c].fill(v)", "_0.fill(_1, inplace=True) -> _0 = _0.fill(_1)"),
+        ("x = L.f(a)", "x = L.f(b)", "None"),
+        ("x = L.f(a)", "x = helper(a)", "None"),
+    ],
+)
+def test_a_lesson_keeps_the_librarys_names_and_blanks_the_projects(old, new, lesson):
+    before, after = (Source(f"import lib as L\n{line}\n") for line in (old, new))
+    assert str(generalise(before, after, 2, set())) == lesson

@@ -1,0 +1,55 @@
+"""Fixtures for running bare jobs under each isolation."""
+
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from sagecode.sandbox import supervised
+from sagecode.sandbox.invocation import Invocation
+from sagecode.sandbox.isolation import choose_isolation, run_isolated
+from sagecode.state.errors import UnavailableError
+from support import missing
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's own files and sockets")
+
+
+def require(isolation):
+    try:
+        return choose_isolation(isolation)
+    except UnavailableError as error:
+        return missing(str(error))
+
+
+@pytest.fixture(params=["bubblewrap", "landlock", "none"])
+def isolation(request, monkeypatch):
+    if request.param != "no /proc":
+        return require(request.param)
+    as_on_macos = "import psutil; sys.platform = 'darwin'\nfrom sandbox"
+    monkeypatch.setattr(supervised, "_BOOTSTRAP", supervised._BOOTSTRAP.replace("from sandbox", as_on_macos))
+    return "none"
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Makes a job that runs some code as main.py. Its processes all have `tmp_path` in their command line."""
+
+    def make(code, readable=(), **options):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        workdir = folder / "work"
+        workdir.mkdir()
+        (workdir / "main.py").write_text("import os, sys, time\n" + textwrap.dedent(code))
+        readable = [Path(sys.prefix), Path(sys.base_prefix), *readable]
+        return Invocation(
+            [sys.executable, "-S", str(workdir / "main.py")], workdir, folder / "scratch", readable, **options
+        )
+
+    return make
+
+
+def printed(job, isolation):
+    outcome = run_isolated(job, isolation)
+    assert (outcome.exit_code, outcome.limit, outcome.stderr) == (0, None, "")
+    return outcome.stdout

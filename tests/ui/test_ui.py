@@ -1,0 +1,228 @@
+"""The app's parts, and its pages without a browser."""
+
+import io
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from streamlit.testing.v1 import AppTest
+from support import wait_for, write
+from support.bench_records import records, trial
+from support.scripted import Raw, code, edit, plan, repair
+
+from sagecode.bench.ledger import Ledger
+from sagecode.config import Config
+from sagecode.graph.build import graph
+from sagecode.runs import background
+from sagecode.runs.requests import RunRequest
+from sagecode.runs.runner import Runner
+from sagecode.runs.steering import Steering
+from sagecode.state.errors import InputError
+from sagecode.state.lesson import Lesson
+from sagecode.state.options import Options, Settings
+from sagecode.state.run import Result, RunState
+from sagecode.store.lessons import Lessons
+from sagecode.store.runs import Activity
+from sagecode.store.store import open_store
+from sagecode.ui import diagram, jobs, previews
+from sagecode.ui.markup import tag
+
+
+@pytest.fixture
+def store():
+    with open_store(Config.load()) as opened:
+        yield opened
+
+
+def opened(view, /, **query):
+    app = AppTest.from_string(
+        "from sagecode.ui import launching, markup\n"
+        f"from sagecode.ui.views.{view} import show\n"
+        "launching.arrive_at('')\n"
+        "with markup.errors_as_sentences():\n"
+        "    show()\n",
+        default_timeout=120,
+    )
+    app.query_params.update({name: str(value) for name, value in query.items()})
+    return app.run()
+
+
+def html_of(app):
+    assert not app.exception
+    html = "\n".join(element.proto.body for element in app.get("html"))
+    assert "SAGE itself failed" not in html
+    return html
+
+
+def stored(store, goal, status="verified"):
+    run = store.new_run()
+    run.create(RunState(goal=goal), Settings(), Result(run_id=run.id, status=status))
+    return run
+
+
+def finished(store, job):
+    run = store.find(background.launch(job).result(120))
+    wait_for(lambda: not run.is_active())
+    return run
+
+
+def test_text_and_attributes_are_escaped_and_nested_tags_are_not():
+    assert (
+        tag("p.a", tag("b", "<i>\x1b"), title='"><') == '<p title="&quot;&gt;&lt;" class="a"><b>&lt;i&gt;\\x1b</b></p>'
+    )
+
+
+def test_the_diagram_has_every_node_and_edge_of_the_compiled_graph_and_counts_visits():
+    loop = ["coder", "sandbox", "validator", "analyser", "feedback"]
+    groups = list(ElementTree.fromstring(diagram.draw(["planner", *loop, *loop, "coder"])))
+    counts = {group.get("data-edge"): group.findtext("text") for group in groups if group.get("data-edge")}
+    assert set(counts) == {f"{edge.source}-{edge.target}" for edge in graph.get_graph().edges}
+    assert {group.get("data-node") for group in groups} - {None} == set(graph.get_graph().nodes)
+    assert (counts["planner-coder"], counts["feedback-coder"], counts["validator-confirm"]) == ("1", "2", None)
+    assert [group.get("data-node") for group in groups if "lit" in group.get("class").split()] == ["coder"]
+
+
+def test_uploads_get_safe_distinct_names_and_ordinary_ones_are_kept():
+    given = ["Données (2).csv", "../../x.csv", "C:\\data\\X.csv", "..", "a\0<b>.txt", "-rf", "é" * 300 + ".csv"]
+    names = ["Données (2).csv", "x.csv", "X-2.csv", "upload", "a__b_.txt", "rf", "é" * 75 + ".csv"]
+    assert jobs.safely_named((name, name.encode()) for name in given) == dict(
+        zip(names, map(str.encode, given), strict=True)
+    )
+
+
+def test_only_whole_raster_images_are_previewed_as_pictures():
+    Image.new("RGB", (30, 20), "red").save(image := io.BytesIO(), "JPEG")
+    assert Image.open(io.BytesIO(previews.as_picture(image.getvalue()))).size == (30, 20)
+    assert previews.as_picture(image.getvalue()[:200]) is None
+    assert previews.as_picture(b'<svg xmlns="http://www.w3.org/2000/svg"/>') is None
+
+
+def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
+    options = Options(use_model=False)
+    missing_folder = background.launch(jobs.fix("nowhere", options, Settings()))
+    key_file = background.launch(jobs.build("Read it.", options, Settings(), [(".env", b"A=1")]))
+    with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
+        missing_folder.result(120)
+    with pytest.raises(InputError, match=r"^The input \.env looks like a key file"):
+        key_file.result(120)
+    assert store.listings() == []
+
+
+def test_a_background_run_reads_the_folders_dotenv_but_not_its_modules(endpoint, store, monkeypatch):
+    monkeypatch.delenv("SAGE_HOME")
+    write(Path(), {".env": f"SAGE_HOME={store.home}\n", "pickle.py": "raise SystemExit"})
+    endpoint.script(planner=Raw(401, {"error": {"message": "No."}}))
+    run = finished(store, jobs.build("Count.", Options(), jobs.settings_for(Options())))
+    assert endpoint.seen[0].body["stream"] is True
+    page = html_of(opened("run", run=run.id))
+    assert "Stopped" in page and tag("p", run.activity().error)[3:-4] in page
+    assert endpoint.url in run.activity().error
+
+
+@pytest.mark.parametrize("holds_the_lock", [False, True], ids=["another run's command", "a batch"])
+def test_stop_spares_a_process_that_has_the_recorded_pid_but_is_not_the_runs_own(store, holds_the_lock):
+    run = stored(store, "Count.", "running")
+    program = "import sys; lock = open(sys.argv[1]); print(flush=True); input()"
+    words = [run.lock_path, "sage", "batch"] if holds_the_lock else [__file__, "sage", "run"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with run.locked(), subprocess.Popen([sys.executable, "-c", program, *words], **pipes) as bystander:
+        bystander.stdout.readline()
+        run.save(Activity(pid=bystander.pid))
+        assert "stop it where it was started" in html_of(opened("run", run=run.id).button[0].click().run())
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
+
+
+def test_a_batchs_run_has_no_folder_and_its_pages_work_on_either_store(either_store, endpoint, store):
+    endpoint.script(planner=plan(), coder=code("print(6 * 7)"))
+    runner, run, settings = Runner(Config.load(), store), store.new_run(), jobs.settings_for(Options())
+    runner.enqueue(run, RunRequest("run", "Multiply.", Options(), settings))
+    assert "Not started" in html_of(opened("run", run=run.id))
+    assert runner.finish(run, settings).output_dir == ""
+    for view in ("live", "replay", "result"):
+        assert "<pre>42</pre>" in html_of(opened("run", run=run.id, view=view, step=99))
+    assert (jobs.next_change(run, "Add.").request.source / "main.py").read_text().strip() == "print(6 * 7)"
+
+
+def test_a_benchmark_is_chosen_and_its_trials_lead_to_the_runs_that_remain(store):
+    assert "sage bench run" in html_of(opened("benchmarks"))
+    ledger, run = Ledger(store.database), stored(store, "Count.")
+    made = records(one_shot="F F", adaptive="P -")
+    ledger.save(made.setup)
+    ledger.save(made.setup.model_copy(update={"name": "later"}))
+    ledger.record("café", trial("t0", 1, "one-shot", False, verified=True, reason="<no total>"))
+    ledger.record("café", trial("t0", 1, "adaptive", True, run_id=run.id))
+    app = opened("benchmarks")
+    assert "Missing: 4 of 4" in html_of(app)
+    page = html_of(app.selectbox[0].select("café").run())
+    assert "Against one-shot" in page and "1 false success<" in page
+    assert (page.count(f"run?run={run.id}&amp;view=replay"), page.count(">Removed<")) == (1, 1)
+    page = html_of(app.button_group[0].set_value("False successes").run())
+    assert "&lt;no total&gt;" in page and run.id not in page
+    assert "There is no benchmark" in html_of(opened("benchmarks", name="other"))
+
+
+def test_the_live_view_shows_a_reply_as_it_arrives(store):
+    run = stored(store, "Count.", "running")
+    run.save(Activity(pid=1, node="coder", since=1, text="for n in ran"))
+    with run.locked():
+        assert "<pre>for n in ran</pre>" in html_of(opened("run", run=run.id))
+
+
+@pytest.mark.slow
+def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(endpoint, sage, store):
+    broken = "print('start')\nprint(1 // 0)\n"
+    worse = repair(edit("print('start')", "print(int('start'))"))
+    hiding = repair(edit("print(1 // 0)", "try:\n    print(1 // 0)\nexcept Exception:\n    pass"))
+    endpoint.script(planner=plan(), coder=code(broken), feedback=[worse, hiding])
+    run = store.find(sage("run", "Divide.", "--max-iterations", 3, "--json").id)
+    pages = [html_of(opened("run", run=run.id, step=step.state.step)) for step in run.steps()]
+    setbacks = [page.partition('class="notice step setback"')[2].partition("timeline")[0] for page in pages]
+    assert any("rolled back to attempt 1" in text for text in setbacks)
+    assert any("The refused repair" in text and "+except Exception:" in text for text in setbacks)
+    assert "the iteration budget is spent" in html_of(opened("run", run=run.id))
+
+    steering = Steering(files={"main.py": "print('start')\nprint(1 // 1)\n"})
+    fork = finished(store, background.Fork(run.id, 5, steering, jobs.new_folder("Divide.")))
+    assert fork.result().status == "verified"
+    assert "+print(1 // 1)" in html_of(opened("compare", run=run.id, other=fork.id))
+
+
+def test_history_shows_a_page_of_a_thousand_runs_and_searches_them_all(store):
+    for number in range(1000):
+        stored(store, f"Goal number {number}.", "failed" if number % 100 == 7 else "verified")
+    app = opened("history")
+    assert html_of(app).count("Goal number") == 25 and "1,000 runs" in html_of(app)
+    app.text_input[0].set_value("NUMBER 123.").run()
+    assert html_of(app).count("Goal number") == 1 and "Goal number 123." in html_of(app)
+    app.text_input[0].set_value("")
+    app.button_group[0].set_value("Not verified").run()
+    assert html_of(app).count("Goal number") == 10
+
+
+def test_lessons_are_searched(store):
+    for module, package in (("yaml", "pyyaml"), ("PIL", "pillow")):
+        lesson = Lesson(exception="ModuleNotFoundError", terms=[module], add_requirements=[package])
+        Lessons(store.database).learn(lesson, "run")
+    page = html_of(opened("lessons").text_input[0].set_value("pillow").run())
+    assert "add pillow" in page and "pyyaml" not in page
+
+
+@pytest.mark.parametrize(("query", "sentence"), [({}, "names no run"), ({"run": "<b>"}, "no run &#x27;&lt;b&gt;")])
+def test_a_wrong_address_gets_a_sentence(query, sentence):
+    assert sentence in html_of(opened("run", **query))
+
+
+@pytest.mark.parametrize("step", ["0", "-4", "99", "x"])
+def test_a_run_killed_before_its_first_checkpoint_replays_its_request(store, step):
+    assert "Step 0" in html_of(opened("run", run=stored(store, "Count.", "running").id, step=step))
+
+
+def test_a_port_that_is_taken_gets_a_sentence(sage):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = sage("ui", "--port", taken.getsockname()[1], "--no-browser")
+    assert (ran.code, "choose another with --port" in ran.err) == (2, True)

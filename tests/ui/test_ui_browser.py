@@ -1,0 +1,305 @@
+"""The app in Chromium, served by `sage ui`, with real background runs and a scripted endpoint."""
+
+import http.client
+import re
+import shutil
+import socket
+import threading
+import zipfile
+from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import free_port, missing, spawn, wait_for
+from support.bench_records import records, trial
+from support.scripted import code, edit, plan, repair, rewrite
+
+from sagecode.bench.ledger import Ledger
+from sagecode.config import Config
+from sagecode.runs import background
+from sagecode.store.store import open_store
+
+PATIENCE_MS = 30_000
+# Should any of it be rendered, it asks the app's own server for /planted, or leaves an element named planted.
+HOSTILE = "<img id=planted src=/planted onerror=alert(1)> ![x](/planted) **bold** :red[x]"
+HOSTILE_NAME = "<img id=planted src=planted>![x](planted).html"
+DATA = "n\r\n20\r\n22\r\ncafé".encode("cp1252")
+PROGRAM = f"""\
+import struct, zlib
+numbers = [int(line) for line in open("my data.csv", encoding="cp1252").read().split()[1:3]]
+print({HOSTILE!r})
+print("total", sum(numbers) // 0)
+open({HOSTILE_NAME!r}, "w").write("<script>alert(1)</script><img id=planted src=/planted>")
+open("drawing.svg", "w").write("<svg id='planted' onload='alert(1)'><image href='/planted'/></svg>")
+open("sums.csv", "w").write("name,value\\n" + {HOSTILE!r} + ",42\\n")
+def chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+header = chunk(b"IHDR", struct.pack(">IIBBBBB", 37, 20, 8, 0, 0, 0, 0))
+pixels = chunk(b"IDAT", zlib.compress(bytes([0, *range(0, 222, 6)]) * 20))
+open("shade.png", "wb").write(b"\\x89PNG\\r\\n\\x1a\\n" + header + pixels + chunk(b"IEND", b""))
+"""
+
+
+class Held:
+    """A scripted answer that waits to be let go."""
+
+    def __init__(self, answer):
+        self.answer, self.asked, self.go = answer, threading.Event(), threading.Event()
+
+    def __call__(self, request):
+        self.asked.set()
+        self.go.wait(300)
+        return self.answer
+
+
+@pytest.fixture
+def store():
+    with open_store(Config.load()) as opened:
+        yield opened
+        for listing in opened.listings():
+            background.stop(opened.find(listing.result.run_id))
+
+
+@pytest.fixture
+def port(store, tmp_path):
+    """Ask for `endpoint` first, so that the server inherits it."""
+    port = free_port()
+    with (tmp_path / "server.log").open("w+") as log:
+        server = spawn("ui", "--port", port, "--no-browser", stdout=log, stderr=log)
+
+        def listening():
+            assert server.poll() is None, (tmp_path / "server.log").read_text()
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                return True
+
+        try:
+            wait_for(listening)
+            addresses = {c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"}
+            assert addresses == {"127.0.0.1"}
+            yield port
+        finally:
+            server.kill()
+            server.wait()
+    assert "Traceback" not in (tmp_path / "server.log").read_text()
+
+
+@pytest.fixture
+def page(port):
+    """Whatever a test does on it, the page must ask only its own server, and render nothing that was planted."""
+    chromium = shutil.which("chromium") or missing("Chromium is not installed.")
+    expect.set_options(timeout=PATIENCE_MS)
+    requested, trouble = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport={"width": 1280, "height": 720})
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("request", lambda request: requested.append(request.url))
+        page.on("websocket", lambda connection: requested.append(connection.url))
+        page.on("dialog", lambda dialog: (trouble.append("a script ran"), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
+        yield page
+        browser.close()
+    assert {urlsplit(url).netloc for url in requested if not url.startswith(("data:", "blob:"))} == {
+        f"127.0.0.1:{port}"
+    }
+    assert [url for url in requested if "planted" in url] + trouble == []
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def type_in(page, name, text):
+    field = page.get_by_role("textbox", name=name, exact=True)
+    field.fill(text)
+    field.blur()
+
+
+def view(page, name):
+    page.locator(".st-key-view_switch").get_by_text(name).click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+    assert page.locator("#planted, [data-testid=stException]").count() == 0
+
+
+def stands(page, standing):
+    expect(page.locator(".st-key-masthead .badge")).to_have_text(standing)
+
+
+def lit(page, node):
+    expect(page.locator(".graph .lit")).to_have_attribute("data-node", node)
+
+
+def run_id(page):
+    return parse_qs(urlsplit(page.url).query)["run"][0]
+
+
+@pytest.mark.slow
+def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoint, page, store):
+    first = Held(repair(edit(" // 0", ""), cause=f"It divides by zero. {HOSTILE}"))
+    second = Held(repair(edit(" // 0", " // 2")))
+    endpoint.script(planner=plan(), coder=code(PROGRAM), feedback=[first, second])
+
+    page.goto("/")
+    click(page, "Build it")
+    sees(page, "The goal is empty")
+    type_in(page, "Goal", f"Add up the numbers. {HOSTILE}")
+    # Streamlit loses an upload that begins just as the script starts again, so wait for that run's first effect.
+    expect(page.get_by_text("The goal is empty")).to_have_count(0)
+    page.locator("input[type=file]").set_input_files({"name": "my data.csv", "mimeType": "text/csv", "buffer": DATA})
+    expect(page.locator(".st-key-uploaded code")).to_have_text("my data.csv")
+    page.get_by_role("button", name="Build it").dblclick(delay=60)
+
+    # It fails, and a reload in the middle of the repair loses nothing.
+    lit(page, "feedback")
+    original = run_id(page)
+    page.reload()
+    stands(page, "Running")
+    lit(page, "feedback")
+    sees(page, "ZeroDivisionError")
+    expect(page.locator("h1")).to_have_text(f"Add up the numbers. {HOSTILE}")
+    graph = page.locator(".graph").bounding_box()
+    assert graph["y"] + graph["height"] <= 720
+    first.go.set()
+
+    stands(page, "Verified")
+    sees(page, "total 42")
+    sees(page, HOSTILE_NAME)
+    sees(page, "<svg id='planted'")
+    expect(page.locator(".table.data td").first).to_have_text(HOSTILE)
+    expect(page.locator("[data-testid=stImage] img")).to_have_js_property("naturalWidth", 37)
+    assert [listing.result.run_id for listing in store.listings()] == [original]
+    with page.expect_download() as download:
+        click(page, "Download the project")
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.read("main.py").decode() == PROGRAM.replace(" // 0", "")
+        assert archive.read("my data.csv") == DATA
+
+    # Replay asks no model, and the address holds the step.
+    asked = len(endpoint.seen)
+    view(page, "Replay")
+    click(page, "Next")
+    lit(page, "planner")
+    expect(page).to_have_url(re.compile(r"step=1\b"))
+    page.get_by_role("slider").press("ArrowRight")
+    lit(page, "coder")
+    page.goto(f"/run?run={original}&step=6")
+    sees(page, f"It divides by zero. {HOSTILE}")
+    tab(page, "Prompt and reply")
+    sees(page, endpoint.asked("feedback")[0].body["messages"][-1]["content"])
+    page.goto(f"/run?run={original}&step=9")
+    click(page, "Play")
+    lit(page, "deliver")
+    expect(page.locator("[data-edge=sandbox-validator] text")).to_have_text("2")
+    assert len(endpoint.seen) == asked
+
+    # A fork is killed while it waits for the model, and is resumed.
+    page.goto(f"/run?run={original}&step=5")
+    click(page, "Fork from here")
+    type_in(page, "Hint for the model", "Halve the total.")
+    click(page, "Start the fork")
+    sees(page, f"Fork of {original} at step 5")
+    wait_for(second.asked.is_set)
+    assert "Halve the total." in endpoint.asked("feedback")[-1].prompt
+    psutil.Process(store.find(run_id(page)).activity().pid).kill()
+    stands(page, "Crashed")
+    second.go.set()
+    click(page, "Resume")
+    stands(page, "Verified")
+    page.get_by_role("link", name="Compare with the original").click()
+    sees(page, "total 42")
+    sees(page, "total 21")
+    expect(page.locator(".diff .added")).to_have_text('+print("total", sum(numbers) // 2)')
+
+    page.get_by_role("link", name="History").click()
+    expect(page.locator(".runs tbody tr")).to_have_count(2)
+    sees(page, HOSTILE)
+
+
+def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_app(endpoint, page, store):
+    planning = Held(plan())
+    endpoint.script(planner=planning, coder=code({"greet.py": "print('hello')"}))
+    endpoint.script(feedback=rewrite("print('goodbye')\n", "greet.py"))
+    terminal = spawn("run", "Greet me.", "--review")
+    wait_for(planning.asked.is_set)
+    page.goto("/history")
+    page.get_by_role("link", name="Greet me.").click()
+    lit(page, "planner")
+    click(page, "Stop")
+    stands(page, "Stopped")
+    terminal.communicate()
+    assert terminal.returncode == 130
+
+    planning.go.set()
+    click(page, "Resume")
+    stands(page, "Awaiting review")
+    type_in(page, "Files, as path: purpose", "greet.py: greets")
+    click(page, "Approve the plan")
+    sees(page, "The edited plan cannot be used: entry_point must be one of the files")
+    type_in(page, "Entry point", "greet.py")
+    click(page, "Approve the plan")
+    stands(page, "Verified")
+    greeting = store.find(run_id(page))
+    assert greeting.state().project.entry_point == "greet.py"
+
+    endpoint.script(planner=plan("greet.py", entry_point="greet.py"), coder=code({"greet.py": "print('goodbye')"}))
+    type_in(page, "Next change", "Take your leave instead.")
+    click(page, "Make the change")
+    expect(page.locator("h1")).to_have_text("Take your leave instead.")
+    stands(page, "Verified")
+    sees(page, "goodbye")
+    change = store.find(run_id(page))
+    assert change.settings().source_dir == greeting.result().output_dir
+    assert change.result().output_dir.startswith(str(store.home / "projects"))
+
+
+@pytest.mark.slow
+def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_opens_its_replay(page, store):
+    page.goto("/")
+    click(page, "Run the demonstration")
+    stands(page, "Verified")
+    sees(page, "Volume for the day")
+    run = store.find(run_id(page))
+    assert [attempt.repair.origin for attempt in run.state().attempts[1:]] == ["rule", "rule"]
+    assert run.calls() == []
+    tab(page, "Repairs")
+    expect(page.locator(".diff .added", has_text="np.trapezoid(flows, seconds)")).to_be_visible()
+
+    ledger = Ledger(store.database)
+    ledger.save(records(**{HOSTILE: "P"}).setup)
+    ledger.record("café", trial("t0", 1, HOSTILE, True, run_id=run.id))
+    page.get_by_role("link", name="Benchmarks").click()
+    page.locator(".mark-symbol.role-mark path").first.hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(HOSTILE)
+    sees(page, "Every task gave the same value")
+    tab(page, "Trials")
+    page.get_by_role("link", name="Replay").click()
+    click(page, "Next")
+    lit(page, "intake")
+
+
+def test_the_server_refuses_other_host_names_and_other_sites(port):
+    def status(path, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        try:
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse().status
+        finally:
+            connection.close()
+
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    upgrade["Sec-WebSocket-Key"] = "MDEyMzQ1Njc4OWFiY2RlZg=="
+    assert status("/", Host=f"localhost:{port}") == 200
+    assert status("/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **upgrade) == 101
+    for host in ("elsewhere.invalid", f"localhost.elsewhere.invalid:{port}"):
+        assert status("/", Host=host) == 403
+        assert status("/_stcore/stream", Host=host, **upgrade) == 403
+    assert status("/_stcore/stream", Origin=f"http://localhost:{port}", **upgrade) == 403
