@@ -1,16 +1,17 @@
 """`sage change`: what must keep working, and the plan as a first repair."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..judging.criteria import distinct, expectations
 from ..kinds.entry import TESTS_AFTER
 from ..repair.edits import writable_path
-from ..state.attempt import Criterion, Repair
+from ..state.attempt import Attempt, Criterion, Repair
 from ..state.replies import Edit, FeedbackResult, Plan
-from ..state.run import RunState, Update
+from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .plans import MAX_PLANNED_FILES, planned_outputs
+from .plans import MAX_PLANNED_FILES, planned_outputs, revised
 
 _SUPERSEDES = re.compile(
     r"\b(instead|rather than|renam|remov|replac|drop|delet|stop|no longer"
@@ -22,31 +23,21 @@ _KEEPS = re.compile(
 )
 
 
-def after_baseline(state: RunState, files: ProjectFiles) -> Update:
-    """What worked in the unchanged project must still work, unless the request says otherwise."""
-    execution = state.attempt(1).execution
+def after_baseline(baseline: Attempt, files: ProjectFiles, spec: Spec) -> tuple[Spec, list[str]]:
+    """What worked in the unchanged project must still work, unless the request says otherwise. With warnings."""
     sources = "\n".join(files.text(path) for path in files.python)
     # A name that the source does not spell out may hold a date, and differ in every run.
-    outputs = [
-        path
-        for path, file in (execution.written if execution else {}).items()
-        if file.size and PurePosixPath(path).name in sources
-    ]
-    worked = distinct([*state.criteria, *expectations(outputs[:20], [])])
-    dropped = [criterion for criterion in worked if is_superseded(criterion, state.goal)]
+    outputs = [path for path, file in baseline.written.items() if file.size and PurePosixPath(path).name in sources]
+    worked = distinct([*spec.criteria, *expectations(outputs[:20], [])])
+    dropped = [criterion for criterion in worked if is_superseded(criterion, spec.goal)]
     notes = [f"The request overrides an earlier expectation, which was not checked: it {c}." for c in dropped]
-    command = state.command
-    if (
-        state.options.command is None
-        and command.endswith(TESTS_AFTER)
-        and execution
-        and execution.tests
-        and execution.exit_code
-    ):
+    command = spec.command
+    tests_failed = baseline.tests and baseline.stage != "finished"
+    if tests_failed and spec.options.command is None and command.endswith(TESTS_AFTER):
         command = command.removesuffix(TESTS_AFTER)
         notes.append("The project's tests failed before the change, so they were not used to judge it.")
     criteria = [criterion for criterion in worked if criterion not in dropped]
-    return {"criteria": criteria, "command": command, "warnings": state.warned(*notes)}
+    return replace(spec, criteria=criteria, command=command), notes
 
 
 def is_superseded(criterion: Criterion, request: str) -> bool:
@@ -65,18 +56,16 @@ def is_superseded(criterion: Criterion, request: str) -> bool:
     return any(re.search(rf"(?<!\w){name}(?!\w)", clause, re.IGNORECASE) for clause in relevant for name in names)
 
 
-def accepted_change(plan: Plan, state: RunState, files: ProjectFiles) -> Plan:
+def accepted_change(plan: Plan, spec: Spec, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
     outputs = planned_outputs(plan)
     planned = [file for file in plan.files if file.path not in outputs]
-    planned = [file.model_copy(update={"path": writable_path(file.path, files, state)}) for file in planned]
+    planned = [file.model_copy(update={"path": writable_path(file.path, files, spec)}) for file in planned]
     if not 0 < len(planned) <= MAX_PLANNED_FILES:
         raise ValueError("files must list the files to change or create")
-    criteria = plan.success_criteria.model_copy(update={"artifacts": outputs})
-    return plan.model_copy(update={"files": planned, "success_criteria": criteria})
+    return revised(plan, planned, plan.entry_point, outputs)
 
 
-def change_as_repair(state: RunState) -> Repair:
-    assert state.plan is not None
-    edits = [Edit(path=file.path, action="modify", instruction=file.purpose or state.goal) for file in state.plan.files]
-    return Repair(origin="model", base=1, result=FeedbackResult(root_cause=state.plan.description, edits=edits))
+def change_as_repair(plan: Plan, request: str) -> Repair:
+    edits = [Edit(path=file.path, action="modify", instruction=file.purpose or request) for file in plan.files]
+    return Repair(origin="model", base=1, result=FeedbackResult(root_cause=plan.description, edits=edits))

@@ -3,89 +3,83 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..dependencies.programs import with_requirements
-from ..judging.oracle import runs_tests
+from ..dependencies.needs import dependencies_of
 from ..llm.caller import TRIES, Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
+from ..llm.prompt import Prompt
 from ..llm.request import ModelRequest
 from ..repair.edits import writable_path
-from ..state.paths import is_test_file
+from ..state.call import Call
+from ..state.diagnosis import Failure
+from ..state.paths import is_test_file, runs_tests
 from ..state.project import Project
 from ..state.replies import Edit
-from ..state.run import RunState
-from ..workspace.files import Bodies, ProjectFiles
+from ..state.spec import Spec
+from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
 
 
 @dataclass
 class Drafter:
     caller: Caller
-    state: RunState
-    bodies: Bodies
+    spec: Spec
     temperature: float | None = None
     strong: bool = False
     warnings: list[str] = field(default_factory=list)
 
-    def draft(self, notes: Sequence[str] = ()) -> Project:
-        assert self.state.plan is not None
-        plan = self.state.plan
-        project = Project(base=self.state.project.base, entry_point=plan.entry_point)
+    def draft(self, given: ProjectFiles, notes: Sequence[str] = ()) -> Project:
+        """A new project over the user's files in `given`."""
+        plan = self.spec.plan
+        assert plan is not None
+        files = given.of(Project(base=given.project.base, entry_point=plan.entry_point))
         missing = [file.path for file in plan.files]
         fruitless = 0
         while missing and fruitless < TRIES:
-            again = ["Your last reply lacked whole files: give each path, then its fenced block."] * bool(fruitless)
-            prompt = draft_prompt(self.state, project.files, missing, [*notes, *again])
-            call = self.caller.ask(
-                ModelRequest("coder", prompt, temperature=self._temperature(fruitless), strong=self.strong)
-            )
-            project = self._with_new_files(project, parse_files(call.reply, missing, call.cut_off), missing)
-            # An empty marker of a package is not worth another call.
-            left = [path for path in missing if path not in project.files]
-            markers = {path: "" for path in left if path.endswith("__init__.py") and not call.cut_off}
-            project = project.model_copy(update={"files": project.files | markers})
-            fruitless += len(left) == len(missing)
-            missing = [path for path in left if path not in markers]
-        if plan.entry_point in missing or not any(text.strip() for text in project.files.values()):
+            again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
+            call = self._ask(draft_prompt(self.spec, plan, files.project.files, missing, [*notes, *again]), fruitless)
+            files = self._with_new_files(files, parse_files(call.reply, missing, call.cut_off), missing)
+            if all(path not in files.project.files for path in missing):
+                fruitless += 1
+            if not call.cut_off:  # an empty marker of a package is not worth another call
+                files = files.with_text(
+                    {path: "" for path in missing if path.endswith("__init__.py") and path not in files}
+                )
+            missing = [path for path in missing if path not in files.project.files]
+        if plan.entry_point in missing or not any(text.strip() for text in files.project.files.values()):
             raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {', '.join(missing)}.")
         self.warnings += [f"The coder never wrote {path}, which the plan lists." for path in missing]
-        return with_requirements(self._importable_by_tests(project), self.state, self.bodies)
+        return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
-    def rewrite(self, edit: Edit, files: ProjectFiles) -> str:
-        cause = self.state.repair.result.root_cause if self.state.repair else ""
-        prompt = rewrite_prompt(self.state, edit, files, cause)
+    def rewrite(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
+        prompt = rewrite_prompt(self.spec, edit, files, failure, cause)
         for tried in range(TRIES):
             asking = prompt.plus("Your last reply lacked the whole file in a fenced block.") if tried else prompt
-            call = self.caller.ask(
-                ModelRequest("coder", asking, temperature=self._temperature(tried), strong=self.strong)
-            )
+            call = self._ask(asking, tried)
             written = parse_files(call.reply, [edit.path], call.cut_off)
             if text := next((text for path, text in written.items() if path.removeprefix("./") == edit.path), None):
                 return text
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {edit.path}.")
 
-    def _temperature(self, failures: int) -> float | None:
-        return 0.7 if failures and self.state.options.uses("stalls") else self.temperature
+    def _ask(self, prompt: Prompt, failures: int) -> Call:
+        temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature
+        return self.caller.ask(ModelRequest("coder", prompt, temperature=temperature, strong=self.strong))
 
-    def _with_new_files(self, project: Project, written: dict[str, str], wanted: list[str]) -> Project:
-        outputs = {criterion.subject for criterion in self.state.criteria if criterion.kind == "file"}
+    def _with_new_files(self, files: ProjectFiles, written: dict[str, str], wanted: list[str]) -> ProjectFiles:
+        outputs = {criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"}
         for name, text in written.items():
             try:
-                path = writable_path(name, ProjectFiles(project, self.bodies), self.state)
+                path = writable_path(name, files, self.spec)
             except ValueError as error:
                 self.warnings.append(f"A file in the coder's reply was ignored: {error}.")
                 continue
-            unasked_extra = path not in wanted and (
-                path in outputs or path.lower() in ("requirements.txt", "readme.md")
-            )
-            is_blank_program = path == project.entry_point and not text.strip()
-            if path not in project.files and not unasked_extra and not is_blank_program:
-                project = project.model_copy(update={"files": project.files | {path: text}})
-        return project
+            is_not_source = path in outputs or path.lower() in ("requirements.txt", "readme.md")
+            is_blank_program = path == files.project.entry_point and not text.strip()
+            if path not in files and (path in wanted or not is_not_source) and not is_blank_program:
+                files = files.with_text({path: text})
+        return files
 
-    def _importable_by_tests(self, project: Project) -> Project:
+    def _importable_by_tests(self, files: ProjectFiles) -> ProjectFiles:
         """Plain `pytest` puts a folder on the path only when it holds a conftest.py."""
-        files = ProjectFiles(project, self.bodies)
-        if not runs_tests(self.state.command) or "conftest.py" in files or not any(map(is_test_file, files)):
-            return project
-        marker = {"conftest.py": "# Lets pytest import the project from this folder.\n"}
-        return project.model_copy(update={"files": project.files | marker})
+        if not runs_tests(self.spec.command) or "conftest.py" in files or not any(map(is_test_file, files)):
+            return files
+        return files.with_text({"conftest.py": "# Lets pytest import the project from this folder.\n"})

@@ -34,17 +34,16 @@ def source_sections(
         if text.strip() and (len(text) <= room or not shown):
             shown[path] = text[:room]
             room -= len(text)
-    sections = [
-        Section(
-            fenced(path, text) + "\n(the user's own file, which may not be changed)" * (path in protected),
-            Priority.IMPORTANT if index == 0 else Priority.USEFUL if path in roots else Priority.BACKGROUND,
-        )
-        for index, (path, text) in enumerate(shown.items())
-    ]
+    sections: list[Section] = []
+    for path, text in shown.items():
+        priority = Priority.USEFUL if path in roots else Priority.BACKGROUND
+        note = "\n(the user's own file, which may not be changed)" if path in protected else ""
+        sections.append(Section(fenced(path, text) + note, priority if sections else Priority.IMPORTANT))
     if rest := [path for path in files if path not in shown and path != RECORD_NAME]:
-        more = f" and {len(rest) - _LISTED_NAMES} more" * (len(rest) > _LISTED_NAMES)
-        names = sorted(rest, key=lambda path: path.count("/"))[:_LISTED_NAMES]
-        sections.append(Section(f"Other files: {', '.join(names)}{more}", Priority.BACKGROUND))
+        names = ", ".join(sorted(rest, key=lambda path: path.count("/"))[:_LISTED_NAMES])
+        if len(rest) > _LISTED_NAMES:
+            names += f" and {len(rest) - _LISTED_NAMES} more"
+        sections.append(Section(f"Other files: {names}", Priority.BACKGROUND))
     return sections
 
 
@@ -74,9 +73,10 @@ def _excerpt(text: str, focus: list[int], words: set[str], scale: int) -> str:
         focus = [n + _WINDOW_LINES - 2 for n, match in definitions if match and match[1] in words]
     reach = _WINDOW_LINES * scale
     keep = {number for centre in (1, *focus[-3:]) for number in range(centre - reach, centre + reach + 1)}
-    kept = [
-        line[:400] if number in keep else "# ... lines left out ..."
-        for number, line in enumerate(lines, 1)
-        if number in keep or number - 1 in keep
-    ]
+    kept = []
+    for number, line in enumerate(lines, 1):
+        if number in keep:
+            kept.append(line[:400])
+        elif number - 1 in keep:
+            kept.append("# ... lines left out ...")
     return "\n".join(kept)

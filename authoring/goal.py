@@ -5,7 +5,6 @@ from contextlib import suppress
 from itertools import pairwise
 
 from ..state.paths import plain_path
-from ..state.requirements import is_requirement, parse_requirement, unpinned
 
 _OUTPUT_SUFFIXES = (
     "csv|tsv|jsonl?|txt|md|html|xml|svg|png|jpe?g|gif|pdf|xlsx|docx|pptx|db|sqlite3?|zip|wav|ya?ml|toml|log|parquet"
@@ -79,28 +78,6 @@ def is_literal(text: str) -> bool:
 
 def asks_to_print(goal: str) -> bool:
     return any(verb["prints"] for clause in _plain_clauses(goal) for verb in _VERB.finditer(clause))
-
-
-def needs_network(goal: str) -> bool:
-    return bool(
-        re.search(r"https?://|\b(download|scrape|crawl|online|internet|live (data|rates?|prices?))", goal, re.I)
-    )
-
-
-def with_stated_version(requirement: str, goal: str) -> str:
-    """The requirement without its own version range, and with the goal's if the goal gives one."""
-    bare = unpinned(requirement)
-    name = re.sub(r"\\?[-_.]", "[-_.]", re.escape(parse_requirement(requirement).name))
-    bound = r"(?:[<>]=?|[=~!]=)\s*\d+(?:\.(?:\d+|\*))*"
-    if (exact := re.search(rf"(?i)(?<![\w-]){name}\s*({bound}(?:\s*,\s*{bound})*)", goal)) and is_requirement(
-        bare + exact[1]
-    ):
-        return bare + exact[1].replace(" ", "")
-    if loose := re.search(
-        rf"(?i)(?<![\w-]){name} (?:version |v)?(\d+(?=\.x)|\d+\.\d+(?:\.\d+)?)(\+| or (?:newer|later))?", goal
-    ):
-        return f"{bare}>={loose[1]}" if loose[2] else f"{bare}=={loose[1]}" + ".*" * (loose[1].count(".") < 2)
-    return bare
 
 
 def _plain_clauses(goal: str) -> list[str]:

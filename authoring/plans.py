@@ -1,42 +1,30 @@
 """A plan is a suggestion. This corrects what has one obvious correction, and raises ValueError for the rest."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ..dependencies.packages import shadows_a_library
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import suggested_requirement
-from ..state.run import RunState
+from ..state.spec import Spec
 from .goal import stated_outputs, stated_sources
 
 MAX_PLANNED_FILES = 60
-_TEXT_SUFFIXES = {
-    ".py",
-    ".txt",
-    ".md",
-    ".json",
-    ".toml",
-    ".yaml",
-    ".yml",
-    ".ini",
-    ".cfg",
-    ".html",
-    ".css",
-    ".js",
-    ".sql",
-}
-_DATA_SUFFIXES = {".csv", ".tsv", ".xml", ".j2", ".jinja", ".jinja2"}
+_CODE_SUFFIXES = {".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
+_DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json"}
 
 
-def accepted_plan(plan: Plan, state: RunState) -> Plan:
-    plan = _without_shadowing(_corrected(plan, state), state) if state.options.adaptive else plan
-    return validated(plan, state)
+def accepted_plan(plan: Plan, spec: Spec) -> Plan:
+    plan = _without_shadowing(_corrected(plan, spec), spec) if spec.options.adaptive else plan
+    return validated(plan, spec)
 
 
-def validated(plan: Plan, state: RunState) -> Plan:
+def validated(plan: Plan, spec: Spec) -> Plan:
     """The least that any plan must satisfy, under either strategy or after the user edited it."""
-    inputs = set(state.protected)
+    inputs = set(spec.protected)
     files = {plain_path(file.path): file for file in plan.files}
     files = {path: file.model_copy(update={"path": path}) for path, file in files.items() if path not in inputs}
     if not 0 < len(files) <= MAX_PLANNED_FILES:
@@ -45,49 +33,48 @@ def validated(plan: Plan, state: RunState) -> Plan:
         if other := next((other for other in (*files, *inputs) if clashes(path, other)), None):
             raise ValueError(f"{path} and {other} cannot both be files")
     entry_point = plain_path(plan.entry_point) if plan.entry_point else ""
-    if entry_point not in files and not state.options.command:
+    if entry_point not in files and not spec.options.command:
         raise ValueError(f"entry_point must be one of the files, such as main.py, not {plan.entry_point!r}")
-    for requirement in plan.requirements if not state.options.adaptive else ():
-        suggested_requirement(requirement)
-    criteria = plan.success_criteria.model_copy(
-        update={"artifacts": [plain_path(path) for path in plan.success_criteria.artifacts]}
-    )
-    return plan.model_copy(
-        update={"files": list(files.values()), "entry_point": entry_point, "success_criteria": criteria}
-    )
+    if not spec.options.adaptive:
+        for requirement in plan.requirements:
+            suggested_requirement(requirement)
+    return revised(plan, files.values(), entry_point, map(plain_path, plan.success_criteria.artifacts))
 
 
-def _corrected(plan: Plan, state: RunState) -> Plan:
+def revised(plan: Plan, files: Iterable[PlannedFile], entry_point: str, artifacts: Iterable[str]) -> Plan:
+    criteria = plan.success_criteria.model_copy(update={"artifacts": list(artifacts)})
+    return plan.model_copy(update={"files": list(files), "entry_point": entry_point, "success_criteria": criteria})
+
+
+def _corrected(plan: Plan, spec: Spec) -> Plan:
     artifacts = planned_outputs(plan)
-    outputs = {*artifacts, *stated_outputs(state.goal), *state.options.expect_files}
+    outputs = {*artifacts, *stated_outputs(spec.goal), *spec.options.expect_files}
     files: dict[str, PlannedFile] = {}
     for file in plan.files:
         for path in paths_inside([file.path]):
-            path += ".py" * (not PurePosixPath(path).suffix and path == plan.entry_point)
-            if _is_source(path, outputs, state):
+            if path == plan.entry_point and not PurePosixPath(path).suffix:
+                path += ".py"
+            if _is_source(path, outputs, spec):
                 files.setdefault(path, file.model_copy(update={"path": path}))
-    names = {PurePosixPath(path).name for path in (*files, *state.protected)}
+    names = {PurePosixPath(path).name for path in (*files, *spec.protected)}
     files |= {
-        path: PlannedFile(path=path) for path in stated_sources(state.goal) if PurePosixPath(path).name not in names
+        path: PlannedFile(path=path) for path in stated_sources(spec.goal) if PurePosixPath(path).name not in names
     }
-    entry_point = _entry_point(plan, list(files), needed=not state.options.command)
+    entry_point = _entry_point(plan, list(files), needed=not spec.options.command)
     if entry_point:
         files.setdefault(entry_point, PlannedFile(path=entry_point, purpose="runs the program"))
-    criteria = plan.success_criteria.model_copy(update={"artifacts": artifacts})
-    return plan.model_copy(
-        update={"files": list(files.values()), "entry_point": entry_point, "success_criteria": criteria}
-    )
+    return revised(plan, files.values(), entry_point, artifacts)
 
 
-def _without_shadowing(plan: Plan, state: RunState) -> Plan:
+def _without_shadowing(plan: Plan, spec: Spec) -> Plan:
     """A planned numpy.py would import itself. A name that the user or their tests may rely on is kept."""
-    if state.options.command:
+    if spec.options.command:
         return plan
-    folder, taken = PurePosixPath(plan.entry_point).parent, {*(file.path for file in plan.files), *state.protected}
+    folder, taken = PurePosixPath(plan.entry_point).parent, {*(file.path for file in plan.files), *spec.protected}
     names = {}
     for path in (PurePosixPath(file.path) for file in plan.files):
-        if path.parent == folder and shadows_a_library(path.name) and path.name not in state.goal:
-            usual = [folder / "main.py"] * (str(path) == plan.entry_point)
+        if path.parent == folder and shadows_a_library(path.name) and path.name not in spec.goal:
+            usual = [folder / "main.py"] if str(path) == plan.entry_point else []
             free = (str(new) for new in (*usual, path.with_stem(f"{path.stem}_module")) if str(new) not in taken)
             names[str(path)] = next(free, str(path))
     files = [
@@ -109,10 +96,8 @@ def planned_outputs(plan: Plan) -> list[str]:
 def paths_inside(paths: list[str]) -> list[str]:
     corrected = []
     for path in paths:
-        try:
+        with suppress(ValueError):
             corrected.append(_inside(path))
-        except ValueError:
-            continue
     return corrected
 
 
@@ -124,13 +109,13 @@ def _inside(path: str) -> str:
         return plain_path(path.replace("\\", "/").rpartition("/")[2])
 
 
-def _is_source(path: str, outputs: set[str], state: RunState) -> bool:
+def _is_source(path: str, outputs: set[str], spec: Spec) -> bool:
     file = PurePosixPath(path)
-    is_input = any(path == name or (file.suffix != ".py" and file.name == name) for name in state.protected)
-    if is_input or (path.lower() in _SUPPLIED_BY_SAGE and path not in state.goal):
+    is_input = any(path == name or (file.suffix != ".py" and file.name == name) for name in spec.protected)
+    if is_input or (path.lower() in _SUPPLIED_BY_SAGE and path not in spec.goal):
         return False
     is_output = file.name in {PurePosixPath(output).name for output in outputs}
-    return file.suffix == ".py" or (file.suffix in _TEXT_SUFFIXES | _DATA_SUFFIXES and not is_output)
+    return file.suffix == ".py" or (file.suffix in _CODE_SUFFIXES | _DATA_SUFFIXES and not is_output)
 
 
 def _entry_point(plan: Plan, paths: list[str], needed: bool) -> str:
@@ -145,4 +130,4 @@ def _entry_point(plan: Plan, paths: list[str], needed: bool) -> str:
         return ""
     if len(scripts) == 1:
         return scripts[0]
-    return guesses[0] if len(guesses) == 3 and guesses[0].endswith(".py") else "main.py"
+    return next((path for path in paths_inside([named]) if path.endswith(".py")), "main.py")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..runs.runner import Runner
 from ..runs.steering import under_options
@@ -13,7 +14,6 @@ from ..state.project import digest_of
 from ..state.run import Delivery, RunState
 from ..store.runs import StoredRun
 from ..workspace.delivery import tree_of, write_files
-from ..workspace.handover import delivered_files
 from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
 from .grader import Verdict, grade
 from .ledger import Ledger

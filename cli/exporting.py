@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ..config import Config
-from ..runs.exports import step_record
+from ..runs.exports import delivered_files, step_record
 from ..state.errors import InputError
 from ..state.project import Project
 from ..state.run import RunState
@@ -14,7 +14,6 @@ from ..store.runs import StoredRun
 from ..store.store import open_store
 from ..workspace.delivery import check_output_folder, deliver
 from ..workspace.files import ProjectFiles, patch
-from ..workspace.handover import delivered_files
 
 
 def export(run_id: str, form: str, output: Path | None, step: int | None) -> None:

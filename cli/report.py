@@ -4,16 +4,16 @@ import shlex
 
 from rich.console import Console
 
-from ..judging.history import lineage
 from ..llm.prices import list_price
-from ..runs.timeline import STOP_REASONS, author_of
-from ..runs.verdict import confirmed_by, is_proven
+from ..runs.exports import delivered_files
+from ..runs.timeline import author_of
+from ..runs.verdict import STOP_REASONS, confirmed_by, is_proven
 from ..state.attempt import Attempt
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..store.runs import StoredRun
 from ..workspace.files import ProjectFiles, diff
-from ..workspace.handover import delivered_files, run_line
+from ..workspace.handover import run_line
 from .terminal import console, say, show_diff
 
 _OUTPUT_LINES = 25
@@ -87,7 +87,7 @@ def _exited_0(attempt: Attempt | None) -> bool:
 
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
     proof = ", and ".join(confirmed_by(attempt)) if is_proven(attempt) else ""
-    for step in lineage(attempt, state):
+    for step in state.history.lineage(attempt):
         if step.repair and not step.repair.redraft:
             say(
                 out,

@@ -13,7 +13,8 @@ from ..runs.requests import RunRequest
 from ..state.errors import InputError
 from ..state.options import Endpoint, Options, Settings
 from ..state.paths import inside_project
-from ..state.run import MAX_GOAL_BYTES, Task
+from ..state.run import MAX_GOAL_BYTES
+from ..state.spec import Task
 from ..state.text import decode, is_binary, storable
 from .options import CheckFlags, LoopFlags, SandboxFlags
 

@@ -20,21 +20,9 @@ _USUALLY_LOCAL = """api app analysis calculator common config configuration cons
 helpers lib logic main model models module modules my_module mymodule processing report routes service services
 settings src storage test tests tools util utilities utils views"""
 # Modules that have left the standard library, and the published copies that stand in for them.
-BACKPORTS = {"distutils": "setuptools", "cgi": "legacy-cgi", "cgitb": "legacy-cgi", "audioop": "audioop-lts"} | {
-    module: f"standard-{module}"
-    for module in (
-        "aifc",
-        "asynchat",
-        "asyncore",
-        "chunk",
-        "imghdr",
-        "nntplib",
-        "pipes",
-        "sndhdr",
-        "telnetlib",
-        "xdrlib",
-    )
-}
+BACKPORTS = {"distutils": "setuptools", "cgi": "legacy-cgi", "cgitb": "legacy-cgi", "audioop": "audioop-lts"}
+_REPUBLISHED = "aifc asynchat asyncore chunk imghdr nntplib pipes sndhdr telnetlib xdrlib"
+BACKPORTS |= {module: f"standard-{module}" for module in _REPUBLISHED.split()}
 
 
 @cache

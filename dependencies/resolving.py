@@ -1,17 +1,12 @@
-"""Asking the resolver which pins to move and how little, and libraries which extras they have."""
+"""Asking the resolver which pins to move and how little."""
 
 import re
 from collections.abc import Sequence
 
 from packaging.version import InvalidVersion, Version
 
-from ..diagnosis.suspects import suspect_libraries
-from ..sandbox.environments import Environments, optional_dependencies
-from ..state.attempt import Attempt
+from ..sandbox.environments import Environments
 from ..state.requirements import merged, name_of, parse_requirement, unpinned
-from ..state.run import RunState
-from ..workspace.files import ProjectFiles
-from .programs import declared_by
 
 _MOST_MOVES = 60
 
@@ -21,44 +16,23 @@ def named_in(text: str, requirements: Sequence[str]) -> list[str]:
     return [requirement for requirement in requirements if name_of(requirement) in words]
 
 
-def workable_requirements(
-    attempt: Attempt, files: ProjectFiles, state: RunState, environments: Environments
+def loosened_pins(
+    requirements: list[str], constraints: list[str], error: str, environments: Environments
 ) -> list[list[str]]:
-    """Sets of requirements that are each worth trying, the least drastic first."""
-    if not state.options.uses("rules"):
-        return []
-    if not attempt.environment.error:
-        return [[name] for name in _wanted_extras(attempt, environments)]
-    declared = declared_by(files, state)
-    if state.generated or declared.unreadable:  # a generated project's pins are the goal's own
-        return []
-    requirements = attempt.project.requirements
-    firsts = _pinned(named_in(attempt.environment.error, requirements))[:3]
-    found = dict.fromkeys(tuple(_loosen(requirements, declared.constraints, first, environments)) for first in firsts)
-    return sorted(
-        (list(pins) for pins in found if pins), key=lambda pins: (_majors_crossed(pins, requirements), len(pins))
-    )
+    """Sets of pins under which requirements that do not install would, the least drastic first."""
+    found = []
+    for blamed in _pinned(named_in(error, requirements))[:3]:
+        pins = _loosen(requirements, constraints, blamed, environments)
+        if pins and pins not in found:
+            found.append(pins)
+    return sorted(found, key=lambda pins: (len(_majors(pins) - _majors(requirements)), len(pins)))
 
 
-def _wanted_extras(attempt: Attempt, environments: Environments) -> list[str]:
-    """Packages that the error names, that are absent, and that a library on the stack lists as optional."""
-    if attempt.crash is None or not attempt.environment.pins:
-        return []
-    said = " ".join([attempt.crash.exception, attempt.crash.message, *attempt.crash.causes])
-    if not re.search("install|requir|missing|not found|available|Import|needs", said, re.IGNORECASE):
-        return []
-    libraries = suspect_libraries(attempt, environments.providers(attempt.environment))
-    optional = optional_dependencies(environments.provide(attempt.environment), libraries)
-    return named_in(said, sorted(optional - attempt.environment.versions.keys()))[:3]
-
-
-def _majors_crossed(pins: list[str], requirements: list[str]) -> int:
-    def majors(texts: list[str]) -> set[tuple[str, str]]:
-        return {
-            (name_of(t), bound.version.partition(".")[0]) for t in texts for bound in parse_requirement(t).specifier
-        }
-
-    return len(majors(pins) - majors(requirements))
+def _majors(requirements: list[str]) -> set[tuple[str, str]]:
+    majors = set()
+    for text in requirements:
+        majors |= {(name_of(text), bound.version.partition(".")[0]) for bound in parse_requirement(text).specifier}
+    return majors
 
 
 def _pinned(requirements: Sequence[str]) -> list[str]:

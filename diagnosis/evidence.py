@@ -1,13 +1,12 @@
 """What the machine knows about a failure, as short sentences for the model and the user."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from ..judging.references import references_for
 from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, LibraryWarning
-from ..state.diagnosis import Failure
-from ..state.run import RunState
+from ..state.diagnosis import Failure, Reference
+from ..state.project import InputFile
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from ..workspace.preview import preview
@@ -19,13 +18,18 @@ _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".txt")
 
 
 def evidence_for(
-    attempt: Attempt, failure: Failure, files: ProjectFiles, state: RunState, environments: Environments
+    attempt: Attempt,
+    failure: Failure,
+    files: ProjectFiles,
+    references: Sequence[Reference],
+    inputs: Sequence[InputFile],
+    environments: Environments,
 ) -> list[str]:
     return [
         *_from_the_probe(attempt),
-        *_from_older_releases(attempt, state),
-        *(f"Also: {finding}" for finding in static_findings(files, failure, state)),
-        *_data_previews(attempt, failure, files, state),
+        *_from_older_releases(attempt, references),
+        *(f"Also: {finding}" for finding in static_findings(files, failure)),
+        *_data_previews(attempt, failure, files, inputs),
         *_versions(attempt, environments),
     ]
 
@@ -55,25 +59,27 @@ def _told(warning: LibraryWarning) -> str:
     return f"{place}{warning.category}: {shorten(' '.join(warning.message.split()), 500)}"
 
 
-def _from_older_releases(attempt: Attempt, state: RunState) -> Iterator[str]:
-    for reference in [found for found in references_for(attempt, state) if found.bounds][-1:]:
-        releases = ", ".join(reference.releases)
-        outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"
-        yield f"With {releases} the original code {outcome}."
-        line = attempt.crash and next((frame.line for frame in reversed(attempt.crash.frames) if frame.own), None)
-        warnings = [w for w in reference.warnings if w.frame and _may_explain(w)]
-        nearest = sorted(warnings, key=lambda warning: abs((warning.frame.line if warning.frame else 0) - (line or 0)))
-        yield from (f"There it warns: {_told(warning)}" for warning in nearest[:3])
+def _from_older_releases(attempt: Attempt, references: Sequence[Reference]) -> Iterator[str]:
+    reference = next((found for found in reversed(references) if found.bounds), None)
+    if reference is None:
+        return
+    outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"
+    yield f"With {', '.join(reference.releases)} the original code {outcome}."
+    line = attempt.crash.place.line if attempt.crash and attempt.crash.place else 0
+    placed = [(abs(warning.frame.line - line), warning) for warning in reference.warnings if warning.frame]
+    nearest_first = [warning for _, warning in sorted(placed, key=lambda pair: pair[0]) if _may_explain(warning)]
+    yield from (f"There it warns: {_told(warning)}" for warning in nearest_first[:3])
 
 
-def _data_previews(attempt: Attempt, failure: Failure, files: ProjectFiles, state: RunState) -> list[str]:
+def _data_previews(attempt: Attempt, failure: Failure, files: ProjectFiles, inputs: Sequence[InputFile]) -> list[str]:
     """Of data files that the failing code names. Inputs are in every prompt already."""
     if not (attempt.crash and attempt.crash.exception.endswith(_DATA_ERRORS)):
         return []
     code = "\n".join(files.text(path) for path in {frame.path for frame in failure.frames})
     named = (path for path in files.stored if path.endswith(_DATA_SUFFIXES) and PurePosixPath(path).name in code)
-    given = {file.path for file in state.inputs}
-    return [f"{path}: {preview(path, files[path])}" for path in [path for path in named if path not in given][:2]]
+    given = {file.path for file in inputs}
+    unseen = [path for path in named if path not in given]
+    return [f"{path}: {preview(path, files[path])}" for path in unseen[:2]]
 
 
 def _versions(attempt: Attempt, environments: Environments) -> list[str]:

@@ -35,7 +35,7 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
         detail = f"It printed:\n{_tail(execution.stdout) or '(nothing)'}\n{_tail(execution.stderr)}".strip()
         return _failure("unmet", f"It exits 0 but fails these checks: {unmet}", detail)
     crash = execution.crash or Crash()
-    frames = [frame for frame in crash.frames if frame.own and frame.path in files][-6:]
+    frames = [frame for frame in crash.own_frames if frame.path in files][-6:]
     line = files.line(frames[-1].path, frames[-1].line)[:300] if frames else ""
     kind, summary, detail = _explain(execution, crash, line)
     failure = _failure(kind, summary, detail)
@@ -46,7 +46,7 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
 
 def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind, str, str]:
     if execution.limit:
-        kind: FailureKind = "timeout" if "time limit" in execution.limit else "limit"
+        kind: FailureKind = "timeout" if execution.limit_kind == "time" else "limit"
         stuck = f", in {crash.frames[-1].function}()" if crash.frames and not crash.frames[-1].own else ""
         return kind, f"It was stopped at {execution.limit}{stuck}", _tail(execution.stdout + execution.stderr, 600)
     first, _, rest = crash.message.partition("\n")
@@ -56,11 +56,8 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
         return "network", headline or f"It exited with code {execution.exit_code}, with no network", detail
     if (tests := execution.tests) and tests.failures:
         tally = f"{tests.passed} of {tests.collected} tests pass" if tests.collected else "The tests do not load"
-        return (
-            "tests",
-            f"{tally}; {headline}",
-            "\n".join([detail, *(f"Failed: {f}" for f in tests.failures[:8])]).strip(),
-        )
+        failed = [f"Failed: {test}" for test in tests.failures[:8]]
+        return "tests", f"{tally}; {headline}", "\n".join([detail, *failed]).strip()
     if crash.exception:
         return _KINDS.get(crash.exception, "exception"), headline, detail
     last = (execution.stderr.strip() or execution.stdout.strip()).rpartition("\n")[2]
@@ -69,7 +66,7 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
 
 
 def _is_network(crash: Crash, line: str) -> bool:
-    text = "\n".join([f"{crash.exception}: {crash.message}", *crash.causes])
+    text = crash.in_full
     # Landlock answers a socket call with "permission denied".
     in_socket = _SOCKET_CALL.search(line) or any(frame.path.endswith("/socket.py") for frame in crash.frames[-1:])
     return bool(_NO_NETWORK.search(text) or (in_socket and re.search(r"\[Errno (1|13)\]", text)))

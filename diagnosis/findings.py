@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pyflakes.checker import Checker
 from pyflakes.messages import UndefinedLocal, UndefinedName
@@ -11,25 +11,21 @@ from ..dependencies.packages import is_usually_local, shadows_a_library
 from ..source.imports import depends_on_platform, imports_in, local_files, reachable
 from ..source.source import Source
 from ..state.diagnosis import Failure
-from ..state.run import RunState
 from ..workspace.files import ProjectFiles
 
 _MOST_FILES = 40
 _MOST_FINDINGS = 6
 
 
-def static_findings(files: ProjectFiles, failure: Failure, state: RunState) -> list[str]:
+def static_findings(files: ProjectFiles, failure: Failure) -> list[str]:
     """In the files on the stack and those near them, leaving out the line that has already failed."""
     roots = [*(frame.path for frame in reversed(failure.frames)), files.project.entry_point, *files.project.files]
     failing = {(frame.path, frame.line) for frame in failure.frames[-1:]}
     python = set(files.python)
     paths = reachable(files, (root for root in roots if root in python), limit=_MOST_FILES)
-    found = (
-        f"{path}:{line}: {text}"
-        for path in paths
-        for line, text in _in_file(files, path)
-        if (path, line) not in failing
-    )
+    found = []
+    for path in paths:
+        found += [f"{path}:{line}: {text}" for line, text in _in_file(files, path) if (path, line) not in failing]
     return list(dict.fromkeys(found))[:_MOST_FINDINGS]
 
 
@@ -60,14 +56,15 @@ def _bad_imports(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
             yield found.line, f"this file imports itself in place of the library {found.module}, so rename it"
             continue
         module = next((name for name in loaded if name.endswith(found.module.replace(".", "/") + ".py")), None)
-        source = Source(files.text(module)) if module and found.module and found.names else None
-        if (
-            source
-            and source.tree.body
-            and not {"*", "__getattr__"} & (known := source.defined_names() | set(source.aliases))
-        ):
-            offered = ", ".join(
-                node.name for node in source.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)
-            )
-            for name in set(found.names) - known - {"*"}:
-                yield found.line, f"{module} does not define {name}" + f"; it has {offered[:200]}" * bool(offered)
+        if module and found.module and found.names:
+            yield from ((found.line, text) for text in _undefined(found.names, module, Source(files.text(module))))
+
+
+def _undefined(names: Sequence[str], module: str, source: Source) -> Iterator[str]:
+    known = source.defined_names() | set(source.aliases)
+    if not source.tree.body or known & {"*", "__getattr__"}:
+        return
+    offered = ", ".join(node.name for node in source.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    for name in set(names) - known - {"*"}:
+        fault = f"{module} does not define {name}"
+        yield f"{fault}; it has {offered[:200]}" if offered else fault

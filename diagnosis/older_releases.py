@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
+from ..dependencies.needs import dependencies_of
 from ..dependencies.packages import provider
-from ..dependencies.programs import declared_by
+from ..judging.monitor import Monitor
 from ..judging.ranking import rank
 from ..judging.reach import reach_after
-from ..judging.references import references_for, stable_behaviour
-from ..judging.trial import try_project
-from ..sandbox.executor import Executor
+from ..judging.references import stable_behaviour
+from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, LibraryWarning
 from ..state.diagnosis import Failure, Reference
+from ..state.history import History
 from ..state.requirements import merged, name_of, parse_requirement, unpinned
-from ..state.run import RunState
+from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .suspects import looks_like_drift, suspect_libraries
 
@@ -28,30 +29,28 @@ _GALLOP = (0, 3, 7, 15)
 
 
 def search_older_releases(
-    attempt: Attempt, failure: Failure, files: ProjectFiles, state: RunState, executor: Executor
+    attempt: Attempt, failure: Failure, files: ProjectFiles, history: History, monitor: Monitor
 ) -> Reference | None:
-    if not _is_worth_searching(attempt, failure, state):
+    if not _is_worth_searching(attempt, failure, monitor.spec, history):
         return None
-    libraries = suspect_libraries(attempt, executor.environments.providers(attempt.environment))[:3]
+    libraries = suspect_libraries(attempt, monitor.executor.environments.providers(attempt.environment))[:3]
     # A library that the project pins is the least likely to have changed under it.
     pinned = {name_of(text) for text in attempt.project.requirements if "==" in text.partition(";")[0]}
     libraries.sort(key=lambda name: name in pinned)
-    return _Search(files, state, executor).run(attempt, libraries) if libraries else None
+    return _Search(files, monitor, monitor.executor.environments).run(attempt, libraries) if libraries else None
 
 
-def _is_worth_searching(attempt: Attempt, failure: Failure, state: RunState) -> bool:
-    if not state.options.uses("older-releases") or len(state.references) >= MAX_SEARCHES or attempt.confirmation:
+def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history: History) -> bool:
+    if not spec.options.uses("older-releases") or len(history.references) >= MAX_SEARCHES or attempt.confirmation:
+        return False
+    if failure.kind not in ("import", "exception", "tests", "unmet") or _lacks_a_package(attempt):
         return False
     # A draft never worked under any release, so only what reads as a changed API is worth the wait.
-    if failure.kind not in ("import", "exception", "tests", "unmet") or (
-        state.generated and not looks_like_drift(attempt)
-    ):
+    if spec.generated and not looks_like_drift(attempt):
         return False
-    if _lacks_a_package(attempt):
-        return False
-    for reference in references_for(attempt, state):
-        searched = state.diagnosis(reference.attempt)
-        same_packages = state.attempt(reference.attempt).environment == attempt.environment
+    for reference in history.references_for(attempt):
+        searched = history.diagnosis(reference.attempt)
+        same_packages = history.attempt(reference.attempt).environment == attempt.environment
         if reference.passed or (same_packages and searched and searched.failure.signature == failure.signature):
             return False
     return True
@@ -66,8 +65,8 @@ def _lacks_a_package(attempt: Attempt) -> bool:
 @dataclass
 class _Search:
     files: ProjectFiles
-    state: RunState
-    executor: Executor
+    monitor: Monitor
+    environments: Environments
     bounds: dict[str, str] = field(default_factory=dict)
     probes: int = 0
 
@@ -75,12 +74,13 @@ class _Search:
         """Step back one library at a time, for as long as each step gets the project further."""
         furthest, suspects = attempt, libraries
         warnings: list[LibraryWarning] = []
-        while not furthest.passed and (
-            found := next(filter(None, (self._newest(name, furthest) for name in suspects)), None)
-        ):
+        while not furthest.passed:
+            found = next(filter(None, (self._newest(name, furthest) for name in suspects)), None)
+            if found is None:
+                break
             furthest, self.bounds = found
             warnings += furthest.observations.warnings
-            suspects = suspect_libraries(furthest, self.executor.environments.providers(furthest.environment))[:1]
+            suspects = suspect_libraries(furthest, self.environments.providers(furthest.environment))[:1]
         reference = Reference(
             attempt=attempt.number,
             libraries=libraries,
@@ -90,7 +90,7 @@ class _Search:
         )
         if not furthest.passed:
             return reference
-        again = try_project(self.files, furthest.environment, self.state, self.executor, "all warnings")
+        again = self.monitor.run(self.files, furthest.environment, "all warnings")
         return reference.model_copy(update=stable_behaviour(furthest, again))
 
     def _newest(self, library: str, failing: Attempt) -> tuple[Attempt, dict[str, str]] | None:
@@ -119,17 +119,19 @@ class _Search:
         """The newest release with a wheel of each earlier minor series, skipping on where a major has many."""
         version, in_major = installed, 0
         for _ in range(_MOST_SERIES):
-            skip = in_major >= _SERIES_PER_MAJOR and version.major > 0
-            below = f"{library}<{version.major}" + f".{version.minor}" * (not skip)
-            found = self.executor.environments.resolve([below], (), "--no-deps").versions.get(library)
-            if (
-                found is None
-                or self.probes >= MAX_PROBES
-                or self._is_below_the_floor(library, Version(found), installed)
-            ):
+            skip_major = in_major >= _SERIES_PER_MAJOR and version.major > 0
+            found = self._release_below(
+                library, f"{version.major}" if skip_major else f"{version.major}.{version.minor}"
+            )
+            if found is None or self.probes >= MAX_PROBES or self._is_below_the_floor(library, found, installed):
                 return
-            in_major = in_major + 1 if Version(found).major == version.major else 0
-            yield (version := Version(found))
+            in_major = in_major + 1 if found.major == version.major else 0
+            version = found
+            yield version
+
+    def _release_below(self, library: str, limit: str) -> Version | None:
+        found = self.environments.resolve([f"{library}<{limit}"], (), "--no-deps").versions.get(library)
+        return Version(found) if found else None
 
     def _is_below_the_floor(self, library: str, version: Version, installed: Version) -> bool:
         """A floor that allows only the installed series was probably written down afterwards, and is ignored."""
@@ -154,15 +156,11 @@ class _Search:
     def _bound(self, library: str, version: Version, failing: Attempt) -> str:
         """The loosest one that selects this series, beside what the project already demands and it satisfies."""
         major_ended = version.major < Version(failing.environment.versions[library]).major
-        newest = self.executor.environments.resolve([f"{library}<{version.major + 1}"], (), "--no-deps").versions.get(
-            library
-        )
-        is_last = major_ended and newest == str(version)
+        is_last = major_ended and self._release_below(library, f"{version.major + 1}") == version
         upper = f"<{version.major + 1}" if is_last else f"<{version.major}.{version.minor + 1}"
         declared = next((text for text in self.files.project.requirements if name_of(text) == library), library)
-        kept = [
-            str(b) for b in parse_requirement(declared).specifier if b.operator in (">=", ">", "!=") and version in b
-        ]
+        lower = [bound for bound in parse_requirement(declared).specifier if bound.operator in (">=", ">", "!=")]
+        kept = [str(bound) for bound in lower if version in bound]
         return unpinned(declared) + ",".join([*sorted(kept), upper])
 
     def _too_new_for_it(self, outcome: Attempt, library: str) -> dict[str, str]:
@@ -170,20 +168,18 @@ class _Search:
         crash = outcome.crash
         if crash is None or not any(f.function == "<module>" and f.path.startswith("<site") for f in crash.frames):
             return {}
-        suspects = suspect_libraries(outcome, self.executor.environments.providers(outcome.environment))
+        suspects = suspect_libraries(outcome, self.environments.providers(outcome.environment))
         versions = {name: Version(outcome.environment.versions[name]) for name in suspects if name != library}
         return next(({name: f"{name}<{found.major}"} for name, found in versions.items() if found.major), {})
 
     def _try(self, bounds: dict[str, str], label: str) -> Attempt | None:
         if self.probes >= MAX_PROBES:
             return None
-        environments = self.executor.environments
         requirements = merged(self.files.project.requirements, list(bounds.values()), [])
-        environment = environments.prepare(
-            requirements, declared_by(self.files, self.state).constraints, bytecode=False
-        )
+        constraints = dependencies_of(self.files, self.monitor.spec).declared.constraints
+        environment = self.environments.prepare(requirements, constraints, bytecode=False)
         if environment.error:
             return None
         self.probes += 1
-        environments.observer.note(f"Trying {label}.")
-        return try_project(self.files, environment, self.state, self.executor, "all warnings")
+        self.environments.observer.note(f"Trying {label}.")
+        return self.monitor.run(self.files, environment, "all warnings")

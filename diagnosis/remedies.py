@@ -1,45 +1,56 @@
 """Failures that only the sandbox causes. They are reported with the flag that lifts them, never "repaired"."""
 
-import ast
 import re
 
-from ..authoring.goal import needs_network
+from ..dependencies.needs import dependencies_of
 from ..dependencies.packages import is_standard, real_name
-from ..dependencies.programs import declared_by, is_packaged, needed_by
 from ..dependencies.resolving import named_in
 from ..kinds.entry import TESTS_AFTER
-from ..source.syntax import nodes
+from ..source.loops import is_in_endless_loop
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Failure
 from ..state.options import Settings
-from ..state.requirements import name_of
-from ..state.run import RunState
+from ..state.requirements import name_of, names_of
+from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
 
+_LIMIT_FLAGS = {
+    "time": "--timeout",
+    "memory": "--memory",
+    "processes": "--max-processes",
+    "file size": "--max-file-size",
+}
 
-def remedy_for(failure: Failure, attempt: Attempt, files: ProjectFiles, state: RunState, settings: Settings) -> str:
-    if failure.kind == "network" and not settings.allow_network and (not state.generated or needs_network(state.goal)):
+
+def with_remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> Failure:
+    return failure.model_copy(update={"remedy": _remedy(failure, attempt, files, spec, settings)})
+
+
+def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
+    if failure.kind == "network" and not settings.allow_network and (not spec.generated or _needs_network(spec.goal)):
         return "The sandbox has no network; --allow-network lifts that."
-    if state.generated:  # a model's draft is more likely wrong than too big for the sandbox
+    if spec.generated:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
     if failure.kind == "install":
         flag = _build_flag(attempt, settings)
-        return flag and f"{flag} {_developers_list(attempt, files, state)}".strip()
+        return f"{flag} {_developers_list(attempt, files, spec)}".strip() if flag else ""
+    if failure.kind == "timeout" and any(is_in_endless_loop(files.text(f.path), f.line) for f in failure.frames):
+        return ""  # a bug, which no longer time limit would cure
     if failure.kind in ("timeout", "limit"):
-        return "" if _is_endless_loop(failure, files) else limit_flag(failure)
+        return limit_flag(attempt)
     if attempt.execution and attempt.execution.exit_code == 127 and failure.kind == "exit":
         return "The sandbox has no such command; check --command."
-    if wanted := _wants_arguments(attempt, failure, state):
+    if wanted := _wants_arguments(attempt, failure, spec):
         return wanted
-    return _withheld(attempt.crash, failure, files, state, settings) if attempt.crash else ""
+    return _withheld(attempt.crash, failure, files, spec, settings) if attempt.crash else ""
 
 
-def _wants_arguments(attempt: Attempt, failure: Failure, state: RunState) -> str:
+def _wants_arguments(attempt: Attempt, failure: Failure, spec: Spec) -> str:
     """A program that was given no arguments is not broken."""
-    if state.options.command is not None or attempt.execution is None:
+    if spec.options.command is not None or attempt.execution is None:
         return ""
-    line = run_line(attempt.project.entry_point, state.command).removesuffix(TESTS_AFTER)
+    line = run_line(attempt.project.entry_point, spec.command).removesuffix(TESTS_AFTER)
     said = attempt.execution.stderr + attempt.execution.stdout
     crash = attempt.crash or Crash()
     shows_usage = failure.kind == "exit" and re.search(r"^usage:", said, re.IGNORECASE | re.MULTILINE)
@@ -48,17 +59,12 @@ def _wants_arguments(attempt: Attempt, failure: Failure, state: RunState) -> str
     return ""
 
 
-def left_out_as(path: str, state: RunState) -> str | None:
-    """The file or folder of the user's that SAGE did not take, and that `path` is or lies in."""
-    return next((name for name in state.left_out if path == name or path.startswith(f"{name}/")), None)
-
-
-def _left_out_module(crash: Crash, state: RunState) -> str | None:
+def _left_out_module(crash: Crash, spec: Spec) -> str | None:
     missing = re.match(r"No module named '([\w.]+)'|cannot import name '(\w+)' from [^']*'([\w.]+)'", crash.message)
     if missing is None:
         return None
     stem = (missing[1] or f"{missing[3]}.{missing[2]}").replace(".", "/")
-    return next((name for name in state.left_out if f"/{name.removesuffix('.py')}".endswith(f"/{stem}")), None)
+    return next((name for name in spec.left_out if f"/{name.removesuffix('.py')}".endswith(f"/{stem}")), None)
 
 
 def _hand_over(left: str) -> str:
@@ -75,13 +81,14 @@ def _build_flag(attempt: Attempt, settings: Settings) -> str:
     return "Only wheels are installed; --allow-build builds from source." if needs_building and not is_mistake else ""
 
 
-def _developers_list(attempt: Attempt, files: ProjectFiles, state: RunState) -> str:
+def _developers_list(attempt: Attempt, files: ProjectFiles, spec: Spec) -> str:
     """A library's requirements.txt is often its author's frozen environment, and no user ever installed it."""
-    source = next(iter(declared_by(files, state).sources), "")
-    blamed = set(map(name_of, named_in(attempt.environment.error, attempt.project.requirements)))
-    if not (is_packaged(files) and source.endswith(".txt") and blamed):
+    dependencies = dependencies_of(files, spec)
+    source = next(iter(dependencies.declared.sources), "")
+    blamed = names_of(named_in(attempt.environment.error, attempt.project.requirements))
+    if not (files.is_packaged and source.endswith(".txt") and blamed):
         return ""
-    if blamed & set(map(name_of, needed_by(files, state))):
+    if blamed & names_of(dependencies.imported()):
         return ""
     return (
         f"Nothing here imports {min(blamed)}: if {source} lists only a developer's tools, move it out of the folder, "
@@ -89,17 +96,12 @@ def _developers_list(attempt: Attempt, files: ProjectFiles, state: RunState) -> 
     )
 
 
-def limit_flag(failure: Failure) -> str:
-    flags = {
-        "time limit": "--timeout",
-        "memory": "--memory",
-        "processes": "--max-processes",
-        "file size": "--max-file-size",
-    }
-    return next((f"If it needs more, raise {flag}." for limit, flag in flags.items() if limit in failure.summary), "")
+def limit_flag(attempt: Attempt) -> str:
+    limit = attempt.execution.limit_kind if attempt.execution and not attempt.rejected else None
+    return f"If it needs more, raise {_LIMIT_FLAGS[limit]}." if limit else ""
 
 
-def _withheld(crash: Crash, failure: Failure, files: ProjectFiles, state: RunState, settings: Settings) -> str:
+def _withheld(crash: Crash, failure: Failure, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
     """A variable or a file that the user's machine has and the sandbox does not."""
     quoted = re.findall(r"'([^']+)'", crash.message.partition("\n")[0])
     reads_environ = any(frame.path.endswith(("/os.py", "<frozen os>")) for frame in crash.frames[-1:])
@@ -107,12 +109,12 @@ def _withheld(crash: Crash, failure: Failure, files: ProjectFiles, state: RunSta
         return f"The sandbox hides your variables; --env {quoted[0]} passes this one in."
     if name := _unset_variable(crash, failure, files, settings):
         return f"The sandbox hides your variables; --env {name} passes this one in."
-    if left := _left_out_module(crash, state):
+    if left := _left_out_module(crash, spec):
         return _hand_over(left)
     if not re.match(r"\[Errno (2|13|30)\]", crash.message) or not quoted:
         return ""
     path = quoted[0].removeprefix("./")
-    if left := left_out_as(path, state):
+    if left := spec.left_out_as(path):
         return _hand_over(left)
     if path.startswith(("/", "../", "<scratch>/home")) and settings.isolation != "none":
         return f"{path} is outside the project, and the sandbox shows nothing else; --no-isolation lifts that."
@@ -131,34 +133,7 @@ def _unset_variable(crash: Crash, failure: Failure, files: ProjectFiles, setting
     return None
 
 
-def _is_endless_loop(failure: Failure, files: ProjectFiles) -> bool:
-    """A `while` with no way out is a bug, which no longer time limit would cure."""
-    for frame in failure.frames if failure.kind == "timeout" else ():
-        for loop in nodes(files.text(frame.path)):
-            around = isinstance(loop, ast.While) and loop.lineno <= frame.line <= (loop.end_lineno or 0)
-            if isinstance(loop, ast.While) and around and _cannot_end(loop):
-                return True
-    return False
-
-
-def _cannot_end(loop: ast.While) -> bool:
-    body = [node for statement in loop.body for node in ast.walk(statement)]
-    calls = [node for node in (*body, *ast.walk(loop.test)) if isinstance(node, ast.Call)]
-    if any(isinstance(node, ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Await) for node in body):
-        return False
-    watched = {node.id for node in ast.walk(loop.test) if isinstance(node, ast.Name)}
-    changed = {node.id for node in body if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-    changed |= {
-        name.id
-        for node in body
-        if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        for name in ast.walk(node.value)
-        if isinstance(name, ast.Name)
-    }
-    receivers = [ast.unparse(call.func).partition(".") for call in calls]
-    harmless = all(
-        (dot and first not in watched and first not in ("time", "sys", "os", "self"))
-        or first in ("len", "print", "abs")
-        for first, dot, _ in receivers
+def _needs_network(goal: str) -> bool:
+    return bool(
+        re.search(r"https?://|\b(download|scrape|crawl|online|internet|live (data|rates?|prices?))", goal, re.I)
     )
-    return harmless and not watched & changed

@@ -51,5 +51,5 @@ def suspect_libraries(attempt: Attempt, providers: dict[str, str]) -> list[str]:
 def looks_like_drift(attempt: Attempt) -> bool:
     """Whether the failure is worded as a change in an API, rather than as bad data."""
     if attempt.crash:
-        return bool(_DRIFT.search(" ".join([attempt.crash.exception, attempt.crash.message, *attempt.crash.causes])))
+        return bool(_DRIFT.search(attempt.crash.in_full))
     return any(re.search("Future|Deprecat|Chained", warning.category) for warning in attempt.observations.warnings)

@@ -23,7 +23,7 @@ def after_coder(state: RunState) -> Literal["sandbox", "feedback", "confirm"]:
     """A refused repair is never run."""
     if state.stop_reason:
         return "confirm"
-    return "feedback" if state.attempts and state.repair is None else "sandbox"
+    return "feedback" if state.refused else "sandbox"
 
 
 def after_validator(state: RunState) -> Literal["confirm", "analyser", "planner"]:
@@ -41,7 +41,7 @@ def after_feedback(state: RunState) -> Literal["coder", "feedback", "confirm"]:
     """An unusable reply has cost an iteration, and leaves nothing to apply."""
     if state.stop_reason:
         return "confirm"
-    return "coder" if state.repair else "feedback"
+    return "feedback" if state.refused else "coder"
 
 
 def after_confirm(state: RunState) -> Literal["analyser", "knowledge"]:

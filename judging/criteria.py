@@ -1,12 +1,10 @@
 """What a project must do to pass, and what is only worth a warning."""
 
-from collections.abc import Collection, Iterable
-from pathlib import PurePosixPath
+from collections.abc import Iterable
 
-from ..authoring import goal as stated
 from ..state.attempt import Criterion
-from ..state.options import Options
-from ..state.replies import Plan
+from ..state.spec import Spec
+from ..workspace.handover import Record
 
 
 def expectations(files: Iterable[str], output: Iterable[str], binding: bool = True) -> list[Criterion]:
@@ -16,36 +14,19 @@ def expectations(files: Iterable[str], output: Iterable[str], binding: bool = Tr
     ]
 
 
-def criteria_for(
-    plan: Plan, goal: str, options: Options, inputs: Collection[str], kept: Iterable[Criterion] = ()
-) -> list[Criterion]:
-    """The user's expectations and those `kept` always bind; the oracle says how far the planner's do."""
-    criteria = [*expectations(options.expect_files, options.expect_output), *kept]
-    artifacts = [path for path in plan.success_criteria.artifacts if path not in inputs]
-    markers = plan.success_criteria.stdout_markers
-    # A command of the user's replaces `python <entry_point>`, which is what the goal and the plan describe.
-    if options.chosen_oracle == "grounded" and not options.command:
-        criteria += _grounded(artifacts, markers, goal, inputs)
-    if options.chosen_oracle != "exit-code":
-        criteria += expectations(artifacts, markers, binding=options.chosen_oracle == "criteria")
-    return distinct(criteria)
-
-
-def _grounded(artifacts: list[str], markers: list[str], goal: str, inputs: Collection[str]) -> list[Criterion]:
-    quotes = stated.quoted_text(goal)
-    files = [path for path in artifacts if stated.names_file(goal, path)]
-    placed = {PurePosixPath(path).name for path in files}
-    files += [path for path in stated.stated_outputs(goal) if path not in inputs and path not in placed]
-    text = [m for m in markers if stated.is_literal(m) and any(m.strip() in quote for quote in quotes)]
-    criteria = expectations(files, [*map(str.strip, text), *stated.stated_prints(goal)])
-    if stated.asks_to_print(goal) and not any(criterion.kind == "output" for criterion in criteria):
-        criteria.append(Criterion(kind="any-output"))
-    return criteria
-
-
 def distinct(criteria: list[Criterion]) -> list[Criterion]:
     """The first of each, so list the binding ones first."""
     first: dict[tuple[str, str], Criterion] = {}
     for criterion in criteria:
         first.setdefault((criterion.kind, criterion.subject), criterion)
     return list(first.values())
+
+
+def first_criteria(record: Record, spec: Spec) -> list[Criterion]:
+    """For the user's project as it came. A change is first run as it stands, so its new expectations wait."""
+    criteria = []
+    if not spec.changes_behaviour:
+        criteria += expectations(spec.options.expect_files, spec.options.expect_output)
+    if spec.options.command in (None, record.command):
+        criteria += expectations(record.expect_files, record.expect_output)
+    return distinct(criteria)

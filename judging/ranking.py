@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from ..state.attempt import Attempt, Stage
-from ..state.run import RunState
+from ..state.options import Options
 
 
 class Rank(NamedTuple):
@@ -18,16 +18,17 @@ class Rank(NamedTuple):
 
 
 def rank(attempt: Attempt) -> Rank:
-    tests = attempt.execution.tests if attempt.execution else None
     finished = attempt.stage == "finished"
-    met = sum(check.met for check in attempt.checks if check.criterion.binding and check.criterion.kind != "tests")
+    stage = get_args(Stage).index(attempt.stage)
     # Tests that exit 0 because some of them vanished got no further than tests that fail.
-    dodged = finished and any(check.criterion.kind in ("tests", "inputs") for check in attempt.unmet)
+    if finished and any(check.criterion.kind in ("tests", "inputs") for check in attempt.unmet):
+        stage -= 1
+    binding = [check for check in attempt.checks if check.criterion.binding and check.criterion.kind != "tests"]
     return Rank(
         passed=attempt.passed,
-        stage=get_args(Stage).index(attempt.stage) - dodged,
-        tests_passed=tests.passed if tests else 0,
-        criteria_met=met,
+        stage=stage,
+        tests_passed=attempt.tests.passed if attempt.tests else 0,
+        criteria_met=sum(check.met for check in binding),
         reach=0 if finished else attempt.reach,
     )
 
@@ -41,14 +42,12 @@ def standing(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 def best(attempts: Sequence[Attempt]) -> Attempt:
     """Of equals the latest, though a guess by a rule or a lesson must do better than that to count."""
-    return max(
-        standing(attempts), key=lambda a: (rank(a), not a.repair or a.repair.origin in ("model", "user"), a.number)
-    )
+    return max(standing(attempts), key=lambda one: (rank(one), one.origin not in ("rule", "lesson"), one.number))
 
 
-def current(state: RunState) -> Attempt:
+def current(attempts: Sequence[Attempt], options: Options) -> Attempt:
     """The attempt to build on or deliver: the best under the ratchet, otherwise the last."""
-    return best(state.attempts) if state.options.uses("ratchet") else standing(state.attempts)[-1]
+    return best(attempts) if options.uses("ratchet") else standing(attempts)[-1]
 
 
 def is_regression(attempt: Attempt, attempts: Sequence[Attempt]) -> bool:

@@ -8,26 +8,31 @@ from ..workspace.files import ProjectFiles
 
 
 def reach_after(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectFiles) -> int:
-    if attempt.stage != base.stage:
-        return 0
+    return base.reach + _step(base, attempt, before, after) if attempt.stage == base.stage else 0
+
+
+def _step(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectFiles) -> int:
+    """1 for a later failure, -1 for an earlier one, and 0 when it is the same or cannot be told."""
     if attempt.stage == "install":
-        return base.reach
+        return 0
     old, new = _position(base), _position(attempt)
     if attempt.stage == "compile" and old and new:
-        return base.reach + (old[-1].path != new[-1].path or _compare(old[-1], new[-1].line, before, after) > 0)
+        moved_on = old[-1].path != new[-1].path or _compare(old[-1], new[-1].line, before, after) > 0
+        return 1 if moved_on else 0
     if _loaded(base) != _loaded(attempt):
-        return base.reach + (1 if _loaded(attempt) > _loaded(base) else -1)
+        return 1 if _loaded(attempt) > _loaded(base) else -1
     if _failing_test(base) != _failing_test(attempt):
-        return base.reach
+        return 0
     if _is_syntax_error(base):  # nothing in that file had run yet, wherever the error was
-        return base.reach + _order(old[:-1], new, before, after, tie=int(not _is_syntax_error(attempt)))
+        return _order(old[:-1], new, before, after, tie=0 if _is_syntax_error(attempt) else 1)
     if _is_syntax_error(attempt) and attempt.repair and new and new[-1].path in after.changed_from(before):
-        return base.reach - 1
-    if _is_next_fault_on_the_line(base, attempt, before) and _order(old, new, before, after, tie=0) >= 0:
-        return base.reach + 1
+        return -1
+    order = _order(old, new, before, after, tie=0)
+    if order >= 0 and _is_next_fault_on_the_line(base, attempt, before):
+        return 1
     more_output = _stdout(attempt).startswith(_stdout(base)) and len(_stdout(attempt)) > len(_stdout(base))
-    timed_out = bool(attempt.execution and attempt.execution.limit)
-    return base.reach + (1 if more_output and not timed_out else _order(old, new, before, after, tie=0))
+    hit_a_limit = attempt.execution and attempt.execution.limit_kind
+    return 1 if more_output and not hit_a_limit else order
 
 
 def _is_next_fault_on_the_line(base: Attempt, attempt: Attempt, before: ProjectFiles) -> bool:
@@ -38,7 +43,7 @@ def _is_next_fault_on_the_line(base: Attempt, attempt: Attempt, before: ProjectF
 
 
 def _position(attempt: Attempt) -> list[Frame]:
-    return [frame for frame in attempt.crash.frames if frame.own] if attempt.crash else []
+    return attempt.crash.own_frames if attempt.crash else []
 
 
 def _is_syntax_error(attempt: Attempt) -> bool:
@@ -51,14 +56,14 @@ def _stdout(attempt: Attempt) -> str:
 
 def _loaded(attempt: Attempt) -> tuple[bool, int]:
     """How far the test runner got: whether it started, and how few files it could not load."""
-    tests = attempt.execution.tests if attempt.execution else None
+    tests = attempt.tests
     if tests is None:
         return False, 0
     return True, 0 if tests.collected else -len(tests.failures)
 
 
 def _failing_test(attempt: Attempt) -> str:
-    tests = attempt.execution.tests if attempt.execution else None
+    tests = attempt.tests
     return tests.failures[0].partition(":")[0] if tests and tests.failures else ""
 
 

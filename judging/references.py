@@ -7,9 +7,8 @@ from itertools import zip_longest
 
 from ..state.attempt import Attempt, Check, Criterion, Execution
 from ..state.diagnosis import Reference
-from ..state.run import RunState, Update
+from ..state.history import History
 from ..state.text import shorten
-from .history import lineage
 
 # Images, workbooks and the like embed the library's version, so only their existence is compared.
 _COMPARED = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".yaml", ".yml")
@@ -18,22 +17,19 @@ _WORD = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 Words = list[str | None]
 
 
-def stable_behaviour(first: Attempt, second: Attempt) -> Update:
+def stable_behaviour(first: Attempt, second: Attempt) -> dict[str, object]:
     """The fields of a `Reference` that two runs agree on. With tests, the tests are the standard."""
     one, two = first.execution, second.execution
     if not (one and two and second.passed):
         return {}
     if one.tests:
         return {"passed": True}
-    lines = [_lines(one.stdout), _lines(two.stdout)]
+    lines, lines_again = _lines(one.stdout), _lines(two.stdout)
+    texts = [path for path in one.written if path.endswith(_COMPARED)]
     return {
         "passed": True,
-        "stdout": [_agreed(*pair) for pair in zip(*lines, strict=True)] if len(lines[0]) == len(lines[1]) else None,
-        "written": {
-            path: file
-            for path, file in one.written.items()
-            if path.endswith(_COMPARED) and two.written.get(path) == file
-        },
+        "stdout": list(map(_agreed, lines, lines_again)) if len(lines) == len(lines_again) else None,
+        "written": {path: one.written[path] for path in texts if two.written.get(path) == one.written[path]},
         "written_paths": sorted(one.written.keys() & two.written.keys()),
     }
 
@@ -48,23 +44,12 @@ def _agreed(first: list[str], second: list[str]) -> Words:
     return [word if word == other else None for word, other in zip(first, second, strict=True)]
 
 
-def references_for(attempt: Attempt, state: RunState) -> list[Reference]:
-    """Those taken from the same draft. An edit by the user may mean to change the output."""
-    chain = lineage(attempt, state)
-    edited = max((step.number for step in chain if step.repair and step.repair.origin == "user"), default=0)
-    return [
-        reference
-        for reference in state.references
-        if reference.attempt >= edited and lineage(state.attempt(reference.attempt), state)[0].number == chain[0].number
-    ]
-
-
-def departure_from_reference(attempt: Attempt, state: RunState, read: Callable[[str], bytes]) -> Attempt:
+def departure_from_reference(attempt: Attempt, history: History, read: Callable[[str], bytes]) -> Attempt:
     """Rejects a migration that exits 0 with other results, whoever proposed it."""
-    reference = next((found for found in references_for(attempt, state) if found.passed), None)
+    reference = next((found for found in history.references_for(attempt) if found.passed), None)
     if reference is None or attempt.execution is None or attempt.stage != "finished":
         return attempt
-    is_the_pin = attempt.repair and attempt.repair.author == "pin" and attempt.repair.base == reference.attempt
+    is_the_pin = attempt.repair and attempt.repair.is_pin and attempt.repair.base == reference.attempt
     if is_the_pin or (reference.stdout is None and not reference.written_paths):
         return attempt
     releases = ", ".join(reference.releases)

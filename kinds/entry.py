@@ -4,11 +4,9 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
-from ..dependencies.programs import is_packaged
-from ..judging.oracle import runs_tests
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
-from ..state.paths import is_test_file
+from ..state.paths import is_test_file, runs_tests
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME, read_record, run_line
 
@@ -44,24 +42,24 @@ def how_to_run(files: ProjectFiles, with_tests: bool) -> tuple[str, str]:
 def _is_a_library(files: ProjectFiles) -> bool:
     """Packaged, with no program in a usual place. A module's `__main__` block there is a demo or a self-test."""
     programs = (path for path in files.python if path in _USUAL or path.endswith("/__main__.py"))
-    return is_packaged(files) and not files.project.entry_point and not any(programs)
+    return files.is_packaged and not files.project.entry_point and not any(programs)
 
 
 def _find_entry_point(files: ProjectFiles) -> str:
     if usual := next((name for name in _USUAL if name in files), None):
         return usual
     scripts = [path for path in files.python if not is_test_file(path) and PurePosixPath(path).name not in _NEVER]
-    if is_packaged(files):
+    if files.is_packaged:
         scripts = [path for path in scripts if not _ASIDES.search(path)]
     top = [path for path in scripts if "/" not in path]
     guarded = [path for path in top or scripts if re.search(r"^if __name__ ?==", files.text(path), re.MULTILINE)]
-    imported = {
-        loaded
-        for path in files.python
-        for found in imports_in(files.text(path))
-        for loaded in local_files(files, path, found)
-    }
     packages = [path for path in scripts if path.endswith("/__main__.py")]
+    if len(guarded) > 1 and not packages:
+        return ""
+    imported = set()
+    for path in files.python:
+        for found in imports_in(files.text(path)):
+            imported.update(local_files(files, path, found))
     unimported = [path for path in top if path not in imported]
     choices = [guarded, packages, unimported] if top else [packages, guarded]
-    return next((choice[0] for choice in choices if len(choice) == 1), "") if len(guarded) < 2 or packages else ""
+    return next((choice[0] for choice in choices if len(choice) == 1), "")

@@ -1,15 +1,15 @@
 """Execute: write the first draft, or apply one repair."""
 
+from functools import partial
+
 from ..authoring.changes import change_as_repair
 from ..authoring.drafting import Drafter
-from ..dependencies.packages import is_well_known
-from ..dependencies.programs import as_a_model_may_add
+from ..dependencies.needs import likely_needed
 from ..llm.caller import NoUsableReply
 from ..repair.edits import Refused, apply_repair
 from ..repair.refusals import vet
 from ..repair.stalls import HOT
-from ..state.attempt import Refusal, Repair
-from ..state.requirements import is_suggestible
+from ..state.attempt import Repair
 from ..state.run import RunState, Update
 from .services import Services
 
@@ -18,35 +18,27 @@ def coder(state: RunState, services: Services) -> Update:
     """A repair is applied whole, or refused with a reason that the next prompt carries."""
     if state.repair is not None:
         return _apply(state.repair, state, services)
-    if state.task == "change":
-        repair = change_as_repair(state)
-        return {"iterations": 1} | _apply(repair, state.model_copy(update={"repair": repair}), services)
-    drafter = Drafter(services.caller, state, services.blobs)
-    with services.executor.environments.preparing(_likely_needed(state, services)):
-        project = drafter.draft()
+    assert state.plan is not None
+    if state.spec.changes_behaviour:
+        return {"iterations": 1} | _apply(change_as_repair(state.plan, state.goal), state, services)
+    drafter, given = Drafter(services.caller, state.spec), services.files(state.project)
+    # Packages are installed while the model writes, unless the model is SAGE's own and needs the same cores.
+    early = likely_needed(given, state.spec) if services.settings.endpoint.base_url else []
+    with services.executor.environments.preparing(early):
+        project = drafter.draft(given)
     return {"project": project, "iterations": 1, "warnings": state.warned(*drafter.warnings)}
 
 
-def _likely_needed(state: RunState, services: Services) -> list[str]:
-    """To install while the model writes, unless the model is SAGE's own and needs the same cores."""
-    if not (state.plan and state.options.adaptive and services.settings.endpoint.base_url):
-        return []
-    planned = as_a_model_may_add(
-        list(filter(is_suggestible, state.plan.requirements)), services.files(state.project), state
-    )
-    return list(filter(is_well_known, planned))
-
-
 def _apply(repair: Repair, state: RunState, services: Services) -> Update:
-    base = state.attempt(repair.base)
-    drafter = Drafter(services.caller, state, services.blobs, HOT if repair.hot else None, repair.strong)
+    base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
+    drafter = Drafter(services.caller, state.spec, HOT if repair.hot else None, repair.strong)
+    rewrite = partial(drafter.rewrite, failure=diagnosis.failure if diagnosis else None, cause=repair.result.root_cause)
     try:
         if repair.redraft:
-            project = drafter.draft([repair.result.root_cause])
+            project = drafter.draft(base, [repair.result.root_cause])
         else:
-            project = apply_repair(repair, base.project, state, services.blobs, drafter.rewrite)
-        vet(repair, services.files(base.project), services.files(project), state)
+            project = apply_repair(repair, base, state.spec, rewrite)
+        vet(repair, services.files(project), state.spec, state.history)
     except (Refused, NoUsableReply) as error:
-        refusal = Refusal(after=len(state.attempts), origin=repair.origin, repair=repair, reason=str(error))
-        return {"repair": None, "refusals": [*state.refusals, refusal]}
+        return state.refusing(repair, str(error))
     return {"project": project, "repair": repair, "warnings": state.warned(*drafter.warnings)}

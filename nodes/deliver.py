@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from ..runs.verdict import caveats, doubts_about_change, shortfalls
-from ..state.run import Delivery, RunState, Update
+from ..diagnosis.shortfalls import shortfalls
+from ..judging.caveats import caveats
+from ..state.run import RunState, Update
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
-from ..workspace.handover import delivered_files
+from ..workspace.files import ProjectFiles
+from ..workspace.handover import handed_over
 from .services import Services
 
 
@@ -16,28 +18,26 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": ["no project was written"]}
     attempt = state.attempt(delivery.attempt)
     files = services.files(attempt.project)
-    delivery = delivery.model_copy(
-        update={"caveats": caveats(attempt, state) + doubts_about_change(attempt, files, state)}
-    )
+    delivery = delivery.model_copy(update={"caveats": caveats(attempt, files, state.spec, state.history)})
     update: Update = {
         "delivery": delivery,
         "status": "verified" if delivery.verified else "failed",
-        "unmet": shortfalls(attempt, state, files),
+        "unmet": shortfalls(attempt, files, state.spec, state.history),
         "warnings": state.warned(*delivery.caveats),
     }
     state = state.model_copy(update=update)
+    files = handed_over(attempt, delivery, state.spec, services.blobs)
     if services.settings.apply:
-        return update | _apply(delivery, state, services)
+        return update | _apply(files, state, services)
     if services.settings.output_dir:
-        return update | _write(Path(services.settings.output_dir), state, services)
+        return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
 
 
-def _write(folder: Path, state: RunState, services: Services) -> Update:
-    files = delivered_files(state, services.blobs)
+def _write(files: ProjectFiles, folder: Path, state: RunState, services: Services) -> Update:
     earlier = services.blobs.tree(state.delivered_tree)
     target = folders.deliver(files, state.empty_folders, folder, services.run_id, earlier)
-    moved = [f"{folder} has gained other files, so the project is in {target} instead."] * (target != folder)
+    moved = [f"{folder} has gained other files, so the project is in {target} instead."] if target != folder else []
     return {
         "output_dir": str(target),
         "delivered_tree": services.blobs.put_tree(folders.tree_of(files)),
@@ -45,12 +45,12 @@ def _write(folder: Path, state: RunState, services: Services) -> Update:
     }
 
 
-def _apply(delivery: Delivery, state: RunState, services: Services) -> Update:
+def _apply(files: ProjectFiles, state: RunState, services: Services) -> Update:
     source = Path(str(services.settings.source_dir))
-    if not delivery.verified:
+    if state.status != "verified":
         return {"warnings": state.warned(f"Nothing was verified, so {source} was left as it is.")}
     try:
-        apply_changes(services.files(state.attempt(1).project), delivered_files(state, services.blobs), source)
+        apply_changes(services.files(state.attempt(1).project), files, source)
     except ChangedMeanwhile as changed:
         refusal = (
             f"The repair was not applied, because {changed} changed meanwhile. "

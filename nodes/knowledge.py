@@ -8,9 +8,11 @@ from .services import Services
 def knowledge(state: RunState, services: Services) -> Update:
     if not state.options.uses("lessons"):
         return {}
-    for lesson_id, worked in outcomes_of_lessons(state).items():
+    delivery = state.delivery
+    verified = state.attempt(delivery.attempt) if delivery and delivery.verified else None
+    for lesson_id, worked in outcomes_of_lessons(state.history, verified).items():
         services.lessons.rate(lesson_id, services.run_id, worked)
-    lessons = lessons_from(state, services.blobs, services.executor)
+    lessons = lessons_from(verified, state.history, services.blobs, services.executor.environments) if verified else []
     for lesson in lessons:
         services.lessons.learn(lesson, services.run_id)
     return {"learnt": [lesson.change for lesson in lessons]}

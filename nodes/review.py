@@ -5,8 +5,8 @@ from typing import Literal
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
+from ..authoring.criteria import criteria_for
 from ..authoring.plans import validated
-from ..judging.criteria import criteria_for
 from ..state.replies import Plan
 from ..state.run import RunState, Update
 from .services import Services
@@ -30,5 +30,5 @@ def review(state: RunState, services: Services) -> Update:
         return {"stop_reason": "plan_rejected"}
     if decision.plan is None:
         return {}
-    plan = validated(decision.plan, state)
+    plan = validated(decision.plan, state.spec)
     return {"plan": plan, "criteria": criteria_for(plan, state.goal, state.options, state.protected)}

@@ -1,6 +1,6 @@
 """Provision the uv environment, or reuse it."""
 
-from ..dependencies.programs import declared_by
+from ..dependencies.needs import dependencies_of
 from ..state.project import Environment
 from ..state.run import RunState, Update
 from .services import Services
@@ -11,8 +11,8 @@ _NO_ISOLATION = "The program ran with no isolation: it could read your files and
 def sandbox(state: RunState, services: Services) -> Update:
     """Requirements that do not install are a failure of the project, for the validator to record."""
     environments = services.executor.environments
-    warnings = state.warned(*[_NO_ISOLATION] * (environments.isolation == "none"))
-    declared = declared_by(services.files(state.project), state)
+    warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
+    declared = dependencies_of(services.files(state.project), state.spec).declared
     if declared.unreadable:
         environment = Environment(python=environments.interpreter.version, error="\n".join(declared.unreadable))
     else:

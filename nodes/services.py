@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from ..judging.monitor import Monitor
 from ..llm.caller import Caller
 from ..sandbox.executor import Executor
 from ..state.observer import Observer
 from ..state.options import Settings
-from ..state.project import Project, Tree
+from ..state.project import Project
+from ..state.run import RunState
 from ..store.blobs import Blobs
 from ..store.lessons import Lessons
 from ..workspace.files import ProjectFiles
@@ -22,5 +24,8 @@ class Services:
     lessons: Lessons
     observer: Observer
 
-    def files(self, project: Project, outputs: Tree | None = None) -> ProjectFiles:
-        return ProjectFiles(project, self.blobs, outputs)
+    def files(self, project: Project) -> ProjectFiles:
+        return ProjectFiles(project, self.blobs)
+
+    def monitor(self, state: RunState) -> Monitor:
+        return Monitor(self.executor, state.spec, state.attempts)

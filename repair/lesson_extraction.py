@@ -7,17 +7,15 @@ from itertools import pairwise
 
 from ..dependencies.packages import is_standard, real_name
 from ..diagnosis.suspects import looks_like_drift, suspect_modules
-from ..judging.history import lineage
 from ..judging.ranking import rank
-from ..judging.references import references_for
-from ..sandbox.executor import Executor
+from ..sandbox.environments import Environments
 from ..source.generalising import generalise
 from ..source.imports import own_module_names
 from ..source.source import Source
 from ..state.attempt import Attempt
+from ..state.history import History
 from ..state.lesson import Lesson, Rewrite
-from ..state.requirements import name_of
-from ..state.run import RunState
+from ..state.requirements import names_of
 from ..workspace.files import Bodies, ProjectFiles
 from .lesson_reuse import complaint_of
 from .rules.advice import mentions
@@ -25,31 +23,27 @@ from .rules.advice import mentions
 _LONGEST_PATTERN = 200
 
 
-def outcomes_of_lessons(state: RunState) -> dict[str, bool]:
+def outcomes_of_lessons(history: History, verified: Attempt | None) -> dict[str, bool]:
     """A lesson worked if it is part of the verified repair, and failed if it brought no progress."""
-    delivery = state.delivery
-    winners = (
-        {a.number for a in lineage(state.attempt(delivery.attempt), state)} if delivery and delivery.verified else set()
-    )
+    winners = {attempt.number for attempt in history.lineage(verified)} if verified else set()
     outcomes = {}
-    for attempt in state.attempts:
-        if attempt.repair and attempt.repair.origin == "lesson":
-            helped = not attempt.rejected and rank(attempt) > rank(state.attempt(attempt.repair.base))
+    for attempt in history.attempts:
+        if attempt.repair and attempt.origin == "lesson":
+            helped = not attempt.rejected and rank(attempt) > rank(history.attempt(attempt.repair.base))
             if attempt.number in winners or not helped:
                 outcomes[attempt.repair.author] = attempt.number in winners
     return outcomes
 
 
-def lessons_from(state: RunState, bodies: Bodies, executor: Executor) -> list[Lesson]:
-    if state.delivery is None or not state.delivery.verified:
-        return []
+def lessons_from(verified: Attempt, history: History, bodies: Bodies, environments: Environments) -> list[Lesson]:
     lessons: list[Lesson] = []
-    for failed, mended in pairwise(lineage(state.attempt(state.delivery.attempt), state)):
-        by = mended.repair
+    for failed, mended in pairwise(history.lineage(verified)):
         # A pin is a last resort, and as a lesson it would come before every migration.
-        if by and by.origin != "lesson" and by.author != "pin" and not failed.rejected and _is_cured(failed, mended):
-            providers = {} if mended.environment.error else executor.environments.providers(mended.environment)
-            lessons += _taught(failed, mended, state, bodies, providers)
+        if mended.repair is None or mended.repair.is_pin or mended.origin == "lesson":
+            continue
+        if not failed.rejected and _is_cured(failed, mended):
+            providers = {} if mended.environment.error else environments.providers(mended.environment)
+            lessons += _taught(failed, mended, history, bodies, providers)
     return lessons
 
 
@@ -58,7 +52,7 @@ def _is_cured(failed: Attempt, mended: Attempt) -> bool:
 
 
 def _taught(
-    failed: Attempt, mended: Attempt, state: RunState, bodies: Bodies, providers: dict[str, str]
+    failed: Attempt, mended: Attempt, history: History, bodies: Bodies, providers: dict[str, str]
 ) -> Iterator[Lesson]:
     exception, message, place = complaint_of(failed)
     before, after = ProjectFiles(failed.project, bodies), ProjectFiles(mended.project, bodies)
@@ -73,12 +67,9 @@ def _taught(
     elif library and place and place.path in before and place.path in after:
         old, new = Source(before.text(place.path)), Source(after.text(place.path))
         rewrite = generalise(old, new, place.line, own_module_names(before) - providers.keys())
-        is_drift = any(reference.bounds for reference in references_for(failed, state))
-        if (
-            rewrite
-            and (is_drift or looks_like_drift(failed))
-            and _is_only_about_libraries(rewrite, before, is_drift, message)
-        ):
+        is_drift = any(reference.bounds for reference in history.references_for(failed))
+        may_be_drift = is_drift or looks_like_drift(failed)
+        if rewrite and may_be_drift and _is_only_about_libraries(rewrite, before, is_drift, message):
             words = dict.fromkeys(re.findall(r"(?<![\w])[A-Za-z]\w*", rewrite.before))
             gone = [word for word in words if mentions(message, word) and not mentions(rewrite.after, word)]
             yield lesson.model_copy(update={"rewrite": rewrite, "terms": gone})
@@ -88,32 +79,24 @@ def _about_requirements(
     lesson: Lesson, message: str, failed: Attempt, mended: Attempt, providers: dict[str, str]
 ) -> Iterator[Lesson]:
     """Names alone: a pin suits one project. A removed name is kept only if it is a known mistake, not a private one."""
-    old, new = ({name_of(text) for text in attempt.project.requirements} for attempt in (failed, mended))
+    old, new = names_of(failed.project.requirements), names_of(mended.project.requirements)
     added, removed = sorted(new - old), sorted(old - new)
     missing = [module for module in re.findall(r"No module named '(\w+)'", message) if providers.get(module) in added]
     terms = missing[:1] or [name for name in (*removed, *added) if mentions(message, name)][:1]
     if missing:
         added = [providers[missing[0]]]
-    if (
-        terms
-        and len(added) <= 1
-        and len(removed) <= 1
-        and all(real_name(name) or is_standard(name) for name in removed)
-    ):
+    removes_only_mistakes = all(real_name(name) or is_standard(name) for name in removed)
+    if terms and len(added) <= 1 and len(removed) <= 1 and removes_only_mistakes:
         yield lesson.model_copy(update={"terms": terms, "add_requirements": added, "remove_requirements": removed})
 
 
 def _is_only_about_libraries(rewrite: Rewrite, files: ProjectFiles, is_drift: bool, message: str) -> bool:
     """What is left outside the holes could still be a column's name, a label or a number of the project's."""
-    sources = [Source(files.text(path)) for path in files.python[:200]]
-    strings = [
-        n.value for source in sources for n in source.nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
-    ]
-    members = {n.name for source in sources for n in source.nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+    own = [node for path in files.python[:200] for node in Source(files.text(path)).nodes]
+    strings = [node.value for node in own if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    members = {node.name for node in own if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    methods = {node.func.attr for node in own if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)}
     old, new = (list(ast.walk(ast.parse(text))) for text in (rewrite.before, rewrite.after))
-    methods = {
-        n.func.attr for s in sources for n in s.nodes if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
-    }
     for node in old + new:
         match node:
             case ast.Constant(value=str(text)):

@@ -17,8 +17,7 @@ def complaint_of(attempt: Attempt) -> tuple[str, str, Frame | None]:
     if attempt.environment.error:
         return "install", attempt.environment.error, None
     if crash := attempt.crash:
-        place = next((frame for frame in reversed(crash.frames) if frame.own), None)
-        return crash.exception.rpartition(".")[2], "\n".join([crash.message, *crash.causes]), place
+        return crash.exception.rpartition(".")[2], "\n".join([crash.message, *crash.causes]), crash.place
     warning = next((warning for warning in attempt.observations.warnings if warning.module), None)
     return (warning.category, warning.message, warning.frame) if warning else ("", "", None)
 

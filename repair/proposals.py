@@ -1,14 +1,13 @@
 """Choosing the next repair that needs no model: a lesson's, else a rule's, and last of all a pin."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
-from ..judging.history import lineage, tries
-from ..judging.oracle import judged_by_tests
 from ..judging.ranking import current, rank, standing
-from ..judging.references import references_for
 from ..state.attempt import Attempt, Repair
+from ..state.history import History
 from ..state.replies import Edit
-from ..state.run import RunState
+from ..state.spec import Spec
 from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
@@ -39,87 +38,90 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
 }
 
 
-def model_free_repair(state: RunState, bodies: Bodies, lessons: Sequence[RatedLesson]) -> Repair | None:
-    made = sum(item.repair is not None and item.repair.origin in ("rule", "lesson") for item in tries(state))
-    if made >= MAX_MODEL_FREE_REPAIRS:
-        return None
-    guesses: list[Repair] = []
-    for case in _cases(state, bodies):
-        held = []
-        for repair, is_guess in _repairs(case, lessons):
-            if is_guess and _can_confirm(case.attempt, state):
-                held.append(repair)
-            elif not is_guess and _is_new(repair, state, bodies):
+@dataclass(frozen=True)
+class Proposer:
+    spec: Spec
+    history: History
+    bodies: Bodies
+
+    def next_repair(self, lessons: Sequence[RatedLesson]) -> Repair | None:
+        """Guesses come after every surer repair, and only where something can confirm them."""
+        if sum(item.origin in ("rule", "lesson") for item in self.history.tries()) >= MAX_MODEL_FREE_REPAIRS:
+            return None
+        guesses: list[Repair] = []
+        for case in self._cases():
+            held = []
+            for repair, is_guess in _repairs(case, lessons):
+                if is_guess and _can_confirm(case):
+                    held.append(repair)
+                elif not is_guess and self._is_new(repair):
+                    return repair
+            guesses = held + guesses
+        return next(filter(self._is_new, guesses), None)
+
+    def fallback_pin(self) -> Repair | None:
+        """On the code as it was before any migration, since that is what the older release ran."""
+        for reference in sorted(self.history.references, key=lambda found: (not found.passed, -found.attempt)):
+            repair = Repair(origin="rule", author="pin", base=reference.attempt, result=pins.pin_for(reference).result)
+            if reference.bounds and self._is_new(repair):
                 return repair
-        guesses = held + guesses
-    return next((repair for repair in guesses if _is_new(repair, state, bodies)), None)
+        return None
 
+    def _cases(self) -> Iterator[Case]:
+        """The best attempts, latest first. A rule's repair may leave a second fault on its line, and so only tie."""
+        history = self.history
+        leader = current(history.attempts, self.spec.options)
+        rivals = standing(history.attempts) if self.spec.options.uses("ratchet") else [leader]
+        attempts = [attempt for attempt in reversed(rivals) if rank(attempt) == rank(leader)]
+        # Another way out of a version conflict may suit the code better than the one that was taken.
+        for step in history.lineage(leader)[:-1]:
+            if (diagnosis := history.diagnosis(step.number)) and diagnosis.workable:
+                attempts.append(step)
+        for attempt in attempts:
+            diagnosis = history.diagnosis(attempt.number)
+            if diagnosis and not attempt.rejected and not self._trips_over_its_own_repair(attempt):
+                yield Case(attempt, diagnosis, self._files(attempt.number), self.spec, history)
 
-def fallback_pin(state: RunState, bodies: Bodies) -> Repair | None:
-    """On the code as it was before any migration, since that is what the older release ran."""
-    for reference in sorted(state.references, key=lambda found: (not found.passed, -found.attempt)):
-        repair = Repair(origin="rule", author="pin", base=reference.attempt, result=pins.pin_for(reference).result)
-        if reference.bounds and _is_new(repair, state, bodies):
-            return repair
-    return None
+    def _trips_over_its_own_repair(self, attempt: Attempt) -> bool:
+        missing, crash = attempt.observations.missing_name, attempt.crash
+        if not (missing and crash and crash.frames and attempt.repair and attempt.origin in ("rule", "lesson")):
+            return False
+        before, path = self._files(attempt.repair.base), crash.frames[-1].path
+        return path in before and not mentions(before.text(path), missing)
 
+    def _is_new(self, repair: Repair) -> bool:
+        if any(refusal.repair == repair for refusal in self.history.refusals):
+            return False
+        try:
+            project = apply_repair(repair, self._files(repair.base), self.spec, _no_model)
+        except Refused:
+            return False
+        return all(project.fingerprint != attempt.project.fingerprint for attempt in self.history.attempts)
 
-def _cases(state: RunState, bodies: Bodies) -> Iterator[Case]:
-    """The best attempts, latest first. A rule's repair may leave a second fault on the same line, and so only tie."""
-    leader = current(state)
-    rivals = standing(state.attempts) if state.options.uses("ratchet") else [leader]
-    tied = [attempt for attempt in reversed(rivals) if rank(attempt) == rank(leader)]
-    # Another way out of a version conflict may suit the code better than the one that was taken.
-    conflicts = [
-        step for step in lineage(leader, state)[:-1] if (found := state.diagnosis(step.number)) and found.workable
-    ]
-    for attempt in (*tied, *conflicts):
-        diagnosis = state.diagnosis(attempt.number)
-        if diagnosis and not attempt.rejected and not _trips_over_its_own_repair(attempt, state, bodies):
-            yield Case(attempt, diagnosis, ProjectFiles(attempt.project, bodies), state)
-
-
-def _trips_over_its_own_repair(attempt: Attempt, state: RunState, bodies: Bodies) -> bool:
-    missing, crash = attempt.observations.missing_name, attempt.crash
-    if not (missing and crash and attempt.repair and attempt.repair.origin in ("rule", "lesson")):
-        return False
-    before = ProjectFiles(state.attempt(attempt.repair.base).project, bodies)
-    own = [frame.path for frame in crash.frames[-1:] if frame.path in before]
-    return any(not mentions(before.text(path), missing) for path in own)
+    def _files(self, number: int) -> ProjectFiles:
+        return ProjectFiles(self.history.attempt(number).project, self.bodies)
 
 
 def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[tuple[Repair, bool]]:
+    """Each with whether it is a guess."""
     base = case.attempt.number
     for rated in lessons:
         for proposal in proposals_from(rated.lesson, case):
             yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result), False
-    for name, rule in RULES.items() if case.state.options.uses("rules") else ():
-        for proposal in rule(case):
-            yield (
-                Repair(origin="rule", author=name, base=base, result=proposal.result),
-                proposal.guess,
-            )
+    if case.spec.options.uses("rules"):
+        for name, rule in RULES.items():
+            for proposal in rule(case):
+                yield Repair(origin="rule", author=name, base=base, result=proposal.result), proposal.guess
 
 
-def _can_confirm(attempt: Attempt, state: RunState) -> bool:
+def _can_confirm(case: Case) -> bool:
     """An expectation that the failing run already met says nothing about the line that failed."""
-    tests = attempt.execution.tests if attempt.execution else None
+    attempt = case.attempt
+    unprinted = {check.criterion.subject for check in attempt.unmet if check.criterion.kind == "output"}
     # Only the user's own count: a label that a goal quotes is printed whatever the value after it.
-    expects = any(
-        c.criterion.kind == "output" and c.criterion.subject in state.options.expect_output for c in attempt.unmet
-    )
-    tests_fail = bool(tests.failures) if tests else judged_by_tests(state)
-    return expects or tests_fail or any(ref.confirms for ref in references_for(attempt, state))
-
-
-def _is_new(repair: Repair, state: RunState, bodies: Bodies) -> bool:
-    if any(refusal.repair == repair for refusal in state.refusals):
-        return False
-    try:
-        project = apply_repair(repair, state.attempt(repair.base).project, state, bodies, _no_model)
-    except Refused:
-        return False
-    return all(project.fingerprint != attempt.project.fingerprint for attempt in state.attempts)
+    expects = not unprinted.isdisjoint(case.spec.options.expect_output)
+    tests_fail = bool(attempt.tests.failures) if attempt.tests else case.spec.judged_by_tests
+    return expects or tests_fail or any(reference.confirms for reference in case.history.references_for(attempt))
 
 
 def _no_model(edit: Edit, files: ProjectFiles) -> str:

@@ -3,10 +3,10 @@
 import ast
 import re
 
-from ..judging.oracle import judged_by_tests
 from ..source.syntax import parse
-from ..state.attempt import Repair
-from ..state.run import RunState
+from ..state.attempt import Attempt, Crash, Repair
+from ..state.history import History
+from ..state.spec import Spec
 from ..state.text import is_binary
 from ..workspace.files import ProjectFiles
 from .edits import Refused
@@ -16,43 +16,43 @@ _RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".dat", ".log")
 _COSMETIC_REQUEST = re.compile(r"comment|format|indent|whitespace|pep.?8|style|licen[cs]e|header|quotes", re.IGNORECASE)
 
 
-def vet(repair: Repair, before: ProjectFiles, after: ProjectFiles, state: RunState) -> None:
+def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> None:
     """Raises Refused."""
-    if state.task == "change" and _is_as_it_came(after, state):
+    base, original = history.attempt(repair.base), after.of(history.attempt(1).project)
+    if spec.changes_behaviour and _is_as_it_came(after, original, spec.goal):
         raise Refused("it leaves the project as it was, without the requested change")
-    if state.options.uses("stalls"):
-        if after.project.fingerprint == before.project.fingerprint:
-            pins = " (a model's version pins are dropped)" * bool(state.generated and repair.result.add_requirements)
-            raise Refused(f"it changes nothing{pins}")
-        if same := next((a for a in state.attempts if a.project.fingerprint == after.project.fingerprint), None):
+    if spec.options.uses("stalls"):
+        fingerprint = after.project.fingerprint
+        if fingerprint == base.project.fingerprint:
+            pins_dropped = spec.generated and repair.result.add_requirements
+            raise Refused("it changes nothing" + (" (a model's version pins are dropped)" if pins_dropped else ""))
+        if same := next((attempt for attempt in history.attempts if attempt.project.fingerprint == fingerprint), None):
             raise Refused(f"it gives the same project as attempt {same.number}, which failed")
-    if repair.origin == "model" and (lost := _lost_data(after, state)):
-        raise Refused(
-            f"it {'rewrites' if lost in after else 'deletes'} {lost}, the user's data; change the code instead"
-        )
-    is_suspect = repair.origin == "model" and state.options.uses("integrity")
-    if is_suspect and (problem := hidden_problem(_change(repair, before, after, state))):
+    if repair.origin != "model":
+        return
+    if not spec.generated and (lost := _lost_data(after, original, spec)):
+        harm = "rewrites" if lost in after else "deletes"
+        raise Refused(f"it {harm} {lost}, the user's data; change the code instead")
+    if spec.options.uses("integrity") and (problem := hidden_problem(_change(repair, base, after, spec))):
         raise Refused(problem)
 
 
-def _lost_data(files: ProjectFiles, state: RunState) -> str | None:
+def _lost_data(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> str | None:
     """A data file of the user's that would not survive, unless their request or hint names it."""
-    if state.generated:
-        return None
-    original = ProjectFiles(state.attempt(1).project, files.bodies)
-    asked = " ".join([state.goal, *state.hints])
+    asked = " ".join([spec.goal, *spec.hints])
     for path in files.changed_from(original):
         if path not in original or path.endswith(".py") or path.rpartition("/")[2] in asked:
             continue
-        if path.lower().endswith(_RECORDS) if path in files else state.task == "fix":
+        if path in files and path.lower().endswith(_RECORDS):
+            return path
+        if path not in files and spec.only_repairs:
             return path
     return None
 
 
-def _is_as_it_came(files: ProjectFiles, state: RunState) -> bool:
-    original = ProjectFiles(state.attempt(1).project, files.bodies)
+def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, request: str) -> bool:
     changed = files.changed_from(original)
-    if _COSMETIC_REQUEST.search(state.goal):
+    if _COSMETIC_REQUEST.search(request):
         return not changed
     return all(
         path in original and path in files and _same_code(original.text(path), files.text(path), path)
@@ -65,22 +65,21 @@ def _same_code(old: str, new: str, path: str) -> bool:
     return ast.dump(trees[0]) == ast.dump(trees[1]) if trees[0] and trees[1] else old.split() == new.split()
 
 
-def _change(repair: Repair, before: ProjectFiles, after: ProjectFiles, state: RunState) -> Change:
+def _change(repair: Repair, base: Attempt, after: ProjectFiles, spec: Spec) -> Change:
+    before, crash = after.of(base.project), base.crash or Crash()
     paths = after.changed_from(before)
-    base = state.attempt(repair.base)
-    binding = [criterion for criterion in state.criteria if criterion.binding]
-    texts = [
-        {path: side.text(path) for path in paths if path in side and not is_binary(side[path])}
-        for side in (before, after)
-    ]
+
+    def texts(side: ProjectFiles) -> dict[str, str]:
+        return {path: side.text(path) for path in paths if path in side and not is_binary(side[path])}
+
     return Change(
-        before=texts[0],
-        after=texts[1],
-        frames=[frame for frame in base.crash.frames if frame.own] if base.crash else [],
-        exception=base.crash.exception.rpartition(".")[2] if base.crash else "",
-        expected_output=[criterion.subject for criterion in binding if criterion.kind == "output"],
-        expected_files=[criterion.subject for criterion in binding if criterion.kind == "file"],
-        goal=state.goal,
-        under_tests=judged_by_tests(state),
-        rewrite=repair.redraft or (state.task == "change" and repair.base == 1),
+        before=texts(before),
+        after=texts(after),
+        frames=crash.own_frames,
+        exception=crash.exception.rpartition(".")[2],
+        expected_output=spec.binding("output"),
+        expected_files=spec.binding("file"),
+        goal=spec.goal,
+        under_tests=spec.judged_by_tests,
+        rewrite=repair.redraft or (spec.changes_behaviour and repair.base == 1),
     )

@@ -2,9 +2,11 @@
 
 from ..config import Config
 from ..diagnosis.failures import describe
-from ..diagnosis.remedies import remedy_for
+from ..diagnosis.remedies import with_remedy
+from ..diagnosis.shortfalls import shortfalls
 from ..graph.session import Session
 from ..graph.steps import as_step
+from ..judging.caveats import caveats
 from ..llm.models import Models
 from ..nodes.intake import intake
 from ..nodes.sandbox import sandbox
@@ -17,7 +19,6 @@ from ..store.store import Store
 from ..workspace.files import ProjectFiles
 from .activity import result_of
 from .requests import RunRequest, take_in
-from .verdict import caveats, shortfalls
 
 
 def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Result, RunState]:
@@ -30,9 +31,9 @@ def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Resu
         attempt = state.latest
         files = ProjectFiles(attempt.project, run.blobs)
         if not attempt.passed:
-            failure = describe(attempt, files)
-            remedy = remedy_for(failure, attempt, files, state, settings)
-            state.diagnoses = [Diagnosis(attempt=1, failure=failure.model_copy(update={"remedy": remedy}))]
+            failure = with_remedy(describe(attempt, files), attempt, files, state.spec, settings)
+            state.diagnoses = [Diagnosis(attempt=1, failure=failure)]
         state.status, state.stop_reason = ("verified", "verified") if attempt.passed else ("failed", "check_failed")
-        state.unmet, state.warnings = shortfalls(attempt, state, files), state.warned(*caveats(attempt, state))
+        state.unmet = shortfalls(attempt, files, state.spec, state.history)
+        state.warnings = state.warned(*caveats(attempt, files, state.spec, state.history))
     return result_of(state, "", session.isolation), state

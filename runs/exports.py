@@ -8,9 +8,16 @@ from ..state.run import RunState
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.handover import handed_over
 from .timeline import entry_for, step_diff
 
 _SMALL_PROJECT = 20
+
+
+def delivered_files(state: RunState, bodies: Bodies) -> ProjectFiles:
+    """What a finished run hands over."""
+    assert state.delivery is not None
+    return handed_over(state.attempt(state.delivery.attempt), state.delivery, state.spec, bodies)
 
 
 def project_texts(state: RunState, bodies: Bodies) -> dict[str, str]:

@@ -10,13 +10,14 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..config import key_for
-from ..dependencies.programs import declared_by
+from ..dependencies.needs import dependencies_of
 from ..kinds.entry import how_to_run
 from ..llm.models import check_endpoint
 from ..state.errors import InputError
 from ..state.options import Options, Settings
 from ..state.project import InputFile, Project, Tree, digest_of
-from ..state.run import RunState, Task, clean_goal
+from ..state.run import RunState, clean_goal
+from ..state.spec import Task
 from ..state.text import without_secrets
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
@@ -78,7 +79,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
 
 
 def checked_settings(settings: Settings, state: RunState) -> Settings:
-    if state.options.use_model and state.task != "check":
+    if state.options.use_model and not state.spec.runs_once:
         check_endpoint(settings.endpoint)
     if unset := [name for name in settings.pass_env if name not in os.environ]:
         raise InputError(
@@ -130,7 +131,7 @@ def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[s
         raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
     shown = sorted(inputs, key=lambda path: (not path.endswith(".py"), path.count("/"), path))
     previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:_PREVIEWED]}
-    skipped = [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] * bool(given.left_out)
+    skipped = [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] if given.left_out else []
     update = {
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
         "inputs": [InputFile(path=path, preview=previews.get(path, "")) for path in shown],
@@ -164,18 +165,18 @@ def _select_source(source: Path | None) -> Selection:
 
 def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     if not state.command:
-        entry_point, command = how_to_run(files, with_tests=state.task == "change")
+        entry_point, command = how_to_run(files, with_tests=state.spec.changes_behaviour)
         project = state.project.model_copy(update={"entry_point": entry_point})
         state = state.model_copy(update={"project": project, "command": command})
     # Skipping it would let a repair install a stranger's package of the same name from the index.
-    if unsupported := declared_by(ProjectFiles(state.project, files.bodies), state).unsupported:
+    if unsupported := dependencies_of(files.of(state.project), state.spec).declared.unsupported:
         raise InputError(unsupported[0])
     return state
 
 
 def _required_python(files: ProjectFiles, state: RunState) -> str | None:
     """The project's own range, when SAGE's Python is outside it."""
-    wanted = declared_by(files, state).python
+    wanted = dependencies_of(files, state.spec).declared.python
     try:
         return wanted if wanted and platform.python_version() not in SpecifierSet(wanted) else None
     except InvalidSpecifier:

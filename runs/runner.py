@@ -172,7 +172,7 @@ def checked_decision(decision: Decision, state: RunState) -> dict[str, Any]:
     """LangGraph keeps a resume value even when the node then rejects it, so it is checked first."""
     try:
         if decision.plan is not None:
-            validated(decision.plan, state)
+            validated(decision.plan, state.spec)
     except ValueError as error:
         raise InputError(f"The edited plan cannot be used: {error}.") from error
     return decision.model_dump(mode="json")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..authoring.criteria import criteria_for
 from ..config import Config
-from ..dependencies.programs import with_requirements
+from ..dependencies.needs import dependencies_of
 from ..graph.routes import reentry
-from ..judging.criteria import criteria_for
 from ..judging.ranking import current
 from ..llm.models import check_endpoint
-from ..repair.edits import with_text, writable_path
+from ..repair.edits import writable_path
 from ..state.attempt import Repair
 from ..state.errors import InputError
 from ..state.options import Options, Settings
@@ -46,14 +46,13 @@ class Steering:
     def state(self, state: RunState, bodies: Bodies) -> tuple[RunState, str]:
         """The state to go on from, and the node to treat as the one that produced it."""
         budgets = {"max_iterations": self.max_iterations, "max_tokens": self.max_tokens}
-        options = Options.model_validate(
-            state.options.model_dump() | {k: v for k, v in budgets.items() if v is not None}
-        )
+        given = {name: value for name, value in budgets.items() if value is not None}
+        options = Options.model_validate(state.options.model_dump() | given)
         if self.model or self.base_url:
             options.use_model = True
         stopped = bool(state.stop_reason) or state.node in ("confirm", "knowledge", "deliver")
         node = reentry(state) if stopped else state.node or "__start__"
-        hints = [*state.hints, *([storable(self.hint)] if self.hint else [])]
+        hints = [*state.hints, storable(self.hint)] if self.hint else state.hints
         update = {
             "options": options,
             "hints": hints,
@@ -74,13 +73,17 @@ class Steering:
             raise InputError("There is no project to edit at that step; fork from a later one.")
         files = ProjectFiles(state.project, bodies)
         try:
-            texts = {writable_path(path, files, state): with_lf(storable(text)) for path, text in self.files.items()}
+            texts = {
+                writable_path(path, files, state.spec): with_lf(storable(text)) for path, text in self.files.items()
+            }
         except ValueError as error:
             raise InputError(f"That edit cannot be made: {error}.") from error
         result = FeedbackResult(root_cause=f"You edited {', '.join(texts)}.")
-        repair = Repair(origin="user", base=current(state).number, result=result) if state.attempts else None
-        project = with_requirements(with_text(files, texts), state, bodies)
-        return state.model_copy(update={"project": project, "repair": repair})
+        repair = None
+        if state.attempts:
+            repair = Repair(origin="user", base=current(state.attempts, state.options).number, result=result)
+        project = dependencies_of(files.with_text(texts), state.spec).settled()
+        return state.model_copy(update={"project": project, "repair": repair, "refused": False})
 
 
 def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
@@ -91,4 +94,5 @@ def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState
     state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
     if state.awaits_draft:
         return state
-    return state.model_copy(update={"project": with_requirements(state.project, state, bodies)})
+    project = dependencies_of(ProjectFiles(state.project, bodies), state.spec).settled()
+    return state.model_copy(update={"project": project})

@@ -11,27 +11,10 @@ from ..state.project import Project
 from ..state.run import RunState
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
-from .verdict import confirmed_by
+from .verdict import STOP_REASONS, confirmed_by
 
 Tone = Literal["plain", "good", "bad", "setback"]
 """A setback is a rollback, a rejection or a refused repair."""
-
-STOP_REASONS = {
-    "verified": "it passed",
-    "already_works": "it works as it is",
-    "max_iterations": "the iteration budget is spent",
-    "max_tokens": "the token budget is spent",
-    "no_usable_reply": "the model gave no usable reply",
-    "plan_rejected": "the plan was rejected",
-    "no_repair_found": "no rule or lesson repairs it",
-    "stalled": "repairs stopped making progress",
-    "needs_permission": "the sandbox is what stops it",
-    "check_failed": "it failed",
-    "changed_meanwhile": "the folder changed meanwhile",
-    "awaiting_review": "the plan awaits your review",
-    "interrupted": "it was interrupted",
-    "unavailable": "the endpoint, index, sandbox or disk failed",
-}
 
 
 @dataclass(frozen=True)
@@ -45,14 +28,14 @@ def entry_for(state: RunState) -> Entry:
     """What the node `state.node` did."""
     if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node in ("planner", "coder"):
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
-    return (
-        _ENTRIES[state.node](state) if state.node else Entry(shorten(" ".join(state.goal.split()), 200) or state.task)
-    )
+    if not state.node:
+        return Entry(shorten(" ".join(state.goal.split()), 200) or state.task)
+    return _ENTRIES[state.node](state)
 
 
 def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
     """What the coder changed in this step."""
-    if state.node != "coder" or (state.attempts and state.repair is None) or state.stop_reason:
+    if state.node != "coder" or state.refused or state.stop_reason:
         return ""
     before = state.attempt(state.repair.base).project if state.repair else Project(base=state.project.base)
     return diff(ProjectFiles(before, bodies), ProjectFiles(state.project, bodies), context)
@@ -74,8 +57,9 @@ def _coder(state: RunState) -> Entry:
     if not state.attempts or (state.repair and state.repair.redraft):
         lines = sum(text.count("\n") for text in state.project.files.values())
         return Entry(f"wrote {counted(len(state.project.files), 'file')}, {counted(lines, 'line')}")
-    if state.repair is None:
+    if state.refused:
         return Entry(f"refused the repair: {state.refusals[-1].reason}", "setback")
+    assert state.repair is not None
     before, after = set(state.attempt(state.repair.base).project.requirements), set(state.project.requirements)
     changes = [*(f"- {name}" for name in sorted(before - after)), *(f"+ {name}" for name in sorted(after - before))]
     return Entry("applied the repair", details=[f"requirements: {', '.join(changes)}"] if changes else [])
@@ -84,7 +68,9 @@ def _coder(state: RunState) -> Entry:
 def _sandbox(state: RunState) -> Entry:
     if state.environment.error:
         return Entry("the requirements do not install", "bad")
-    wanted = ", ".join(state.project.requirements[:8]) + ", ..." * (len(state.project.requirements) > 8)
+    wanted = ", ".join(state.project.requirements[:8])
+    if len(state.project.requirements) > 8:
+        wanted += ", ..."
     return Entry(f"Python {state.environment.python}" + (f" with {wanted}" if wanted else ", no packages"))
 
 
@@ -96,17 +82,19 @@ def _outcome(attempt: Attempt) -> str:
     outcome = f"stopped at {execution.limit}" if execution.limit else f"exit {execution.exit_code}"
     if tests:
         outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
-    return outcome + (
-        f", {counted(len(attempt.unmet), 'check')} unmet" if attempt.unmet and not execution.exit_code else ""
-    )
+    if attempt.unmet and not execution.exit_code:
+        outcome += f", {counted(len(attempt.unmet), 'check')} unmet"
+    return outcome
 
 
 def _validator(state: RunState) -> Entry:
     attempt = state.latest
     if state.awaits_draft:
         return Entry(f"before the change: {_outcome(attempt)}")
-    tone: Tone = "good" if attempt.passed else "setback" if attempt.rejected else "bad"
-    return Entry(f"attempt {attempt.number}: {_outcome(attempt)}" + ", rejected" * bool(attempt.rejected), tone)
+    headline = f"attempt {attempt.number}: {_outcome(attempt)}"
+    if attempt.rejected:
+        return Entry(f"{headline}, rejected", "setback")
+    return Entry(headline, "good" if attempt.passed else "bad")
 
 
 def _analyser(state: RunState) -> Entry:
@@ -118,16 +106,18 @@ def _analyser(state: RunState) -> Entry:
         if reference.attempt == state.latest.number and reference.bounds
     ]
     worse = state.latest.rejected or (state.options.uses("ratchet") and is_regression(state.latest, state.attempts))
-    if worse and current(state).number != state.latest.number:
-        return Entry(failure.summary, "setback", [*details, f"rolled back to attempt {current(state).number}"])
+    kept = current(state.attempts, state.options).number
+    if worse and kept != state.latest.number:
+        return Entry(failure.summary, "setback", [*details, f"rolled back to attempt {kept}"])
     return Entry(failure.summary, "bad", details)
 
 
 def _feedback(state: RunState) -> Entry:
     if state.stop_reason:
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
-    if state.repair is None:
+    if state.refused:
         return Entry(state.refusals[-1].reason, "setback")
+    assert state.repair is not None
     if state.repair.redraft:
         return Entry("repairs have stalled, so a fresh draft comes next")
     return Entry(f"{author_of(state.repair)}: {shorten(' '.join(state.repair.result.root_cause.split()), 240)}")

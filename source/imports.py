@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..dependencies.packages import is_standard, is_usually_local, known_provider, provider
-from ..state.requirements import is_requirement
 from ..workspace.files import ProjectFiles
 from .syntax import parse
 
@@ -70,7 +68,8 @@ def local_files(files: ProjectFiles, importer: str, found: Import) -> list[str]:
     else:
         roots = list(dict.fromkeys([posixpath.dirname(files.project.entry_point), "", "src", here]))
     parts = found.module.split(".") if found.module else []
-    modules = [parts[:length] for length in range(not found.level, len(parts) + 1)]
+    shortest = 0 if found.level else 1  # a relative import also loads the package that it starts from
+    modules = [parts[:length] for length in range(shortest, len(parts) + 1)]
     modules += [[*parts, name] for name in found.names]
     for root in roots:
         stems = [posixpath.join(root, *module) for module in modules]
@@ -98,18 +97,3 @@ def reachable(files: ProjectFiles, roots: Iterable[str], limit: int | None = Non
 
 def own_module_names(paths: Iterable[str]) -> set[str]:
     return {part for path in paths if path.endswith(".py") for part in path.removesuffix(".py").split("/")}
-
-
-def imported_distributions(files: ProjectFiles, paths: Iterable[str], absent: Iterable[str] = ()) -> list[str]:
-    """Never a standard-library module, and never one of the project's own, even one that is misplaced or `absent`."""
-    own = own_module_names([*files, *absent])
-    needed = set()
-    for path in paths:
-        for found in imports_in(files.text(path)):
-            if found.level or is_standard(found.module) or local_files(files, path, found):
-                continue
-            known = known_provider(found.module) or known_provider(".".join([found.module, *found.names[:1]]))
-            doubtful = found.optional or is_usually_local(found.module) or found.module.partition(".")[0] in own
-            if known or not doubtful:
-                needed.add(known or provider(found.module))
-    return sorted(filter(is_requirement, needed), key=str.lower)

@@ -31,6 +31,19 @@ class Crash(Frozen):
     frames: list[Frame] = []
     causes: list[str] = []
 
+    @property
+    def own_frames(self) -> list[Frame]:
+        return [frame for frame in self.frames if frame.own]
+
+    @property
+    def place(self) -> Frame | None:
+        """The project's own failing line."""
+        return self.own_frames[-1] if self.own_frames else None
+
+    @property
+    def in_full(self) -> str:
+        return "\n".join([f"{self.exception}: {self.message}", *self.causes])
+
 
 class LibraryWarning(Frozen):
     category: str
@@ -132,6 +145,10 @@ class Repair(Frozen):
     """Whether a stall raised the temperature."""
     strong: bool = False
 
+    @property
+    def is_pin(self) -> bool:
+        return self.origin == "rule" and self.author == "pin"
+
 
 class Refusal(Frozen):
     """A repair that was never run."""
@@ -174,3 +191,16 @@ class Attempt(Frozen):
     @property
     def observations(self) -> Observations:
         return self.execution.observations if self.execution else Observations()
+
+    @property
+    def tests(self) -> TestCounts | None:
+        return self.execution.tests if self.execution else None
+
+    @property
+    def written(self) -> Tree:
+        return self.execution.written if self.execution else {}
+
+    @property
+    def origin(self) -> Origin | None:
+        """Who made the repair that led to it."""
+        return self.repair.origin if self.repair else None

@@ -36,16 +36,12 @@ class Lesson(Frozen):
 
     @property
     def signature(self) -> str:
-        return (
-            self.exception
-            + f" in {self.library}" * bool(self.library)
-            + f": {', '.join(self.terms)}" * bool(self.terms)
-        )
+        where = f"{self.exception} in {self.library}" if self.library else self.exception
+        return f"{where}: {', '.join(self.terms)}" if self.terms else where
 
     @property
     def change(self) -> str:
-        parts = [
-            *(f"add {name}" for name in self.add_requirements),
-            *(f"remove {name}" for name in self.remove_requirements),
-        ]
-        return "; ".join([str(self.rewrite), *parts] if self.rewrite else parts)
+        parts = [str(self.rewrite)] if self.rewrite else []
+        parts += [f"add {name}" for name in self.add_requirements]
+        parts += [f"remove {name}" for name in self.remove_requirements]
+        return "; ".join(parts)

@@ -37,3 +37,7 @@ def is_test_file(path: str) -> bool:
     file = PurePosixPath(path)
     named = file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem in ("conftest", "test", "tests")
     return (file.suffix == ".py" and named) or not {"test", "tests"}.isdisjoint(file.parts[:-1])
+
+
+def runs_tests(command: str) -> bool:
+    return bool(re.search(r"(?:^|[\s/;&|])(pytest|py\.test|unittest)(?:\s|$)", command))

@@ -1,5 +1,7 @@
 """A requirement is a name and a version range. It is never a URL, a path or a flag."""
 
+from collections.abc import Iterable
+
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier
 from packaging.utils import canonicalize_name
@@ -32,6 +34,10 @@ def suggested_requirement(text: str) -> Requirement:
 
 def name_of(requirement: str) -> str:
     return canonicalize_name(parse_requirement(requirement).name)
+
+
+def names_of(requirements: Iterable[str]) -> set[str]:
+    return set(map(name_of, requirements))
 
 
 def is_requirement(text: str) -> bool:

@@ -3,19 +3,20 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from .attempt import Attempt, Criterion, Refusal, Repair
 from .diagnosis import Diagnosis, Reference
+from .history import History
 from .options import Isolation, Options
-from .paths import RelativePath
+from .paths import RelativePath, runs_tests
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
+from .spec import Spec, Task
 from .text import storable, with_lf
 
 MAX_GOAL_BYTES = 100_000
 
-Task = Literal["run", "fix", "change", "check"]
 Status = Literal["running", "verified", "failed", "interrupted", "waiting"]
 StopReason = Literal[
     "",
@@ -125,6 +126,8 @@ class RunState(GraphOutput):
     environment: Environment = Environment()
     repair: Repair | None = None
     """The repair on its way from feedback to the validator."""
+    refused: bool = False
+    """Whether the last node's repair was refused or unusable. The last of `refusals` says why."""
     attempts: list[Attempt] = []
     refusals: list[Refusal] = []
     diagnoses: list[Diagnosis] = []
@@ -134,14 +137,32 @@ class RunState(GraphOutput):
     delivered_tree: str | None = None
     """The digest of what is in `output_dir`, so that a continued run replaces only its own files."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Format 1 showed a refusal only by the lack of a repair."""
+        if isinstance(stored, dict) and "refused" not in stored and stored.get("node") in ("coder", "feedback"):
+            went_on = stored.get("attempts") and not stored.get("stop_reason")
+            return stored | {"refused": bool(went_on and not stored.get("repair"))}
+        return stored
+
+    @property
+    def spec(self) -> Spec:
+        first = self.attempts[0] if self.attempts and not self.generated else None
+        shared = {name: value for name, value in self if name in Spec.__annotations__}
+        return Spec(**shared, judged_by_tests=runs_tests(self.command) or bool(first and first.tests))
+
+    @property
+    def history(self) -> History:
+        return History(self.attempts, self.refusals, self.diagnoses, self.references)
+
     @property
     def latest(self) -> Attempt:
         return self.attempts[-1]
 
     @property
     def empty_folders(self) -> list[str]:
-        """Those of the user's project, which its code may expect to find."""
-        return [name for name in self.left_out if name.endswith("/")]
+        return self.spec.empty_folders
 
     @property
     def generated(self) -> bool:
@@ -157,13 +178,19 @@ class RunState(GraphOutput):
         return self.iterations == 0
 
     def attempt(self, number: int) -> Attempt:
-        return self.attempts[number - 1]
+        return self.history.attempt(number)
 
     def diagnosis(self, number: int) -> Diagnosis | None:
-        return next((found for found in reversed(self.diagnoses) if found.attempt == number), None)
+        return self.history.diagnosis(number)
 
     def warned(self, *warnings: str) -> list[str]:
         return list(dict.fromkeys([*self.warnings, *warnings]))
+
+    def refusing(self, repair: Repair | None, reason: str) -> Update:
+        """The update for a repair that is not to be run, or for a model's reply that held none."""
+        origin = repair.origin if repair else "model"
+        refusal = Refusal(after=len(self.attempts), origin=origin, repair=repair, reason=reason)
+        return {"repair": None, "refused": True, "refusals": [*self.refusals, refusal]}
 
 
 class Result(BaseModel):

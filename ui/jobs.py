@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from ..config import Config
 from ..runs.background import Start
+from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..state.errors import InputError
 from ..state.options import Endpoint, Options, Settings
@@ -15,7 +16,6 @@ from ..state.paths import inside_project
 from ..state.text import storable
 from ..store.runs import StoredRun
 from ..workspace.delivery import deliver, folder_for
-from ..workspace.handover import delivered_files
 
 DEMONSTRATION = "river-gauge"
 

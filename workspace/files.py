@@ -65,6 +65,26 @@ class ProjectFiles(Mapping[str, bytes]):
         touched = {path for side in (self.project, earlier.project) for path in (*side.files, *side.deleted)}
         return sorted(path for path in touched if self.get(path) != earlier.get(path))
 
+    @property
+    def is_packaged(self) -> bool:
+        return any(name in self for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+
+    def with_text(self, texts: Mapping[str, str]) -> "ProjectFiles":
+        """A user's file that is back to its original text leaves the overlay, and so counts as unchanged."""
+        original = self.without_edits()
+        overlay = {**self.project.files, **texts}
+        for path, text in texts.items():
+            if path in original and original.text(path) == text:
+                del overlay[path]
+        return self.updated(files=overlay)
+
+    def updated(self, **fields: object) -> "ProjectFiles":
+        return ProjectFiles(self.project.model_copy(update=fields), self.bodies)
+
+    def of(self, project: Project) -> "ProjectFiles":
+        """Another project of the same run."""
+        return ProjectFiles(project, self.bodies)
+
 
 def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
     """Saving it in another encoding, or without its invalid bytes, would change lines that the edit leaves alone."""

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
 from ..state.paths import RelativePath
-from ..state.run import RunState
+from ..state.run import Delivery
+from ..state.spec import Spec
 from ..state.text import decode, shorten, visible
 from .files import Bodies, ProjectFiles
 
@@ -31,7 +32,9 @@ class Record(BaseModel):
     inputs: list[RelativePath] = []
 
     def expecting(self, criteria: list[Criterion]) -> "Record":
-        files, output = ([c.subject for c in criteria if c.kind == kind and c.binding] for kind in ("file", "output"))
+        binding = [criterion for criterion in criteria if criterion.binding]
+        files = [criterion.subject for criterion in binding if criterion.kind == "file"]
+        output = [criterion.subject for criterion in binding if criterion.kind == "output"]
         return self.model_copy(update={"expect_files": files, "expect_output": output})
 
     def dumps(self) -> str:
@@ -51,21 +54,18 @@ def run_line(entry_point: str, command: str) -> str:
     return command or shlex.join(["python", entry_point])
 
 
-def delivered_files(state: RunState, bodies: Bodies) -> ProjectFiles:
-    """What a finished run hands over."""
-    assert state.delivery is not None
-    attempt = state.attempt(state.delivery.attempt)
-    files = ProjectFiles(attempt.project, bodies, state.delivery.outputs)
-    if state.generated:
-        inputs = sorted(state.protected)
-        record = Record(goal=state.goal, entry_point=attempt.project.entry_point, command=state.command, inputs=inputs)
-        extras = _companions(record.expecting(state.delivery.criteria), attempt, files)
-    elif state.task == "change" and RECORD_NAME in files and state.options.command is None:
-        extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(state.delivery.criteria).dumps()}
-    else:
-        return files
+def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
+    """The attempt's files and output, with those that SAGE adds."""
+    files = ProjectFiles(attempt.project, bodies, delivery.outputs)
+    extras = {}
+    if spec.generated:
+        inputs = sorted(spec.protected)
+        record = Record(goal=spec.goal, entry_point=attempt.project.entry_point, command=spec.command, inputs=inputs)
+        extras = _companions(record.expecting(delivery.criteria), attempt, files)
+    elif spec.changes_behaviour and RECORD_NAME in files and spec.options.command is None:
+        extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
     project = attempt.project.model_copy(update={"files": attempt.project.files | extras})
-    return ProjectFiles(project, bodies, state.delivery.outputs)
+    return ProjectFiles(project, bodies, delivery.outputs)
 
 
 def _companions(record: Record, attempt: Attempt, taken: Collection[str]) -> dict[str, str]:

@@ -1,16 +1,19 @@
 """What a rule is given, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
+from ...dependencies.base import Dependencies
+from ...dependencies.needs import dependencies_of
 from ...source.rewriting import rewritten
 from ...source.source import Source
 from ...state.attempt import Attempt, Crash, Frame
 from ...state.diagnosis import Diagnosis
+from ...state.history import History
 from ...state.lesson import Rewrite
 from ...state.replies import Edit, FeedbackResult
-from ...state.run import RunState
+from ...state.spec import Spec
 from ...workspace.files import ProjectFiles
 
 
@@ -26,7 +29,12 @@ class Case:
     attempt: Attempt
     diagnosis: Diagnosis
     files: ProjectFiles
-    state: RunState = field(repr=False)
+    spec: Spec
+    history: History
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        return dependencies_of(self.files, self.spec)
 
     @property
     def crash(self) -> Crash:
@@ -50,7 +58,7 @@ class Case:
         return Proposal(FeedbackResult(root_cause=cause, edits=edits, add_requirements=list(add)), guess)
 
     def rewriting(self, cause: str, rewrite: Rewrite, place: Frame, everywhere: bool, guess: bool = False) -> Proposal:
-        return self.editing(cause, rewritten(self.files, rewrite, place, everywhere, self.state.protected), guess)
+        return self.editing(cause, rewritten(self.files, rewrite, place, everywhere, self.spec.protected), guess)
 
 
 def requiring(cause: str, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Proposal:

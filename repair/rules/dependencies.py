@@ -14,11 +14,10 @@ from ...dependencies.packages import (
     provider,
     real_name,
 )
-from ...dependencies.programs import declared_by, needed_by
 from ...dependencies.resolving import named_in
 from ...source.imports import own_module_names
 from ...state.replies import Edit, FeedbackResult
-from ...state.requirements import is_requirement, name_of, parse_requirement
+from ...state.requirements import is_requirement, name_of, names_of, parse_requirement
 from .case import Case, Proposal, requiring
 
 _ASKS_FOR = re.compile(
@@ -31,7 +30,7 @@ _ASKS_FOR = re.compile(
 
 
 def unreadable_requirements(case: Case) -> Iterator[Proposal]:
-    declared = declared_by(case.files, case.state)
+    declared = case.dependencies.declared
     edits = []
     for path, text in rewrite_unreadable(case.files, declared).items() if declared.unreadable else ():
         if decode_mixed(case.files[path]).fault:  # deleting it first drops its old encoding
@@ -60,7 +59,7 @@ def misnamed_requirements(case: Case) -> Iterator[Proposal]:
         causes += [f"the package for {name_of(text)} is {real}" for text, real in renamed.items()]
         yield requiring("; ".join(causes), list(renamed.values()), [name_of(text) for text in (*standard, *renamed)])
     elif "was not found in the" in error:
-        imported = set(map(name_of, needed_by(case.files, case.state)))
+        imported = names_of(case.dependencies.imported())
         unknown = [name for name in map(name_of, at_fault) if f"{name} was not found" in error and name not in imported]
         if unknown:
             yield requiring(f"{', '.join(unknown)} does not exist, and nothing imports it", remove=unknown)
@@ -92,7 +91,7 @@ def missing_module(case: Case) -> Iterator[Proposal]:
         if top in BACKPORTS:
             yield requiring(f"{top} has left the standard library, and {BACKPORTS[top]} provides it", [BACKPORTS[top]])
         elif not is_standard(module) and not is_own and is_requirement(name := provider(module)):
-            undeclared = [other for other in needed_by(case.files, case.state) if is_well_known(other)]
+            undeclared = [other for other in case.dependencies.imported() if is_well_known(other)]
             missing = [text for text in dict.fromkeys([name, *undeclared]) if name_of(text) not in installed]
             if name in missing:
                 yield requiring(f"{', '.join(missing)} is imported but not declared", missing)

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ...dependencies.programs import files_in_use
 from ...source.rewriting import appending
 from ...source.source import Source, Splice, binding, dotted
 from ...state.replies import Edit, FeedbackResult
@@ -132,7 +131,7 @@ def unreadable_source(case: Case) -> Iterator[Proposal]:
     if not re.search(r"Non-UTF-8 code|null bytes|SyntaxError: \(unicode error\) 'utf-8'", said):
         return
     edits, guess = [], False
-    for path in files_in_use(case.files, case.state):
+    for path in case.dependencies.files_in_use():
         body, text = case.files[path], case.files.text(path)
         codec = detect_encoding(body).codec
         if codec.startswith(("utf-16", "utf-32")):  # deleting it first drops its old encoding

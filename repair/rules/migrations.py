@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 from ...dependencies.packages import is_standard
-from ...judging.references import references_for
 from ...source.source import Source, binding
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
@@ -47,8 +46,8 @@ def _advice(case: Case) -> list[tuple[str, Frame]]:
         warned = case.attempt.observations.warnings if case.attempt.stage == "finished" else []
         return [(w.message, w.frame) for w in warned if w.module and w.frame and w.frame.path in case.files]
     messages = [re.sub(r"Did you mean.*", "", text) for text in (case.crash.message, *case.crash.causes)]
-    for reference in references_for(case.attempt, case.state):
-        then = ProjectFiles(case.state.attempt(reference.attempt).project, case.files.bodies)
+    for reference in case.history.references_for(case.attempt):
+        then = ProjectFiles(case.history.attempt(reference.attempt).project, case.files.bodies)
         for warning in reference.warnings:
             line = then.line(warning.frame.path, warning.frame.line) if warning.frame else None
             if line == case.diagnosis.failure.source_line or (missing and mentions(warning.message, missing)):

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...dependencies.programs import needed_by
 from ...state.diagnosis import Reference
-from ...state.requirements import name_of
+from ...state.requirements import name_of, names_of
 from .case import Case, Proposal, requiring
 
 
@@ -17,11 +16,10 @@ def pin(case: Case) -> Iterator[Proposal]:
     failure, missing = case.diagnosis.failure, case.attempt.observations.missing_name
     if not case.crash.frames or case.crash.frames[-1].own:
         return
-    fails_to_load = failure.source_line.startswith(("import ", "from ")) and not (
-        missing and missing in failure.source_line
-    )
-    imported = set(map(name_of, needed_by(case.files, case.state)))
-    for reference in case.state.references:
+    asks_for_what_is_missing = missing and missing in failure.source_line
+    fails_to_load = failure.source_line.startswith(("import ", "from ")) and not asks_for_what_is_missing
+    imported = names_of(case.dependencies.imported())
+    for reference in case.history.references:
         is_indirect = imported.isdisjoint(map(name_of, reference.bounds))
         if reference.attempt == case.attempt.number and reference.bounds and (fails_to_load or is_indirect):
             yield pin_for(reference)

@@ -15,7 +15,7 @@ from ...state.run import Result
 from ...store.database import Busy
 from ...store.store import Store
 from ...workspace.delivery import check_output_folder, deliver, name_for, still_holds
-from ...workspace.handover import delivered_files
+from ..exports import delivered_files
 from ..requests import RunRequest, check_request
 from ..runner import Runner
 from .rows import Row, Sheet

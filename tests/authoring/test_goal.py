@@ -1,6 +1,7 @@
 import pytest
 
 from sagecode.authoring import goal
+from sagecode.dependencies.stated_versions import with_stated_version
 
 
 @pytest.mark.parametrize(
@@ -54,4 +55,4 @@ def test_only_literal_unconditional_text_must_be_printed(text, prints):
     ],
 )
 def test_only_the_goals_own_version_survives(text, requirement):
-    assert goal.with_stated_version("pandas==0.25", text) == requirement
+    assert with_stated_version("pandas==0.25", text) == requirement

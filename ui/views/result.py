@@ -2,17 +2,15 @@
 
 import streamlit as st
 
-from ...judging.history import lineage
 from ...runs.background import Resume
+from ...runs.exports import delivered_files
 from ...runs.steering import Steering
-from ...runs.timeline import STOP_REASONS
-from ...runs.verdict import confirmed_by, is_proven
+from ...runs.verdict import STOP_REASONS, confirmed_by, is_proven
 from ...state.attempt import Attempt
 from ...state.run import Result, RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
-from ...workspace.handover import delivered_files
 from .. import jobs, panels
 from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, tag
@@ -104,7 +102,7 @@ def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
     with files:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
     with repairs:
-        made = [step for step in lineage(attempt, state) if step.repair]
+        made = [step for step in state.history.lineage(attempt) if step.repair]
         cards = [part for step in made for part in panels.repair(step.repair, f"Attempt {step.number}")]
         changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))
         put(*cards or [tag("p.muted", "No repair is part of this result.")], *panels.changes(changes))

@@ -1,0 +1,100 @@
+"""A user's project says what it needs in its own files, and a change goes into them."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+
+from ..source.imports import reachable
+from ..state.paths import is_test_file, runs_tests
+from ..state.requirements import merged, name_of, names_of
+from ..workspace.files import ProjectFiles
+from ..workspace.suites import PYTEST_SETTINGS
+from .base import Dependencies, imported_distributions
+from .manifests import Declared, add_for_tests, edit_declared, read_declared
+from .packages import is_well_known
+
+
+class ExistingDependencies(Dependencies):
+    @cached_property
+    def declared(self) -> Declared:
+        return read_declared(self.files, self.files.project.entry_point or None, runs_tests(self.spec.command))
+
+    @property
+    def declares_its_own(self) -> bool:
+        """Whether the project lists what it needs to run. A list for its tests alone does not say that."""
+        return bool(read_declared(self.files, self.files.project.entry_point or None).sources)
+
+    @property
+    def python_path(self) -> list[str]:
+        """Installing the project would run its build code, so the folders that it would install go on the path."""
+        roots = list(self.declared.local_paths)
+        if self.files.is_packaged:
+            roots.append(".")
+        sources = [f"{root}/src".removeprefix("./") for root in roots]
+        roots += [source for source in sources if any(path.startswith(f"{source}/") for path in self.files)]
+        if runs_tests(self.spec.command):
+            roots.append(".")
+        return list(dict.fromkeys(roots))
+
+    def files_in_use(self, surely: bool = False) -> list[str]:
+        files = self.files
+        roots = [files.project.entry_point]
+        for word in shlex.split(self.spec.command):
+            module = word.replace(".", "/")
+            roots += [word.partition("::")[0], f"{module}.py", f"{module}/__main__.py", f"{module}/__init__.py"]
+        if runs_tests(self.spec.command):
+            roots += filter(is_test_file, files.python)
+        python = set(files.python)
+        return reachable(files, (root for root in roots if root in python), surely=surely) or files.python
+
+    def to_run(self) -> list[str]:
+        return self.declared.requirements if self.declares_its_own else self.inferred()
+
+    def test_tools(self) -> list[str]:
+        """pytest, the plugins that its settings name, and the well-known packages that only the tests import."""
+        tools = super().test_tools()
+        if not runs_tests(self.spec.command):
+            return tools
+        settings = "\n".join([self.spec.command, *self._pytest_settings()]) if tools else self.spec.command
+        tools += re.findall(r"(?m)^(?:deps\s*=)?\s*(pytest-[\w-]+)", settings)
+        if "--cov" in settings:
+            tools.append("pytest-cov")
+        used = self.files_in_use()
+        by_the_code = imported_distributions(self.files, (path for path in used if not is_test_file(path)))
+        by_the_tests = imported_distributions(self.files, filter(is_test_file, used))
+        tools += [name for name in by_the_tests if name not in by_the_code]
+        return list(dict.fromkeys(filter(is_well_known, tools)))
+
+    def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
+        listed = names_of(self.declared.requirements)
+        tools = names_of(self.test_tools()) - listed
+        for_tests = [text for text in add if name_of(text) in tools]
+        add = [text for text in add if text not in for_tests]
+        texts = {}
+        if not self.declares_its_own:  # a new file, which must also list what was installed from the imports
+            wanted = merged(self.files.project.requirements, add, remove)
+            if remove or names_of(add) - listed:
+                new = [text for text in wanted if name_of(text) not in listed | tools]
+                texts = edit_declared(self.files, Declared(), new, [])
+            add = [text for text in add if name_of(text) in listed]
+        files = self.files.with_text(texts | edit_declared(self.files, self.declared, add, remove))
+        return files.with_text(add_for_tests(files, for_tests))
+
+    def assumptions(self) -> Iterator[str]:
+        """Where SAGE runs the project more kindly than the user's own shell will."""
+        listed = names_of([*self.declared.requirements, "pytest"])
+        if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
+            user = "The tests also use" if self.declares_its_own else "It uses"
+            yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."
+        if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():
+            yield "SAGE put the project's folder on the path; outside SAGE, run the tests with `python -m pytest`."
+
+    def _pytest_settings(self) -> list[str]:
+        return [self.files.text(name) for name in PYTEST_SETTINGS if name in self.files]
+
+    def _pytest_finds_the_root(self) -> bool:
+        at_the_top = (path for path in self.files.python if re.fullmatch(r"[^/]+(/__init__\.py)?", path))
+        if self.files.is_packaged or any(map(is_test_file, at_the_top)):
+            return True
+        return any("pythonpath" in text for text in self._pytest_settings())

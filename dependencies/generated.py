@@ -1,0 +1,26 @@
+"""A generated project declares nothing. Its imports say what it needs, and requirements.txt is written at the end."""
+
+from ..state.requirements import merged, names_of
+from ..workspace.files import ProjectFiles
+from .base import Dependencies
+from .stated_versions import with_stated_version
+
+
+class GeneratedDependencies(Dependencies):
+    def files_in_use(self, surely: bool = False) -> list[str]:
+        return self.files.python
+
+    def to_run(self) -> list[str]:
+        if self.spec.options.adaptive:
+            return self.inferred()
+        planned = self.spec.plan.requirements if self.spec.plan else []
+        return merged(planned, self.files.project.added, self.files.project.dropped)
+
+    def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
+        project = self.files.project
+        dropped = {*project.dropped, *names_of(remove)} - names_of(add)
+        return self.files.updated(added=merged(project.added, add, remove), dropped=sorted(dropped))
+
+    def corrected(self, suggestions: list[str]) -> list[str]:
+        """Also without a model's pins, which are usually out of date."""
+        return [with_stated_version(text, self.spec.goal) for text in super().corrected(suggestions)]

@@ -1,0 +1,36 @@
+"""The way in to a project's dependencies."""
+
+from collections.abc import Iterator
+
+from ..state.project import Project
+from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, unpinned
+from ..state.spec import Spec
+from ..workspace.files import ProjectFiles
+from .base import Dependencies
+from .existing import ExistingDependencies
+from .generated import GeneratedDependencies
+from .packages import is_well_known
+
+
+def dependencies_of(files: ProjectFiles, spec: Spec) -> Dependencies:
+    return GeneratedDependencies(files, spec) if spec.generated else ExistingDependencies(files, spec)
+
+
+def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:
+    """A warning for each package that SAGE or a model chose and that is not well known."""
+    declared = names_of(spec.vouched_for)
+    doubt = "Models invent names" if spec.generated else "The project did not declare it"
+    for text in filter(is_requirement, project.requirements):
+        if name_of(text) not in declared and not is_well_known(text):
+            yield (
+                f"{unpinned(text)} is not on SAGE's list of well-known packages. {doubt}, so check that it is the "
+                "package you mean."
+            )
+
+
+def likely_needed(files: ProjectFiles, spec: Spec) -> list[str]:
+    """The plan's well-known packages, which a draft will probably import."""
+    if spec.plan is None or not spec.options.adaptive:
+        return []
+    planned = dependencies_of(files, spec).corrected(list(filter(is_suggestible, spec.plan.requirements)))
+    return list(filter(is_well_known, planned))

@@ -1,0 +1,42 @@
+"""How a run has gone so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .attempt import Attempt, Refusal
+from .diagnosis import Diagnosis, Reference
+
+
+@dataclass(frozen=True)
+class History:
+    """A view of the state's fields of the same names."""
+
+    attempts: Sequence[Attempt] = ()
+    refusals: Sequence[Refusal] = ()
+    diagnoses: Sequence[Diagnosis] = ()
+    references: Sequence[Reference] = ()
+
+    def attempt(self, number: int) -> Attempt:
+        return self.attempts[number - 1]
+
+    def diagnosis(self, number: int) -> Diagnosis | None:
+        return next((found for found in reversed(self.diagnoses) if found.attempt == number), None)
+
+    def lineage(self, attempt: Attempt) -> list[Attempt]:
+        """The attempts that led to this one, from its draft onwards."""
+        chain = [attempt]
+        while (repair := chain[-1].repair) and not repair.redraft:
+            chain.append(self.attempt(repair.base))
+        return chain[::-1]
+
+    def tries(self) -> list[Attempt | Refusal]:
+        """Every repair in the order it was made, whether it ran or was refused."""
+        ran = [attempt for attempt in self.attempts if attempt.repair and not attempt.confirmation]
+        return sorted([*ran, *self.refusals], key=lambda item: item.number if isinstance(item, Attempt) else item.after)
+
+    def references_for(self, attempt: Attempt) -> list[Reference]:
+        """Those taken from the same draft. An edit by the user may mean to change the output."""
+        chain = self.lineage(attempt)
+        last_edit = max((step.number for step in chain if step.origin == "user"), default=0)
+        later = [reference for reference in self.references if reference.attempt >= last_edit]
+        return [found for found in later if self.lineage(self.attempt(found.attempt))[0].number == chain[0].number]

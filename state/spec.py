@@ -1,0 +1,64 @@
+"""What a run is asked to do, apart from how it has gone so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .attempt import Criterion
+from .options import Options
+from .project import InputFile
+from .replies import Plan
+
+Task = Literal["run", "fix", "change", "check"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A view of the state's fields of the same names, and the one place that says what each task means."""
+
+    task: Task
+    goal: str
+    options: Options
+    hints: Sequence[str]
+    inputs: Sequence[InputFile]
+    plan: Plan | None
+    criteria: Sequence[Criterion]
+    command: str
+    protected: Sequence[str]
+    left_out: Sequence[str]
+    vouched_for: Sequence[str]
+    judged_by_tests: bool
+    """Also when a script or a Makefile starts them, which only shows once they have run."""
+
+    @property
+    def generated(self) -> bool:
+        """SAGE writes the project. Otherwise it is the user's, and attempt 1 is the project as it came."""
+        return self.task == "run"
+
+    @property
+    def changes_behaviour(self) -> bool:
+        """The goal asks for something that the user's project does not do yet."""
+        return self.task == "change"
+
+    @property
+    def only_repairs(self) -> bool:
+        """The user's project is to do what it was written to do, and no more."""
+        return self.task == "fix"
+
+    @property
+    def runs_once(self) -> bool:
+        """No model is asked, and no confirming run follows."""
+        return self.task == "check"
+
+    @property
+    def empty_folders(self) -> list[str]:
+        """Those of the user's project, which its code may expect to find."""
+        return [name for name in self.left_out if name.endswith("/")]
+
+    def binding(self, kind: str) -> list[str]:
+        """The subjects of the criteria of this kind that must be met."""
+        return [criterion.subject for criterion in self.criteria if criterion.binding and criterion.kind == kind]
+
+    def left_out_as(self, path: str) -> str | None:
+        """The file or folder of the user's that SAGE did not take, and that `path` is or lies in."""
+        return next((name for name in self.left_out if path == name or path.startswith(f"{name}/")), None)
