@@ -1,5 +1,6 @@
 """SAGE as people install and call it."""
 
+import graphlib
 import re
 import shutil
 import subprocess
@@ -7,12 +8,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import grimp
 import pytest
 from support import REPOSITORY, contents, write
 from support.scripted import code, plan
 from uv import find_uv_bin
 
-NOT_SHIPPED = ("tests/", "docs/", "benchmarks/", ".")
+NOT_SHIPPED = ("tests/", "docs/", ".")
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,7 @@ def wheel(clone, tmp_path_factory):
 
 def test_the_wheel_lacks_no_source_file(clone, wheel):
     tracked = subprocess.check_output(["git", "ls-files"], cwd=clone, text=True).splitlines()
-    packages = {name.partition("/")[0] for name in tracked if name.endswith("/__init__.py")} - {"benchmarks"}
+    packages = {name.partition("/")[0] for name in tracked if name.endswith("/__init__.py")}
     sources = {name for name in tracked if name.partition("/")[0] in packages or re.fullmatch(r"\w+\.py", name)}
     shipped = {name.removeprefix("sagecode/") for name in zipfile.ZipFile(wheel).namelist()}
     assert "llm/prompts/coder.txt" in sources
@@ -70,6 +72,13 @@ def test_a_command_loads_only_what_it_needs(endpoint, command, unneeded):
     ran = subprocess.run(arguments, capture_output=True, text=True)
     assert (ran.returncode, " typer" in ran.stderr) == (0, True)
     assert not re.search(rf"\| +({unneeded}|openai|streamlit|numpy)", ran.stderr)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = grimp.build_graph("sagecode", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert "sagecode.graph.routes" in imports["sagecode.graph.build"]
+    graphlib.TopologicalSorter(imports).prepare()  # raises CycleError, which names the circle
 
 
 def test_the_python_api_examples_run(endpoint):
