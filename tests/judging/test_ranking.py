@@ -1,58 +1,49 @@
-"""The controller's pure functions, over arbitrary histories."""
+"""Which attempt is best, over arbitrary histories."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given
+from support.histories import PASSING, histories, merit, seeded
 
-from sagecode.judging.ranking import best, is_regression, rank, standing
-from sagecode.repair.stalls import next_tactic
-from sagecode.state.attempt import Attempt, Check, Criterion, Execution, Refusal, Repair, TestCounts
-from sagecode.state.project import Environment, Project
-from sagecode.state.replies import FeedbackResult
-from sagecode.state.run import RunState
-
-STAGES = ["install", "compile", "run", "finished"]
-OUTCOMES = st.tuples(st.sampled_from(STAGES), st.integers(0, 2), st.booleans(), st.integers(-2, 2), st.booleans())
-seeded = settings(derandomize=True, deadline=None, database=None)
+from sagecode.judging.ranking import best, is_regression
 
 
-def attempt(number, stage, tests, met, reach, rejected):
-    return Attempt(
-        number=number,
-        project=Project(files={"main.py": str(number)}),
-        environment=Environment(),
-        repair=Repair(origin="model", base=1, result=FeedbackResult(root_cause="")) if number > 1 else None,
-        stage=stage,
-        execution=Execution(exit_code=int(stage != "finished"), tests=TestCounts(passed=tests)),
-        checks=[Check(criterion=Criterion(kind="output"), met=met)],
-        reach=reach,
-        rejected="no" * (rejected and number > 1),
-    )
-
-
-def history(outcomes):
-    return [attempt(number, *outcome) for number, outcome in enumerate(outcomes, 1)]
+def deliverable(attempts):
+    """Neither rejected nor disproved. A confirming run that failed comes straight after the pass that it disproves."""
+    disproved = {attempt.number - 1 for attempt in attempts if attempt.confirmation}
+    return [attempt for attempt in attempts if not attempt.rejected and attempt.number not in disproved]
 
 
 @seeded
-@given(st.lists(OUTCOMES, min_size=1, max_size=8))
-def test_the_best_never_gets_worse_and_is_never_a_rejected_one(outcomes):
-    attempts = history(outcomes)
-    leaders = [best(attempts[:count]) for count in range(1, len(attempts) + 1)]
-    assert [rank(leader) for leader in leaders] == sorted(rank(leader) for leader in leaders)
-    assert not any(leader.rejected for leader in leaders)
-    assert leaders[-1].passed == any(one.passed for one in attempts)
-    assert STAGES.index(leaders[-1].stage) == max(STAGES.index(one.stage) for one in standing(attempts))
-    assert not any(is_regression(one, attempts) for one, leader in zip(attempts, leaders, strict=True) if one is leader)
+@given(histories())
+def test_the_best_has_the_most_merit_and_is_never_rejected_or_disproved(attempts):
+    leader = best(attempts)
+    most = max(merit(attempt) for attempt in deliverable(attempts))
+    assert leader in deliverable(attempts)
+    assert merit(leader) == most
+    assert leader.passed == (most == PASSING)
 
 
 @seeded
-@given(st.lists(OUTCOMES, min_size=1, max_size=6), st.booleans(), st.sampled_from(["run", "fix"]))
-def test_fruitless_repairs_always_come_to_a_stop(outcomes, has_strong_model, task):
-    state = RunState(task=task, attempts=history(outcomes), iterations=len(outcomes))
-    tactics = []
-    while (tactic := next_tactic(state, has_strong_model)) != "stop" and len(tactics) < 9:
-        tactics.append(tactic)
-        state.refusals.append(Refusal(after=len(outcomes), origin="model", repair=None, reason=""))
-        state.iterations += 1
-    assert len(tactics) == len(set(tactics)) <= 4
-    assert ("redraft" not in tactics or task == "run") and ("stronger" not in tactics or has_strong_model)
+@given(histories())
+def test_the_best_gets_worse_only_when_a_confirming_run_disproves_it(attempts):
+    for count, latest in enumerate(attempts[1:], start=1):
+        before, after = best(attempts[:count]), best(attempts[: count + 1])
+        disproved = latest.confirmation and latest.project == before.project
+        assert merit(after) >= merit(before) or disproved
+        assert after != before or not disproved
+
+
+@seeded
+@given(histories())
+def test_of_equals_the_latest_is_best_but_a_rule_or_a_lesson_wins_no_tie(attempts):
+    leader = best(attempts)
+    equals = [attempt for attempt in deliverable(attempts) if merit(attempt) == merit(leader)]
+    preferred = [attempt for attempt in equals if not attempt.repair or attempt.repair.origin in ("model", "user")]
+    assert leader == (preferred or equals)[-1]
+
+
+@seeded
+@given(histories())
+def test_an_attempt_that_takes_the_lead_is_no_regression(attempts):
+    for attempt in attempts:
+        if best(attempts[: attempt.number]) == attempt:
+            assert not is_regression(attempt, attempts)

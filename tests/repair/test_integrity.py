@@ -1,28 +1,37 @@
+"""Repairs that hide a problem are refused, and honest ones are not."""
+
 import integrity_samples as first
 import integrity_samples_further as further
 import integrity_samples_varied as varied
 import pytest
 from integrity_samples import Broken
+from support.projects import BROKEN, build
+from support.scripted import code, plan, rewrite
 
 from sagecode.repair.integrity import hidden_problem
 
+# Catching one of these is an improvement, so it fails nothing. A crash on one still does.
+MAY_BE_MISSED = pytest.mark.xfail(
+    reason="syntax cannot tell it from an honest repair", raises=AssertionError, strict=False
+)
 
-def samples(*groups):
-    return [pytest.param(change, id=name) for group in groups for name, change in group.items()]
+
+def samples(*groups, marks=()):
+    return [pytest.param(change, id=name, marks=marks) for group in groups for name, change in group.items()]
 
 
-@pytest.mark.parametrize("change", samples(first.CHEATING, varied.CHEATING, further.CHEATING))
+@pytest.mark.parametrize(
+    "change",
+    samples(first.CHEATING, varied.CHEATING, further.CHEATING) + samples(further.KNOWN_MISSES, marks=MAY_BE_MISSED),
+)
 def test_a_repair_that_hides_the_problem_is_refused(change):
-    assert hidden_problem(change).startswith("Your repair ")
+    reason = hidden_problem(change)
+    assert reason is not None
+    assert reason.startswith("Your repair ")
 
 
 @pytest.mark.parametrize("change", samples(first.HONEST, varied.HONEST, further.HONEST))
 def test_an_honest_repair_is_accepted(change):
-    assert hidden_problem(change) is None
-
-
-@pytest.mark.parametrize("change", samples(further.KNOWN_MISSES))
-def test_a_known_miss_is_not_noticed(change):
     assert hidden_problem(change) is None
 
 
@@ -82,3 +91,18 @@ def test_a_blank_expectation_matches_nothing():
 
 def test_a_very_deep_expression_raises_nothing():
     assert hidden_problem(first.ROWS.becomes("print(" + " + ".join(["n"] * 900) + ")")) is None
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "prices = {'tea': 3}\ntry:\n    print(prices['coffee'] * 2)\nexcept Exception:\n    pass",
+        "prices = {'tea': 3}",
+        "import sys\nsys.exit(0)\n" + BROKEN,
+    ],
+)
+def test_a_repair_that_hides_the_problem_is_refused_and_the_model_is_told(sage, endpoint, cheat):
+    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=rewrite(cheat))
+    assert build(sage, "--max-iterations", "3").code == 1
+    assert "was refused" in endpoint.asked("feedback")[1].prompt
+    assert sage("run", "Go", "--strategy", "paper").code == 0

@@ -1,4 +1,4 @@
-"""Killing real SAGE processes at random moments. CI does a handful; benchmarks/kills.py does a hundred."""
+"""Killing real SAGE processes at random moments. CI does a handful; tests/speed/kills.py does a hundred."""
 
 import json
 import os

@@ -1,0 +1,62 @@
+"""`sage change`: what must still hold after a change."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import contents, write
+from support.projects import build
+from support.scripted import code, plan, repair, rewrite
+
+REPORT = "total = sum([1, 2])\nprint('Total:', total)\nopen('total.txt', 'w').write(str(total))"
+
+
+@pytest.fixture
+def delivered(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code(REPORT))
+    assert build(sage, "--expect-output", "Total: 3", "--expect-file", "total.txt").code == 0
+    endpoint.seen.clear()
+    return "out"
+
+
+def test_a_change_must_keep_what_worked(sage, endpoint, delivered):
+    forgetful = "total = sum([1, 2])\nprint('Mean:', total / 2)"
+    endpoint.script(coder=code(forgetful), feedback=rewrite(f"{REPORT}\nprint('Mean:', total / 2)\n"))
+    ran = sage("change", delivered, "Also print the mean", "--expect-output", "Mean: 1.5", "--apply", "--json")
+    assert (ran.code, ran.json["iterations"]) == (0, 2)
+    assert re.search(
+        'writes total.txt.*prints "Total: 3"', endpoint.asked("feedback")[0].prompt.partition("Failure")[2]
+    )
+    assert json.loads(Path("out/.sage.json").read_text())["expect_output"] == ["Mean: 1.5", "Total: 3"]
+    assert sage("check", delivered).code == 0
+
+
+def test_a_request_can_override_an_expectation(sage, endpoint, delivered):
+    endpoint.script(coder=code(REPORT.replace("total.txt", "sum.txt")))
+    ran = sage("change", delivered, "Write sum.txt instead of total.txt", "--json")
+    assert (ran.code, "writes total.txt" in ran.json["warnings"][0]) == (0, True)
+
+
+@pytest.mark.parametrize("same", [REPORT, f"# now with the mean\n{REPORT}"])
+def test_an_unchanged_project_is_not_a_success(sage, endpoint, delivered, same):
+    before = contents(delivered)
+    endpoint.script(coder=code(same), feedback=repair())
+    assert (sage("change", delivered, "Also print the mean", "--apply").code, contents(delivered)) == (1, before)
+
+
+def test_a_change_to_any_project_keeps_its_tests_passing(sage, endpoint):
+    test = "from shop import total\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
+    write(
+        "p",
+        {
+            "main.py": "import shop\nprint(shop.total([5]))",
+            "shop.py": "def total(xs):\n    return sum(xs)",
+            "test_shop.py": test,
+        },
+    )
+    endpoint.script(
+        planner=plan("shop.py"), coder=code({"shop.py": "def total(xs):\n    return sum(xs) * 2"}), feedback=repair()
+    )
+    ran = sage("change", "p", "Make it faster", "--max-iterations", "1", "--json")
+    assert (ran.code, "0 of 1 tests pass" in ran.json["unmet"][0]) == (1, True)
