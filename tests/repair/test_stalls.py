@@ -42,7 +42,9 @@ def test_a_users_project_is_never_redrafted(sage, endpoint):
 def test_fruitless_repairs_always_come_to_a_stop(attempts, has_strong_model, task):
     state = RunState(task=task, attempts=attempts, iterations=len(attempts))
     tactics = []
-    while (tactic := next_tactic(state, has_strong_model)) != "stop" and len(tactics) < 9:
+    while (tactic := next_tactic(state.history, state.spec, state.iterations, has_strong_model)) != "stop" and len(
+        tactics
+    ) < 9:
         tactics.append(tactic)
         state.refusals.append(Refusal(after=len(attempts), origin="model", repair=None, reason=""))
         state.iterations += 1
