@@ -71,8 +71,8 @@ def _model(config: Config, base_url: str | None, model: str | None) -> str:
             )
         return f"no key or endpoint is set, so SAGE serves {endpoint.model or 'a local model'} itself"
 
+    from ..llm.api_failures import classify
     from ..llm.transport import Transport
-    from ..llm.trouble import classify
 
     key = key_for(endpoint)
     try:

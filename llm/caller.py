@@ -10,7 +10,7 @@ from ..state.run import Usage
 from .models import Models
 from .prompt import estimated_tokens, size_of
 from .request import ModelRequest
-from .structured import Model, parse_object
+from .structured import Parsed, parse_object
 
 TRIES = 3
 
@@ -55,8 +55,8 @@ class Caller:
         return call
 
     def ask_for(
-        self, schema: type[Model], request: ModelRequest, accept: Callable[[Model], Model] | None = None
-    ) -> Model:
+        self, schema: type[Parsed], request: ModelRequest, accept: Callable[[Parsed], Parsed] | None = None
+    ) -> Parsed:
         """`accept` may correct the object, or raise ValueError with the reason to ask again."""
         asking = replace(request, schema=schema)
         for _ in range(TRIES):

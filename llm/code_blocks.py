@@ -21,7 +21,7 @@ _PROSE_SUFFIXES = (".md", ".rst", ".txt")
 
 @dataclass(frozen=True)
 class _Block:
-    heading: str
+    path: str
     info: str
     text: str
     closed: bool
@@ -32,16 +32,16 @@ def parse_files(reply: str, wanted: Sequence[str], cut_off: bool = False) -> dic
     text = with_lf(without_thoughts(reply))
     blocks = list(_blocks(text.split("\n"), wanted))
     if not blocks:
-        return _bare_source(text, wanted) if not cut_off else {}
+        return {} if cut_off else _bare_source(text, wanted)
     files: dict[str, str] = {}
     unnamed = []
     for block in blocks:
-        path = _path_of(block, wanted)
         # A fence at the end of cut-off prose may have opened an example rather than closed the file.
-        if not block.closed or (cut_off and block is blocks[-1] and path.endswith(_PROSE_SUFFIXES)):
+        may_be_open = cut_off and block is blocks[-1] and block.path.endswith(_PROSE_SUFFIXES)
+        if not block.closed or may_be_open:
             continue
-        if path:
-            files.setdefault(path, block.text)
+        if block.path:
+            files.setdefault(block.path, block.text)
         elif block.info.lower() not in _NOT_SOURCE:
             unnamed.append(block.text)
     if unnamed and len(wanted) == 1 and wanted[0] not in files and not cut_off:
@@ -59,9 +59,10 @@ def _blocks(lines: list[str], wanted: Sequence[str]) -> Iterator[_Block]:
             continue
         indent, fence, info = opening.groups()
         rest = [line.removeprefix(indent) for line in lines[index + 1 :]]
-        end = _closing_line(rest, fence, _path_of(_Block(heading, info, "\n".join(rest[:1]), True), wanted))
+        path = _path_of(heading, info, rest[0] if rest else "", wanted)
+        end = _closing_line(rest, fence, path)
         body = "\n".join(rest[:end])
-        yield _Block(heading, info, body + "\n" if body.strip() else "", end is not None)
+        yield _Block(path, info, body + "\n" if body.strip() else "", end is not None)
         if end is None:
             return
         index, heading = index + end + 2, ""
@@ -106,16 +107,16 @@ def _ends_inside_string(lines: list[str]) -> bool:
     return "unterminated triple-quoted" in _syntax_error("\n".join(lines))
 
 
-def _path_of(block: _Block, wanted: Sequence[str]) -> str:
-    first_line = block.text.partition("\n")[0]
-    in_info = re.split(r"[\s:=]", block.info)[-1]
-    for candidate in (block.heading, in_info, first_line if first_line.startswith("#") else ""):
+def _path_of(heading: str, info: str, first_line: str, wanted: Sequence[str]) -> str:
+    in_info = re.split(r"[\s:=]", info)[-1]
+    comment = first_line if first_line.startswith("#") else ""
+    for candidate in (heading, in_info, comment):
         if candidate.strip("#*`: ") in wanted:
             return candidate.strip("#*`: ")
         if match := _PATH_LINE.match(candidate):
             return match[1]
-    mentioned = [path for path in wanted if re.search(rf"(?<![\w/.]){re.escape(path)}\b", block.heading)]
-    return mentioned[0] if len(mentioned) == 1 and block.info.lower() not in _NOT_SOURCE else ""
+    mentioned = [path for path in wanted if re.search(rf"(?<![\w/.]){re.escape(path)}\b", heading)]
+    return mentioned[0] if len(mentioned) == 1 and info.lower() not in _NOT_SOURCE else ""
 
 
 def _bare_source(text: str, wanted: Sequence[str]) -> dict[str, str]:

@@ -12,8 +12,11 @@ def list_price(calls: Sequence[Call]) -> float | None:
         return None
     from genai_prices import Usage, calc_price
 
-    try:
-        usages = ((Usage(input_tokens=c.prompt_tokens, output_tokens=c.completion_tokens), c.model) for c in hosted)
-        return float(sum(calc_price(usage, model.rpartition("/")[2]).total_price for usage, model in usages))
-    except LookupError:
-        return None
+    prices = []
+    for call in hosted:
+        usage = Usage(input_tokens=call.prompt_tokens, output_tokens=call.completion_tokens)
+        try:
+            prices.append(calc_price(usage, call.model.rpartition("/")[2]).total_price)
+        except LookupError:
+            return None
+    return float(sum(prices))

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..config import OPENAI_MODEL, key_for
 from ..state.observer import Observer
 from ..state.options import Endpoint, Settings
-from .local.models import LocalModel, obtain
+from .local.catalogue import LocalModel
 from .local.server import LocalServer, serve
 
 
@@ -27,7 +27,8 @@ class Shared:
 
 def endpoints_of(settings: Settings) -> list[Endpoint]:
     roles = [settings.endpoint.model_copy(update={"model": model}) for model in settings.role_models.values()]
-    return [settings.endpoint, *roles, *filter(None, [settings.strong_endpoint])]
+    strong = [settings.strong_endpoint] if settings.strong_endpoint else []
+    return [settings.endpoint, *roles, *strong]
 
 
 @contextmanager
@@ -43,6 +44,8 @@ def share(settings: Settings, max_calls: int | None, cache: Path, observer: Obse
 
 @contextmanager
 def serving(name: str | None, cache: Path, observer: Observer) -> Iterator[tuple[LocalModel, LocalServer]]:
+    from .local.choosing import obtain
+
     local = obtain(name, cache, observer)
     observer.note(f"Starting the local model {Path(local.name).name}.")
     with serve(local.path, cache) as server:
@@ -52,6 +55,8 @@ def serving(name: str | None, cache: Path, observer: Observer) -> Iterator[tuple
 def model_name(endpoint: Endpoint, key: str | None, cache: Path, observer: Observer) -> str:
     """The model that will answer, also when the user named none."""
     if endpoint.base_url is None:
+        from .local.choosing import obtain
+
         return Path(obtain(endpoint.model, cache, observer).name).name
     if endpoint.model is not None:
         return endpoint.model
@@ -60,7 +65,7 @@ def model_name(endpoint: Endpoint, key: str | None, cache: Path, observer: Obser
     with closing(Transport(endpoint.base_url, key, deadline=10)) as transport:
         try:
             offered = transport.models()
-        except Exception:  # the first real request reports the trouble properly
+        except Exception:  # the first real request reports the failure properly
             offered = []
     model = offered[0] if offered and len(offered) <= 10 else OPENAI_MODEL
     observer.note(f"No model was named, so using {model}; --model chooses another.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..state.text import storable
 
-Model = TypeVar("Model", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 _THOUGHTS = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL)
 # Some chat templates put the opening tag in the prompt.
@@ -36,11 +36,11 @@ def wire_schema(model: type[BaseModel]) -> dict[str, Any]:
     return strict(schema)
 
 
-def parse_object(reply: str, model: type[Model]) -> Model:
+def parse_object(reply: str, model: type[Parsed]) -> Parsed:
     """The reply's object, whatever prose or fences surround it. Broken JSON is never mended. Raises ValueError."""
     text = without_thoughts(reply)
     problem = "it holds no JSON object"
-    found: Model | None = None
+    found: Parsed | None = None
     end = 0
     for start in re.finditer(r'\{\s*"', text):
         if start.start() < end:
@@ -60,7 +60,8 @@ def parse_object(reply: str, model: type[Model]) -> Model:
 
 
 def describe_invalid(error: ValidationError) -> str:
-    return "; ".join(
-        f"{'.'.join(map(str, item['loc']))}: {item['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for item in error.errors()[:3]
-    )
+    problems = []
+    for item in error.errors()[:3]:
+        place, message = ".".join(map(str, item["loc"])), item["msg"].removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -38,25 +39,23 @@ class Transport:
         # ChatOpenAI would otherwise make one, and spend 0.1 s reading certificates for it.
         no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._unused_async_http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=no_certificates)
-        self._clients: dict[str, ChatOpenAI] = {}
+        self._client = cache(self._new_client)
 
-    def _client(self, model: str) -> ChatOpenAI:
-        if model not in self._clients:
-            url = urlsplit(self.base_url)
-            # Everything is explicit, because the defaults follow other variables and the model's name.
-            self._clients[model] = ChatOpenAI(
-                model=model,
-                base_url=url._replace(query="").geturl(),
-                default_query=dict(parse_qsl(url.query)),
-                api_key=SecretStr(self.key or "no-key"),
-                http_client=self._http,
-                http_async_client=self._unused_async_http,
-                timeout=self.deadline,
-                max_retries=0,
-                use_responses_api=False,
-                stream_usage=True,
-            )
-        return self._clients[model]
+    def _new_client(self, model: str) -> ChatOpenAI:
+        url = urlsplit(self.base_url)
+        # Everything is explicit, because the defaults follow other variables and the model's name.
+        return ChatOpenAI(
+            model=model,
+            base_url=url._replace(query="").geturl(),
+            default_query=dict(parse_qsl(url.query)),
+            api_key=SecretStr(self.key or "no-key"),
+            http_client=self._http,
+            http_async_client=self._unused_async_http,
+            timeout=self.deadline,
+            max_retries=0,
+            use_responses_api=False,
+            stream_usage=True,
+        )
 
     def _headers(self) -> dict[str, Any]:
         """The SDK would send these to any host."""
@@ -84,7 +83,15 @@ class Transport:
         extras: dict[str, Any] = {"extra_body": body, "extra_headers": self._headers() | {"X-Sage-Role": role}}
 
         def request() -> Answer:
-            return _streamed(client, pairs, extras, on_text) if on_text else _answer(client.invoke(pairs, **extras))
+            if on_text is None:
+                return _answer(client.invoke(pairs, **extras), missing_reason="stop")
+            chunks = client.stream(pairs, **extras)
+            message = next(chunks)
+            for chunk in chunks:
+                message += chunk
+                on_text(message.text)
+            # A stream that closes early raises nothing; it only lacks a finish reason.
+            return _answer(message, missing_reason="dropped")
 
         return in_background(request).result(self.deadline)
 
@@ -92,19 +99,7 @@ class Transport:
         self._http.close()
 
 
-def _streamed(
-    client: ChatOpenAI, pairs: list[tuple[str, str]], extras: dict[str, Any], on_text: Callable[[str], None]
-) -> Answer:
-    chunks = client.stream(pairs, **extras)
-    message = next(chunks)
-    for chunk in chunks:
-        message += chunk
-        on_text(message.text)
-    # A stream that closes early raises nothing; it only lacks a finish reason.
-    return _answer(message, missing_reason="dropped")
-
-
-def _answer(message: BaseMessage, missing_reason: str = "stop") -> Answer:
+def _answer(message: BaseMessage, missing_reason: str) -> Answer:
     usage = getattr(message, "usage_metadata", None) or {}
     return Answer(
         text=str(message.text),

@@ -1,6 +1,7 @@
-"""The models that SAGE can fetch, and which of them suits a machine."""
+"""The models that SAGE can serve itself, and which of them suits a machine."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from .machine import GB, Machine
 
@@ -21,6 +22,15 @@ class HubModel:
         return self.gguf or f"{self.title.lower()}-q8_0.gguf"
 
 
+@dataclass(frozen=True)
+class LocalModel:
+    name: str
+    """A hub name or an absolute path, which `obtain` maps to the same file again."""
+    path: Path
+    caveat: str | None = None
+    small: bool = False
+
+
 # All are under Apache-2.0. Qwen2.5-Coder-3B is missing because its licence is for research only.
 CODER_LARGE = HubModel("Qwen/Qwen2.5-Coder-14B-Instruct-GGUF", "qwen2.5-coder-14b-instruct-q4_k_m.gguf", small=False)
 CODER_MEDIUM = HubModel("Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", "qwen2.5-coder-7b-instruct-q4_k_m.gguf", small=False)
@@ -39,6 +49,10 @@ BEST_FIRST = (
 def find(name: str) -> HubModel | None:
     """The hub ignores case in names, so this does too."""
     return next((model for model in BEST_FIRST if model.repo.lower() == name.lower()), None)
+
+
+def is_local_model(name: str) -> bool:
+    return name.lower().endswith(".gguf") or find(name) is not None
 
 
 def default_for(machine: Machine) -> HubModel:

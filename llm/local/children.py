@@ -32,19 +32,19 @@ class Child:
             return "this processor lacks instructions that it needs"
         self.log.seek(0)
         lines = self.log.read().decode(errors="replace").strip().splitlines()
+        if not lines:
+            return f"it ended with status {code}"
         # llama.cpp names the cause in its first error, and Python in its last line.
         errors = [line.partition(" E ")[2] for line in lines if " E " in line]
-        causes = errors or lines[-1:]
-        if not causes:
-            return f"it ended with status {code}"
-        return shorten(visible(causes[0].rpartition("error loading model:")[2].strip(" .")), 300)
+        cause = errors[0] if errors else lines[-1]
+        return shorten(visible(cause.rpartition("error loading model:")[2].strip(" .")), 300)
 
 
 @contextmanager
 def start(module: str, job: Mapping[str, object]) -> Iterator[Child]:
-    """Run a module of this package, which reads its job through `Parent`."""
+    """Run a module, given by its full name, which reads its job through `Parent`."""
     # -P keeps the user's working folder, which may hold a `random.py`, off the child's import path.
-    command = [sys.executable, "-P", "-m", f"{__package__}.{module}"]
+    command = [sys.executable, "-P", "-m", module]
     with tempfile.TemporaryFile() as log, _running(command, log) as process:
         # The guard's input closes however SAGE dies. A thread in the child would not do: a loading model holds the GIL.
         guard = ["/bin/sh", "-c", f"read line; kill -9 {process.pid}"]

@@ -1,7 +1,6 @@
 """Child process: SmolLM2's safetensors become a Q8_0 GGUF file, one tensor at a time and without PyTorch."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,8 @@ from .children import Parent
 _ROWS_AT_ONCE = 256
 
 
-def convert(source: Path, target: Path, on_tensor: Callable[[int, int], None]) -> None:
+def convert(parent: Parent) -> None:
+    source, target = Path(parent.job["source"]), Path(parent.job["target"])
     config = json.loads((source / "config.json").read_bytes())
     weights = source / "model.safetensors"
     writer = gguf.GGUFWriter(target, "llama")
@@ -28,23 +28,20 @@ def convert(source: Path, target: Path, on_tensor: Callable[[int, int], None]) -
     writer.write_ti_data_to_file()
     for done, key in enumerate(keys, 1):
         writer.write_tensor_data(_encode(_read_tensor(weights, key, config)))
-        on_tensor(done, len(keys))
+        parent.send([done, len(keys)])
     writer.close()
 
 
 def _declare_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-    for declare, setting in (
-        (writer.add_context_length, "max_position_embeddings"),
-        (writer.add_block_count, "num_hidden_layers"),
-        (writer.add_embedding_length, "hidden_size"),
-        (writer.add_feed_forward_length, "intermediate_size"),
-        (writer.add_head_count, "num_attention_heads"),
-        (writer.add_head_count_kv, "num_key_value_heads"),
-        (writer.add_layer_norm_rms_eps, "rms_norm_eps"),
-        (writer.add_rope_freq_base, "rope_theta"),
-    ):
-        declare(config[setting])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
 
 
 def _declare_vocabulary(writer: gguf.GGUFWriter, source: Path) -> None:
@@ -95,5 +92,4 @@ def _encode(tensor: NDArray[Any]) -> NDArray[Any]:
 
 
 if __name__ == "__main__":
-    parent = Parent()
-    convert(Path(parent.job["source"]), Path(parent.job["target"]), lambda *counts: parent.send(counts))
+    convert(Parent())

@@ -36,16 +36,16 @@ class RemoteFile:
     size: int
     checksum: str
     """SHA-256 for a large file, git's object id for a small one."""
+    path: Path
+    """Where it goes."""
 
-    def path_in(self, folder: Path) -> Path:
-        return folder / self.name
-
-    def partial_in(self, folder: Path) -> Path:
+    @property
+    def partial(self) -> Path:
         # The checksum in the name keeps bytes of two revisions from being joined.
-        return folder / f"{self.name}.{self.checksum[:16]}.part"
+        return self.path.with_name(f"{self.name}.{self.checksum[:16]}.part")
 
-    def bytes_in(self, folder: Path) -> int:
-        present = [path for path in (self.path_in(folder), self.partial_in(folder)) if path.exists()]
+    def bytes_downloaded(self) -> int:
+        present = [path for path in (self.path, self.partial) if path.exists()]
         return min(present[0].stat().st_size, self.size) if present else 0
 
     def matches(self, path: Path) -> bool:
@@ -56,7 +56,7 @@ class RemoteFile:
             return hashlib.file_digest(file, lambda: digest).hexdigest() == self.checksum
 
 
-def describe(repo: str, name: str) -> RemoteFile:
+def describe(repo: str, name: str, folder: Path) -> RemoteFile:
     """Ask for a file's size and checksum."""
     with _client() as client:
         response = client.head(_url(repo, name))
@@ -71,65 +71,64 @@ def describe(repo: str, name: str) -> RemoteFile:
     checksum = re.fullmatch(r'(?:W/)?"?([0-9a-f]{64}|[0-9a-f]{40})"?', etag)
     if not (checksum and size.isdecimal()):
         raise UnreachableError(
-            f"{_hub()} gave no size and checksum for {name}; a proxy or login page may be in the way."
+            f"{_shown_endpoint()} gave no size and checksum for {name}; a proxy or login page may be in the way."
         )
-    return RemoteFile(repo, name, int(size), checksum[1])
+    return RemoteFile(repo, name, int(size), checksum[1], folder / name)
 
 
-def download(file: RemoteFile, folder: Path, on_bytes: Callable[[int], None]) -> None:
-    """Put the file in `folder`. It gets its name only once its checksum is right."""
-    target, partial = file.path_in(folder), file.partial_in(folder)
-    if file.matches(target):
+def download(file: RemoteFile, on_bytes: Callable[[int], None]) -> None:
+    """The file gets its name only once its checksum is right."""
+    if file.matches(file.path):
         return
-    target.unlink(missing_ok=True)
+    file.path.unlink(missing_ok=True)
     for _ in range(2):  # a crash may have damaged the bytes that the first round resumes from
-        _complete(file, partial, on_bytes)
-        if file.matches(partial):
-            partial.replace(target)
+        _fetch_rest(file, on_bytes)
+        if file.matches(file.partial):
+            file.partial.replace(file.path)
             return
-        partial.unlink()
+        file.partial.unlink()
     raise UnavailableError(f"{file.name} of {file.repo} arrived damaged twice (wrong checksum); try again later.")
 
 
-def _complete(file: RemoteFile, partial: Path, on_bytes: Callable[[int], None]) -> None:
+def _fetch_rest(file: RemoteFile, on_bytes: Callable[[int], None]) -> None:
     """Keep resuming for as long as that gets further."""
-    partial.touch()
-    furthest, pauses = partial.stat().st_size, list(_PAUSES)
-    while partial.stat().st_size < file.size:
+    file.partial.touch()
+    furthest, pauses = file.partial.stat().st_size, list(_PAUSES)
+    while file.partial.stat().st_size < file.size:
         try:
-            _append(file, partial, on_bytes)
+            _fetch_once(file, on_bytes)
         except UnreachableError as error:
-            if partial.stat().st_size > furthest:
-                furthest, pauses = partial.stat().st_size, list(_PAUSES)
+            if file.partial.stat().st_size > furthest:
+                furthest, pauses = file.partial.stat().st_size, list(_PAUSES)
             elif pauses:
                 time.sleep(pauses.pop(0))
             else:
                 raise UnreachableError(f"{error} The download continues from where it stopped.") from error
 
 
-def _append(file: RemoteFile, partial: Path, on_bytes: Callable[[int], None]) -> None:
-    have = partial.stat().st_size
+def _fetch_once(file: RemoteFile, on_bytes: Callable[[int], None]) -> None:
+    have = file.partial.stat().st_size
     headers = {"Range": f"bytes={have}-"} if have else {}
     url = _url(file.repo, file.name)
     with _client() as client, client.stream("GET", url, headers=headers, follow_redirects=True) as response:
         _check_status(response, file.repo)
         # A server that ignores Range sends the whole file.
-        with partial.open("ab" if response.status_code == 206 else "wb") as out:
+        with file.partial.open("ab" if response.status_code == 206 else "wb") as out:
             for chunk in response.iter_bytes():
                 out.write(chunk)
                 if out.tell() > file.size:
                     break
                 on_bytes(out.tell())
-    if partial.stat().st_size < file.size:
-        raise UnreachableError(f"{_hub()} sent only part of {file.name}; try again later.")
+    if file.partial.stat().st_size < file.size:
+        raise UnreachableError(f"{_shown_endpoint()} sent only part of {file.name}; try again later.")
 
 
 @contextmanager
 def _client() -> Iterator[httpx2.Client]:
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "on", "true", "yes"}:
         raise UnreachableError("The local model is not downloaded yet, and HF_HUB_OFFLINE forbids downloading it.")
-    patience = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
-    timeout = httpx2.Timeout(int(patience) if patience.isdecimal() else 30, connect=10)
+    seconds = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
+    timeout = httpx2.Timeout(int(seconds) if seconds.isdecimal() else 30, connect=10)
     try:
         # Sizes and ranges must count the file's own bytes, not compressed ones.
         with httpx2.Client(timeout=timeout, headers={"Accept-Encoding": "identity"}) as client:
@@ -137,24 +136,24 @@ def _client() -> Iterator[httpx2.Client]:
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         reason = str(error).rstrip(".") or type(error).__name__
         raise UnreachableError(
-            f"Cannot download the local model from {_hub()} ({reason}); "
+            f"Cannot download the local model from {_shown_endpoint()} ({reason}); "
             "check the connection, or pass --model a .gguf file."
         ) from error
 
 
 def _check_status(response: httpx2.Response, repo: str) -> None:
     if response.status_code in _REFUSALS:
-        raise RefusedError(f"{_hub()} refused {repo} (HTTP {response.status_code}).")
+        raise RefusedError(f"{_shown_endpoint()} refused {repo} (HTTP {response.status_code}).")
     if response.is_error:
-        raise UnreachableError(f"{_hub()} answered HTTP {response.status_code} for {repo}; try again later.")
+        raise UnreachableError(f"{_shown_endpoint()} answered HTTP {response.status_code} for {repo}; try again later.")
 
 
 def _endpoint() -> str:
     return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
 
 
-def _hub() -> str:
-    """The endpoint as messages show it: a mirror's address may hold a password."""
+def _shown_endpoint() -> str:
+    """A mirror's address may hold a password."""
     return re.sub(r"//[^/]*@", "//", _endpoint())
 
 

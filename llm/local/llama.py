@@ -24,12 +24,12 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.n_parallel = 1
     params.n_ctx = job["context"]
     params.cache_prompt = True
-    params.slot_save_path = job["readings"]
+    params.slot_save_path = job["prompt_cache_folder"]
     params.cache_ram_mib = job["prompt_cache_mib"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = job["threads"]
     params.verbosity = 1  # errors only
     params.warmup = False  # the first request follows at once
-    # A rewritten file mostly repeats its prompt, so guess from there. The model checks each guess before it is kept.
+    # Speculative decoding, with drafts taken from the prompt: a rewritten file mostly repeats it.
     params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
     params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 3, 7
     return params

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...state.errors import UnavailableError
 from . import children
 from .machine import GB, this_machine
-from .readings import Readings
+from .prompt_cache import PromptCache
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class LocalServer:
     base_url: str
     api_key: str = field(repr=False)
     context_tokens: int
-    readings: Readings
+    prompt_cache: PromptCache
 
 
 @contextmanager
@@ -30,17 +30,16 @@ def serve(path: Path, cache: Path) -> Iterator[LocalServer]:
     folder = cache.absolute() / "readings"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     job = {
-        "readings": f"{folder}/",
+        "prompt_cache_folder": f"{folder}/",
         "model": str(path),
         "key": key,
         "context": 16384 if roomy else 8192,
         "threads": machine.cores,
         "prompt_cache_mib": min(machine.memory // 2**20 // 16, 2048),
     }
-    with children.start("llama", job) as child:
+    with children.start(f"{__package__}.llama", job) as child:
         ready = next(child.messages(), None)
         if ready is None:
             raise UnavailableError(f"The local model server could not load {path}: {child.cause_of_death()}.")
-        yield LocalServer(
-            f"{ready['address']}/v1", key, ready["context"], Readings(folder, path, ready["address"], key)
-        )
+        address = ready["address"]
+        yield LocalServer(f"{address}/v1", key, ready["context"], PromptCache(folder, path, address, key))

@@ -22,10 +22,11 @@ import safetensors.numpy
 from support import wait_for
 
 from sagecode.llm.local import catalogue
+from sagecode.llm.local.choosing import obtain
 from sagecode.llm.local.machine import GB, Machine, this_machine
-from sagecode.llm.local.models import is_local_model, obtain
 from sagecode.llm.local.server import serve
 from sagecode.state.errors import InputError, UnavailableError
+from sagecode.state.observer import Observer
 
 CODER = catalogue.default_for(this_machine())
 SMOL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -89,7 +90,7 @@ class HubHandler(BaseHTTPRequestHandler):
         pass
 
 
-class Recorder:
+class Recorder(Observer):
     def __init__(self):
         self.events = []
 
@@ -153,29 +154,29 @@ def test_the_default_suits_both_memory_and_cores(machine, size):
 
 
 def test_only_gguf_paths_and_known_hub_names_are_local():
-    assert all(map(is_local_model, ["~/m.GGUF", SMOL, SMOL.lower(), CODER.repo]))
-    assert not any(map(is_local_model, ["", "gpt-4.1-mini", "Qwen/Qwen2.5-Coder-7B-Instruct"]))
+    assert all(map(catalogue.is_local_model, ["~/m.GGUF", SMOL, SMOL.lower(), CODER.repo]))
+    assert not any(map(catalogue.is_local_model, ["", "gpt-4.1-mini", "Qwen/Qwen2.5-Coder-7B-Instruct"]))
 
 
 def test_a_download_is_announced_first_and_never_repeated(coder_hub, tmp_path, capfd):
-    reporter = Recorder()
-    model = obtain(None, tmp_path, reporter)
+    observer = Recorder()
+    model = obtain(None, tmp_path, observer)
     assert (model.name, model.path.parent, model.path.read_bytes()) == (CODER.repo, tmp_path / "models", GGUF)
-    assert "(1 MB)" in reporter.events[0]
-    assert reporter.events[-1] == (f"Downloading {CODER.title}", len(GGUF), len(GGUF))
+    assert "(1 MB)" in observer.events[0]
+    assert observer.events[-1] == (f"Downloading {CODER.title}", len(GGUF), len(GGUF))
     coder_hub.requests.clear()
-    assert obtain(None, tmp_path, reporter) == obtain(model.name, tmp_path, reporter) == model
+    assert obtain(None, tmp_path, observer) == obtain(model.name, tmp_path, observer) == model
     assert coder_hub.requests == []
     assert capfd.readouterr() == ("", "")
 
 
 def test_a_refused_default_falls_back_and_is_converted_once(hub, tmp_path, capfd):
-    reporter = Recorder()
-    model = obtain(None, tmp_path, reporter)
+    observer = Recorder()
+    model = obtain(None, tmp_path, observer)
     assert model.name == SMOL
     assert "small model" in model.caveat
-    assert f"refused {CODER.repo}" in reporter.events[0]
-    assert reporter.events[-1] == ("Converting SmolLM2-1.7B-Instruct", 2, 2)
+    assert f"refused {CODER.repo}" in observer.events[0]
+    assert observer.events[-1] == ("Converting SmolLM2-1.7B-Instruct", 2, 2)
     query = next(tensor for tensor in gguf.GGUFReader(model.path).tensors if tensor.name == "blk.0.attn_q.weight")
     assert gguf.dequantize(query.data, query.tensor_type)[:8, 0].round().tolist() == [0, 2, 1, 3, 4, 6, 5, 7]
     assert not list(tmp_path.rglob("*safetensors*"))
@@ -195,8 +196,8 @@ def test_a_refused_model_that_was_asked_for_by_name_is_not_replaced(hub, tmp_pat
 def test_a_killed_download_resumes_and_starts_over_only_if_damaged(coder_hub, tmp_path, damaged):
     coder_hub.faults = ["stall"]
     script = (
-        "import pathlib, sys, unittest.mock, sagecode.llm.local.models as models;"
-        "models.obtain(None, pathlib.Path(sys.argv[1]), unittest.mock.Mock())"
+        "import pathlib, sys, unittest.mock, sagecode.llm.local.choosing as choosing;"
+        "choosing.obtain(None, pathlib.Path(sys.argv[1]), unittest.mock.Mock())"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as process:
         try:
@@ -352,26 +353,26 @@ def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(r
 
 
 @pytest.mark.slow
-def test_instructions_are_read_once_for_all_later_servers_and_again_if_that_record_is_damaged(real_model, tmp_path):
+def test_the_prompt_cache_serves_later_servers_and_is_rebuilt_when_damaged(real_model, tmp_path):
     instructions = "Answer with one word. " * 8
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "The capital of France?"}]
 
-    def ask_a_new_server(recall):
+    def ask_a_new_server(cached):
         with serve(real_model, tmp_path) as server, httpx2.Client(timeout=300, trust_env=False) as client:
-            if recall:
-                server.readings.recall(instructions)
+            if cached:
+                server.prompt_cache.load(instructions)
             client.headers["Authorization"] = f"Bearer {server.api_key}"
             ask = {"messages": messages, "temperature": 0, "max_tokens": 3}
             answer = client.post(f"{server.base_url}/chat/completions", json=ask).json()
         return answer["choices"][0]["message"]["content"], answer["timings"]["cache_n"] > 40
 
-    text, reused = ask_a_new_server(recall=False)
-    assert (reused, ask_a_new_server(recall=True)) == (False, (text, True))
+    text, reused = ask_a_new_server(cached=False)
+    assert (reused, ask_a_new_server(cached=True)) == (False, (text, True))
     [record] = (tmp_path / "readings").iterdir()
     saved = record.stat()
-    assert (ask_a_new_server(recall=True), record.stat().st_mtime_ns) == ((text, True), saved.st_mtime_ns)
+    assert (ask_a_new_server(cached=True), record.stat().st_mtime_ns) == ((text, True), saved.st_mtime_ns)
     os.truncate(record, saved.st_size // 2)
-    assert ask_a_new_server(recall=True) == (text, True)
+    assert ask_a_new_server(cached=True) == (text, True)
     assert [path.stat().st_size for path in record.parent.iterdir()] == [saved.st_size]
 
 

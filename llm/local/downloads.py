@@ -7,20 +7,16 @@ import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from ...state.errors import UnavailableError
+from ...state.observer import Observer
 from . import children, hub
 from .catalogue import HubModel
 from .machine import format_size
 
-if TYPE_CHECKING:
-    from .models import Reporter
-
-_WEIGHTS = "model.safetensors"
-_CHECKPOINT = (_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json")
+_CHECKPOINT = ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json")
 _CONVERTED_SHARE = 0.54
 """Q8_0 takes 8.5 bits for each 16-bit weight."""
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -38,7 +34,7 @@ def is_ready(path: Path) -> bool:
         return False
 
 
-def provide(model: HubModel, folder: Path, reporter: "Reporter") -> Path:
+def provide(model: HubModel, folder: Path, observer: Observer) -> Path:
     """The model's GGUF file, fetched and converted unless it is there already."""
     path = folder / model.filename
     work = path.with_suffix(".download")
@@ -47,42 +43,42 @@ def provide(model: HubModel, folder: Path, reporter: "Reporter") -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path.with_suffix(".lock"))
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
-        reporter.note(f"Waiting for another SAGE process that is preparing {model.title}.")
-        lock.acquire()
-    try:
+        observer.note(f"Waiting for another SAGE process that is preparing {model.title}.")
+        held = lock.acquire()
+    with held:
         if not is_ready(path):
             _receipt(path).unlink(missing_ok=True)
             path.unlink(missing_ok=True)
-            _publish(_build(model, work, reporter), path)
+            _publish(_build(model, work, observer), path)
         shutil.rmtree(work, ignore_errors=True)
-    finally:
-        lock.release()
     return path
 
 
-def _build(model: HubModel, work: Path, reporter: "Reporter") -> Path:
-    files = [hub.describe(model.repo, name) for name in ([model.gguf] if model.gguf else _CHECKPOINT)]
+def _build(model: HubModel, work: Path, observer: Observer) -> Path:
+    names = [model.gguf] if model.gguf else _CHECKPOINT
+    files = [hub.describe(model.repo, name, work) for name in names]
     _keep_only(files, work)
     total = sum(file.size for file in files)
-    missing = total - sum(file.bytes_in(work) for file in files)
-    _require_space(model, work, missing + (0 if model.gguf else int(total * _CONVERTED_SHARE)))
+    missing = total - sum(file.bytes_downloaded() for file in files)
+    converted_size = 0 if model.gguf else int(total * _CONVERTED_SHARE)
+    _require_space(model, work, missing + converted_size)
     if missing == total:
-        reporter.note(f"Downloading {model.title} ({format_size(total)}) to {work.parent}. This happens once.")
+        observer.note(f"Downloading {model.title} ({format_size(total)}) to {work.parent}. This happens once.")
     elif missing:
-        reporter.note(f"Resuming the download of {model.title}: {format_size(missing)} of {format_size(total)} to go.")
-    _download(files, work, _throttled(reporter, f"Downloading {model.title}"))
+        observer.note(f"Resuming the download of {model.title}: {format_size(missing)} of {format_size(total)} to go.")
+    _download(files, total, _throttled(observer, f"Downloading {model.title}"))
     if model.gguf:
         return work / model.gguf
-    reporter.note(f"Converting {model.title} to GGUF. This happens once.")
-    return _convert(model, work, _throttled(reporter, f"Converting {model.title}"))
+    observer.note(f"Converting {model.title} to GGUF. This happens once.")
+    return _convert(model, work, _throttled(observer, f"Converting {model.title}"))
 
 
 def _keep_only(files: list[hub.RemoteFile], work: Path) -> None:
     """Drop what an interrupted conversion or an older revision left."""
     work.mkdir(exist_ok=True)
-    wanted = {path for file in files for path in (file.path_in(work), file.partial_in(work))}
+    wanted = {file.path for file in files} | {file.partial for file in files}
     for leftover in set(work.iterdir()) - wanted:
         leftover.unlink()
 
@@ -96,22 +92,21 @@ def _require_space(model: HubModel, work: Path, needed: int) -> None:
         )
 
 
-def _download(files: list[hub.RemoteFile], work: Path, report: Callable[[int, int], None]) -> None:
-    total = sum(file.size for file in files)
+def _download(files: list[hub.RemoteFile], total: int, report: Callable[[int, int], None]) -> None:
     finished = 0
 
     def on_bytes(done: int) -> None:
         report(finished + done, total)
 
     for file in files:
-        hub.download(file, work, on_bytes)
+        hub.download(file, on_bytes)
         finished += file.size
     report(total, total)
 
 
 def _convert(model: HubModel, work: Path, report: Callable[[int, int], None]) -> Path:
     target = work / "converted.part"
-    with children.start("convert", {"source": str(work), "target": str(target)}) as child:
+    with children.start(f"{__package__}.convert", {"source": str(work), "target": str(target)}) as child:
         for done, total in child.messages():
             report(done, total)
         if child.process.wait() != 0:
@@ -128,7 +123,7 @@ def _publish(built: Path, path: Path) -> None:
     built.replace(path)
 
 
-def _throttled(reporter: "Reporter", label: str) -> Callable[[int, int], None]:
+def _throttled(observer: Observer, label: str) -> Callable[[int, int], None]:
     """Passes on the first count, the last, and a few each second between them."""
     due, reported = 0.0, -1
 
@@ -136,7 +131,7 @@ def _throttled(reporter: "Reporter", label: str) -> Callable[[int, int], None]:
         nonlocal due, reported
         if done != reported and (done == total or time.monotonic() >= due):
             due, reported = time.monotonic() + _SECONDS_BETWEEN_REPORTS, done
-            reporter.progress(label, done, total)
+            observer.progress(label, done, total)
 
     return report
 

@@ -1,4 +1,4 @@
-"""What a model made of each role's instructions, kept on disk. Reading them takes a CPU many seconds."""
+"""The server's state after each role's instructions, kept on disk. Computing it takes a CPU many seconds."""
 
 import json
 import secrets
@@ -11,28 +11,28 @@ from pathlib import Path
 
 from ...state.project import digest_of
 
-_LONGEST_READING_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 
 
 @dataclass
-class Readings:
+class PromptCache:
     folder: Path
     model: Path
     address: str
     key: str = field(repr=False)
-    _recalled: set[str] = field(default_factory=set)
+    _loaded: set[str] = field(default_factory=set)
 
-    def recall(self, instructions: str) -> None:
-        """For the request that follows at once. If this fails, that request only has more to read."""
-        if instructions in self._recalled:  # from then on, the server's own prompt cache has them
+    def load(self, instructions: str) -> None:
+        """For the request that follows at once. If this fails, that request is only slower."""
+        if instructions in self._loaded:  # from then on, the server keeps them in memory
             return
-        self._recalled.add(instructions)
+        self._loaded.add(instructions)
         with suppress(OSError):
             file = self.model.stat()
             identity = (self.model, file.st_size, file.st_mtime_ns, version("xllamacpp"), instructions)
             name = digest_of(repr(identity).encode())[:20]
             if not self._restore(name):
-                self._read_and_save(instructions, name)
+                self._compute_and_save(instructions, name)
 
     def _restore(self, name: str) -> bool:
         """A damaged file would crash the server, so each has its own digest in its name."""
@@ -42,13 +42,13 @@ class Readings:
             path.unlink(missing_ok=True)
         return False
 
-    def _read_and_save(self, instructions: str, name: str) -> None:
+    def _compute_and_save(self, instructions: str, name: str) -> None:
         """Alone, so that no goal or data of the user's is kept with them."""
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "."}]
         partial = self.folder / f"{name}-{secrets.token_hex(4)}"
         try:
-            read = self._post("v1/chat/completions", messages=messages, max_tokens=1)
-            if read and self._post("slots/0?action=save", filename=partial.name):
+            computed = self._post("v1/chat/completions", messages=messages, max_tokens=1)
+            if computed and self._post("slots/0?action=save", filename=partial.name):
                 partial.replace(self.folder / f"{name}{_checksum(partial)}")
         finally:
             partial.unlink(missing_ok=True)
@@ -58,7 +58,7 @@ class Readings:
         request = urllib.request.Request(f"{self.address}/{route}", json.dumps(body).encode(), headers)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            direct.open(request, timeout=_LONGEST_READING_SECONDS).close()
+            direct.open(request, timeout=_TIMEOUT_SECONDS).close()
         except (OSError, HTTPException):
             return False
         return True

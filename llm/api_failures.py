@@ -26,53 +26,60 @@ _HTML = re.compile(r"<!doctype|<html|<body|<head", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Trouble:
-    kind: Literal["final", "passing", "bad request", "overflow"]
+class ApiFailure:
+    kind: Literal["fatal", "transient", "empty reply", "bad request", "overflow"]
     sentence: str
     complaint: str = ""
+    """The server's own words."""
     retry_after: float | None = None
 
 
-def classify(error: Exception, url: str, model: str, deadline: float) -> Trouble:
+def empty_reply(url: str) -> ApiFailure:
+    return ApiFailure("empty reply", f"{url} sent an empty reply.")
+
+
+def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFailure:
     if isinstance(error, TimeoutError | openai.APITimeoutError):
-        return Trouble("final", f"{url} timed out: no whole reply within {deadline:g} s (--request-timeout).")
+        return ApiFailure("fatal", f"{url} timed out: no whole reply within {deadline:g} s (--request-timeout).")
     if isinstance(error, openai.APIStatusError):
         return _from_status(error, url, model)
     if isinstance(error, openai.APIConnectionError) or type(error).__module__.startswith(("httpx", "httpcore")):
         cause = str(_root_cause(error)) or type(error).__name__
         what = "refused the connection" if "refused" in cause.lower() else f"could not be reached ({cause})"
-        return Trouble("passing", f"{url} {what}.")
+        return ApiFailure("transient", f"{url} {what}.")
     said = _one_line(str(error))
     if isinstance(error, json.JSONDecodeError) and not error.doc.strip():
-        return Trouble("passing", f"{url} sent an empty reply.")
+        return empty_reply(url)
     if _HTML.search(str(error)) or "'str' object" in said or "Expecting value" in said:
-        return Trouble("final", f"{url} answered with an HTML page or other text, not JSON; check the base URL.")
+        return ApiFailure("fatal", f"{url} answered with an HTML page or other text, not JSON; check the base URL.")
     if isinstance(error, IndexError | StopIteration) or re.search("choices|No generation", said):
-        return Trouble("passing", f"{url} sent an empty reply.")
+        return empty_reply(url)
     if _QUOTA.search(said):
-        return Trouble("final", f"The quota or credit at {url} is spent: {said}")
-    return Trouble("overflow" if _OVERFLOW.search(said) else "passing", f"{url} answered with an error: {said}", said)
+        return ApiFailure("fatal", f"The quota or credit at {url} is spent: {said}")
+    sentence = f"{url} answered with an error: {said}"
+    return ApiFailure("overflow" if _OVERFLOW.search(said) else "transient", sentence, said)
 
 
-def _from_status(error: openai.APIStatusError, url: str, model: str) -> Trouble:
+def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailure:
     status, raw = error.status_code, str(error.body or error.message)
     is_page = bool(_HTML.search(raw))
     said = "an HTML page" if is_page else _one_line(_message_in(error.body) or raw)
     if status == 402 or _QUOTA.search(raw):
-        return Trouble("final", f"The quota or credit at {url} is spent: {said}")
+        return ApiFailure("fatal", f"The quota or credit at {url} is spent: {said}")
     if status in (408, 409, 429) or (status >= 500 and not _OVERFLOW.search(raw)):
         what = "is rate-limiting requests" if status == 429 else "has a server error"
-        return Trouble("passing", f"{url} {what} (HTTP {status}): {said}", said, _retry_after(error))
+        return ApiFailure("transient", f"{url} {what} (HTTP {status}): {said}", said, _retry_after(error))
     if is_page:
-        return Trouble("final", f"{url} answered with an HTML page (HTTP {status}), not JSON; check the base URL.")
+        return ApiFailure("fatal", f"{url} answered with an HTML page (HTTP {status}), not JSON; check the base URL.")
     if status in (401, 403) or re.search(r"api.key", raw, re.IGNORECASE):
-        return Trouble("final", f"{url} refused the API key (HTTP {status}); check OPENAI_API_KEY. It said: {said}")
+        return ApiFailure("fatal", f"{url} refused the API key (HTTP {status}); check OPENAI_API_KEY. It said: {said}")
     if _UNKNOWN_MODEL.search(raw):
-        return Trouble("final", f"{url} does not know the model {model!r}; choose one with --model. It said: {said}")
+        return ApiFailure("fatal", f"{url} does not know the model {model!r}; choose one with --model. It said: {said}")
     if status == 404 and "parameters" not in raw:
-        return Trouble("final", f"{url} answered HTTP 404; check the model {model!r} and the base URL (often .../v1).")
-    overflow = status == 413 or _OVERFLOW.search(raw)
-    return Trouble("overflow" if overflow else "bad request", f"{url} refused the request (HTTP {status}): {said}", raw)
+        advice = f"check the model {model!r} and the base URL (often .../v1)"
+        return ApiFailure("fatal", f"{url} answered HTTP 404; {advice}.")
+    sentence = f"{url} refused the request (HTTP {status}): {said}"
+    return ApiFailure("overflow" if status == 413 or _OVERFLOW.search(raw) else "bad request", sentence, raw)
 
 
 def _root_cause(error: BaseException) -> BaseException:

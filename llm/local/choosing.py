@@ -3,102 +3,77 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from ...state.errors import InputError, UnavailableError
-from . import catalogue
-from .catalogue import HubModel
+from ...state.observer import Observer
+from . import catalogue, downloads, hub
+from .catalogue import HubModel, LocalModel
 from .machine import this_machine
 
 _SPLIT = re.compile(r"(.+)-\d{5}-of-(\d{5})\.gguf")
 
 
-class Reporter(Protocol):
-    def note(self, text: str) -> None: ...
-
-    def progress(self, label: str, done: int, total: int) -> None:
-        """Counts bytes for a download and tensors for a conversion."""
-
-
-@dataclass(frozen=True)
-class LocalModel:
-    name: str
-    """A hub name or an absolute path, which `obtain` maps to the same file again."""
-    path: Path
-    caveat: str | None
-
-
-def is_local_model(name: str) -> bool:
-    return name.lower().endswith(".gguf") or catalogue.find(name) is not None
-
-
-def obtain(name: str | None, cache: Path, reporter: Reporter) -> LocalModel:
+def obtain(name: str | None, cache: Path, observer: Observer) -> LocalModel:
     """The named model, or this machine's default. One that is ready costs no network request."""
     if name is not None and name.lower().endswith(".gguf"):
         return _own_file(name)
     folder = cache.absolute() / "models"
     try:
         if name is None:
-            return _default(folder, reporter)
+            return _default(folder, observer)
         if model := catalogue.find(name):
-            return _from_hub(model, folder, reporter)
+            return _from_hub(model, folder, observer)
     except OSError as error:
         raise UnavailableError(f"Cannot prepare the local model in {folder}: {error.strerror or error}.") from error
     known = ", ".join(model.repo for model in catalogue.BEST_FIRST)
     raise InputError(f"{name!r} is neither a .gguf file nor a model that SAGE can serve itself ({known}).")
 
 
-def _default(folder: Path, reporter: Reporter) -> LocalModel:
-    from . import hub, store
-
+def _default(folder: Path, observer: Observer) -> LocalModel:
     # The choice is recorded, so that a refused default is not asked for on every run.
     record = folder / "default.txt"
     chosen = catalogue.find(record.read_text(errors="replace").strip()) if record.exists() else None
-    if chosen and store.is_ready(folder / chosen.filename):
-        return _from_hub(chosen, folder, reporter)
+    if chosen and downloads.is_ready(folder / chosen.filename):
+        return _from_hub(chosen, folder, observer)
     preferred = catalogue.default_for(this_machine())
     try:
-        model = _preferred_or_fallback(preferred, folder, reporter)
+        model = _preferred_or_fallback(preferred, folder, observer)
     except (hub.UnreachableError, hub.RefusedError):
         for other in catalogue.BEST_FIRST[catalogue.BEST_FIRST.index(preferred) :]:
-            if store.is_ready(folder / other.filename):
-                reporter.note(f"{preferred.title} cannot be downloaded now, so SAGE uses {other.title} from its cache.")
-                return _from_hub(other, folder, reporter)
+            if downloads.is_ready(folder / other.filename):
+                observer.note(f"{preferred.title} cannot be downloaded now, so SAGE uses {other.title} from its cache.")
+                return _from_hub(other, folder, observer)
         raise
     with suppress(OSError):  # a read-only cache still serves
         record.write_text(model.name)
     return model
 
 
-def _preferred_or_fallback(preferred: HubModel, folder: Path, reporter: Reporter) -> LocalModel:
-    from .hub import RefusedError
-
+def _preferred_or_fallback(preferred: HubModel, folder: Path, observer: Observer) -> LocalModel:
     try:
-        return _from_hub(preferred, folder, reporter)
-    except RefusedError as refusal:
-        reporter.note(f"{refusal} SAGE falls back to {catalogue.FALLBACK.title}.")
-        return _from_hub(catalogue.FALLBACK, folder, reporter)
+        return _from_hub(preferred, folder, observer)
+    except hub.RefusedError as refusal:
+        observer.note(f"{refusal} SAGE falls back to {catalogue.FALLBACK.title}.")
+        return _from_hub(catalogue.FALLBACK, folder, observer)
 
 
-def _from_hub(model: HubModel, folder: Path, reporter: Reporter) -> LocalModel:
-    from .store import provide
-
+def _from_hub(model: HubModel, folder: Path, observer: Observer) -> LocalModel:
     caveat = f"{model.title} is a small model that suits small goals." if model.small else None
-    return LocalModel(model.repo, provide(model, folder, reporter), caveat)
+    return LocalModel(model.repo, downloads.provide(model, folder, observer), caveat, model.small)
 
 
 def _own_file(name: str) -> LocalModel:
     # Links stay unresolved: in Hugging Face's cache they lead to names without `.gguf` and without their other parts.
     path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111  (Path.expanduser raises for an unknown user)
     parts = [path]
-    if split := _SPLIT.fullmatch(path.name):
+    split = _SPLIT.fullmatch(path.name)
+    if split and int(split[2]) > 0:
         stem, count = split.groups()
-        parts = [path.with_name(f"{stem}-{part:05}-of-{count}.gguf") for part in range(1, int(count) + 1)] or parts
+        parts = [path.with_name(f"{stem}-{part:05}-of-{count}.gguf") for part in range(1, int(count) + 1)]
     for part in parts:
         _require_gguf(part)
-    return LocalModel(str(parts[0]), parts[0], None)
+    return LocalModel(str(parts[0]), parts[0])
 
 
 def _require_gguf(path: Path) -> None:
