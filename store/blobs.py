@@ -36,20 +36,15 @@ class Blobs:
 
     def _insert(self, digest: str, body: bytes) -> None:
         deflated = len(body) >= _DEFLATE_FROM_BYTES
-        stored = zlib.compress(body, 1) if deflated else body
+        values = (digest, int(deflated), zlib.compress(body, 1) if deflated else body)
         self._database.execute("INSERT INTO run_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", self._run_id, digest)
-        self._database.execute(
-            "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", digest, int(deflated), stored
-        )
+        self._database.execute("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", *values)
 
     def release(self) -> None:
         """Give up this run's bodies, and delete those that no other run uses. For a transaction that runs alone."""
         self._kept.clear()
-        self._database.execute(
-            "DELETE FROM blobs WHERE digest IN "
-            "(SELECT digest FROM run_blobs WHERE run_id = ? EXCEPT SELECT digest FROM run_blobs WHERE run_id <> ?)",
-            *(self._run_id, self._run_id),
-        )
+        unshared = "SELECT digest FROM run_blobs WHERE run_id = ? EXCEPT SELECT digest FROM run_blobs WHERE run_id <> ?"
+        self._database.execute(f"DELETE FROM blobs WHERE digest IN ({unshared})", self._run_id, self._run_id)
         self._database.execute("DELETE FROM run_blobs WHERE run_id = ?", self._run_id)
 
     def put(self, body: bytes) -> str:
@@ -107,5 +102,6 @@ def _hoist(value: Any, bodies: list[bytes], root: bool = False) -> Any:
     text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
     if root or len(text) <= _INLINE_CHARACTERS:
         return value
-    bodies.append(body := text.encode("utf-8", "replace"))
+    body = text.encode("utf-8", "replace")
+    bodies.append(body)
     return {"$text" if isinstance(value, str) else "$json": digest_of(body)}

@@ -38,17 +38,14 @@ class Saver(BaseCheckpointSaver[int]):
         if not rows:
             return None
         checkpoint_id, parent, checkpoint, metadata = rows[0]
-        writes = self._database.query(
-            "SELECT task_id, channel, value FROM writes WHERE run_id = ? AND checkpoint_id = ? "
-            "ORDER BY task_id, position",
-            *(run_id, checkpoint_id),
-        )
+        select = "SELECT task_id, channel, value FROM writes WHERE run_id = ? AND checkpoint_id = ?"
+        writes = self._database.query(f"{select} ORDER BY task_id, position", run_id, checkpoint_id)
         return CheckpointTuple(
-            _at(run_id, checkpoint_id),
+            _config_at(run_id, checkpoint_id),
             self._blobs.loads(checkpoint),
             json.loads(metadata),
-            _at(run_id, parent) if parent else None,
-            [(task_id, channel, self._written(channel, text)) for task_id, channel, text in writes],
+            _config_at(run_id, parent) if parent else None,
+            [(task_id, channel, self._read_value(channel, text)) for task_id, channel, text in writes],
         )
 
     def put(
@@ -58,38 +55,34 @@ class Saver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        run_id = _run_id(config)
-        self._database.execute(
-            "INSERT INTO checkpoints "
-            "VALUES (?, ?, (SELECT COALESCE(MAX(position), 0) + 1 FROM checkpoints WHERE run_id = ?), ?, ?, ?) "
-            "ON CONFLICT (run_id, id) DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata",
-            *(run_id, checkpoint["id"], run_id, get_checkpoint_id(config)),
-            *(self._blobs.dumps(checkpoint), json.dumps(metadata)),
-            holding=run_id,
-        )
-        return _at(run_id, checkpoint["id"])
+        run_id, parent = _run_id(config), get_checkpoint_id(config)
+        position = "(SELECT COALESCE(MAX(position), 0) + 1 FROM checkpoints WHERE run_id = ?)"
+        sql = f"""INSERT INTO checkpoints VALUES (?, ?, {position}, ?, ?, ?)
+            ON CONFLICT (run_id, id) DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata"""
+        values = (run_id, checkpoint["id"], run_id, parent, self._blobs.dumps(checkpoint), json.dumps(metadata))
+        self._database.execute(sql, *values, holding=run_id)
+        return _config_at(run_id, checkpoint["id"])
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         run_id = _run_id(config)
-        texts = [(channel, self._blobs.dumps(_plain(channel, value))) for channel, value in writes]
+        texts = [(channel, self._blobs.dumps(_as_json(channel, value))) for channel, value in writes]
         with self._database.transaction(holding=run_id):
-            for position, (channel, text) in enumerate(texts):
+            for index, (channel, text) in enumerate(texts):
                 # A task's results are written once; its errors, interrupts and answers are replaced.
                 action = "UPDATE SET value = excluded.value" if channel in WRITES_IDX_MAP else "NOTHING"
-                self._database.execute(
-                    "INSERT INTO writes VALUES (?, ?, ?, ?, ?, ?) "
-                    f"ON CONFLICT (run_id, checkpoint_id, task_id, position) DO {action}",
-                    *(run_id, get_checkpoint_id(config), task_id, WRITES_IDX_MAP.get(channel, position), channel, text),
-                )
+                sql = f"""INSERT INTO writes VALUES (?, ?, ?, ?, ?, ?)
+                    ON CONFLICT (run_id, checkpoint_id, task_id, position) DO {action}"""
+                position = WRITES_IDX_MAP.get(channel, index)
+                self._database.execute(sql, run_id, get_checkpoint_id(config), task_id, position, channel, text)
 
-    def _written(self, channel: str, text: str) -> Any:
+    def _read_value(self, channel: str, text: str) -> Any:
         value = self._blobs.loads(text)
         return [Interrupt(**item) for item in value] if channel == INTERRUPT else value
 
 
-def _plain(channel: str, value: Any) -> Any:
+def _as_json(channel: str, value: Any) -> Any:
     if channel == INTERRUPT:
         return [{"id": item.id, "value": item.value} for item in value]
     return "error" if isinstance(value, BaseException) else value
@@ -99,7 +92,7 @@ def _run_id(config: RunnableConfig) -> str:
     return str(config["configurable"]["thread_id"])
 
 
-def _at(run_id: str, checkpoint_id: str) -> RunnableConfig:
+def _config_at(run_id: str, checkpoint_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": run_id, "checkpoint_ns": "", "checkpoint_id": checkpoint_id}}
 
 

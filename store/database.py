@@ -1,5 +1,6 @@
 """One set of SQL, transactions and locks over SQLite or PostgreSQL. Threads may share a Database."""
 
+import hashlib
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -15,8 +16,6 @@ from .sqlite import Sqlite
 
 if TYPE_CHECKING:
     from .postgres import Postgres
-
-__all__ = ["FORMAT_VERSION", "Busy", "Database", "StoreError"]
 
 _SECONDS_BETWEEN_TRIES = 0.02
 
@@ -36,7 +35,7 @@ class Database:
         """The file's path, or the server's URL without its user and password."""
         self._mutex = threading.RLock()
         self._in_transaction = False
-        with self._using("opened"), ExitStack() as on_failure:
+        with self._guarded("opened"), ExitStack() as on_failure:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._backend.connect()
             on_failure.callback(self.close)
@@ -51,7 +50,8 @@ class Database:
             on_failure.pop_all()
 
     @contextmanager
-    def _using(self, verb: str) -> Iterator[None]:
+    def _guarded(self, verb: str) -> Iterator[None]:
+        """One thread at a time, and a failure becomes "The store cannot be `verb`"."""
         with self._mutex:
             try:
                 yield
@@ -61,11 +61,11 @@ class Database:
 
     def query(self, sql: str, *values: object) -> Sequence[Any]:
         """Each `?` stands for a value."""
-        with self._using("read"):
+        with self._guarded("read"):
             return self._backend.run(sql, _storable(values))
 
     def execute(self, sql: str, *values: object, holding: str = "") -> None:
-        with self.transaction(holding), self._using("written"):
+        with self.transaction(holding), self._guarded("written"):
             self._backend.run(sql, _storable(values))
 
     @contextmanager
@@ -85,10 +85,10 @@ class Database:
     def _outermost_transaction(self, alone: bool) -> Iterator[None]:
         try:
             self._in_transaction = True
-            with self._using("written"):
+            with self._guarded("written"):
                 self._backend.begin(alone)
             yield
-            with self._using("written"):
+            with self._guarded("written"):
                 self._backend.commit()
         except BaseException:
             self._backend.roll_back()
@@ -107,17 +107,17 @@ class Database:
                 time.sleep(_SECONDS_BETWEEN_TRIES)
             yield
         finally:
-            with self._using("unlocked"):
+            with self._guarded("unlocked"):
                 held.close()
 
     def _try_lock(self, name: str, held: ExitStack) -> bool:
-        with self._using("locked"):
+        with self._guarded("locked"):
             self._backend.lock_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             return self._backend.try_lock(_file_name(name), held)
 
     def is_locked(self, name: str) -> bool:
         """Looking never makes a taker fail."""
-        with self._using("read"):
+        with self._guarded("read"):
             return self._backend.is_locked(_file_name(name))
 
     def lock_path(self, name: str) -> Path:
@@ -125,11 +125,11 @@ class Database:
         return self._backend.lock_folder / _file_name(name)
 
     def check(self) -> None:
-        with self._using("used"):
+        with self._guarded("used"):
             self._backend.check()
 
     def compact(self) -> None:
-        with self._using("compacted"):
+        with self._guarded("compacted"):
             self._backend.compact()
 
     def close(self) -> None:
@@ -156,6 +156,4 @@ def _file_name(lock: str) -> str:
     name = quote(lock, safe="", errors="surrogatepass").replace(".", "%2E")
     if 0 < len(name) <= 200:
         return name
-    from hashlib import sha256
-
-    return f"={sha256(name.encode()).hexdigest()}"
+    return f"={hashlib.sha256(name.encode()).hexdigest()}"

@@ -30,30 +30,24 @@ class Lessons:
             "SELECT id, lesson, COALESCE(SUM(worked), 0), COALESCE(SUM(1 - worked), 0) "
             "FROM lessons LEFT JOIN lesson_outcomes ON id = lesson_id GROUP BY id, lesson ORDER BY id"
         )
-        rated = [
-            RatedLesson(key, Lesson.model_validate_json(text), worked, failed) for key, text, worked, failed in rows
-        ]
+        rated = [RatedLesson(key, Lesson.model_validate_json(text), *counts) for key, text, *counts in rows]
         return sorted(rated, key=lambda item: -item.standing)
 
     def learn(self, lesson: Lesson, run_id: str) -> None:
-        self.database.execute(
-            "INSERT INTO lessons VALUES (?, ?) ON CONFLICT DO NOTHING", lesson.id, lesson.model_dump_json()
-        )
+        sql = "INSERT INTO lessons VALUES (?, ?) ON CONFLICT DO NOTHING"
+        self.database.execute(sql, lesson.id, lesson.model_dump_json())
         self.rate(lesson.id, run_id, worked=True)
 
     def rate(self, lesson_id: str, run_id: str, worked: bool) -> None:
         """One outcome for each run, so that a resumed run does not count twice."""
-        self.database.execute(
-            "INSERT INTO lesson_outcomes VALUES (?, ?, ?) "
-            "ON CONFLICT (lesson_id, run_id) DO UPDATE SET worked = excluded.worked",
-            *(lesson_id, run_id, int(worked)),
-            holding=run_id,
-        )
+        sql = """INSERT INTO lesson_outcomes VALUES (?, ?, ?)
+            ON CONFLICT (lesson_id, run_id) DO UPDATE SET worked = excluded.worked"""
+        self.database.execute(sql, lesson_id, run_id, int(worked), holding=run_id)
 
     def forget(self, prefix: str) -> None:
         matches = [rated.id for rated in self.all() if prefix and rated.id.startswith(prefix)]
         if len(matches) != 1:
             raise InputError(f"{prefix!r} matches {len(matches)} lessons; `sage lessons` lists their ids.")
         with self.database.transaction():
-            self.database.execute("DELETE FROM lessons WHERE id = ?", *matches)
-            self.database.execute("DELETE FROM lesson_outcomes WHERE lesson_id = ?", *matches)
+            self.database.execute("DELETE FROM lessons WHERE id = ?", matches[0])
+            self.database.execute("DELETE FROM lesson_outcomes WHERE lesson_id = ?", matches[0])

@@ -48,8 +48,9 @@ class Postgres:
     def __init__(self, home: Path, url: str) -> None:
         self._parameters = _CLIENT_DEFAULTS | _parsed(url) | {"client_encoding": "UTF8"}
         host, port, name = (self._parameters.get(part, "") for part in ("host", "port", "dbname"))
-        self.location = f"postgresql://{host}{':' * bool(port)}{port}/{name}"
-        self.lock_folder = home / "locks" / f"postgresql-{_key(self.location):x}"
+        address = f"{host}:{port}" if port else host
+        self.location = f"postgresql://{address}/{name}"
+        self.lock_folder = home / "locks" / f"postgresql-{_lock_number(self.location):x}"
         self._holders: dict[str, psycopg.Connection] = {}
         self._in_transaction = False
 
@@ -102,7 +103,8 @@ class Postgres:
         return cursor.fetchall() if cursor.description else []
 
     def begin(self, alone: bool) -> None:
-        self.run(f"BEGIN; SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({_key('')})")
+        lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+        self.run(f"BEGIN; SELECT {lock}({_lock_number('')})")
         self._in_transaction = True
 
     def commit(self) -> None:
@@ -124,7 +126,7 @@ class Postgres:
             # The open file shows which process of this machine is the holder.
             if not file_locks.try_lock(self.lock_folder / name, attempt):
                 return False
-            if not self.run("SELECT pg_try_advisory_lock(?)", [_key(name)])[0][0]:
+            if not self.run("SELECT pg_try_advisory_lock(?)", [_lock_number(name)])[0][0]:
                 return False
             self._holders[name] = self._connection
             attempt.callback(self._unlock, name)
@@ -133,26 +135,20 @@ class Postgres:
 
     def _unlock(self, name: str) -> None:
         with suppress(psycopg.OperationalError):  # the lock went with its connection
-            self._holders.pop(name).execute("SELECT pg_advisory_unlock(%s)", [_key(name)])
+            self._holders.pop(name).execute("SELECT pg_advisory_unlock(%s)", [_lock_number(name)])
 
     def has_lost(self, name: str) -> bool:
         return self._holders.get(name, self._connection) is not self._connection
 
     def is_locked(self, name: str) -> bool:
-        return bool(
-            self.run(
-                "SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database "
-                "WHERE datname = current_database() AND locktype = 'advisory' AND granted AND objsubid = 1 "
-                "AND (classid::bigint << 32) | objid::bigint = ?",
-                [_key(name)],
-            )
-        )
+        sql = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
+            WHERE datname = current_database() AND locktype = 'advisory' AND granted AND objsubid = 1
+            AND (classid::bigint << 32) | objid::bigint = ?"""
+        return bool(self.run(sql, [_lock_number(name)]))
 
     def check(self) -> None:
-        ((writable,),) = self.run(
-            "SELECT current_setting('transaction_read_only') = 'off' AND has_table_privilege('runs', 'INSERT')"
-        )
-        if not writable:
+        writable = "SELECT current_setting('transaction_read_only') = 'off' AND has_table_privilege('runs', 'INSERT')"
+        if not self.run(writable)[0][0]:
             raise psycopg.OperationalError("it is read-only for this user")
 
     def compact(self) -> None:
@@ -162,24 +158,20 @@ class Postgres:
         self._connection.close()
 
 
-def _key(name: str) -> int:
+def _lock_number(name: str) -> int:
     """Advisory locks are numbers that the whole database shares. The empty name is the lock on transactions."""
     return int.from_bytes(hashlib.sha256(f"{SCHEMA}:{name}".encode()).digest()[:8]) >> 1
 
 
 def _parsed(url: str) -> dict[str, str]:
     """The driver's own complaints quote the URL. An unescaped @ or / moves part of a password into another field."""
-    parts: dict[str, str] | None = None
     if url.startswith(("postgresql://", "postgres://")) and "\0" not in url:
         with suppress(psycopg.Error, UnicodeError):
             parts = {name: str(value) for name, value in conninfo_to_dict(url).items()}
-    if (
-        parts is None
-        or "@" in parts.get("host", "") + parts.get("dbname", "")
-        or not re.fullmatch(r"[0-9,]*", parts.get("port", ""))
-    ):
-        raise InputError(
-            "SAGE_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
-            "with any @, / or % in the password written as %40, %2F or %25."
-        )
-    return parts
+            has_stray_at = "@" in parts.get("host", "") + parts.get("dbname", "")
+            if not has_stray_at and re.fullmatch(r"[0-9,]*", parts.get("port", "")):
+                return parts
+    raise InputError(
+        "SAGE_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
+        "with any @, / or % in the password written as %40, %2F or %25."
+    )

@@ -47,12 +47,10 @@ class StoredRun:
     def create(self, start: RunState, settings: Settings, result: Result, parent: str = "") -> None:
         """Record the request before the graph starts: a kill before the first checkpoint leaves nothing else."""
         title = " ".join((start.goal or settings.source_dir or "").split())[:300]
-        self.database.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, '{}', ?, ?)",
-            *(self.id, time.time(), time.time(), start.task, title, parent, result.model_dump_json()),
-            *(settings.model_dump_json(), self.blobs.dumps(start.model_dump(mode="json"))),
-            holding=self.id,
-        )
+        now = time.time()
+        texts = (result.model_dump_json(), settings.model_dump_json(), self.blobs.dumps(start.model_dump(mode="json")))
+        sql = "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, '{}', ?, ?)"
+        self.database.execute(sql, self.id, now, now, start.task, title, parent, *texts, holding=self.id)
 
     def exists(self) -> bool:
         return bool(self.database.query("SELECT 1 FROM runs WHERE id = ?", self.id))
@@ -64,14 +62,8 @@ class StoredRun:
         return str(rows[0][0])
 
     def save(self, value: Settings | Result | Activity) -> None:
-        column = _COLUMNS[type(value)]
-        self.database.execute(
-            f"UPDATE runs SET {column} = ?, updated = ? WHERE id = ?",
-            value.model_dump_json(),
-            time.time(),
-            self.id,
-            holding=self.id,
-        )
+        sql = f"UPDATE runs SET {_COLUMNS[type(value)]} = ?, updated = ? WHERE id = ?"
+        self.database.execute(sql, value.model_dump_json(), time.time(), self.id, holding=self.id)
 
     def start(self) -> RunState:
         return RunState.model_validate(self.blobs.loads(self._column("start")))
@@ -109,19 +101,15 @@ class StoredRun:
         return self.database.is_locked(self.id)
 
     def find_call(self, step: int, index: int, request: str) -> Call | None:
-        rows = self.database.query(
-            "SELECT call FROM calls WHERE run_id = ? AND step = ? AND position = ? AND request = ?",
-            *(self.id, step, index, request),
-        )
+        sql = "SELECT call FROM calls WHERE run_id = ? AND step = ? AND position = ? AND request = ?"
+        rows = self.database.query(sql, self.id, step, index, request)
         return Call.model_validate(self.blobs.loads(rows[0][0])) if rows else None
 
     def record_call(self, call: Call) -> None:
-        self.database.execute(
-            "INSERT INTO calls VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT (run_id, step, position, request) DO UPDATE SET call = excluded.call",
-            *(self.id, call.step, call.index, call.request, self.blobs.dumps(call.model_dump(mode="json"))),
-            holding=self.id,
-        )
+        sql = """INSERT INTO calls VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT (run_id, step, position, request) DO UPDATE SET call = excluded.call"""
+        text = self.blobs.dumps(call.model_dump(mode="json"))
+        self.database.execute(sql, self.id, call.step, call.index, call.request, text, holding=self.id)
 
     def calls(self) -> list[Call]:
         rows = self.database.query("SELECT call FROM calls WHERE run_id = ? ORDER BY step, position", self.id)

@@ -36,23 +36,19 @@ class Store:
         return StoredRun(self.database, run_id or secrets.token_hex(5))
 
     def find(self, prefix: str) -> StoredRun:
-        rows = self.database.query(
-            "SELECT id FROM runs WHERE substr(id, 1, ?) = ? ORDER BY id", len(prefix), prefix.lower()
-        )
-        if not rows or not prefix:
+        sql = "SELECT id FROM runs WHERE substr(id, 1, ?) = ? ORDER BY id"
+        ids = [run_id for (run_id,) in self.database.query(sql, len(prefix), prefix.lower())]
+        if not ids or not prefix:
             raise InputError(f"There is no run {prefix!r}; `sage runs` lists them.")
-        if len(rows) > 1:
-            raise InputError(
-                f"{prefix!r} matches {len(rows)} runs ({rows[0][0]}, {rows[1][0]}...); give more of the id."
-            )
-        return StoredRun(self.database, rows[0][0])
+        if len(ids) > 1:
+            raise InputError(f"{prefix!r} matches {len(ids)} runs ({ids[0]}, {ids[1]}...); give more of the id.")
+        return StoredRun(self.database, ids[0])
 
     def listings(self) -> list[Listing]:
         """Newest first."""
+        rows = self.database.query("SELECT id, created, task, title, parent, result FROM runs ORDER BY created DESC")
         found = []
-        for run_id, created, task, title, parent, text in self.database.query(
-            "SELECT id, created, task, title, parent, result FROM runs ORDER BY created DESC"
-        ):
+        for run_id, created, task, title, parent, text in rows:
             result = Result.model_validate_json(text)
             if result.status == "running":
                 result = StoredRun(self.database, run_id).result()
@@ -61,7 +57,8 @@ class Store:
 
     def latest_unfinished(self, or_failed: bool = False) -> StoredRun:
         results = [listing.result for listing in self.listings()]
-        for wanted in (("interrupted", "waiting", *["failed"] * or_failed), ("running",)):
+        stopped = {"interrupted", "waiting", "failed"} if or_failed else {"interrupted", "waiting"}
+        for wanted in (stopped, {"running"}):
             for result in results:
                 if result.status in wanted:
                     return StoredRun(self.database, result.run_id)
@@ -82,11 +79,8 @@ class Store:
 
     def share_files(self, source: StoredRun, target: StoredRun) -> None:
         """Let a fork keep its parent's files, even after the parent is removed."""
-        self.database.execute(
-            "INSERT INTO run_blobs SELECT ?, digest FROM run_blobs WHERE run_id = ? ON CONFLICT DO NOTHING",
-            *(target.id, source.id),
-            holding=target.id,
-        )
+        sql = "INSERT INTO run_blobs SELECT ?, digest FROM run_blobs WHERE run_id = ? ON CONFLICT DO NOTHING"
+        self.database.execute(sql, target.id, source.id, holding=target.id)
 
 
 def open_store(config: Config) -> Store:
