@@ -14,22 +14,22 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
     f"without-{name}": {"without": ["lessons", name]} for name in _MECHANISMS if name != "lessons"
 }
 # Lessons would carry knowledge from one trial to the next, so only the arm that measures them has them.
-_ADAPTIVE: dict[str, dict[str, Any]] = {ADAPTIVE: {"without": ["lessons"]}, **_ABLATIONS, "with-lessons": {}}
+_ADAPTIVE_VARIANTS: dict[str, dict[str, Any]] = {ADAPTIVE: {"without": ["lessons"]}, **_ABLATIONS, "with-lessons": {}}
 _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
     "build": {
         "one-shot": {"strategy": "paper", "oracle": "exit-code", "max_iterations": 1},
         "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
         "paper-criteria": {"strategy": "paper", "oracle": "criteria"},
-        **_ADAPTIVE,
+        **_ADAPTIVE_VARIANTS,
         RESAMPLE: {"without": _MECHANISMS, "max_iterations": 1},
     },
     "repair": {
         "no-model": {"use_model": False, "without": ["lessons"]},
         "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
-        **_ADAPTIVE,
+        **_ADAPTIVE_VARIANTS,
     },
 }
-_USUAL: dict[Suite, list[str]] = {
+_DEFAULT_ARMS: dict[Suite, list[str]] = {
     "build": ["one-shot", "paper-exit-code", "paper-criteria", ADAPTIVE, RESAMPLE],
     "repair": ["no-model", ADAPTIVE],
 }
@@ -39,7 +39,9 @@ def chosen_arms(suite: Suite, names: Sequence[str]) -> list[str]:
     """In the order in which they run. Resampling gets the tokens that adaptive spent, so it brings that arm along."""
     if unknown := [name for name in names if name not in _ARMS[suite]]:
         raise InputError(f"The {suite} suite has no arm {unknown[0]!r}; it has {', '.join(_ARMS[suite])}.")
-    wanted = {*(names or _USUAL[suite]), *[ADAPTIVE] * (RESAMPLE in names)}
+    wanted = set(names or _DEFAULT_ARMS[suite])
+    if RESAMPLE in wanted:
+        wanted.add(ADAPTIVE)
     return [name for name in _ARMS[suite] if name in wanted]
 
 

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import warnings
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -18,7 +18,7 @@ from ..state.text import decode
 from .expectations import ExpectedFile
 from .matching import json_difference, rows_in, same_line, table_difference, tokens, trimmed
 
-SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
+SQLITE_ENDINGS = ("", "-wal", "-shm", "-journal")
 
 _MOST_BYTES = 20 * 2**20
 _MOST_PIXELS = 40_000_000
@@ -37,65 +37,47 @@ def file_fault(name: str, expected: ExpectedFile, written: Mapping[str, bytes]) 
     if len(body) > _MOST_BYTES:
         return f"{name} is larger than {_MOST_BYTES >> 20} MB"
     if expected.queries or suffix in (".db", ".sqlite", ".sqlite3"):
-        fault = _database_fault(expected, {end: written.get(name + end) for end in ("", *SQLITE_COMPANIONS)})
+        fault = _database_fault(expected, name, written)
     else:
-        fault = _parsed_fault(expected, body, suffix)
-    return fault and f"{name} {fault}"
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                fault = _format_fault(expected, body, suffix)
+        except Exception as error:  # parsers raise errors of every kind on a damaged file
+            fault = f"cannot be read ({type(error).__name__})"
+    return f"{name} {fault}" if fault else ""
 
 
-def _parsed_fault(expected: ExpectedFile, body: bytes, suffix: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _reader_for(expected, suffix)(expected, body)
-    except Exception as error:  # parsers raise errors of every kind on a damaged file
-        return f"cannot be read ({type(error).__name__})"
-
-
-def _reader_for(expected: ExpectedFile, suffix: str) -> Callable[[ExpectedFile, bytes], str]:
+def _format_fault(expected: ExpectedFile, body: bytes, suffix: str) -> str:
     if expected.lines:
-        return _text_fault
+        return _text_fault(expected, body)
     if expected.rows:
-        return _csv_fault
+        return table_difference(rows_in(expected.rows), rows_in(decode(body)), expected.ordered)
     if expected.value or suffix == ".json":
-        return _json_fault
+        actual = _exact_json(decode(body))
+        return json_difference(_exact_json(expected.value), actual) if expected.value else ""
     if expected.sheets or suffix == ".xlsx":
-        return _workbook_fault
+        return _workbook_fault(expected, body)
     if expected.size or expected.pixels or suffix == ".png":
-        return _png_fault
-    return {".pdf": _pdf_fault, ".parquet": _parquet_fault}.get(suffix, lambda expected, body: "")
+        return _png_fault(expected, body)
+    if suffix == ".pdf" and not (body.startswith(b"%PDF-") and b"%%EOF" in body[-1024:]):
+        return "is not a PDF"
+    if suffix == ".parquet" and not (body.startswith(b"PAR1") and body[4:].endswith(b"PAR1")):
+        return "is not a Parquet file"
+    return ""
 
 
 def _text_fault(expected: ExpectedFile, body: bytes) -> str:
     lines = [line for line in decode(body).split("\n") if tokens(line)]
     if len(lines) != len(expected.lines):
         return f"has {len(lines)} lines of text, not {len(expected.lines)}"
-    pairs = zip(expected.lines, lines, strict=True)
-    return next((f"has {found!r} in place of {line!r}" for line, found in pairs if not same_line(line, found)), "")
-
-
-def _csv_fault(expected: ExpectedFile, body: bytes) -> str:
-    return table_difference(rows_in(expected.rows or ""), rows_in(decode(body)), expected.ordered)
-
-
-def _json_fault(expected: ExpectedFile, body: bytes) -> str:
-    actual = _exact_json(decode(body))
-    return json_difference(_exact_json(expected.value), actual) if expected.value else ""
+    for wanted, found in zip(expected.lines, lines, strict=True):
+        if not same_line(wanted, found):
+            return f"has {found!r} in place of {wanted!r}"
+    return ""
 
 
 def _exact_json(text: str) -> object:
     return json.loads(text, parse_float=Decimal, parse_int=Decimal)
-
-
-def _pdf_fault(expected: ExpectedFile, body: bytes) -> str:
-    return "" if body.startswith(b"%PDF-") and b"%%EOF" in body[-1024:] else "is not a PDF"
-
-
-def _parquet_fault(expected: ExpectedFile, body: bytes) -> str:
-    return "" if body.startswith(b"PAR1") and body[4:].endswith(b"PAR1") else "is not a Parquet file"
-
-
-def _cell(value: object) -> str:
-    return "" if value is None else str(value)
 
 
 def _workbook_fault(expected: ExpectedFile, body: bytes) -> str:
@@ -107,8 +89,7 @@ def _workbook_fault(expected: ExpectedFile, body: bytes) -> str:
             if name not in book.sheetnames:
                 return f"has no sheet {name!r}"
             rows = book[name].iter_rows(max_row=_MOST_ROWS, max_col=_MOST_COLUMNS, values_only=True)
-            actual = trimmed([list(map(_cell, row)) for row in rows])
-            if difference := table_difference(rows_in(table), actual, expected.ordered):
+            if difference := table_difference(rows_in(table), trimmed(rows), expected.ordered):
                 return f"{difference} in the sheet {name!r}"
     return ""
 
@@ -128,11 +109,11 @@ def _png_fault(expected: ExpectedFile, body: bytes) -> str:
     return ""
 
 
-def _database_fault(expected: ExpectedFile, parts: Mapping[str, bytes | None]) -> str:
+def _database_fault(expected: ExpectedFile, name: str, written: Mapping[str, bytes]) -> str:
     with scratch_folder() as folder:
-        for ending, body in parts.items():
-            if body is not None:
-                (folder / f"data{ending}").write_bytes(body)
+        for ending in SQLITE_ENDINGS:
+            if name + ending in written:
+                (folder / f"data{ending}").write_bytes(written[name + ending])
         with closing(sqlite3.connect(folder / "data")) as database:
             # A view can compute for ever, or build a value of any size.
             database.set_progress_handler(lambda: 1, _MOST_QUERY_STEPS)
@@ -150,7 +131,7 @@ def _query_fault(expected: ExpectedFile, database: sqlite3.Connection) -> str:
         return "has no tables"
     for query, table in expected.queries.items():
         wanted = rows_in(table)
-        actual = trimmed([list(map(_cell, row)) for row in database.execute(query).fetchmany(len(wanted) + 1)])
+        actual = trimmed(database.execute(query).fetchmany(len(wanted) + 1))
         if len(actual) > len(wanted):
             return f"has more than {len(wanted)} rows for {query}"
         if difference := table_difference(wanted, actual, ordered=True):

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, model_validator
 
 from ..state.paths import RelativePath
 from .matching import rows_in, tokens
@@ -28,31 +28,27 @@ def _is_table(text: str) -> str:
 
 
 Line = Annotated[str, AfterValidator(_has_a_value)]
-Table = Annotated[str, AfterValidator(_is_table)]
-"""CSV text, which keeps the number of decimals that each value is checked to."""
+CsvText = Annotated[str, AfterValidator(_is_table)]
+"""Text keeps the number of decimals that each value is checked to."""
 Channel = Annotated[int, Field(ge=0, le=255)]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Pixel(Strict):
-    at: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)]]
+class Pixel(BaseModel, frozen=True, extra="forbid"):
+    at: tuple[NonNegativeInt, NonNegativeInt]
     rgb: tuple[Channel, Channel, Channel]
 
 
-class ExpectedFile(Strict):
+class ExpectedFile(BaseModel, frozen=True, extra="forbid"):
     """With nothing stated, the file must not be empty, and must open as what its name says it is."""
 
     lines: list[Line] = []
-    rows: Table | None = None
-    sheets: dict[str, Table] = {}
+    rows: CsvText | None = None
+    sheets: dict[str, CsvText] = {}
     ordered: bool = False
     """Whether the order of `rows` and `sheets` counts below the header."""
     value: Annotated[str, AfterValidator(_is_json)] | None = None
     """JSON text."""
-    queries: dict[str, Table] = {}
+    queries: dict[str, CsvText] = {}
     size: tuple[int, int] | None = None
     pixels: list[Pixel] = []
 
@@ -64,7 +60,7 @@ class ExpectedFile(Strict):
         return self
 
 
-class Checks(Strict):
+class Checks(BaseModel, frozen=True, extra="forbid"):
     prints: list[Line] = []
     prints_exactly: list[Annotated[str, Field(pattern=r"\S")]] = []
     writes: dict[RelativePath, ExpectedFile] = {}

@@ -21,7 +21,7 @@ _NOT_READ_AS_TEXT = re.compile(r"[=+\-@＝＋－＠].*|0\d+|\d+[eE]\d+")  # noqa
 
 def records_json(records: Records) -> str:
     """One trial on each line, in a fixed order, so that a diff shows what changed."""
-    ordered = sorted(records.trials, key=_identity)
+    ordered = sorted(records.trials, key=lambda trial: trial.identity)
     trials = ",".join(f"\n    {json.dumps(trial.model_dump())}" for trial in ordered)
     setup = json.dumps(records.setup.model_dump())
     return f'{{\n  "format": {records.format},\n  "setup": {setup},\n  "trials": [{trials}\n  ]\n}}\n'
@@ -29,9 +29,10 @@ def records_json(records: Records) -> str:
 
 def trials_csv(records: Records) -> str:
     labels = {task.name: task for task in records.setup.tasks}
-    writer = csv.writer(written := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    written = io.StringIO()
+    writer = csv.writer(written, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(["benchmark", "model", "tier", "kind", *Trial.model_fields])
-    for trial in sorted(records.trials, key=_identity):
+    for trial in sorted(records.trials, key=lambda trial: trial.identity):
         label = labels.get(trial.task) or TaskLabel(name=trial.task)
         row = [records.setup.name, records.setup.model, label.tier, label.kind, *trial.model_dump().values()]
         writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
@@ -74,10 +75,6 @@ def _read_json(path: Path) -> object:
         raise InputError(f"{path} is not valid JSON ({error}).") from None
 
 
-def _identity(trial: Trial) -> tuple[str, int, str]:
-    return trial.task, trial.sample, trial.arm
-
-
 def _faults(records: Records) -> Iterator[str]:
     setup = records.setup
     tasks, arms = Counter(task.name for task in setup.tasks), Counter(setup.arms)
@@ -95,5 +92,5 @@ def _faults(records: Records) -> Iterator[str]:
             yield f"trial {number} is sample {trial.sample}, and its setup has samples 1 to {setup.samples}"
         if not math.isfinite(trial.seconds):
             yield f"trial {number} took no finite number of seconds"
-        if (first := seen.setdefault(_identity(trial), number)) != number:
+        if (first := seen.setdefault(trial.identity, number)) != number:
             yield f"trials {first} and {number} are both sample {trial.sample} of {trial.task!r} under {trial.arm!r}"

@@ -17,16 +17,16 @@ from ..state.options import Settings
 from ..state.project import Frozen, digest_of
 from ..state.text import shorten, visible
 from ..workspace.handover import RECORD_NAME, read_record
-from .contents import SQLITE_COMPANIONS, file_fault
+from .contents import SQLITE_ENDINGS, file_fault
 from .expectations import Checks
 from .matching import holds_exactly, same_line
 from .task import ENTRY_POINT, Task
-from .usage import WITNESS_FOLDER, usage_faults, witness_files
+from .witness import WITNESS_FOLDER, usage_faults, witness_files
 
 _LEFT_OUT = ("sample-output", WITNESS_FOLDER)
 
 
-class Verdict(Frozen):
+class Grade(Frozen):
     passed: bool
     reason: str = ""
     """Why it failed. This can quote an expected value, so it must never reach a prompt."""
@@ -36,7 +36,7 @@ class _CannotRun(Exception):
     """The message says why."""
 
 
-def grade(task: Task, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Verdict:
+def grade(task: Task, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
     """Install what the folder declares, and run it once. Trouble with the machine is raised, and is no verdict."""
     checks = task.checks
     try:
@@ -46,12 +46,12 @@ def grade(task: Task, files: Mapping[str, bytes], settings: Settings, cache: Pat
         return _failed(str(refusal))
     if execution.exit_code or execution.limit:
         return _failed(_ending(execution))
-    faults = [
-        *output_faults(checks, execution.stdout),
-        *filter(None, (file_fault(name, expected, written) for name, expected in checks.writes.items())),
-        *usage_faults(checks, program.files, written),
-    ]
-    return _failed("; ".join(faults[:3])) if faults else Verdict(passed=True)
+    faults = output_faults(checks, execution.stdout)
+    for name, expected in checks.writes.items():
+        if fault := file_fault(name, expected, written):
+            faults.append(fault)
+    faults += usage_faults(checks, program.files, written)
+    return _failed("; ".join(faults[:3])) if faults else Grade(passed=True)
 
 
 def output_faults(checks: Checks, output: str) -> list[str]:
@@ -61,8 +61,8 @@ def output_faults(checks: Checks, output: str) -> list[str]:
     return [f"it does not print {wanted!r}" for wanted in absent]
 
 
-def _failed(reason: str) -> Verdict:
-    return Verdict(passed=False, reason=shorten(visible(" ".join(reason.split())), 400))
+def _failed(reason: str) -> Grade:
+    return Grade(passed=False, reason=shorten(visible(" ".join(reason.split())), 400))
 
 
 def _program(checks: Checks, files: Mapping[str, bytes]) -> Program:
@@ -71,7 +71,7 @@ def _program(checks: Checks, files: Mapping[str, bytes]) -> Program:
         entry_point = read_record(files.get(RECORD_NAME)).entry_point or ENTRY_POINT
     except InputError as error:
         raise _CannotRun(str(error)) from error
-    stale = {name + ending for name in checks.writes for ending in ("", *SQLITE_COMPANIONS)}
+    stale = {name + ending for name in checks.writes for ending in SQLITE_ENDINGS}
     fresh = {name: files[name] for name in files if name not in stale and name.split("/")[0] not in _LEFT_OUT}
     if entry_point not in fresh:
         raise _CannotRun(f"there is no {entry_point} to run")

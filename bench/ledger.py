@@ -18,35 +18,28 @@ class Ledger:
         return [Setup.model_validate_json(text) for (text,) in rows]
 
     def save(self, setup: Setup) -> None:
-        self.database.execute(
-            "INSERT INTO benchmarks VALUES (?, ?, ?) "
-            "ON CONFLICT (name) DO UPDATE SET updated = excluded.updated, setup = excluded.setup",
-            *(setup.name, time.time(), setup.model_dump_json()),
-        )
+        sql = """INSERT INTO benchmarks VALUES (?, ?, ?)
+            ON CONFLICT (name) DO UPDATE SET updated = excluded.updated, setup = excluded.setup"""
+        self.database.execute(sql, setup.name, time.time(), setup.model_dump_json())
 
     def record(self, name: str, trial: Trial) -> None:
-        self.database.execute(
-            "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(name, trial.task, trial.sample, trial.arm, trial.model_dump_json()),
-        )
+        sql = "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        self.database.execute(sql, name, trial.task, trial.sample, trial.arm, trial.model_dump_json())
 
     def trials_of(self, name: str, task: str, sample: int) -> dict[str, Trial]:
-        rows = self.database.query(
-            "SELECT arm, trial FROM trials WHERE benchmark = ? AND task = ? AND sample = ?", name, task, sample
-        )
+        sql = "SELECT arm, trial FROM trials WHERE benchmark = ? AND task = ? AND sample = ?"
+        rows = self.database.query(sql, name, task, sample)
         return {arm: Trial.model_validate_json(text) for arm, text in rows}
 
     def records(self, name: str | None = None) -> Records:
         """By default, of the latest benchmark."""
         setups = self.setups()
-        setup = next((setup for setup in setups if name in (None, setup.name)), None)
+        if not setups:
+            raise InputError("No benchmark is stored yet; `sage bench run` starts one.")
+        setup = setups[0] if name is None else next((setup for setup in setups if setup.name == name), None)
         if setup is None:
-            known = f"the stored ones are {', '.join(setup.name for setup in setups[:10])}"
-            raise InputError(
-                f"There is no benchmark {name!r}; {known}."
-                if setups
-                else "No benchmark is stored yet; `sage bench run` starts one."
-            )
+            known = ", ".join(setup.name for setup in setups[:10])
+            raise InputError(f"There is no benchmark {name!r}; the stored ones are {known}.")
         rows = self.database.query("SELECT trial FROM trials WHERE benchmark = ?", setup.name)
         trials = [Trial.model_validate_json(text) for (text,) in rows]
-        return Records(setup=setup, trials=sorted(trials, key=lambda trial: (trial.task, trial.sample, trial.arm)))
+        return Records(setup=setup, trials=sorted(trials, key=lambda trial: trial.identity))

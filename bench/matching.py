@@ -6,7 +6,7 @@ An expected number sets its own tolerance: 12.50 is met by whatever rounds to it
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 
 Row = list[str]
@@ -64,11 +64,11 @@ def holds_exactly(expected: str, output: str) -> bool:
     return bool(re.search(before + text + after, output))
 
 
-def trimmed(rows: Sequence[Row]) -> list[Row]:
-    """Without spaces around cells, empty cells at the end of a row, and empty rows."""
+def trimmed(rows: Iterable[Iterable[object]]) -> list[Row]:
+    """As text, without spaces around cells, empty cells at the end of a row, and empty rows."""
     kept = []
     for row in rows:
-        cells = [cell.strip() for cell in row]
+        cells = ["" if cell is None else str(cell).strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -78,17 +78,18 @@ def trimmed(rows: Sequence[Row]) -> list[Row]:
 
 def rows_in(text: str) -> list[Row]:
     try:
-        return trimmed(list(csv.reader(io.StringIO(text), skipinitialspace=True)))
+        return trimmed(csv.reader(io.StringIO(text), skipinitialspace=True))
     except csv.Error as error:
         raise ValueError(str(error)) from error
 
 
-def _same_row(expected: Row, actual: Row) -> bool:
+def _same_cell(expected: str, actual: str) -> bool:
     """A cell such as 007 is a code, whose zeros count."""
-    return len(expected) == len(actual) and all(
-        wanted == found if _CODE.fullmatch(wanted) else same_value(wanted, found)
-        for wanted, found in zip(expected, actual, strict=True)
-    )
+    return expected == actual if _CODE.fullmatch(expected) else same_value(expected, actual)
+
+
+def _same_row(expected: Row, actual: Row) -> bool:
+    return len(expected) == len(actual) and all(map(_same_cell, expected, actual))
 
 
 def table_difference(expected: list[Row], actual: list[Row], ordered: bool) -> str:
@@ -97,10 +98,11 @@ def table_difference(expected: list[Row], actual: list[Row], ordered: bool) -> s
         return f"has {len(actual)} rows, not {len(expected)}"
     left = list(actual)
     for number, row in enumerate(expected, 1):
-        candidates = left[:1] if ordered or number == 1 else left
+        keeps_place = ordered or number == 1
+        candidates = left[:1] if keeps_place else left
         match = next((found for found in candidates if _same_row(row, found)), None)
         if match is None:
-            place = f" as row {number}" if ordered or number == 1 else ""
+            place = f" as row {number}" if keeps_place else ""
             return f"lacks {','.join(row)!r}{place}"
         left.remove(match)
     return ""

@@ -57,6 +57,14 @@ class Trial(Frozen):
     seconds: float = Field(ge=0)
     """Like the tokens, these include the plan and the first draft that the arms share."""
 
+    @property
+    def identity(self) -> tuple[str, int, str]:
+        return self.task, self.sample, self.arm
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
 
 class Records(BaseModel):
     """A whole benchmark, as `sage bench report --format records` prints it."""

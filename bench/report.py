@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from ..state.project import Frozen
 from .records import Records, Setup, Trial
@@ -97,7 +98,7 @@ def report_of(records: Records) -> Report:
     wanted = [trial for trial in records.trials if trial.task in tasks and 1 <= trial.sample <= setup.samples]
     trials = {arm: [trial for trial in wanted if trial.arm == arm] for arm in setup.arms}
     always = range(1, min(setup.max_iterations, _ITERATIONS_ALWAYS_LISTED) + 1)
-    iterations = sorted({*always, *(trial.iterations for own in trials.values() for trial in own if trial.passed)})
+    iterations = sorted({*always, *(trial.iterations for trial in wanted if trial.passed and trial.arm in trials)})
     arms = [_arm_report(arm, own, setup, iterations) for arm, own in trials.items()]
     comparisons = [_comparison(arm, baseline, trials) for arm, baseline in _pairs(setup.arms)]
     return Report(
@@ -111,7 +112,6 @@ def report_of(records: Records) -> Report:
 
 def _arm_report(arm: str, trials: Sequence[Trial], setup: Setup, iterations: Sequence[int]) -> ArmReport:
     outcomes, passed = _outcomes(trials), sum(trial.passed for trial in trials)
-    tokens = sum(trial.prompt_tokens + trial.completion_tokens for trial in trials)
     most_samples = max(map(len, outcomes.values()), default=0)
     return ArmReport(
         arm=arm,
@@ -122,7 +122,7 @@ def _arm_report(arm: str, trials: Sequence[Trial], setup: Setup, iterations: Seq
         false_successes=sum(map(is_false_success, trials)),
         first_drafts_passed=sum(trial.first_draft_passed for trial in trials),
         regressions=sum(map(is_regression, trials)),
-        tokens_per_success=tokens / passed if passed else None,
+        tokens_per_success=sum(trial.tokens for trial in trials) / passed if passed else None,
         seconds_per_success=sum(trial.seconds for trial in trials) / passed if passed else None,
         pass_at_k=[_pass_at(k, outcomes) for k in range(1, most_samples + 1)],
         by_iteration=[_by_iteration(most, trials) for most in iterations] if trials else [],
@@ -170,7 +170,8 @@ def _groups(labels: Mapping[str, str], outcomes: Outcomes) -> list[Group]:
 def _pairs(arms: Sequence[str]) -> list[tuple[str, str]]:
     """Each an arm and its baseline. No pair comes twice, in either order."""
     pairs: list[tuple[str, str]] = []
-    for arm, baseline in [*((arm, baseline) for baseline in _BASELINES for arm in arms), _PAPER_ARMS]:
+    candidates = [(arm, baseline) for baseline in _BASELINES for arm in arms]
+    for arm, baseline in [*candidates, _PAPER_ARMS]:
         if arm != baseline and {arm, baseline} <= set(arms) and (baseline, arm) not in pairs:
             pairs.append((arm, baseline))
     return pairs
@@ -178,13 +179,12 @@ def _pairs(arms: Sequence[str]) -> list[tuple[str, str]]:
 
 def _comparison(arm: str, baseline: str, trials: Mapping[str, Sequence[Trial]]) -> Comparison | None:
     ours, theirs = _outcomes(trials[arm]), _outcomes(trials[baseline])
-    shared = {task: both for task in ours if (both := ours[task].keys() & theirs.get(task, {}).keys())}
+    shared = {task: ours[task].keys() & theirs.get(task, {}).keys() for task in ours}
+    shared = {task: samples for task, samples in shared.items() if samples}
     if not shared:
         return None
-    first, second = (
-        [sum(side[task][sample] for sample in samples) / len(samples) for task, samples in shared.items()]
-        for side in (ours, theirs)
-    )
+    first = [fmean(ours[task][sample] for sample in samples) for task, samples in shared.items()]
+    second = [fmean(theirs[task][sample] for sample in samples) for task, samples in shared.items()]
     differences = [one - other for one, other in zip(first, second, strict=True)]
     return Comparison(
         arm=arm,

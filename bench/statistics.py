@@ -57,8 +57,9 @@ def signed_rank_test(differences: Sequence[float]) -> SignedRankTest:
     nonzero = list(filter(None, map(_tidy, differences)))
     if not nonzero:
         return SignedRankTest(statistic=0, p_value=1)
-    found, sizes = scipy.stats.wilcoxon(nonzero, method="exact"), list(map(abs, nonzero))
-    statistic, tied = float(found.statistic), len(set(sizes)) < len(sizes)
+    found = scipy.stats.wilcoxon(nonzero, method="exact")
+    statistic, sizes = float(found.statistic), [abs(difference) for difference in nonzero]
+    tied = len(set(sizes)) < len(sizes)
     return SignedRankTest(statistic=statistic, p_value=_p_given_ties(statistic, sizes) if tied else found.pvalue)
 
 

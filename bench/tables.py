@@ -27,15 +27,13 @@ def facts(report: Report) -> list[str]:
 
 
 def shortfall(report: Report) -> str:
-    if not report.missing:
-        return ""
-    return (
-        f"Missing: {report.missing:,} of {counted(report.missing + report.trials, 'trial')}. None counts as a failure."
-    )
+    wanted = counted(report.missing + report.trials, "trial")
+    return f"Missing: {report.missing:,} of {wanted}. None counts as a failure." if report.missing else ""
 
 
 def interval(rate: Estimate, sign: str = "") -> str:
-    return f"{rate.low * 100:{sign}.0f} to {rate.high * 100:{sign}.0f}{'*' * (rate.method == 'bound')}"
+    footnote_mark = "*" if rate.method == "bound" else ""
+    return f"{rate.low * 100:{sign}.0f} to {rate.high * 100:{sign}.0f}{footnote_mark}"
 
 
 def percent(rate: Estimate) -> str:
@@ -58,7 +56,9 @@ def _pass_at(k: int, arm: ArmReport, report: Report) -> str:
     if k > len(arm.pass_at_k):
         return "-"
     found = arm.pass_at_k[k - 1]
-    return percent(found.rate) + f", {counted(found.tasks, 'task')}" * (found.tasks < len(report.setup.tasks))
+    if found.tasks < len(report.setup.tasks):
+        return f"{percent(found.rate)}, {counted(found.tasks, 'task')}"
+    return percent(found.rate)
 
 
 def costs(report: Report) -> Table:
@@ -97,19 +97,16 @@ def groupings(report: Report) -> dict[str, dict[str, list[Group]]]:
     return {title: groups for title, groups in both.items() if any(groups.values())}
 
 
-def share(group: Group) -> str:
+def _share(group: Group) -> str:
     return f"{group.rate.value:.0%} ({group.passed}/{group.trials})" if group.rate else "-"
 
 
 def by_group(report: Report) -> list[Table]:
-    return [
-        Table(
-            title,
-            ["Arm", *(group.name for group in next(iter(arms.values())))],
-            [[arm, *map(share, groups)] for arm, groups in arms.items()],
-        )
-        for title, arms in groupings(report).items()
-    ]
+    tables = []
+    for title, arms in groupings(report).items():
+        header = ["Arm", *(group.name for group in arms[report.arms[0].arm])]
+        tables.append(Table(title, header, [[arm, *map(_share, groups)] for arm, groups in arms.items()]))
+    return tables
 
 
 def comparisons(report: Report) -> list[Table]:
@@ -125,7 +122,8 @@ def comparisons(report: Report) -> list[Table]:
     )
     note = _with_footnote(note, [row for own in rows.values() for row in own])
     header = ["Arm", "Tasks", "Won-lost", "Difference", "p", "A12"]
-    return [Table(f"Against {name}", header, own, note * (name == list(rows)[-1])) for name, own in rows.items()]
+    last = next(reversed(rows), None)
+    return [Table(f"Against {name}", header, own, note if name == last else "") for name, own in rows.items()]
 
 
 def _compared(comparison: Comparison) -> list[str]:
@@ -141,4 +139,5 @@ def _compared(comparison: Comparison) -> list[str]:
 
 
 def _with_footnote(note: str, rows: Sequence[Sequence[str]]) -> str:
-    return note + f"\n{_BOUND}" * any("*" in cell for row in rows for cell in row[1:])
+    is_marked = any("*" in cell for row in rows for cell in row[1:])
+    return f"{note}\n{_BOUND}" if is_marked else note

@@ -92,7 +92,10 @@ def _load(suite: Suite, folder: Path) -> Task:
     path = folder / _DESCRIPTIONS[suite]
     text = decode(path.read_bytes())
     try:
-        return _build_task(folder, text) if suite == "build" else _repair_case(folder, text)
+        if suite == "repair":
+            return _repair_case(folder, text)
+        described = _TaskFile.model_validate(tomllib.loads(text))
+        return Task(name=folder.name, reference=_files_in(folder / "reference"), **dict(described))
     except ValidationError as error:
         raise InputError(visible(f"{path}: {_cause(error)}.")) from error
     except (ValueError, RecursionError) as error:
@@ -109,11 +112,6 @@ def _cause(error: ValidationError) -> str:
         return f"{key} is missing"
     message = first["msg"].removeprefix("Value error, ")
     return f"{key}: {message}" if key else message
-
-
-def _build_task(folder: Path, text: str) -> Task:
-    described = _TaskFile.model_validate(tomllib.loads(text))
-    return Task(name=folder.name, reference=_files_in(folder / "reference"), **dict(described))
 
 
 def _repair_case(folder: Path, text: str) -> Task:

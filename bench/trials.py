@@ -15,13 +15,13 @@ from ..state.run import Delivery, RunState
 from ..store.runs import StoredRun
 from ..workspace.delivery import tree_of, write_files
 from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
-from .grader import Verdict, grade
+from .grader import Grade, grade
 from .ledger import Ledger
 from .records import Setup, Trial
 from .task import Task
 
 _RESAMPLING_TEMPERATURE = 0.8
-_PLANNED, _DRAFTED = 1, 2
+_PLAN_STEP, _DRAFT_STEP = 1, 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Sample:
     def __call__(self, runner: Runner) -> None:
         ledger, arms = Ledger(runner.store.database), _Arms(self, runner)
         for arm in self.setup.arms:
-            if arm not in (recorded := self.recorded(ledger)):
+            recorded = self.recorded(ledger)
+            if arm not in recorded:
                 trial = arms.resampled(recorded[ADAPTIVE]) if arm == RESAMPLE else arms.trial(arm, arms.run(arm))
                 ledger.record(self.setup.name, trial)
 
@@ -48,33 +49,34 @@ class Sample:
 class _Arms:
     sample: Sample
     runner: Runner
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    grades: dict[str, Grade] = field(default_factory=dict)
     """By delivered content, so that arms which deliver the same files cannot differ by chance."""
 
     def run(self, arm: str) -> StoredRun:
         options = options_for(arm, self.sample.setup)
         if self.sample.setup.suite == "repair":
             return self._finished(arm, partial(self._store_repair, options))
-        return self._forked(arm, options, _DRAFTED, self.sample.settings)
+        return self._forked(arm, options, _DRAFT_STEP, self.sample.settings)
 
     def resampled(self, adaptive: Trial) -> Trial:
         """New drafts of the plan, with no repair, until one is verified or adaptive's tokens are spent."""
-        sample, budget = self.sample, adaptive.prompt_tokens + adaptive.completion_tokens
-        hot = sample.settings.model_copy(update={"temperature": sample.settings.temperature or _RESAMPLING_TEMPERATURE})
+        settings, options = self.sample.settings, options_for(RESAMPLE, self.sample.setup)
+        hot = settings.model_copy(update={"temperature": settings.temperature or _RESAMPLING_TEMPERATURE})
         trial = self.trial(RESAMPLE, self.run(RESAMPLE))
-        while not trial.verified and trial.iterations and trial.prompt_tokens + trial.completion_tokens < budget:
-            run = self._forked(f"{RESAMPLE} {trial.iterations + 1}", options_for(RESAMPLE, sample.setup), _PLANNED, hot)
-            draw, plan = self.trial(RESAMPLE, run), run.state(_PLANNED)
-            totals = {name: getattr(trial, name) + getattr(draw, name) - once for name, once in _cost(plan).items()}
+        while not trial.verified and trial.iterations and trial.tokens < adaptive.tokens:
+            run = self._forked(f"{RESAMPLE} {trial.iterations + 1}", options, _PLAN_STEP, hot)
+            draw, plan = self.trial(RESAMPLE, run), run.state(_PLAN_STEP)
             if draw.model_calls == plan.usage.model_calls:  # --max-tokens allows no draft at all
                 break
+            # Both include the cost of the plan, which was paid once.
+            totals = {name: getattr(trial, name) + getattr(draw, name) - once for name, once in _cost(plan).items()}
             kept = {"iterations": trial.iterations + 1, "first_draft_passed": trial.first_draft_passed}
             trial = (draw if draw.iterations else trial).model_copy(update=totals | kept)
         return trial
 
     def trial(self, arm: str, run: StoredRun) -> Trial:
         state = run.state()
-        verdict = self._grade(state, run)
+        graded = self._grade(state, run)
         first = Delivery(attempt=1, verified=False) if state.attempts else None
         return Trial(
             task=self.sample.task.name,
@@ -82,27 +84,26 @@ class _Arms:
             arm=arm,
             run_id=run.id,
             verified=state.status == "verified",
-            passed=verdict.passed,
+            passed=graded.passed,
             first_draft_passed=self._grade(state.model_copy(update={"delivery": first}), run).passed,
-            reason=verdict.reason,
+            reason=graded.reason,
             stop_reason=state.stop_reason,
             iterations=state.iterations,
             **_cost(state),
         )
 
-    def _grade(self, state: RunState, run: StoredRun) -> Verdict:
+    def _grade(self, state: RunState, run: StoredRun) -> Grade:
         if state.delivery is None:
-            return Verdict(passed=False, reason="no project was written")
+            return Grade(passed=False, reason="no project was written")
         files = dict(delivered_files(state, run.blobs))
         key = repr(sorted(tree_of(files).items()))
-        if key not in self.verdicts:
-            self.verdicts[key] = grade(self.sample.task, files, self.sample.settings, self.runner.config.cache)
-        return self.verdicts[key]
+        if key not in self.grades:
+            self.grades[key] = grade(self.sample.task, files, self.sample.settings, self.runner.config.cache)
+        return self.grades[key]
 
     def _forked(self, label: str, options: Options, step: int, settings: Settings) -> StoredRun:
-        request = RunRequest(
-            "run", self.sample.task.goal, drafting_options(self.sample.setup), settings, delivers=False
-        )
+        drafting = drafting_options(self.sample.setup)
+        request = RunRequest("run", self.sample.task.goal, drafting, settings, delivers=False)
         draft = self._finished("draft", partial(self.runner.enqueue, request=request))
         if draft.state().awaits_draft:
             return draft

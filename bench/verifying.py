@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ..state.options import Settings
 from .grader import grade
@@ -18,14 +17,10 @@ for path in map(Path, {files!r}):
 """
 
 
-class Finding(NamedTuple):
-    name: str
-    problems: list[str]
-
-
-def verify(tasks: Iterable[Task], settings: Settings, cache: Path) -> Iterator[Finding]:
+def verify(tasks: Iterable[Task], settings: Settings, cache: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each task's name and problems."""
     for task in tasks:
-        yield Finding(task.name, list(_problems(task, settings, cache)))
+        yield task.name, list(_problems(task, settings, cache))
 
 
 def _problems(task: Task, settings: Settings, cache: Path) -> Iterator[str]:
