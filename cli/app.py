@@ -221,11 +221,11 @@ def batch(
 ) -> None:
     """Build a project for each goal in a file. The same command goes on where it stopped."""
     with reporting_errors(json):
-        from ..runs.batch.jobs import Spread
+        from ..runs.batch.jobs import Parallelism
         from .batching import run_batch
         from .requests import Order
 
-        run_batch(file, Order("run", checks, sandbox, loop), output, Spread(**asdict(spread)), json)
+        run_batch(file, Order("run", checks, sandbox, loop), output, Parallelism(**asdict(spread)), json)
 
 
 @app.command(rich_help_panel=_TOOLS)

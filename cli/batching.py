@@ -10,8 +10,8 @@ import typer
 
 from ..config import Config
 from ..runs.batch.goals import RESULTS, Batch, opened, requests_for
-from ..runs.batch.jobs import Spread
-from ..runs.batch.pool import check_spread, executor
+from ..runs.batch.jobs import Parallelism
+from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.batch.rows import read_sheet
 from ..runs.requests import checked_settings
 from ..runs.runner import Runner
@@ -28,12 +28,12 @@ from .terminal import console, say
 _STYLES = {"verified": "green", "failed": "red"}
 
 
-def run_batch(file: Path, order: Order, output: Path | None, spread: Spread, as_json: bool) -> None:
+def run_batch(file: Path, order: Order, output: Path | None, spread: Parallelism, as_json: bool) -> None:
     config, sheet, err = Config.load(), read_sheet(file), console(stderr=True)
     common = order.request(config)
     checked_settings(common.settings, RunState())
     requests = requests_for(sheet, common)
-    check_spread(spread, common.settings, config)
+    check_parallelism(spread, common.settings, config)
     for warning in [*common.warnings, *(f"{name!r} is not a field, and is ignored." for name in sorted(sheet.ignored))]:
         say(err, f"warning: {warning}", "yellow")
     folder = (output or Path(f"{file.stem}-projects")).expanduser().resolve()
@@ -53,11 +53,11 @@ def run_batch(file: Path, order: Order, output: Path | None, spread: Spread, as_
     raise typer.Exit(unfinished_code(stops) if left else ExitCode.NOT_SOLVED if counts["failed"] else ExitCode.VERIFIED)
 
 
-def _run_unfinished(batch: Batch, settings: Settings, spread: Spread) -> None:
+def _run_unfinished(batch: Batch, settings: Settings, spread: Parallelism) -> None:
     if not (goals := batch.unfinished()):
         return
     total, config = len(batch.goals), batch.runner.config
-    with Progress(doing="batch") as progress, executor(spread, settings, config, progress) as workers:
+    with Progress(doing="batch") as progress, open_pool(spread, settings, config, progress) as workers:
         for done, (goal, trouble) in enumerate(workers.run(map(batch.stored, goals)), total - len(goals) + 1):
             result = batch.collect(goal)
             why = shorten(" ".join((trouble or next(iter(result.unmet), "")).split()), 300)

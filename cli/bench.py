@@ -38,13 +38,13 @@ def run(
     """Run a benchmark. The same command goes on where it stopped."""
     with reporting_errors(json):
         from ..bench.task import load_tasks
-        from ..runs.batch.jobs import Spread
+        from ..runs.batch.jobs import Parallelism
         from .benchmarking import Experiment, run_benchmark
         from .requests import Order
 
         experiment = Experiment(name, suite, load_tasks(suite, folder, only or []), arms or [], samples)
         order = Order("run", CheckFlags(), sandbox, LoopFlags(**asdict(model)))
-        run_benchmark(experiment, order, Spread(**asdict(spread)), json)
+        run_benchmark(experiment, order, Parallelism(**asdict(spread)), json)
 
 
 @bench.command()

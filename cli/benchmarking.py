@@ -16,8 +16,8 @@ from ..bench.verifying import verify
 from ..config import Config, key_for
 from ..llm.sharing import model_name
 from ..runs.batch.goals import alone
-from ..runs.batch.jobs import Spread
-from ..runs.batch.pool import check_spread, executor
+from ..runs.batch.jobs import Parallelism
+from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.requests import RunRequest, checked_settings
 from ..state.run import RunState
 from ..store.store import open_store
@@ -38,7 +38,7 @@ class Experiment:
     samples: int
 
 
-def run_benchmark(experiment: Experiment, order: Order, spread: Spread, as_json: bool) -> None:
+def run_benchmark(experiment: Experiment, order: Order, spread: Parallelism, as_json: bool) -> None:
     config = Config.load()
     request = order.request(config)
     setup = _setup(experiment, request, spread, config)
@@ -53,11 +53,11 @@ def run_benchmark(experiment: Experiment, order: Order, spread: Spread, as_json:
     raise typer.Exit(unfinished_code(stops) if left else 0)
 
 
-def _setup(experiment: Experiment, request: RunRequest, spread: Spread, config: Config) -> Setup:
+def _setup(experiment: Experiment, request: RunRequest, spread: Parallelism, config: Config) -> Setup:
     arms, settings = chosen_arms(experiment.suite, experiment.arms), request.settings
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
-    check_spread(spread, settings, config, needs_model)
+    check_parallelism(spread, settings, config, needs_model)
     with Progress() as progress:
         model = model_name(settings.endpoint, key_for(settings.endpoint), config.cache, progress) if needs_model else ""
     if settings.endpoint.base_url and needs_model:
@@ -66,13 +66,13 @@ def _setup(experiment: Experiment, request: RunRequest, spread: Spread, config: 
     return setup_for(name, suite, tasks, arms, experiment.samples, model, request.options, settings)
 
 
-def _run(samples: list[Sample], spread: Spread, config: Config, ledger: Ledger) -> None:
+def _run(samples: list[Sample], spread: Parallelism, config: Config, ledger: Ledger) -> None:
     if not samples:
         return
     setup, settings = samples[0].setup, samples[0].settings
     with (
         Progress(doing="benchmark") as progress,
-        executor(spread, settings, config, progress, uses_model(setup)) as pool,
+        open_pool(spread, settings, config, progress, uses_model(setup)) as pool,
     ):
         for done, (sample, trouble) in enumerate(pool.run(samples), 1):
             trials = sample.recorded(ledger)

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,6 +22,7 @@ from ..state.observer import Observer
 from ..state.run import Result
 from ..store.runs import Activity, StoredRun
 from ..store.store import open_store
+from ..threads import in_background
 from ..workspace.delivery import write_files
 from .requests import RunRequest
 from .runner import Runner
@@ -58,19 +58,18 @@ class Fork:
 Launch = Start | Resume | Fork
 
 
-def launch(job: Launch) -> Future[str]:
+def launch(action: Launch) -> Future[str]:
     """Gives the run's id once it is under way, or the SageError that kept it from starting."""
     # -P keeps the working folder, which may hold a stranger's modules, off the import path.
     command = [sys.executable, "-P", "-c", _PROGRAM]
-    with tempfile.TemporaryFile() as order:
-        pickle.dump(job, order)
-        order.seek(0)
+    with tempfile.TemporaryFile() as pickled:
+        pickle.dump(action, pickled)
+        pickled.seek(0)
         process = subprocess.Popen(
-            command, stdin=order, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+            command, stdin=pickled, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
         )
-    started: Future[str] = Future()
-    threading.Thread(target=_await_answer, args=(process, started), daemon=True).start()
-    return started
+    in_background(process.wait)  # or it would stay a zombie
+    return in_background(lambda: _await_run_id(process))
 
 
 def stop(run: StoredRun) -> None:
@@ -101,17 +100,16 @@ def _is_own_process(process: psutil.Process, run: StoredRun) -> bool:
     return any(Path(file.path) == run.lock_path.resolve() for file in process.open_files())
 
 
-def _await_answer(process: subprocess.Popen[bytes], started: Future[str]) -> None:
+def _await_run_id(process: subprocess.Popen[bytes]) -> str:
     assert process.stdout is not None
-    with process:
-        try:
+    try:
+        with process.stdout:
             answer = json.loads(process.stdout.readline())
-        except ValueError:
-            answer = {"error": "The run's process ended before it began; `sage doctor` checks the set-up."}
-        if "run_id" in answer:
-            started.set_result(answer["run_id"])
-        else:
-            started.set_exception((InputError if answer.get("bad_input") else UnavailableError)(answer["error"]))
+    except ValueError:
+        raise UnavailableError("The run's process ended before it began; `sage doctor` checks the set-up.") from None
+    if "run_id" in answer:
+        return str(answer["run_id"])
+    raise InputError(answer["error"]) if answer["bad_input"] else UnavailableError(answer["error"])
 
 
 class _Announcer(Observer):
@@ -143,23 +141,23 @@ def main() -> None:
         signal.signal(interruption, signal.default_int_handler)
     announcer = _Announcer()
     try:
-        job, config = pickle.load(sys.stdin.buffer), Config.load()
+        action, config = pickle.load(sys.stdin.buffer), Config.load()
         with open_store(config) as store:
-            result = _carry_out(job, Runner(config, store, announcer), Path(announcer.uploads.name))
+            result = _carry_out(action, Runner(config, store, announcer), Path(announcer.uploads.name))
         announcer.answer(run_id=result.run_id)
     except (Exception, KeyboardInterrupt) as error:
         _report(error, announcer)
 
 
-def _carry_out(job: Launch, runner: Runner, uploads: Path) -> Result:
-    if isinstance(job, Start):
-        write_files(job.uploads, (), uploads)
-        inputs = [*job.request.inputs, *(uploads / name for name in job.uploads)]
-        return runner.start(replace(job.request, inputs=inputs))
-    run = runner.store.find(job.run_id)
-    if isinstance(job, Fork):
-        return runner.fork(run, job.step, job.steering, job.output_dir)
-    return replace(runner, reviewer=lambda state: job.decision).resume(run, job.steering)
+def _carry_out(action: Launch, runner: Runner, uploads: Path) -> Result:
+    if isinstance(action, Start):
+        write_files(action.uploads, (), uploads)
+        inputs = [*action.request.inputs, *(uploads / name for name in action.uploads)]
+        return runner.start(replace(action.request, inputs=inputs))
+    run = runner.store.find(action.run_id)
+    if isinstance(action, Fork):
+        return runner.fork(run, action.step, action.steering, action.output_dir)
+    return replace(runner, reviewer=lambda state: action.decision).resume(run, action.steering)
 
 
 def _report(error: BaseException, announcer: _Announcer) -> None:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from ..state.options import Endpoint
 from ..state.project import digest_of
@@ -17,14 +17,14 @@ def call_slot(database: Database, slots: int | None, endpoint: Endpoint) -> Iter
     """Each slot is a lock in the store, so one whose holder dies is free again."""
     place = digest_of(str(endpoint.base_url).encode())[:12]
     with ExitStack() as held:
-        while slots and not any(_take(database, f"call-{place}-{n}", held) for n in random.sample(range(slots), slots)):
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        if slots:
+            _take_any(database, [f"call-{place}-{number}" for number in range(slots)], held)
         yield
 
 
-def _take(database: Database, name: str, held: ExitStack) -> bool:
-    try:
-        held.enter_context(database.lock(name, patience=0))
-    except Busy:
-        return False
-    return True
+def _take_any(database: Database, locks: list[str], held: ExitStack) -> None:
+    while True:
+        for lock in random.sample(locks, len(locks)):
+            with suppress(Busy):
+                return held.enter_context(database.lock(lock, patience=0))
+        time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -1,17 +1,17 @@
-"""The bubblewrap command line: a new root that holds only what the invocation may see."""
+"""The bubblewrap command line: a new root that holds only what the program may see."""
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..state.errors import UnavailableError
+from .instructions import STATUS_FD
 from .invocation import Invocation
-from .system_paths import system_paths
 
 
-def bubblewrap_command(invocation: Invocation, status_fd: int) -> list[str]:
-    """bwrap reports on `status_fd` whether the command ever ran."""
+def bubblewrap_command(invocation: Invocation) -> list[str]:
+    """Up to the program's own command. bwrap reports on STATUS_FD whether that ever ran."""
     bwrap = shutil.which("bwrap")
     if bwrap is None:
         raise UnavailableError("bwrap is not installed")
@@ -22,33 +22,26 @@ def bubblewrap_command(invocation: Invocation, status_fd: int) -> list[str]:
         *("--cap-drop", "ALL"),
         "--die-with-parent",
         "--new-session",
-        *("--json-status-fd", str(status_fd)),
+        *("--json-status-fd", str(STATUS_FD)),
         *("--proc", "/proc", "--dev", "/dev"),
-        *_private_folders(invocation.scratch),
-        *_mounts(invocation),
+        # On disk, since a tmpfs is memory that no process is charged for.
+        # New each time, since an earlier program in this scratch folder may have left a link under any known name.
+        *("--bind", tempfile.mkdtemp(prefix="private-", dir=invocation.scratch), "/tmp"),
+        *("--bind", tempfile.mkdtemp(prefix="private-", dir=invocation.scratch), "/dev/shm"),
+        *_mounts(invocation.readable, invocation.writable),
         *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         *("--chdir", str(invocation.workdir)),
-        "--",
-        *invocation.argv,
     ]
 
 
-def _private_folders(scratch: Path) -> Iterator[str]:
-    # On disk, since a tmpfs is memory that no process is charged for.
-    # New each time, since an earlier invocation in this scratch folder may have left a link under any known name.
-    for inside in ("/tmp", "/dev/shm"):
-        yield from ("--bind", tempfile.mkdtemp(prefix="private-", dir=scratch), inside)
-
-
-def _mounts(invocation: Invocation) -> Iterator[str]:
+def _mounts(readable: Sequence[Path], writable: Sequence[Path]) -> Iterator[str]:
     """Each path at its real place, with the links that lead there. The deeper of two nested paths decides."""
-    readable = [*system_paths(invocation.network), *invocation.readable]
-    writable = [invocation.workdir, invocation.scratch, *invocation.writable]
     binds = {path.resolve(): "--ro-bind" for path in readable} | {path.resolve(): "--bind" for path in writable}
     for path in sorted(binds):
         yield from (binds[path], str(path), str(path))
-    for link in sorted({link for path in (*readable, *writable) for link in _links_leading_to(path)}):
-        if not binds.keys() & set(link.parents):
+    links = {link for path in (*readable, *writable) for link in _links_leading_to(path)}
+    for link in sorted(links):
+        if binds.keys().isdisjoint(link.parents):
             yield from ("--symlink", str(link.readlink()), str(link))
 
 

@@ -21,7 +21,7 @@ from ..threads import in_background
 from .interpreter import Interpreter
 from .scratch import remove_tree, scratch_folder
 from .uv import Uv, complaint, is_machine_trouble
-from .warming import INSTALLED, WARM, borrow_bytecode, site_packages, warm
+from .warming import COMPILED, INSTALLED, borrow_bytecode, site_packages, warm
 
 _WHEELS_ONLY = ("--only-binary", ":all:")
 
@@ -63,7 +63,6 @@ class Environments:
     @contextmanager
     def preparing(self, requirements: Sequence[str]) -> Iterator[None]:
         """Install a guess while the block runs. Any trouble shows again when an environment is really needed."""
-
         quiet = replace(self, observer=Observer(), allow_build=False, _resolved={})
         guess = in_background(lambda: quiet.prepare(requirements, ()) if requirements else None)
         yield
@@ -83,10 +82,11 @@ class Environments:
         result = self.uv.run([*arguments, *_WHEELS_ONLY], stdin)
         if is_machine_trouble(result):
             from_cache = self.uv.run([*arguments, *_WHEELS_ONLY, "--offline"], stdin)
-            result = from_cache if from_cache.returncode == 0 else result
+            if from_cache.returncode == 0:
+                return from_cache
         if result.returncode and self.allow_build and "wheel" in complaint(result).lower():
             self.observer.note("Building from source, inside the sandbox.")
-            result = self.uv.run_building(arguments, stdin, self.isolation, self.interpreter.prefix, [writable])
+            result = self.uv.run_building(arguments, stdin, self.isolation, self.interpreter.prefix, writable)
         if result.returncode:
             raise NotInstallable(complaint(result))
         return result
@@ -94,15 +94,16 @@ class Environments:
     def provide(self, environment: Environment, bytecode: bool = True) -> Path:
         """The folder that holds exactly these pins. It counts as built only once its marker exists."""
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
-        link = ["--link-mode=copy"] if self.isolation == "none" else []
-        identity = [str(self.interpreter.path), self.interpreter.version, *link, *sorted(environment.pins)]
+        link_flags = ["--link-mode=copy"] if self.isolation == "none" else []
+        identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]
         path = self.folder / digest_of("\n".join(identity).encode())[:20]
-        installed, compiled = path / INSTALLED, path / WARM
-        if not (compiled if bytecode else installed).exists():
+        installed, compiled = path / INSTALLED, path / COMPILED
+        ready = compiled if bytecode else installed
+        if not ready.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{path}.lock"):
                 if not installed.exists():
-                    self._install(path, environment.pins, link)
+                    self._install(path, environment.pins, link_flags)
                     borrow_bytecode(path)
                     installed.touch()
                 if bytecode and not compiled.exists():
@@ -111,7 +112,7 @@ class Environments:
                     compiled.touch()
         return path
 
-    def _install(self, path: Path, pins: list[str], link: list[str]) -> None:
+    def _install(self, path: Path, pins: list[str], link_flags: list[str]) -> None:
         remove_tree(path)
         made = self.uv.run(["venv", "--no-project", "--python", str(self.interpreter.path), str(path)])
         if made.returncode:
@@ -119,18 +120,8 @@ class Environments:
         if pins:
             self.observer.note(f"Installing {counted(len(pins), 'package')}.")
             # uv starts the environment's Python only before it installs, when no package's .pth file can run.
-            arguments = [
-                "pip",
-                "install",
-                "--python",
-                str(path),
-                "--no-deps",
-                "--no-compile-bytecode",
-                *link,
-                "-r",
-                "-",
-            ]
-            self._uv(arguments, _lines(pins), path)
+            flags = ["--python", str(path), "--no-deps", "--no-compile-bytecode", *link_flags]
+            self._uv(["pip", "install", *flags, "-r", "-"], _lines(pins), path)
 
     def providers(self, environment: Environment) -> dict[str, str]:
         """The installed distribution behind each top-level module, read from metadata without importing any."""
@@ -145,8 +136,10 @@ class Environments:
 
 def optional_dependencies(environment: Path, libraries: Collection[str]) -> set[str]:
     """The packages that these installed libraries list under their extras."""
-    installed = distributions(path=[str(site_packages(environment))])
-    lines = (line for found in installed if canonicalize_name(found.name) in libraries for line in found.requires or [])
+    lines: list[str] = []
+    for library in distributions(path=[str(site_packages(environment))]):
+        if canonicalize_name(library.name) in libraries:
+            lines += library.requires or []
     return {name_of(line) for line in lines if "extra ==" in line and is_requirement(line)}
 
 

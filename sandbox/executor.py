@@ -46,7 +46,7 @@ class Executor:
     def execute(
         self, program: Program, environment: Environment, probe: Probe = "off", expected: Collection[str] = ()
     ) -> Execution:
-        # Older releases are tried once or twice, which does not repay compiling them.
+        # Only older releases run with all warnings. They are tried once or twice, which does not repay compiling them.
         venv = self.environments.provide(environment, bytecode=probe != "all warnings")
         with scratch_folder() as folder:
             workdir, reports = Workdir(folder / "project", program), folder / "scratch"
@@ -55,7 +55,9 @@ class Executor:
             lend_font_lists(venv, reports)
             invocation = self._invocation(workdir, reports, venv, probe)
             outcome = run_isolated(invocation, self.environments.isolation)
-            _check_disk(outcome, folder)
+            # A full disk is not the project's fault, so no repair is spent on it.
+            if outcome.exit_code and "No space left" in outcome.stderr and shutil.disk_usage(folder).free < 2**20:
+                raise UnavailableError(f"The disk that holds {folder.parent} is full.")
             tidy = self._tidier(folder, venv)
 
             def report(name: str) -> str:
@@ -66,6 +68,11 @@ class Executor:
             tests, crash = tally or (None, None)
             if outcome.limit == "time":
                 crash = parse_stack_dump(tidy(report("stack")))
+            written = workdir.collect(self.keep, expected)
+            notes = workdir.notes[:5]
+            if outcome.truncated:
+                size = invocation.limits.output_bytes
+                notes.append(f"The output passed the output limit of {size} bytes; its head and tail were kept.")
             return Execution(
                 exit_code=outcome.exit_code,
                 stdout=stdout,
@@ -73,16 +80,17 @@ class Executor:
                 seconds=round(outcome.seconds, 3),
                 limit=invocation.limits.describe(outcome.limit) if outcome.limit else "",
                 limit_kind=outcome.limit,
-                written=workdir.collect(self.keep, expected),
+                written=written,
                 tampered=workdir.tampered(),
                 crash=crash or _crash_in(outcome, stdout, stderr),
                 tests=tests,
                 observations=_observations(tidy(report("crash.json")), tidy(report("warnings.jsonl"))),
-                notes=workdir.notes[:5] + _output_note(outcome, invocation.limits),
+                notes=notes,
             )
 
     def _invocation(self, workdir: Workdir, reports: Path, venv: Path, probe: Probe) -> Invocation:
         program, settings = workdir.program, self.settings
+        readable = [venv, self.environments.interpreter.prefix]
         python_path = [str(workdir.path / folder) for folder in program.python_path]
         variables = {
             "PATH": f"{venv}/bin:/usr/local/bin:/usr/bin:/bin",
@@ -94,8 +102,10 @@ class Executor:
             "PYTEST_ADDOPTS": shlex.join([f"--junitxml={reports}/junit.xml", "--tb=native"]),
         }
         if probe != "off":
+            readable.append(_PROBE_FOLDER)
             python_path.append(str(_PROBE_FOLDER))
-            variables["SAGE_PROBE"] = json.dumps([str(reports), str(workdir.path), self.settings.timeout])
+            probe_settings = {"reports": str(reports), "project": str(workdir.path), "seconds": settings.timeout}
+            variables["SAGE_PROBE"] = json.dumps(probe_settings)
             variables["PYTEST_PLUGINS"] = "sage_probe"
         if probe == "all warnings":
             variables["PYTHONWARNINGS"] = "always"
@@ -106,10 +116,10 @@ class Executor:
             argv=["/bin/sh", "-c", program.command] if program.command else entry,
             workdir=workdir.path,
             scratch=reports,
-            readable=[venv, self.environments.interpreter.prefix, *([_PROBE_FOLDER] if probe != "off" else [])],
+            readable=readable,
             env=variables | self._passed_variables(),
             limits=Limits(settings.timeout, settings.memory_mb, settings.max_processes, settings.max_file_mb),
-            network=self.settings.allow_network,
+            network=settings.allow_network,
         )
 
     def _passed_variables(self) -> dict[str, str]:
@@ -132,12 +142,6 @@ class Executor:
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
 
 
-def _check_disk(outcome: Outcome, folder: Path) -> None:
-    """A full disk is not the project's fault, so no repair is spent on it."""
-    if outcome.exit_code and "No space left" in outcome.stderr and shutil.disk_usage(folder).free < 2**20:
-        raise UnavailableError(f"The disk that holds {folder.parent} is full.")
-
-
 def _crash_in(outcome: Outcome, stdout: str, stderr: str) -> Crash | None:
     if outcome.exit_code == 0 or outcome.limit == "time":
         return None
@@ -154,8 +158,3 @@ def _observations(crash: str, warnings: str) -> Observations:
         return Observations.model_validate_json(text) if len(text) < 60_000 else Observations()
     except (ValueError, TypeError, RecursionError):
         return Observations()
-
-
-def _output_note(outcome: Outcome, limits: Limits) -> list[str]:
-    note = f"The output passed the output limit of {limits.output_bytes} bytes; its head and tail were kept."
-    return [note] if outcome.truncated else []

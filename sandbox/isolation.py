@@ -8,15 +8,16 @@ import signal
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from ..state.attempt import Limit
 from ..state.errors import UnavailableError
 from ..state.options import Isolation
 from .bubblewrap import bubblewrap_command
-from .invocation import Invocation, Limits, Outcome
-from .supervised import supervise
-from .supervisor import STATUS_FD
+from .capture import run_and_capture
+from .instructions import Instructions
+from .invocation import Invocation, Outcome
 from .system_paths import system_paths
 
 _MB = 1 << 20
@@ -43,7 +44,7 @@ def choose_isolation(preferred: Isolation | None = None) -> Isolation:
 
 
 def run_isolated(invocation: Invocation, isolation: Isolation) -> Outcome:
-    """Run the invocation to its end. However this call ends, none of the invocation's processes outlives it."""
+    """Run the program to its end. However this call ends, none of the program's processes outlives it."""
     try:
         return _run(invocation, isolation)
     except (UnavailableError, OSError) as error:
@@ -60,19 +61,24 @@ def _obstacle(isolation: Isolation) -> str | None:
             outcome = _run(Invocation(["/bin/sh", "-c", "echo works"], Path(folder), Path(folder)), isolation)
     except (UnavailableError, OSError) as error:
         return str(error)
-    return None if outcome.stdout == "works\n" else outcome.stderr.strip() or f"exit code {outcome.exit_code}"
+    if outcome.stdout == "works\n":
+        return None
+    return outcome.stderr.strip() or f"exit code {outcome.exit_code}"
 
 
 def _run(invocation: Invocation, isolation: Isolation) -> Outcome:
-    invocation = _with_checked_paths(invocation)
+    invocation = _with_all_paths(invocation)
+    instructions = _instructions(invocation, isolation)
     began = time.time()
-    outcome = supervise(_order(invocation, isolation), invocation.limits.output_bytes)
-    limit = outcome.limit or _limit_met_by_program(invocation, outcome, began)
-    return dataclasses.replace(outcome, limit=limit, exit_code=outcome.exit_code or (1 if limit else 0))
+    outcome = run_and_capture(instructions, invocation.limits.output_bytes)
+    limit = outcome.limit or _limit_met_by_program(instructions, outcome, began)
+    if limit is None:
+        return outcome
+    return dataclasses.replace(outcome, limit=limit, exit_code=outcome.exit_code or 1)
 
 
-def _with_checked_paths(invocation: Invocation) -> Invocation:
-    """Absolute, and known to exist: a missing one fails in the same way under every isolation."""
+def _with_all_paths(invocation: Invocation) -> Invocation:
+    """Complete, absolute, and known to exist: a missing one fails in the same way under every isolation."""
     invocation.scratch.mkdir(parents=True, exist_ok=True)
     for path in (invocation.workdir, *invocation.readable, *invocation.writable):
         path.stat()
@@ -80,32 +86,35 @@ def _with_checked_paths(invocation: Invocation) -> Invocation:
         invocation,
         workdir=invocation.workdir.absolute(),
         scratch=invocation.scratch.absolute(),
-        readable=[path.absolute() for path in invocation.readable],
-        writable=[path.absolute() for path in invocation.writable],
+        readable=[path.absolute() for path in (*system_paths(invocation.network), *invocation.readable)],
+        writable=[path.absolute() for path in (invocation.workdir, invocation.scratch, *invocation.writable)],
     )
 
 
-def _order(invocation: Invocation, isolation: Isolation) -> dict[str, object]:
+def _instructions(invocation: Invocation, isolation: Isolation) -> Instructions:
     home = invocation.scratch / "home"
     home.mkdir(exist_ok=True)
-    # A name of its own, which marks the invocation's processes where there is no /proc.
+    # A name of its own, which marks the program's processes where there is no /proc.
     tmpdir = tempfile.mkdtemp(prefix="", dir=invocation.scratch)
-    if isolation != "none":
-        invocation = dataclasses.replace(invocation, argv=_through_env(invocation))
-    return {
-        "isolation": isolation,
-        "argv": bubblewrap_command(invocation, STATUS_FD) if isolation == "bubblewrap" else list(invocation.argv),
-        "env": {**invocation.env, "HOME": str(home), "TMPDIR": tmpdir},
-        "workdir": str(invocation.workdir),
-        "scratch": str(invocation.scratch),
-        "readable": [str(path) for path in (*system_paths(invocation.network), *invocation.readable)],
-        "writable": [str(path) for path in (invocation.workdir, invocation.scratch, *invocation.writable)],
-        "network": invocation.network,
-        "seconds": invocation.limits.seconds,
-        "memory_bytes": invocation.limits.memory_mb * _MB,
-        "processes": invocation.limits.processes,
-        "file_bytes": _cut_off_size(invocation.limits),
-    }
+    argv = list(invocation.argv) if isolation == "none" else _through_env(invocation)
+    if isolation == "bubblewrap":
+        argv = [*bubblewrap_command(invocation), "--", *argv]
+    return Instructions(
+        isolation=isolation,
+        argv=argv,
+        env={**invocation.env, "HOME": str(home), "TMPDIR": tmpdir},
+        workdir=str(invocation.workdir),
+        scratch=str(invocation.scratch),
+        readable=[str(path) for path in invocation.readable],
+        writable=[str(path) for path in invocation.writable],
+        network=invocation.network,
+        seconds=invocation.limits.seconds,
+        memory_bytes=invocation.limits.memory_mb * _MB,
+        processes=invocation.limits.processes,
+        # One byte over the limit, which tells a file that was cut off from one that just fits.
+        file_bytes=invocation.limits.file_mb * _MB + 1,
+        caller_pid=os.getpid(),
+    )
 
 
 def _through_env(invocation: Invocation) -> list[str]:
@@ -115,32 +124,24 @@ def _through_env(invocation: Invocation) -> list[str]:
     return list(invocation.argv) if "=" in invocation.argv[0] else ["/usr/bin/env", *unset, *invocation.argv]
 
 
-def _cut_off_size(limits: Limits) -> int:
-    """One byte over the limit, which tells a file that was cut off from one that just fits."""
-    return limits.file_mb * _MB + 1
-
-
-def _limit_met_by_program(invocation: Invocation, outcome: Outcome, began: float) -> Limit | None:
+def _limit_met_by_program(instructions: Instructions, outcome: Outcome, began: float) -> Limit | None:
     """The kernel refuses a write or a huge allocation with an error, and the program ends by itself."""
     last_lines = outcome.stderr.strip().splitlines()[-2:] if outcome.exit_code else []
     if any(map(_OUT_OF_MEMORY.search, last_lines)):
         return "memory"
     refused = outcome.exit_code == 128 + signal.SIGXFSZ or any(map(_FILE_TOO_LARGE.search, last_lines))
-    return "file size" if refused or _left_a_cut_off_file(invocation, began) else None
+    return "file size" if refused or _left_a_cut_off_file(instructions, began) else None
 
 
-def _left_a_cut_off_file(invocation: Invocation, began: float) -> bool:
+def _left_a_cut_off_file(instructions: Instructions, began: float) -> bool:
     """A program that swallows the error would otherwise pass with half a file."""
-    folders = [invocation.workdir, invocation.scratch, *invocation.writable]
+    folders = list(instructions.writable)
     while folders:
-        try:
-            with os.scandir(folders.pop()) as entries:
-                for entry in entries:
-                    details = entry.stat(follow_symlinks=False)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(Path(entry.path))
-                    elif details.st_size == _cut_off_size(invocation.limits) and details.st_ctime > began - 0.02:
-                        return True
-        except OSError:
-            continue
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                details = entry.stat(follow_symlinks=False)
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif details.st_size == instructions.file_bytes and details.st_ctime > began - 0.02:
+                    return True
     return False

@@ -7,8 +7,8 @@ import tempfile
 
 from sandlock import Sandbox  # type: ignore[import-untyped]
 
+from .instructions import STATUS_FD, Instructions
 from .landlock_guards import Guards, output_path
-from .supervisor import STATUS_FD, Order
 
 _CAPABILITY_VERSION_3 = 0x20080522
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
@@ -17,21 +17,22 @@ _DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"
 _PRELUDE = f'exec >{output_path(1)} 2>{output_path(2)}; printf started >{output_path(STATUS_FD)}; exec "$@"'
 
 
-def run_confined(order: Order) -> int:
+def run_confined(instructions: Instructions) -> int:
     """The program's exit code."""
     _drop_capabilities()
-    guards = Guards(order.writable, tempfile.mkdtemp(prefix="shm-", dir=order.scratch), order.network)
+    shared_memory = tempfile.mkdtemp(prefix="shm-", dir=instructions.scratch)
+    guards = Guards(instructions.writable, shared_memory, instructions.network)
     sandbox = Sandbox(
         # sandlock hides the processes outside the sandbox from /proc.
-        fs_readable=[*order.readable, "/proc"],
-        fs_writable=[*order.writable, *filter(os.path.exists, _DEVICES)],
-        net_allow=["tcp://*:*", "udp://*:*"] if order.network else [],
-        net_allow_bind=["*"] if order.network else [],
-        cwd=order.workdir,
+        fs_readable=[*instructions.readable, "/proc"],
+        fs_writable=[*instructions.writable, *filter(os.path.exists, _DEVICES)],
+        net_allow=["tcp://*:*", "udp://*:*"] if instructions.network else [],
+        net_allow_bind=["*"] if instructions.network else [],
+        cwd=instructions.workdir,
         clean_env=True,
-        env=order.env,
+        env=instructions.env,
     )
-    result = sandbox.run_with_handlers(["/bin/sh", "-c", _PRELUDE, "sh", *order.argv], guards.handlers())
+    result = sandbox.run_with_handlers(["/bin/sh", "-c", _PRELUDE, "sh", *instructions.argv], guards.handlers())
     if result.error:
         raise OSError("sandlock could not start; it needs Landlock ABI 6 (Linux 6.12) and seccomp")
     os.write(2, result.stderr)

@@ -17,7 +17,7 @@ from functools import partial
 
 from sandlock import ExceptionPolicy, Handler, HandlerCtx, NotifAction  # type: ignore[import-untyped]
 
-from .supervisor import STATUS_FD
+from .instructions import STATUS_FD
 
 _AF_UNIX = 1
 _AT_FDCWD = -100

@@ -3,15 +3,13 @@
 # Importing pathlib would slow every run.
 # ruff: noqa: PTH123, PTH208
 
+import ctypes
 import os
-import sys
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 def prctl(option: int, value: int) -> None:
-    import ctypes
-
     if ctypes.CDLL(None, use_errno=True).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
@@ -48,13 +46,6 @@ class LinuxTree:
         """With each shared page counted once: forked workers hold the same pages as their parent."""
         return sum(map(_share_of_memory, resident))
 
-    def has_processes(self) -> bool:
-        try:
-            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        except ChildProcessError:
-            return False
-        return True
-
 
 def _share_of_memory(pid: int) -> int:
     # A process can close its smaps to others, but not its status. One that has just ended has neither figure.
@@ -74,7 +65,7 @@ def _descendants(roots: list[int], children: dict[int, dict[int, int]]) -> dict[
 
 
 class PortableTree:
-    """For systems without /proc. An orphan is known by its session or by the variable that marks this job."""
+    """For systems without /proc. An orphan is known by its session or by the program's own TMPDIR."""
 
     def __init__(self, tmpdir: str) -> None:
         import psutil
@@ -112,10 +103,3 @@ class PortableTree:
 
     def memory(self, resident: dict[int, int]) -> int:
         return sum(resident.values())
-
-    def has_processes(self) -> bool:
-        return bool(self.scan())
-
-
-def process_tree(tmpdir: str) -> LinuxTree | PortableTree:
-    return LinuxTree() if sys.platform == "linux" else PortableTree(tmpdir)

@@ -11,99 +11,77 @@ import select
 import signal
 import sys
 import time
+from contextlib import suppress
 
-from .process_tree import LinuxTree, PortableTree, prctl, process_tree
+from .instructions import STATUS_FD, Instructions
+from .process_tree import LinuxTree, PortableTree, prctl
 
-STATUS_FD = 3
-"""Where a sandbox says that it has started the program."""
-
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _POLL_SECONDS = 0.02
 _PR_SET_PDEATHSIG = 1
 _THREAD_ALLOWANCE = 4096
-# Processes that belong to the sandbox and not to the program.
-_HELPERS = {"bubblewrap": 2, "landlock": 1, "none": 0}
+_SANDBOX_OWN_PROCESSES = {"bubblewrap": 2, "landlock": 1, "none": 0}
 
 
-class Order:
-    """What to run. SAGE writes these fields to stdin, and closes it to stop the run."""
-
-    isolation: str
-    argv: list[str]
-    env: dict[str, str]
-    workdir: str
-    scratch: str
-    readable: list[str]
-    writable: list[str]
-    network: bool
-    seconds: float
-    memory_bytes: int
-    processes: int
-    file_bytes: int
-    caller: int
-    report_fd: int
-
-
-class _Run:
-    def __init__(self, order: Order, tree: LinuxTree | PortableTree, pid: int) -> None:
-        self.order, self.tree, self.pid = order, tree, pid
+class _Watcher:
+    def __init__(self, instructions: Instructions, tree: LinuxTree | PortableTree, pid: int) -> None:
+        self.instructions, self.tree, self.pid = instructions, tree, pid
         self.exit_code: int | None = None
         self.peak_bytes = 0
         self._was_over = False
 
     def watch(self, signals: int) -> str | None:
         """Wait until the program ends, SAGE stops it or is gone, or a limit is passed, which is then named."""
-        deadline = time.monotonic() + self.order.seconds
+        deadline = time.monotonic() + self.instructions.seconds
         while True:
             ready = select.select([0, signals], [], [], _POLL_SECONDS)[0]
             terminated = signals in ready and signal.SIGTERM in os.read(signals, 4096)
             self.reap()
-            if self.exit_code is not None:
+            caller_left = 0 in ready or os.getppid() != self.instructions.caller_pid
+            if self.exit_code is not None or terminated or caller_left:
                 return None
-            if terminated or 0 in ready or os.getppid() != self.order.caller:
-                return None
-            if limit := "time" if time.monotonic() > deadline else self._passed_limit():
+            if time.monotonic() > deadline:
+                return "time"
+            if limit := self._passed_limit():
                 return limit
 
     def _passed_limit(self) -> str | None:
         resident = self.tree.scan()
-        if len(resident) - _HELPERS[self.order.isolation] > self.order.processes:
+        if len(resident) - _SANDBOX_OWN_PROCESSES[self.instructions.isolation] > self.instructions.processes:
             return "processes"
-        allowed = self.order.memory_bytes
+        allowed = self.instructions.memory_bytes
         # The plain sum is an upper bound, and far quicker than the exact figure.
         over = sum(resident.values()) > allowed and self.tree.memory(resident) > allowed
         # One reading can count shared pages twice, if a process forks or ends while it is taken.
         confirmed, self._was_over = over and self._was_over, over
         return "memory" if confirmed else None
 
-    def reap(self) -> None:
-        while True:
-            try:
+    def reap(self) -> bool:
+        """Collect the children that have ended, and say whether any is left."""
+        with suppress(ChildProcessError):
+            while True:
                 pid, status, usage = os.wait4(-1, os.WNOHANG)
-            except ChildProcessError:
-                return
-            if not pid:
-                return
-            self.peak_bytes = max(self.peak_bytes, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-            if pid == self.pid:
-                code = os.waitstatus_to_exitcode(status)
-                self.exit_code = code if code >= 0 else 128 - code
+                if not pid:
+                    return True
+                self.peak_bytes = max(self.peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
+                if pid == self.pid:
+                    code = os.waitstatus_to_exitcode(status)
+                    self.exit_code = code if code >= 0 else 128 - code
+        return False
 
     def end(self) -> None:
         """Repeats, because a process may fork between the scan and the signal."""
         if self.exit_code is None:
             _kill(-self.pid)
-        while self.exit_code is None or self.tree.has_processes():
+        while self.reap() or self.tree.scan():
             for pid in sorted(self.tree.scan()):
                 _kill(pid)
             time.sleep(0.001)
-            self.reap()
 
 
 def _kill(pid: int) -> None:
-    try:
+    with suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGKILL)
-    except (ProcessLookupError, PermissionError):
-        return
 
 
 def _lower_limit(kind: int, value: int) -> None:
@@ -112,9 +90,9 @@ def _lower_limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _restrict(order: Order) -> None:
+def _restrict(instructions: Instructions) -> None:
     _lower_limit(resource.RLIMIT_CORE, 0)
-    _lower_limit(resource.RLIMIT_FSIZE, order.file_bytes)
+    _lower_limit(resource.RLIMIT_FSIZE, instructions.file_bytes)
     if sys.platform == "linux":
         prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         # If the machine runs out of memory before the limit is reached, the kernel ends the program first.
@@ -122,39 +100,39 @@ def _restrict(order: Order) -> None:
             os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
         # Only a backstop between two scans: the kernel counts the user's other processes and threads too.
         tasks = int(os.read(os.open("/proc/loadavg", os.O_RDONLY), 200).split()[3].split(b"/")[1])
-        _lower_limit(resource.RLIMIT_NPROC, tasks + order.processes + _THREAD_ALLOWANCE)
+        _lower_limit(resource.RLIMIT_NPROC, tasks + instructions.processes + _THREAD_ALLOWANCE)
 
 
-def _become_program(order: Order, status: int) -> int:
+def _become_program(instructions: Instructions, status: int) -> int:
     """In the forked child. Returns an exit code, unless the program replaces this process."""
     signal.set_wakeup_fd(-1)
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.close(order.report_fd)
-    os.dup2(status, STATUS_FD, inheritable=order.isolation == "bubblewrap")
-    os.chdir(order.workdir)
-    _restrict(order)
-    if order.isolation == "landlock":
-        from .landlock import run_confined
+    os.close(instructions.report_fd)
+    os.dup2(status, STATUS_FD, inheritable=instructions.isolation == "bubblewrap")
+    os.chdir(instructions.workdir)
+    _restrict(instructions)
+    if instructions.isolation == "landlock":
+        from .landlock import run_confined  # sandlock is slow to import, and exists only on Linux
 
-        return run_confined(order)
-    if order.isolation == "none":
+        return run_confined(instructions)
+    if instructions.isolation == "none":
         os.write(STATUS_FD, b"started")
     try:
-        os.execve(order.argv[0], order.argv, order.env)
+        os.execve(instructions.argv[0], instructions.argv, instructions.env)
     except OSError as error:
-        os.write(2, os.fsencode(f"{order.argv[0]}: {error.strerror}\n"))
+        os.write(2, os.fsencode(f"{instructions.argv[0]}: {error.strerror}\n"))
         return 127 if isinstance(error, FileNotFoundError) else 126
 
 
-def _start(order: Order, status: int) -> int:
+def _start(instructions: Instructions, status: int) -> int:
     if pid := os.fork():
         return pid
     code = 1
     try:
-        code = _become_program(order, status)
+        code = _become_program(instructions, status)
     except Exception as error:
         os.write(2, os.fsencode(f"{error}\n"))
     finally:
@@ -174,23 +152,22 @@ def _signal_pipe() -> int:
 
 def main() -> None:
     """Reports (started, exit code, limit, seconds)."""
-    order = Order()
-    vars(order).update(marshal.load(sys.stdin.buffer))
+    instructions = Instructions(**marshal.load(sys.stdin.buffer))
     signals = _signal_pipe()
-    tree = process_tree(order.env["TMPDIR"])
+    tree = LinuxTree() if sys.platform == "linux" else PortableTree(instructions.env["TMPDIR"])
     status_reader, status_writer = os.pipe()
     began = time.monotonic()
-    run = _Run(order, tree, _start(order, status_writer))
+    watcher = _Watcher(instructions, tree, _start(instructions, status_writer))
     os.close(status_writer)
     try:
-        limit = run.watch(signals)
-        seconds, stopped = time.monotonic() - began, run.exit_code is None
+        limit = watcher.watch(signals)
+        seconds, stopped = time.monotonic() - began, watcher.exit_code is None
     finally:
-        run.end()
-    if limit is None and run.peak_bytes > order.memory_bytes:
+        watcher.end()
+    if limit is None and watcher.peak_bytes > instructions.memory_bytes:
         limit = "memory"
     status = os.read(status_reader, 4096)
     # bwrap writes a line about the child first, and the exit code only if it got as far as the command.
     started = stopped or b"started" in status or b"exit-code" in status
-    os.write(order.report_fd, marshal.dumps((started, run.exit_code, limit, seconds)))
+    os.write(instructions.report_fd, marshal.dumps((started, watcher.exit_code, limit, seconds)))
     os._exit(0)

@@ -56,6 +56,8 @@ _NETWORK = (
 
 def system_paths(network: bool) -> list[Path]:
     """What Python, fonts and time zones need; with a network, name lookup and certificates too."""
-    paths = map(Path, (*_PROGRAMS, *_SETTINGS, *(_NETWORK if network else ())))
     # Debian's Python links its sitecustomize.py into /etc.
-    return [path for path in (*paths, *Path("/etc").glob("python3*")) if os.access(path, os.F_OK)]
+    paths = [*_PROGRAMS, *_SETTINGS, *Path("/etc").glob("python3*")]
+    if network:
+        paths += _NETWORK
+    return [Path(path) for path in paths if os.access(path, os.F_OK)]

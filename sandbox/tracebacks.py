@@ -39,13 +39,14 @@ def _one_exception(text: str) -> Crash | None:
 def parse_pytest_crash(text: str) -> Crash | None:
     """pytest's own style, which it uses for collection errors whatever it is asked for."""
     marked = re.findall(r"^E {3}(.*)$", text, re.MULTILINE)
-    raised = [n for n, line in enumerate(marked) if re.match(r"[\w.]+(Error|Exception|Warning|Failed)\b", line)]
     if not marked:
         return parse_crash(text)
     found = _PYTEST_FRAME.findall(text)
     frames = [Frame(path=path, line=int(line), function=function) for path, line, function in found]
     frames += [Frame(path=match[1], line=int(match[2])) for line in marked if (match := _FRAME.match(line))]
-    exception, _, message = "\n".join(marked[raised[-1] :] if raised else ["AssertionError:", *marked]).partition(":")
+    raised = [n for n, line in enumerate(marked) if re.match(r"[\w.]+(Error|Exception|Warning|Failed)\b", line)]
+    last_exception = marked[raised[-1] :] if raised else ["AssertionError:", *marked]
+    exception, _, message = "\n".join(last_exception).partition(":")
     return Crash(exception=exception, message=shorten(message.strip(), 1500), frames=_bounded(frames))
 
 

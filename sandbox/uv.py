@@ -31,6 +31,7 @@ _MACHINE_TROUBLE = re.compile(
     r"|No space left|Disk quota|Permission denied|Read-only file|Failed to initialize cache|network was disabled"
     r"|HTTP status server error|valid authentication credentials"
 )
+_PLAIN_OUTPUT = ("--color=never", "--no-progress")
 _URL_SECRET = re.compile(r"(?<=://)[^/\s@]+@")
 
 
@@ -43,7 +44,7 @@ class Uv:
         # uv stops at the first uv.toml on its way up from the working folder.
         (self.folder / "uv.toml").touch()
         return subprocess.run(
-            [find_uv_bin(), "--color=never", "--no-progress", *arguments],
+            [find_uv_bin(), *_PLAIN_OUTPUT, *arguments],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -54,29 +55,25 @@ class Uv:
         )
 
     def run_building(
-        self, arguments: Sequence[str], stdin: str, isolation: Isolation, python: Path, writable: Sequence[Path] = ()
+        self, arguments: Sequence[str], stdin: str, isolation: Isolation, python: Path, writable: Path
     ) -> subprocess.CompletedProcess[str]:
         """A source distribution runs its own code, so uv itself goes inside, with a cache that is thrown away."""
         variables = {name: value for name, value in _users_variables().items() if _INDEX_SETTINGS.fullmatch(name)}
         users_config = platformdirs.user_config_path("uv") / "uv.toml"
         if users_config.is_file():
             variables.setdefault("UV_CONFIG_FILE", str(users_config))
-        places = (urlsplit(word) for value in variables.values() for word in re.split(r"[\s,]+", value))
+        places = map(urlsplit, re.split(r"[\s,]+", " ".join(variables.values())))
         local = [Path(place.path) for place in places if place.scheme in ("", "file") and place.path.startswith("/")]
         with scratch_folder() as scratch:
             (scratch / "uv.toml").touch()
             (scratch / "stdin").write_text(stdin, encoding="utf-8")
+            from_file = ["stdin" if argument == "-" else argument for argument in arguments]
             invocation = Invocation(
-                argv=[
-                    find_uv_bin(),
-                    "--color=never",
-                    "--no-progress",
-                    *("stdin" if a == "-" else a for a in arguments),
-                ],
+                argv=[find_uv_bin(), *_PLAIN_OUTPUT, *from_file],
                 workdir=scratch,
                 scratch=scratch,
                 readable=[Path(find_uv_bin()), python, *(path for path in local if path.exists())],
-                writable=writable,
+                writable=[writable],
                 env=variables | {"PATH": "/usr/local/bin:/usr/bin:/bin", "UV_LINK_MODE": "copy"},
                 limits=Limits(seconds=1200),
                 network=True,
@@ -94,18 +91,16 @@ def _users_variables() -> dict[str, str]:
 
 def is_machine_trouble(result: subprocess.CompletedProcess[str]) -> bool:
     """Whether uv failed for a reason that no change to the project would mend."""
-    stopped = result.returncode < 0
-    return stopped or bool(result.returncode and _MACHINE_TROUBLE.search(result.stderr.partition("[stderr]")[0]))
+    own_words = result.stderr.partition("[stderr]")[0]  # a build's output follows
+    return result.returncode < 0 or (result.returncode > 0 and bool(_MACHINE_TROUBLE.search(own_words)))
 
 
 def complaint(result: subprocess.CompletedProcess[str]) -> str:
     """What uv held against the requirements. Trouble with the index or the disk is raised instead."""
-    text = _URL_SECRET.sub(
-        "", re.sub(r"^[\s\u00d7\u2500-\u257f\u25b6]+", "", result.stderr, flags=re.MULTILINE)
-    ).strip()
+    text = re.sub(r"^[\s\u00d7\u2500-\u257f\u25b6]+", "", result.stderr, flags=re.MULTILINE)  # uv draws a tree
+    text = _URL_SECRET.sub("", text).strip()
     text = re.sub(r"^warning: .*\n", "", text, flags=re.MULTILINE)
     if is_machine_trouble(result):
-        raise UnavailableError(
-            f"Packages could not be fetched from the index or stored: {' '.join(text.split())[:500]}"
-        )
+        reason = " ".join(text.split())[:500]
+        raise UnavailableError(f"Packages could not be fetched from the index or stored: {reason}")
     return text

@@ -13,7 +13,7 @@ from .isolation import run_isolated
 from .scratch import scratch_folder
 from .workdir import read_plain_file
 
-INSTALLED, WARM = ".installed", ".compiled"
+INSTALLED, COMPILED = ".installed", ".compiled"
 """Marker files in an environment."""
 
 _FONT_LISTS = ".font-lists"
@@ -44,9 +44,10 @@ def borrow_bytecode(environment: Path) -> None:
     for brought in list(packages.rglob("__pycache__")):
         shutil.rmtree(brought, ignore_errors=True)
     for record in packages.glob("*.dist-info"):
-        others = environment.parent.glob(f"*/{record.relative_to(environment).as_posix()}")
-        if lender := next((other.parent for other in others if (other.parents[3] / WARM).exists()), None):
-            _link_bytecode(record, lender)
+        for other in environment.parent.glob(f"*/{record.relative_to(environment).as_posix()}"):
+            if (other.parents[3] / COMPILED).exists():
+                _link_bytecode(record, lender=other.parent)
+                break
 
 
 def _link_bytecode(record: Path, lender: Path) -> None:
@@ -67,10 +68,8 @@ def _list_fonts(environment: Path, interpreter: Interpreter, isolation: Isolatio
     """matplotlib scans every font when its cache is empty, and each execution has a new home folder."""
     with scratch_folder() as scratch:
         argv = [str(environment / "bin/python"), "-I", "-B", "-c", "import matplotlib.font_manager"]
-        invocation = Invocation(
-            argv, scratch, scratch, [environment, interpreter.prefix], env={"PATH": "/usr/bin:/bin"}
-        )
-        run_isolated(invocation, isolation)
+        readable = [environment, interpreter.prefix]
+        run_isolated(Invocation(argv, scratch, scratch, readable, env={"PATH": "/usr/bin:/bin"}), isolation)
         (environment / _FONT_LISTS).mkdir(exist_ok=True)
         for path in (scratch / _MATPLOTLIB_CACHE).glob("fontlist-*.json"):
             if path.resolve() == path and (body := read_plain_file(path, _LONGEST_FONT_LIST)):

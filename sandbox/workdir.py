@@ -89,10 +89,10 @@ class Workdir:
                 yield from self._written(Path(entry.path), f"{name}/")
             elif not entry.is_file(follow_symlinks=False):
                 self.notes.append(f"The program left {name}, which is a link or a special file and was not kept.")
-            elif (
-                status := entry.stat(follow_symlinks=False)
-            ).st_mtime != self._laid_out or name not in self.program.files:
-                yield name, status
+            else:
+                status = entry.stat(follow_symlinks=False)
+                if status.st_mtime != self._laid_out or name not in self.program.files:
+                    yield name, status
 
 
 def read_plain_file(path: Path, limit: int) -> bytes | None:

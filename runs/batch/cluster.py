@@ -1,12 +1,14 @@
 """Workers on a Ray cluster."""
 
 import logging
+import math
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
@@ -16,7 +18,7 @@ from ...state.errors import InputError, UnavailableError
 from ...state.observer import Observer
 from ...state.options import Settings
 from ...state.text import shorten
-from .jobs import Job, Spread, work
+from .jobs import Job, Parallelism, work
 
 # Ray reads these as it is imported. Under `uv run` it would otherwise upload the working folder, .env included.
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
@@ -31,7 +33,7 @@ _MOST_DEATHS = 4
 
 
 @dataclass(frozen=True)
-class Loan:
+class WorkerSetup:
     """Passed as a task's argument, because Ray writes a runtime environment's variables to its logs."""
 
     release: str
@@ -40,47 +42,33 @@ class Loan:
     variables: dict[str, str] = field(repr=False)
 
 
-def _on_worker(job: Job, loan: Loan) -> str:
-    if version("sagecode") != loan.release:
-        return f"The worker {socket.gethostname()} has SAGE {version('sagecode')}, not {loan.release}."
-    os.environ.update(loan.variables)
-    return work(job, Config.load(), loan.database_url, loan.shared)
+def _on_worker(job: Job, setup: WorkerSetup) -> str:
+    if version("sagecode") != setup.release:
+        return f"The worker {socket.gethostname()} has SAGE {version('sagecode')}, not {setup.release}."
+    os.environ.update(setup.variables)
+    return work(job, Config.load(), setup.database_url, setup.shared)
 
 
-@dataclass(frozen=True)
-class Cluster:
-    loan: Loan
-    width: int
-    cpus_for_a_job: float
-    observer: Observer
-
-    def perform(self, job: Job) -> str:
-        task = ray.remote(_on_worker).options(num_cpus=self.cpus_for_a_job, max_retries=0, scheduling_strategy="SPREAD")
-        for _ in range(_MOST_DEATHS):
-            try:
-                return str(ray.get(task.remote(job, self.loan)))
-            except RayTaskError as error:
-                return f"A Ray worker could not run SAGE, which must be installed on every node: {_last_line(error)}"
-            except RayError as error:
-                self.observer.note(f"A worker was lost ({type(error).__name__}); its run goes on from its checkpoint.")
-        return f"Its worker died {_MOST_DEATHS} times."
+def _perform(job: Job, setup: WorkerSetup, cpus: float, observer: Observer) -> str:
+    task = ray.remote(_on_worker).options(num_cpus=cpus, max_retries=0, scheduling_strategy="SPREAD")
+    for _ in range(_MOST_DEATHS):
+        try:
+            return str(ray.get(task.remote(job, setup)))
+        except RayTaskError as error:
+            return f"A Ray worker could not run SAGE, which must be installed on every node: {_last_line(error)}"
+        except RayError as error:
+            observer.note(f"A worker was lost ({type(error).__name__}); its run goes on from its checkpoint.")
+    return f"Its worker died {_MOST_DEATHS} times."
 
 
 @contextmanager
 def connected(
-    spread: Spread, settings: Settings, config: Config, shared: Shared, observer: Observer
-) -> Iterator[Cluster]:
+    parallelism: Parallelism, settings: Settings, config: Config, shared: Shared, observer: Observer
+) -> Iterator[tuple[Callable[[Job], str], int]]:
+    """A function that performs a job on the cluster, and how many jobs to run at one time."""
     variables = {name: os.environ[name] for name in settings.pass_env}
-    with _joined(str(spread.ray)):
-        cpus = int(ray.cluster_resources().get("CPU", 0)) or 1  # an autoscaler adds nodes once a task waits
-        width = spread.jobs or cpus
-        # A run mostly waits for its model, so --jobs may be more than the CPUs. Ray counts in ten-thousandths.
-        share = min(1, int(10_000 / -(-width // cpus)) / 10_000)
-        yield Cluster(Loan(version("sagecode"), shared, config.database_url, variables), width, share, observer)
-
-
-@contextmanager
-def _joined(address: str) -> Iterator[None]:
+    setup = WorkerSetup(version("sagecode"), shared, config.database_url, variables)
+    address = str(parallelism.ray)
     _check_address(address)
     with redirect_stdout(sys.stderr):  # Ray prints its warnings, and stdout is for --json
         try:
@@ -88,7 +76,11 @@ def _joined(address: str) -> Iterator[None]:
         except (ConnectionError, RuntimeError, ValueError, ImportError, RayError) as error:
             raise UnavailableError(f"The Ray cluster at {address} cannot be joined: {_last_line(error)}") from error
         try:
-            yield
+            cpus = int(ray.cluster_resources().get("CPU", 0)) or 1  # an autoscaler adds nodes once a task waits
+            width = parallelism.jobs or cpus
+            # A run mostly waits for its model, so --jobs may be more than the CPUs. Ray counts in ten-thousandths.
+            cpus_for_a_job = (10_000 // math.ceil(width / cpus)) / 10_000
+            yield partial(_perform, setup=setup, cpus=cpus_for_a_job, observer=observer), width
         finally:
             ray.shutdown()
 

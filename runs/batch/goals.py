@@ -21,6 +21,7 @@ from ..runner import Runner
 from .rows import Row, Sheet
 
 MARKER, RESULTS = ".sage-batch", "results.jsonl"
+_FINISHED = ("verified", "failed")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Batch:
     goals: list[Goal]
 
     def unfinished(self) -> list[Goal]:
-        return [goal for goal in self.goals if self.result(goal).status not in ("verified", "failed")]
+        return [goal for goal in self.goals if self.result(goal).status not in _FINISHED]
 
     def stored(self, goal: Goal) -> Goal:
         self.runner.enqueue(self.runner.store.new_run(goal.run_id), self.requests[goal.run_id])
@@ -57,7 +58,7 @@ class Batch:
     def collect(self, goal: Goal) -> Result:
         """Write a finished run's project here, since its worker may be on another machine."""
         result, run = self.result(goal), self.runner.store.new_run(goal.run_id)
-        if result.status not in ("verified", "failed") or not (state := run.state()).delivery:
+        if result.status not in _FINISHED or not (state := run.state()).delivery:
             return result
         files, earlier = delivered_files(state, run.blobs), Path(result.output_dir)
         # Running the project rewrites its output, which leaves the verdict true.

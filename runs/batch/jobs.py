@@ -17,7 +17,7 @@ _SECONDS_FOR_A_DEAD_WORKERS_LOCK = 120
 
 
 @dataclass(frozen=True)
-class Spread:
+class Parallelism:
     jobs: int | None = None
     """Runs at one time. By default one, or as many as a Ray cluster has CPUs."""
     ray: str | None = None
@@ -25,14 +25,12 @@ class Spread:
 
 
 def work(job: Job, config: Config, database_url: str | None, shared: Shared) -> str:
-    """What kept the job from finishing, if anything did."""
+    """What kept the job from finishing, or an empty string if it finished."""
     try:
         with Store(config.home, database_url) as store:
             job(Runner(config, store, shared=shared, patience=_SECONDS_FOR_A_DEAD_WORKERS_LOCK))
-    except (SageError, OSError) as error:
-        return sentence_for(error)
     except Exception as error:
-        if config.get("SAGE_DEBUG"):
+        if config.get("SAGE_DEBUG") and not isinstance(error, (SageError, OSError)):
             raise
         return sentence_for(error)
     return ""

@@ -15,11 +15,13 @@ import sys
 import tokenize
 import traceback
 from contextlib import suppress
+from functools import reduce
 from types import FrameType, ModuleType
 from typing import Any
 
 _PATIENCE_SECONDS = 8
-_PLAIN = (str, bytes, int, float, complex, bool, type(None), list, tuple, set, frozenset, dict)
+_CONTAINERS = (list, tuple, set, frozenset, dict)
+_PLAIN = (str, bytes, int, float, complex, bool, type(None), *_CONTAINERS)
 _SECRET_NAME = re.compile(r"secret|passw|api_?key|credential|auth|(access|api|bearer)_?token|^token$|environ", re.I)
 _NEVER_IMPORTED = re.compile(r"^_|test|setup|example|demo|bench|distutils|f2py")
 
@@ -106,23 +108,21 @@ def _libraries_behind_the_stack(error: BaseException, project: str, seen: dict[s
         value = scope.get("self" if name == "super" else name)
         if isinstance(value, ModuleType):
             seen["modules"].append(value.__name__)
-        elif name == "super" or callable(value):
-            seen["modules"] += [kind.__module__ for kind in (type(value).__mro__ if name == "super" else [value])]
+        elif name == "super":
+            seen["modules"] += [kind.__module__ for kind in type(value).__mro__]
+        elif callable(value):
+            seen["modules"].append(value.__module__)
 
 
 def _near_values(error: BaseException, project: str, seen: dict[str, Any]) -> None:
     """A string that a library no longer accepts often has a near twin in its message or its docstrings."""
     refused = re.search(r"""['"]([\w.-]+)['"]""", str(error))
-    frames = [
-        frame for frame, _ in traceback.walk_tb(error.__traceback__) if "/site-packages/" in frame.f_code.co_filename
-    ]
-    if refused and frames and isinstance(error, ValueError):
-        docs = " ".join(str(frame.f_code.co_consts[:1]) for frame in frames)
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    docs = " ".join(str(code.co_consts[:1]) for code in codes if "/site-packages/" in code.co_filename)
+    if refused and docs and isinstance(error, ValueError):
         quoted = set(re.findall(r"""['"`]([A-Za-z][\w.-]*)\\?['"`]""", f"{error} {docs}")) - {refused[1]}
-        seen["refused_value"], seen["near_names"] = (
-            refused[1],
-            difflib.get_close_matches(refused[1], sorted(quoted), 3, 0.7),
-        )
+        seen["refused_value"] = refused[1]
+        seen["near_names"] = difflib.get_close_matches(refused[1], sorted(quoted), 3, 0.7)
 
 
 def _is_own(frame: FrameType, project: str) -> bool:
@@ -161,10 +161,7 @@ def _dotted(node: ast.AST) -> str:
 
 def _look_up(dotted: str, scope: dict[str, Any]) -> Any:
     first, *rest = dotted.split(".")
-    value = scope[first]
-    for name in rest:
-        value = getattr(value, name)
-    return value
+    return reduce(getattr, rest, scope[first])
 
 
 def _describe_call(call: ast.Call, scope: dict[str, Any], seen: dict[str, Any]) -> None:
@@ -197,7 +194,7 @@ def _summary(value: Any) -> str:
     if isinstance(value, _PLAIN) or hasattr(value, "dtype"):
         brief = reprlib.Repr()
         brief.maxlevel, brief.maxdict, brief.maxstring = 2, 10, 80
-        return f"{kind} {brief.repr(value)}" + (f" len={len(value)}" if isinstance(value, _PLAIN[7:]) else "")
+        return f"{kind} {brief.repr(value)}" + (f" len={len(value)}" if isinstance(value, _CONTAINERS) else "")
     return kind
 
 
@@ -207,18 +204,17 @@ def _new_homes(error: BaseException, project: str, seen: dict[str, Any]) -> None
     library = owner.__name__.partition(".")[0]
     if (getattr(owner, "__file__", "") or "").startswith(project):
         return
-    packages = {owner.__name__: owner, library: sys.modules[library]}
-    listed = (
-        f"{at}.{info.name}" for at in packages for info in pkgutil.iter_modules(getattr(packages[at], "__path__", []))
-    )
-    loaded = [module for module in sys.modules if module.partition(".")[0] == library]
+    candidates = sorted((module for module in sys.modules if module.partition(".")[0] == library), key=len)
+    for package_name, package in {owner.__name__: owner, library: sys.modules[library]}.items():
+        candidates += [info.name for info in pkgutil.iter_modules(getattr(package, "__path__", []), f"{package_name}.")]
     found = seen.setdefault("found_in", [])
-    for module in dict.fromkeys([*sorted(loaded, key=len), *listed]):
+    for module in dict.fromkeys(candidates):
         if len(found) < 4 and not any(_NEVER_IMPORTED.search(part) for part in module.split(".")):
             with suppress(Exception, SystemExit):
                 if module != owner.__name__ and name in dir(importlib.import_module(module)):
                     home = _true_home(module, name)
-                    found += [home] * (home not in found)
+                    if home not in found:
+                        found.append(home)
 
 
 def _true_home(module: str, name: str) -> str:

@@ -20,17 +20,16 @@ if TYPE_CHECKING:
 _MOST_WARNINGS = 40
 
 
-def _settings() -> Any:
-    """The folder for reports, the project's folder, and the time limit."""
-    return json.loads(os.environ["SAGE_PROBE"])
+def _setting(name: str) -> Any:
+    return json.loads(os.environ["SAGE_PROBE"])[name]
 
 
 def _open_report(name: str, flags: int) -> int:
-    return os.open(f"{_settings()[0]}/{name}", os.O_WRONLY | os.O_CREAT | flags)
+    return os.open(f"{_setting('reports')}/{name}", os.O_WRONLY | os.O_CREAT | flags)
 
 
 def install() -> None:
-    seconds = _settings()[2]
+    seconds = _setting("seconds")
     faulthandler.dump_traceback_later(max(seconds - 0.5, seconds * 0.7), file=_open_report("stack", os.O_APPEND))
     _watch_warnings()
 
@@ -62,7 +61,7 @@ def _record_crash(error: BaseException) -> None:
     """Only the first crash is recorded, as only the first failing test is analysed."""
     with suppress(BaseException), os.fdopen(_open_report("crash.json", os.O_EXCL), "w") as report:
         warnings.simplefilter("ignore")
-        json.dump(__import__("sage_evidence").observe(error, _settings()[1]), report)
+        json.dump(__import__("sage_evidence").observe(error, _setting("project")), report)
 
 
 def _watch_warnings() -> None:
@@ -84,7 +83,7 @@ def _watch_warnings() -> None:
 
 def _describe_warning(message: warnings.WarningMessage, frame: FrameType | None) -> dict[str, object]:
     """A warning's own file and line follow its stacklevel, which libraries often get wrong; the stack does not."""
-    project = _settings()[1] + "/"
+    project = _setting("project") + "/"
     module, place = "", None
     while frame is not None and place is None:
         path = os.path.realpath(frame.f_code.co_filename)

@@ -42,7 +42,7 @@ def attempts(actions):
 
 def test_the_program_gets_its_folder_its_variables_and_no_terminal(python, isolation, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "canary")
-    job = python(
+    invocation = python(
         """
         import json
         try:
@@ -53,11 +53,11 @@ def test_the_program_gets_its_folder_its_variables_and_no_terminal(python, isola
         """,
         env={"LC_ALL": "C.UTF-8", "GREETING": "naïve $HOME 'x'"},
     )
-    cwd, env, stdin, terminal = json.loads(printed(job, isolation))
+    cwd, env, stdin, terminal = json.loads(printed(invocation, isolation))
     env.pop("__CF_USER_TEXT_ENCODING", None)  # macOS adds it to every process
-    assert (cwd, stdin, terminal) == (str(job.workdir), "", False)
-    assert Path(env.pop("HOME")).parent == Path(env.pop("TMPDIR")).parent == job.scratch
-    assert env == job.env
+    assert (cwd, stdin, terminal) == (str(invocation.workdir), "", False)
+    assert Path(env.pop("HOME")).parent == Path(env.pop("TMPDIR")).parent == invocation.scratch
+    assert env == invocation.env
 
 
 @pytest.mark.parametrize(
@@ -70,17 +70,17 @@ def test_output_and_exit_code_come_back(tmp_path, isolation, script, code):
     assert (outcome.limit, outcome.truncated) == (None, False)
 
 
-def test_a_missing_program_is_the_jobs_failure_and_a_missing_folder_the_sandboxs(tmp_path, isolation):
-    job = Invocation([str(tmp_path / "absent")], tmp_path, tmp_path / "scratch")
-    outcome = run_isolated(job, isolation)
+def test_a_missing_program_is_its_own_failure_and_a_missing_folder_the_sandboxs(tmp_path, isolation):
+    invocation = Invocation([str(tmp_path / "absent")], tmp_path, tmp_path / "scratch")
+    outcome = run_isolated(invocation, isolation)
     assert outcome.exit_code == 127
     assert "absent" in outcome.stderr
     with pytest.raises(UnavailableError, match="nowhere"):
-        run_isolated(replace(job, readable=[tmp_path / "nowhere"]), isolation)
+        run_isolated(replace(invocation, readable=[tmp_path / "nowhere"]), isolation)
 
 
 def test_ordinary_python_works(python, isolation):
-    job = python("""
+    invocation = python("""
         import asyncio, getpass, mimetypes, multiprocessing, shutil, sqlite3, subprocess, tempfile
         from concurrent.futures import ThreadPoolExecutor
         from multiprocessing.shared_memory import SharedMemory
@@ -105,7 +105,7 @@ def test_ordinary_python_works(python, isolation):
     """)
     # The fork server's socket lives in TMPDIR, and pytest's own folders are too long for its address.
     with tempfile.TemporaryDirectory() as scratch:
-        output = printed(replace(job, scratch=Path(scratch)), isolation)
+        output = printed(replace(invocation, scratch=Path(scratch)), isolation)
     assert output == "[1, 2]\n[1, 2]\n3\n4 5\n6\n7\n8.0 0o100640\nimage/png True\n"
 
 
@@ -120,10 +120,10 @@ def test_paths_given_through_links_work(python, isolation, tmp_path):
     assert (tmp_path / "real out/copy").read_text() == "data"
 
 
-def test_jobs_run_side_by_side(python, isolation):
-    jobs = [python(f"time.sleep(0.1); print({number})") for number in range(4)]
+def test_programs_run_side_by_side(python, isolation):
+    invocations = [python(f"time.sleep(0.1); print({number})") for number in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(printed, jobs, [isolation] * 4)) == ["0\n", "1\n", "2\n", "3\n"]
+        assert list(pool.map(printed, invocations, [isolation] * 4)) == ["0\n", "1\n", "2\n", "3\n"]
 
 
 @linux_only
@@ -204,9 +204,11 @@ def test_nothing_is_left_in_the_hosts_shared_folders(python, isolation, folder):
 
 
 def test_a_read_only_file_binds_root_too(python, isolation):
-    job = python(attempts({"write": "open('input.csv', 'w')"}))
-    (job.workdir / "input.csv").touch(0o444)
-    assert json.loads(printed(job, isolation)) == (["write"] if isolation == "none" and os.geteuid() == 0 else [])
+    invocation = python(attempts({"write": "open('input.csv', 'w')"}))
+    (invocation.workdir / "input.csv").touch(0o444)
+    assert json.loads(printed(invocation, isolation)) == (
+        ["write"] if isolation == "none" and os.geteuid() == 0 else []
+    )
 
 
 @pytest.fixture
@@ -257,8 +259,8 @@ def test_an_allowed_network_has_tcp_udp_names_and_certificates(listeners, python
         print(socket.gethostbyname("localhost"), len(ssl.create_default_context().get_ca_certs()))
         print(os.path.exists("/etc/resolv.conf") and open("/etc/resolv.conf").read())
     """
-    job = python(code, network=True)
-    assert printed(job, isolation) == printed(job, "none")
+    invocation = python(code, network=True)
+    assert printed(invocation, isolation) == printed(invocation, "none")
 
 
 @pytest.mark.parametrize("network", [False, True])

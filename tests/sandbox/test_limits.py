@@ -108,15 +108,15 @@ def test_limits_describe_themselves():
 
 @with_macos_path
 def test_a_detached_child_ends_with_the_program(python, isolation, tmp_path):
-    job = python(DETACH + "print('done')")
-    assert printed(job, isolation) == "done\n"
+    invocation = python(DETACH + "print('done')")
+    assert printed(invocation, isolation) == "done\n"
     assert survivors(tmp_path) == []
-    assert not (job.workdir / "outlived").exists()
+    assert not (invocation.workdir / "outlived").exists()
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
 def test_no_process_outlives_sage(python, isolation, tmp_path, how):
-    job = python(DETACH + "time.sleep(40)")
+    invocation = python(DETACH + "time.sleep(40)")
     caller = """
         import pickle, signal, sys
         from sagecode.sandbox.isolation import run_isolated
@@ -124,9 +124,9 @@ def test_no_process_outlives_sage(python, isolation, tmp_path, how):
         run_isolated(*pickle.load(sys.stdin.buffer))
     """
     with subprocess.Popen([sys.executable, "-c", textwrap.dedent(caller)], stdin=subprocess.PIPE) as sage:
-        sage.stdin.write(pickle.dumps((job, isolation)))
+        sage.stdin.write(pickle.dumps((invocation, isolation)))
         sage.stdin.flush()
-        wait_for((job.workdir / "detached").exists)
+        wait_for((invocation.workdir / "detached").exists)
         assert len(survivors(tmp_path)) >= 2
         sage.send_signal(how)
         assert sage.wait(20) == -how

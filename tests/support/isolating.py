@@ -1,4 +1,4 @@
-"""Fixtures for running bare jobs under each isolation."""
+"""Fixtures for running bare programs under each isolation."""
 
 import sys
 import tempfile
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sagecode.sandbox import supervised
+from sagecode.sandbox import capture
 from sagecode.sandbox.invocation import Invocation
 from sagecode.sandbox.isolation import choose_isolation, run_isolated
 from sagecode.state.errors import UnavailableError
@@ -28,13 +28,13 @@ def isolation(request, monkeypatch):
     if request.param != "no /proc":
         return require(request.param)
     as_on_macos = "import psutil; sys.platform = 'darwin'\nfrom sandbox"
-    monkeypatch.setattr(supervised, "_BOOTSTRAP", supervised._BOOTSTRAP.replace("from sandbox", as_on_macos))
+    monkeypatch.setattr(capture, "_BOOTSTRAP", capture._BOOTSTRAP.replace("from sandbox", as_on_macos))
     return "none"
 
 
 @pytest.fixture
 def python(tmp_path):
-    """Makes a job that runs some code as main.py. Its processes all have `tmp_path` in their command line."""
+    """Makes an invocation that runs some code as main.py. Its processes all have `tmp_path` in their command line."""
 
     def make(code, readable=(), **options):
         folder = Path(tempfile.mkdtemp(dir=tmp_path))
@@ -49,7 +49,7 @@ def python(tmp_path):
     return make
 
 
-def printed(job, isolation):
-    outcome = run_isolated(job, isolation)
+def printed(invocation, isolation):
+    outcome = run_isolated(invocation, isolation)
     assert (outcome.exit_code, outcome.limit, outcome.stderr) == (0, None, "")
     return outcome.stdout
