@@ -12,17 +12,12 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "Options", "Result", "RunState", "SageError", "UnavailableError", "history", "resume", "run"]
 
-_HOMES = {
-    "runs.api": ("history", "resume", "run"),
-    "state.errors": ("InputError", "SageError", "UnavailableError"),
-    "state.options": ("Options",),
-    "state.run": ("Result", "RunState"),
-}
-
 
 def __getattr__(name: str) -> object:
     """Each name is imported on first use, so that the command line starts quickly."""
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"sagecode.{module}"), name)
+    if name in __all__:
+        for home in ("state.errors", "state.options", "state.run", "runs.api"):
+            module = import_module(f"sagecode.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module 'sagecode' has no attribute {name!r}")

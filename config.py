@@ -6,7 +6,7 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 from urllib.parse import parse_qs, urlsplit
 
 import platformdirs
@@ -16,7 +16,7 @@ from .state.text import decode
 
 # Finding the store must not wait for pydantic or python-dotenv, so both are imported on first use.
 if TYPE_CHECKING:
-    from .state.options import Endpoint, Isolation
+    from .state.options import Endpoint, Isolation, Settings
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_MODEL = "gpt-4.1-mini"
@@ -80,6 +80,24 @@ class Config:
             raise InputError(f"SAGE_ISOLATION is {name!r}; it must be bubblewrap, landlock or none.")
         return cast(Isolation | None, name)
 
+    def settings(
+        self,
+        base_url: str | None = None,
+        model: str | None = None,
+        *,
+        use_model: bool = True,
+        strong_base_url: str | None = None,
+        strong_model: str | None = None,
+        isolation: Isolation | None = None,
+        **others: Any,
+    ) -> Settings:
+        """A new run's settings, whoever starts it. `others` are the fields that the environment has no say in."""
+        from .state.options import Endpoint, Settings
+
+        endpoint = self.endpoint(base_url, model) if use_model else Endpoint()
+        strong = self._strong_endpoint(endpoint, strong_base_url, strong_model)
+        return Settings(endpoint=endpoint, strong_endpoint=strong, isolation=isolation or self.isolation, **others)
+
     def endpoint(self, base_url: str | None, model: str | None) -> Endpoint:
         """The endpoint for these flags. With no key and no URL, or with a GGUF file, SAGE serves the model itself."""
         from .state.options import Endpoint
@@ -94,7 +112,7 @@ class Config:
             endpoint.model = model or OPENAI_MODEL
         return endpoint
 
-    def strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:
+    def _strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:
         """Another endpoint has a key of its own; the main one's is never sent there."""
         model = model or self.get("SAGE_STRONG_MODEL")
         if model is None:
@@ -117,14 +135,14 @@ class Config:
             endpoint.key_variable, endpoint.key_file = key_variable, str(self.dotenv_path)
         return endpoint
 
-    def withheld_key(self, endpoint: Endpoint) -> str | None:
-        """A warning when the shell has a key that this endpoint does not get."""
+    def key_warnings(self, endpoint: Endpoint) -> list[str]:
+        """One, when the shell has a key that this endpoint does not get."""
         if endpoint.base_url and endpoint.key_variable is None and _shell("OPENAI_API_KEY"):
-            return (
+            return [
                 f"The endpoint {endpoint.base_url} comes from {self.dotenv_path}, so the shell's OPENAI_API_KEY is not "
                 "sent to it. Put its key in that file, or name the endpoint with --base-url."
-            )
-        return None
+            ]
+        return []
 
 
 def checked_url(url: str) -> str:

@@ -4,27 +4,25 @@ import gc
 import io
 import signal
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from .bench import bench
-from .exits import reporting_errors
-from .options import (
+from .bench_commands import bench
+from .flags import (
     Apply,
     CheckFlags,
     Json,
     LoopFlags,
     Output,
+    ParallelismFlags,
     RunId,
     SandboxFlags,
     Source,
-    SpreadFlags,
     SteeringFlags,
-    with_flag_groups,
+    command,
 )
 
 app = typer.Typer(
@@ -52,8 +50,7 @@ def _root(
     pass
 
 
-@app.command()
-@with_flag_groups
+@command(app)
 def run(
     checks: CheckFlags,
     loop: LoopFlags,
@@ -67,27 +64,27 @@ def run(
     json: Json = False,
 ) -> None:
     """Build a project from a goal."""
-    with reporting_errors(json):
-        from . import building, requests
+    from . import from_flags, running
 
-        order = requests.Order(
-            "run", checks, sandbox, loop, requests.read_goal(goal, file), output=output, review=review
-        )
-        building.start(order, json)
+    goal = from_flags.read_goal(goal, file)
+    running.start(from_flags.request_from("run", checks, sandbox, loop, goal=goal, output=output, review=review), json)
 
 
-@app.command()
-@with_flag_groups
+@command(app)
 def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, json: Json = False) -> None:
     """Install, run and judge a folder once. No model is called and nothing is changed."""
-    with reporting_errors(json):
-        from . import checking, requests
+    from ..config import Config
+    from ..runs import checking
+    from . import from_flags, progress, report, terminal
 
-        checking.check(requests.Order("check", checks, sandbox, LoopFlags(), source=source, use_model=False), json)
+    request = from_flags.request_from("check", checks, sandbox, LoopFlags(), source=source, use_model=False)
+    with progress.Progress() as observer:
+        result, state = checking.check(request, Config.load(), observer)
+    report.report_outcome(terminal.console(stderr=json), result, state.latest, state)
+    report.finish(result, json)
 
 
-@app.command()
-@with_flag_groups
+@command(app)
 def fix(
     source: Source,
     checks: CheckFlags,
@@ -99,17 +96,15 @@ def fix(
     json: Json = False,
 ) -> None:
     """Repair a copy of a project, and show the diff."""
-    with reporting_errors(json):
-        from . import building, requests
+    from . import from_flags, running
 
-        order = requests.Order(
-            "fix", checks, sandbox, loop, source=source, output=output, apply=apply, use_model=not no_model
-        )
-        building.start(order, json)
+    request = from_flags.request_from(
+        "fix", checks, sandbox, loop, source=source, output=output, apply=apply, use_model=not no_model
+    )
+    running.start(request, json)
 
 
-@app.command()
-@with_flag_groups
+@command(app)
 def change(
     source: Source,
     request: Annotated[str, Argument(help="What should be different.")],
@@ -121,14 +116,15 @@ def change(
     json: Json = False,
 ) -> None:
     """Make a requested change to a copy of a project, verify it, and show the diff."""
-    with reporting_errors(json):
-        from . import building, requests
+    from . import from_flags, running
 
-        building.start(requests.Order("change", checks, sandbox, loop, request, source, output, apply), json)
+    wanted = from_flags.request_from(
+        "change", checks, sandbox, loop, goal=request, source=source, output=output, apply=apply
+    )
+    running.start(wanted, json)
 
 
-@app.command(rich_help_panel=_STORED)
-@with_flag_groups
+@command(app, _STORED)
 def resume(
     steering: SteeringFlags,
     run: Annotated[str | None, Argument(help="By default, the latest unfinished run.")] = None,
@@ -137,14 +133,12 @@ def resume(
     json: Json = False,
 ) -> None:
     """Go on with a run that was interrupted, awaits review, or needs a larger budget."""
-    with reporting_errors(json):
-        from . import building
+    from . import running
 
-        building.resume(run, steering, plan, reject, json)
+    running.resume(run, steering, plan, reject, json)
 
 
-@app.command(rich_help_panel=_STORED)
-@with_flag_groups
+@command(app, _STORED)
 def fork(
     run: RunId,
     step: Annotated[int, Option(metavar="N", help="The step to go on from, as `sage show` numbers them.")],
@@ -153,22 +147,20 @@ def fork(
     json: Json = False,
 ) -> None:
     """Start a new run from a step of another, which stays as it was."""
-    with reporting_errors(json):
-        from . import building
+    from . import running
 
-        building.fork(run, step, steering, output, json)
+    running.fork(run, step, steering, output, json)
 
 
-@app.command(rich_help_panel=_STORED)
+@command(app, _STORED)
 def runs(json: Annotated[bool, Option("--json", help="Print a JSON object that lists them.")] = False) -> None:
     """List stored runs, newest first."""
-    with reporting_errors(json):
-        from . import listing
+    from . import listing
 
-        listing.list_runs(json)
+    listing.list_runs(json)
 
 
-@app.command(rich_help_panel=_STORED)
+@command(app, _STORED)
 def show(
     run: RunId,
     step: Annotated[
@@ -177,13 +169,12 @@ def show(
     json: Json = False,
 ) -> None:
     """Show a run's timeline, or one step in full."""
-    with reporting_errors(json):
-        from . import showing
+    from . import showing
 
-        showing.show(run, step, json)
+    showing.show(run, step, json)
 
 
-@app.command(rich_help_panel=_STORED)
+@command(app, _STORED)
 def export(
     run: RunId,
     format: Annotated[Literal["files", "patch", "jsonl"], Option(help="jsonl is the whole trajectory.")] = "files",
@@ -193,98 +184,87 @@ def export(
     step: Annotated[int | None, Option(metavar="N", help="The project as it was at that step.")] = None,
 ) -> None:
     """Export a run's files, its patch or its trajectory."""
-    with reporting_errors():
-        from . import exporting
+    from . import exporting
 
-        exporting.export(run, format, output, step)
+    exporting.export(run, format, output, step)
 
 
-@app.command(rich_help_panel=_STORED)
+@command(app, _STORED)
 def rm(run: Annotated[list[str], Argument(metavar="RUN...", help="Ids, or unique starts of them.")]) -> None:
     """Remove stored runs. Delivered projects stay."""
-    with reporting_errors():
-        from . import listing
+    from . import listing
 
-        listing.remove_runs(run)
+    listing.remove_runs(run)
 
 
-@app.command(rich_help_panel=_MANY)
-@with_flag_groups
+@command(app, _MANY)
 def batch(
     file: Annotated[Path, Argument(metavar="FILE", help="Goals as text lines, JSON Lines or CSV.")],
     checks: CheckFlags,
     loop: LoopFlags,
-    spread: SpreadFlags,
+    parallelism: ParallelismFlags,
     sandbox: SandboxFlags,
     output: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="A folder for the projects.")] = None,
     json: Json = False,
 ) -> None:
     """Build a project for each goal in a file. The same command goes on where it stopped."""
-    with reporting_errors(json):
-        from ..runs.batch.jobs import Parallelism
-        from .batching import run_batch
-        from .requests import Order
+    from . import batching, from_flags
 
-        run_batch(file, Order("run", checks, sandbox, loop), output, Parallelism(**asdict(spread)), json)
+    batching.run_batch(file, from_flags.request_from("run", checks, sandbox, loop), output, parallelism, json)
 
 
-@app.command(rich_help_panel=_TOOLS)
+@command(app, _TOOLS)
 def lessons(
     forget: Annotated[list[str] | None, Option(metavar="ID", help="Forget this lesson. Repeats.")] = None,
     forget_all: Annotated[bool, Option("--forget-all", help="Forget every lesson.")] = False,
     json: Annotated[bool, Option("--json", help="Print a JSON object that lists them.")] = False,
 ) -> None:
     """List what verified repairs have taught, or forget it."""
-    with reporting_errors(json):
-        from . import listing
+    from . import listing
 
-        listing.lessons(forget or [], forget_all, json)
+    listing.lessons(forget or [], forget_all, json)
 
 
-@app.command(rich_help_panel=_TOOLS)
+@command(app, _TOOLS)
 def ui(
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, the first free one from 8501.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open the app.")] = False,
 ) -> None:
     """Serve the app, which starts, shows, replays and forks runs."""
-    with reporting_errors():
-        from ..ui.server import serve
+    from ..ui.server import serve
 
-        serve(port, open_browser=not no_browser)
+    serve(port, open_browser=not no_browser)
 
 
-@app.command(rich_help_panel=_TOOLS)
+@command(app, _TOOLS)
 def studio(
     port: Annotated[int, Option(min=1, max=65535)] = 2024,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open Studio.")] = False,
     no_isolation: Annotated[bool, Option("--no-isolation", help="Run programs with your files and network.")] = False,
 ) -> None:
     """Serve the graph to LangGraph Studio."""
-    with reporting_errors():
-        from .studio import serve_studio
+    from .studio import serve_studio
 
-        serve_studio(port, no_browser, no_isolation)
+    serve_studio(port, no_browser, no_isolation)
 
 
-@app.command(rich_help_panel=_TOOLS)
+@command(app, _TOOLS)
 def doctor(
     model: Annotated[str | None, Option(help="The model to look for.")] = None,
     base_url: Annotated[str | None, Option(metavar="URL", help="The endpoint to try.")] = None,
 ) -> None:
     """Check the store, uv, the sandbox and the endpoint."""
-    with reporting_errors():
-        from .doctor import examine
+    from .doctor import examine
 
-        examine(base_url, model)
+    examine(base_url, model)
 
 
-@app.command(rich_help_panel=_TOOLS)
+@command(app, _TOOLS)
 def clean(models: Annotated[bool, Option("--models", help="Also remove downloaded models.")] = False) -> None:
     """Free cached environments. Runs and lessons stay."""
-    with reporting_errors():
-        from .cleaning import clean_caches
+    from .cleaning import clean_caches
 
-        clean_caches(models)
+    clean_caches(models)
 
 
 def main() -> None:

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import typer
 
@@ -13,7 +13,7 @@ from ..runs.batch.goals import RESULTS, Batch, opened, requests_for
 from ..runs.batch.jobs import Parallelism
 from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.batch.rows import read_sheet
-from ..runs.requests import checked_settings
+from ..runs.requests import RunRequest, checked_settings
 from ..runs.runner import Runner
 from ..state.errors import UnavailableError, sentence_for
 from ..state.options import Settings
@@ -21,43 +21,44 @@ from ..state.run import RunState
 from ..state.text import shorten
 from ..store.store import open_store
 from .exits import ExitCode
+from .flags import ParallelismFlags
 from .progress import Progress
-from .requests import Order
 from .terminal import console, say
 
 _STYLES = {"verified": "green", "failed": "red"}
 
 
-def run_batch(file: Path, order: Order, output: Path | None, spread: Parallelism, as_json: bool) -> None:
+def run_batch(file: Path, common: RunRequest, output: Path | None, flags: ParallelismFlags, as_json: bool) -> None:
     config, sheet, err = Config.load(), read_sheet(file), console(stderr=True)
-    common = order.request(config)
+    parallelism = Parallelism(**vars(flags))
     checked_settings(common.settings, RunState())
     requests = requests_for(sheet, common)
-    check_parallelism(spread, common.settings, config)
-    for warning in [*common.warnings, *(f"{name!r} is not a field, and is ignored." for name in sorted(sheet.ignored))]:
+    check_parallelism(parallelism, common.settings, config)
+    ignored = [f"{name!r} is not a field, and is ignored." for name in sorted(sheet.ignored)]
+    for warning in [*common.warnings, *ignored]:
         say(err, f"warning: {warning}", "yellow")
     folder = (output or Path(f"{file.stem}-projects")).expanduser().resolve()
     with open_store(config) as store, opened(sheet, requests, folder, Runner(config, store)) as batch:
-        with stopping_early() as stops:
-            _run_unfinished(batch, common.settings, spread)
+        interrupted = until_stopped(lambda: _run_unfinished(batch, common.settings, parallelism))
         rows = batch.summary()
     counts = Counter(str(row["status"]) for row in rows)
     left = len(rows) - counts["verified"] - counts["failed"]
-    tally = (
-        f"{counts['verified']} of {len(rows)} verified, {counts['failed']} not solved"
-        + f", {left} unfinished" * bool(left)
-    )
+    tally = f"{counts['verified']} of {len(rows)} verified, {counts['failed']} not solved"
+    if left:
+        tally += f", {left} unfinished"
     say(console(stderr=as_json), f"{tally}. The projects and {RESULTS} are in {folder}.", "bold")
     if as_json:
         print(json.dumps({"output_dir": str(folder), "runs": rows}))
-    raise typer.Exit(unfinished_code(stops) if left else ExitCode.NOT_SOLVED if counts["failed"] else ExitCode.VERIFIED)
+    if left:
+        exit_unfinished(interrupted)
+    raise typer.Exit(ExitCode.NOT_SOLVED if counts["failed"] else ExitCode.VERIFIED)
 
 
-def _run_unfinished(batch: Batch, settings: Settings, spread: Parallelism) -> None:
+def _run_unfinished(batch: Batch, settings: Settings, parallelism: Parallelism) -> None:
     if not (goals := batch.unfinished()):
         return
     total, config = len(batch.goals), batch.runner.config
-    with Progress(doing="batch") as progress, open_pool(spread, settings, config, progress) as workers:
+    with Progress(doing="batch") as progress, open_pool(parallelism, settings, config, progress) as workers:
         for done, (goal, trouble) in enumerate(workers.run(map(batch.stored, goals)), total - len(goals) + 1):
             result = batch.collect(goal)
             why = shorten(" ".join((trouble or next(iter(result.unmet), "")).split()), 300)
@@ -65,17 +66,18 @@ def _run_unfinished(batch: Batch, settings: Settings, spread: Parallelism) -> No
             progress.line(line.rstrip(), _STYLES.get(result.status, "yellow"))
 
 
-@contextmanager
-def stopping_early() -> Iterator[list[BaseException]]:
-    """What has finished is still reported after Ctrl-C or an outage."""
-    stops: list[BaseException] = []
+def until_stopped(work: Callable[[], None]) -> bool:
+    """Whether Ctrl-C ended the work. After that, or an outage, what has finished is still reported."""
     try:
-        yield stops
-    except (KeyboardInterrupt, UnavailableError) as error:
-        stops.append(error)
-        say(console(stderr=True), f"error: {error}" if isinstance(error, UnavailableError) else sentence_for(error))
+        work()
+    except KeyboardInterrupt as error:
+        say(console(stderr=True), sentence_for(error))
+        return True
+    except UnavailableError as error:
+        say(console(stderr=True), f"error: {error}")
+    return False
 
 
-def unfinished_code(stops: list[BaseException]) -> ExitCode:
+def exit_unfinished(interrupted: bool) -> NoReturn:
     say(console(stderr=True), "Nothing is lost. The same command goes on from here.")
-    return ExitCode.INTERRUPTED if any(isinstance(stop, KeyboardInterrupt) for stop in stops) else ExitCode.RESUMABLE
+    raise typer.Exit(ExitCode.INTERRUPTED if interrupted else ExitCode.RESUMABLE)

@@ -3,6 +3,7 @@
 import json
 import sys
 import textwrap
+from pathlib import Path
 from typing import Literal
 
 from rich.cells import cell_len
@@ -10,13 +11,23 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ..bench import tables
-from ..bench.formats import records_json, trials_csv
+from ..bench.formats import read_records, records_json, trials_csv
+from ..bench.ledger import Ledger
 from ..bench.records import Records
 from ..bench.report import Report, report_of
+from ..config import Config
 from ..state.text import visible
+from ..store.store import open_store
 from .terminal import console, say, text
 
 _GAP = 2
+
+
+def find_records(source: str | None) -> Records:
+    if source and (Path(source).is_file() or "/" in source):
+        return read_records(Path(source))
+    with open_store(Config.load()) as store:
+        return Ledger(store.database).records(source)
 
 
 def show_report(records: Records, format: Literal["table", "json", "csv", "records"]) -> None:
@@ -41,7 +52,7 @@ def _show_tables(out: Console, report: Report) -> None:
     for table in [*figures, *tables.by_group(report), *tables.comparisons(report)]:
         say(out)
         _paragraphs(out, table.title, "bold")
-        _show_cells(out, [[" ".join(visible(cell).split()) for cell in row] for row in [table.header, *table.rows]])
+        _show_cells(out, [table.header, *table.rows])
         _paragraphs(out, table.note, "dim")
 
 
@@ -52,10 +63,12 @@ def _paragraphs(out: Console, content: str, style: str = "") -> None:
 
 def _show_cells(out: Console, rows: list[list[str]]) -> None:
     """Columns that do not fit go on in a further block, which names the rows again."""
+    rows = [[" ".join(visible(cell).split()) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) + _GAP for column in zip(*rows, strict=True)]
     blocks = [[0]]
     for index in range(1, len(widths)):
-        if len(blocks[-1]) > 1 and sum(widths[other] for other in [*blocks[-1], index]) - _GAP > out.width:
+        needed = sum(widths[column] for column in [*blocks[-1], index]) - _GAP
+        if len(blocks[-1]) > 1 and needed > out.width:
             blocks.append([0])
         blocks[-1].append(index)
     for block in blocks:

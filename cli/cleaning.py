@@ -15,12 +15,14 @@ def clean_caches(models: bool) -> None:
         if running := [row.result.run_id for row in store.listings() if row.result.status == "running"]:
             raise InputError(f"Run {running[0]} is using the caches; clean when it has ended.")
         store.database.compact()
-    folders = [config.cache / name for name in ("environments", "readings", *["models"] * models)]
-    folders.append(config.home / "endpoints")
+    environments = config.cache / "environments"
+    folders = [environments, config.cache / "readings", config.home / "endpoints"]
+    if models:
+        folders.append(config.cache / "models")
     size = sum(map(_size, folders))
     # Without its markers, an environment that is only half removed does not count as built.
     for marker in ("*/.compiled", "*/.installed"):
-        for path in folders[0].glob(marker):
+        for path in environments.glob(marker):
             path.unlink()
     for folder in folders:
         remove_tree(folder)

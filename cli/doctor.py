@@ -83,7 +83,7 @@ def _model(config: Config, base_url: str | None, model: str | None) -> str:
             return f"{endpoint.base_url} answers, but does not list its models"
         sentence = classify(error, endpoint.base_url, str(endpoint.model), 10).sentence
         raise UnavailableError(without_secrets(sentence, [key or ""])) from error
-    listed = endpoint.model is None or any(name.startswith(endpoint.model) for name in served)
-    return f"{endpoint.base_url} answers, {'with a' if key else 'with no'} key" + (
-        "" if listed else f"; it does not list {endpoint.model}, only {', '.join(served[:5])}"
-    )
+    finding = f"{endpoint.base_url} answers, {'with a' if key else 'with no'} key"
+    if endpoint.model and not any(name.startswith(endpoint.model) for name in served):
+        finding += f"; it does not list {endpoint.model}, only {', '.join(served[:5])}"
+    return finding

@@ -6,14 +6,10 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 import typer
 
 from ..state.errors import InputError, sentence_for
-
-if TYPE_CHECKING:
-    from ..state.run import Result
 
 
 class ExitCode(IntEnum):
@@ -24,15 +20,8 @@ class ExitCode(IntEnum):
     INTERRUPTED = 130
 
 
-def finish(result: "Result", as_json: bool) -> None:
-    if as_json:
-        print(result.as_json())
-    codes = {"verified": ExitCode.VERIFIED, "failed": ExitCode.NOT_SOLVED}
-    raise typer.Exit(codes.get(result.status, ExitCode.RESUMABLE))
-
-
 @contextmanager
-def reporting_errors(as_json: bool = False) -> Iterator[None]:
+def reporting_errors(as_json: bool) -> Iterator[None]:
     try:
         yield
     except (typer.Exit, BrokenPipeError):
@@ -47,16 +36,17 @@ def _report(error: BaseException, as_json: bool) -> ExitCode:
     from ..state.run import Result
     from ..state.text import visible
 
-    interrupted, bad_input = isinstance(error, KeyboardInterrupt), isinstance(error, InputError)
-    sentence = visible(sentence_for(error))
-    print(sentence if interrupted else f"error: {sentence}", file=sys.stderr)
-    result: Result | None = getattr(error, "result", None)
-    if result is not None:
-        print(f"Nothing is lost. To go on: sage resume {result.run_id}", file=sys.stderr)
-    elif bad_input:
-        result = Result(status="failed", stop_reason="bad_input")
+    if isinstance(error, KeyboardInterrupt):
+        code, result = ExitCode.INTERRUPTED, Result(status="interrupted", stop_reason="interrupted")
+    elif isinstance(error, InputError):
+        code, result = ExitCode.BAD_INPUT, Result(status="failed", stop_reason="bad_input")
     else:
-        result = Result(status="interrupted", stop_reason="interrupted" if interrupted else "unavailable")
+        code, result = ExitCode.RESUMABLE, Result(status="interrupted", stop_reason="unavailable")
+    sentence = visible(sentence_for(error))
+    print(sentence if code is ExitCode.INTERRUPTED else f"error: {sentence}", file=sys.stderr)
+    if resumable := getattr(error, "result", None):
+        result = resumable
+        print(f"Nothing is lost. To go on: sage resume {result.run_id}", file=sys.stderr)
     if as_json:
         print(result.model_copy(update={"warnings": [*result.warnings, sentence]}).as_json())
-    return ExitCode.INTERRUPTED if interrupted else ExitCode.BAD_INPUT if bad_input else ExitCode.RESUMABLE
+    return code

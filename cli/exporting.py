@@ -21,9 +21,11 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
         run = store.find(run_id)
         state = run.state(step)
         if form == "jsonl":
-            calls = run.calls()
-            steps = (found for found in run.steps() if found.state.step <= state.step)
-            lines = (json.dumps(step_record(run, s.state, calls) | {"time": s.time.isoformat()}) + "\n" for s in steps)
+            calls, lines = run.calls(), []
+            for earlier in run.steps():
+                if earlier.state.step <= state.step:
+                    record = step_record(run, earlier.state, calls) | {"time": earlier.time.isoformat()}
+                    lines.append(json.dumps(record) + "\n")
             _write("".join(lines).encode(), output)
         elif form == "patch":
             start = ProjectFiles(Project(base=state.project.base), run.blobs)

@@ -13,15 +13,17 @@ def list_runs(as_json: bool) -> None:
     with open_store(Config.load()) as store:
         listings = store.listings()
     if as_json:
-        rows = [{**vars(row), **row.result.model_dump()} for row in listings]
-        print(json.dumps({"runs": [{key: value for key, value in row.items() if key != "result"} for row in rows]}))
+        rows = [vars(listing) | listing.result.model_dump() for listing in listings]
+        for row in rows:
+            del row["result"]
+        print(json.dumps({"runs": rows}))
         return
-    lines = [
-        f"{row.result.run_id}  {datetime.fromtimestamp(row.created):%Y-%m-%d %H:%M}  {row.result.status:<11}  "
-        f"{row.task:<6}  {visible(row.title[:70])}" + f"  (fork of {row.parent})" * bool(row.parent)
-        for row in listings
-    ]
-    print("\n".join(lines) or 'There are no runs yet. Start one with: sage run "Print the first ten primes"')
+    for listing in listings:
+        result, date = listing.result, f"{datetime.fromtimestamp(listing.created):%Y-%m-%d %H:%M}"
+        parent = f"  (fork of {listing.parent})" if listing.parent else ""
+        print(f"{result.run_id}  {date}  {result.status:<11}  {listing.task:<6}  {visible(listing.title[:70])}{parent}")
+    if not listings:
+        print('There are no runs yet. Start one with: sage run "Print the first ten primes"')
 
 
 def remove_runs(prefixes: list[str]) -> None:
@@ -43,7 +45,9 @@ def lessons(forget: list[str], forget_all: bool, as_json: bool) -> None:
         return
     for rated in known:
         versions = ", ".join(f"{name} {version}" for name, version in rated.lesson.versions.items())
-        standing = f"worked {rated.worked}, failed {rated.failed}" + ", no longer used" * (rated.standing <= 0)
+        standing = f"worked {rated.worked}, failed {rated.failed}"
+        if rated.standing <= 0:
+            standing += ", no longer used"
         print(visible(f"{rated.id}  {rated.lesson.signature}\n          {rated.lesson.change}"))
         print(visible(f"          {'; '.join(filter(None, [versions, standing]))}"))
     if not known:

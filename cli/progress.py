@@ -20,16 +20,16 @@ _INDENT = " " * 12
 _DIFF_LINES = 14
 
 
-def show_entry(out: Console, state: RunState, prefix: str, suffix: str) -> None:
+def show_entry(out: Console, state: RunState, prefix: str, cost: str = "") -> None:
     entry = entry_for(state)
     headline = " ".join(entry.headline.split())
-    out.print(text(prefix, "bold") + text(headline, TONES[entry.tone]) + text(f"  ({suffix})" * bool(suffix), "dim"))
+    out.print(text(prefix, "bold") + text(headline, TONES[entry.tone]) + text(cost, "dim"))
     for detail in entry.details:
         say(out, " " * len(prefix) + " ".join(detail.split()), "dim")
 
 
 def cost_of_step(seconds: float, tokens: int) -> str:
-    return f"{seconds:.1f} s" + f", {tokens:,} tokens" * bool(tokens)
+    return f"  ({seconds:.1f} s, {tokens:,} tokens)" if tokens else f"  ({seconds:.1f} s)"
 
 
 class Progress(Observer):

@@ -2,6 +2,7 @@
 
 import shlex
 
+import typer
 from rich.console import Console
 
 from ..llm.prices import list_price
@@ -14,13 +15,17 @@ from ..state.text import counted, shorten
 from ..store.runs import StoredRun
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import run_line
+from .exits import ExitCode
 from .terminal import console, say, show_diff
 
 _OUTPUT_LINES = 25
 
 
-def report_check(result: Result, state: RunState, as_json: bool) -> None:
-    _outcome(console(stderr=as_json), result, state.latest, state)
+def finish(result: Result, as_json: bool) -> None:
+    if as_json:
+        print(result.as_json())
+    codes = {"verified": ExitCode.VERIFIED, "failed": ExitCode.NOT_SOLVED}
+    raise typer.Exit(codes.get(result.status, ExitCode.RESUMABLE))
 
 
 def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
@@ -35,14 +40,16 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
         changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))
         say(out)
         show_diff(out, changes)
-    _outcome(out, result, attempt, state)
+    report_outcome(out, result, attempt, state)
     if attempt:
         _repairs(out, attempt, state)
     _next_steps(out, run, result, state, bool(changes))
     price = list_price(run.calls())
     tokens = result.prompt_tokens + result.completion_tokens
     spent = f"{counted(result.model_calls, 'model call')}, {tokens:,} tokens"
-    say(out, f"{spent}{f', about ${price:.4f} at list price' if price else ''}. Details: sage show {run.id}", "dim")
+    if price:
+        spent += f", about ${price:.4f} at list price"
+    say(out, f"{spent}. Details: sage show {run.id}", "dim")
 
 
 def _unfinished(out: Console, run: StoredRun, result: Result, state: RunState) -> None:
@@ -56,24 +63,26 @@ def _unfinished(out: Console, run: StoredRun, result: Result, state: RunState) -
         say(out, "Add --plan FILE to go on with an edited copy, or --reject.")
 
 
-def _outcome(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
+def report_outcome(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
     say(out)
-    if attempt and attempt.execution and (lines := attempt.execution.stdout.rstrip().split("\n")) != [""]:
+    if attempt and attempt.execution and attempt.execution.stdout.strip():
+        lines = attempt.execution.stdout.rstrip().split("\n")
         say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
         say(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
     if attempt and result.status == "verified":
         place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
-        works = "It works as it is, and was left alone. " * (result.stop_reason == "already_works")
+        works = "It works as it is, and was left alone. " if result.stop_reason == "already_works" else ""
         say(out, f"{works}Verified on Python {attempt.environment.python}, {place}:", "bold green")
         say(out, "\n".join(f"  - it {claim}" for claim in ["exits 0", *confirmed_by(attempt)]))
         if not is_proven(attempt):
             say(out, "Not checked: whether its results are right. Read them, or give --expect-output or tests.")
     else:
         say(out, f"Not verified: {STOP_REASONS.get(result.stop_reason, 'it failed')}.", "bold red")
-        say(
-            out,
-            "\n".join(f"  - {'unmet: ' * (n > 0 or _exited_0(attempt))}{text}" for n, text in enumerate(result.unmet)),
-        )
+        only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
+        faults = [f"  - unmet: {fault}" for fault in result.unmet]
+        if faults and not only_checks_failed:
+            faults[0] = f"  - {result.unmet[0]}"  # how it failed, which is not a check
+        say(out, "\n".join(faults))
         if attempt and (diagnosis := state.diagnosis(attempt.number)):
             for fact in diagnosis.evidence:
                 say(out, f"    {shorten(' '.join(fact.split()), 500)}", "dim")
@@ -81,32 +90,30 @@ def _outcome(out: Console, result: Result, attempt: Attempt | None, state: RunSt
         say(out, f"warning: {warning}", "yellow")
 
 
-def _exited_0(attempt: Attempt | None) -> bool:
-    return attempt is not None and attempt.stage == "finished" and not attempt.passed and not attempt.rejected
-
-
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
-    proof = ", and ".join(confirmed_by(attempt)) if is_proven(attempt) else ""
+    if not attempt.passed:
+        confirmation = "not confirmed"
+    elif is_proven(attempt) and confirmed_by(attempt):
+        confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
+    else:
+        confirmation = "confirmed only by a clean run that exits 0"
     for step in state.history.lineage(attempt):
         if step.repair and not step.repair.redraft:
-            say(
-                out,
-                f"Repair by {author_of(step.repair)}: {shorten(' '.join(step.repair.result.root_cause.split()), 300)}",
-            )
-            confirmation = f"confirmed: it {proof}" if proof else "confirmed only by a clean run that exits 0"
-            say(out, f"  {confirmation if attempt.passed else 'not confirmed'}", "dim")
+            cause = shorten(" ".join(step.repair.result.root_cause.split()), 300)
+            say(out, f"Repair by {author_of(step.repair)}: {cause}")
+            say(out, f"  {confirmation}", "dim")
 
 
 def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
     if state.generated and result.output_dir and state.delivery:
         files = delivered_files(state, run.blobs)
         requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
-        say(
-            out,
-            f"The {'project' if result.status == 'verified' else 'best attempt'} is in {result.output_dir}. To run it:",
-        )
-        install = [f"pip install -r {requirements}"] * bool(files[requirements].strip())
-        steps = [f"cd {shlex.quote(result.output_dir)}", *install, run_line(files.project.entry_point, state.command)]
+        delivered = "project" if result.status == "verified" else "best attempt"
+        say(out, f"The {delivered} is in {result.output_dir}. To run it:")
+        steps = [f"cd {shlex.quote(result.output_dir)}"]
+        if files[requirements].strip():
+            steps.append(f"pip install -r {requirements}")
+        steps.append(run_line(files.project.entry_point, state.command))
         say(out, "  " + " && ".join(steps), "bold")
     elif state.generated and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")

@@ -12,7 +12,7 @@ from rich.console import Console
 
 from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
-from ..runs.runner import Reviewer, checked_decision
+from ..runs.runner import checked_decision
 from ..state.errors import InputError
 from ..state.replies import Plan
 from ..state.run import RunState
@@ -25,17 +25,13 @@ def _at_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def decision_from_flags(plan: Path | None, reject: bool) -> Reviewer | None:
+def decision_from_flags(plan: Path | None, reject: bool) -> Decision | None:
     """With no flag and no terminal to ask at, resuming a waiting run approves its plan."""
     if reject:
-        decision = Decision(action="reject")
-    elif plan:
-        decision = Decision(action="edit", plan=_read_plan(plan))
-    elif _at_terminal():
-        return None
-    else:
-        decision = Decision(action="approve")
-    return lambda state: decision
+        return Decision(action="reject")
+    if plan:
+        return Decision(action="edit", plan=_read_plan(plan))
+    return None if _at_terminal() else Decision(action="approve")
 
 
 def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:

@@ -42,7 +42,7 @@ def _timeline(run: StoredRun) -> None:
 
 def _step(run: StoredRun, state: RunState) -> None:
     out = console()
-    show_entry(out, state, f"step {state.step}, {state.node or 'request'}: ", "")
+    show_entry(out, state, f"step {state.step}, {state.node or 'request'}: ")
     for path, source in project_texts(state, run.blobs).items():
         _section(out, f"file {path}", source)
     if changes := step_diff(state, run.blobs):

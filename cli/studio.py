@@ -32,6 +32,8 @@ def serve_studio(port: int, no_browser: bool, no_isolation: bool) -> None:
     }
     if no_isolation:
         variables["SAGE_ISOLATION"] = "none"
-    arguments = ["dev", "--host", "127.0.0.1", "--port", str(port), "--no-reload", *["--no-browser"] * no_browser]
+    arguments = ["dev", "--host", "127.0.0.1", "--port", str(port), "--no-reload"]
+    if no_browser:
+        arguments.append("--no-browser")
     os.chdir(folder)
     os.execve(sys.executable, [sys.executable, "-m", "langgraph_cli", *arguments], variables)

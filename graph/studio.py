@@ -25,7 +25,7 @@ _first_use = threading.Lock()
 def served_services(state: RunState) -> Iterator[Services]:
     """The server keeps its own checkpoints. Its files and lessons go to a store apart from the user's."""
     config = Config.load()
-    settings = Settings(endpoint=config.endpoint(None, None), isolation=config.isolation)
+    settings = config.settings()
     with _first_use:
         Database(config.home).close()  # which makes the home folder private
         models = _models(settings.model_dump_json(), config.home, config.cache)

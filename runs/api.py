@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..nodes.review import Decision
-from ..state.options import Options, Settings
+from ..state.options import Options
 from ..state.run import Result, RunState
 from ..store.store import open_store
 from .requests import RunRequest
@@ -27,13 +27,8 @@ def run(
 ) -> Result:
     """Build a project from a goal, as `sage run` does. A project that fails is a result, not an exception."""
     config = Config.load()
-    settings = Settings(
-        endpoint=config.endpoint(base_url, model),
-        isolation=config.isolation,
-        timeout=timeout,
-        allow_network=allow_network,
-        output_dir=None if output_dir is None else str(Path(output_dir)),
-    )
+    folder = None if output_dir is None else str(Path(output_dir))
+    settings = config.settings(base_url, model, timeout=timeout, allow_network=allow_network, output_dir=folder)
     request = RunRequest("run", goal, options or Options(), settings, inputs=[Path(path) for path in inputs])
     with open_store(config) as store:
         return Runner(config, store).start(request)

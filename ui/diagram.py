@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
+from ..graph.build import graph
 from .markup import Html, tag
 
 Point = tuple[float, float]
@@ -39,8 +40,6 @@ _DETOURS: dict[tuple[str, str], list[Point]] = {
 
 @cache
 def structure() -> tuple[list[str], list[tuple[str, str]]]:
-    from ..graph.build import graph
-
     drawn = graph.get_graph()
     return list(drawn.nodes), [(edge.source, edge.target) for edge in drawn.edges]
 
@@ -48,18 +47,18 @@ def structure() -> tuple[list[str], list[tuple[str, str]]]:
 def draw(path: Sequence[str], tone: str = "plain", busy: bool = False) -> Html:
     """`path` is the nodes visited so far. The last is lit, and pulses if it is `busy`."""
     nodes, edges = structure()
-    visited = [START, *path, *[END] * (not busy and list(path[-1:]) == ["deliver"])]
-    moves = list(pairwise([START, *path]))
-    counts, lit = Counter(pairwise(visited)), path[-1] if path else START
-    ordered = sorted(edges, key=lambda edge: counts[edge])
-    return tag(
-        "svg.graph",
-        *(_edge(edge, counts[edge], [edge] == moves[-1:], edge[::-1] in edges) for edge in ordered),
-        *(_node(name, f"lit.{tone}.{'busy' * busy}" if name == lit else "seen" * (name in visited)) for name in nodes),
-        viewBox="0 -6 532 432",
-        role="img",
-        aria_label=f"The graph, at {lit.strip('_')}",
-    )
+    visited = [START, *path]
+    lit, latest_move = visited[-1], tuple(visited[-2:])
+    if lit == "deliver" and not busy:
+        visited.append(END)
+    counts = Counter(pairwise(visited))
+    styles = dict.fromkeys(visited, "seen")
+    styles[lit] = f"lit.{tone}.busy" if busy else f"lit.{tone}"
+    parts = []
+    for edge in sorted(edges, key=lambda edge: counts[edge]):
+        parts.append(_edge(edge, counts[edge], latest=edge == latest_move, two_way=edge[::-1] in edges))
+    parts += [_node(name, styles.get(name, "")) for name in nodes]
+    return tag("svg.graph", *parts, viewBox="0 -6 532 432", role="img", aria_label=f"The graph, at {lit.strip('_')}")
 
 
 def _half_size(name: str) -> Point:
@@ -76,7 +75,7 @@ def _node(name: str, style: str) -> Html:
 
 
 def _edge(edge: tuple[str, str], count: int, latest: bool, two_way: bool) -> Html:
-    points = _DETOURS.get(edge) or _straight(*edge, aside=11 * two_way)
+    points = _DETOURS.get(edge) or _straight(*edge, aside=11 if two_way else 0)
     (x0, y0), (x1, y1) = points[-2:]
     angle = math.degrees(math.atan2(y1 - y0, x1 - x0))
     parts = [
@@ -87,7 +86,7 @@ def _edge(edge: tuple[str, str], count: int, latest: bool, two_way: bool) -> Htm
         (x0, y0), (x1, y1) = max(pairwise(points), key=lambda ends: math.dist(*ends))
         x, y = round(x0 + (x1 - x0) * 0.4, 1), round(y0 + (y1 - y0) * 0.4, 1)
         parts += [tag("circle", cx=x, cy=y, r=9.5), tag("text", count, x=x, y=y + 4.2)]
-    return tag(f"g.edge.{'taken' * bool(count)}.{'latest' * latest}", *parts, data_edge="-".join(edge))
+    return tag("g.edge", *parts, class_if={"taken": count > 0, "latest": latest}, data_edge="-".join(edge))
 
 
 def _straight(source: str, target: str, aside: float) -> list[Point]:

@@ -3,7 +3,7 @@
 import html
 import os
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
@@ -20,9 +20,10 @@ class Html(str):
     """Markup that `tag` built."""
 
 
-def tag(name: str, *children: object, **attributes: object) -> Html:
+def tag(name: str, *children: object, class_if: Mapping[str, bool] | None = None, **attributes: object) -> Html:
     """`name` may carry classes, as in "div.card.bad". An underscore in an attribute's name stands for a hyphen."""
     element, *classes = name.split(".")
+    classes += [optional for optional, applies in (class_if or {}).items() if applies]
     if any(classes):
         attributes["class"] = " ".join(filter(None, classes))
     opening = "".join(f' {key.replace("_", "-")}="{html.escape(str(value))}"' for key, value in attributes.items())

@@ -2,43 +2,31 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.navigation.page import Page
 
 from ..config import Config
 from ..store import store
 
-if TYPE_CHECKING:
-    from streamlit.navigation.page import Page
-
-PAGES = {
-    "start": "New run",
-    "history": "History",
-    "lessons": "Lessons",
-    "benchmarks": "Benchmarks",
-    "run": "Run",
-    "compare": "Compare",
-}
-_MENU_ICONS = {
-    "start": ":material/add_circle:",
-    "history": ":material/history:",
-    "lessons": ":material/school:",
-    "benchmarks": ":material/bar_chart:",
+PAGES = {  # A page with no icon is not in the menu.
+    "start": ("New run", ":material/add_circle:"),
+    "history": ("History", ":material/history:"),
+    "lessons": ("Lessons", ":material/school:"),
+    "benchmarks": ("Benchmarks", ":material/bar_chart:"),
+    "run": ("Run", None),
+    "compare": ("Compare", None),
 }
 
 
-def page(name: str) -> "Page":
+def page(name: str) -> Page:
     """Each is the function `show` of the view with its name, which is imported late because views link to pages."""
-    return st.Page(
-        import_module(f"{__package__}.views.{name}").show,
-        title=PAGES[name],
-        icon=_MENU_ICONS.get(name),
-        url_path=name,
-        default=name == "start",
-        visibility="visible" if name in _MENU_ICONS else "hidden",
-    )
+    title, icon = PAGES[name]
+    show = import_module(f"{__package__}.views.{name}").show
+    visibility: Literal["visible", "hidden"] = "visible" if icon else "hidden"
+    return st.Page(show, title=title, icon=icon, url_path=name, default=name == "start", visibility=visibility)
 
 
 def address(name: str, **query: object) -> str:

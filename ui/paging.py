@@ -1,7 +1,7 @@
 """Long lists, searched and shown a page at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import streamlit as st
@@ -11,6 +11,13 @@ from .markup import put, table, tag
 
 Item = TypeVar("Item")
 PAGE_SIZE = 25
+
+
+def search_bar(placeholder: str, filters: Iterable[str]) -> tuple[str, str]:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        words = st.text_input("Search", placeholder=placeholder, label_visibility="collapsed")
+        kind = st.segmented_control("Show", list(filters), default="All", required=True, label_visibility="collapsed")
+    return words, kind or "All"
 
 
 def matches(words: str, *fields: str) -> bool:

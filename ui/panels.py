@@ -9,7 +9,6 @@ from ..state.call import Call
 from ..state.diagnosis import Diagnosis
 from ..state.project import Environment
 from ..state.run import RunState
-from ..workspace.files import Bodies, ProjectFiles, diff
 from .markup import Html, block, bullets, chips, diff_block, label, table, tag
 
 
@@ -64,8 +63,8 @@ def repair(made: Repair | None, title: str = "Repair") -> list[Html]:
     result = made.result
     origin = tag("span.badge.origin", f"By {author_of(made)}")
     changes = [f"{edit.action} {edit.path}" for edit in result.edits]
-    changes += [*(f"add {name}" for name in result.add_requirements)]
-    changes += [*(f"remove {name}" for name in result.remove_requirements)]
+    changes += [f"add {name}" for name in result.add_requirements]
+    changes += [f"remove {name}" for name in result.remove_requirements]
     cause = "A fresh draft, because repairs had stalled." if made.redraft else result.root_cause
     return [label(title), tag("div.card", origin, tag("p.prose", cause), chips(dict.fromkeys(changes)))]
 
@@ -76,18 +75,13 @@ def proposed_edits(made: Repair | None) -> list[Html]:
     for edit in made.result.edits if made else ():
         lines = [*(f"-{line}" for line in edit.find.splitlines()), *(f"+{line}" for line in edit.replace.splitlines())]
         parts += [label("Proposed edit"), tag("p.prose", tag("code", edit.path), f" {edit.instruction}")]
-        parts += [diff_block("\n".join(lines))] if lines else []
+        if lines:
+            parts.append(diff_block("\n".join(lines)))
     return parts
 
 
 def changes(text: str) -> list[Html]:
     return [label("Diff"), diff_block(text)] if text else []
-
-
-def attempt_diff(attempt: Attempt, state: RunState, bodies: Bodies) -> str:
-    if attempt.repair is None:
-        return ""
-    return diff(ProjectFiles(state.attempt(attempt.repair.base).project, bodies), ProjectFiles(attempt.project, bodies))
 
 
 def checks(attempt: Attempt) -> list[Html]:
@@ -100,8 +94,10 @@ def checks(attempt: Attempt) -> list[Html]:
         ending = f"stopped at {execution.limit}" if execution.limit else f"exit code {execution.exit_code}"
         rows = [tag("li.bad", f"exits 0 ({ending})")]
     for check in attempt.checks:
-        tone = "good" if check.met else "bad" if check.criterion.binding else "setback"
-        rows.append(tag(f"li.{tone}", check, "" if check.criterion.binding else " (not required)"))
+        if check.criterion.binding:
+            rows.append(tag("li.good" if check.met else "li.bad", check))
+        else:
+            rows.append(tag("li.good" if check.met else "li.setback", check, " (not required)"))
     if attempt.rejected:
         rows.append(tag("li.setback", f"rejected: {attempt.rejected}"))
     return [label(f"Checks of attempt {attempt.number}"), tag("ul.checks", *rows)]
@@ -111,8 +107,10 @@ def output(attempt: Attempt) -> list[Html]:
     execution = attempt.execution
     if execution is None:
         return environment(attempt.environment) if attempt.environment.error else []
-    streams = {"Standard output": execution.stdout, "Standard error": execution.stderr}
-    parts = [part for name, text in streams.items() if text.strip() for part in (label(name), block(text))]
+    parts = []
+    for name, text in {"Standard output": execution.stdout, "Standard error": execution.stderr}.items():
+        if text.strip():
+            parts += [label(name), block(text)]
     return parts or [tag("p.muted", "It printed nothing.")]
 
 

@@ -24,8 +24,8 @@ def show_file(path: str, body: bytes) -> None:
     elif is_binary(body):
         put(block(preview(path, body)))
     elif rows := as_rows(path, body):
-        more = [tag("p.muted", f"The first {_MOST_ROWS} rows.")] * (len(rows) > _MOST_ROWS + 1)
-        put(table(rows[0], rows[1 : _MOST_ROWS + 1], "data"), *more)
+        more = tag("p.muted", f"The first {_MOST_ROWS} rows.") if len(rows) > _MOST_ROWS + 1 else ""
+        put(table(rows[0], rows[1 : _MOST_ROWS + 1], "data"), more)
     else:
         show_source(path, decode(body[:_MOST_BYTES]))
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime
+from enum import Enum
 from pathlib import PurePath
 
 import streamlit as st
@@ -16,28 +17,31 @@ from .diagram import draw
 from .markup import Html, tag
 from .navigation import address
 
-STANDINGS = {
-    "Running": "busy",
-    "Awaiting review": "setback",
-    "Verified": "good",
-    "Not verified": "bad",
-    "Not started": "",
-    "Stopped": "setback",
-    "Crashed": "bad",
-}
+
+class Standing(Enum):
+    """Each value is a badge's words and its tone."""
+
+    RUNNING = "Running", "busy"
+    WAITING = "Awaiting review", "setback"
+    VERIFIED = "Verified", "good"
+    FAILED = "Not verified", "bad"
+    NOT_STARTED = "Not started", ""
+    STOPPED = "Stopped", "setback"
+    CRASHED = "Crashed", "bad"
 
 
-def standing_of(run: StoredRun, result: Result) -> str:
-    """A process that is stopped clears its pid from the record; one that is killed cannot."""
-    if result.status == "interrupted":
-        activity = run.activity()
-        return "Crashed" if activity.pid else "Stopped" if activity.error or run.steps() else "Not started"
-    names = {"running": "Running", "waiting": "Awaiting review", "verified": "Verified", "failed": "Not verified"}
-    return names[result.status]
+def standing_of(run: StoredRun, result: Result) -> Standing:
+    if result.status != "interrupted":
+        return Standing[result.status.upper()]
+    activity = run.activity()
+    if activity.pid:  # a process that is stopped clears its pid from the record; one that is killed cannot
+        return Standing.CRASHED
+    return Standing.STOPPED if activity.error or run.steps() else Standing.NOT_STARTED
 
 
-def badge(standing: str) -> Html:
-    return tag(f"span.badge.{STANDINGS[standing]}", standing)
+def badge(standing: Standing) -> Html:
+    words, tone = standing.value
+    return tag(f"span.badge.{tone}", words)
 
 
 def listing_of(run: StoredRun, listings: Sequence[Listing]) -> Listing:
@@ -107,14 +111,9 @@ def timeline(run_id: str, states: Sequence[RunState], current: int | None = None
     rows = []
     for state in states:
         entry = entry_for(state)
-        setback = [tag("em", detail) for detail in entry.details[-1:] if entry.tone == "setback"]
-        rows.append(
-            tag(
-                f"a.{entry.tone}.{'current' * (state.step == current)}.{'shared' * (state.step <= shared)}",
-                tag("span.muted", state.step),
-                tag("b", state.node or "request"),
-                tag("span", entry.headline, *setback),
-                href=address("run", run=run_id, view="replay", step=state.step),
-            )
-        )
+        setback = tag("em", entry.details[-1]) if entry.tone == "setback" and entry.details else ""
+        cells = [tag("span.muted", state.step), tag("b", state.node or "request"), tag("span", entry.headline, setback)]
+        marks = {"current": state.step == current, "shared": state.step <= shared}
+        link = address("run", run=run_id, view="replay", step=state.step)
+        rows.append(tag(f"a.{entry.tone}", *cells, class_if=marks, href=link))
     return tag("div.timeline", *rows)

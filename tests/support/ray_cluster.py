@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from support import free_port, missing
+from support import REPOSITORY, free_port, missing
 
 VARIABLES = {
     "RAY_AUTH_MODE": "token",
@@ -42,6 +42,7 @@ class Cluster:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("SAGE_", "OPENAI_", "RAY_"))}
         variables = inherited | VARIABLES | dict.fromkeys(["HOME", "RAY_TMPDIR"], self._folder)
         variables["SAGE_CACHE"] = os.environ["SAGE_CACHE"]
+        variables["PYTHONPATH"] = str(REPOSITORY / "tests")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self._owner = subprocess.Popen([sys.executable, __file__], env=variables, cwd=self._folder, **pipes)
         self.address = next((line.split()[1] for line in self._owner.stdout if line.startswith("ready ")), None)

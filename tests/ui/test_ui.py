@@ -28,7 +28,7 @@ from sagecode.state.run import Result, RunState
 from sagecode.store.lessons import Lessons
 from sagecode.store.runs import Activity
 from sagecode.store.store import open_store
-from sagecode.ui import diagram, jobs, previews
+from sagecode.ui import diagram, previews, submissions
 from sagecode.ui.markup import tag
 
 
@@ -89,7 +89,7 @@ def test_the_diagram_has_every_node_and_edge_of_the_compiled_graph_and_counts_vi
 def test_uploads_get_safe_distinct_names_and_ordinary_ones_are_kept():
     given = ["Données (2).csv", "../../x.csv", "C:\\data\\X.csv", "..", "a\0<b>.txt", "-rf", "é" * 300 + ".csv"]
     names = ["Données (2).csv", "x.csv", "X-2.csv", "upload", "a__b_.txt", "rf", "é" * 75 + ".csv"]
-    assert jobs.safely_named((name, name.encode()) for name in given) == dict(
+    assert submissions.safely_named((name, name.encode()) for name in given) == dict(
         zip(names, map(str.encode, given), strict=True)
     )
 
@@ -103,8 +103,8 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
 
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
     options = Options(use_model=False)
-    missing_folder = background.launch(jobs.fix("nowhere", options, Settings()))
-    key_file = background.launch(jobs.build("Read it.", options, Settings(), [(".env", b"A=1")]))
+    missing_folder = background.launch(submissions.fix("nowhere", options, Settings()))
+    key_file = background.launch(submissions.build("Read it.", options, Settings(), [(".env", b"A=1")]))
     with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
         missing_folder.result(120)
     with pytest.raises(InputError, match=r"^The input \.env looks like a key file"):
@@ -116,7 +116,7 @@ def test_a_background_run_reads_the_folders_dotenv_but_not_its_modules(endpoint,
     monkeypatch.delenv("SAGE_HOME")
     write(Path(), {".env": f"SAGE_HOME={store.home}\n", "pickle.py": "raise SystemExit"})
     endpoint.script(planner=Raw(401, {"error": {"message": "No."}}))
-    run = finished(store, jobs.build("Count.", Options(), jobs.settings_for(Options())))
+    run = finished(store, submissions.build("Count.", Options(), Config.load().settings()))
     assert endpoint.seen[0].body["stream"] is True
     page = html_of(opened("run", run=run.id))
     assert "Stopped" in page and tag("p", run.activity().error)[3:-4] in page
@@ -139,13 +139,13 @@ def test_stop_spares_a_process_that_has_the_recorded_pid_but_is_not_the_runs_own
 
 def test_a_batchs_run_has_no_folder_and_its_pages_work_on_either_store(either_store, endpoint, store):
     endpoint.script(planner=plan(), coder=code("print(6 * 7)"))
-    runner, run, settings = Runner(Config.load(), store), store.new_run(), jobs.settings_for(Options())
+    runner, run, settings = Runner(Config.load(), store), store.new_run(), Config.load().settings()
     runner.enqueue(run, RunRequest("run", "Multiply.", Options(), settings))
     assert "Not started" in html_of(opened("run", run=run.id))
     assert runner.finish(run, settings).output_dir == ""
     for view in ("live", "replay", "result"):
         assert "<pre>42</pre>" in html_of(opened("run", run=run.id, view=view, step=99))
-    assert (jobs.next_change(run, "Add.").request.source / "main.py").read_text().strip() == "print(6 * 7)"
+    assert (submissions.next_change(run, "Add.").request.source / "main.py").read_text().strip() == "print(6 * 7)"
 
 
 def test_a_benchmark_is_chosen_and_its_trials_lead_to_the_runs_that_remain(store):
@@ -187,7 +187,7 @@ def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(end
     assert "the iteration budget is spent" in html_of(opened("run", run=run.id))
 
     steering = Steering(files={"main.py": "print('start')\nprint(1 // 1)\n"})
-    fork = finished(store, background.Fork(run.id, 5, steering, jobs.new_folder("Divide.")))
+    fork = finished(store, background.Fork(run.id, 5, steering, submissions.new_folder("Divide.")))
     assert fork.result().status == "verified"
     assert "+print(1 // 1)" in html_of(opened("compare", run=run.id, other=fork.id))
 

@@ -13,7 +13,7 @@ from ...store.store import Store
 from .. import charts
 from ..markup import Html, block, errors_as_sentences, heading, label, notice, put, table, tag
 from ..navigation import address, open_store
-from ..paging import matches, show_pages
+from ..paging import matches, search_bar, show_pages
 
 _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "All": lambda trial: True,
@@ -38,8 +38,8 @@ def show() -> None:
     with choice:
         records = ledger.records(_chosen(names))
     report = report_of(records)
-    missing = [tag("span.badge.setback", tables.shortfall(report))] * bool(report.missing)
-    put(tag("div.facts", " · ".join(tables.facts(report)), *missing))
+    missing = tag("span.badge.setback", tables.shortfall(report)) if report.missing else ""
+    put(tag("div.facts", " · ".join(tables.facts(report)), missing))
     if not report.trials:
         return
     put(_headline(report))
@@ -49,8 +49,10 @@ def show() -> None:
     with groups:
         _groups(report)
     with comparisons:
-        none = [tag("p.muted", "No two arms that are compared have a sample in common.")]
-        put(*[part for found in tables.comparisons(report) for part in _figures(found)] or none)
+        parts = []
+        for comparison in tables.comparisons(report):
+            parts += _figures(comparison)
+        put(*parts or [tag("p.muted", "No two arms that are compared have a sample in common.")])
     with trials:
         _trials(store, records)
 
@@ -72,18 +74,15 @@ def _chosen(names: Sequence[str]) -> str:
 
 
 def _headline(report: Report) -> Html:
-    cards = [
-        tag(
-            "div",
-            tag("small.title", arm.arm, title=arm.arm),
-            tag("b", f"{arm.pass_at_k[0].rate.value:.0%}"),
-            tag("span.muted", f" ({tables.interval(arm.pass_at_k[0].rate)})", title="pass@1, with its 95% interval"),
-            tag("small", counted(arm.false_successes, "false success", "false successes")),
-            tag("small", counted(arm.regressions, "regression")),
-        )
-        for arm in report.arms
-        if arm.trials
-    ]
+    cards = []
+    for arm in report.arms:
+        if arm.trials:
+            rate = arm.pass_at_k[0].rate
+            name, figure = tag("small.title", arm.arm, title=arm.arm), tag("b", f"{rate.value:.0%}")
+            interval = tag("span.muted", f" ({tables.interval(rate)})", title="pass@1, with its 95% interval")
+            false_successes = tag("small", counted(arm.false_successes, "false success", "false successes"))
+            regressions = tag("small", counted(arm.regressions, "regression"))
+            cards.append(tag("div", name, figure, interval, false_successes, regressions))
     return tag("div.meters.headline", *cards)
 
 
@@ -121,29 +120,25 @@ def _groups(report: Report) -> None:
 @st.fragment
 def _trials(store: Store, records: Records) -> None:
     with errors_as_sentences():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            words = st.text_input("Search", placeholder="Search by task, arm or reason", label_visibility="collapsed")
-            kind = st.segmented_control(
-                "Show", list(_FILTERS), default="All", required=True, label_visibility="collapsed"
-            )
-        found = [
-            trial
-            for trial in records.trials
-            if _FILTERS[kind or "All"](trial) and matches(words, trial.task, trial.arm, trial.reason, trial.run_id)
-        ]
+        words, kind = search_bar("Search by task, arm or reason", _FILTERS)
+        trials = filter(_FILTERS[kind], records.trials)
+        found = [trial for trial in trials if matches(words, trial.task, trial.arm, trial.reason, trial.run_id)]
         header = ["Task", "Sample", "Arm", "Grader", "Why it failed", "Iterations", "Tokens", "Run"]
         show_pages(found, "trial", header, lambda trial: _row(store, trial))
 
 
 def _row(store: Store, trial: Trial) -> list[object]:
-    verdict = tag("span.badge.good", "Passed") if trial.passed else tag("span.badge.bad", "Failed")
-    marks = ["False success"] * is_false_success(trial) + ["Regression"] * is_regression(trial)
+    badges = [tag("span.badge.good", "Passed") if trial.passed else tag("span.badge.bad", "Failed")]
+    if is_false_success(trial):
+        badges.append(tag("span.badge.setback", "False success"))
+    if is_regression(trial):
+        badges.append(tag("span.badge.setback", "Regression"))
     replay = tag("a", "Replay", href=address("run", run=trial.run_id, view="replay"))
     return [
         trial.task,
         trial.sample,
         trial.arm,
-        tag("div.chips", verdict, *(tag("span.badge.setback", mark) for mark in marks)),
+        tag("div.chips", *badges),
         shorten(trial.reason, 300),
         trial.iterations,
         f"{trial.prompt_tokens + trial.completion_tokens:,}",

@@ -1,6 +1,7 @@
 """Two runs side by side."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import streamlit as st
 
@@ -29,7 +30,8 @@ def show() -> None:
 def _both(runs: Sequence[StoredRun], listings: Sequence[Listing], shared: int) -> None:
     with errors_as_sentences():
         sides = [_side(run, listing, shared) for run, listing in zip(runs, listings, strict=True)]
-        put(tag("div.pair", *(tag("div", *cell) for row in zip(*sides, strict=True) for cell in row)))
+        cells = chain.from_iterable(zip(*sides, strict=True))
+        put(tag("div.pair", *(tag("div", *cell) for cell in cells)))
         before, after = (_final_files(run, run.state()) for run in runs)
         if before.project.base == after.project.base:
             changes = diff(before, after)
@@ -44,7 +46,9 @@ def _final_files(run: StoredRun, state: RunState) -> ProjectFiles:
 def _side(run: StoredRun, listing: Listing, shared: int) -> list[list[Html]]:
     """The cells of one column, so that like stands beside like."""
     steps, result, state = steps_of(run), run.result(), run.state()
-    model = (run.settings().endpoint.model or "default model") if state.options.use_model else "no model"
+    model = "no model"
+    if state.options.use_model:
+        model = run.settings().endpoint.model or "default model"
     facts = tag("div.facts", badge(standing_of(run, result)), tag("code", run.id), tag("span", model))
     title = tag("h2.title", tag("a", title_of(listing), href=address("run", run=run.id)))
     states = [step.state for step in steps if step.state.step >= shared]

@@ -8,9 +8,9 @@ from ...state.run import RunState
 from ...state.text import is_binary, visible
 from ...store.runs import StoredRun
 from ...workspace.files import ProjectFiles
-from ..jobs import new_folder
 from ..launching import launch_once
 from ..markup import MOST_CHARACTERS, errors_as_sentences, put, tag
+from ..submissions import new_folder
 
 
 @st.dialog("Fork this run", width="medium")

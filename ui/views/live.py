@@ -39,11 +39,13 @@ def _board(run: StoredRun, listing: Listing) -> None:
         steps, result, activity = steps_of(run), run.result(), run.activity()
         states = [step.state for step in steps]
         state, running, waiting = states[-1], result.status == "running", result.status == "waiting"
+        working_on = "review" if waiting else ""
         # A node's checkpoint is written a moment before the next node reports.
-        working = running and activity.node and activity.since > steps[-1].time.timestamp()
+        if running and activity.since > steps[-1].time.timestamp():
+            working_on = activity.node
         left, right = st.columns([5, 6], gap="large")
         with left:
-            show_graph(states, "review" if waiting else activity.node if working else "")
+            show_graph(states, working_on)
             put(label("Steps, the latest first"), timeline(run.id, states[::-1]))
         with right:
             put(meters(listing, steps, result), *(_now(activity, run.settings().timeout) if running else []))
@@ -55,10 +57,11 @@ def _board(run: StoredRun, listing: Listing) -> None:
 
 def _now(activity: Activity, limit: float) -> list[Html]:
     spent = duration(time.time() - activity.since) if activity.since else ""
-    spent += f" of at most {duration(limit)}" * (activity.node == "validator")
+    if activity.node == "validator":
+        spent += f" of at most {duration(limit)}"
     doing = tag("div", tag("b", _DOING.get(activity.node, "Starting")), tag("span.muted", f" {spent}"))
-    parts = [tag("div.notice.busy", doing, activity.note)]
-    return parts + [block(activity.text, "stream")] * bool(activity.text)
+    status = tag("div.notice.busy", doing, activity.note)
+    return [status, block(activity.text, "stream")] if activity.text else [status]
 
 
 def _work_so_far(run: StoredRun, state: RunState) -> None:

@@ -9,7 +9,7 @@ from ...runs.timeline import entry_for, step_diff
 from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
-from ...workspace.files import Bodies, ProjectFiles
+from ...workspace.files import Bodies, ProjectFiles, diff
 from .. import panels
 from ..markup import Html, bullets, label, put, tag
 from ..previews import browse
@@ -119,10 +119,13 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             return panels.environment(state.environment)
         case "validator" | "analyser":
             attempt = state.latest
-            tried = panels.repair(attempt.repair, "The repair under test")
-            changes = panels.changes(panels.attempt_diff(attempt, state, bodies))
             found = panels.evidence(state.diagnoses[-1]) if state.node == "analyser" else panels.checks(attempt)
-            return [*found, *panels.output(attempt), *tried, *changes]
+            parts = [*found, *panels.output(attempt)]
+            if attempt.repair:
+                base = state.attempt(attempt.repair.base)
+                changes = diff(ProjectFiles(base.project, bodies), ProjectFiles(attempt.project, bodies))
+                parts += [*panels.repair(attempt.repair, "The repair under test"), *panels.changes(changes)]
+            return parts
         case "confirm" | "knowledge" | "deliver" if state.delivery:
             return panels.checks(state.attempt(state.delivery.attempt))
         case "confirm" if state.attempts:

@@ -11,7 +11,7 @@ from ...state.run import Result, RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
-from .. import jobs, panels
+from .. import panels, submissions
 from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, tag
 from ..previews import browse, show_file, zipped
@@ -30,7 +30,15 @@ def show(run: StoredRun, listing: Listing) -> None:
         put(*verdict(result, state))
         with st.container(horizontal=True):
             if state.delivery:
-                _download(run, state)
+                st.download_button(
+                    "Download the project" if state.status == "verified" else "Download the best attempt",
+                    lambda: zipped(delivered_files(state, run.blobs)),
+                    f"sage-{run.id}.zip",
+                    "application/zip",
+                    on_click="ignore",
+                    type="primary",
+                    icon=":material/download:",
+                )
             replay = {"view": "replay", "step": "0"}
             st.button(
                 "Replay it step by step", icon=":material/replay:", on_click=st.query_params.update, args=[replay]
@@ -51,12 +59,16 @@ def verdict(result: Result, state: RunState) -> list[Html]:
         title = "It works as it is" if result.stop_reason == "already_works" else "Verified"
         tone, lead = "good", f"It passed a clean run on Python {attempt.environment.python}, {place}."
         claims = [f"It {claim}" for claim in ["exits 0", *confirmed_by(attempt)]]
-        unproven = "Not checked: whether its results are right. Read them, or give text that it must print."
-        warnings = [unproven] * (not is_proven(attempt)) + result.warnings
+        warnings = list(result.warnings)
+        if not is_proven(attempt):
+            warnings.insert(
+                0, "Not checked: whether its results are right. Read them, or give text that it must print."
+            )
     else:
         tone, title, claims, warnings = "bad", "Not verified", result.unmet, result.warnings
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
-        lead += " What is wrong with its best attempt:" * bool(attempt and claims)
+        if attempt and claims:
+            lead += " What is wrong with its best attempt:"
     checks = tag("ul.checks", *(tag(f"li.{tone}", claim) for claim in claims))
     summary = tag(f"div.notice.verdict.{tone}", tag("h2", title), tag("p", lead), checks)
     return [summary, *(notice(warning, "setback") for warning in warnings)]
@@ -73,25 +85,13 @@ def _larger_budget(run: StoredRun, state: RunState) -> None:
         launch_once("budget", clicked, lambda: Resume(run.id, larger[state.stop_reason]))
 
 
-def _download(run: StoredRun, state: RunState) -> None:
-    st.download_button(
-        "Download the project" if state.status == "verified" else "Download the best attempt",
-        lambda: zipped(delivered_files(state, run.blobs)),
-        f"sage-{run.id}.zip",
-        "application/zip",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
-
-
 def _next_change(run: StoredRun, state: RunState) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
     with st.form(f"change-{run.id}", border=False):
         wish = st.text_area("Next change", height=80, placeholder="What should be different?")
         clicked = st.form_submit_button("Make the change", icon=":material/edit:")
-    launch_once("change", clicked, lambda: jobs.next_change(run, wish))
+    launch_once("change", clicked, lambda: submissions.next_change(run, wish))
 
 
 def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
@@ -102,8 +102,9 @@ def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
     with files:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
     with repairs:
-        made = [step for step in state.history.lineage(attempt) if step.repair]
-        cards = [part for step in made for part in panels.repair(step.repair, f"Attempt {step.number}")]
+        cards = []
+        for step in state.history.lineage(attempt):
+            cards += panels.repair(step.repair, f"Attempt {step.number}")
         changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))
         put(*cards or [tag("p.muted", "No repair is part of this result.")], *panels.changes(changes))
 

@@ -9,9 +9,9 @@ from ...state.replies import Plan, PlannedFile, SuccessCriteria
 from ...state.run import RunState
 from ...store.runs import StoredRun
 from .. import panels
-from ..jobs import lines_of
 from ..launching import launch_once
 from ..markup import notice, put
+from ..submissions import lines_of
 
 
 def show(run: StoredRun, state: RunState) -> None:
@@ -48,10 +48,13 @@ def _fields(plan: Plan) -> Plan:
     artifacts = second.text_area("Files it should write", "\n".join(criteria.artifacts), height=68)
     markers = third.text_area("Text it should print", "\n".join(criteria.stdout_markers), height=68)
     needs = {file.path: file.depends_on for file in plan.files}
-    pairs = [[part.strip() for part in line.partition(":")[::2]] for line in lines_of(files)]
+    planned = []
+    for line in lines_of(files):
+        path, _, purpose = (part.strip() for part in line.partition(":"))
+        planned.append(PlannedFile(path=path, purpose=purpose, depends_on=needs.get(path, [])))
     return Plan(
         description=description,
-        files=[PlannedFile(path=path, purpose=purpose, depends_on=needs.get(path, [])) for path, purpose in pairs],
+        files=planned,
         requirements=lines_of(requirements),
         entry_point=entry_point.strip(),
         success_criteria=SuccessCriteria(artifacts=lines_of(artifacts), stdout_markers=lines_of(markers)),

@@ -10,7 +10,7 @@ from ...store.store import Listing
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store
-from ..summaries import asked_for, badge, date_of, listing_of, standing_of, title_of
+from ..summaries import Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
 from . import live, replay, result
 
 _VIEWS = {"live": live.show, "replay": replay.show, "result": result.show}
@@ -22,7 +22,7 @@ def show() -> None:
     listing = listing_of(run, listings)
     ended = listing.result.status in ("verified", "failed")
     standing, active = standing_of(run, listing.result), not ended and run.is_active()
-    view = _chosen_view(listing)
+    view = _chosen_view(ended)
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
         facts = [badge(standing), tag("code", run.id), tag("span", date_of(listing)), *_relatives(listing, listings)]
         put(tag("h1.title", title_of(listing), title=listing.title), tag("div.facts", *facts))
@@ -41,13 +41,13 @@ def show() -> None:
     _VIEWS[view](run, listing)
 
 
-def _chosen_view(listing: Listing) -> str:
+def _chosen_view(ended: bool) -> str:
     """Unless the address names one, the view follows the run: live, then the result."""
     if (view := st.query_params.get("view", "")) in _VIEWS:
         return view
     if "step" in st.query_params:
         return "replay"
-    return "result" if listing.result.status in ("verified", "failed") else "live"
+    return "result" if ended else "live"
 
 
 def _view_switch(view: str) -> None:
@@ -73,16 +73,18 @@ def _relatives(listing: Listing, listings: Sequence[Listing]) -> list[Html]:
     return links + [tag("a", f"Compare with fork {f}", href=address("compare", run=own, other=f)) for f in forks[:3]]
 
 
-def _interruption(run: StoredRun, standing: str) -> Html:
-    if standing == "Not started":
+def _interruption(run: StoredRun, standing: Standing) -> Html:
+    if standing is Standing.NOT_STARTED:
         return notice("It has not begun. If no batch or benchmark is going to take it up, Resume starts it here.")
     error = run.activity().error
-    cause = error or ("Its process ended without warning." if standing == "Crashed" else "It was stopped.")
-    return notice(f"{cause} Nothing is lost: Resume goes on from the last step.", "bad" if error else "setback")
+    cause = "Its process ended without warning." if standing is Standing.CRASHED else "It was stopped."
+    return notice(
+        f"{error or cause} Nothing is lost: Resume goes on from the last step.", "bad" if error else "setback"
+    )
 
 
 @st.fragment(run_every=1)
-def _watch(run: StoredRun, standing: str, active: bool) -> None:
+def _watch(run: StoredRun, standing: Standing, active: bool) -> None:
     """Draws the page again when the run ends, crashes or is taken up, by whatever process."""
     with errors_as_sentences():
         if (standing_of(run, run.result()), run.is_active()) != (standing, active):

@@ -7,7 +7,7 @@ import streamlit as st
 
 from ...config import Config
 from ...state.options import Options, Settings
-from .. import jobs
+from .. import submissions
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
 from ..navigation import address, open_store
@@ -47,16 +47,17 @@ def _build() -> None:
     )
     st.pills("Examples", list(EXAMPLES), key="example", on_change=_use_example, label_visibility="collapsed")
     uploads = st.file_uploader("Input files, which the program may read", accept_multiple_files=True)
+    files = [(file.name, file.getvalue()) for file in uploads]
     with st.container(key="uploaded"):
         if uploads:
-            put(label("The program will find them as"), chips(jobs.safely_named((file.name, b"") for file in uploads)))
+            put(label("The program will find them as"), chips(submissions.safely_named(files)))
     more = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         clicked = st.button("Build it", key="build", type="primary", icon=":material/play_arrow:")
         review = st.toggle("Let me review the plan first")
     with more:
         form = _options("build", review=review)
-    launch_once("build", clicked, lambda: jobs.build(goal, *form(), [(file.name, file.getvalue()) for file in uploads]))
+    launch_once("build", clicked, lambda: submissions.build(goal, *form(), files))
 
 
 def _fix() -> None:
@@ -69,12 +70,13 @@ def _fix() -> None:
         no_model = st.toggle("Use no model, only rules and lessons")
     with more:
         form = _options("fix", use_model=not no_model, command=command.strip() or None)
-    launch_once("fix", clicked, lambda: jobs.fix(folder, *form()))
+    launch_once("fix", clicked, lambda: submissions.fix(folder, *form()))
 
 
 def _options(key: str, **chosen: Any) -> Form:
     """What it returns reads the fields, and may refuse them, so it waits for the click."""
-    usual, endpoint = Options(), Config.load().endpoint(None, None)
+    config = Config.load()
+    usual, endpoint = Options(), config.endpoint(None, None)
     with st.expander("Expectations, model and budget"):
         left, right = st.columns(2)
         files = left.text_area("Files it must write", key=f"{key}-files", height=70, placeholder="One on each line")
@@ -90,9 +92,11 @@ def _options(key: str, **chosen: Any) -> Form:
         st.caption("No key or endpoint is set, so SAGE downloads a small model and runs it here, which is slow.")
 
     def read() -> tuple[Options, Settings]:
-        expectations = {"expect_files": jobs.expected_files(files), "expect_output": jobs.lines_of(texts)}
+        expectations = {"expect_files": submissions.expected_files(files), "expect_output": submissions.lines_of(texts)}
         options = Options(max_iterations=iterations, max_tokens=tokens, **(chosen | expectations))
-        return options, jobs.settings_for(options, model, url, timeout=seconds, allow_network=network)
+        return options, config.settings(
+            url.strip(), model.strip(), use_model=options.use_model, timeout=seconds, allow_network=network
+        )
 
     return read
 
@@ -105,19 +109,15 @@ def _demonstration() -> None:
         )
         put(tag("h2", "See it repair a project"), tag("p.muted", story))
         clicked = st.button("Run the demonstration", icon=":material/science:", width="stretch")
-        launch_once("demonstration", clicked, jobs.demonstration)
+        launch_once("demonstration", clicked, submissions.demonstration)
 
 
 def _recent() -> None:
     store = open_store()
-    rows = [
-        tag(
-            "a",
-            tag("span", title_of(listing)),
-            badge(standing_of(store.find(listing.result.run_id), listing.result)),
-            href=address("run", run=listing.result.run_id),
-        )
-        for listing in store.listings()[:6]
-    ]
+    rows = []
+    for listing in store.listings()[:6]:
+        run = store.find(listing.result.run_id)
+        standing = badge(standing_of(run, listing.result))
+        rows.append(tag("a", tag("span", title_of(listing)), standing, href=address("run", run=run.id)))
     if rows:
         put(label("Recent runs"), tag("div.recent", *rows))

@@ -1,36 +1,35 @@
 """The commands that run the loop."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from ..config import Config
+from ..runs.requests import RunRequest
 from ..runs.runner import Runner
 from ..runs.steering import Steering
 from ..state.errors import InputError
 from ..state.run import Result
 from ..store.store import open_store
-from .exits import finish
-from .options import SteeringFlags
+from .flags import SteeringFlags
 from .progress import Progress
-from .report import report_run
-from .requests import Order
+from .report import finish, report_run
 from .reviewing import ask_at_terminal, decision_from_flags
 
 
-def start(order: Order, as_json: bool) -> None:
-    _run(lambda runner: runner.start(order.request(runner.config)), as_json)
+def start(request: RunRequest, as_json: bool) -> None:
+    _run(lambda runner: runner.start(request), as_json)
 
 
 def resume(run_id: str | None, flags: SteeringFlags, plan: Path | None, reject: bool, as_json: bool) -> None:
-    steering = Steering(**asdict(flags))
+    steering = Steering(**vars(flags))
 
     def go_on(runner: Runner) -> Result:
         store = runner.store
         run = store.find(run_id) if run_id else store.latest_unfinished(or_failed=steering != Steering())
         if run.result().status == "waiting":
-            runner.reviewer = decision_from_flags(plan, reject) or runner.reviewer
+            if decision := decision_from_flags(plan, reject):
+                runner.reviewer = lambda state: decision
         elif plan or reject:
             raise InputError(f"Run {run.id} has no plan that awaits review.")
         return runner.resume(run, steering)
@@ -40,7 +39,7 @@ def resume(run_id: str | None, flags: SteeringFlags, plan: Path | None, reject: 
 
 def fork(run_id: str, step: int, flags: SteeringFlags, output: Path | None, as_json: bool) -> None:
     folder = str(output) if output else None
-    _run(lambda runner: runner.fork(runner.store.find(run_id), step, Steering(**asdict(flags)), folder), as_json)
+    _run(lambda runner: runner.fork(runner.store.find(run_id), step, Steering(**vars(flags)), folder), as_json)
 
 
 def _run(work: Callable[[Runner], Result], as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Options that several commands share. Importing this is cheap, because `--help` waits for it."""
+"""Flags that several commands share. Importing this is cheap, because `--help` waits for it."""
 
 import dataclasses
 import functools
@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
+
+from .exits import reporting_errors
 
 Json = Annotated[bool, Option("--json", help="Print the outcome as one JSON object.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="Deliver into this new or empty folder.")]
@@ -16,8 +18,11 @@ Source = Annotated[Path, Argument(metavar="DIR", help="A project's folder, or on
 Apply = Annotated[bool, Option("--apply", help="Write a verified result into DIR itself.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
 
-_CHECKS, _MODEL, _LOOP, _SANDBOX = "What counts as working", "Model", "Loop", "Sandbox"
-_SPREAD = "Workers"
+_CHECKS, _MODEL, _LOOP, _SANDBOX, _SPREAD = "What counts as working", "Model", "Loop", "Sandbox", "Workers"
+_ARMS = (
+    "one-shot, paper-exit-code, paper-criteria, adaptive, resample, without-MECHANISM, with-lessons, "
+    "or no-model in the repair suite. Repeats."
+)
 
 
 def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
@@ -56,9 +61,9 @@ class BudgetFlags:
     model: Annotated[str | None, _option(_MODEL, "A model's name, or a .gguf file.")] = None
     base_url: Annotated[str | None, _option(_MODEL, "An OpenAI-compatible endpoint.", metavar="URL")] = None
     max_iterations: Annotated[
-        int | None, _option(_LOOP, "The draft plus model repairs; 5 at first.", min=1, max=1000)
+        int | None, _option(_LOOP, "The draft plus model repairs; a new run has 5.", min=1, max=1000)
     ] = None
-    max_tokens: Annotated[int | None, _option(_LOOP, "For the whole run; 200,000 at first.", min=1, max=10**12)] = None
+    max_tokens: Annotated[int | None, _option(_LOOP, "In all; a new run has 200,000.", min=1, max=10**12)] = None
 
 
 @dataclass
@@ -92,7 +97,7 @@ class LoopFlags(SteeringFlags, ModelFlags):
 
 
 @dataclass
-class SpreadFlags:
+class ParallelismFlags:
     jobs: Annotated[
         int | None, _option(_SPREAD, "Runs at one time; 1, or a Ray cluster's CPUs.", metavar="N", min=1, max=1000)
     ] = None
@@ -100,20 +105,45 @@ class SpreadFlags:
     max_calls: Annotated[int, _option(_SPREAD, "Calls to the endpoint at one time.", metavar="N", min=1, max=1000)] = 16
 
 
-def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no option groups, so show it each dataclass parameter as that class's fields."""
-    parameters = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)}
-    flat = [p for p in parameters if p.name not in groups]
-    flat += [field for group in groups.values() for field in inspect.signature(group).parameters.values()]
+@dataclass
+class TaskFlags:
+    suite: Annotated[Literal["build", "repair"], Option(help="Goals to build, or broken projects to fix.")] = "build"
+    folder: Annotated[Path | None, Option("--tasks", metavar="DIR", help="Your own task folder.")] = None
+    only: Annotated[list[str] | None, Option("--task", metavar="NAME", help="Only this task or tier. Repeats.")] = None
 
-    @functools.wraps(command)
-    def regrouped(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-        command(**values)
 
-    signature = inspect.Signature([p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in flat])
-    vars(regrouped)["__signature__"] = signature
-    regrouped.__annotations__ = {p.name: p.annotation for p in flat}
-    return regrouped
+@dataclass
+class TrialFlags(TaskFlags):
+    arms: Annotated[list[str] | None, Option("--arm", metavar="NAME", help=_ARMS)] = None
+    samples: Annotated[int, Option(min=1, max=1000, help="Trials of each task and arm.")] = 1
+    name: Annotated[str | None, Option(help="Start, resume or extend the benchmark of this name.")] = None
+
+
+def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., None]], None]:
+    """Adds a command whose errors end as one sentence and an exit code.
+
+    Typer has no option groups, so it is shown each dataclass parameter as that class's fields.
+    """
+
+    def add(function: Callable[..., None]) -> None:
+        groups: dict[str, Any] = {}
+        flags: list[inspect.Parameter] = []
+        for name, parameter in inspect.signature(function).parameters.items():
+            if dataclasses.is_dataclass(parameter.annotation):
+                groups[name] = parameter.annotation
+                flags += inspect.signature(groups[name]).parameters.values()
+            else:
+                flags.append(parameter)
+
+        @functools.wraps(function)
+        def call(**values: Any) -> None:
+            for name, group in groups.items():
+                values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+            with reporting_errors(as_json=values.get("json", False)):
+                function(**values)
+
+        vars(call)["__signature__"] = inspect.Signature([flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags])
+        call.__annotations__ = {flag.name: flag.annotation for flag in flags}
+        app.command(rich_help_panel=panel)(call)
+
+    return add

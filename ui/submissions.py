@@ -1,8 +1,8 @@
-"""What the forms ask for, as jobs for a background process."""
+"""What the forms submit, as runs for a background process to start."""
 
 import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
@@ -11,13 +11,12 @@ from ..runs.background import Start
 from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..state.errors import InputError
-from ..state.options import Endpoint, Options, Settings
+from ..state.options import Options, Settings
 from ..state.paths import inside_project
+from ..state.spec import Task
 from ..state.text import storable
 from ..store.runs import StoredRun
 from ..workspace.delivery import deliver, folder_for
-
-DEMONSTRATION = "river-gauge"
 
 
 def lines_of(text: str) -> list[str]:
@@ -41,7 +40,8 @@ def safely_named(uploads: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
     """A browser may send any name. Ordinary ones stay as they are, because the goal refers to them."""
     named: dict[str, bytes] = {}
     for given, body in uploads:
-        name = re.sub(r"[^\w .,+@()-]", "_", re.split(r"[/\\]", given)[-1]).lstrip("- ").rstrip(". ") or "upload"
+        last_part = re.split(r"[/\\]", given)[-1]
+        name = re.sub(r"[^\w .,+@()-]", "_", last_part).lstrip("- ").rstrip(". ") or "upload"
         stem, suffix = _clipped(PurePosixPath(name).stem, 150), _clipped(PurePosixPath(name).suffix, 30)
         name, number = stem + suffix, 1
         while name.lower() in map(str.lower, named):
@@ -55,57 +55,43 @@ def _clipped(text: str, most_bytes: int) -> str:
     return text.encode()[:most_bytes].decode(errors="ignore")
 
 
-def settings_for(options: Options, model: str = "", base_url: str = "", **more: object) -> Settings:
-    config = Config.load()
-    endpoint = config.endpoint(base_url.strip() or None, model.strip() or None) if options.use_model else Endpoint()
-    strong = config.strong_endpoint(endpoint, None, None) if options.use_model else None
-    return Settings.model_validate(
-        {"endpoint": endpoint, "strong_endpoint": strong, "isolation": config.isolation} | more
-    )
-
-
-def build(goal: str, options: Options, settings: Settings, uploads: Sequence[tuple[str, bytes]] = ()) -> Start:
-    request = RunRequest("run", goal, options, _delivering(settings, goal), warnings=_warnings(settings))
-    return Start(request, safely_named(uploads))
+def build(goal: str, options: Options, settings: Settings, uploads: Iterable[tuple[str, bytes]] = ()) -> Start:
+    return Start(_request("run", goal, options, settings), safely_named(uploads))
 
 
 def fix(folder: str, options: Options, settings: Settings) -> Start:
     if not folder.strip():
         raise InputError("Give the path of the folder or script to fix.")
     source = Path(folder.strip()).expanduser().absolute()
-    return Start(
-        RunRequest("fix", "", options, _delivering(settings, source.stem), source, warnings=_warnings(settings))
-    )
+    return Start(_request("fix", "", options, settings, source))
 
 
 def demonstration() -> Start:
     """With lessons off, the same rules make the same repairs each time."""
-    folder = Config.load().home / "demonstration" / DEMONSTRATION
+    folder = Config.load().home / "demonstration" / "river-gauge"
     folder.mkdir(parents=True, exist_ok=True)
     for file in (files(__package__) / "demonstration").iterdir():
         (folder / file.name.removesuffix(".txt")).write_bytes(file.read_bytes())
-    options = Options(use_model=False, without=["lessons"])
-    return fix(str(folder), options, settings_for(options))
+    return fix(str(folder), Options(use_model=False, without=["lessons"]), Config.load().settings(use_model=False))
 
 
 def next_change(run: StoredRun, wish: str) -> Start:
     """A change to what the run delivered, with its model and limits, into a new folder."""
-    state, earlier = run.state(), run.settings()
+    config, state = Config.load(), run.state()
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
-        source = deliver(project, state.empty_folders, Config.load().home / "projects" / f"sage-{run.id}", run.id)
+        source = deliver(project, state.empty_folders, config.home / "projects" / f"sage-{run.id}", run.id)
     options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command"}))
-    kept: dict[str, object] = {"isolation": Config.load().isolation, "apply": False, "source_dir": None}
+    settings = run.settings().model_copy(update={"isolation": config.isolation, "apply": False, "source_dir": None})
     if not state.options.use_model:
-        kept["endpoint"] = settings_for(options).endpoint
-    settings = _delivering(earlier.model_copy(update=kept), wish)
-    return Start(RunRequest("change", wish, options, settings, source, warnings=_warnings(settings)))
+        settings.endpoint = config.endpoint(None, None)
+    return Start(_request("change", wish, options, settings, source))
 
 
-def _delivering(settings: Settings, name: str) -> Settings:
-    return settings.model_copy(update={"output_dir": new_folder(name)})
-
-
-def _warnings(settings: Settings) -> list[str]:
-    return list(filter(None, [Config.load().withheld_key(settings.endpoint)]))
+def _request(task: Task, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:
+    name = source.stem if source and task == "fix" else goal
+    settings = settings.model_copy(update={"output_dir": new_folder(name)})
+    if not options.use_model:
+        settings.strong_endpoint = None  # or a later change would inherit one that has no URL
+    return RunRequest(task, goal, options, settings, source, warnings=Config.load().key_warnings(settings.endpoint))

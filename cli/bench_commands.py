@@ -1,0 +1,51 @@
+"""The `sage bench` commands."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from .flags import CheckFlags, LoopFlags, ModelFlags, ParallelismFlags, SandboxFlags, TaskFlags, TrialFlags, command
+
+bench = typer.Typer(help="Measure repair loops on tasks with an independent grader.", no_args_is_help=True)
+
+
+@command(bench)
+def run(
+    trials: TrialFlags,
+    model: ModelFlags,
+    parallelism: ParallelismFlags,
+    sandbox: SandboxFlags,
+    json: Annotated[bool, Option("--json", help="Print the report as one JSON object.")] = False,
+) -> None:
+    """Run a benchmark. The same command goes on where it stopped."""
+    from . import bench_running, from_flags
+
+    request = from_flags.request_from("run", CheckFlags(), sandbox, LoopFlags(**vars(model)))
+    bench_running.run_benchmark(trials, request, parallelism, json)
+
+
+@command(bench)
+def report(
+    source: Annotated[
+        str | None,
+        Argument(metavar="[NAME|FILE]", help="A stored benchmark, by default the latest, or a records file."),
+    ] = None,
+    format: Annotated[
+        Literal["table", "json", "csv", "records"], Option(help="records is every trial, to keep or share.")
+    ] = "table",
+    json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+) -> None:
+    """Report on a benchmark."""
+    from .bench_report import find_records, show_report
+
+    show_report(find_records(source), "json" if json else format)
+
+
+@command(bench)
+def verify(tasks: TaskFlags, sandbox: SandboxFlags) -> None:
+    """Check that each task's reference passes, and that a program which only echoes its goal fails."""
+    from . import bench_running, from_flags
+
+    request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), use_model=False)
+    bench_running.verify_tasks(tasks, request.settings)

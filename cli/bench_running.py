@@ -1,0 +1,82 @@
+"""The work of `sage bench run` and `sage bench verify`."""
+
+import typer
+
+from ..bench.arms import chosen_arms, uses_model
+from ..bench.ledger import Ledger
+from ..bench.setups import extended, setup_for, unfinished
+from ..bench.task import load_tasks
+from ..bench.trials import Sample
+from ..bench.verifying import verify
+from ..config import Config, key_for
+from ..llm.sharing import model_name
+from ..runs.batch.goals import alone
+from ..runs.batch.jobs import Parallelism
+from ..runs.batch.pool import check_parallelism, open_pool
+from ..runs.requests import RunRequest, checked_settings
+from ..state.options import Settings
+from ..state.run import RunState
+from ..store.store import open_store
+from .batching import exit_unfinished, until_stopped
+from .bench_report import show_report
+from .exits import ExitCode
+from .flags import ParallelismFlags, TaskFlags, TrialFlags
+from .progress import Progress
+from .terminal import console, say
+
+
+def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: ParallelismFlags, as_json: bool) -> None:
+    config, parallelism = Config.load(), Parallelism(**vars(parallelism_flags))
+    tasks, settings = load_tasks(flags.suite, flags.folder, flags.only or []), request.settings
+    arms = chosen_arms(flags.suite, flags.arms or [])
+    needs_model = arms != ["no-model"]
+    checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
+    check_parallelism(parallelism, settings, config, needs_model)
+    with Progress() as progress:
+        model = model_name(settings.endpoint, key_for(settings.endpoint), config.cache, progress) if needs_model else ""
+    if settings.endpoint.base_url and needs_model:
+        settings.endpoint.model = model
+    setup = setup_for(flags.name, flags.suite, tasks, arms, flags.samples, model, request.options, settings)
+
+    with open_store(config) as store, alone(store, f"bench-{setup.name}", f"The benchmark {setup.name}"):
+        ledger = Ledger(store.database)
+        earlier = next((known for known in ledger.setups() if known.name == setup.name), None)
+        ledger.save(extended(earlier, setup))
+        say(console(stderr=True), f"benchmark {setup.name}", "dim")
+        interrupted = until_stopped(
+            lambda: _run(list(unfinished(setup, tasks, settings, ledger)), parallelism, config, ledger)
+        )
+        left = any(unfinished(setup, tasks, settings, ledger))
+        show_report(ledger.records(setup.name), "json" if as_json else "table")
+    if left:
+        exit_unfinished(interrupted)
+
+
+def _run(samples: list[Sample], parallelism: Parallelism, config: Config, ledger: Ledger) -> None:
+    if not samples:
+        return
+    setup, settings = samples[0].setup, samples[0].settings
+    with (
+        Progress(doing="benchmark") as progress,
+        open_pool(parallelism, settings, config, progress, uses_model(setup)) as pool,
+    ):
+        for done, (sample, trouble) in enumerate(pool.run(samples), 1):
+            trials = sample.recorded(ledger)
+            marks = [f"{arm} {'passed' if trials[arm].passed else 'failed'}" for arm in setup.arms if arm in trials]
+            line = f"[{done}/{len(samples)}] {sample.task.name}, sample {sample.number}: {', '.join(marks)} {trouble}"
+            progress.line(line.rstrip(), "yellow" if trouble else "")
+
+
+def verify_tasks(flags: TaskFlags, settings: Settings) -> None:
+    tasks, out = load_tasks(flags.suite, flags.folder, flags.only or []), console()
+    unsound = 0
+    for name, problems in verify(tasks, settings, Config.load().cache):
+        if problems:
+            unsound += 1
+            say(out, f"unsound  {name}", "red")
+        else:
+            say(out, f"sound    {name}")
+        for problem in problems:
+            say(out, f"         {problem}")
+    say(out, f"{len(tasks) - unsound} of {len(tasks)} tasks are sound.", "bold")
+    raise typer.Exit(ExitCode.NOT_SOLVED if unsound else 0)
