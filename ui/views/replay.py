@@ -134,7 +134,7 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
 
 
 def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
-    if state.repair is None and entry_for(state).tone == "setback":
+    if state.refused:
         refused = state.refusals[-1].repair
         return [*panels.repair(refused, "The refused repair"), *panels.proposed_edits(refused)]
     done = panels.changes(step_diff(state, bodies)) if state.node == "coder" else panels.proposed_edits(state.repair)
