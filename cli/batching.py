@@ -34,8 +34,7 @@ def run_batch(file: Path, common: RunRequest, output: Path | None, flags: Parall
     checked_settings(common.settings, RunState())
     requests = requests_for(sheet, common)
     check_parallelism(parallelism, common.settings, config)
-    ignored = [f"{name!r} is not a field, and is ignored." for name in sorted(sheet.ignored)]
-    for warning in [*common.warnings, *ignored]:
+    for warning in [*common.warnings, *sorted(sheet.warnings)]:
         say(err, f"warning: {warning}", "yellow")
     folder = (output or Path(f"{file.stem}-projects")).expanduser().resolve()
     with open_store(config) as store, opened(sheet, requests, folder, Runner(config, store)) as batch:

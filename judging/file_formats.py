@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from xml.parsers import expat
 
-from ..state.text import decode, detect_encoding, is_binary, shorten, visible
+from ..state.text import decode, is_binary, shorten, visible
 
 _READ_LIMIT = 4 * 1024 * 1024
 _PIXEL_LIMIT = 25_000_000
@@ -33,7 +33,7 @@ def why_invalid(name: str, body: bytes) -> str | None:
     """A reason that reads on from the file's name, or None for a valid file."""
     if not body:
         return "is empty"
-    if body.isspace() or (len(body) <= _READ_LIMIT and not decode(body).strip(" \t\n")):
+    if body.isspace() or (len(body) <= 4096 and not decode(body).strip(" \t\n")):
         return "holds only whitespace"
     suffix = PurePosixPath(name).suffix.lower()
     if suffix == ".db" and body.startswith(_SQLITE_HEADER):
@@ -89,7 +89,7 @@ def _json(body: bytes) -> None:
         return
     closer = {"{": "}", "[": "]", '"': '"'}.get(text.lstrip()[:1])
     _require(closer, "it does not begin with an object or an array")
-    tail = body[-1024:].decode(detect_encoding(body[:4096]).codec, "ignore")
+    tail = body[-1024:].replace(b"\0", b"").decode("latin-1")
     _require(tail.rstrip()[-1:] == closer, "it is cut off")
     try:
         json.loads(text, parse_int=str)

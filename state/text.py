@@ -2,56 +2,56 @@
 
 import codecs
 import difflib
+import io
+import math
 import re
+import tokenize
 from collections.abc import Iterable
-from typing import NamedTuple
 
-# UTF-32 LE begins with UTF-16 LE's mark, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CODING_COMMENT = re.compile(rb"\A(?:[^\n]*\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
+# The candidates, each with what is added to charset-normalizer's measure of mess. Short text fits many equally well,
+# and the library would then read "£20" in UTF-8 as Japanese, and "Crème" in cp1252 as Czech.
+_HANDICAPS = {
+    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -2.0),
+    "cp1252": 0.0,
+    **dict.fromkeys(("cp1251", "cp932"), 0.005),
+    **dict.fromkeys(("cp1250", "cp1253", "koi8_r", "cp1256", "cp866", "cp874", "gb18030", "cp949", "big5"), 0.05),
+    **dict.fromkeys(("utf_16_le", "utf_16_be"), 0.3),
+    "latin_1": 9.0,  # reads any bytes
+}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-class Encoding(NamedTuple):
-    codec: str
-    mark: bytes = b""
+def source_encoding(source: bytes) -> str | None:
+    """The encoding in which Python reads this source, or None if it cannot."""
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(source).readline)
+        return None if "\0" in source.decode(encoding) else encoding
+    except (SyntaxError, UnicodeError, LookupError):
+        return None
 
 
-def detect_encoding(data: bytes) -> Encoding:
-    """A byte order mark or coding comment decides; then UTF-16 by its zero bytes, UTF-8, and Windows-1252."""
-    for mark, codec in _MARKS:
-        if data.startswith(mark):
-            return Encoding(codec, mark)
-    declared = _CODING_COMMENT.match(data[:400])
-    candidates = [declared[1].decode()] if declared else []
-    if data[1:2000:2].count(0) > len(data[:2000]) / 4:
-        candidates.append("utf-16-le")
-    elif data[0:2000:2].count(0) > len(data[:2000]) / 4:
-        candidates.append("utf-16-be")
-    for codec in (*candidates, "utf-8", "cp1252"):
-        try:
-            data.decode(codec)
-            data[:1].decode(codec, "replace")  # a few codecs, such as idna, are not for files
-        except (UnicodeError, LookupError):
-            continue
-        return Encoding(codec)
-    return Encoding("latin-1")
+def encoding_of(data: bytes, path: str = "") -> str:
+    """Named as `open()` needs it. Source that Python cannot read counts as data."""
+    if path.endswith(".py") and (encoding := source_encoding(data)):
+        return encoding
+    if data.isascii() and b"\0" not in data:  # spares every command that reads a .env the import
+        return "utf-8"
+
+    from charset_normalizer import from_bytes
+
+    # Both thresholds are out of reach, so that every candidate that can decode the bytes is measured.
+    matches = from_bytes(
+        data, cp_isolation=list(_HANDICAPS), threshold=math.inf, language_threshold=2, preemptive_behaviour=False
+    )
+    mess = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    best = min(_HANDICAPS, key=lambda name: mess.get(name, math.inf) + _HANDICAPS[name])
+    return "utf-8-sig" if best == "utf_8" and matches[best].bom else codecs.lookup(best).name
 
 
-def _decode_verbatim(data: bytes, encoding: Encoding) -> str:
-    return data[len(encoding.mark) :].decode(encoding.codec, "replace")
-
-
-def decode(data: bytes) -> str:
+def decode(data: bytes, path: str = "") -> str:
     """A text file as people save it, read the same as clean UTF-8 with LF line ends."""
-    return with_lf(_decode_verbatim(data, detect_encoding(data)))
+    return with_lf(data.decode(encoding_of(data, path)))
 
 
 def is_binary(data: bytes) -> bool:
@@ -67,19 +67,20 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-def encode_like(original: bytes, text: str) -> bytes:
+def encode_like(original: bytes, text: str, path: str = "") -> bytes:
     """Encode an edited file as the original was, so that untouched lines keep every byte."""
-    encoding = detect_encoding(original)
-    before = split_lines(_decode_verbatim(original, encoding))
-    newline = max(("\n", "\r\n", "\r"), key=lambda end: sum(line[len(line.rstrip("\r\n")) :] == end for line in before))
-    after = split_lines(text)
+    encoding = encoding_of(original, path)
+    before, after = split_lines(original.decode(encoding)), split_lines(text)
+    ends = [line[len(line.rstrip("\r\n")) :] for line in before]
+    newline = max(("\n", "\r\n", "\r"), key=ends.count)
     lines = [line.replace("\n", newline) for line in after]
-    for old, new, size in difflib.SequenceMatcher(
-        None, [with_lf(line) for line in before], after
-    ).get_matching_blocks():
+    matcher = difflib.SequenceMatcher(None, [with_lf(line) for line in before], after)
+    for old, new, size in matcher.get_matching_blocks():
         lines[new : new + size] = before[old : old + size]
+    if encoding == "utf-16" and original.startswith(codecs.BOM_UTF16_BE):  # Python would write its own byte order
+        return codecs.BOM_UTF16_BE + "".join(lines).encode("utf-16-be")
     try:
-        return encoding.mark + "".join(lines).encode(encoding.codec)
+        return "".join(lines).encode(encoding)
     except UnicodeEncodeError:
         return "".join(lines).encode()
 

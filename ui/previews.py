@@ -27,7 +27,7 @@ def show_file(path: str, body: bytes) -> None:
         more = tag("p.muted", f"The first {_MOST_ROWS} rows.") if len(rows) > _MOST_ROWS + 1 else ""
         put(table(rows[0], rows[1 : _MOST_ROWS + 1], "data"), more)
     else:
-        show_source(path, decode(body[:_MOST_BYTES]))
+        show_source(path, decode(body, path)[:_MOST_BYTES])
 
 
 def as_picture(body: bytes) -> bytes | None:
@@ -48,7 +48,7 @@ def as_picture(body: bytes) -> bytes | None:
 def as_rows(path: str, body: bytes) -> list[list[str]]:
     if PurePosixPath(path).suffix.lower() not in (".csv", ".tsv"):
         return []
-    text = decode(body[:_MOST_BYTES])
+    text = decode(body)[:_MOST_BYTES]
     separator = max(",\t;", key=text.partition("\n")[0].count)
     try:
         rows = islice(csv.reader(io.StringIO(text), delimiter=separator), _MOST_ROWS + 2)

@@ -17,17 +17,7 @@ class ChangedMeanwhile(Exception):
 
 def apply_changes(before: ProjectFiles, after: ProjectFiles, folder: Path) -> None:
     """Write every change or none. Safe to repeat after a crash: a file that is already repaired is no conflict."""
-    # A link inside the project stays a link, and its target gets the change.
-    places = {path: (folder / path).resolve() for path in after.changed_from(before)}
-    todo = {path: place for path, place in places.items() if _read(place) != after.get(path)}
-    conflicts = [path for path, place in todo.items() if _read(place) != before.get(path) or place.is_dir()]
-    conflicts += [path for path, place in todo.items() if not place.is_relative_to(folder.resolve())]
-    # Two names for one file are written once, and cannot be given different contents.
-    writers = {place: path for path, place in todo.items() if path in after}
-    conflicts += [path for path, place in todo.items() if path in after and after[path] != after[writers[place]]]
-    todo = {path: place for path, place in todo.items() if path not in after or writers[place] == path}
-    if conflicts:
-        raise ChangedMeanwhile(", ".join(conflicts))
+    todo = _places_to_write(before, after, folder)
     done: list[str] = []
     try:
         for path, place in todo.items():
@@ -46,6 +36,27 @@ def apply_changes(before: ProjectFiles, after: ProjectFiles, folder: Path) -> No
     finally:
         for place in todo.values():
             _pending(place).unlink(missing_ok=True)
+
+
+def _places_to_write(before: ProjectFiles, after: ProjectFiles, folder: Path) -> dict[str, Path]:
+    todo: dict[str, Path] = {}
+    contents: dict[Path, bytes] = {}
+    conflicts = []
+    for path in after.changed_from(before):
+        place = (folder / path).resolve()  # A link inside the project stays a link, and its target gets the change.
+        if _read(place) == after.get(path):
+            continue
+        if _read(place) != before.get(path) or place.is_dir() or not place.is_relative_to(folder.resolve()):
+            conflicts.append(path)
+        elif path not in after:
+            todo[path] = place
+        elif place not in contents:
+            todo[path], contents[place] = place, after[path]
+        elif contents[place] != after[path]:  # two names for one file
+            conflicts.append(path)
+    if conflicts:
+        raise ChangedMeanwhile(", ".join(conflicts))
+    return todo
 
 
 def _read(place: Path) -> bytes | None:

@@ -1,10 +1,11 @@
 """Writing a project to its output folder: all at once, and never over anything of the user's."""
 
+import itertools
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,9 +34,13 @@ def name_for(goal: str) -> str:
 
 def folder_for(goal: str, parent: Path) -> Path:
     """A name that is not taken, from the goal's first words."""
-    name = name_for(goal)
-    names = (name if number == 1 else f"{name}-{number}" for number in range(1, 10**6))
-    return next(parent / free for free in names if not os.path.lexists(parent / free))
+    return next(folder for folder in _numbered(parent / name_for(goal)) if not os.path.lexists(folder))
+
+
+def _numbered(folder: Path) -> Iterator[Path]:
+    yield folder
+    for number in itertools.count(2):
+        yield folder.with_name(f"{folder.name}-{number}")
 
 
 def tree_of(files: Mapping[str, bytes]) -> Tree:
@@ -48,12 +53,10 @@ def deliver(
     """Safe to repeat after a crash. A folder that has gained other files is left alone, for one beside it."""
     ours = {(path, file.digest) for tree in (tree_of(files), earlier or {}) for path, file in tree.items()}
     staging_name = f".sage-{run_id}"
-    beside = (folder.with_name(f"{folder.name}-{run_id[:4]}" + f"-{n}" * (n > 1)) for n in range(1, 1000))
-    target = (
-        folder
-        if _holds_only(folder, ours, staging_name)
-        else next(f for f in beside if _holds_only(f, ours, staging_name))
-    )
+    target = folder
+    if not _holds_only(folder, ours, staging_name):
+        beside = _numbered(folder.with_name(f"{folder.name}-{run_id[:4]}"))
+        target = next(place for place in beside if _holds_only(place, ours, staging_name))
     target.parent.mkdir(parents=True, exist_ok=True)
     in_place = target.exists() and not _can_be_replaced(target)
     staging = (target if in_place else target.parent) / staging_name

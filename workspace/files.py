@@ -1,12 +1,13 @@
 """A project's files: what SAGE wrote, over the user's own."""
 
 import difflib
+import io
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
 from ..state.project import Project, Tree
-from ..state.text import decode, detect_encoding, encode_like, is_binary, split_lines
+from ..state.text import decode, encode_like, encoding_of, is_binary, split_lines
 
 
 class Bodies(Protocol):
@@ -29,7 +30,7 @@ class ProjectFiles(Mapping[str, bytes]):
         original = self.bodies.get(self.stored[path].digest) if path in self.stored else None
         if path in self.project.files:
             text = self.project.files[path]
-            return text.encode() if original is None else encode_like(original, text)
+            return text.encode() if original is None else encode_like(original, text, path)
         if original is None:
             raise KeyError(path)
         return original
@@ -44,7 +45,7 @@ class ProjectFiles(Mapping[str, bytes]):
         return len(self.stored.keys() | self.project.files.keys())
 
     def text(self, path: str) -> str:
-        return self.project.files[path] if path in self.project.files else decode(self[path])
+        return self.project.files[path] if path in self.project.files else decode(self[path], path)
 
     def line(self, path: str, number: int) -> str:
         lines = self.text(path).split("\n") if path in self else []
@@ -87,13 +88,13 @@ class ProjectFiles(Mapping[str, bytes]):
 
 
 def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
-    """Saving it in another encoding, or without its invalid bytes, would change lines that the edit leaves alone."""
+    """Saving it in another encoding would change lines that the edit leaves alone."""
     if path not in files.stored:
         return
     original = files.without_edits()[path]
-    codec = detect_encoding(original).codec
-    if "\ufffd" in text and encode_like(original, decode(original)) != original:
-        raise ValueError(f"{path} holds bytes that are not valid {codec}, which an edit would lose")
+    codec = encoding_of(original, path)
+    if encode_like(original, decode(original, path), path) != original:
+        raise ValueError(f"{path} holds bytes that {codec} does not write back, which an edit would lose")
     try:
         text.encode(codec)
     except UnicodeEncodeError as error:
@@ -103,44 +104,49 @@ def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
 
 def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3) -> str:
     """For people and models to read."""
-    return "".join(
-        _file_diff(path, _shown(before, path), _shown(after, path), context) or f"{path}: saved as plain UTF-8\n"
-        for path in after.changed_from(before)
-    )
+    parts = []
+    for path in after.changed_from(before):
+        old, new = _header(before, "a", path), _header(after, "b", path)
+        if changes := _unified(_shown(before, path), _shown(after, path), old, new, context):
+            parts.append(changes)
+        elif path in before and path in after:
+            parts.append(f"{path}: saved as plain UTF-8\n")
+        else:
+            parts.append(f"--- {old}\n+++ {new}\n")
+    return "".join(parts)
 
 
 def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
     """For `git apply` and `patch -p1`, which need each file's own encoding and line ends."""
-
-    def raw(files: ProjectFiles, path: str) -> list[str] | None:
-        return [line.decode("latin-1") for line in _byte_lines(files[path])] if path in files else None
-
-    parts = (
-        _file_diff(path.encode().decode("latin-1"), raw(before, path), raw(after, path), 3, git=True)
-        for path in after.changed_from(before)
-    )
-    return "".join(parts).encode("latin-1")
-
-
-def _byte_lines(body: bytes) -> list[bytes]:
-    *whole, last = body.split(b"\n")
-    return [line + b"\n" for line in whole] + ([last] if last else [])
+    parts = []
+    for path in after.changed_from(before):
+        parts.append(f"diff --git a/{path} b/{path}\n")
+        if path not in before:
+            parts.append("new file mode 100644\n")
+        elif path not in after:
+            parts.append("deleted file mode 100644\n")
+        end = "\t" if " " in path else ""
+        old, new = _header(before, "a", path, end), _header(after, "b", path, end)
+        parts.append(_unified(_raw(before, path), _raw(after, path), old, new, context=3))
+    return "".join(parts).encode(errors="surrogateescape")
 
 
-def _shown(files: ProjectFiles, path: str) -> list[str] | None:
+def _header(files: ProjectFiles, side: str, path: str, end: str = "") -> str:
+    return f"{side}/{path}{end}" if path in files else "/dev/null"
+
+
+def _raw(files: ProjectFiles, path: str) -> list[str]:
+    return [line.decode(errors="surrogateescape") for line in io.BytesIO(files.get(path, b""))]
+
+
+def _shown(files: ProjectFiles, path: str) -> list[str]:
     if path not in files:
-        return None
-    return (
-        ["(binary)\n"] if path not in files.project.files and is_binary(files[path]) else split_lines(files.text(path))
-    )
+        return []
+    if path not in files.project.files and is_binary(files[path]):
+        return ["(binary)\n"]
+    return split_lines(files.text(path))
 
 
-def _file_diff(path: str, old: list[str] | None, new: list[str] | None, context: int, git: bool = False) -> str:
-    tab = "\t" if git and " " in path else ""
-    names = ("/dev/null" if old is None else f"a/{path}{tab}", "/dev/null" if new is None else f"b/{path}{tab}")
-    lines = difflib.unified_diff(old or [], new or [], *names, n=context)
-    body = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
-    if not git:
-        return body or (f"--- {names[0]}\n+++ {names[1]}\n" if old is None or new is None else "")
-    mode = "new file mode 100644\n" if old is None else "deleted file mode 100644\n" if new is None else ""
-    return f"diff --git a/{path} b/{path}\n{mode}{body}"
+def _unified(old: list[str], new: list[str], old_name: str, new_name: str, context: int) -> str:
+    lines = difflib.unified_diff(old, new, old_name, new_name, n=context)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

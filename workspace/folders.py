@@ -134,7 +134,8 @@ def _ignores_above(root: Path) -> Ignores:
 
 def _is_ignored(path: Path, ignores: Ignores) -> bool:
     for folder, spec in reversed(ignores):
-        verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * path.is_dir()).include
+        name = path.relative_to(folder).as_posix()
+        verdict = spec.check_file(f"{name}/" if path.is_dir() else name).include
         if verdict is not None:
             return verdict
     return False

@@ -16,12 +16,14 @@ def select_script(script: Path) -> Selection:
     selection = Selection()
     selection.add(script.name, script)
     waiting, read = [script], set()
-    names = {"requirements.txt", "pyproject.toml"}
     while waiting:
         read.add(source := waiting.pop())
-        text = decode(source.read_bytes())
-        modules = {name for groups in _IMPORTED.findall(text) for name in re.findall(r"\w+", " ".join(groups))}
-        for name in sorted(names | modules | {f"{module}.py" for module in modules} | set(_QUOTED.findall(text))):
+        text = decode(source.read_bytes(), source.name)
+        names = {"requirements.txt", "pyproject.toml", *_QUOTED.findall(text)}
+        for imported in _IMPORTED.findall(text):
+            for module in re.findall(r"\w+", " ".join(imported)):
+                names |= {module, f"{module}.py"}
+        for name in sorted(names):
             _add_neighbour(selection, root, name.rstrip("/"))
         waiting = [path for name, path in selection.files.items() if name.endswith(".py") and path not in read]
     return selection

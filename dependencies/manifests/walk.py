@@ -50,7 +50,7 @@ class Opened(NamedTuple):
 
 
 def open_manifest(path: str, data: bytes) -> Opened:
-    text = decode(data)
+    text = decode(data, path)
     form = _BY_NAME.get(posixpath.basename(path).lower())
     if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):
         form = _SCRIPT

@@ -1,7 +1,7 @@
 """Reading what an error or a warning says to use instead."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _CUE = re.compile(
     r"\b(?:use|using|try|renamed(?: to| as)?|moved(?: to| into)?|replaced (?:by|with)|in favou?r of|superseded by"
@@ -31,7 +31,7 @@ class Suggestion:
 
 
 def suggestions(message: str) -> list[Suggestion]:
-    found: dict[str, tuple[bool, bool]] = {}
+    found: dict[str, Suggestion] = {}
     text = re.sub(r"https?://\S+|(?<=\w)'(?=[st]\b)", "", message.replace("\\'", "'"))
     for cue in _CUE.finditer(text):
         if re.search(r"(continue|keep|not|n.?t|error|when) +(to )?$", text[: cue.start()], re.IGNORECASE):
@@ -43,8 +43,11 @@ def suggestions(message: str) -> list[Suggestion]:
             is_first = not sentence[: token.start()].strip()
             is_code = token["call"] or re.search(r"[_.]|[a-z][A-Z]|^[A-Z]{3}", bare)
             if not bare or is_code or (is_first and re.match(r"instead|$|or ", following)):
-                found.setdefault(token["quoted"] or bare, (not bare, is_first and following.startswith("instead")))
-    return [Suggestion(text, quoted, named or len(found) == 1) for text, (quoted, named) in list(found.items())[:5]]
+                name, certain = token["quoted"] or bare, is_first and following.startswith("instead")
+                found.setdefault(name, Suggestion(name, quoted=not bare, certain=certain))
+    if len(found) == 1:
+        return [replace(only, certain=True) for only in found.values()]
+    return list(found.values())[:5]
 
 
 def mentions(message: str, word: str) -> bool:

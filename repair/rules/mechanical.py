@@ -9,8 +9,7 @@ from pathlib import PurePosixPath
 from ...source.rewriting import appending
 from ...source.source import Source, Splice, binding, dotted
 from ...state.replies import Edit, FeedbackResult
-from ...state.text import detect_encoding
-from ...workspace.preview.charsets import read_text
+from ...state.text import encoding_of, source_encoding
 from .case import Case, Proposal
 
 _USUAL_IMPORTS = {
@@ -32,7 +31,8 @@ _WRITES = re.compile(
 
 
 def _calls(case: Case) -> list[ast.Call]:
-    return [node for node in case.source.parts_at(case.place.line) if isinstance(node, ast.Call)] if case.place else []
+    parts = case.source.parts_at(case.place.line) if case.place else []
+    return [node for node in parts if isinstance(node, ast.Call)]
 
 
 def _spliced(case: Case, cause: str, *splices: Splice, guess: bool = False) -> Proposal:
@@ -67,10 +67,13 @@ def circular_import(case: Case) -> Iterator[Proposal]:
         source = Source(case.files.text(frame.path))
         statement = source.statement_at(frame.line)
         if isinstance(statement, ast.Import | ast.ImportFrom) and (users := _only_used_in_functions(source, statement)):
-            starts = (function.body[bool(ast.get_docstring(function)) and len(function.body) > 1] for function in users)
-            inserts = [source.inserting_before(start, ast.unparse(statement)) for start in starts]
+            inserts = [source.inserting_before(_after_docstring(user), ast.unparse(statement)) for user in users]
             cause = f"{frame.path} is part of an import cycle, so its import moves into the functions that use it"
             yield case.editing(cause, {frame.path: source.spliced([source.removing(statement), *inserts])})
+
+
+def _after_docstring(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
+    return function.body[1] if ast.get_docstring(function) and len(function.body) > 1 else function.body[0]
 
 
 def _only_used_in_functions(
@@ -82,7 +85,8 @@ def _only_used_in_functions(
     for function in source.nodes:
         if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
             inside = uses & {node for part in function.body for node in ast.walk(part)}
-            users += [function] * bool(inside)
+            if inside:
+                users.append(function)
             uses -= inside
     return [] if uses or names & source.defined_names() else users
 
@@ -106,7 +110,8 @@ def missing_output_folder(case: Case) -> Iterator[Proposal]:
         folder = missing[1] or missing[2]
         if not folder.startswith(("/", "..", "<")) and PurePosixPath(folder).parts[0] in case.source.text:
             splices = [case.source.inserting_before(statement, f"os.makedirs({folder!r}, exist_ok=True)")]
-            splices += [case.source.importing("import os")] * (case.source.aliases.get("os") != "os")
+            if case.source.aliases.get("os") != "os":
+                splices.append(case.source.importing("import os"))
             yield _spliced(case, f"the folder {folder} must exist before a file is written into it", *splices)
 
 
@@ -115,10 +120,12 @@ def wrong_encoding(case: Case) -> Iterator[Proposal]:
     if case.crash.exception != "UnicodeDecodeError":
         return
     named = (path for path in case.files if PurePosixPath(path).name in case.source.text and not path.endswith(".py"))
-    codecs = {read_text(case.files[path]).codec for path in named} - {"utf-8"}
-    for call in case.source.nodes if len(codecs) == 1 else ():
+    codecs = {encoding_of(case.files[path]) for path in named} - {"utf-8"}
+    if len(codecs) != 1:
+        return
+    codec = codecs.pop()
+    for call in case.source.nodes:
         if isinstance(call, ast.Call) and re.search(r"\b(open|read_text|read_csv)$", ast.unparse(call.func)):
-            codec = next(iter(codecs))
             given = next((keyword.value for keyword in call.keywords if keyword.arg == "encoding"), None)
             text = f'"{codec}"'
             splice = case.source.replacing(given, text) if given else appending(case.source, call, f"encoding={text}")
@@ -133,11 +140,12 @@ def unreadable_source(case: Case) -> Iterator[Proposal]:
     edits, guess = [], False
     for path in case.dependencies.files_in_use():
         body, text = case.files[path], case.files.text(path)
-        codec = detect_encoding(body).codec
+        if source_encoding(body):
+            continue
+        codec = encoding_of(body)
         if codec.startswith(("utf-16", "utf-32")):  # deleting it first drops its old encoding
-            verbatim = body.decode(codec, "replace").removeprefix("\ufeff")
-            edits += [Edit(path=path, action="delete"), Edit(path=path, action="create", replace=verbatim)]
-        elif codec != "utf-8" and not re.match(r"(.*\n)?\s*#.*coding[:=]", text):
+            edits += [Edit(path=path, action="delete"), Edit(path=path, action="create", replace=body.decode(codec))]
+        elif not codec.startswith("utf-8") and not re.match(r"(.*\n)?\s*#.*coding[:=]", text):
             declared = re.sub(r"\A(#!.*\n)?", rf"\g<0># coding: {codec}\n", text)
             edits.append(Edit(path=path, action="modify", find=text, replace=declared))
             guess = True
@@ -147,23 +155,22 @@ def unreadable_source(case: Case) -> Iterator[Proposal]:
 
 def figure_never_saved(case: Case) -> Iterator[Proposal]:
     """One expected image is missing, and one figure is shown on a screen that is not there."""
-    images = [
-        c.criterion.subject
-        for c in case.attempt.unmet
-        if c.criterion.kind == "file" and c.criterion.subject.endswith(_IMAGES)
-    ]
+    missing = [check.criterion.subject for check in case.attempt.unmet if check.criterion.kind == "file"]
+    images = [name for name in missing if name.endswith(_IMAGES)]
     if case.attempt.stage != "finished" or len(images) != 1 or "/" in images[0]:
         return
-    sources = {path: Source(text) for path in case.files.python if ".show(" in (text := case.files.text(path))}
-    shows = [
-        (path, statement, statement.value.func)
-        for path, source in sources.items()
-        for statement in source.nodes
-        if isinstance(statement, ast.Expr)
-        and isinstance(statement.value, ast.Call)
-        and source.qualified(statement.value.func) == "matplotlib.pyplot.show"
-    ]
-    if len(shows) == 1 and isinstance(function := shows[0][2], ast.Attribute):
-        path, statement, _ = shows[0]
-        save = sources[path].inserting_before(statement, f"{ast.unparse(function.value)}.savefig({images[0]!r})")
-        yield case.editing(f"the figure is shown but never saved as {images[0]}", {path: sources[path].spliced([save])})
+    shows = [(path, *found) for path in case.files.python for found in _shows(case.files.text(path))]
+    if len(shows) == 1:
+        path, source, statement, pyplot = shows[0]
+        save = source.inserting_before(statement, f"{pyplot}.savefig({images[0]!r})")
+        yield case.editing(f"the figure is shown but never saved as {images[0]}", {path: source.spliced([save])})
+
+
+def _shows(text: str) -> Iterator[tuple[Source, ast.stmt, str]]:
+    """Each statement that shows a figure, and what it calls pyplot."""
+    source = Source(text)
+    for statement in source.nodes:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(pyplot, "show") as function)):
+                if source.qualified(function) == "matplotlib.pyplot.show":
+                    yield source, statement, ast.unparse(pyplot)

@@ -58,29 +58,37 @@ def _advice(case: Case) -> list[tuple[str, Frame]]:
 def _candidates(source: Source, line: int, message: str, suggestion: Suggestion, case: Case) -> Iterator[Candidate]:
     calls = _calls_at(source, line)
     if suggestion.quoted:
-        yield from (found for call in calls for found in _for_values(call, source, message, suggestion.text))
+        for call in calls:
+            for rewrite in _for_values(call, source, message, suggestion.text):
+                yield rewrite, False
     if suggestion.name is None:
         return
     first, dot, rest = suggestion.name.partition(".")
     new = source.aliases.get(first, first) + dot + rest if dot else suggestion.name
-    yield from (found for call in calls for found in _for_keywords(call, source, message, new))
+    for call in calls:
+        yield from _for_keywords(call, source, message, new)
     missing = case.attempt.observations.missing_name or _unknown_keyword(case)
     installed = {name.replace("-", "_") for name in case.attempt.environment.versions}
     # What the message calls outdated comes before what it recommends.
     complaint = message[: message.rfind(suggestion.text)]
-    olds = _names_at(source, line)
-    blamed = {name for old in olds if mentions(complaint, name := old.rpartition(".")[2])}
-    for old in olds:
-        name = old.rpartition(".")[2]
-        # A warning from the same line may be about a neighbour of the missing name.
-        if (name in blamed or not blamed) if name == missing else (not missing and name in blamed):
-            yield from (
-                (Rewrite(before=old, after=after), False)
-                for after in _new_names(old, new, message, installed)
-                if after != old
-            )
-            if any(_pattern_for(call.func, source) == old and not call.args + call.keywords for call in calls):
-                yield Rewrite(before=f"{old}()", after=f"_0.{new.rpartition('.')[2]}" if old[0] == "_" else new), False
+    for old in _outdated(_names_at(source, line), complaint, missing):
+        for after in _new_names(old, new, message, installed):
+            if after != old:
+                yield Rewrite(before=old, after=after), False
+        if any(_pattern_for(call.func, source) == old and not call.args + call.keywords for call in calls):
+            yield Rewrite(before=f"{old}()", after=f"_0.{_last(new)}" if old[0] == "_" else new), False
+
+
+def _outdated(names: list[str], complaint: str, missing: str | None) -> list[str]:
+    blamed = [name for name in names if mentions(complaint, _last(name))]
+    if not missing:
+        return blamed
+    # A warning from the same line may be about a neighbour of the missing name.
+    return [name for name in blamed or names if _last(name) == missing]
+
+
+def _last(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
 
 
 def _pattern_for(node: ast.AST, source: Source) -> str | None:
@@ -94,10 +102,8 @@ def _calls_at(source: Source, line: int) -> list[ast.Call]:
 def _names_at(source: Source, line: int) -> list[str]:
     statement = source.statement_at(line)
     if isinstance(statement, ast.ImportFrom) and not statement.level:
-        return [
-            *(binding(statement, alias)[1] for alias in statement.names if alias.name != "*"),
-            statement.module or "",
-        ]
+        imported = [binding(statement, alias)[1] for alias in statement.names if alias.name != "*"]
+        return [*imported, statement.module or ""]
     if isinstance(statement, ast.Import):
         return [alias.name for alias in statement.names]
     names = (_pattern_for(node, source) for node in source.parts_at(line))
@@ -107,41 +113,44 @@ def _names_at(source: Source, line: int) -> list[str]:
 def _new_names(old: str, new: str, message: str, installed: set[str]) -> list[str]:
     """Messages write a name in full, from its module, or alone. Each reading is tried."""
     parent, _, name = old.rpartition(".")
-    library, last = old.partition(".")[0], new.rpartition(".")[2]
+    library, last = old.partition(".")[0], _last(new)
     if parent == "_0":
         return [f"_0.{last}"] if new.count(".") < 2 or last != new else []
     if "." not in new:
         is_builtin = hasattr(builtins, new) and re.search("built-?in", message)
-        elsewhere = [f"{new}.{name}"] if re.search(rf"(from|to|in)( the)? \W*{new}\b", message) else []
-        return [new] if is_builtin else [*elsewhere, f"{parent}.{new}"] if parent else [new]
+        if is_builtin or not parent:
+            return [new]
+        is_module = re.search(rf"(from|to|in)( the)? \W*{new}\b", message)
+        return [f"{new}.{name}", f"{parent}.{new}"] if is_module else [f"{parent}.{new}"]
     first = new.partition(".")[0]
-    if first == parent.rpartition(".")[2]:
+    if first == _last(parent):
         absolute = [".".join([*parent.split(".")[:-1], new])]
     elif first == library or is_standard(first) or first.lower() in installed:
         absolute = [new]
     else:
         absolute = [f"{parent}.{new}"] if first[0].isupper() else [f"{library}.{new}", new]
     names_a_module = last != name and re.search(r"moved|namespace|import|module(?! '[\w.]+' has no)", message)
-    return [*(f"{home}.{name}" for home in absolute if names_a_module), *absolute]
+    return [f"{home}.{name}" for home in absolute] + absolute if names_a_module else absolute
 
 
-def _for_values(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Candidate]:
+def _for_values(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Rewrite]:
     """Only as that argument of that function: elsewhere the same string may be data."""
     callee = _pattern_for(call.func, source)
-    slots = [
-        ("".join(f"_{n + 1}, " for n in range(index)) + "{}, *_rest", value) for index, value in enumerate(call.args)
-    ]
+    slots, earlier = [], ""
+    for number, argument in enumerate(call.args, 1):
+        slots.append((earlier + "{}, *_rest", argument))
+        earlier += f"_{number}, "
     slots += [(f"*_rest, {keyword.arg}={{}}", keyword.value) for keyword in call.keywords if keyword.arg]
     for slot, value in slots:
         if isinstance(value, ast.Constant) and isinstance(old := value.value, str):
             count, unit = old[: len(old) - len(old.lstrip("0123456789"))], old.lstrip("0123456789")
             if unit and unit != new and re.search(rf"""['"`]{re.escape(unit)}['"`]""", message.replace("\\'", "'")):
                 before, after = (f"{callee}({slot.format(repr(text))})" for text in (old, count + new))
-                yield Rewrite(before=before, after=after), False
+                yield Rewrite(before=before, after=after)
 
 
 def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Candidate]:
-    callee, last = str(_pattern_for(call.func, source)), new.rpartition(".")[2]
+    callee, last = str(_pattern_for(call.func, source)), _last(new)
     for keyword in call.keywords:
         if keyword.arg and keyword.arg != last and mentions(message, keyword.arg):
             if "." not in new and not re.search(r"\b(function|method)\W+" + last, message):
@@ -152,7 +161,8 @@ def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Ite
 
 
 def _keyword_renamed(callee: str, old: str, new: str | None) -> Rewrite:
-    return Rewrite(before=f"{callee}(*_rest, {old}=_1)", after=f"{callee}(*_rest{f', {new}=_1' if new else ''})")
+    after = f"{callee}(*_rest, {new}=_1)" if new else f"{callee}(*_rest)"
+    return Rewrite(before=f"{callee}(*_rest, {old}=_1)", after=after)
 
 
 def _for_missing_name(case: Case) -> Iterator[Candidate]:
@@ -161,8 +171,9 @@ def _for_missing_name(case: Case) -> Iterator[Candidate]:
     for old in (name for name in names if name.endswith(f".{seen.missing_name}")):
         # There is no older release of Python to compare with, but its moves keep their meaning.
         is_certain = is_standard(seen.owner) and len(seen.found_in) == 1
-        for module in seen.found_in if not old.startswith("_0") else ():
-            yield Rewrite(before=old, after=f"{module}.{seen.missing_name}"), not is_certain
+        if not old.startswith("_0"):
+            for module in seen.found_in:
+                yield Rewrite(before=old, after=f"{module}.{seen.missing_name}"), not is_certain
         for near in seen.near_names[:2]:
             yield Rewrite(before=old, after=f"{old.rpartition('.')[0]}.{near}"), True
 
@@ -184,8 +195,9 @@ def _for_unknown_keyword(case: Case, place: Frame) -> Iterator[Candidate]:
 
 def _for_refused_value(case: Case, place: Frame) -> Iterator[Candidate]:
     seen = case.attempt.observations
-    for near in seen.near_names if seen.refused_value else ():
+    if not seen.refused_value:
+        return
+    for near in seen.near_names:
         for call in _calls_at(case.source, place.line):
-            yield from (
-                (rewrite, True) for rewrite, _ in _for_values(call, case.source, repr(seen.refused_value), near)
-            )
+            for rewrite in _for_values(call, case.source, repr(seen.refused_value), near):
+                yield rewrite, True

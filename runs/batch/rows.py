@@ -6,28 +6,25 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from ...llm.structured import describe_invalid
 from ...state.errors import InputError
 from ...state.paths import inside_project
 from ...state.run import clean_goal
-from ...state.text import decode, is_binary, storable
+from ...state.text import encoding_of, is_binary, storable, with_lf
 
-_FIELDS = {
-    **{name: name for name in ("goal", "name", "command", "inputs", "expect_files", "expect_output")},
-    **{"goals": "goal", "input": "inputs", "expect_file": "expect_files", "expect_outputs": "expect_output"},
-}
 _LISTS = ("inputs", "expect_files", "expect_output")
+_FIELDS = {name: name for name in ("goal", "name", "command", *_LISTS)}
+_FIELDS |= {"goals": "goal", "input": "inputs", "expect_file": "expect_files", "expect_outputs": "expect_output"}
 _NO_SEPARATOR = "\x1f"
 _MOST_NAMED = 10
-
-Cells = list[tuple[str, Any]]
 
 
 def _folder_name(name: str) -> str:
@@ -38,7 +35,7 @@ def _folder_name(name: str) -> str:
     return name
 
 
-Text = Annotated[str, BeforeValidator(lambda value: storable(value).strip() if isinstance(value, str) else value)]
+Text = Annotated[str, AfterValidator(lambda text: storable(text).strip())]
 
 
 class Row(BaseModel, coerce_numbers_to_str=True):
@@ -58,10 +55,10 @@ class Sheet:
     inputs: dict[int, dict[str, str]] = field(default_factory=dict)
     """Each row's input files and their digests, once it has been checked."""
     unit: str = "line"
-    ignored: set[str] = field(default_factory=set)
+    warnings: set[str] = field(default_factory=set)
     faults: dict[int, str] = field(default_factory=dict)
 
-    def add(self, number: int, cells: Cells) -> None:
+    def add(self, number: int, cells: Iterable[tuple[str, Any]]) -> None:
         try:
             self.rows[number] = Row.model_validate(self._fields(cells))
         except ValidationError as error:
@@ -69,17 +66,18 @@ class Sheet:
         except ValueError as error:
             self.faults[number] = str(error)
 
-    def _fields(self, cells: Cells) -> dict[str, Any]:
+    def _fields(self, cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for heading, value in cells:
             name = _field_for(heading)
-            if value is None or (isinstance(value, str) and not value.strip()):
+            if value is None or not str(value).strip():
                 continue
+            if not heading.strip():
+                raise ValueError("it has a cell under no heading; a goal that holds the separator needs quotes")
             if name is None:
-                self.ignored.add(heading)
+                self.warnings.add(f"{heading!r} is not a field, and is ignored.")
             elif name in _LISTS:
-                items = value.split("\n") if isinstance(value, str) else value if isinstance(value, list) else [value]
-                fields.setdefault(name, []).extend(item for item in items if str(item).strip())
+                fields.setdefault(name, []).extend(_items(value))
             elif fields.setdefault(name, value) != value:
                 raise ValueError(f"it gives {name} twice")
         if "goal" not in fields:
@@ -87,10 +85,17 @@ class Sheet:
         return fields
 
     def refuse_faults(self) -> None:
-        if self.faults:
-            named = [f"{self.unit} {number}: {fault.rstrip('.')}" for number, fault in sorted(self.faults.items())]
-            more = f"; and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
-            raise InputError(f"Nothing was run. In {self.path}, {'; '.join(named[:_MOST_NAMED])}{more}.")
+        named = [f"{self.unit} {number}: {fault.rstrip('.')}" for number, fault in sorted(self.faults.items())]
+        if len(named) > _MOST_NAMED:
+            named[_MOST_NAMED:] = [f"and {len(named) - _MOST_NAMED} more"]
+        if named:
+            raise InputError(f"Nothing was run. In {self.path}, {'; '.join(named)}.")
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, str):
+        value = value.split("\n")
+    return [item for item in value if str(item).strip()] if isinstance(value, list) else [value]
 
 
 def _plain(heading: str) -> str:
@@ -112,8 +117,11 @@ def read_sheet(path: Path) -> Sheet:
         raise InputError(f"The batch file {path} cannot be read: {error.strerror}.") from error
     if is_binary(body):
         raise InputError(f"The batch file {path} is not text. Save a spreadsheet as CSV.")
-    text, sheet, suffix = decode(body).replace("\ufeff", "").rstrip("\x1a\0"), Sheet(path), path.suffix.lower()
-    if suffix in (".csv", ".tsv") or _header_of(text.partition("\n")[0]):
+    sheet, suffix, encoding = Sheet(path), path.suffix.lower(), encoding_of(body)
+    if not encoding.startswith("utf"):
+        sheet.warnings.add(f"{path} is read as {encoding}, which is a guess. If letters look wrong, save it as UTF-8.")
+    text = with_lf(body.decode(encoding)).replace("\ufeff", "").rstrip("\x1a\0")
+    if suffix in (".csv", ".tsv") or _separator_of(text.partition("\n")[0]):
         _read_table(text, sheet)
     elif suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
         _read_json(text, sheet)
@@ -121,11 +129,9 @@ def read_sheet(path: Path) -> Sheet:
         for number, line in _lines(text):
             sheet.add(number, [("goal", line)])
     names = Counter(row.name.lower() for row in sheet.rows.values() if row.name)
-    sheet.faults |= {
-        number: f"another has the name {row.name!r} too"
-        for number, row in sheet.rows.items()
-        if names[row.name.lower()] > 1
-    }
+    for number, row in sheet.rows.items():
+        if names[row.name.lower()] > 1:
+            sheet.faults[number] = f"another has the name {row.name!r} too"
     if not sheet.rows and not sheet.faults:
         raise InputError(f"The batch file {path} holds no goals.")
     return sheet
@@ -138,26 +144,28 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _read_json(text: str, sheet: Sheet) -> None:
-    whole = text.lstrip().startswith("[")
-    sheet.unit = "item" if whole else "line"
-    for number, line in [(1, text)] if whole else _lines(text):
+    is_array = text.lstrip().startswith("[")
+    items = {}
+    for number, document in [(1, text)] if is_array else _lines(text):
         try:
-            value = json.loads(line)
-        except (json.JSONDecodeError, RecursionError) as error:
-            sheet.unit = "line"
-            sheet.faults[number + getattr(error, "lineno", 1) - 1] = (
-                f"it is not JSON ({getattr(error, 'msg', 'too deep')})"
-            )
-            continue
-        for place, item in enumerate(value, 1) if whole else [(number, value)]:
-            if isinstance(item, dict | str):
-                sheet.add(place, list(item.items()) if isinstance(item, dict) else [("goal", item)])
-            else:
-                sheet.faults[place] = 'it must look like {"goal": "..."}'
+            items[number] = json.loads(document, parse_float=str)  # as a float, an expected 12.50 would lose its zero
+        except json.JSONDecodeError as error:
+            sheet.faults[number + error.lineno - 1] = f"it is not JSON ({error.msg})"
+        except RecursionError:
+            sheet.faults[number] = "it is not JSON (too deep)"
+    if is_array and items:
+        sheet.unit, items = "item", dict(enumerate(items[1], 1))
+    for number, item in items.items():
+        if isinstance(item, dict):
+            sheet.add(number, item.items())
+        elif isinstance(item, str):
+            sheet.add(number, [("goal", item)])
+        else:
+            sheet.faults[number] = 'it must look like {"goal": "..."}'
 
 
-def _header_of(line: str) -> str | None:
-    """The separator, if this line is the header. With one column, commas belong to the goals."""
+def _separator_of(line: str) -> str | None:
+    """None unless this line is the header. With one column, commas belong to the goals."""
     for separator in (_NO_SEPARATOR, "\t", ";", ",", "|"):
         if any(_FIELDS.get(_plain(cell.strip().strip('"'))) == "goal" for cell in line.split(separator)):
             return separator
@@ -166,23 +174,19 @@ def _header_of(line: str) -> str | None:
 
 def _read_table(text: str, sheet: Sheet) -> None:
     """Lines above the header, such as a title or Excel's `sep=;`, are skipped."""
-    lines = text.split("\n")
-    start = next((number for number, line in enumerate(lines[:20]) if _header_of(line)), None)
-    if start is None:
+    lines = io.StringIO(text).readlines()
+    for start, line in enumerate(lines[:20]):
+        if separator := _separator_of(line):
+            records = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+            break
+    else:
         raise InputError(f'The batch file {sheet.path} needs a header row with a column named "goal".')
     sheet.unit, number = "row", start + 1
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    body = io.StringIO("\n".join(lines[start:]))
-    records = csv.reader(body, delimiter=str(_header_of(lines[start])), skipinitialspace=True, strict=True)
     try:
         header = next(records)
         for number, cells in enumerate(records, start + 2):
-            if any(
-                cell.strip() and not heading.strip()
-                for cell, heading in zip(cells, header + [""] * len(cells), strict=False)
-            ):
-                sheet.faults[number] = "it has a cell under no heading; a goal that holds the separator needs quotes"
-            elif any(map(str.strip, cells)) and cells != header:
-                sheet.add(number, list(zip(header, cells, strict=False)))
+            if "".join(cells).strip() and cells != header:
+                sheet.add(number, zip_longest(header, cells, fillvalue=""))
     except csv.Error:
         sheet.faults[number + 1] = "a quote is not closed, or is not doubled inside a quoted cell"

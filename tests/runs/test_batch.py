@@ -42,6 +42,36 @@ def test_a_file_as_people_save_it_gives_the_same_goals(name, body):
     assert ([row.goal for row in sheet.rows.values()], sheet.faults) == (GOALS, {})
 
 
+@pytest.mark.parametrize(("name", "form"), [("g.txt", "{}"), ("g.csv", "{};"), ("g.jsonl", '{{"goal": "{}"}}')])
+@pytest.mark.parametrize(
+    ("encoding", "goals"),
+    [
+        ("cp1250", ["Wypisz średnią ocen uczniów", "Policz słowa w pliku"]),
+        ("cp1250", ["Vypočítaj súčet čísel", "Zisti veľkosť súboru"]),
+        ("cp1251", ["Выведи сумму чисел от 1 до 100", "Посчитай слова в файле"]),
+        ("cp932", ["1から100までの合計を表示する", "ファイルの単語を数える"]),
+        ("cp1252", ["Affiche la moyenne des élèves", "Calcula el número de días del año"]),
+    ],
+)
+def test_a_file_in_a_windows_code_page_gives_its_goals(name, form, encoding, goals):
+    header = ["goal;name"] if name == "g.csv" else []
+    body = "\r\n".join([*header, *map(form.format, goals)]).encode(encoding)
+    sheet = read_sheet(write(".", {name: body}) / name)
+    assert [row.goal for row in sheet.rows.values()] == goals
+
+
+def test_a_guessed_code_page_and_an_ignored_column_are_warned_of(sage, endpoint):
+    endpoint.script(planner=plan(), coder=echo)
+    ran = sage("batch", write(".", {"g.csv": "goal,notes\nPrint 'café',mine\n".encode("cp1252")}) / "g.csv")
+    assert "is read as cp1252, which is a guess" in ran.err
+    assert "'notes' is not a field" in ran.err
+
+
+def test_an_expected_number_keeps_its_digits():
+    sheet = read_sheet(write(".", {"g.jsonl": '{"goal": "Print it", "expect_output": [12.50, 3]}'}) / "g.jsonl")
+    assert sheet.rows[1].expect_output == ["12.50", "3"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [

@@ -1,15 +1,15 @@
 """A short, correct description of a user's file, for a model that must write Python to read it."""
 
+import io
 import re
 import sqlite3
 from contextlib import closing
 from pathlib import PurePath
 
-from ...state.text import counted, visible, with_lf
-from .charsets import Text, read_text
+from ...state.text import counted, decode, encoding_of, visible, with_lf
 from .delimited import describe_delimited
 from .excel import describe_workbook
-from .excerpts import LIMIT, clip, count_lines, first_lines, listing, literal
+from .excerpts import LIMIT, Text, clip, count_lines, first_lines, listing, literal
 from .json_shape import describe_json
 
 _TABLES = (".csv", ".tsv", ".tab", ".psv")
@@ -36,7 +36,14 @@ def preview(name: str, data: bytes) -> str:
     """At most 1,200 characters. Bad content is described, never refused."""
     if not data:
         return "Empty file."
-    return clip(_describe_binary(name, data) or _describe_text(name, read_text(data)), LIMIT)
+    return clip(_describe_binary(name, data) or _describe_text(name, _read_text(name, data)), LIMIT)
+
+
+def _read_text(name: str, data: bytes) -> Text:
+    # The library looks at a few chunks, which in a long table would miss the only lines that show its code page.
+    telling = (line for number, line in enumerate(io.BytesIO(data)) if number < 3 or not line.isascii())
+    codec = encoding_of(data if b"\0" in data else b"".join(telling), name)
+    return Text(data.decode(codec), codec)
 
 
 def _describe_binary(name: str, data: bytes) -> str | None:
@@ -54,7 +61,7 @@ def _describe_binary(name: str, data: bytes) -> str | None:
     for signature, kind in _BINARY_KINDS.items():
         if re.match(signature, data, re.DOTALL):
             return f"{kind}, {size}."
-    head = read_text(data[:4096]).content
+    head = decode(data[:4096])
     # Exports from databases can have a stray control character in a cell.
     if len(re.findall("[\x00-\x08]", head)) > (len(head) // 50 if suffix in _TABLES else 0):
         return describe_workbook(name, data) if suffix in _WORKBOOKS else f"Binary data, {size}."

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from ...state.text import counted, with_lf
 from .cells import Row, column_kind, kind
-from .charsets import Text
-from .excerpts import LIMIT, count_lines, literal
+from .excerpts import LIMIT, Text, count_lines, literal
 from .layout import Table, column, filled, find_table, reach
 from .tables import describe_table
 
@@ -147,8 +146,6 @@ def _is_convincing(table: Table, separator: str) -> bool:
 
 def _parser_advice(text: Text, sample: str, separator: str, table: Table) -> tuple[dict[str, str], list[str]]:
     options = {"encoding": literal(text.codec), "sep": literal(separator)}
-    if text.damaged:
-        options["encoding_errors"] = '"replace"'
     if separator != _SPACES:
         options |= _quoting(sample, separator)
     # The default parser refuses skipfooter, cuts cells at a NUL, and loses its place in lines that end in a lone CR.

@@ -2,11 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...state.text import with_lf
 
 LIMIT = 1200
 """Characters in one file's preview."""
+
+
+class Text(NamedTuple):
+    content: str
+    codec: str
+
+    @property
+    def options(self) -> str:
+        """Keyword arguments for `open()`."""
+        return f'encoding="{self.codec}"'
 
 
 def printable(text: str) -> str:

@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ...state.text import counted
-from .charsets import Text
-from .excerpts import clip, count_lines, first_lines, listing, literal, printable
+from .excerpts import Text, clip, count_lines, first_lines, listing, literal, printable
 
 _PARSED_CHARACTERS = 10_000_000
 _ITEMS_EXAMINED = 2000

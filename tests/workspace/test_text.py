@@ -1,0 +1,93 @@
+"""Reading and editing files in the encodings that people save them in. The samples are model-written."""
+
+import codecs
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sagecode.state.project import Project
+from sagecode.state.text import decode, encode_like, is_binary
+from sagecode.workspace.delivery import tree_of
+from sagecode.workspace.files import ProjectFiles, check_encodable
+
+SHORT = ["£20", "5 €", "20 °C", "© 2024 Acme™", "½ cup", "✓ → 😀", "┌──┐", "Привет", "東京", "Łódź", "a", ""]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", SHORT)
+def test_short_unicode_text_is_never_taken_for_a_code_page(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Crème brûlée",
+        "mañana",
+        "Søren Ærø",
+        "città è più bella",
+        "List the user\u2019s files",
+        "Calcule a média das avaliações",
+        "item,price\nCoffee,£2.50\nSandwich,£4.20\n",
+    ],
+)
+def test_western_text_is_read_as_cp1252(text):
+    assert decode(text.encode("cp1252")) == text
+
+
+@settings(deadline=None, database=None, derandomize=True)
+@given(st.binary(), st.sampled_from(["a.py", "a.txt"]))
+def test_any_bytes_become_text_with_lf(data, path):
+    assert "\r" not in decode(data, path)
+
+
+def test_source_is_read_in_the_encoding_that_it_declares():
+    source = "# coding: cp1250\nprint('součet')\n"
+    assert decode(source.encode("cp1250"), "main.py") == source
+
+
+def test_utf16_is_text_and_an_archive_is_not():
+    assert not is_binary("Привет\n".encode("utf-16"))
+    assert is_binary(b"PK\x03\x04\x14\x00\x00\x00\x08\x00")
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        (b"", "cp1251"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ],
+)
+def test_an_edit_keeps_the_mark_the_encoding_and_each_line_end(mark, encoding):
+    text = "Выведи сумму чисел\r\n" + "Посчитай слова в файле\n" + "old\r\nend"
+    original = mark + text.encode(encoding)
+    edited = encode_like(original, decode(original).replace("old", "new"))
+    assert edited == mark + text.replace("old", "new").encode(encoding)
+
+
+def test_an_edit_that_would_change_untouched_bytes_is_refused():
+    original = b"# coding: cp932\nsign = '\x87\x90'\n"  # cp932 has two codes for this sign, and writes the other
+
+    class OneFile:
+        def get(self, digest):
+            return original
+
+        def tree(self, digest):
+            return tree_of({"main.py": original})
+
+    files = ProjectFiles(Project(), OneFile())
+    with pytest.raises(ValueError, match="an edit would lose"):
+        check_encodable("main.py", files.text("main.py") + "print(sign)\n", files)
+
+
+@pytest.mark.parametrize("argument", ["--help", "runs"])
+def test_quick_commands_do_not_import_the_charset_library(argument, tmp_path):
+    (tmp_path / ".env").write_text("SAGE_MODEL=small\n")
+    command = [sys.executable, "-X", "importtime", "-c", "from sagecode.cli.app import main; main()", argument]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "charset_normalizer" not in ran.stderr
