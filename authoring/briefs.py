@@ -13,7 +13,7 @@ from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .excerpts import source_sections
 
-_PREVIEWED_INPUTS = 12
+PREVIEWED_INPUTS = 12
 
 
 def _task(spec: Spec) -> list[Section]:
@@ -25,10 +25,10 @@ def _task(spec: Spec) -> list[Section]:
         lines.append(f"It is run with: {spec.command}")
     lines += [f"Hint from the user: {hint}" for hint in spec.hints]
     sections = [Section("\n".join(lines))]
-    for file in spec.inputs[:_PREVIEWED_INPUTS]:
+    for file in spec.inputs[:PREVIEWED_INPUTS]:
         text = f"Input file {file.path} (exists already; read it, never write it):\n{file.preview}"
         sections.append(Section(text, Priority.IMPORTANT))
-    if others := [file.path for file in spec.inputs[_PREVIEWED_INPUTS:]]:
+    if others := [file.path for file in spec.inputs[PREVIEWED_INPUTS:]]:
         sections.append(Section(f"{len(others)} more input files: {', '.join(others[:30])}", Priority.USEFUL))
     return sections
 

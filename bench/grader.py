@@ -6,9 +6,6 @@ from pathlib import Path
 from ..dependencies.manifests import Declared, read_declared
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
-from ..sandbox.interpreter import find_interpreter
-from ..sandbox.isolation import choose_isolation
-from ..sandbox.uv import Uv
 from ..sandbox.workdir import Program
 from ..state.attempt import Execution
 from ..state.errors import InputError
@@ -92,9 +89,7 @@ def _run(program: Program, checks: Checks, settings: Settings, cache: Path) -> t
     declared = _declared(program)
     if faults := [*declared.unreadable, *declared.unsupported]:
         raise _CannotRun(f"its requirements cannot be installed: {faults[0]}")
-    uv = Uv(cache / "uv")
-    interpreter, isolation = find_interpreter(settings.python, uv), choose_isolation(settings.isolation)
-    environments = Environments(cache / "environments", uv, interpreter, isolation, settings.allow_build, Observer())
+    environments = Environments.open(cache, settings, Observer())
     environment = environments.prepare(declared.requirements, declared.constraints)
     if environment.error:
         raise _CannotRun(f"its requirements cannot be installed: {environment.error}")

@@ -33,7 +33,7 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
         else:
             files, folder = _files(run, state), (output or Path(f"sage-{run.id}")).resolve()
             check_output_folder(folder)
-            print(visible(f"Exported to {deliver(files, state.empty_folders, folder, run.id)}."))
+            print(visible(f"Exported to {deliver(files, state.spec.empty_folders, folder, run.id)}."))
 
 
 def _files(run: StoredRun, state: RunState) -> ProjectFiles:

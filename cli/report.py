@@ -34,7 +34,7 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     if result.status in ("waiting", "interrupted", "running"):
         _unfinished(out, run, result, state)
         return
-    attempt = state.attempt(state.delivery.attempt) if state.delivery else None
+    attempt = state.delivered
     changes = ""
     if attempt and not state.generated:
         changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))

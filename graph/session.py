@@ -9,9 +9,6 @@ from ..llm.models import Models
 from ..nodes.services import Services
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
-from ..sandbox.interpreter import find_interpreter
-from ..sandbox.isolation import choose_isolation
-from ..sandbox.uv import Uv
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import RunState
@@ -21,12 +18,8 @@ from ..store.runs import StoredRun
 
 class Session:
     def __init__(self, run: StoredRun, settings: Settings, cache: Path, models: Models, observer: Observer) -> None:
-        uv = Uv(cache / "uv")
-        self.isolation = choose_isolation(settings.isolation)
-        interpreter = find_interpreter(settings.python, uv)
-        environments = Environments(
-            cache / "environments", uv, interpreter, self.isolation, settings.allow_build, observer
-        )
+        environments = Environments.open(cache, settings, observer)
+        self.isolation = environments.isolation
         self._executor = Executor(environments, settings, run.blobs.put)
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
 

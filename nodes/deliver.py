@@ -36,7 +36,7 @@ def deliver(state: RunState, services: Services) -> Update:
 
 def _write(files: ProjectFiles, folder: Path, state: RunState, services: Services) -> Update:
     earlier = services.blobs.tree(state.delivered_tree)
-    target = folders.deliver(files, state.empty_folders, folder, services.run_id, earlier)
+    target = folders.deliver(files, state.spec.empty_folders, folder, services.run_id, earlier)
     moved = [f"{folder} has gained other files, so the project is in {target} instead."] if target != folder else []
     return {
         "output_dir": str(target),

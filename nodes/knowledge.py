@@ -8,8 +8,7 @@ from .services import Services
 def knowledge(state: RunState, services: Services) -> Update:
     if not state.options.uses("lessons"):
         return {}
-    delivery = state.delivery
-    verified = state.attempt(delivery.attempt) if delivery and delivery.verified else None
+    verified = state.delivered if state.delivery and state.delivery.verified else None
     for lesson_id, worked in outcomes_of_lessons(state.history, verified).items():
         services.lessons.rate(lesson_id, services.run_id, worked)
     lessons = lessons_from(verified, state.history, services.blobs, services.executor.environments) if verified else []

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from ..authoring.briefs import PREVIEWED_INPUTS
 from ..config import key_for
 from ..dependencies.needs import dependencies_of
 from ..kinds.entry import how_to_run
@@ -25,8 +26,6 @@ from ..workspace.files import ProjectFiles
 from ..workspace.folders import Selection, select_inputs
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
-
-_PREVIEWED = 12
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[s
     if script and script not in tree:
         raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
     shown = sorted(inputs, key=lambda path: (not path.endswith(".py"), path.count("/"), path))
-    previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:_PREVIEWED]}
+    previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:PREVIEWED_INPUTS]}
     skipped = [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] if given.left_out else []
     update = {
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),

@@ -18,10 +18,9 @@ from ..graph.studio import served_services
 from ..llm.models import Models
 from ..llm.sharing import Shared
 from ..nodes.review import Decision
-from ..sandbox.interpreter import find_interpreter
+from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
 from ..sandbox.scratch import sweep_abandoned
-from ..sandbox.uv import Uv
 from ..state.errors import InputError, SageError, UnavailableError
 from ..state.observer import Observer
 from ..state.options import Settings
@@ -55,8 +54,7 @@ class Runner:
         with run.locked(), _as_sage_errors():
             try:
                 state, settings = take_in(request, run.blobs)
-                isolation = choose_isolation(settings.isolation)
-                find_interpreter(settings.python, Uv(self.config.cache / "uv"))
+                isolation = Environments.open(self.config.cache, settings, self.observer).isolation
             except SageError:
                 self.store.erase(run)
                 raise

@@ -13,12 +13,13 @@ from packaging.utils import canonicalize_name
 
 from ..state.errors import UnavailableError
 from ..state.observer import Observer
-from ..state.options import Isolation
+from ..state.options import Isolation, Settings
 from ..state.project import Environment, digest_of
 from ..state.requirements import is_requirement, name_of, parse_requirement
 from ..state.text import counted
 from ..threads import in_background
-from .interpreter import Interpreter
+from .interpreter import Interpreter, find_interpreter
+from .isolation import choose_isolation
 from .scratch import remove_tree, scratch_folder
 from .uv import Uv, complaint, is_machine_trouble
 from .warming import COMPILED, INSTALLED, borrow_bytecode, site_packages, warm
@@ -39,6 +40,12 @@ class Environments:
     allow_build: bool
     observer: Observer
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, cache: Path, settings: Settings, observer: Observer) -> "Environments":
+        uv, isolation = Uv(cache / "uv"), choose_isolation(settings.isolation)
+        interpreter = find_interpreter(settings.python, uv)
+        return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer)
 
     def resolve(self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str) -> Environment:
         key = (*sorted(requirements), "-c", *constraints, *flags)

@@ -161,10 +161,6 @@ class RunState(GraphOutput):
         return self.attempts[-1]
 
     @property
-    def empty_folders(self) -> list[str]:
-        return self.spec.empty_folders
-
-    @property
     def generated(self) -> bool:
         return self.task == "run"
 
@@ -191,6 +187,10 @@ class RunState(GraphOutput):
         origin = repair.origin if repair else "model"
         refusal = Refusal(after=len(self.attempts), origin=origin, repair=repair, reason=reason)
         return {"repair": None, "refused": True, "refusals": [*self.refusals, refusal]}
+
+    @property
+    def delivered(self) -> Attempt | None:
+        return self.attempt(self.delivery.attempt) if self.delivery else None
 
 
 class Result(BaseModel):

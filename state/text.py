@@ -8,13 +8,14 @@ import re
 import tokenize
 from collections.abc import Iterable
 
-# The candidates, each with what is added to charset-normalizer's measure of mess. Short text fits many equally well,
-# and the library would then read "£20" in UTF-8 as Japanese, and "Crème" in cp1252 as Czech.
+# The candidates, each with what is added to charset-normalizer's measure of mess, less a share of
+# its measure of likeness to a language. Short text fits many equally well, and the library would then read "£20" in
+# UTF-8 as Japanese, and "Crème" in cp1252 as Czech.
 _HANDICAPS = {
-    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -2.0),
+    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -3.0),
     "cp1252": 0.0,
-    **dict.fromkeys(("cp1251", "cp932"), 0.005),
-    **dict.fromkeys(("cp1250", "cp1253", "koi8_r", "cp1256", "cp866", "cp874", "gb18030", "cp949", "big5"), 0.05),
+    **dict.fromkeys(("cp1250", "cp1251", "cp1253", "cp932"), 0.007),
+    **dict.fromkeys(("koi8_r", "cp1256", "cp866", "cp874", "gb18030", "cp949", "big5"), 0.05),
     **dict.fromkeys(("utf_16_le", "utf_16_be"), 0.3),
     "latin_1": 9.0,  # reads any bytes
 }
@@ -40,11 +41,9 @@ def encoding_of(data: bytes, path: str = "") -> str:
 
     from charset_normalizer import from_bytes
 
-    # Both thresholds are out of reach, so that every candidate that can decode the bytes is measured.
-    matches = from_bytes(
-        data, cp_isolation=list(_HANDICAPS), threshold=math.inf, language_threshold=2, preemptive_behaviour=False
-    )
-    mess = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    # With no threshold, every candidate that can decode the bytes is measured.
+    matches = from_bytes(data, cp_isolation=list(_HANDICAPS), threshold=math.inf, preemptive_behaviour=False)
+    mess = {name: match.chaos - match.coherence / 3 for match in matches for name in match.could_be_from_charset}
     best = min(_HANDICAPS, key=lambda name: mess.get(name, math.inf) + _HANDICAPS[name])
     return "utf-8-sig" if best == "utf_8" and matches[best].bom else codecs.lookup(best).name
 

@@ -81,7 +81,7 @@ def next_change(run: StoredRun, wish: str) -> Start:
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
-        source = deliver(project, state.empty_folders, config.home / "projects" / f"sage-{run.id}", run.id)
+        source = deliver(project, state.spec.empty_folders, config.home / "projects" / f"sage-{run.id}", run.id)
     options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command"}))
     settings = run.settings().model_copy(update={"isolation": config.isolation, "apply": False, "source_dir": None})
     if not state.options.use_model:

@@ -64,7 +64,7 @@ class Batch:
         # Running the project rewrites its output, which leaves the verdict true.
         if result.output_dir and still_holds(earlier, files, but_for=state.delivery.outputs):
             return result
-        target = deliver(files, state.empty_folders, self.folder / goal.name, run.id)
+        target = deliver(files, state.spec.empty_folders, self.folder / goal.name, run.id)
         if result.output_dir and earlier != target and earlier.is_dir():
             result.warnings.append(f"{earlier} was edited afterwards, so this verdict is for a fresh copy beside it.")
         result.output_dir = str(target)

@@ -40,7 +40,7 @@ def _both(runs: Sequence[StoredRun], listings: Sequence[Listing], shared: int) -
 
 
 def _final_files(run: StoredRun, state: RunState) -> ProjectFiles:
-    return ProjectFiles(state.attempt(state.delivery.attempt).project if state.delivery else state.project, run.blobs)
+    return ProjectFiles(state.delivered.project if state.delivered else state.project, run.blobs)
 
 
 def _side(run: StoredRun, listing: Listing, shared: int) -> list[list[Html]]:
@@ -57,6 +57,6 @@ def _side(run: StoredRun, listing: Listing, shared: int) -> list[list[Html]]:
         [meters(listing, steps, result)],
         verdict(result, state) if result.status in ("verified", "failed") else [],
         [label("Hints"), bullets(state.hints, "prose")] if state.hints else [],
-        panels.output(state.attempt(state.delivery.attempt)) if state.delivery else [],
+        panels.output(state.delivered) if state.delivered else [],
         [label("Steps"), timeline(run.id, states, shared=shared)],
     ]

@@ -53,7 +53,7 @@ def show(run: StoredRun, listing: Listing) -> None:
 
 
 def verdict(result: Result, state: RunState) -> list[Html]:
-    attempt = state.attempt(state.delivery.attempt) if state.delivery else None
+    attempt = state.delivered
     if attempt and result.status == "verified":
         place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
         title = "It works as it is" if result.stop_reason == "already_works" else "Verified"
