@@ -24,7 +24,15 @@ from .scratch import remove_tree, scratch_folder
 from .uv import Uv, complaint, is_machine_trouble
 from .warming import COMPILED, INSTALLED, borrow_bytecode, site_packages, warm
 
+PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
+
 _WHEELS_ONLY = ("--only-binary", ":all:")
+# Unlike PYTHONPATH, a .pth file is not lost when a command sets that variable for itself.
+_HOOK_FILE = "sage-hooks.pth"
+_HOOK = (
+    'import os, sys; "SAGE_HOOKS" in os.environ and "sage_startup" not in sys.modules'
+    ' and (sys.path.append(os.environ["SAGE_HOOKS"]), __import__("sage_startup"))\n'
+)
 
 
 class NotInstallable(Exception):
@@ -117,6 +125,7 @@ class Environments:
                     if environment.pins:
                         warm(path, self.interpreter, self.isolation)
                     compiled.touch()
+        _add_hook(path)
         return path
 
     def _install(self, path: Path, pins: list[str], link_flags: list[str]) -> None:
@@ -139,6 +148,15 @@ class Environments:
             for module in set(re.findall(r"^(\w+)[/.]", record.read_text("utf-8", "replace"), re.MULTILINE)):
                 found.setdefault(module, name)
         return found
+
+
+def _add_hook(environment: Path) -> None:
+    hook = site_packages(environment) / _HOOK_FILE
+    if not hook.exists():
+        with FileLock(f"{environment}.lock"):
+            unfinished = hook.with_suffix(".part")
+            unfinished.write_text(_HOOK, encoding="utf-8")
+            unfinished.replace(hook)
 
 
 def optional_dependencies(environment: Path, libraries: Collection[str]) -> set[str]:

@@ -15,18 +15,18 @@ from ..state.errors import UnavailableError
 from ..state.options import Settings
 from ..state.project import Environment
 from ..state.text import storable, without_secrets
-from . import tallies
-from .environments import Environments
+from .environments import PROBE_FOLDER, Environments
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
+from .measuring import coverage_environment, unexecuted
 from .scratch import scratch_folder
+from .tallies import tally
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
 from .warming import lend_font_lists, site_packages
 from .workdir import Program, Workdir, read_plain_file
 
 Probe = Literal["off", "on", "all warnings"]
 
-_PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
 _LONGEST_REPORT = 20 * 2**20
 _COMPILE = "import sys\nfor name in sys.argv[1:]: compile(open(name, 'rb').read(), name, 'exec')"
 
@@ -48,12 +48,13 @@ class Executor:
     ) -> Execution:
         # Only older releases run with all warnings. They are tried once or twice, which does not repay compiling them.
         venv = self.environments.provide(environment, bytecode=probe != "all warnings")
+        coverage = coverage_environment(self.environments) if program.measure else None
         with scratch_folder() as folder:
             workdir, reports = Workdir(folder / "project", program), folder / "scratch"
             workdir.lay_out()
             reports.mkdir()
             lend_font_lists(venv, reports)
-            invocation = self._invocation(workdir, reports, venv, probe)
+            invocation = self._invocation(workdir, reports, venv, probe, coverage)
             outcome = run_isolated(invocation, self.environments.isolation)
             # A full disk is not the project's fault, so no repair is spent on it.
             if outcome.exit_code and "No space left" in outcome.stderr and shutil.disk_usage(folder).free < 2**20:
@@ -64,8 +65,10 @@ class Executor:
                 return (read_plain_file(reports / name, _LONGEST_REPORT) or b"").decode("utf-8", "replace")
 
             stdout, stderr = tidy(outcome.stdout), tidy(outcome.stderr)
-            tally = tallies.from_junit(report("junit.xml"), tidy) or tallies.from_unittest(stderr)
-            tests, crash = tally or (None, None)
+            tests, crash = tally(report("tests.jsonl"), tidy)
+            missed = None
+            if coverage and not outcome.limit:
+                missed = unexecuted(program, report("lines.jsonl"), coverage, self.environments)
             if outcome.limit == "time":
                 crash = parse_stack_dump(tidy(report("stack")))
             written = workdir.collect(self.keep, expected)
@@ -84,12 +87,16 @@ class Executor:
                 tampered=workdir.tampered(),
                 crash=crash or _crash_in(outcome, stdout, stderr),
                 tests=tests,
+                unexecuted=missed,
                 observations=_observations(tidy(report("crash.json")), tidy(report("warnings.jsonl"))),
                 notes=notes,
             )
 
-    def _invocation(self, workdir: Workdir, reports: Path, venv: Path, probe: Probe) -> Invocation:
+    def _invocation(
+        self, workdir: Workdir, reports: Path, venv: Path, probe: Probe, coverage: Path | None
+    ) -> Invocation:
         program, settings = workdir.program, self.settings
+        seconds = program.seconds or settings.timeout
         readable = [venv, self.environments.interpreter.prefix]
         python_path = [str(workdir.path / folder) for folder in program.python_path]
         variables = {
@@ -99,14 +106,25 @@ class Executor:
             "PYTHONUNBUFFERED": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
             "MPLBACKEND": "Agg",
-            "PYTEST_ADDOPTS": shlex.join([f"--junitxml={reports}/junit.xml", "--tb=native"]),
+            "PYTEST_ADDOPTS": "--tb=native",
         }
+        if program.command or coverage or probe != "off":
+            readable.append(PROBE_FOLDER)
+            variables |= {
+                "SAGE_HOOKS": str(PROBE_FOLDER),
+                "SAGE_PROJECT": str(workdir.path),
+                "SAGE_REPORTS": str(reports),
+            }
+        if program.command:
+            variables["SAGE_RECORD_TESTS"] = "1"
+            variables["SAGE_SECONDS_PER_TEST"] = str(program.seconds_per_test or 0)
+        if coverage:
+            readable.append(coverage)
+            variables["SAGE_COVERAGE"] = str(site_packages(coverage))
         if probe != "off":
-            readable.append(_PROBE_FOLDER)
-            python_path.append(str(_PROBE_FOLDER))
-            probe_settings = {"reports": str(reports), "project": str(workdir.path), "seconds": settings.timeout}
-            variables["SAGE_PROBE"] = json.dumps(probe_settings)
-            variables["PYTEST_PLUGINS"] = "sage_probe"
+            variables["SAGE_PROBE"] = json.dumps(
+                {"reports": str(reports), "project": str(workdir.path), "seconds": seconds}
+            )
         if probe == "all warnings":
             variables["PYTHONWARNINGS"] = "always"
         if python_path:
@@ -118,7 +136,7 @@ class Executor:
             scratch=reports,
             readable=readable,
             env=variables | self._passed_variables(),
-            limits=Limits(settings.timeout, settings.memory_mb, settings.max_processes, settings.max_file_mb),
+            limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb),
             network=settings.allow_network,
         )
 
@@ -134,7 +152,7 @@ class Executor:
             str(site_packages(venv)): "<site-packages>",
             str(venv): "<environment>",
             f"{self.environments.interpreter.prefix}/lib/python": "<python>/python",
-            str(_PROBE_FOLDER): "<probe>",
+            str(PROBE_FOLDER): "<probe>",
         }
         # pytest writes paths relative to its working folder.
         pattern = re.compile(r"(?:(?:\.\./)*\.\.)?(" + "|".join(map(re.escape, places)) + ")")

@@ -1,57 +1,127 @@
-"""How many tests ran, from pytest's JUnit report or unittest's summary."""
+"""Each test's outcome, from what the recorders in probe/ wrote."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
-from xml.etree import ElementTree
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
 
 from ..state.attempt import Crash, TestCounts
+from ..state.paths import is_test_file
 from ..state.text import shorten
 from .tracebacks import parse_crash, parse_pytest_crash
 
 REFUSED_BY_PYTEST = "pytest"
 
+_MOST_FAILURES = 20
+_MOST_DETAILS = 40
+_NEVER_ENDED = "The test began and never ended: its process exited or was stopped."
+_BEST_TO_WORST = ("passed", "skipped", "failed")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# What differs between two runs. pytest cuts the middle out of a long value, which leaves pieces of paths.
+_VARYING = {
+    r"(?<= at 0x)[0-9a-f]+|(?<=\.\.\.)[0-9a-fx]+(?=>)|(?<= id=')\d+": "...",
+    r"<scratch>/(?!home\b)\w+": "<tmp>",
+    r"(?<=sage-work-)\w+|(?<=/scratch/)\w+|\w+(?=/scratch\b|/pytest-of-)|(?<=\.\.\.)[\w-]+(?=/project\b)": "",
+    r"/pytest-of-[^/\s]+/pytest-\d+(/popen-gw\d+)?": "",
+    r"(?<=/tmp)[a-z0-9_]{8}\b": "",
+}
 
-def from_junit(report: str, tidy: Callable[[str], str]) -> tuple[TestCounts, Crash | None] | None:
-    """The counts, and the first failure."""
-    try:
-        cases = list(ElementTree.fromstring(report).iter("testcase"))
-    except ElementTree.ParseError:
-        return None
-    faults = [(case, fault) for case in cases for fault in case if fault.tag in ("failure", "error")]
-    uncollected = [case for case, fault in faults if fault.get("message") == "collection failure"]
-    skipped = sum(case.find("skipped") is not None for case in cases)
+
+class Record(BaseModel):
+    event: Literal["session", "began", "passed", "failed", "skipped"]
+    id: str
+    is_test: bool = True
+    """False for a file or a class that failed, or was skipped, as a whole."""
+    place: str = ""
+    message: str = ""
+    output: str = ""
+    trace: str = ""
+    """The failure as its runner prints it."""
+    skipped_by: str = ""
+    """The file that called for the skip."""
+
+
+def tally(report: str, tidy: Callable[[str], str]) -> tuple[TestCounts | None, Crash | None]:
+    """The outcomes and the first failure. No outcomes if no test runner started."""
+    records = _records(report, tidy)
+    if not records:
+        return None, None
+    results = _results(records)
+    failed = [result for result in results if result.event == "failed"]
+    skipped = [result for result in results if result.event == "skipped"]
+
+    def steady(text: str) -> str:
+        text = tidy(_COLOUR.sub("", text))
+        for pattern, replacement in _VARYING.items():
+            text = re.sub(pattern, replacement, text)
+        return text.strip()
+
     counts = TestCounts(
-        collected=len(cases) - len(uncollected),
-        passed=sum(not any(part.tag in ("failure", "error", "skipped") for part in case) for case in cases),
-        skipped=skipped,
-        failures=[
-            shorten(tidy(f"{case.get('name')}: {' '.join(fault.get('message', '').split())}"), 200)
-            for case, fault in faults[:20]
-        ],
+        collected=sum(result.is_test for result in results),
+        passed=len(results) - len(failed) - len(skipped),
+        skipped=len(skipped),
+        failures=[_one_line(result, steady) for result in failed[:_MOST_FAILURES]],
+        outcomes={result.id: result.event for result in results},
+        details={result.id: _detail(result, steady) for result in failed[:_MOST_DETAILS]},
+        own_skips=[result.id for result in skipped if _is_own_skip(result)],
     )
-    return counts, _first_fault(faults[0][1], tidy) if faults else None
+    first = next((result for result in failed if result.trace), None)
+    return counts, _crash(first, tidy) if first else None
 
 
-def _first_fault(fault: ElementTree.Element, tidy: Callable[[str], str]) -> Crash:
+def _records(report: str, tidy: Callable[[str], str]) -> list[Record]:
+    """The program could have written anything to the report."""
+    records = []
+    for line in filter(None, report.split("\n")):
+        with suppress(ValidationError):
+            record = Record.model_validate_json(line)
+            record.id = shorten(tidy(record.id), 1000)
+            records.append(record)
+    return records
+
+
+def _results(records: list[Record]) -> list[Record]:
+    """The worst outcome of each id, in the order in which the ids first appear."""
+    seen: dict[str, list[Record]] = {}
+    running: Counter[str] = Counter()
+    for record in records:
+        if record.event == "began":
+            seen.setdefault(record.id, [])
+            running[record.id] += 1
+        elif record.event != "session":
+            seen.setdefault(record.id, []).append(record)
+            running[record.id] = max(running[record.id] - 1, 0)
+    for test_id in +running:
+        seen[test_id].append(Record(event="failed", id=test_id, message=_NEVER_ENDED))
+    return [max(results, key=lambda result: _BEST_TO_WORST.index(result.event)) for results in seen.values()]
+
+
+def _is_own_skip(result: Record) -> bool:
+    if not result.skipped_by:
+        return False
+    return result.skipped_by == result.id.partition("::")[0] or is_test_file(result.skipped_by)
+
+
+def _one_line(result: Record, steady: Callable[[str], str]) -> str:
+    path, _, name = result.id.partition("::")
+    message = " ".join(steady(result.message).split())
+    return shorten(f"{name.replace('::', '.') or path}: {message}", 200)
+
+
+def _detail(result: Record, steady: Callable[[str], str]) -> str:
+    parts = [shorten(steady(result.place), 280), shorten(steady(result.message), 800)]
+    if output := steady(result.output):
+        parts.append(f"Captured output:\n{output[-330:]}")
+    return "\n".join(filter(None, parts))
+
+
+def _crash(result: Record, tidy: Callable[[str], str]) -> Crash:
     """When pytest itself refuses a test or a fixture, it gives a sentence and no traceback."""
-    message = fault.get("message", "")
     # A traceback that the message quotes is not the test's own.
-    text = tidy((fault.text or "").replace(message, message.replace("Traceback (most", "traceback (most")))
-    return parse_pytest_crash(text) or Crash(exception=REFUSED_BY_PYTEST, message=shorten(text.strip(), 1500))
-
-
-def from_unittest(stderr: str) -> tuple[TestCounts, Crash | None] | None:
-    summary = re.search(r"^Ran (\d+) tests? in .*\n+(?:OK|FAILED|NO TESTS RAN)(.*)", stderr, re.MULTILINE)
-    if summary is None:
-        return None
-    tally = {name.strip(): int(count) for name, count in re.findall(r"([a-z ]+)=(\d+)", summary[2])}
-    failed = list(dict.fromkeys(re.findall(r"^(?:FAIL|ERROR): (\S+ \(\S+\))", stderr, re.MULTILINE)))
-    skipped = tally.get("skipped", 0) + tally.get("expected failures", 0)
-    counts = TestCounts(
-        collected=int(summary[1]) - sum("_FailedTest" in name for name in failed),
-        passed=max(int(summary[1]) - len(failed) - skipped, 0),
-        skipped=skipped,
-        failures=failed[:20],
-    )
-    reports = re.split(r"^[=-]{70}$", stderr, flags=re.MULTILINE)
-    return counts, next(filter(None, map(parse_crash, reports)), None)
+    unquoted = result.message.replace("Traceback (most", "traceback (most")
+    text = tidy(_COLOUR.sub("", result.trace.replace(result.message, unquoted)))
+    crash = parse_crash(text) if text.startswith("Traceback (most") else parse_pytest_crash(text)
+    return crash or Crash(exception=REFUSED_BY_PYTEST, message=shorten(text.strip(), 1500))

@@ -28,6 +28,12 @@ class Program:
     python_path: Collection[str] = ()
     folders: Collection[str] = ()
     """Those that hold no file."""
+    measure: Collection[str] = ()
+    """Python files whose unexecuted lines are wanted."""
+    seconds: float | None = None
+    """Replaces the time limit of the settings."""
+    seconds_per_test: float | None = None
+    """A pytest test that runs longer fails, and the others go on."""
 
 
 @dataclass

@@ -79,6 +79,13 @@ class TestCounts(Frozen):
     passed: int = 0
     skipped: int = 0
     failures: list[str] = []
+    """As "name: message", the first failure first."""
+    outcomes: dict[str, Literal["passed", "failed", "skipped"]] = {}
+    """By id, as in `tests/test_shop.py::Prices::test_total[2]`. A file or class that never ran has one entry."""
+    details: dict[str, str] = {}
+    """What happened in each of the first failed ids, without what differs between two runs."""
+    own_skips: list[str] = []
+    """Ids skipped by a call in the tests' own code, and not by a marker, a decorator or the code under test."""
 
 
 class Execution(Frozen):
@@ -94,6 +101,8 @@ class Execution(Frozen):
     """Read-only files that it changed or removed all the same."""
     crash: Crash | None = None
     tests: TestCounts | None = None
+    unexecuted: dict[str, list[int]] | None = None
+    """For each measured file, the lines of the statements that never ran. None without a whole measurement."""
     observations: Observations = Observations()
     notes: list[str] = []
 

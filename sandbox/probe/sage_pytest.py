@@ -1,0 +1,139 @@
+"""A pytest plugin that records each test's outcome and limits its time.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+import traceback
+from typing import Any, Iterator
+
+import pytest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import sage_records as records
+else:
+    import sage_records as records
+
+_SECONDS = float(os.environ.get("SAGE_SECONDS_PER_TEST", "0"))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any) -> Any:
+    if "SAGE_COVERAGE" in os.environ:
+        early_config.known_args_namespace.no_cov = True  # pytest-cov would displace SAGE's tracer
+    outcome = yield
+    error = outcome.excinfo[1] if outcome.excinfo else None
+    if records.depth == 0 and type(error).__name__ == "ConftestImportFailure":
+        cause = error.__cause__ or error.__context__  # type: ignore[union-attr]
+        path = records.relative(str(error.path))  # type: ignore[union-attr]
+        records.record("failed", path, is_test=False, **records.describe(cause or Exception(error)))
+
+
+def pytest_configure(config: Any) -> None:
+    # An xdist worker is one level below its controller, which runs no test itself.
+    outermost = 1 if hasattr(config, "workerinput") else 0
+    if records.depth == outermost:
+        config.pluginmanager.register(_Recorder())
+    records.change_depth(1)
+    config.add_cleanup(lambda: records.change_depth(-1))
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.outcome = "skipped"
+        self.texts: dict[str, str] = {}
+
+    def pytest_sessionstart(self) -> None:
+        records.record("session")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        report = (yield).get_result()
+        error = _error_of(getattr(report, "call", None))
+        if report.skipped:
+            records.record("skipped", _id_of(collector), is_test=False, skipped_by=_who_skipped(error))
+        elif report.failed:
+            if isinstance(error, collector.CollectError) or type(error).__name__ == "ConftestImportFailure":
+                error = error.__cause__  # type: ignore[union-attr]
+            records.record("failed", _id_of(collector), is_test=False, **_failure(report, error))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Any:
+        test_id = _id_of(item)
+        records.skip_origin = ""
+        records.record("began", test_id)
+        interrupted = (yield).excinfo
+        if not interrupted:
+            records.record(self.outcome, test_id, True, **self.texts)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Any:
+        """Called for the setup, for each subtest, for the test itself and for the teardown."""
+        raised = _error_of(call)  # pytest is about to replace a SkipTest
+        report = (yield).get_result()
+        if call.when == "setup":
+            self.outcome, self.texts = "skipped", {}
+        if self.outcome == "failed":
+            return
+        if report.failed:
+            self.outcome, self.texts = "failed", _failure(report, _error_of(call))
+        elif hasattr(report, "wasxfail") and report.skipped:
+            self.outcome, self.texts = "skipped", {}
+        elif report.skipped:
+            self.outcome, self.texts = "skipped", {"skipped_by": _who_skipped(raised) or records.skip_origin}
+        elif call.when == "call":
+            self.outcome, self.texts = "passed", {}
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self) -> Iterator[None]:
+        if not _SECONDS or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        previous = signal.signal(signal.SIGALRM, _out_of_time)
+        # It repeats, in case the program catches the failure and carries on.
+        signal.setitimer(signal.ITIMER_REAL, _SECONDS, _SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+
+def _out_of_time(*_: object) -> None:
+    pytest.fail(f"The test was stopped at its time limit of {_SECONDS:g} s.")
+
+
+def _id_of(node: Any) -> str:
+    """pytest's own ids depend on its rootdir."""
+    names: list[str] = []
+    for step in reversed(node.listchain()):
+        if isinstance(step, pytest.File) or step.parent is None or type(step).__name__ in ("Dir", "Package"):
+            break
+        if step.name != "()":  # before pytest 7, a class's instance was a step
+            names.insert(0, step.name)
+    path = getattr(node, "path", None) or node.fspath
+    return "::".join([records.relative(str(path)), *names])
+
+
+def _error_of(call: Any) -> BaseException | None:
+    return call.excinfo.value if call and call.excinfo else None
+
+
+def _who_skipped(error: BaseException | None) -> str:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__ if error else None)]
+    return records.who_skipped(reversed(frames))
+
+
+def _failure(report: Any, error: BaseException | None) -> dict[str, str]:
+    trace = str(report.longrepr)
+    texts = {"trace": trace, "message": trace, "output": report.capstdout + report.capstderr}
+    if error is not None and not isinstance(error, pytest.FixtureLookupError):
+        texts.update(records.describe(error))
+    return texts

@@ -1,0 +1,98 @@
+"""What the recorders share: the files that they append to, and the words for a test and its failure."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, BinaryIO, Iterable
+
+PROJECT = os.environ.get("SAGE_PROJECT", "")
+REPORTS = os.environ.get("SAGE_REPORTS", "")
+_DEPTH = "SAGE_TEST_DEPTH"
+_MOST_DESCRIBED = 40
+_LONGEST_TEXT = 30_000
+
+depth = int(os.environ.get(_DEPTH, "0"))
+"""How many test runners are at work, in this process and those that started it."""
+skip_origin = ""
+"""The file that last raised unittest's SkipTest. Runners pass on only the exception's message."""
+_files: dict[str, BinaryIO] = {}
+_described: set[str] = set()
+
+
+def change_depth(step: int) -> None:
+    global depth
+    depth += step
+    os.environ[_DEPTH] = str(depth)
+
+
+def append(name: str, record: dict[str, Any]) -> None:
+    """In one write, so that the records of several processes do not mix."""
+    import json
+
+    # It stays open, since a test may replace `open` or the whole file system.
+    if name not in _files:
+        _files[name] = os.fdopen(
+            os.open(f"{REPORTS}/{name}", os.O_WRONLY | os.O_CREAT | os.O_APPEND), "wb", 0, closefd=False
+        )
+    _files[name].write(f"\n{json.dumps(record, ensure_ascii=False)}\n".encode("utf-8", "replace"))
+
+
+def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) -> None:
+    """The fields are those of `Record` in tallies.py."""
+    if event == "failed":
+        if len(_described) < _MOST_DESCRIBED:
+            _described.add(test_id)
+        if test_id not in _described:
+            texts = {}
+    bounded = {name: _bounded(text) for name, text in texts.items()}
+    append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, **bounded})
+
+
+def _bounded(text: str) -> str:
+    if len(text) <= 2 * _LONGEST_TEXT:
+        return text
+    return f"{text[:_LONGEST_TEXT]}\n...\n{text[-_LONGEST_TEXT:]}"
+
+
+def relative(path: str) -> str:
+    """From the project's root, for a file of the project."""
+    real = os.path.realpath(path)
+    if real == PROJECT:
+        return "."
+    if real.startswith(f"{PROJECT}/"):
+        return real[len(PROJECT) + 1 :]
+    return real
+
+
+def is_own(path: str) -> bool:
+    return not path.startswith("<") and not relative(path).startswith("/")
+
+
+def who_skipped(frames: Iterable[FrameType]) -> str:
+    """The file that called for a skip, given the stack from the inside out. Empty for a marker or decorator."""
+    for frame in frames:
+        if frame.f_code.co_name == "skip_wrapper":  # what unittest's decorators put in a function's place
+            break
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in ("_pytest", "unittest"):
+            return relative(frame.f_code.co_filename) if is_own(frame.f_code.co_filename) else ""
+    return ""
+
+
+def describe(error: BaseException) -> dict[str, str]:
+    """The exception, and the project's first and last lines on the way to it."""
+    import traceback
+
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if is_own(frame.filename)]
+    places = [f"{relative(frame.filename)}:{frame.lineno}: {frame.line}" for frame in own[:1] + own[1:][-1:]]
+    message = "".join(traceback.format_exception_only(type(error), error)).strip()
+    return {"place": "\n".join(places), "message": message}
+
+
+def file_of(module: str) -> str:
+    path = getattr(sys.modules.get(module), "__file__", None)
+    return relative(path) if path else ""

@@ -1,0 +1,55 @@
+"""Every Python process imports this first, through the environment's .pth file, while SAGE_HOOKS is set."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+
+class _UnittestWatcher:
+    """Adds the recorder to unittest if the program imports it."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "unittest":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        execute = spec.loader.exec_module
+
+        def execute_and_record(module: ModuleType) -> None:
+            execute(module)
+            __import__("sage_unittest").install()
+
+        spec.loader.exec_module = execute_and_record
+        return spec
+
+
+def _add_pytest_plugin(name: str) -> None:
+    plugins = [plugin for plugin in os.environ.get("PYTEST_PLUGINS", "").split(",") if plugin]
+    if name not in plugins:
+        os.environ["PYTEST_PLUGINS"] = ",".join([*plugins, name])
+
+
+def _start() -> None:
+    __import__("sage_records")  # it reads its variables before the program can change them
+    if "SAGE_PROBE" in os.environ:
+        __import__("sage_probe").install()
+        _add_pytest_plugin("sage_probe")
+    if "SAGE_RECORD_TESTS" in os.environ:
+        _add_pytest_plugin("sage_pytest")
+        if "unittest" in sys.modules:
+            __import__("sage_unittest").install()
+        else:
+            sys.meta_path.insert(0, _UnittestWatcher())
+    if "SAGE_COVERAGE" in os.environ:
+        __import__("sage_coverage").install(os.environ["SAGE_COVERAGE"])
+
+
+if __name__ == "sage_startup":
+    _start()
