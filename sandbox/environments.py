@@ -106,10 +106,10 @@ class Environments:
             raise NotInstallable(complaint(result))
         return result
 
-    def provide(self, environment: Environment, bytecode: bool = True) -> Path:
+    def provide(self, environment: Environment, bytecode: bool = True, copies: bool = False) -> Path:
         """The folder that holds exactly these pins. It counts as built only once its marker exists."""
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
-        link_flags = ["--link-mode=copy"] if self.isolation == "none" else []
+        link_flags = ["--link-mode=copy"] if copies or self.isolation == "none" else []
         identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]
         path = self.folder / digest_of("\n".join(identity).encode())[:20]
         installed, compiled = path / INSTALLED, path / COMPILED

@@ -8,7 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ..state.errors import UnavailableError
 from ..state.observer import Observer
-from .environments import PROBE_FOLDER, Environments
+from .environments import PROBE_FOLDER, Environments, NotInstallable
 from .invocation import Invocation
 from .isolation import run_isolated
 from .scratch import scratch_folder
@@ -28,10 +28,11 @@ class _Process(BaseModel):
 def coverage_environment(environments: Environments) -> Path | None:
     quiet = replace(environments, observer=Observer(), allow_build=False)
     try:
-        environment = quiet.prepare(["coverage>=7.2,<8"], ())
-    except UnavailableError:
+        environment = quiet.resolve(["coverage>=7.2,<8"])
+        # Its C extension loads once for each file, so a hard link to the project's own would break that one.
+        return None if environment.error else quiet.provide(environment, copies=True)
+    except (UnavailableError, NotInstallable):
         return None
-    return None if environment.error else quiet.provide(environment)
 
 
 def unexecuted(program: Program, report: str, venv: Path, environments: Environments) -> dict[str, list[int]] | None:

@@ -39,7 +39,7 @@ def install(library: str) -> None:
             os.kill(os.getpid(), signal.SIGTERM)
 
     atexit.register(measurement.save)
-    os._exit = save_and_leave  # type: ignore[assignment]
+    os._exit = save_and_leave
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, save_and_die)
 

@@ -182,9 +182,7 @@ def test_a_test_that_never_ends_has_failed(execute, ending):
 
 @isolated
 def test_a_slow_test_fails_and_the_others_go_on(execute, isolation):
-    files = {
-        "test_it.py": "import os, subprocess\ndef test_slow():\n    subprocess.run(['sleep', '600'])\ndef test_next(): pass"
-    }
+    files = {"test_it.py": "import subprocess\ndef test_slow(): subprocess.run(['sleep', '99'])\ndef test_next(): pass"}
     tests = execute(files, "pytest", isolation=isolation, seconds_per_test=1).tests
     assert tests.outcomes == {"test_it.py::test_slow": "failed", "test_it.py::test_next": "passed"}
     assert "time limit of 1 s" in tests.details["test_it.py::test_slow"]
