@@ -106,9 +106,10 @@ def _is_own_skip(result: Record) -> bool:
 
 
 def _one_line(result: Record, steady: Callable[[str], str]) -> str:
-    path, _, name = result.id.partition("::")
+    whole_name, bracket, parameters = result.id.partition("[")
+    name = whole_name.rpartition("::")[2] + bracket + parameters
     message = " ".join(steady(result.message).split())
-    return shorten(f"{name.replace('::', '.') or path}: {message}", 200)
+    return shorten(f"{name}: {message}", 200)
 
 
 def _detail(result: Record, steady: Callable[[str], str]) -> str:

@@ -74,7 +74,7 @@ def test_every_runner_gives_the_same_ids_and_outcomes(execute, command):
     assert tests.passed == 2
     assert tests.skipped == 4
     assert tests.own_skips == [SHOP + "g_skips_itself"]
-    assert tests.failures[0] == "Shop.test_b_fails: AssertionError: 2 != 3"
+    assert tests.failures[0] == "test_b_fails: AssertionError: 2 != 3"
     assert tests.details[SHOP + "b_fails"] == (
         "tests/test_shop.py:9: self.assertEqual(1 + 1, 3)\nAssertionError: 2 != 3\nCaptured output:\nso far so good"
     )
