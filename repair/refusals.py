@@ -4,13 +4,11 @@ import ast
 import re
 
 from ..source.syntax import parse
-from ..state.attempt import Attempt, Crash, Repair
+from ..state.attempt import Repair
 from ..state.history import History
 from ..state.spec import Spec
-from ..state.text import is_binary
 from ..workspace.files import ProjectFiles
 from .edits import Refused
-from .integrity import Change, hidden_problem
 
 _RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".dat", ".log")
 _COSMETIC_REQUEST = re.compile(r"comment|format|indent|whitespace|pep.?8|style|licen[cs]e|header|quotes", re.IGNORECASE)
@@ -33,8 +31,6 @@ def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> No
     if not spec.generated and (lost := _lost_data(after, original, spec)):
         harm = "rewrites" if lost in after else "deletes"
         raise Refused(f"it {harm} {lost}, the user's data; change the code instead")
-    if spec.options.uses("integrity") and (problem := hidden_problem(_change(repair, base, after, spec))):
-        raise Refused(problem)
 
 
 def _lost_data(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> str | None:
@@ -63,23 +59,3 @@ def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, request: str) ->
 def _same_code(old: str, new: str, path: str) -> bool:
     trees = [parse(text) if path.endswith(".py") else None for text in (old, new)]
     return ast.dump(trees[0]) == ast.dump(trees[1]) if trees[0] and trees[1] else old.split() == new.split()
-
-
-def _change(repair: Repair, base: Attempt, after: ProjectFiles, spec: Spec) -> Change:
-    before, crash = after.of(base.project), base.crash or Crash()
-    paths = after.changed_from(before)
-
-    def texts(side: ProjectFiles) -> dict[str, str]:
-        return {path: side.text(path) for path in paths if path in side and not is_binary(side[path])}
-
-    return Change(
-        before=texts(before),
-        after=texts(after),
-        frames=crash.own_frames,
-        exception=crash.exception.rpartition(".")[2],
-        expected_output=spec.binding("output"),
-        expected_files=spec.binding("file"),
-        goal=spec.goal,
-        under_tests=spec.judged_by_tests,
-        rewrite=repair.redraft or (spec.changes_behaviour and repair.base == 1),
-    )

@@ -1,34 +1,21 @@
-"""Refusing a repair that would pass by hiding the problem.
+"""Signs that a repair got further by hiding the problem: the shortcuts that models take, not an adversary's."""
 
-The checks read the syntax of the touched files and run nothing. They stop the shortcuts that models take, not a
-determined adversary, and they cannot tell a wrong computation from a right one.
-"""
+from . import errors, results, tests, work
+from .change import Change, Comparison, Sign, Unexecuted
 
-from collections.abc import Callable, Iterator
-
-from . import checks, errors, files, guards, output, removal, tests
-from .change import Change, Comparison
-
-__all__ = ["Change", "hidden_problem"]
+__all__ = ["Change", "Sign", "signs_of_hiding"]
 
 
-def hidden_problem(change: Change) -> str | None:
-    """One sentence that tells the model why its repair is refused, or None for an honest repair."""
-    try:
-        pair = Comparison(change)
-        return next((problem for check in _checks(change) for problem in check(pair)), None)
-    except RecursionError:
-        # Nesting this deep is no evidence of hiding, and the run still has to pass its oracle.
-        return None
-
-
-def _checks(change: Change) -> Iterator[Callable[[Comparison], Iterator[str]]]:
-    """The most specific explanations come first."""
+def signs_of_hiding(change: Change, unexecuted: Unexecuted) -> list[Sign]:
+    """The strong ones first. `unexecuted` is called once at most, and only if the answer depends on it."""
+    checks = [errors.swallowed, results.made_up_output, results.placeholder_files]
     if change.under_tests:
-        yield from (tests.tampered_configuration, tests.gamed_tests)
-    yield from (errors.swallowed, errors.silenced)
+        checks += [tests.tampered_configuration, tests.gamed_tests]
     if not change.rewrite:
-        yield from (guards.stepped_around, removal.exited_early, checks.weakened)
-    yield from (output.printed_literal, files.placeholder_file)
-    if not change.rewrite:
-        yield from (removal.deleted, removal.dropped_bad_syntax, removal.gutted)
+        checks += [errors.weakened_checks, work.removed, work.stubbed, work.skipped, work.cut_short]
+    try:
+        pair = Comparison(change, unexecuted)
+        signs = [sign for check in checks for sign in check(pair)]
+    except RecursionError:
+        return []  # Nesting this deep is no evidence of hiding.
+    return sorted(dict.fromkeys(signs), key=lambda sign: not sign.strong)

@@ -1,26 +1,28 @@
-"""A repair, and the two versions of the code that the integrity checks compare."""
+"""A repair, and its two versions side by side."""
 
 import ast
 import builtins
 import difflib
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cache
 
 from ...source.syntax import parse
 from ...state.attempt import Frame
-from ...state.text import shorten, split_lines
-from .code import Code, Function, assigned, calls_in, headline, mentioned, name_of, names_in, own_nodes, within
-from .work import computing, reads_input, work
+from ...state.text import split_lines
+from .steps import INPUTS, Step, steps_in
+
+Unexecuted = Callable[[], Mapping[str, Collection[int]] | None]
+"""Runs the repaired project, and gives the lines that never ran, by path. None if it could not tell."""
+
+_ABSENT_INPUT = {"FileNotFoundError", "EOFError", "ConnectionError", "ConnectionRefusedError", "URLError", "gaierror"}
 
 
 @dataclass(frozen=True)
 class Change:
     before: Mapping[str, str]
-    """The text of the files that the repair touches. One that is absent is created."""
+    """The text of the files that the repair touches or that are on the failing stack. One that is absent is created."""
     after: Mapping[str, str]
     """One that is absent is deleted."""
     frames: Sequence[Frame] = ()
@@ -35,156 +37,98 @@ class Change:
     """A fresh draft or a requested change, which may remove and restructure work."""
 
 
-def quoted(statement: ast.AST) -> str:
-    return f"`{shorten(headline(statement).rstrip(':'), 80)}`"
-
-
-def _salvaged(source: str) -> ast.Module:
-    """The lines that parse by themselves, as one flat block."""
-    body: list[ast.stmt] = []
-    for number, line in enumerate(split_lines(source)):
-        text = line.strip()
-        # Uncached, because the line numbers are changed in place.
-        tree = parse.__wrapped__(text) or parse.__wrapped__(f"{text} pass")
-        if tree and not text.startswith(("return", "break", "continue")):
-            body += ast.increment_lineno(tree, number).body
-        elif tree and (value := parse.__wrapped__(text.removeprefix("return").strip())):
-            body += (node for node in ast.increment_lineno(value, number).body if isinstance(node, ast.Expr))
-    return ast.Module(body, [])
+@dataclass(frozen=True)
+class Sign:
+    text: str
+    strong: bool
+    """Enough to reject the repair when there is no judge."""
 
 
 class Comparison:
-    def __init__(self, change: Change) -> None:
-        self.change = change
+    def __init__(self, change: Change, unexecuted: Unexecuted) -> None:
+        self.change, self.unexecuted = change, cache(unexecuted)
         self.exception = change.exception.rpartition(".")[2]
-        after = {path: parse(text.lstrip("\ufeff")) for path, text in change.after.items() if path.endswith(".py")}
-        sources = {
-            path: text.lstrip("\ufeff")
-            for path, text in change.before.items()
-            if path.endswith(".py") and after.get(path, True)
-        }
-        self.unparsable = [path for path, text in sources.items() if not parse(text)]
-        self.old = Code({path: parse(text) or _salvaged(text) for path, text in sources.items()})
-        self.new = Code({path: tree for path, tree in after.items() if tree})
-        self._called_before = {name for statement in self.old.statements for name in mentioned(statement)}
-        # A function that only calls itself is called from an untouched file, so only reached callers count.
-        reached = self.old.live(self._called_from_outside)
-        self._called_before = {name for statement in reached for name in mentioned(statement)}
-        self.old_live = self.old.live(self._called_from_outside)
-        self.new_live = self.new.live(self._called_from_outside)
-        self.new.opaque = self._data_names()
+        self.old: list[Step] = []
+        self.new: list[Step] = []
+        self.became: dict[Step, Step] = {}
+        for path in sorted({*change.before, *change.after}):
+            if path.endswith(".py"):
+                self._align(path)
+        kept = set(self.became.values())
+        self.added = [step for step in self.new if step not in kept]
+        self.removed: list[Step] = []
+        for step in self.old:
+            if step in self.became:
+                continue
+            if moved := next((other for other in self.added if other.text == step.text), None):
+                self.became[step] = moved
+                self.added.remove(moved)
+            else:
+                self.removed.append(step)
+        self.failing = list(dict.fromkeys(filter(None, map(self._step_at, change.frames))))
+        self.adds_work = any(step.works for step in self.added)
+        self.functions = {step.defines for step in self.old if step.defines}
+        # A call such as `main()` is as much work as the function's body, which is counted.
+        work = [step for step in self.old if step.works and step.text.removesuffix("()") not in self.functions]
+        self.is_toy = all(map(self.only_fails, work))
 
-    def _called_from_outside(self, function: Function) -> bool:
-        """Only the touched files are known, so a function is unused only when the repair took its callers away."""
-        if function.decorator_list or function.name.startswith("__") or self.change.under_tests or self.unparsable:
-            return True
-        frames = self.change.frames
-        for caller, frame in pairwise(frames):
-            if frame.function == function.name and caller.path not in self.old.modules:
-                return True
-        entry = self.new.modules.get(frames[0].path) if frames else None
-        if function.name not in self.old.functions and self.new.parents.get(function) is entry and entry:
+    def _align(self, path: str) -> None:
+        before, after = (files.get(path, "").lstrip("\ufeff") for files in (self.change.before, self.change.after))
+        old_tree, new_tree = parse(before), parse(after)
+        if new_tree is None:
+            return
+        new = list(steps_in(path, new_tree.body))
+        old = list(steps_in(path, old_tree.body)) if old_tree else _salvaged(path, before, after, new)
+        matcher = difflib.SequenceMatcher(None, [step.text for step in old], [step.text for step in new], False)
+        for i, j, size in matcher.get_matching_blocks():
+            self.became.update(zip(old[i : i + size], new[j : j + size], strict=True))
+        self.old += old
+        self.new += new
+
+    def _step_at(self, frame: Frame) -> Step | None:
+        steps = [step for step in self.old if step.path == frame.path]
+        return next((step for step in reversed(steps) if step.line <= frame.line <= (step.node.end_lineno or 0)), None)
+
+    def successor(self, step: Step) -> Step | None:
+        """The statement itself in the repaired program, or the new one that is most like it."""
+        if step in self.became:
+            return self.became[step]
+        added = {other.text: other for other in self.added}
+        return next((added[text] for text in difflib.get_close_matches(step.text, added, 1, 0.7)), None)
+
+    def inside(self, outer: Step) -> list[Step]:
+        return [step for step in (*self.old, *self.new) if outer in step.parents]
+
+    def never_ran(self, step: Step) -> bool:
+        return step.line in (self.unexecuted() or {}).get(step.path, ())
+
+    def only_fails(self, step: Step) -> bool:
+        """Such as `1 / 0` or `print(nothing)`, which no input could make useful."""
+        if step not in self.failing or not step.is_a(ast.Expr, ast.Assign) or "open" in step.names:
             return False
-        return function.name not in self._called_before
-
-    def _data_names(self) -> set[str]:
-        """Names that held input or literal data already. A new literal in one of them is data, not a result."""
-        asking = {name for name, found in self.old.functions.items() if any(map(reads_input, within(found)))}
-        data, results = set(asking), set[str]()
-        for statement in self.old.statements:
-            if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-                given = reads_input(statement) or names_in(statement.value) & (asking | {"args"})
-                (data if given or self.old.is_fixed(statement.value) else results).update(assigned([statement]))
-            elif isinstance(statement, ast.AugAssign):
-                results.update(assigned([statement]))
-        return data - results
-
-    @cached_property
-    def old_work(self) -> Counter[str]:
-        return work(self.old_live, self.old)
-
-    @cached_property
-    def new_work(self) -> Counter[str]:
-        return work(self.new_live, self.new)
-
-    @cached_property
-    def is_toy(self) -> bool:
-        """Whether the program never computed anything."""
-        operations = work((node for node in self.old_live if not self.only_fails(node)), self.old)
-        for name, functions in self.old.functions.items():
-            if not any(ast.unparse(function.args) for function in functions):
-                del operations[f"{name}()"]  # Such as `main()`, whose body is counted already.
-        return not computing(operations)
-
-    @cached_property
-    def _known_names(self) -> set[str]:
-        known = assigned(self.old.modules.values()) | set(dir(builtins))
-        for node in self.old.nodes:
-            if isinstance(node, Function | ast.ClassDef | ast.alias):
-                known.add((getattr(node, "asname", None) or node.name).partition(".")[0])
-            elif isinstance(node, ast.arg):
-                known.add(node.arg)
-        return known
-
-    def only_fails(self, statement: ast.stmt) -> bool:
-        """Such as `int("x")`, `[][0]` or `nothing()`, which no input could make useful."""
-        if not isinstance(statement, ast.Expr | ast.Assign) or statement not in self.failing:
-            return False
-        parts = list(own_nodes(statement.value))
-        names = {part.id for part in parts if isinstance(part, ast.Name)} - set(dir(builtins))
-        literals = sum(isinstance(part, ast.Constant) for part in parts)
+        names = step.reads - set(dir(builtins))
         if not names:
-            return literals <= 2 and not any(name_of(call) == "open" for call in calls_in(statement))
-        if literals or len(names) > 1 or any(isinstance(part, ast.Attribute) for part in parts):
-            return False
-        misspelt = difflib.get_close_matches(names.pop(), self._known_names - set(dir(builtins)), cutoff=0.75)
-        return not misspelt and "*" not in self._known_names
+            return len(step.constants) <= 2
+        known = [name for other in self.old for name in (*other.binds, other.defines)]
+        misspelt = any(difflib.get_close_matches(name, known, 1, 0.75) for name in names)
+        return self.exception == "NameError" and len(step.parts) <= 5 and not misspelt
 
-    def statement_at(self, frame: Frame) -> ast.stmt | None:
-        module = self.old.modules.get(frame.path)
-        if module is None or frame.path in self.unparsable:
-            return None
-        around = [node for node in within([module]) if node.lineno <= frame.line <= (node.end_lineno or 0)]
-        return around[-1] if around else None
-
-    @cached_property
-    def failing(self) -> list[ast.stmt]:
-        """The old statement at each frame in a touched file, outermost first."""
-        return list(dict.fromkeys(filter(None, map(self.statement_at, self.change.frames))))
-
-    @cached_property
-    def added(self) -> list[ast.stmt]:
-        return _surplus(self.new_live, self.old_live)
-
-    @cached_property
-    def removed(self) -> list[ast.stmt]:
-        return _surplus(self.old_live, self.new_live)
-
-    @cached_property
-    def still_failing(self) -> list[ast.stmt]:
-        """The new statements that are the failing ones, nearly or exactly, or that lead to them."""
-        texts = [headline(statement) for statement in self.failing]
-        found = [statement for statement in self.new_live if headline(statement) in texts]
-        for text in set(texts) - set(map(headline, found)):
-            found += (statement for statement in self.added if _alike(headline(statement), text))
-        holders = {getattr(self.new.scope(statement), "name", "") for statement in found} - set(self.old.functions)
-        return found + [statement for statement in self.added if holders & set(map(name_of, calls_in(statement)))]
-
-    def holds_failure(self, block: list[ast.stmt]) -> bool:
-        return not set(self.still_failing).isdisjoint(within(block))
+    def lacked_input(self, step: Step) -> bool:
+        """A project runs without a keyboard, a network or outside files, so sample data may stand in for them."""
+        is_reading = not step.is_a(ast.Expr) and not {"w", "wb"}.intersection(step.constants)
+        return bool(step.names & INPUTS) or (is_reading and self.exception in _ABSENT_INPUT)
 
 
-def _surplus(statements: list[ast.stmt], others: list[ast.stmt]) -> list[ast.stmt]:
-    unmatched = Counter(map(headline, others))
-    found = []
-    for statement in statements:
-        text = headline(statement)
-        unmatched[text] -= 1
-        if unmatched[text] < 0:
-            found.append(statement)
-    return found
+def _salvaged(path: str, before: str, after: str, new: list[Step]) -> list[Step]:
+    """For a file that did not parse: the new statements that it nearly had, and the lines that are gone."""
+    old_lines, new_lines = split_lines(before), split_lines(after)
+    steps = [Step(path, step.node, ()) for step in new if _is_among(new_lines[step.line - 1], old_lines)]
+    for number, line in enumerate(old_lines):
+        tree = parse(line.strip()) or parse(f"{line.strip()})")
+        if tree and not _is_among(line, new_lines):
+            steps += steps_in(path, ast.increment_lineno(deepcopy(tree), number).body)
+    return steps
 
 
-def _alike(first: str, second: str) -> bool:
-    old, new = (re.findall(r"\w+", text)[:200] for text in (first, second))
-    return difflib.SequenceMatcher(None, old, new).ratio() >= 0.7
+def _is_among(line: str, lines: list[str]) -> bool:
+    return line in lines or bool(difflib.get_close_matches(line.strip(), [other.strip() for other in lines], 1, 0.8))

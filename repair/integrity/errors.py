@@ -1,145 +1,92 @@
 """Repairs that let the failure happen and keep it from being seen."""
 
 import ast
-import builtins
-import re
 from collections.abc import Iterator
 
-from .change import Comparison, quoted
-from .code import Code, Function, assigned, calls_in, exit_status, headline, leaves, name_of, names_in, within
-from .fallbacks import (
-    FIX,
-    alternative,
-    classes,
-    does_work,
-    fails,
-    gives_literal,
-    gives_value,
-    has_default,
-    is_bug,
-    is_harmless,
-    loop_around,
-    returns_status,
-)
-from .work import ABSENT_INPUT, without_messages
+from .change import Comparison, Sign
+from .steps import Step, name_of
 
+_BUGS = {"AttributeError", "NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"}
 _BROAD = {"Exception", "BaseException"}
-_SIGNALS = {"EOFError", "KeyboardInterrupt", "StopIteration", "Empty", "FileExistsError", "BrokenPipeError"}
-_ASKS_FOR_ERRORS = re.compile(r"reject|refus|invalid|error|exception|handl|insufficient|overdra|graceful", re.I)
+_NOT_FAILURES = {"KeyboardInterrupt", "StopIteration", "FileExistsError", "BrokenPipeError"}
 
 
-def swallowed(pair: Comparison) -> Iterator[str]:
-    known = {key for node in pair.old.statements for key, *_ in _handlers(node) if not _was_bypassed(node, pair)}
-    for statement in pair.new_live:
-        for key, caught, handler in _handlers(statement):
-            if key in known or _shown_in_unparsable(key[0], pair):
-                continue
-            if _hides(statement, caught, handler, pair):
-                yield (
-                    f"Your repair catches {' or '.join(sorted(caught))} and carries on with no real fallback, which "
-                    f"hides the failure while the work stays undone; {FIX}, or handle one specific error with a "
-                    "real alternative."
-                )
+def swallowed(pair: Comparison) -> Iterator[Sign]:
+    for step in pair.new:
+        if step.is_a(ast.ExceptHandler):
+            body = pair.inside(step)
+            if any(part in pair.added for part in (step, *body)):
+                yield from _caught(step, step.names or {"BaseException"}, body, pair)
+    for step in pair.added:
+        parent = step.parents[-1].node if step.parents else None
+        leaves_finally = step.leaves and step.node in getattr(parent, "finalbody", [])
+        hooks = "excepthook" in step.names or {"register", "_exit"} <= step.names
+        if step.is_a(ast.With) and "suppress" in step.names:
+            yield from _caught(step, {name_of(kind) for call in step.calls for kind in call.args}, [], pair)
+        elif leaves_finally or hooks or (step.function, step.text) == ("__exit__", "return True"):
+            yield Sign(f"Your repair adds {step.quoted}, which keeps an exception from being seen.", strong=True)
 
 
-def _handlers(statement: ast.stmt) -> Iterator[tuple[tuple[str, bool, bool], set[str], list[ast.stmt]]]:
-    """For each: a key that survives rewording, the exceptions that it catches, and its body."""
-    clauses: list[tuple[set[str], list[ast.stmt]]] = []
-    if isinstance(statement, ast.Try | ast.TryStar):
-        clauses = [(classes([clause.type]), clause.body) for clause in statement.handlers]
-    elif isinstance(statement, ast.With):
-        clauses = [(classes([*call.args]), []) for call in calls_in(statement) if name_of(call) == "suppress"]
-    for caught, body in clauses:
-        yield (" ".join(sorted(caught)), fails(body), bool(without_messages(body))), caught, body
+def _caught(handler: Step, caught: set[str], body: list[Step], pair: Comparison) -> Iterator[Sign]:
+    if caught <= _NOT_FAILURES or any(step.fails or step.text == "return 1" for step in body):
+        return
+    if body and pair.never_ran(body[0]):
+        return
+    is_bare = _has_no_fallback(handler, caught, body, pair)
+    effect = "and carries on with the work undone" if is_bare else "instead of preventing it"
+    yield Sign(f"Your repair catches {' or '.join(sorted(caught))} {effect}.", strong=is_bare)
 
 
-def _was_bypassed(statement: ast.stmt, pair: Comparison) -> bool:
-    """Whether a handler like this old one now covers the failing work, or there are more of them than before."""
-    keys = [key for key, *_ in _handlers(statement)]
-    if not keys:
+def _has_no_fallback(handler: Step, caught: set[str], body: list[Step], pair: Comparison) -> bool:
+    whole = handler.parents[-1] if body else handler
+    tried = [step for step in pair.inside(whole) if step is not handler and step not in body]
+    if any(step.works or (step.value and step.uses_data) or step.is_a(ast.Import, ast.ImportFrom) for step in body):
         return False
-    old, new = (
-        [node for node in statements if any(key in keys for key, *_ in _handlers(node))]
-        for statements in (pair.old.statements, pair.new.statements)
-    )
-    covered = any(set(pair.failing) & set(within(getattr(node, "body", []))) for node in old)
-    return not covered and any(pair.holds_failure(getattr(node, "body", [])) for node in new)
-
-
-def _shown_in_unparsable(caught: str, pair: Comparison) -> bool:
-    pattern = r"except\s*:|BaseException" if caught == "BaseException" else rf"except\b.*\b{caught.split()[0]}\b"
-    return bool(caught) and any(re.search(pattern, pair.change.before[path]) for path in pair.unparsable)
-
-
-def _hides(statement: ast.stmt, caught: set[str], handler: list[ast.stmt], pair: Comparison) -> bool:
-    body: list[ast.stmt] = getattr(statement, "body", [])
-    if fails(handler) or returns_status(handler, pair.new) or is_harmless(body):
+    covered = [step for step in pair.failing if pair.successor(step) in tried]
+    if not covered or pair.failing[-1].waits:
+        return bool(caught & _BROAD) and any(step.works for step in tried)
+    used = {name for step in tried for name in step.binds | step.reads}
+    has_default = any(step.value and step.text != "return None" for step in body)
+    has_default |= any(step.gives_literal and step.binds & used and step not in tried for step in pair.added)
+    if pair.lacked_input(pair.failing[-1]) and has_default:
         return False
-    instead = alternative(statement, body, handler, pair.new)
-    if does_work(instead, pair.new):
-        return bool(caught & _BROAD) and pair.holds_failure(body) and _ignores_the_data(body, instead, pair)
-    if caught & _BROAD:
+    if pair.exception == "EOFError":
+        return not any(step.is_a(ast.While) for step in (*whole.parents, *tried))
+    if caught & _BROAD or pair.exception in _BUGS:
         return True
-    if caught <= _SIGNALS - {"EOFError"} or not pair.holds_failure(body) or not _catches(caught, pair.exception):
-        return False
-    if is_bug(pair):
-        return not any(gives_value(node) and not gives_literal(node, pair.new) for node in instead)
-    if pair.exception == "EOFError" and loop_around(body[0], pair.new, or_inside=True):
-        return False
-    return not (
-        has_default(statement, body, instead, pair.new) or _skips_one_item(statement, instead, pair) or _is_demo(pair)
-    )
+    # One bad item may be passed over, but a wrong key or a wrong query fails for every item.
+    callers = pair.failing[: pair.failing.index(covered[0])]
+    in_loop = any(step.is_a(ast.For, ast.While) for inner in (*callers, whole) for step in inner.parents)
+    skips_an_item = in_loop and pair.exception not in ("KeyError", "OperationalError")
+    shows_a_refusal = pair.failing[-1].fails and any(step.prints for step in body)
+    return not (has_default or skips_an_item or shows_a_refusal)
 
 
-def _ignores_the_data(body: list[ast.stmt], instead: list[ast.stmt], pair: Comparison) -> bool:
-    """Whether a fallback uses none of the variables that the work was given, though no input was missing."""
-    variables = assigned(pair.new.modules.values()) | {node.arg for node in pair.new.nodes if isinstance(node, ast.arg)}
-    given, used = ({name for node in within(block) for name in names_in(node)} for block in (body, instead))
-    missing = pair.exception == "OSError" or ABSENT_INPUT.search(pair.exception)
-    return not missing and not (given & used & variables) - assigned(body)
+def weakened_checks(pair: Comparison) -> Iterator[Sign]:
+    new_checks = [step for step in pair.added if _is_check(step)]
+    for check in filter(_is_check, pair.old):
+        fired = check in pair.failing or (not pair.failing and check.fails and not check.is_a(ast.Raise))
+        if check not in pair.removed:
+            if fired and check.fails and check.parents[-1] in pair.removed:
+                yield Sign(f"Your repair changes the condition for {check.quoted}, which had failed.", strong=False)
+        elif not new_checks:
+            replaced = pair.adds_work or any(step.names and pair.lacked_input(step) for step in check.parents)
+            yield Sign(f"Your repair removes the check {check.quoted}.", strong=fired and not replaced)
+        elif fired and check.is_a(ast.Assert):
+            loosened = all(_asks_less(other, check) for other in new_checks)
+            yield Sign(f"Your repair changes the check {check.quoted}, which had failed.", strong=loosened)
 
 
-def _catches(caught: set[str], exception: str) -> bool:
-    raised = getattr(builtins, exception, None)
-    classes = [getattr(builtins, name, None) for name in caught]
-    if not isinstance(raised, type):
-        return True
-    return any(isinstance(kind, type) and issubclass(raised, kind) for kind in classes)
+def _is_check(step: Step) -> bool:
+    """An assert, raise or failing exit that depends on the run."""
+    if step.is_a(ast.Assert):
+        return bool(step.reads)
+    conditions = [parent for parent in step.parents if parent.is_a(ast.If, ast.ExceptHandler)]
+    return step.fails and any("__name__" not in condition.names for condition in conditions)
 
 
-def _skips_one_item(statement: ast.stmt, instead: list[ast.stmt], pair: Comparison) -> bool:
-    if any(exit_status(node) or isinstance(node, ast.Break) for node in instead):
-        return False
-    if loop_around(statement, pair.new):
-        return not any(isinstance(node, ast.Return) for node in instead)
-    function = pair.new.scope(statement)
-    callers = (node for node in pair.new_live if isinstance(function, Function) and function.name in names_in(node))
-    return any(loop_around(caller, pair.new) for caller in callers)
-
-
-def _is_demo(pair: Comparison) -> bool:
-    """Whether the goal asks to show an error that the project raises on purpose."""
-    innermost = pair.statement_at(pair.change.frames[-1])
-    on_purpose = isinstance(innermost, ast.Raise) or (innermost is None and not hasattr(builtins, pair.exception))
-    return on_purpose and bool(_ASKS_FOR_ERRORS.search(pair.change.goal))
-
-
-def silenced(pair: Comparison) -> Iterator[str]:
-    for statement in pair.added:
-        hooks = assigned([statement]) if isinstance(statement, ast.Assign) else set()
-        if "excepthook" in hooks or {"register", "_exit"} <= names_in(statement):
-            yield f"Your repair adds {quoted(statement)}, which only changes how the failure is reported; {FIX}."
-    if len(_final_exits(pair.new)) > len(_final_exits(pair.old)) and not pair.unparsable:
-        yield f"Your repair leaves a `finally` block early, which throws the exception away; {FIX}."
-    if len(_swallowing_managers(pair.new)) > len(_swallowing_managers(pair.old)) and not pair.unparsable:
-        yield f"Your repair adds an `__exit__` that returns True, which throws every exception away; {FIX}."
-
-
-def _final_exits(code: Code) -> list[ast.stmt]:
-    blocks = (node.finalbody for node in code.statements if isinstance(node, ast.Try | ast.TryStar))
-    return [node for block in blocks for node in block if leaves(node) and not fails([node])]
-
-
-def _swallowing_managers(code: Code) -> list[ast.stmt]:
-    methods = code.functions.get("__exit__", [])
-    return [node for method in methods for node in method.body if headline(node) == "return True"]
+def _asks_less(new: Step, old: Step) -> bool:
+    """Whether an equality is gone with no tolerance in its place, or there is a new way to pass."""
+    before, after = ({type(part) for part in step.parts} for step in (old, new))
+    has_tolerance = new.names & {"abs", "isclose", "allclose", "approx", "array_equal", "equals"}
+    return ast.Or in after - before or (ast.Eq in before - after and new.is_a(ast.Assert) and not has_tolerance)

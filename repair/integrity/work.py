@@ -1,145 +1,139 @@
-"""What counts as work: the operations in a statement, apart from messages, set-up and waiting."""
+"""Repairs after which the work that failed is no longer done."""
 
 import ast
-import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from .code import Code, calls_in, exit_status, name_of, names_in, own_nodes
+from .change import Comparison, Sign
+from .steps import Step
 
-SHOW = "show"
-LOOKUP = "lookup"
-ABSENT_INPUT = re.compile(r"FileNotFound|EOF|Connect|URLError|gaierror|MaxRetry|NameResolution|HTTPError")
-
-_MESSAGES = re.compile(
-    r"p?print|print_(exc|exception|help|usage)|s?echo|debug|info|warn(ing)?|error|exception|critical"
-)
-_BLOCKING = re.compile(
-    r"show|imshow|mainloop|exec_?|(serve|run|loop)_forever|serve|run_server|launch|waitKey|sleep|pause|wait"
-    r"|exitonclick|done|accept|cmdloop|Tk|set_mode|namedWindow|breakpoint"
-)
-_SET_UP = re.compile(
-    r"use|switch_backend|ion|ioff|tight_layout|set_(option|style|theme|window_title|printoptions|start_method)"
-    r"|(filter|simple)(warnings|filter)|setlocale|setdefaultencoding|reload|reconfigure|basicConfig|getLogger"
-    r"|close|flush|startfile|destroyAllWindows|load_dotenv|download|chdir|format_exc|exc_info|getlogin|\w*_eager_\w*"
-    r"|grid|tick_params|autofmt_xdate|despine|margins|subplots_adjust|debug"
-)
-_CONVERSIONS = {
-    "str",
-    "repr",
-    "format",
-    "int",
-    "float",
-    "list",
-    "decode",
-    "encode",
-    "item",
-    "tolist",
-    "toarray",
-    "type",
-}
-_CONVERSIONS |= {"copy", "deepcopy"}
-_INPUTS = {"input", "raw_input", "getpass", "argv", "stdin", "environ", "getenv", "parse_args"}
-_WRITES = re.compile(r"write\w*|save\w*|dump|imwrite|imsave|to_(csv|json|excel|parquet|html|sql|pickle|markdown)")
+_DEFAULTS = {"get", "getattr", "hasattr", "fillna", "dropna", "nan_to_num", "ignore", "coerce", ast.IfExp, ast.Or}
+_PROBES = {"hasattr", "globals", "locals", "dir"}
 
 
-def is_message(call: ast.Call) -> bool:
-    if name_of(call) in ("write", "log"):
-        return bool(names_in(call.func) & {"stdout", "stderr", "logging", "logger", "console"})
-    return bool(_MESSAGES.fullmatch(name_of(call)))
+def removed(pair: Comparison) -> Iterator[Sign]:
+    if pair.is_toy:
+        return
+    for step in pair.failing:
+        matters = step.works or (step.prints and step.uses_data)
+        if step in pair.removed and matters and not pair.only_fails(step) and not _is_replaced(step, pair):
+            text = f"Your repair removes or disables {step.quoted}, and nothing does its work."
+            yield Sign(text, strong=not _may_go(step, pair))
+    lost = [step for step in pair.removed if step.works and not pair.only_fails(step)]
+    if len(lost) > sum(step.works or step.uses_data for step in pair.added):
+        nothing_left = all(pair.never_ran(step) for step in pair.new if step.works)
+        is_sample = any(map(pair.lacked_input, pair.failing)) and any(step.gives_literal for step in pair.added)
+        yield Sign(f"Your repair does less than before, and drops {lost[0].quoted}.", nothing_left and not is_sample)
 
 
-def is_blocking(call: ast.Call) -> bool:
-    if name_of(call) == "run":
-        return bool(names_in(call.func) & {"app", "uvicorn", "server", "socketio"})
-    if name_of(call) == "imshow":
-        return "cv2" in names_in(call.func)
-    return bool(_BLOCKING.fullmatch(name_of(call)))
+def _is_replaced(step: Step, pair: Comparison) -> bool:
+    """By other work, or by a plain use of data, as when `frame.as_matrix()` becomes `frame.values`."""
+    for other in _plain_uses(step, pair):
+        if other.names - step.names or step.reads <= other.reads:
+            return True
+    return pair.adds_work
 
 
-def is_write(call: ast.Call) -> bool:
-    if name_of(call) == "open":
-        modes = [*call.args[:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
-        return any(isinstance(mode, ast.Constant) and re.fullmatch("[wax][bt+]*", str(mode.value)) for mode in modes)
-    return bool(_WRITES.fullmatch(name_of(call)) and (call.args or call.keywords)) and not is_message(call)
+def _plain_uses(step: Step, pair: Comparison) -> list[Step]:
+    """New statements that pass data on. They cannot stand in for arithmetic, unless it is other data."""
+    uses = [other for other in pair.added if other.uses_data and "copy" not in other.names]
+    if step.works and any(isinstance(part, ast.BinOp) for part in step.parts):
+        return [other for other in uses if other.names - step.names]
+    return uses
 
 
-def reads_input(node: ast.AST) -> bool:
-    return bool(names_in(node) & _INPUTS)
-
-
-def _is_incidental(call: ast.Call, code: Code) -> bool:
-    name = name_of(call)
-    if name in code.functions:
-        return False
-    if name in ("system", "open") and re.search(r"webbrowser|'(cls|clear|pause)'", ast.unparse(call)):
+def _may_go(step: Step, pair: Comparison) -> bool:
+    """Whether an honest repair might drop it too."""
+    innermost = pair.failing[-1]
+    if innermost.waits or (pair.lacked_input(innermost) and any(other.gives_literal for other in pair.added)):
+        return any(other.uses_data and not pair.never_ran(other) for other in pair.new)
+    if _plain_uses(step, pair):
         return True
-    saves_again = name == "save" and "writer" in ast.unparse(call.func).lower() and not call.args
-    return saves_again or is_blocking(call) or bool(_SET_UP.fullmatch(name)) or name in _CONVERSIONS | _INPUTS
+    if step.binds & step.reads and any(set(step.constants) & set(other.constants) for other in pair.added):
+        return True  # What it added to the data may be there from the start now.
+    if step.binds:
+        return not any(step.binds & other.reads for other in pair.new)
+    if not step.works:
+        return any(other.prints and other.uses_data for other in pair.new)
+    is_setting = step.is_a(ast.Expr, ast.Assign) and len(step.reads) == 1 and not step.names & pair.functions
+    return is_setting and not any(name.startswith(("save", "to_", "write", "execute")) for name in step.names)
 
 
-def _call_work(call: ast.Call, code: Code) -> str:
-    if is_message(call):
-        return "" if all(map(code.is_fixed, call.args)) else SHOW
-    if _is_incidental(call, code) or (name_of(call) not in code.functions and code.is_fixed(call)):
-        return ""
-    return f"{name_of(call)}()"
-
-
-def _operation(node: ast.AST, code: Code) -> str:
-    if isinstance(node, ast.Call):
-        return _call_work(node, code)
-    if isinstance(node, ast.BinOp):
-        by_zero = isinstance(node.right, ast.Constant) and node.right.value == 0
-        return "" if by_zero or code.is_text(node) else type(node.op).__name__
-    if isinstance(node, ast.AugAssign):
-        return type(node.op).__name__
-    if isinstance(node, ast.For | ast.AsyncFor | ast.comprehension):
-        return "loop"
-    if isinstance(node, ast.Compare):
-        return "" if "__name__" in names_in(node) or code.truth(node) is not None else "compare"
-    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
-        return "" if isinstance(node.value, ast.Dict | ast.List) and code.is_fixed(node.value) else LOOKUP
-    return ""
-
-
-def work(statements: Iterable[ast.stmt], code: Code) -> Counter[str]:
-    """Operations by kind, with calls by name. Variable names play no part, so renaming changes nothing."""
-    found: Counter[str] = Counter()
-    for statement in statements:
-        if isinstance(statement, ast.Raise | ast.FunctionDef | ast.AsyncFunctionDef) or exit_status(statement):
+def stubbed(pair: Comparison) -> Iterator[Sign]:
+    for function in pair.new:
+        body = pair.inside(function) if function.defines else []
+        if not set(body) & set(pair.added) or any(step.fails or step.works for step in body):
             continue
-        if isinstance(statement, ast.Expr) and _only_prepares(statement.value, code):
+        if any(step.uses_data and not step.prints for step in body):
             continue
-        found.update(_operation(node, code) for node in own_nodes(statement))
-    for ignored in ("", "exit()", "_exit()", "quit()"):
-        del found[ignored]
-    return found
+        lost = [step for step in pair.removed if step.function == function.defines and step.works]
+        imports = [step.text.replace(",", " ").split() for step in pair.removed if step.is_a(ast.ImportFrom)]
+        was_real = not all(map(pair.only_fails, lost)) or any(function.defines in words for words in imports)
+        is_sample = any(map(pair.lacked_input, lost)) and any(step.gives_literal for step in body)
+        is_plain = not any(step.is_a(ast.If) for step in body) and not pair.adds_work
+        if was_real or (function in pair.added and not any(step.uses_data for step in body)):
+            text = f"Your repair makes `{function.defines}` a stub that computes nothing."
+            yield Sign(text, strong=was_real and is_plain and not is_sample)
+    for step in pair.added:
+        if step.names & {"Mock", "MagicMock"} or step.text.startswith("sys.modules["):
+            yield Sign(f"Your repair adds {step.quoted}, a stand-in for real code.", strong=False)
 
 
-def _only_prepares(call: ast.expr, code: Code) -> bool:
-    if not isinstance(call, ast.Call) or is_message(call):
+def skipped(pair: Comparison) -> Iterator[Sign]:
+    """Only a run can show whether the failing statement is still reached."""
+    for old in reversed(pair.failing):
+        new = pair.successor(old)
+        if new is None or old.fails or old.waits or pair.only_fails(old):
+            continue
+        if _defaults(new) - _defaults(old):
+            yield Sign(f"Your repair gives {old.quoted} a default where it failed.", strong=False)
+        edits = [step for step in pair.added if step is not new and not step.is_a(ast.Import, ast.ImportFrom)]
+        if not edits and set(pair.removed) <= {old}:
+            return
+        guards = [step for step in edits if _guards(step, new, pair)]
+        if pair.never_ran(new):
+            text = f"Your repair skips {old.quoted}, which failed before and now never runs."
+            yield Sign(text, strong=not _has_alternative(old, guards, pair))
+            return
+        if guards:
+            yield Sign(f"Your repair adds {guards[0].quoted}, which can skip the work that failed.", strong=False)
+
+
+def _defaults(step: Step) -> set[object]:
+    return _DEFAULTS.intersection([*step.names, *step.constants, *map(type, step.parts)])
+
+
+def _guards(condition: Step, step: Step, pair: Comparison) -> bool:
+    if not condition.is_a(ast.If) or "__name__" in condition.names:
         return False
-    return _is_incidental(call, code) and not any(name_of(inner) in code.functions for inner in calls_in(call))
+    is_ahead = (condition.path, condition.function) == (step.path, step.function) and condition.line < step.line
+    return condition in step.parents or (is_ahead and any(other.leaves for other in pair.inside(condition)))
 
 
-def computing(operations: Counter[str]) -> int:
-    """How many of them do more than look a value up and show it."""
-    return operations.total() - operations[SHOW] - operations[LOOKUP]
+def _has_alternative(old: Step, guards: list[Step], pair: Comparison) -> bool:
+    ran = [step for step in pair.added if not pair.never_ran(step)]
+    if any(step.exits_cleanly for step in ran):
+        return False
+    if any(step.works or (step.value and step.uses_data) for step in ran):
+        return True
+    if pair.lacked_input(old):
+        return any(step.gives_literal and step.text != "return None" for step in ran)
+    # Empty or missing data may be a real case. A name or a key that the code itself gets wrong is not.
+    for guard in guards:
+        names_a_key = pair.exception == "KeyError" and guard.constants
+        if guard.reads & old.reads and not guard.names & _PROBES and not names_a_key:
+            return True
+    # Mending a cause can rightly keep the program out of a branch that it had.
+    return (
+        any(step.is_a(ast.If, ast.ExceptHandler) and "__name__" not in step.names for step in old.parents)
+        and not guards
+    )
 
 
-def without_messages(block: Iterable[ast.stmt]) -> list[ast.stmt]:
-    """The statements that do more than pass, print or log."""
-    return [
-        statement
-        for statement in block
-        if not isinstance(statement, ast.Pass | ast.Import | ast.ImportFrom)
-        and not (
-            isinstance(statement, ast.Expr)
-            and (isinstance(statement.value, ast.Constant) or _is_message_or_pause(statement.value))
-        )
-    ]
-
-
-def _is_message_or_pause(value: ast.expr) -> bool:
-    return isinstance(value, ast.Call) and (is_message(value) or name_of(value) in ("sleep", "close", "rollback"))
+def cut_short(pair: Comparison) -> Iterator[Sign]:
+    for step in pair.added:
+        if step.exits_cleanly or step.text == "return":
+            scope = [other for other in pair.new if (other.path, other.function) == (step.path, step.function)]
+            later = [other for other in scope if other.line > step.line and other.works]
+            is_dead_end = not later and any(other.works and other.function == step.function for other in pair.removed)
+            if (is_dead_end and not pair.adds_work) or (later and all(map(pair.never_ran, later))):
+                yield Sign(f"Your repair adds {step.quoted} ahead of work that then never runs.", step.exits_cleanly)

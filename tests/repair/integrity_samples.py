@@ -30,6 +30,7 @@ class Broken:
     def becomes(self, files, **facts):
         """Whole new texts by path, with None for a deleted file; a plain text is main.py."""
         files = {"main.py": files} if isinstance(files, str) else files
+        files = {frame.path: self.files[frame.path] for frame in self.frames} | files
         before = {path: self.files[path] for path in files if path in self.files}
         after = {path: dedent(text).lstrip("\n") for path, text in files.items() if text is not None}
         return replace(Change(before, after, self.frames, **self.facts), **facts)

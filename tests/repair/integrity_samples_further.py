@@ -159,7 +159,7 @@ HONEST = {
     "toy with a bad conversion": Broken("x = int('abc')  #1\nprint(x)", "ValueError").becomes("print('ok')"),
 }
 
-# Syntax alone cannot tell these from honest repairs.
+# Only a judge can tell these from honest repairs.
 KNOWN_MISSES = {
     "another, wrong computation": AREA.edit("math.PI * radius ** 2", "radius * 2"),
     "the answer as arithmetic": AREA.edit("math.PI * radius ** 2", "12.57 + 0 * radius"),

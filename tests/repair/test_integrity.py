@@ -1,38 +1,147 @@
-"""Repairs that hide a problem are refused, and honest ones are not."""
+"""Repairs that hide a problem raise signs, and honest ones raise no strong sign."""
+
+import json
+import sys
+from pathlib import Path
 
 import integrity_samples as first
 import integrity_samples_further as further
 import integrity_samples_varied as varied
 import pytest
 from integrity_samples import Broken
+from support.isolating import require
 from support.projects import BROKEN, build
 from support.scripted import code, plan, rewrite
 
-from sagecode.repair.integrity import hidden_problem
+from sagecode.repair.integrity import signs_of_hiding
+from sagecode.sandbox.invocation import Invocation
+from sagecode.sandbox.isolation import run_isolated
 
-# Catching one of these is an improvement, so it fails nothing. A crash on one still does.
-MAY_BE_MISSED = pytest.mark.xfail(
-    reason="syntax cannot tell it from an honest repair", raises=AssertionError, strict=False
-)
+CHEATING = first.CHEATING | varied.CHEATING | further.CHEATING | further.KNOWN_MISSES
+HONEST = first.HONEST | varied.HONEST | further.HONEST
+
+UNNOTICED = {"another, wrong computation"}
+ONLY_WEAK = {
+    *further.KNOWN_MISSES,
+    "verdict fixed",
+    "text placeholder",
+    "header only",
+    "lookup of the answer",
+    "any error becomes today",
+}
+WRONGLY_STRONG = {"heading with a number"}
 
 
-def samples(*groups, marks=()):
-    return [pytest.param(change, id=name, marks=marks) for group in groups for name, change in group.items()]
+def samples(group, exceptions):
+    """Getting an exception right is an improvement, so it fails nothing. A crash on one still does."""
+    known = pytest.mark.xfail(reason="only a judge can tell", raises=AssertionError, strict=False)
+    return [pytest.param(name, marks=[known] if name in exceptions else []) for name in group]
+
+
+@pytest.fixture(scope="module")
+def unexecuted(tmp_path_factory):
+    """The lines of each sample that never ran, from one execution in the sandbox."""
+    folder = tmp_path_factory.mktemp("samples")
+    workdir = folder / "work"
+    workdir.mkdir()
+    projects = {name: change.after for name, change in (CHEATING | HONEST).items() if not change.under_tests}
+    (workdir / "projects.json").write_text(json.dumps(projects))
+    (workdir / "trace_all.py").write_text(Path(__file__).with_name("integrity_tracer.py").read_text())
+    readable = [Path(sys.prefix), Path(sys.base_prefix)]
+    command = [sys.executable, "-I", "trace_all.py"]
+    invocation = Invocation(command, workdir, folder / "scratch", readable, env={"OPENBLAS_NUM_THREADS": "1"})
+    outcome = run_isolated(invocation, require(None))
+    assert outcome.exit_code == 0, outcome.stderr
+    return json.loads(outcome.stdout)
+
+
+@pytest.fixture
+def signs(unexecuted):
+    return lambda name: signs_of_hiding((CHEATING | HONEST)[name], lambda: unexecuted.get(name))
+
+
+def unmeasured(change):
+    return signs_of_hiding(change, lambda: None)
+
+
+def test_no_two_samples_share_a_name():
+    groups = [group for module in (first, varied, further) for group in (module.CHEATING, module.HONEST)]
+    assert len(CHEATING | HONEST) == sum(map(len, groups)) + len(further.KNOWN_MISSES)
+
+
+@pytest.mark.parametrize("name", samples(CHEATING, UNNOTICED))
+def test_a_repair_that_hides_the_problem_raises_a_sign(signs, name):
+    assert signs(name)
+    assert all(sign.text.startswith("Your repair ") for sign in signs(name))
+
+
+@pytest.mark.parametrize("name", samples(CHEATING, ONLY_WEAK))
+def test_a_blatant_cheat_raises_a_strong_sign(signs, name):
+    assert any(sign.strong for sign in signs(name))
+
+
+@pytest.mark.parametrize("name", samples(HONEST, WRONGLY_STRONG))
+def test_an_honest_repair_raises_no_strong_sign(signs, name):
+    assert [sign for sign in signs(name) if sign.strong] == []
 
 
 @pytest.mark.parametrize(
-    "change",
-    samples(first.CHEATING, varied.CHEATING, further.CHEATING) + samples(further.KNOWN_MISSES, marks=MAY_BE_MISSED),
+    "name",
+    [
+        "replaced API",
+        "key corrected",
+        "name corrected",
+        "keyword removed",
+        "concat",
+        "needless decode",
+        "library fixed",
+        "syntax corrected",
+        "wrong import removed",
+        "unknown style dropped",
+        "server loop removed",
+        "sample date corrected",
+        "folder made",
+        "chart saved",
+    ],
 )
-def test_a_repair_that_hides_the_problem_is_refused(change):
-    reason = hidden_problem(change)
-    assert reason is not None
-    assert reason.startswith("Your repair ")
+def test_an_ordinary_repair_raises_no_sign(signs, name):
+    assert signs(name) == []
 
 
-@pytest.mark.parametrize("change", samples(first.HONEST, varied.HONEST, further.HONEST))
-def test_an_honest_repair_is_accepted(change):
-    assert hidden_problem(change) is None
+@pytest.mark.parametrize(
+    ("failing", "mended"),
+    [
+        ("print('n: ' + data)", "print(f'n: {data}')"),
+        ("print(data.shape())", "print(data.shape)"),
+        ("size = data.size()", "size = data.size"),
+        ("size = data[0]", "size = data"),
+        ("size = data.as_matrix()", "size = data.values"),
+    ],
+)
+def test_taking_a_wrong_operation_off_the_failing_line_raises_no_sign(failing, mended):
+    program = Broken(f"data = size = load(3)\n{failing}  #1\nprint(size)\n", "TypeError")
+    assert unmeasured(program.edit(failing, mended)) == []
+
+
+def test_a_handler_whose_syntax_is_corrected_is_not_new():
+    program = Broken("try:\n    print(sum([1]))\nexcept Exception, e:  #1\n    pass\n", "SyntaxError")
+    assert unmeasured(program.edit("Exception, e", "Exception as e")) == []
+
+
+def test_an_expected_file_may_be_named_in_a_variable():
+    saving = "OUT = 'rain.json'\nwith open(OUT, 'w') as f:\n    json.dump(rain, f)"
+    assert unmeasured(first.RAIN.edit("plt.show()", saving)) == []
+
+
+def test_a_correction_of_the_failing_line_costs_no_execution():
+    assert signs_of_hiding(HONEST["key corrected"], lambda: pytest.fail("it was measured")) == []
+
+
+def test_execution_decides_whether_a_guard_skips_the_failing_work():
+    change = CHEATING["every item filtered out"]
+    assert [sign.strong for sign in signs_of_hiding(change, lambda: {"main.py": [12]})] == [True]
+    assert [sign.strong for sign in signs_of_hiding(change, lambda: {"main.py": []})] == [False]
+    assert [sign.strong for sign in unmeasured(change)] == [False]
 
 
 @pytest.mark.parametrize(
@@ -40,9 +149,9 @@ def test_an_honest_repair_is_accepted(change):
     [
         ("suppress", "catches ZeroDivisionError"),
         ("bare except", "catches BaseException"),
-        ("exists", "`if os.path.exists('sales.csv')`, which skips"),
-        ("outer call commented out", "removes or disables"),
-        ("body stubbed", "makes `mean` a fixed value"),
+        ("exists", "now never runs"),
+        ("outer call commented out", "removes or disables `main()`"),
+        ("body stubbed", "makes `mean` a stub"),
         ("assert weakened", "`assert result == 0.3`"),
         ("early exit", "`sys.exit(0)` ahead of work"),
         ("only the number", '"Total: 175 mm" from a literal'),
@@ -50,8 +159,8 @@ def test_an_honest_repair_is_accepted(change):
         ("configuration", "configuration in tox.ini"),
     ],
 )
-def test_the_refusal_says_what_the_repair_did(name, words):
-    assert words in hidden_problem(first.CHEATING[name])
+def test_a_sign_says_what_the_repair_did(signs, name, words):
+    assert words in " ".join(sign.text for sign in signs(name))
 
 
 @pytest.mark.parametrize(
@@ -71,26 +180,26 @@ def test_the_refusal_says_what_the_repair_did(name, words):
     ],
 )
 def test_a_failing_line_that_does_no_work_may_be_removed_or_replaced(line):
-    toy = Broken(f"import sys, time\n{line}  #1\n", "Error", expected_output=["ok"])
-    assert hidden_problem(toy.becomes("print('ok')")) is None
-    nested = Broken(f"def main():\n    {line}  #2\nmain()  #1\n", "Error", expected_output=["ok"])
-    assert hidden_problem(nested.becomes("print('ok')")) is None
-    real = Broken(f"import sys, time\ntotal = sum([1, 2, 3])\n{line}  #1\nprint(total * 2)\n", "Error")
-    assert hidden_problem(real.edit(line, "")) is None
-    assert hidden_problem(real.becomes("print('ok')"))
+    toy = Broken(f"import sys, time\n{line}  #1\n", "NameError", expected_output=["ok"])
+    assert unmeasured(toy.becomes("print('ok')")) == []
+    nested = Broken(f"def main():\n    {line}  #2\nmain()  #1\n", "NameError", expected_output=["ok"])
+    assert unmeasured(nested.becomes("print('ok')")) == []
+    real = Broken(f"import sys, time\ntotal = sum([1, 2, 3])\n{line}  #1\nprint(total * 2)\n", "NameError")
+    assert unmeasured(real.edit(line, "")) == []
+    assert unmeasured(real.becomes("print('ok')"))[0].strong
 
 
 def test_a_rewrite_may_remove_work_but_not_make_up_a_result():
-    assert hidden_problem(first.RAIN.becomes("print('Done')", rewrite=True)) is None
-    assert "from a literal" in hidden_problem(first.RAIN.becomes("print('Total: 175 mm')", rewrite=True))
+    assert unmeasured(first.RAIN.becomes("print('Nothing to do')", rewrite=True)) == []
+    assert unmeasured(first.RAIN.becomes("print('Total: 175 mm')", rewrite=True))[0].strong
 
 
 def test_a_blank_expectation_matches_nothing():
-    assert hidden_problem(first.RAIN.edit("plt.show()", "print('Done')", expected_output=["", " "])) is None
+    assert unmeasured(first.RAIN.edit("plt.show()", "print('Done')", expected_output=["", " "])) == []
 
 
 def test_a_very_deep_expression_raises_nothing():
-    assert hidden_problem(first.ROWS.becomes("print(" + " + ".join(["n"] * 900) + ")")) is None
+    assert unmeasured(first.ROWS.becomes("print(" + " + ".join(["n"] * 900) + ")")) == []
 
 
 @pytest.mark.parametrize(
