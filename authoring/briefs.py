@@ -1,50 +1,62 @@
 """What each role is told. A slow local model reads every word, so nothing is said that is not needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..diagnosis.failures import where
+from ..judging.layout import with_suite, with_updates
 from ..llm.prompt import Priority, Prompt, Section, fenced
+from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Failure
+from ..state.paths import file_of
 from ..state.replies import Edit, Plan, PlannedFile
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import coders_tests
 from .excerpts import source_sections
 
 PREVIEWED_INPUTS = 12
 
 
-def _task(spec: Spec) -> list[Section]:
+def task_sections(spec: Spec) -> list[Section]:
     """It opens every prompt of a run, so that a server can reuse what it has read."""
     lines = []
-    if spec.goal:
-        lines.append(f"{'Requested change' if spec.changes_behaviour else 'Goal'}: {spec.goal}")
+    if spec.plans_a_change:
+        lines.append(f"Requested change: {spec.goal}")
+    elif spec.goal:
+        lines.append(f"{'Goal' if spec.generated else 'Bug to fix'}: {spec.goal}")
     if spec.command:
         lines.append(f"It is run with: {spec.command}")
-    lines += [f"Hint from the user: {hint}" for hint in spec.hints]
+    lines += [f"Hint from the user: {hint}" for hint in spec.hints if hint != spec.goal]
     sections = [Section("\n".join(lines))]
     for file in spec.inputs[:PREVIEWED_INPUTS]:
         text = f"Input file {file.path} (exists already; read it, never write it):\n{file.preview}"
         sections.append(Section(text, Priority.IMPORTANT))
     if others := [file.path for file in spec.inputs[PREVIEWED_INPUTS:]]:
         sections.append(Section(f"{len(others)} more input files: {', '.join(others[:30])}", Priority.USEFUL))
+    if spec.plan and spec.plan.interface:
+        sections.append(Section(f"Interface, which both the code and the tests follow:\n{spec.plan.interface}"))
     return sections
 
 
-def _musts(spec: Spec) -> Section:
-    musts = [str(criterion) for criterion in spec.criteria if criterion.binding]
-    return Section(f"It passes only if it {', '.join(musts)}." if musts else "")
+def musts(spec: Spec) -> Section:
+    """Without an earlier expectation that the request may do away with."""
+    sure = [criterion for criterion in spec.criteria if criterion.source == "goal" or not criterion.disputable]
+    binding = [str(criterion) for criterion in sure if criterion.binding]
+    return Section(f"It passes only if it {', '.join(binding)}." if binding else "")
 
 
 def planner_prompt(spec: Spec) -> Prompt:
-    return Prompt("planner", (*_task(spec), _musts(spec)))
+    return Prompt("planner" if spec.options.adaptive else "paper-planner", (*task_sections(spec), musts(spec)))
 
 
 def change_prompt(spec: Spec, files: ProjectFiles) -> Prompt:
     kept = Section(f"It is run with: python {files.project.entry_point}" if not spec.command else "")
-    return Prompt("change", (*_task(spec), kept, _musts(spec), *source_sections(files, [], spec.goal, wide=True)))
+    sources = source_sections(files, [], spec.goal, wide=True)
+    instructions = "change" if spec.options.adaptive else "paper-change"
+    return Prompt(instructions, (*task_sections(spec), kept, musts(spec), *sources))
 
 
 def draft_prompt(
@@ -60,7 +72,7 @@ def draft_prompt(
         lines = [plan.description, *lines, f"Packages: {', '.join(plan.requirements) or 'none'}"]
     done = [Section(fenced(path, text), Priority.USEFUL) for path, text in written.items()]
     ask = Section("\n".join([*notes, f"Write {', '.join(wanted)}."]))
-    return Prompt("coder", (*_task(spec), _musts(spec), Section("\n".join(lines)), *done, ask))
+    return Prompt("coder", (*task_sections(spec), musts(spec), Section("\n".join(lines)), *done, ask))
 
 
 def _outline(file: PlannedFile, plan: Plan) -> str:
@@ -89,7 +101,7 @@ def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure
     context = [Section(fenced(path, shorten(files.text(path), 4000)), Priority.BACKGROUND) for path in others[:5]]
     target = Section(fenced(edit.path, files.text(edit.path)) if edit.path in files else "")
     ask = Section("\n".join([*lines, f"Write the whole of {edit.path} with that change, and keep the rest as it is."]))
-    return Prompt("coder", (*_task(spec), *context, target, ask))
+    return Prompt("coder", (*task_sections(spec), *context, target, ask))
 
 
 def feedback_prompt(
@@ -99,13 +111,16 @@ def feedback_prompt(
     failure = diagnosis.failure
     callers = (f"called from {frame.path}:{frame.line}" for frame in islice(reversed(failure.frames), 1, 4))
     headline = "\n".join(filter(None, [f"Failure: {failure.summary}", where(failure), *callers]))
+    topic = f"{failure.summary} {spec.goal}" if spec.changes_behaviour else failure.summary
+    shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
     sections = [
-        *_task(spec),
-        _musts(spec),
-        *source_sections(files, failure.frames, failure.summary, wide, spec.protected),
+        *task_sections(spec),
+        musts(spec),
+        *source_sections(shown, failure.frames, topic, wide, spec.protected),
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
         Section(failure.detail, Priority.IMPORTANT),
+        *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
     ]
     if attempt.execution and (wide or not spec.options.uses("evidence")) and failure.kind not in ("unmet", "exit"):
@@ -114,3 +129,21 @@ def feedback_prompt(
             Section(f"{name}:\n{shorten(text, 2500)}", Priority.USEFUL) for name, text in streams.items() if text
         ]
     return Prompt("feedback", (*sections, Section("\n".join(advice), Priority.IMPORTANT)))
+
+
+def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
+    """Never one that is still in dispute: a repair would bend the program to it, right or wrong."""
+    failing = [check for check in attempt.unmet if check.criterion.kind == "test" and not check.disputed]
+    for check in failing[:3]:
+        lines = [f"This test fails, and may not be changed:\n{source_of(check.name, files, spec)}", check.evidence]
+        if (ruling := spec.suite.ruling(check.name)) and ruling.by == "judge":
+            lines.append(f"A judge found the program wrong: {ruling.reason}")
+        lines.append("Repair the cause, for every input and not just this one.")
+        yield Section("\n".join(lines), Priority.IMPORTANT)
+
+
+def source_of(test: str, files: ProjectFiles, spec: Spec) -> str:
+    """One test, with its file's imports and helpers."""
+    path, laid_out = file_of(test), with_suite(with_updates(files, spec.suite), spec)
+    text = only_cases(laid_out.text(path), [case_name(test)]) if path in laid_out else ""
+    return fenced(path, shorten(text, 8000))

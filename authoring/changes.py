@@ -1,66 +1,57 @@
 """`sage change`: what must keep working, and the plan as a first repair."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..judging.criteria import distinct, expectations
-from ..kinds.entry import TESTS_AFTER
+from ..judging.quotes import has_words
 from ..repair.edits import writable_path
-from ..state.attempt import Attempt, Criterion, Repair
+from ..state.attempt import Attempt, CheckSource, Criterion, Repair
+from ..state.paths import is_test_file
 from ..state.replies import Edit, FeedbackResult, Plan
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .plans import MAX_PLANNED_FILES, planned_outputs, revised
-
-_SUPERSEDES = re.compile(
-    r"\b(instead|rather than|renam|remov|replac|drop|delet|stop|no longer"
-    r"|don.?t|do not|chang|switch|mov(e|ing)|translat)",
-    re.IGNORECASE,
-)
-_KEEPS = re.compile(
-    r"\b(keep|still|leav|also|as well|unchanged|(not|n.t|without) (chang|remov|touch|break))", re.IGNORECASE
-)
+from .plans import MAX_PLANNED_FILES, planned_outputs, revised, with_checked_quotes
 
 
-def after_baseline(baseline: Attempt, files: ProjectFiles, spec: Spec) -> tuple[Spec, list[str]]:
-    """What worked in the unchanged project must still work, unless the request says otherwise. With warnings."""
+def after_baseline(baseline: Attempt, files: ProjectFiles, criteria: Sequence[Criterion]) -> list[Criterion]:
+    """What worked in the unchanged project must still work."""
     sources = "\n".join(files.text(path) for path in files.python)
     # A name that the source does not spell out may hold a date, and differ in every run.
     outputs = [path for path, file in baseline.written.items() if file.size and PurePosixPath(path).name in sources]
-    worked = distinct([*spec.criteria, *expectations(outputs[:20], [])])
-    dropped = [criterion for criterion in worked if is_superseded(criterion, spec.goal)]
-    notes = [f"The request overrides an earlier expectation, which was not checked: it {c}." for c in dropped]
-    command = spec.command
-    tests_failed = baseline.tests and baseline.stage != "finished"
-    if tests_failed and spec.options.command is None and command.endswith(TESTS_AFTER):
-        command = command.removesuffix(TESTS_AFTER)
-        notes.append("The project's tests failed before the change, so they were not used to judge it.")
-    criteria = [criterion for criterion in worked if criterion not in dropped]
-    return replace(spec, criteria=criteria, command=command), notes
+    return distinct([*criteria, *expectations(outputs[:20], [], "smoke")])
 
 
-def is_superseded(criterion: Criterion, request: str) -> bool:
-    """The request names it, or its label, or its kind of file, in a clause about replacing or removing."""
-    if criterion.kind == "file":
-        file = PurePosixPath(criterion.subject)
-        names = [
-            re.escape(file.name),
-            rf"(instead of|rather than) (an? |the )?{re.escape(file.suffix[1:] or file.name)}",
-        ]
-    else:
-        label = re.split(r"[:=\d]", criterion.subject)[0].strip()
-        names = [re.escape(text) for text in (criterion.subject.strip(), label) if len(text) > 2]
-    clauses = re.split(r"[.;!?](?:\s|$)|\n|,? but |, and ", request)
-    relevant = (clause for clause in clauses if _SUPERSEDES.search(clause) and not _KEEPS.search(clause))
-    return any(re.search(rf"(?<!\w){name}(?!\w)", clause, re.IGNORECASE) for clause in relevant for name in names)
+def still_expected(worked: Sequence[Criterion], plan: Plan, request: str) -> tuple[list[Criterion], list[str]]:
+    """One is dropped if the planner says so and the request names it. On either alone, the judge has the say."""
+    kept, warnings = [], []
+    for criterion in worked:
+        name = PurePosixPath(criterion.subject).name if criterion.kind == "file" else criterion.subject
+        is_named, is_replaced = has_words(request, name), any(name in text for text in plan.replaces)
+        if is_named and is_replaced:
+            warnings.append(f"The request overrides an earlier expectation, which was not checked: it {criterion}.")
+        elif is_named or is_replaced:
+            kept.append(criterion.model_copy(update={"disputable": True, "source": _as_earlier(criterion)}))
+        else:
+            kept.append(criterion)
+    return kept, warnings
+
+
+def _as_earlier(criterion: Criterion) -> CheckSource:
+    """An earlier goal's expectation is by now the user's own, and no reading of this request."""
+    return "user" if criterion.source == "goal" else criterion.source
 
 
 def accepted_change(plan: Plan, spec: Spec, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
-    outputs = planned_outputs(plan)
+    plan, outputs = with_checked_quotes(plan, spec), planned_outputs(plan)
     planned = [file for file in plan.files if file.path not in outputs]
-    planned = [file.model_copy(update={"path": writable_path(file.path, files, spec)}) for file in planned]
+    code = [file for file in planned if not (file.path in spec.protected and is_test_file(file.path))]
+    if code and not plan.edits_tests:  # updating tests is the tester's job
+        planned = code
+    first = replace(spec, plan=plan).for_first_draft()
+    planned = [file.model_copy(update={"path": writable_path(file.path, files, first)}) for file in planned]
     if not 0 < len(planned) <= MAX_PLANNED_FILES:
         raise ValueError("files must list the files to change or create")
     return revised(plan, planned, plan.entry_point, outputs)

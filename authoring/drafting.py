@@ -68,7 +68,7 @@ class Drafter:
         outputs = {criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"}
         for name, text in written.items():
             try:
-                path = writable_path(name, files, self.spec)
+                path = writable_path(name, files, self.spec.for_first_draft())
             except ValueError as error:
                 self.warnings.append(f"A file in the coder's reply was ignored: {error}.")
                 continue

@@ -3,23 +3,44 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import BaseModel, create_model
 
 from ..dependencies.packages import shadows_a_library
+from ..judging.quotes import has_words
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
-from .goal import stated_outputs, stated_sources
 
 MAX_PLANNED_FILES = 60
 _CODE_SUFFIXES = {".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
+_ABOUT_A_CHANGE = ["interface", "edits_tests", "keeps_behaviour", "replaces"]
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
     plan = _without_shadowing(_corrected(plan, spec), spec) if spec.options.adaptive else plan
-    return validated(plan, spec)
+    return with_checked_quotes(validated(plan, spec), spec)
+
+
+def schema_for(spec: Spec) -> type[BaseModel]:
+    """The fields that the planner is asked for, each of which a slow model must write."""
+    names = ["description", "files", "requirements", "entry_point", "success_criteria"]
+    if spec.options.adaptive:
+        names += ["interface", "needs_network"] if spec.generated else _ABOUT_A_CHANGE
+    fields: dict[str, Any] = {name: (Plan.model_fields[name].annotation, ...) for name in names}
+    return create_model("Plan", **fields)
+
+
+def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
+    """The published method has neither quotes nor an interface."""
+    quotes = ["needs_network", "edits_tests", "keeps_behaviour"]
+    if not spec.options.adaptive:
+        return plan.model_copy(update=dict.fromkeys([*quotes, "interface"], ""))
+    return plan.model_copy(update={name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))})
 
 
 def validated(plan: Plan, spec: Spec) -> Plan:
@@ -48,7 +69,7 @@ def revised(plan: Plan, files: Iterable[PlannedFile], entry_point: str, artifact
 
 def _corrected(plan: Plan, spec: Spec) -> Plan:
     artifacts = planned_outputs(plan)
-    outputs = {*artifacts, *stated_outputs(spec.goal), *spec.options.expect_files}
+    outputs = {*artifacts, *spec.options.expect_files}
     files: dict[str, PlannedFile] = {}
     for file in plan.files:
         for path in paths_inside([file.path]):
@@ -56,10 +77,6 @@ def _corrected(plan: Plan, spec: Spec) -> Plan:
                 path += ".py"
             if _is_source(path, outputs, spec):
                 files.setdefault(path, file.model_copy(update={"path": path}))
-    names = {PurePosixPath(path).name for path in (*files, *spec.protected)}
-    files |= {
-        path: PlannedFile(path=path) for path in stated_sources(spec.goal) if PurePosixPath(path).name not in names
-    }
     entry_point = _entry_point(plan, list(files), needed=not spec.options.command)
     if entry_point:
         files.setdefault(entry_point, PlannedFile(path=entry_point, purpose="runs the program"))

@@ -67,6 +67,10 @@ def _outcome(attempt: Attempt, base: Attempt, history: History) -> str:
     diagnosis = history.diagnosis(attempt.number)
     if diagnosis is None or attempt.repair is None:
         return ""
+    if attempt.rejected and attempt.signs:
+        return f"was refused, because it hides the problem: {attempt.rejected}"
+    if attempt.lost:
+        return f"was rolled back, because it broke {', '.join(attempt.lost[:5])}: {diagnosis.failure.summary}"
     if attempt.number != base.number:
         return f"was rolled back, because it led to: {diagnosis.failure.summary}"
     earlier = history.diagnosis(attempt.repair.base)

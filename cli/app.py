@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from ..state.errors import InputError
 from .bench_commands import bench
 from .flags import (
     Apply,
@@ -92,14 +93,17 @@ def fix(
     sandbox: SandboxFlags,
     apply: Apply = False,
     output: Output = None,
+    bug: Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")] = None,
     no_model: Annotated[bool, Option("--no-model", help="Repair only by lessons, rules and older releases.")] = False,
     json: Json = False,
 ) -> None:
     """Repair a copy of a project, and show the diff."""
     from . import from_flags, running
 
+    if bug is not None and not bug.strip():
+        raise InputError("--bug needs some words: what you did, what happened and what should have.")
     request = from_flags.request_from(
-        "fix", checks, sandbox, loop, source=source, output=output, apply=apply, use_model=not no_model
+        "fix", checks, sandbox, loop, goal=bug or "", source=source, output=output, apply=apply, use_model=not no_model
     )
     running.start(request, json)
 

@@ -41,6 +41,9 @@ class CheckFlags:
     oracle: Annotated[
         Literal["grounded", "criteria", "exit-code"] | None, _option(_CHECKS, "How far the planner's criteria bind.")
     ] = None
+    require: Annotated[
+        Literal["ran", "agreed", "tested"] | None, _option(_CHECKS, "Exit 1 when the assurance is lower.")
+    ] = None
 
 
 @dataclass
@@ -78,7 +81,11 @@ class ModelFlags(BudgetFlags):
     planner_model: Annotated[str | None, _option(_MODEL, "Another model for planning.")] = None
     coder_model: Annotated[str | None, _option(_MODEL, "Another model for writing files.")] = None
     feedback_model: Annotated[str | None, _option(_MODEL, "Another model for repairs.")] = None
-    strong_model: Annotated[str | None, _option(_MODEL, "Used only once repairs stall.")] = None
+    tester_model: Annotated[str | None, _option(_MODEL, "Another model for writing tests.")] = None
+    judge_model: Annotated[str | None, _option(_MODEL, "Another model for settling disputes.")] = None
+    strong_model: Annotated[str | None, _option(_MODEL, "Used once repairs stall, and as a small model's judge.")] = (
+        None
+    )
     strong_base_url: Annotated[str | None, _option(_MODEL, "The strong model's endpoint.", metavar="URL")] = None
     temperature: Annotated[float | None, _option(_MODEL, "Not sent unless given.", min=0, max=2)] = None
     request_timeout: Annotated[float, _option(_MODEL, "Seconds for one model call.")] = 1800
@@ -87,11 +94,16 @@ class ModelFlags(BudgetFlags):
 @dataclass
 class LoopFlags(SteeringFlags, ModelFlags):
     strategy: Annotated[Literal["adaptive", "paper"], _option(_LOOP, "'paper' is the published method.")] = "adaptive"
+    candidates: Annotated[
+        int, _option(_LOOP, "Draw up to N drafts while the result is in doubt.", metavar="N", min=1, max=20)
+    ] = 1
     no_lessons: Annotated[bool, _option(_LOOP, "Neither read nor write lessons.", "--no-lessons")] = False
     without: Annotated[
         list[str] | None,
         _option(
-            _LOOP, "Switch off evidence, older-releases, rules, ratchet, integrity, stalls or lessons.", metavar="NAME"
+            _LOOP,
+            "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls or lessons.",
+            metavar="NAME",
         ),
     ] = None
 

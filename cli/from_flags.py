@@ -51,6 +51,7 @@ def request_from(
 ) -> RunRequest:
     config = Config.load()
     roles = {"planner": loop.planner_model, "coder": loop.coder_model, "feedback": loop.feedback_model}
+    roles |= {"tester": loop.tester_model, "judge": loop.judge_model}
     python = sandbox.python
     try:
         options = _options(checks, loop, review, use_model)
@@ -97,6 +98,8 @@ def _options(checks: CheckFlags, loop: LoopFlags, review: bool, use_model: bool)
         "max_iterations": loop.max_iterations,
         "max_tokens": loop.max_tokens,
         "without": without,
+        "candidates": loop.candidates,
+        "require": checks.require,
     }
     chosen = {name: value for name, value in given.items() if value is not None}
     return Options(review=review, use_model=use_model, **chosen)

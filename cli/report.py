@@ -8,7 +8,7 @@ from rich.console import Console
 from ..llm.prices import list_price
 from ..runs.exports import delivered_files
 from ..runs.timeline import author_of
-from ..runs.verdict import STOP_REASONS, confirmed_by, is_proven
+from ..runs.verdict import STOP_REASONS, confirmed_by
 from ..state.attempt import Attempt
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
@@ -74,7 +74,7 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
         works = "It works as it is, and was left alone. " if result.stop_reason == "already_works" else ""
         say(out, f"{works}Verified on Python {attempt.environment.python}, {place}:", "bold green")
         say(out, "\n".join(f"  - it {claim}" for claim in ["exits 0", *confirmed_by(attempt)]))
-        if not is_proven(attempt):
+        if state.assurance != "tested":
             say(out, "Not checked: whether its results are right. Read them, or give --expect-output or tests.")
     else:
         say(out, f"Not verified: {STOP_REASONS.get(result.stop_reason, 'it failed')}.", "bold red")
@@ -93,7 +93,7 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
     if not attempt.passed:
         confirmation = "not confirmed"
-    elif is_proven(attempt) and confirmed_by(attempt):
+    elif state.assurance == "tested" and confirmed_by(attempt):
         confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
     else:
         confirmation = "confirmed only by a clean run that exits 0"

@@ -1,5 +1,7 @@
 """A generated project declares nothing. Its imports say what it needs, and requirements.txt is written at the end."""
 
+from ..source.imports import reachable
+from ..state.paths import is_test_file, runs_tests
 from ..state.requirements import merged, names_of
 from ..workspace.files import ProjectFiles
 from .base import Dependencies
@@ -8,7 +10,11 @@ from .stated_versions import with_stated_version
 
 class GeneratedDependencies(Dependencies):
     def files_in_use(self, surely: bool = False) -> list[str]:
-        return self.files.python
+        """What only the coder's tests import is no requirement of the program, unless they are its command."""
+        if runs_tests(self.spec.command):
+            return self.files.python
+        program = [path for path in self.files.python if not is_test_file(path) or path in self.spec.command]
+        return reachable(self.files, [self.files.project.entry_point, *program])
 
     def to_run(self) -> list[str]:
         if self.spec.options.adaptive:

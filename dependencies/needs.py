@@ -1,12 +1,12 @@
 """The way in to a project's dependencies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..state.project import Project
 from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, unpinned
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .base import Dependencies
+from .base import Dependencies, imported_distributions
 from .existing import ExistingDependencies
 from .generated import GeneratedDependencies
 from .packages import is_well_known
@@ -34,3 +34,9 @@ def likely_needed(files: ProjectFiles, spec: Spec) -> list[str]:
         return []
     planned = dependencies_of(files, spec).corrected(list(filter(is_suggestible, spec.plan.requirements)))
     return list(filter(is_well_known, planned))
+
+
+def needed_by_tests(files: ProjectFiles, paths: Iterable[str]) -> list[str]:
+    """Only well-known packages: a name that a model made up for a test is never installed."""
+    imported = imported_distributions(files, paths)
+    return list(dict.fromkeys(["pytest", *filter(is_well_known, imported)]))

@@ -21,9 +21,11 @@ from .remedies import with_remedy
 from .suspects import suspect_libraries
 
 
-def diagnose(files: ProjectFiles, history: History, monitor: Monitor) -> tuple[Diagnosis, Reference | None]:
-    """Of the latest attempt, with what older releases showed if they were searched."""
-    attempt, spec, executor = history.attempts[-1], monitor.spec, monitor.executor
+def diagnose(
+    attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
+) -> tuple[Diagnosis, Reference | None]:
+    """With what older releases showed if they were searched."""
+    spec, executor = monitor.spec, monitor.executor
     failure, workable, reference = describe(attempt, files), [], None
     is_current = current(history.attempts, spec.options).number == attempt.number
     if is_current or attempt.origin in ("rule", "lesson", "user"):

@@ -31,7 +31,8 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
         said = re.sub(r"^(error: )?No solution found[^\n]*\n\s*(cause: )?", "", error)
         return _failure("install", "The requirements do not install: " + shorten(" ".join(said.split()), 300), error)
     if attempt.stage == "finished":
-        unmet = "; ".join(map(str, attempt.unmet))
+        settled = [check for check in attempt.unmet if not check.disputed]
+        unmet = "; ".join(map(str, (settled or attempt.unmet)[:5]))
         detail = f"It printed:\n{_tail(execution.stdout) or '(nothing)'}\n{_tail(execution.stderr)}".strip()
         return _failure("unmet", f"It exits 0 but fails these checks: {unmet}", detail)
     crash = execution.crash or Crash()

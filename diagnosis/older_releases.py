@@ -45,6 +45,8 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
         return False
     if failure.kind not in ("import", "exception", "tests", "unmet") or _lacks_a_package(attempt):
         return False
+    if any(check.criterion.kind == "test" for check in attempt.unmet) or attempt.lost:
+        return False  # a probe runs no acceptance tests, so any release would seem to pass
     # A draft never worked under any release, so only what reads as a changed API is worth the wait.
     if spec.generated and not looks_like_drift(attempt):
         return False
@@ -91,7 +93,7 @@ class _Search:
         if not furthest.passed:
             return reference
         again = self.monitor.run(self.files, furthest.environment, "all warnings")
-        return reference.model_copy(update=stable_behaviour(furthest, again))
+        return reference.model_copy(update=stable_behaviour(furthest, again, self.monitor.spec.command))
 
     def _newest(self, library: str, failing: Attempt) -> tuple[Attempt, dict[str, str]] | None:
         """Gallop back to a series that gets further, then bisect towards the newest such."""

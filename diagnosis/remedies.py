@@ -28,7 +28,8 @@ def with_remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: S
 
 
 def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
-    if failure.kind == "network" and not settings.allow_network and (not spec.generated or _needs_network(spec.goal)):
+    is_meant_to_connect = not spec.generated or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
+    if failure.kind == "network" and not settings.allow_network and is_meant_to_connect:
         return "The sandbox has no network; --allow-network lifts that."
     if spec.generated:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
@@ -131,9 +132,3 @@ def _unset_variable(crash: Crash, failure: Failure, files: ProjectFiles, setting
         if name not in settings.pass_env and (name in crash.message or is_none):
             return str(name)
     return None
-
-
-def _needs_network(goal: str) -> bool:
-    return bool(
-        re.search(r"https?://|\b(download|scrape|crawl|online|internet|live (data|rates?|prices?))", goal, re.I)
-    )

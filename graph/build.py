@@ -10,10 +10,12 @@ from ..nodes.confirm import confirm
 from ..nodes.deliver import deliver
 from ..nodes.feedback import feedback
 from ..nodes.intake import intake
+from ..nodes.judge import judge
 from ..nodes.knowledge import knowledge
 from ..nodes.planner import planner
 from ..nodes.review import review
 from ..nodes.sandbox import sandbox
+from ..nodes.tester import tester
 from ..nodes.validator import validator
 from ..state.run import GraphInput, GraphOutput, RunState
 from . import routes
@@ -23,11 +25,13 @@ from .studio import served_services
 # Checkpoints hold these names, so they never change, whatever the functions are called.
 NODES: dict[str, Node] = {
     "planner": planner,
+    "tester": tester,
     "review": review,
     "intake": intake,
     "coder": coder,
     "sandbox": sandbox,
     "validator": validator,
+    "judge": judge,
     "analyser": analyser,
     "feedback": feedback,
     "confirm": confirm,
@@ -44,11 +48,13 @@ def build(
         loop.add_node(name, as_step(name, node, provide))
     loop.add_conditional_edges(START, routes.at_start)
     loop.add_conditional_edges("planner", routes.after_planner)
+    loop.add_conditional_edges("tester", routes.after_tester)
     loop.add_conditional_edges("review", routes.after_review)
     loop.add_edge("intake", "sandbox")
     loop.add_conditional_edges("coder", routes.after_coder)
     loop.add_edge("sandbox", "validator")
     loop.add_conditional_edges("validator", routes.after_validator)
+    loop.add_conditional_edges("judge", routes.after_judge)
     loop.add_conditional_edges("analyser", routes.after_analyser)
     loop.add_conditional_edges("feedback", routes.after_feedback)
     loop.add_conditional_edges("confirm", routes.after_confirm)

@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+from ..judging.candidates import wants_another
+from ..judging.disputes import next_dispute
+from ..judging.ranking import current
 from ..state.run import RunState
 
 
@@ -9,28 +12,51 @@ def at_start(state: RunState) -> Literal["planner", "intake"]:
     return "planner" if state.generated else "intake"
 
 
-def after_planner(state: RunState) -> Literal["review", "coder", "confirm"]:
+def after_planner(state: RunState) -> Literal["tester", "review", "coder", "confirm"]:
     if state.stop_reason:
         return "confirm"
-    return "review" if state.options.review else "coder"
+    return "tester" if state.suite.pending else _towards_the_draft(state)
 
 
-def after_review(state: RunState) -> Literal["coder", "confirm"]:
-    return "confirm" if state.stop_reason else "coder"
+def after_tester(state: RunState) -> Literal["judge", "review", "coder", "sandbox", "analyser", "confirm"]:
+    """A described bug now has a failing test, and goes on like any failure."""
+    if _is_in_dispute(state) and state.repair is None:
+        return "judge"
+    if state.awaits_draft:
+        return _towards_the_draft(state)
+    return "sandbox" if state.repair or not state.attempts else _stop_or_repair(state)
 
 
-def after_coder(state: RunState) -> Literal["sandbox", "feedback", "confirm"]:
-    """A refused repair is never run."""
+def after_review(state: RunState) -> Literal["tester", "coder", "confirm"]:
     if state.stop_reason:
         return "confirm"
-    return "feedback" if state.refused else "sandbox"
+    return "tester" if state.suite.pending else "coder"
 
 
-def after_validator(state: RunState) -> Literal["confirm", "analyser", "planner"]:
-    """Stop on success or when the budget is spent; otherwise repair. A change is planned once its baseline has run."""
+def after_coder(state: RunState) -> Literal["sandbox", "tester", "feedback", "confirm"]:
+    """A refused repair is never run. A benchmark's arm is forked with a draft, and may still need its tests."""
+    if state.stop_reason:
+        return "confirm"
+    if state.refused:
+        return "feedback"
+    return "tester" if state.suite.pending else "sandbox"
+
+
+def after_validator(state: RunState) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester"]:
+    """A change is planned, and a described bug reproduced, once the project as it came has run."""
     if state.awaits_draft:
         return "planner"
-    return "confirm" if state.latest.passed or _nothing_left_to_try(state) else "analyser"
+    if state.suite.awaits_tester:
+        return "tester"
+    if wants_another(state.spec, state.history):
+        return "coder"
+    return "judge" if _is_in_dispute(state) else _stop_or_repair(state)
+
+
+def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analyser"]:
+    if state.suite.awaits_tester:
+        return "tester"
+    return "coder" if state.awaits_draft else _stop_or_repair(state)
 
 
 def after_analyser(state: RunState) -> Literal["feedback", "confirm"]:
@@ -44,9 +70,27 @@ def after_feedback(state: RunState) -> Literal["coder", "feedback", "confirm"]:
     return "feedback" if state.refused else "coder"
 
 
-def after_confirm(state: RunState) -> Literal["analyser", "knowledge"]:
+def after_confirm(state: RunState) -> Literal["judge", "analyser", "confirm", "knowledge"]:
     """A pass that did not repeat is a failure like any other."""
-    return "analyser" if state.delivery is None and not state.awaits_draft else "knowledge"
+    if state.delivery is not None or state.awaits_draft:
+        return "knowledge"
+    if _is_in_dispute(state):
+        return "judge"
+    return "confirm" if current(state.attempts, state.options).passed else "analyser"
+
+
+def _towards_the_draft(state: RunState) -> Literal["review", "coder"]:
+    return "review" if state.options.review and not state.reviewed else "coder"
+
+
+def _is_in_dispute(state: RunState) -> bool:
+    return next_dispute(state.spec, state.history) is not None
+
+
+def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser"]:
+    """The stopping rule: success, or a spent budget."""
+    has_passed = current(state.attempts, state.options).passed
+    return "confirm" if has_passed or _nothing_left_to_try(state) else "analyser"
 
 
 def _nothing_left_to_try(state: RunState) -> bool:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.sizes import is_small
 from ..nodes.services import Services
 from ..state.run import RunState, Update
 
@@ -32,6 +33,8 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
             update["seconds"] = round(state.seconds + time.monotonic() - began, 3)
             if calls:
                 update |= {"usage": services.caller.usage, "warnings": list(dict.fromkeys(warnings))}
+            if authors := [call for call in calls if call.role in ("tester", "coder", "feedback")]:
+                update["small_model"] = is_small(authors[-1])
             after = RunState.model_validate(dict(state) | update)
             services.observer.finished(after)
         return after.model_dump(mode="json", include=set(update))

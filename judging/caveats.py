@@ -1,34 +1,67 @@
 """What to know before trusting the attempt that is delivered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from ..dependencies.needs import dependencies_of, unfamiliar_packages
+from ..dependencies.needs import unfamiliar_packages
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
-from ..state.options import Options
+from ..state.paths import is_test_module
 from ..state.spec import Spec
+from ..state.suite import Suite
+from ..state.text import counted
 from ..workspace.files import ProjectFiles
+from .assurance import is_proven, undecided
+from .candidates import disagreement, is_agreed
 from .oracle import check_of
 
 
 def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> list[str]:
     found = list(unfamiliar_packages(attempt.project, spec))
     for check in attempt.checks:
-        if not check.met and not check.criterion.binding:
+        if not (check.met or check.criterion.binding or check.criterion.disputable):
             found.append(f"Not required, and not met: {check}.")
-    for step in history.lineage(attempt):
-        if step.repair and step.repair.is_pin:
-            pins = ", ".join(step.repair.result.add_requirements)
-            found.append(f"This is a pin, not a migration: the code still needs {pins}.")
+    if pins := pins_in(attempt, history):
+        found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
     if attempt.execution:
         if attempt.passed:
             found += _about_a_pass(attempt.execution)
         if attempt.confirmation:
             found.append("It passed once and then failed when run again, so it is not dependable.")
         found += attempt.execution.notes
-    if spec.changes_behaviour:
+    if not spec.generated and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
+        found.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
+    found += _about_rulings(attempt, spec.suite, history)
+    if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
+    is_settled = is_proven(attempt, spec) or is_agreed(attempt, history.drafts)
+    if attempt.passed and not is_settled and (unsettled := disagreement(attempt, history.drafts, spec, files.bodies)):
+        found.append(unsettled)
     return found
+
+
+def pins_in(attempt: Attempt, history: History) -> list[str]:
+    repairs = [step.repair for step in history.lineage(attempt) if step.repair and step.repair.is_pin]
+    return [bound for repair in repairs for bound in repair.result.add_requirements]
+
+
+def about_unexecuted(lines: Mapping[str, Sequence[int]]) -> list[str]:
+    places = [f"{path}:{', '.join(map(str, numbers[:20]))}" for path, numbers in lines.items()]
+    return [f"Nothing executed these changed lines, so they are unchecked: {'; '.join(places)}."] if places else []
+
+
+def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:
+    for ruling in suite.standing_rulings:
+        if ruling.check in suite.updated:
+            yield f"Your test {ruling.check} was updated, because the request contradicts it: {ruling.reason}"
+        elif ruling.outcome == "withdrawn" and ruling.about == "test":
+            yield f"The generated test {ruling.check} was withdrawn, and is not delivered: {ruling.reason}"
+        elif ruling.outcome == "withdrawn" and ruling.about == "expectation":
+            yield f"An expectation was withdrawn, and was not checked: it {ruling.check}. {ruling.reason}"
+    for ruling in undecided(attempt, suite, history):
+        if ruling.about == "repair":
+            yield f"A repair may hide the problem, so read it. {ruling.reason} The signs: {ruling.evidence}"
+        else:
+            yield f"It fails the generated test {ruling.check}, and either may be wrong. {ruling.reason}"
 
 
 def _about_a_pass(execution: Execution) -> Iterator[str]:
@@ -44,22 +77,19 @@ def _about_a_pass(execution: Execution) -> Iterator[str]:
 def _about_a_change(attempt: Attempt, original: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[str]:
     """That a project still works says nothing about whether it does what was asked."""
     before, after = original.execution, attempt.execution
-    if before and after and attempt.passed and not _passes_a_new_check(attempt, before, spec.options, files):
+    if before and after and not is_proven(attempt, spec) and not _meets_a_new_criterion(attempt, before, spec, files):
         if (before.stdout, before.written) == (after.stdout, after.written):
             doubt = "It prints and writes just what it did before"
         else:
             doubt = "No check tells the changed project from the original"
         yield f"{doubt}, so the request may not be met. Read the diff, or give --expect-output or a test."
-    in_use = set(dependencies_of(files, spec).files_in_use())
-    changed = files.changed_from(files.of(original.project))
-    if idle := [path for path in changed if path in files.python and path not in in_use]:
-        yield f"Nothing that ran imports {', '.join(idle)} by name, so that code may be unchecked."
+    if attempt.tests and (failed := sorted(attempt.tests.having("failed"))):
+        yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
 
 
-def _passes_a_new_check(attempt: Attempt, before: Execution, options: Options, files: ProjectFiles) -> bool:
+def _meets_a_new_criterion(attempt: Attempt, before: Execution, spec: Spec, files: ProjectFiles) -> bool:
     for check in attempt.checks:
         is_expectation = check.criterion.binding and check.criterion.kind in ("output", "file")
-        if is_expectation and check.met and not check_of(check.criterion, before, options, files.bodies.get).met:
+        if is_expectation and check.met and not check_of(check.criterion, before, spec.options, files.bodies.get).met:
             return True
-    passed_before = before.tests.passed if before.tests else 0
-    return attempt.tests is not None and attempt.tests.passed > passed_before
+    return False

@@ -1,14 +1,19 @@
 """Running the attempt that passed again, exactly as it will be delivered and with no instrumentation."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from ..sandbox.executor import Executor
-from ..state.attempt import Attempt, Criterion
+from ..source.source import changed_statements
+from ..state.attempt import Attempt, Check
+from ..state.paths import is_test_file
 from ..state.project import Tree
 from ..state.run import Delivery
 from ..threads import in_background
-from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.files import ProjectFiles
+from .acceptance import with_acceptance
+from .layout import pruned, with_updates
 from .monitor import Monitor
 
 _ASIDE = "sample-output"
@@ -18,31 +23,45 @@ _WORTH_A_SECOND_CORE_SECONDS = 0.5
 @dataclass(frozen=True)
 class Confirmation:
     clean: Attempt
-    outputs: Tree
-    """What the clean run wrote, which is delivered with a generated project."""
-    with_outputs: Attempt | None
-    """The user's first run will find that output already there."""
-
-    def delivery(self, number: int, criteria: list[Criterion]) -> tuple[Delivery, list[str]]:
-        """With its warnings."""
-        delivery = Delivery(attempt=number, verified=True, criteria=criteria)
-        rerun = self.with_outputs
-        if rerun is None:
-            return delivery, []
-        written_once = [check.criterion for check in rerun.unmet if check.criterion.kind == "file"]
-        if rerun.stage == "finished" and len(written_once) == len(rerun.unmet):
-            kept = [criterion for criterion in criteria if criterion not in written_once]
-            return delivery.model_copy(update={"outputs": self.outputs, "criteria": kept}), []
-        aside = {f"{_ASIDE}/{path}": file for path, file in self.outputs.items()}
-        warning = f"It passes only where its earlier output is absent, so the files it wrote are in {_ASIDE}/."
-        return delivery.model_copy(update={"outputs": aside}), [warning]
+    """With no instrumentation, and none of its own output."""
+    delivery: Delivery
+    warnings: list[str] = field(default_factory=list)
+    failed_tests: list[Check] = field(default_factory=list)
+    """Acceptance tests that do not pass on the files as they would be delivered."""
 
 
-def run_again(best: Attempt, bodies: Bodies, monitor: Monitor) -> Confirmation:
-    files = ProjectFiles(best.project, bodies)
+def run_again(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmation:
+    """A clean run and, because the user's first run will find its output already there, a run with that output."""
+    criteria = list(monitor.spec.criteria)
+    delivery = Delivery(attempt=best.number, verified=True, criteria=criteria)
+    files, spec = pruned(best, files, monitor.spec)
+    monitor = replace(monitor, spec=spec)
+    clean, outputs, rerun = _both_runs(best, files, monitor)
+    if not clean.passed:
+        return Confirmation(clean, delivery)
 
+    def failed_tests(present: Tree) -> list[Check]:
+        delivered = with_updates(ProjectFiles(files.project, files.bodies, present), spec.suite)
+        checks = with_acceptance(clean, delivered, spec, monitor.executor).checks
+        failed = [check for check in checks if check.criterion.kind == "test" and not (check.met or check.skipped)]
+        # One that is known to fail and binds nothing is no news, and a second try would give the same.
+        known = {check.name for check in best.checks if not check.met}
+        return [check for check in failed if check.name not in known]
+
+    if rerun is None:
+        return Confirmation(clean, delivery, failed_tests=failed_tests({}))
+    written_once = [check.criterion for check in rerun.unmet if check.criterion.kind == "file"]
+    if rerun.stage == "finished" and len(written_once) == len(rerun.unmet) and not failed_tests(outputs):
+        kept = [criterion for criterion in criteria if criterion not in written_once]
+        return Confirmation(clean, delivery.model_copy(update={"outputs": outputs, "criteria": kept}))
+    aside = {f"{_ASIDE}/{path}": file for path, file in outputs.items()}
+    warning = f"It passes only where its earlier output is absent, so the files it wrote are in {_ASIDE}/."
+    return Confirmation(clean, delivery.model_copy(update={"outputs": aside}), [warning], failed_tests(aside))
+
+
+def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[Attempt, Tree, Attempt | None]:
     def run(outputs: Tree) -> Attempt:
-        return monitor.run(ProjectFiles(best.project, bodies, outputs), best.environment, "off")
+        return monitor.run(ProjectFiles(files.project, files.bodies, outputs), best.environment, "off")
 
     def outputs_of(attempt: Attempt) -> Tree:
         if not (monitor.spec.generated and attempt.passed):
@@ -56,7 +75,20 @@ def run_again(best: Attempt, bodies: Bodies, monitor: Monitor) -> Confirmation:
     outputs = outputs_of(clean)
     if outputs != likely:
         rerun = run(outputs) if outputs else None
-    return Confirmation(clean, outputs, rerun)
+    return clean, outputs, rerun
+
+
+def unexecuted_changes(best: Attempt, files: ProjectFiles, monitor: Monitor) -> dict[str, list[int]]:
+    """The changed statements of the program that neither its own run nor any test executes."""
+    original = files.of(monitor.earlier[0].project)
+    changed = [path for path in files.changed_from(original) if path in files.python and not is_test_file(path)]
+    missed = monitor.unexecuted(files, best.environment, changed) if changed else None
+    found = {}
+    for path, lines in (missed or {}).items():
+        touched = changed_statements(original.text(path) if path in original else "", files.text(path))
+        if unexecuted := sorted(touched.intersection(lines)):
+            found[path] = unexecuted
+    return found
 
 
 def _may_run_twice_at_once(attempt: Attempt, executor: Executor) -> bool:
@@ -64,3 +96,9 @@ def _may_run_twice_at_once(attempt: Attempt, executor: Executor) -> bool:
     settings, seconds = executor.settings, attempt.execution.seconds if attempt.execution else 0
     apart = executor.environments.isolation == "bubblewrap" and not settings.allow_network
     return apart and len(os.sched_getaffinity(0)) > 1 and _WORTH_A_SECOND_CORE_SECONDS < seconds < settings.timeout / 4
+
+
+def with_results(attempt: Attempt, results: Sequence[Check]) -> Attempt:
+    """A test that fails on the delivered files has failed, whatever it did before."""
+    names = {check.name for check in results}
+    return attempt.model_copy(update={"checks": [*(old for old in attempt.checks if old.name not in names), *results]})

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable
 
-from ..state.attempt import Criterion
+from ..state.attempt import CheckSource, Criterion
+from ..state.options import Options
 from ..state.spec import Spec
 from ..workspace.handover import Record
+from .quotes import is_quoted
 
 
-def expectations(files: Iterable[str], output: Iterable[str], binding: bool = True) -> list[Criterion]:
+def expectations(files: Iterable[str], output: Iterable[str], source: CheckSource, **more: bool) -> list[Criterion]:
     return [
-        *(Criterion(kind="file", subject=path, binding=binding) for path in files),
-        *(Criterion(kind="output", subject=text, binding=binding) for text in output if text.strip()),
+        *(Criterion(kind="file", subject=path, source=source, **more) for path in files),
+        *(Criterion(kind="output", subject=text, source=source, **more) for text in output if text.strip()),
     ]
+
+
+def users_expectations(options: Options) -> list[Criterion]:
+    return expectations(options.expect_files, options.expect_output, "user")
 
 
 def distinct(criteria: list[Criterion]) -> list[Criterion]:
@@ -24,9 +30,8 @@ def distinct(criteria: list[Criterion]) -> list[Criterion]:
 
 def first_criteria(record: Record, spec: Spec) -> list[Criterion]:
     """For the user's project as it came. A change is first run as it stands, so its new expectations wait."""
-    criteria = []
-    if not spec.changes_behaviour:
-        criteria += expectations(spec.options.expect_files, spec.options.expect_output)
+    criteria = [] if spec.plans_a_change else users_expectations(spec.options)
     if spec.options.command in (None, record.command):
-        criteria += expectations(record.expect_files, record.expect_output)
+        criteria += expectations([], [text for text in record.expect_output if is_quoted(text, record.goal)], "goal")
+        criteria += expectations(record.expect_files, record.expect_output, "user")
     return distinct(criteria)

@@ -2,16 +2,21 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..kinds.program import program_for
 from ..sandbox.executor import Executor, Probe
+from ..sandbox.workdir import Program
 from ..source.syntax import compiles
 from ..state.attempt import Attempt, Execution
 from ..state.project import Environment
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import coders_tests
+from .acceptance import Acceptance
+from .layout import as_its_command_runs, generated_tests
 from .oracle import checks_for
+from .users_tests import UsersTests
 
 
 @dataclass(frozen=True)
@@ -21,23 +26,45 @@ class Monitor:
     earlier: Sequence[Attempt]
 
     def run(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
+        """The program or its command, without the acceptance tests."""
         attempt = Attempt(number=len(self.earlier) + 1, project=files.project, environment=environment, stage="install")
         if environment.error:
             return attempt
         if broken := self._syntax_error(files, environment):
             return attempt.model_copy(update={"stage": "compile", "execution": broken})
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
-        execution = self.executor.execute(program_for(files, self.spec), environment, probe, expected)
-        stage = "finished" if execution.exit_code == 0 else "run"
-        checks = checks_for(execution, self.spec, self.earlier, files.bodies.get)
+        execution = self.executor.execute(self.program(files), environment, probe, expected)
+        tests = UsersTests(self.spec, self.earlier, generated_tests(files, self.spec))
+        execution, finished, on_tests = tests.judge(execution)
+        checks = checks_for(execution, self.spec, files.bodies.get)
+        if on_tests:
+            checks.append(on_tests)
+        stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
+
+    def program(self, files: ProjectFiles) -> Program:
+        return program_for(as_its_command_runs(files, self.spec), self.spec)
+
+    def unexecuted(
+        self, files: ProjectFiles, environment: Environment, paths: list[str]
+    ) -> dict[str, list[int]] | None:
+        """The lines of `paths` that neither the program's own run nor an acceptance test reaches."""
+        missed = self.executor.execute(replace(self.program(files), measure=paths), environment).unexecuted
+        acceptance = Acceptance.of(files, self.spec, self.executor)
+        if not (missed and any(missed.values()) and acceptance.paths):
+            return missed
+        for_tests = acceptance.environment(environment)
+        by_tests = None if for_tests.error else acceptance.execute(for_tests, paths).unexecuted
+        if by_tests is None:
+            return missed
+        return {path: sorted(set(lines).intersection(by_tests.get(path, lines))) for path, lines in missed.items()}
 
     def _syntax_error(self, files: ProjectFiles, environment: Environment) -> Execution | None:
         """In what SAGE wrote. A broken file of the user's that nothing imports does not stop their project."""
         originals = files.without_edits()
         same_grammar = environment.python == platform.python_version()
         suspects = {}
-        for path in files.project.files:
+        for path in files.without(coders_tests(files, self.spec.options)).project.files:
             if not path.endswith(".py") or (path in originals and not compiles(originals[path])):
                 continue
             if not (same_grammar and compiles(files[path])):

@@ -1,10 +1,10 @@
 """Judging one execution against the criteria."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from unicodedata import normalize
 
-from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts
+from ..state.attempt import Check, Criterion, Execution
 from ..state.options import Options
 from ..state.spec import Spec
 from .file_formats import why_invalid
@@ -12,19 +12,14 @@ from .file_formats import why_invalid
 Read = Callable[[str], bytes]
 
 
-def checks_for(execution: Execution, spec: Spec, earlier: Sequence[Attempt], read: Read) -> list[Check]:
+def checks_for(execution: Execution, spec: Spec, read: Read) -> list[Check]:
     checks = [check_of(criterion, execution, spec.options, read) for criterion in spec.criteria]
-    if spec.judged_by_tests or (execution.tests and not spec.generated):
-        problem = _test_problem(execution.tests, earlier, counted="junit" not in spec.command.lower())
-        if not problem and execution.exit_code == 0 and execution.tests and execution.tests.failures:
-            problem = f"the command exits 0, but a test fails: {execution.tests.failures[0]}"
-        checks.append(Check(criterion=Criterion(kind="tests"), met=not problem, detail=problem))
     if execution.tampered:
         changed = f"it changed {', '.join(execution.tampered[:5])}"
-        checks.append(Check(criterion=Criterion(kind="inputs"), met=False, detail=changed))
+        checks.append(Check(criterion=Criterion(kind="inputs", source="smoke"), met=False, detail=changed))
     if spec.options.adaptive and re.search(r"^(Exception in thread |Process \S+-\d+:$)", execution.stderr, re.M):
         binding = spec.options.chosen_oracle != "exit-code"
-        checks.append(Check(criterion=Criterion(kind="threads", binding=binding), met=False))
+        checks.append(Check(criterion=Criterion(kind="threads", binding=binding, source="smoke"), met=False))
     return checks
 
 
@@ -47,17 +42,3 @@ def _file_problem(path: str, execution: Execution, read: Read | None) -> str:
         return "it is empty"
     problem = why_invalid(path, read(file.digest)) if read else None
     return f"it {problem}" if problem else ""
-
-
-def _test_problem(tests: TestCounts | None, earlier: Sequence[Attempt], counted: bool) -> str:
-    """Passing by running fewer tests is not passing."""
-    if tests is None:
-        return "the tests left no report" if counted else "the command's own --junitxml hides the counts; drop it"
-    counts = [attempt.tests for attempt in earlier if attempt.tests]
-    most = max((before.collected for before in counts), default=0)
-    fewest_skipped = min((before.skipped for before in counts if before.collected >= tests.collected), default=None)
-    if tests.collected < most:
-        return f"{tests.collected} tests were collected, down from {most}"
-    if fewest_skipped is not None and tests.skipped > fewest_skipped:
-        return f"{tests.skipped} tests were skipped, up from {fewest_skipped}"
-    return "" if tests.passed or tests.failures else "no test ran"

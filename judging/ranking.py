@@ -1,10 +1,12 @@
 """Which attempt is best. Pure functions over the history."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, get_args
 
 from ..state.attempt import Attempt, Stage
 from ..state.options import Options
+from ..state.paths import function_of
 
 
 class Rank(NamedTuple):
@@ -14,6 +16,7 @@ class Rank(NamedTuple):
     stage: int
     tests_passed: int
     criteria_met: int
+    agreement: int
     reach: int
 
 
@@ -29,27 +32,51 @@ def rank(attempt: Attempt) -> Rank:
         stage=stage,
         tests_passed=attempt.tests.passed if attempt.tests else 0,
         criteria_met=sum(check.met for check in binding),
+        agreement=attempt.agreement if attempt.passed else 0,
         reach=0 if finished else attempt.reach,
     )
 
 
 def standing(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """Those that may be delivered or built on: not rejected, and not a pass that a later run disproved."""
+    """Those that may be delivered or built on: not rejected, losing no check, and not disproved by a later run."""
     disproved = {attempt.project.fingerprint for attempt in attempts if attempt.confirmation}
-    kept = [a for a in attempts if not a.rejected and not (a.passed and a.project.fingerprint in disproved)]
+    kept = [attempt for attempt in attempts if not attempt.rejected and not attempt.lost]
+    kept = [attempt for attempt in kept if not (attempt.passed and attempt.project.fingerprint in disproved)]
     return kept or [attempt for attempt in attempts if not attempt.passed][:1]
 
 
 def best(attempts: Sequence[Attempt]) -> Attempt:
-    """Of equals the latest, though a guess by a rule or a lesson must do better than that to count."""
-    return max(standing(attempts), key=lambda one: (rank(one), one.origin not in ("rule", "lesson"), one.number))
+    """Of equals the latest repair or the first draft. A rule's or a lesson's guess must do better to count."""
+
+    def merit(attempt: Attempt) -> tuple[Rank, bool, int]:
+        order = -attempt.number if attempt.is_draft else attempt.number
+        return rank(attempt), attempt.origin not in ("rule", "lesson"), order
+
+    return max(standing(attempts), key=merit)
 
 
 def current(attempts: Sequence[Attempt], options: Options) -> Attempt:
-    """The attempt to build on or deliver: the best under the ratchet, otherwise the last."""
-    return best(attempts) if options.uses("ratchet") else standing(attempts)[-1]
+    """The attempt to build on or deliver: the best under the ratchet or among candidates, otherwise the last."""
+    return best(attempts) if options.uses("ratchet") or attempts[-1].is_draft else standing(attempts)[-1]
+
+
+def in_hand(attempts: Sequence[Attempt], options: Options) -> Attempt:
+    """The attempt to explain: the latest or, of candidates, the one that was picked."""
+    return current(attempts, options) if attempts[-1].is_draft else attempts[-1]
+
+
+def lost_checks(base: Attempt, attempt: Attempt, excused: Collection[str]) -> list[str]:
+    """Fixing two tests and breaking one is no gain. A test's parameters may be named anew in each run."""
+    if attempt.passed:
+        return []
+    failed = attempt.tests.having("failed") if attempt.tests else set()
+    fewer = Counter(map(function_of, base.passing)) - Counter(map(function_of, attempt.passing))
+    lost = [name for name in base.passing - attempt.passing if name in failed or function_of(name) in fewer]
+    return sorted(name for name in lost if function_of(name) not in excused)
 
 
 def is_regression(attempt: Attempt, attempts: Sequence[Attempt]) -> bool:
     earlier = [other for other in attempts[: attempt.number - 1] if not other.passed]
-    return bool(earlier) and not attempt.confirmation and rank(attempt) < rank(best(earlier))
+    if not earlier or attempt.confirmation or attempt.is_draft:
+        return False
+    return bool(attempt.lost) or rank(attempt) < rank(best(earlier))

@@ -57,9 +57,9 @@ def _stdout(attempt: Attempt) -> str:
 def _loaded(attempt: Attempt) -> tuple[bool, int]:
     """How far the test runner got: whether it started, and how few files it could not load."""
     tests = attempt.tests
-    if tests is None:
+    if tests is None or any(test.endswith("conftest.py") for test in tests.outcomes):
         return False, 0
-    return True, 0 if tests.collected else -len(tests.failures)
+    return True, -sum("::" not in test for test in tests.having("failed"))
 
 
 def _failing_test(attempt: Attempt) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import zip_longest
 
+from ..kinds.entry import TESTS_AFTER
 from ..state.attempt import Attempt, Check, Criterion, Execution
 from ..state.diagnosis import Reference
 from ..state.history import History
@@ -17,12 +18,12 @@ _WORD = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 Words = list[str | None]
 
 
-def stable_behaviour(first: Attempt, second: Attempt) -> dict[str, object]:
-    """The fields of a `Reference` that two runs agree on. With tests, the tests are the standard."""
+def stable_behaviour(first: Attempt, second: Attempt, command: str) -> dict[str, object]:
+    """The fields of a `Reference` that two runs agree on. Under a test command, the tests are the standard."""
     one, two = first.execution, second.execution
     if not (one and two and second.passed):
         return {}
-    if one.tests:
+    if one.tests and not command.endswith(TESTS_AFTER):
         return {"passed": True}
     lines, lines_again = _lines(one.stdout), _lines(two.stdout)
     texts = [path for path in one.written if path.endswith(_COMPARED)]
@@ -56,7 +57,11 @@ def departure_from_reference(attempt: Attempt, history: History, read: Callable[
     difference = _difference(reference, attempt.execution, read)
     if not difference and not reference.confirms:
         return attempt
-    check = Check(criterion=Criterion(kind="reference", subject=releases), met=not difference, detail=difference)
+    check = Check(
+        criterion=Criterion(kind="reference", subject=releases, source="generated"),
+        met=not difference,
+        detail=difference,
+    )
     rejected = f"it changes the results: with {releases} the original code {difference}" if difference else ""
     return attempt.model_copy(update={"checks": [*attempt.checks, check], "rejected": rejected})
 

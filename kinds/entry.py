@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
-from ..state.paths import is_test_file, runs_tests
+from ..state.paths import is_test_file, is_test_module, runs_tests
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME, read_record, run_line
 
@@ -31,7 +31,7 @@ def how_to_run(files: ProjectFiles, with_tests: bool) -> tuple[str, str]:
         package = PurePosixPath(entry_point).parent.as_posix()
         if entry_point.endswith("/__main__.py"):
             command = shlex.join(["python", "-m", package.removeprefix("src/").replace("/", ".")])
-    if with_tests and has_tests and not runs_tests(command):
+    if with_tests and any(map(is_test_module, files.python)) and not runs_tests(command):
         command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else PYTEST
     if not entry_point and not command:
         example = "pytest -q" if has_tests else "python your_script.py"

@@ -9,7 +9,7 @@ from ..state.project import digest_of
 from ..state.run import Usage
 from .models import Models
 from .prompt import estimated_tokens, size_of
-from .request import ModelRequest
+from .request import ModelRequest, RequestRefused
 from .structured import Parsed, parse_object
 
 TRIES = 3
@@ -21,6 +21,10 @@ class OutOfTokens(Exception):
 
 class NoUsableReply(Exception):
     """The model was asked `TRIES` times. The message says what was wrong with its last reply."""
+
+
+NO_ANSWER = (NoUsableReply, OutOfTokens, RequestRefused)
+"""What a run can go on after, when the role is the tester or the judge. An outage stops it, to be resumed."""
 
 
 class Journal(Protocol):
@@ -57,8 +61,11 @@ class Caller:
     def ask_for(
         self, schema: type[Parsed], request: ModelRequest, accept: Callable[[Parsed], Parsed] | None = None
     ) -> Parsed:
-        """`accept` may correct the object, or raise ValueError with the reason to ask again."""
-        asking = replace(request, schema=schema)
+        """`accept` may correct the object, or raise ValueError with the reason to ask again.
+
+        A request's own schema, which may ask for fewer fields, is the one that goes out.
+        """
+        asking = replace(request, schema=request.schema or schema)
         for _ in range(TRIES):
             call = self.ask(asking)
             try:

@@ -16,7 +16,7 @@ from ..state.text import storable, without_secrets
 from .api_failures import ApiFailure, classify, empty_reply
 from .dialect import Dialect, lower_cap
 from .prompt import Prompt, size_of
-from .request import ModelRequest
+from .request import ModelRequest, RequestRefused
 from .transport import Answer, Transport
 
 _BACKOFF_SECONDS = (0.5, 1, 2, 4)
@@ -90,7 +90,8 @@ class Connection:
         if cap := lower_cap(failure.complaint, min(request.reply_cap, self.dialect.reply_cap)):
             return replace(request, reply_cap=cap)
         if not self._shrink(request.prompt, sent, size_of(sent) * 6 // 10):
-            raise self._unavailable(f"The prompt does not fit the model's context, even trimmed. {failure.sentence}")
+            sentence = f"The prompt does not fit the model's context, even trimmed. {failure.sentence}"
+            raise RequestRefused(self._scrub(sentence))
         return request
 
     def _recover(self, failure: ApiFailure, request: ModelRequest, body: dict[str, Any], waits: list[float]) -> None:
@@ -102,7 +103,9 @@ class Connection:
         if failure.kind == "bad request" and "response_format" in body:
             self.dialect.loosen_structure()
             return
-        if failure.kind == "bad request" or not waits:
+        if failure.kind == "bad request":
+            raise RequestRefused(self._scrub(failure.sentence))
+        if not waits:
             raise self._unavailable(failure.sentence)
         if failure.kind == "empty reply":
             # Some servers ignore `stream`; under a schema, others put a reasoning model's answer among its thoughts.

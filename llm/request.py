@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from ..state.errors import UnavailableError
 from ..state.options import Role
 from .prompt import Prompt
 
@@ -16,3 +17,7 @@ class ModelRequest:
     temperature: float | None = None
     strong: bool = False
     reply_cap: int = 16_384
+
+
+class RequestRefused(UnavailableError):
+    """The endpoint works, and will not take this request."""

@@ -1,12 +1,14 @@
 """Analyse: reduce an attempt's output to a short failure, and gather evidence."""
 
 from ..diagnosis.analysis import diagnose, needs_permission
+from ..judging.ranking import in_hand
 from ..state.run import RunState, Update
 from .services import Services
 
 
 def analyser(state: RunState, services: Services) -> Update:
-    diagnosis, reference = diagnose(services.files(state.latest.project), state.history, services.monitor(state))
+    attempt = in_hand(state.attempts, state.options)
+    diagnosis, reference = diagnose(attempt, services.files(attempt.project), state.history, services.monitor(state))
     others = [known for known in state.diagnoses if known.attempt != diagnosis.attempt]
     return {
         "diagnoses": [*others, diagnosis],

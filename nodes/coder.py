@@ -5,22 +5,26 @@ from functools import partial
 from ..authoring.changes import change_as_repair
 from ..authoring.drafting import Drafter
 from ..dependencies.needs import likely_needed
-from ..llm.caller import NoUsableReply
+from ..llm.caller import NoUsableReply, OutOfTokens
 from ..repair.edits import Refused, apply_repair
 from ..repair.refusals import vet
 from ..repair.stalls import HOT
 from ..state.attempt import Repair
 from ..state.run import RunState, Update
+from ..state.spec import Spec
 from .services import Services
 
 
 def coder(state: RunState, services: Services) -> Update:
     """A repair is applied whole, or refused with a reason that the next prompt carries."""
     if state.repair is not None:
-        return _apply(state.repair, state, services)
+        return _apply(state.repair, state.spec, state, services)
     assert state.plan is not None
-    if state.spec.changes_behaviour:
-        return {"iterations": 1} | _apply(change_as_repair(state.plan, state.goal), state, services)
+    if state.spec.plans_a_change:
+        repair = change_as_repair(state.plan, state.goal)
+        return {"iterations": 1} | _apply(repair, state.spec.for_first_draft(), state, services)
+    if state.attempts:
+        return _another_candidate(state, services)
     drafter, given = Drafter(services.caller, state.spec), services.files(state.project)
     # Packages are installed while the model writes, unless the model is SAGE's own and needs the same cores.
     early = likely_needed(given, state.spec) if services.settings.endpoint.base_url else []
@@ -29,16 +33,25 @@ def coder(state: RunState, services: Services) -> Update:
     return {"project": project, "iterations": 1, "warnings": state.warned(*drafter.warnings)}
 
 
-def _apply(repair: Repair, state: RunState, services: Services) -> Update:
+def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
     base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
-    drafter = Drafter(services.caller, state.spec, HOT if repair.hot else None, repair.strong)
+    drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong)
     rewrite = partial(drafter.rewrite, failure=diagnosis.failure if diagnosis else None, cause=repair.result.root_cause)
     try:
         if repair.redraft:
             project = drafter.draft(base, [repair.result.root_cause])
         else:
-            project = apply_repair(repair, base, state.spec, rewrite)
-        vet(repair, services.files(project), state.spec, state.history)
+            project = apply_repair(repair, base, spec, rewrite)
+        vet(repair, services.files(project), spec, state.history)
     except (Refused, NoUsableReply) as error:
         return state.refusing(repair, str(error))
     return {"project": project, "repair": repair, "warnings": state.warned(*drafter.warnings)}
+
+
+def _another_candidate(state: RunState, services: Services) -> Update:
+    """Without a new draft the last one runs again, and counts as the copy that it is."""
+    drafter = Drafter(services.caller, state.spec, HOT)
+    try:
+        return {"project": drafter.draft(services.files(state.project))}
+    except (NoUsableReply, OutOfTokens):
+        return {"warnings": state.warned("The coder gave fewer drafts than --candidates asks for.")}

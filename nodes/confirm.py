@@ -1,6 +1,7 @@
 """Pick the best attempt, and run exactly those files again with no instrumentation."""
 
-from ..judging.confirmation import run_again
+from ..judging.confirmation import run_again, unexecuted_changes, with_results
+from ..judging.disputes import graded
 from ..judging.ranking import current
 from ..state.run import Delivery, RunState, Update
 from .services import Services
@@ -9,15 +10,21 @@ from .services import Services
 def confirm(state: RunState, services: Services) -> Update:
     if state.awaits_draft:
         return {}
-    best = current(state.attempts, state.options)
+    best, monitor = current(state.attempts, state.options), services.monitor(state)
+    files = services.files(best.project)
     if not best.passed:
         outputs = best.written if state.generated else {}
         delivery = Delivery(attempt=best.number, verified=False, outputs=outputs, criteria=state.criteria)
         return {"delivery": delivery, "stop_reason": state.stop_reason or "max_iterations"}
-    again = run_again(best, services.blobs, services.monitor(state))
+    again = run_again(best, files, monitor)
     if not again.clean.passed:
-        failed = again.clean.model_copy(update={"confirmation": True, "repair": best.repair})
+        failed = again.clean.model_copy(update={"confirmation": True, "repair": best.repair, "project": best.project})
         return {"attempts": [*state.attempts, failed], "delivery": None}
-    delivery, warnings = again.delivery(best.number, state.criteria)
+    if again.failed_tests:
+        flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
+        return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
+    delivery = again.delivery
+    if state.spec.changes_behaviour:
+        delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
     reason = "already_works" if state.spec.only_repairs and best.number == 1 else "verified"
-    return {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*warnings)}
+    return {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*again.warnings)}

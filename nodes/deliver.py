@@ -2,31 +2,26 @@
 
 from pathlib import Path
 
-from ..diagnosis.shortfalls import shortfalls
-from ..judging.caveats import caveats
+from ..diagnosis.outcome import concluded
 from ..state.run import RunState, Update
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
-from ..workspace.files import ProjectFiles
+from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import handed_over
 from .services import Services
 
 
 def deliver(state: RunState, services: Services) -> Update:
-    delivery = state.delivery
-    if delivery is None:
+    if state.delivery is None:
         return {"status": "failed", "unmet": ["no project was written"]}
-    attempt = state.attempt(delivery.attempt)
-    files = services.files(attempt.project)
-    delivery = delivery.model_copy(update={"caveats": caveats(attempt, files, state.spec, state.history)})
-    update: Update = {
-        "delivery": delivery,
-        "status": "verified" if delivery.verified else "failed",
-        "unmet": shortfalls(attempt, files, state.spec, state.history),
-        "warnings": state.warned(*delivery.caveats),
-    }
-    state = state.model_copy(update=update)
+    attempt = state.attempt(state.delivery.attempt)
+    delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
+    update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats)}
     files = handed_over(attempt, delivery, state.spec, services.blobs)
+    if not state.generated:
+        original = services.files(state.attempt(1).project)
+        update |= {"changed_files": files.changed_from(original), "diff": diff(original, files)}
+    state = state.model_copy(update=update)
     if services.settings.apply:
         return update | _apply(files, state, services)
     if services.settings.output_dir:

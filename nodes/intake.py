@@ -3,6 +3,7 @@
 from ..dependencies.existing import ExistingDependencies
 from ..judging.criteria import first_criteria
 from ..state.run import RunState, Update
+from ..state.suite import Suite
 from ..workspace.handover import RECORD_NAME, read_record
 from ..workspace.suites import belongs_to_the_tests, protected_tests
 from .services import Services
@@ -14,13 +15,12 @@ def intake(state: RunState, services: Services) -> Update:
     record, dependencies = read_record(files.get(RECORD_NAME)), ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
     notes = [*dependencies.declared.notes, *dependencies.assumptions()]
-    if any(path.endswith(".py") for path in tests) and not state.command:
-        notes.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
     return {
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
-        "protected": sorted({*state.protected, *record.inputs, *protected_tests(tests, spec)}),
+        "protected": sorted({*state.protected, *record.inputs, *protected_tests(tests, spec.command)}),
         "vouched_for": dependencies.declared.requirements,
-        "iterations": 0 if spec.changes_behaviour else 1,
+        "iterations": 0 if spec.plans_a_change else 1,
+        "suite": Suite(pending=spec.only_repairs and spec.changes_behaviour and spec.has_tester),
         "warnings": state.warned(*notes),
     }

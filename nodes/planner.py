@@ -4,30 +4,40 @@ from dataclasses import replace
 from functools import partial
 
 from ..authoring.briefs import change_prompt, planner_prompt
-from ..authoring.changes import accepted_change, after_baseline
+from ..authoring.changes import accepted_change, after_baseline, still_expected
 from ..authoring.criteria import criteria_for
-from ..authoring.plans import accepted_plan
-from ..judging.criteria import expectations
+from ..authoring.plans import accepted_plan, schema_for
+from ..judging.criteria import users_expectations
+from ..judging.layout import folder_for_tests
 from ..llm.request import ModelRequest
+from ..state.paths import is_test_file
 from ..state.replies import Plan
 from ..state.run import RunState, Update
+from ..state.suite import Suite
 from .services import Services
 
 
 def planner(state: RunState, services: Services) -> Update:
     """Plan a new project, or a narrow change to one whose present behaviour is known."""
-    if state.spec.changes_behaviour:
+    if state.spec.plans_a_change:
         return _plan_change(state, services)
-    users = expectations(state.options.expect_files, state.options.expect_output)
-    request = ModelRequest("planner", planner_prompt(replace(state.spec, criteria=users)))
-    plan = services.caller.ask_for(Plan, request, partial(accepted_plan, spec=state.spec))
-    return {"plan": plan, "criteria": criteria_for(plan, state.goal, state.options, state.protected)}
+    spec = replace(state.spec, criteria=users_expectations(state.options))
+    request = ModelRequest("planner", planner_prompt(spec), schema_for(spec))
+    plan = services.caller.ask_for(Plan, request, partial(accepted_plan, spec=spec))
+    criteria = criteria_for(plan, spec.goal, spec.options, spec.protected)
+    return {"plan": plan, "criteria": criteria, "suite": Suite(pending=spec.has_tester)}
 
 
 def _plan_change(state: RunState, services: Services) -> Update:
     files = services.files(state.project)
-    spec, warnings = after_baseline(state.attempt(1), files, state.spec)
-    request = ModelRequest("planner", change_prompt(spec, files))
+    spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, state.criteria))
+    request = ModelRequest("planner", change_prompt(spec, files), schema_for(spec))
     plan = services.caller.ask_for(Plan, request, partial(accepted_change, spec=spec, files=files))
-    criteria = criteria_for(plan, spec.goal, spec.options, spec.protected, spec.criteria)
-    return {"plan": plan, "criteria": criteria, "command": spec.command, "warnings": state.warned(*warnings)}
+    kept, warnings = still_expected(spec.criteria, plan, spec.goal)
+    changes_code = not all(is_test_file(file.path) for file in plan.files)
+    return {
+        "plan": plan,
+        "criteria": criteria_for(plan, spec.goal, spec.options, spec.protected, kept),
+        "suite": Suite(pending=spec.has_tester and changes_code, folder=folder_for_tests(files)),
+        "warnings": state.warned(*warnings),
+    }

@@ -1,4 +1,4 @@
-"""The user approves, edits or rejects the plan."""
+"""The user approves, edits or rejects the plan and its tests."""
 
 from typing import Literal
 
@@ -7,8 +7,10 @@ from pydantic import BaseModel
 
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import validated
+from ..authoring.tester import edited_suite
 from ..state.replies import Plan
 from ..state.run import RunState, Update
+from ..state.suite import Suite
 from .services import Services
 
 
@@ -16,6 +18,8 @@ class Decision(BaseModel):
     action: Literal["approve", "edit", "reject"]
     plan: Plan | None = None
     """The edited plan."""
+    tests: dict[str, str] | None = None
+    """The edited tests, all of them, by path."""
 
 
 def review(state: RunState, services: Services) -> Update:
@@ -23,12 +27,17 @@ def review(state: RunState, services: Services) -> Update:
     assert state.plan is not None
     question = {
         "plan": state.plan.model_dump(mode="json"),
-        "answer_with": '{"action": "approve|edit|reject", "plan": ...}',
+        "tests": state.suite.files,
+        "answer_with": '{"action": "approve|edit|reject", "plan": ..., "tests": ...}',
     }
     decision = Decision.model_validate(interrupt(question))
     if decision.action == "reject":
         return {"stop_reason": "plan_rejected"}
-    if decision.plan is None:
-        return {}
-    plan = validated(decision.plan, state.spec)
-    return {"plan": plan, "criteria": criteria_for(plan, state.goal, state.options, state.protected)}
+    plan = state.plan if decision.plan is None else validated(decision.plan, state.spec)
+    suite = state.suite if decision.tests is None else edited_suite(state.suite, decision.tests)
+    if plan.interface != state.plan.interface and suite.files == state.suite.files and state.spec.has_tester:
+        suite = Suite(pending=True)  # they were written for the old interface
+    update: Update = {"reviewed": True, "suite": suite}
+    if decision.plan is not None:
+        update |= {"plan": plan, "criteria": criteria_for(plan, state.goal, state.options, state.protected)}
+    return update

@@ -1,22 +1,31 @@
-"""Monitor: compile, run, apply the oracle and record an attempt."""
+"""Monitor: compile, run and test the project, and record an attempt."""
 
-from ..judging.reach import reach_after
-from ..judging.references import departure_from_reference
+from dataclasses import replace
+
+from ..judging.candidates import with_agreement
+from ..judging.disputes import graded
+from ..judging.validation import validate
+from ..repair.suspicion import with_signs
+from ..state.attempt import Attempt
 from ..state.run import RunState, Update
+from ..state.spec import Spec
+from ..state.suite import Suite
 from .services import Services
 
 
 def validator(state: RunState, services: Services) -> Update:
-    # `sage check` has no confirming run, so its one run must be uninstrumented.
-    watched = state.options.uses("evidence") and not state.spec.runs_once
-    files = services.files(state.project)
-    attempt = services.monitor(state).run(files, state.environment, "on" if watched else "off")
-    if state.repair:
-        base = state.attempt(state.repair.base)
-        attempt = attempt.model_copy(update={"reach": reach_after(base, attempt, services.files(base.project), files)})
-    attempt = attempt.model_copy(update={"repair": state.repair})
-    if state.awaits_draft:
-        attempt = attempt.model_copy(update={"rejected": "the requested change has not been made"})
-    else:
-        attempt = departure_from_reference(attempt, state.history, services.blobs.get)
-    return {"attempts": [*state.attempts, attempt], "repair": None}
+    files, monitor = services.files(state.project), services.monitor(state)
+    attempt = validate(files, state.environment, state.repair, state.history, monitor)
+    attempt = with_signs(attempt, files, state.history, monitor)
+    if _hint_describes_a_bug(attempt, state.spec):
+        spec = replace(state.spec, goal="\n".join(state.hints))
+        attempts = [graded(attempt, spec, state.history)]
+        return {"attempts": attempts, "goal": spec.goal, "suite": Suite(pending=spec.has_tester)}
+    attempts = [*state.attempts, attempt]
+    return {"attempts": with_agreement(attempts) if state.options.candidates > 1 else attempts, "repair": None}
+
+
+def _hint_describes_a_bug(attempt: Attempt, spec: Spec) -> bool:
+    """A project that runs has no failure for the hint to be about."""
+    may_repair = spec.only_repairs and spec.options.adaptive and spec.options.use_model
+    return may_repair and bool(spec.hints) and attempt.number == 1 and attempt.passed

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of
+from ..judging.layout import generated_tests
 from ..state.attempt import Repair
 from ..state.diagnosis import Failure
 from ..state.errors import InputError
-from ..state.paths import clashes, is_test_file, plain_path
+from ..state.paths import clashes, is_test_file, is_test_module, plain_path
 from ..state.project import Project
 from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import parse_requirement, suggested_requirement
@@ -58,16 +59,29 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
 def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:
     """Raises ValueError for a path that leads out of the project, or that no repair may touch."""
     path = path if path in files else plain_path(path)
-    if path in spec.protected or path == RECORD_NAME:
-        raise ValueError(f"{path} is the user's own and may not be changed")
-    are_fixed = spec.only_repairs or any(map(is_test_file, spec.protected))
-    if decides_the_tests(path, files) and spec.judged_by_tests and are_fixed:
-        raise ValueError(f"{path} would change the user's tests, which judge the project")
+    if path not in spec.open_files:
+        _check_unprotected(path, files, spec)
     if path not in files and (left := spec.left_out_as(path)):
         raise ValueError(f"the user already has {left}, which SAGE left out and may not replace")
     if path not in files and (other := next((other for other in files if clashes(path, other)), None)):
         raise ValueError(f"{path} clashes with {other}")
     return path
+
+
+def _check_unprotected(path: str, files: ProjectFiles, spec: Spec) -> None:
+    """A new test may be added. No test may be edited, nor what decides how the tests run."""
+    if path in spec.protected or path == RECORD_NAME:
+        raise ValueError(f"{path} is the user's own and may not be changed")
+    generated = generated_tests(files, spec)
+    if path in generated:
+        raise ValueError(f"{path} is a test, which no repair may change")
+    if spec.options.adaptive and is_test_module(path) and path not in files:
+        return
+    has_users_tests = spec.judged_by_tests and (spec.only_repairs or any(map(is_test_file, spec.protected)))
+    if has_users_tests and decides_the_tests(path, files):
+        raise ValueError(f"{path} would change the user's tests, which judge the project")
+    if generated and PurePosixPath(path).name == "conftest.py":
+        raise ValueError(f"{path} would change how the tests run")
 
 
 def with_real_paths(result: FeedbackResult, files: ProjectFiles, failure: Failure) -> FeedbackResult:

@@ -1,23 +1,22 @@
 """Reasons not to run a repaired project at all."""
 
 import ast
-import re
 
 from ..source.syntax import parse
 from ..state.attempt import Repair
 from ..state.history import History
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import coders_tests
 from .edits import Refused
 
 _RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".dat", ".log")
-_COSMETIC_REQUEST = re.compile(r"comment|format|indent|whitespace|pep.?8|style|licen[cs]e|header|quotes", re.IGNORECASE)
 
 
 def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> None:
     """Raises Refused."""
     base, original = history.attempt(repair.base), after.of(history.attempt(1).project)
-    if spec.changes_behaviour and _is_as_it_came(after, original, spec.goal):
+    if spec.changes_behaviour and _is_as_it_came(after, original, spec):
         raise Refused("it leaves the project as it was, without the requested change")
     if spec.options.uses("stalls"):
         fingerprint = after.project.fingerprint
@@ -46,9 +45,12 @@ def _lost_data(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> str |
     return None
 
 
-def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, request: str) -> bool:
-    changed = files.changed_from(original)
-    if _COSMETIC_REQUEST.search(request):
+def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> bool:
+    """New tests are no change, unless the plan lists them. Nor are comments, unless the request is for no more."""
+    planned = [file.path for file in spec.plan.files] if spec.plan else []
+    unasked = coders_tests(files, spec.options).keys() - planned
+    changed = [path for path in files.changed_from(original) if path not in unasked]
+    if spec.plan and spec.plan.keeps_behaviour:
         return not changed
     return all(
         path in original and path in files and _same_code(original.text(path), files.text(path), path)

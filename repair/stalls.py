@@ -26,7 +26,7 @@ def stall_count(history: History) -> int:
 def is_progress(attempt: Attempt, history: History) -> bool:
     """It ranks higher than all before it, or as high with a failure not seen before, which rules out oscillation."""
     earlier = [other for other in history.attempts[: attempt.number - 1] if not other.passed]
-    if attempt.rejected or attempt.passed:  # the loop goes on after a pass only when confirm disproved it
+    if attempt.rejected or attempt.lost or attempt.passed:  # the loop goes on after a pass only if it was disproved
         return False
     if all(other.rejected for other in earlier):
         return True

@@ -2,11 +2,10 @@
 
 from ..config import Config
 from ..diagnosis.failures import describe
+from ..diagnosis.outcome import concluded
 from ..diagnosis.remedies import with_remedy
-from ..diagnosis.shortfalls import shortfalls
 from ..graph.session import Session
 from ..graph.steps import as_step
-from ..judging.caveats import caveats
 from ..llm.models import Models
 from ..nodes.intake import intake
 from ..nodes.sandbox import sandbox
@@ -14,7 +13,7 @@ from ..nodes.validator import validator
 from ..sandbox.scratch import scratch_folder
 from ..state.diagnosis import Diagnosis
 from ..state.observer import Observer
-from ..state.run import Result, RunState
+from ..state.run import Delivery, Result, RunState
 from ..store.store import Store
 from ..workspace.files import ProjectFiles
 from .activity import result_of
@@ -33,7 +32,7 @@ def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Resu
         if not attempt.passed:
             failure = with_remedy(describe(attempt, files), attempt, files, state.spec, settings)
             state.diagnoses = [Diagnosis(attempt=1, failure=failure)]
-        state.status, state.stop_reason = ("verified", "verified") if attempt.passed else ("failed", "check_failed")
-        state.unmet = shortfalls(attempt, files, state.spec, state.history)
-        state.warnings = state.warned(*caveats(attempt, files, state.spec, state.history))
+        delivery, fields = concluded(Delivery(attempt=1, verified=attempt.passed), files, state.spec, state.history)
+        fields.setdefault("stop_reason", "verified" if attempt.passed else "check_failed")
+        state = state.model_copy(update=fields | {"warnings": state.warned(*delivery.caveats)})
     return result_of(state, "", session.isolation), state

@@ -32,14 +32,16 @@ def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[
     produced = {
         "": ("task", "goal", "options", "inputs"),
         "planner": ("plan", "criteria"),
-        "review": ("plan", "criteria"),
+        "tester": ("suite",),
+        "judge": ("suite", "criteria"),
+        "review": ("plan", "criteria", "suite"),
         "intake": ("project", "command", "criteria"),
         "coder": ("project",),
         "sandbox": ("environment",),
         "feedback": ("repair",),
         "confirm": ("delivery",),
         "knowledge": ("learnt",),
-        "deliver": ("status", "output_dir", "unmet", "warnings"),
+        "deliver": ("status", "output_dir", "unmet", "warnings", "assurance", "checks"),
     }.get(state.node, ())
     record = {"format": FORMAT_VERSION, "run_id": run.id, "summary": entry_for(state).headline}
     record |= {name: whole[name] for name in ("step", "node", "iterations", "usage", "stop_reason", *produced)}

@@ -63,6 +63,10 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         hints=[without_secrets(hint, keys) for hint in request.hints],
         warnings=list(request.warnings),
     )
+    if state.spec.only_repairs and state.goal and not state.options.use_model:
+        raise InputError("--bug needs a model, to read the description; leave out --no-model.")
+    if state.options.candidates > 1 and not (state.generated and state.options.adaptive):
+        state.warnings.append("--candidates applies only to a new project under the adaptive strategy, and is ignored.")
     settings = checked_settings(request.settings, state)
     settings = with_output_folder(settings, state) if request.delivers else settings
     try:
@@ -164,7 +168,7 @@ def _select_source(source: Path | None) -> Selection:
 
 def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     if not state.command:
-        entry_point, command = how_to_run(files, with_tests=state.spec.changes_behaviour)
+        entry_point, command = how_to_run(files, with_tests=state.options.adaptive or state.spec.plans_a_change)
         project = state.project.model_copy(update={"entry_point": entry_point})
         state = state.model_copy(update={"project": project, "command": command})
     # Skipping it would let a repair install a stranger's package of the same name from the index.

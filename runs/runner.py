@@ -10,6 +10,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from ..authoring.plans import validated
+from ..authoring.tester import edited_suite
 from ..config import Config
 from ..graph.build import build
 from ..graph.session import Session
@@ -173,6 +174,10 @@ def checked_decision(decision: Decision, state: RunState) -> dict[str, Any]:
             validated(decision.plan, state.spec)
     except ValueError as error:
         raise InputError(f"The edited plan cannot be used: {error}.") from error
+    try:
+        edited_suite(state.suite, decision.tests or {})
+    except ValueError as error:
+        raise InputError(f"The edited tests cannot be used: {error}.") from error
     return decision.model_dump(mode="json")
 
 

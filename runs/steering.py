@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..authoring.criteria import criteria_for
+from ..authoring.plans import with_checked_quotes
 from ..config import Config
 from ..dependencies.needs import dependencies_of
 from ..graph.routes import reentry
@@ -15,7 +16,8 @@ from ..state.errors import InputError
 from ..state.options import Options, Settings
 from ..state.replies import FeedbackResult
 from ..state.requirements import is_suggestible
-from ..state.run import RunState
+from ..state.run import Result, RunState
+from ..state.suite import Suite
 from ..state.text import storable, with_lf
 from ..workspace.files import Bodies, ProjectFiles
 
@@ -60,6 +62,7 @@ class Steering:
             "stop_reason": "",
             "delivery": None,
             "unmet": [],
+            **Result().model_dump(include={"assurance", "checks", "changed_files", "diff", "pins"}),
         }
         if self != Steering():
             update["steered_at"] = state.iterations
@@ -92,6 +95,9 @@ def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState
     plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, state.plan.requirements))})
     criteria = criteria_for(plan, state.goal, options, state.protected)
     state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
+    state = state.model_copy(
+        update={"plan": with_checked_quotes(plan, state.spec), "suite": Suite(pending=state.spec.has_tester)}
+    )
     if state.awaits_draft:
         return state
     project = dependencies_of(ProjectFiles(state.project, bodies), state.spec).settled()

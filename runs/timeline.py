@@ -1,14 +1,17 @@
 """Each step of a run in words, for live progress, `sage show` and the app. It reads state and runs nothing."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..diagnosis.failures import where
 from ..judging.ranking import current, is_regression
+from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Repair
 from ..state.project import Project
 from ..state.run import RunState
+from ..state.suite import Ruling
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
 from .verdict import STOP_REASONS, confirmed_by
@@ -53,8 +56,45 @@ def _planner(state: RunState) -> Entry:
     return Entry(", ".join(file.path for file in state.plan.files), details=musts)
 
 
+def _tester(state: RunState) -> Entry:
+    suite = state.suite
+    if suite.rulings:
+        return Entry(f"updated {counted(len(suite.updated), 'old test')}", details=suite.updated)
+    if not suite.files and not suite.proposals:
+        return Entry("gave no usable tests", "setback")
+    details = [f"proposes to update {test}" for test in suite.proposals]
+    if state.attempts:
+        failing = sum(check.criterion.kind == "test" for check in state.attempt(1).unmet)
+        details.insert(0, f"failing on the project as it came: {failing}")
+    written = counted(sum(len(cases_in(text)) for text in suite.files.values()), "test")
+    return Entry(
+        f"wrote {written} in {', '.join(suite.files)}" if suite.files else "wrote no new test", details=details
+    )
+
+
+def _judge(state: RunState) -> Entry:
+    rulings = [ruling for ruling in state.suite.rulings if ruling.step == state.step]
+    details = [f"{words_for(ruling)}: {ruling.reason}" for ruling in rulings]
+    if any(ruling.outcome == "upheld" and ruling.about == "repair" for ruling in rulings):
+        return Entry("refused the repair", "setback", details)
+    counts = Counter(ruling.outcome for ruling in rulings)
+    headline = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return Entry(headline, "bad" if counts["upheld"] else "plain", details)
+
+
+def words_for(ruling: Ruling) -> str:
+    if ruling.about == "repair":
+        findings = {"upheld": "hides the problem", "withdrawn": "is honest", "undecided": "may hide the problem"}
+        return f"the repair {findings[ruling.outcome]}"
+    if ruling.about == "old test":
+        return f"{ruling.check} {'is to be updated' if ruling.outcome == 'withdrawn' else 'stays as it is'}"
+    findings = {"upheld": "stands", "withdrawn": "is withdrawn", "undecided": "is undecided"}
+    subject = ruling.check if ruling.about == "test" else f"that it {ruling.check}"
+    return f"{subject} {findings[ruling.outcome]}"
+
+
 def _coder(state: RunState) -> Entry:
-    if not state.attempts or (state.repair and state.repair.redraft):
+    if not state.refused and (state.repair is None or state.repair.redraft):
         lines = sum(text.count("\n") for text in state.project.files.values())
         return Entry(f"wrote {counted(len(state.project.files), 'file')}, {counted(lines, 'line')}")
     if state.refused:
@@ -82,32 +122,38 @@ def _outcome(attempt: Attempt) -> str:
     outcome = f"stopped at {execution.limit}" if execution.limit else f"exit {execution.exit_code}"
     if tests:
         outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
-    if attempt.unmet and not execution.exit_code:
-        outcome += f", {counted(len(attempt.unmet), 'check')} unmet"
+    if acceptance := [check.met for check in attempt.checks if check.criterion.kind == "test"]:
+        outcome += f", {sum(acceptance)} of {counted(len(acceptance), 'acceptance test')} pass"
+    unmet = [check for check in attempt.unmet if check.criterion.kind != "test"]
+    if unmet and not execution.exit_code:
+        outcome += f", {counted(len(unmet), 'check')} unmet"
     return outcome
 
 
 def _validator(state: RunState) -> Entry:
     attempt = state.latest
-    if state.awaits_draft:
+    if state.spec.changes_behaviour and attempt.number == 1:
         return Entry(f"before the change: {_outcome(attempt)}")
     headline = f"attempt {attempt.number}: {_outcome(attempt)}"
     if attempt.rejected:
         return Entry(f"{headline}, rejected", "setback")
+    if attempt.signs:
+        return Entry(f"{headline}, with signs of hiding", details=[sign.text for sign in attempt.signs])
     return Entry(headline, "good" if attempt.passed else "bad")
 
 
 def _analyser(state: RunState) -> Entry:
-    failure = state.diagnoses[-1].failure
+    diagnosis = state.diagnoses[-1]
+    attempt, failure = state.attempt(diagnosis.attempt), diagnosis.failure
     details = list(filter(None, [where(failure), failure.remedy]))
-    details += [
-        f"it gets past this with {', '.join(reference.releases)}"
-        for reference in state.references
-        if reference.attempt == state.latest.number and reference.bounds
-    ]
-    worse = state.latest.rejected or (state.options.uses("ratchet") and is_regression(state.latest, state.attempts))
+    for reference in state.references:
+        if reference.attempt == attempt.number and reference.bounds:
+            details.append(f"it gets past this with {', '.join(reference.releases)}")
+    if attempt.lost:
+        details.append(f"it breaks {', '.join(attempt.lost[:5])}")
+    worse = attempt.rejected or (state.options.uses("ratchet") and is_regression(attempt, state.attempts))
     kept = current(state.attempts, state.options).number
-    if worse and kept != state.latest.number:
+    if worse and kept != attempt.number:
         return Entry(failure.summary, "setback", [*details, f"rolled back to attempt {kept}"])
     return Entry(failure.summary, "bad", details)
 
@@ -134,6 +180,8 @@ def _confirm(state: RunState) -> Entry:
 
 _ENTRIES: dict[str, Callable[[RunState], Entry]] = {
     "planner": _planner,
+    "tester": _tester,
+    "judge": _judge,
     "review": lambda state: Entry("the plan was " + ("rejected" if state.stop_reason else "approved")),
     "intake": lambda state: Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}"),
     "coder": _coder,

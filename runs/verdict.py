@@ -1,6 +1,7 @@
 """The words of a verdict."""
 
 from ..state.attempt import Attempt
+from ..state.text import counted
 
 STOP_REASONS = {
     "verified": "it passed",
@@ -13,6 +14,7 @@ STOP_REASONS = {
     "stalled": "repairs stopped making progress",
     "needs_permission": "the sandbox is what stops it",
     "check_failed": "it failed",
+    "assurance_too_low": "less was shown than --require asks for",
     "changed_meanwhile": "the folder changed meanwhile",
     "awaiting_review": "the plan awaits your review",
     "interrupted": "it was interrupted",
@@ -23,14 +25,10 @@ STOP_REASONS = {
 def confirmed_by(attempt: Attempt) -> list[str]:
     """Everything that held in this attempt, beyond exit code 0."""
     claims = [f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"] if attempt.tests else []
-    met = [check.criterion for check in attempt.checks if check.met]
-    said_better = {"tests"}
+    met = [check.criterion for check in attempt.checks if check.met and check.strength != "empty"]
+    if acceptance := sum(criterion.kind == "test" and criterion.binding for criterion in met):
+        claims.append(f"passes {counted(acceptance, 'acceptance test')}")
+    said_better = {"tests", "test"}
     if any(criterion.kind == "output" for criterion in met):
         said_better.add("any-output")
     return claims + [str(criterion) for criterion in met if criterion.kind not in said_better]
-
-
-def is_proven(attempt: Attempt) -> bool:
-    """Whether anything checked the values that it computes."""
-    met = {check.criterion.kind for check in attempt.checks if check.met and check.criterion.binding}
-    return not met.isdisjoint({"output", "tests", "reference"})

@@ -106,7 +106,7 @@ class Executor:
             "PYTHONUNBUFFERED": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
             "MPLBACKEND": "Agg",
-            "PYTEST_ADDOPTS": "--tb=native",
+            "PYTEST_ADDOPTS": f"--tb=native {program.pytest_options}",
         }
         if program.command or coverage or probe != "off":
             readable.append(PROBE_FOLDER)

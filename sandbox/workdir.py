@@ -34,6 +34,7 @@ class Program:
     """Replaces the time limit of the settings."""
     seconds_per_test: float | None = None
     """A pytest test that runs longer fails, and the others go on."""
+    pytest_options: str = ""
 
 
 @dataclass

@@ -1,10 +1,12 @@
 """One Python file, edited at the positions of its syntax tree so that every other character stays."""
 
 import ast
+import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ..state.text import split_lines
 from .syntax import parse
 
 Positioned = ast.expr | ast.stmt | ast.keyword | ast.alias
@@ -70,7 +72,7 @@ class Source:
         body = self.tree.body[bool(ast.get_docstring(self.tree)) :]
         opening = next((n for n, statement in enumerate(body) if statement not in self.imports), len(body))
         if opening == 0:
-            gap = "\n\n" * isinstance(body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+            gap = "\n\n" if isinstance(body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) else ""
             return self.inserting_before(body[0], line + gap)
         position = self._starts[body[opening - 1].end_lineno or 0] - 1
         return Splice(position, position, f"\n{line}")
@@ -114,3 +116,14 @@ def binding(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[s
         return alias.asname or alias.name, f"{'.' * statement.level}{statement.module or ''}.{alias.name}"
     top = alias.name.partition(".")[0]
     return (alias.asname, alias.name) if alias.asname else (top, top)
+
+
+def changed_statements(old: str, new: str) -> set[int]:
+    """The first line of each statement in `new` that has a new or changed line."""
+    source, lines = Source(new), split_lines(new)
+    starts = set()
+    for kind, _, _, first, last in difflib.SequenceMatcher(None, split_lines(old), lines).get_opcodes():
+        for number in range(first + 1, last + 1):
+            if kind != "equal" and lines[number - 1].strip() and (statement := source.statement_at(number)):
+                starts.add(statement.lineno)
+    return starts

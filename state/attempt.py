@@ -9,6 +9,7 @@ from .replies import FeedbackResult
 
 Origin = Literal["lesson", "rule", "model", "user"]
 Stage = Literal["install", "compile", "run", "finished"]
+CheckSource = Literal["user", "goal", "generated", "smoke"]
 Limit = Literal["time", "memory", "processes", "file size"]
 
 
@@ -87,6 +88,9 @@ class TestCounts(Frozen):
     own_skips: list[str] = []
     """Ids skipped by a call in the tests' own code, and not by a marker, a decorator or the code under test."""
 
+    def having(self, outcome: str) -> set[str]:
+        return {test for test, found in self.outcomes.items() if found == outcome}
+
 
 class Execution(Frozen):
     exit_code: int
@@ -117,9 +121,13 @@ class Execution(Frozen):
 
 
 class Criterion(Frozen):
-    kind: Literal["file", "output", "any-output", "tests", "inputs", "threads", "reference"]
+    kind: Literal["file", "output", "any-output", "tests", "inputs", "threads", "reference", "test"]
+    """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
     binding: bool = True
+    source: CheckSource = "goal"
+    disputable: bool = False
+    """Whether it may itself be wrong, so that a failure goes to the judge first."""
 
     def __str__(self) -> str:
         return {
@@ -127,6 +135,7 @@ class Criterion(Frozen):
             "output": f'prints "{self.subject}"',
             "any-output": "prints something",
             "tests": "runs all its tests",
+            "test": f"passes {self.subject}",
             "inputs": "leaves the protected files unchanged",
             "threads": "has no thread that crashes",
             "reference": f"gives the same output as under {self.subject}",
@@ -137,6 +146,22 @@ class Check(Frozen):
     criterion: Criterion
     met: bool
     detail: str = ""
+    evidence: str = ""
+    """What happened in a test that failed."""
+    skipped: bool = False
+    disputed: bool = False
+    """It failed, and the judge has not yet said whether the program or the check is wrong."""
+    strength: Literal["empty", "guard", "proof"] = "guard"
+    """What a pass shows. A program that does nothing passes an empty test. Only a proof earns 'tested'."""
+
+    @property
+    def name(self) -> str:
+        return self.criterion.subject if self.criterion.kind == "test" else str(self.criterion)
+
+    @property
+    def is_specific(self) -> bool:
+        """One test or expectation, and not a rule that every run must keep."""
+        return self.criterion.kind in ("file", "output", "any-output", "test")
 
     def __str__(self) -> str:
         return f"{self.criterion} ({self.detail})" if self.detail else str(self.criterion)
@@ -169,6 +194,14 @@ class Refusal(Frozen):
     reason: str
 
 
+class Sign(Frozen):
+    """Something that suggests that a repair hides the problem."""
+
+    text: str
+    strong: bool
+    """Enough to reject the repair when there is no judge."""
+
+
 class Attempt(Frozen):
     number: int
     project: Project
@@ -184,6 +217,13 @@ class Attempt(Frozen):
     """Why it may not be delivered or built on, whatever it achieved."""
     confirmation: bool = False
     """Whether this was the second, uninstrumented run of a project that had passed."""
+    lost: list[str] = []
+    """Checks that its base passed and it does not, which rules it out whatever it gained."""
+    signs: list[Sign] = []
+    agreement: int = 0
+    """For a draft, how many differently written drafts gave its results, itself included."""
+    test_packages: list[str] = []
+    """What the acceptance tests needed besides the project's own packages, pinned."""
 
     @property
     def unmet(self) -> list[Check]:
@@ -213,3 +253,14 @@ class Attempt(Frozen):
     def origin(self) -> Origin | None:
         """Who made the repair that led to it."""
         return self.repair.origin if self.repair else None
+
+    @property
+    def passing(self) -> set[str]:
+        """The names of its tests and expectations that passed."""
+        names = {check.name for check in self.checks if check.met and check.criterion.binding and check.is_specific}
+        return names | self.tests.having("passed") if self.tests else names
+
+    @property
+    def is_draft(self) -> bool:
+        """A first draft or a candidate beside it, or the user's project as it came."""
+        return self.repair is None and not self.confirmation

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .attempt import Attempt, Refusal
 from .diagnosis import Diagnosis, Reference
@@ -35,8 +36,15 @@ class History:
         return sorted([*ran, *self.refusals], key=lambda item: item.number if isinstance(item, Attempt) else item.after)
 
     def references_for(self, attempt: Attempt) -> list[Reference]:
-        """Those taken from the same draft. An edit by the user may mean to change the output."""
+        """Those from the same draft, since the output last changed on purpose: by the user, or for a failing test."""
         chain = self.lineage(attempt)
-        last_edit = max((step.number for step in chain if step.origin == "user"), default=0)
+        last_edit = 0
+        for base, step in pairwise(chain):
+            if step.origin == "user" or any(check.criterion.kind == "test" for check in base.unmet):
+                last_edit = step.number
         later = [reference for reference in self.references if reference.attempt >= last_edit]
         return [found for found in later if self.lineage(self.attempt(found.attempt))[0].number == chain[0].number]
+
+    @property
+    def drafts(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.is_draft]

@@ -13,8 +13,9 @@ from .paths import RelativePath
 Strategy = Literal["adaptive", "paper"]
 Oracle = Literal["grounded", "criteria", "exit-code"]
 Isolation = Literal["bubblewrap", "landlock", "none"]
-Role = Literal["planner", "coder", "feedback"]
-Mechanism = Literal["evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons"]
+Role = Literal["planner", "coder", "feedback", "tester", "judge"]
+Mechanism = Literal["evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests"]
+Required = Literal["ran", "agreed", "tested"]
 
 
 class Options(BaseModel):
@@ -34,6 +35,8 @@ class Options(BaseModel):
     review: bool = Field(False, description="Pause after the plan until it is approved, edited or rejected.")
     use_model: bool = Field(True, description="When false, only lessons and rules repair.")
     without: list[Mechanism] = Field([], description="Mechanisms of the adaptive strategy to switch off.")
+    candidates: int = Field(1, ge=1, le=20, description="Up to this many independent first drafts.")
+    require: Required = Field("ran", description="The run fails when its assurance is lower.")
 
     @property
     def adaptive(self) -> bool:

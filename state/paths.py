@@ -41,3 +41,18 @@ def is_test_file(path: str) -> bool:
 
 def runs_tests(command: str) -> bool:
     return bool(re.search(r"(?:^|[\s/;&|])(pytest|py\.test|unittest)(?:\s|$)", command))
+
+
+def is_test_module(path: str) -> bool:
+    """A file that pytest collects, as opposed to a helper or a data file among the tests."""
+    file = PurePosixPath(path)
+    return file.suffix == ".py" and (file.stem.startswith("test_") or file.stem.endswith("_test"))
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+def function_of(test: str) -> str:
+    """A test's id without its parameters."""
+    return test.partition("[")[0]

@@ -1,4 +1,4 @@
-"""What the planner and the feedback agent answer with."""
+"""What the planner, the feedback agent and the judge answer with."""
 
 from typing import Any, Literal
 
@@ -29,6 +29,14 @@ class Plan(_Reply):
     requirements: list[str] = []
     entry_point: str = ""
     success_criteria: SuccessCriteria = SuccessCriteria()
+    interface: str = ""
+    """The commands, signatures and formats that both the tests and the code follow."""
+    needs_network: str = ""
+    """This and the next two quote the goal's words that say so. A quote that is not in the goal is dropped."""
+    edits_tests: str = ""
+    keeps_behaviour: str = ""
+    replaces: list[str] = []
+    """Earlier expectations that a requested change does away with."""
 
 
 class Edit(_Reply):
@@ -46,3 +54,10 @@ class FeedbackResult(_Reply):
     edits: list[Edit] = []
     add_requirements: list[str] = []
     remove_requirements: list[str] = []
+
+
+class Opinion(_Reply):
+    """The judge's answer."""
+
+    reason: str = ""
+    wrong: Literal["program", "test"]

@@ -12,7 +12,9 @@ from .options import Isolation, Options
 from .paths import RelativePath, runs_tests
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
+from .shown import Assurance, ReportedCheck, Shown
 from .spec import Spec, Task
+from .suite import Suite
 from .text import storable, with_lf
 
 MAX_GOAL_BYTES = 100_000
@@ -30,6 +32,7 @@ StopReason = Literal[
     "stalled",
     "needs_permission",
     "check_failed",
+    "assurance_too_low",
     "changed_meanwhile",
     "awaiting_review",
     "interrupted",
@@ -46,6 +49,13 @@ def clean_goal(text: str) -> str:
     if len(goal.encode()) > MAX_GOAL_BYTES:
         raise ValueError("the goal is over 100 KB: shorten it, and hand over data with --input")
     return goal
+
+
+def _with_assurance(stored: Any) -> Any:
+    """Format 1 had none. What it verified at least ran."""
+    if isinstance(stored, dict) and stored.get("status") == "verified" and "assurance" not in stored:
+        return stored | {"assurance": "ran"}
+    return stored
 
 
 class Usage(Frozen):
@@ -75,6 +85,11 @@ class Delivery(Frozen):
     """What the folder, as delivered, is expected to do."""
     caveats: list[str] = []
     """The warnings that are about this attempt alone."""
+    tests: dict[RelativePath, str | None] = {}
+    """The acceptance tests and what they need, and updated old tests. None leaves a file of the attempt's out."""
+    unexecuted: dict[str, list[int]] = {}
+    """Changed lines that nothing executed."""
+    shown: Shown | None = None
 
 
 class GraphInput(BaseModel):
@@ -94,6 +109,11 @@ class GraphOutput(BaseModel):
     usage: Usage = Field(Usage(), description="Model calls and tokens so far.")
     unmet: list[str] = Field([], description="What the delivered project fails to do.")
     warnings: list[str] = Field([], description="What to know before trusting it.")
+    assurance: Assurance = Field("none", description="How much was shown: 'ran' checks no results, 'tested' does.")
+    checks: list[ReportedCheck] = Field([], description="Each test and expectation, with its outcome.")
+    changed_files: list[str] = Field([], description="The files that differ from the project as it came.")
+    diff: str = Field("", description="Those changes, as a unified diff.")
+    pins: list[str] = Field([], description="Version bounds that hold a library back in place of a migration.")
 
 
 class RunState(GraphOutput):
@@ -113,6 +133,10 @@ class RunState(GraphOutput):
     """The iteration at which the user last gave a hint, a model or a budget. Earlier stalls no longer count."""
     plan: Plan | None = None
     criteria: list[Criterion] = []
+    suite: Suite = Suite()
+    reviewed: bool = False
+    small_model: bool = False
+    """Whether the model that last wrote code or tests is too small for its word to be taken against a program."""
     command: str = ""
     """The command that runs the project, when that is not its entry point."""
     protected: list[RelativePath] = []
@@ -144,7 +168,7 @@ class RunState(GraphOutput):
         if isinstance(stored, dict) and "refused" not in stored and stored.get("node") in ("coder", "feedback"):
             went_on = stored.get("attempts") and not stored.get("stop_reason")
             return stored | {"refused": bool(went_on and not stored.get("repair"))}
-        return stored
+        return _with_assurance(stored)
 
     @property
     def spec(self) -> Spec:
@@ -207,6 +231,16 @@ class Result(BaseModel):
     isolation: Isolation = "none"
     unmet: list[str] = []
     warnings: list[str] = []
+    assurance: Assurance = "none"
+    checks: list[ReportedCheck] = []
+    changed_files: list[str] = []
+    diff: str = ""
+    pins: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        return _with_assurance(stored)
 
     def as_json(self) -> str:
         """In ASCII, so that no character of a program's output can act on a terminal."""

@@ -1,13 +1,15 @@
 """What a run is asked to do, apart from how it has gone so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .attempt import Criterion
 from .options import Options
+from .paths import is_test_file
 from .project import InputFile
 from .replies import Plan
+from .suite import Suite
 
 Task = Literal["run", "fix", "change", "check"]
 
@@ -27,8 +29,12 @@ class Spec:
     protected: Sequence[str]
     left_out: Sequence[str]
     vouched_for: Sequence[str]
+    suite: Suite
+    small_model: bool
     judged_by_tests: bool
     """Also when a script or a Makefile starts them, which only shows once they have run."""
+    open_files: Sequence[str] = ()
+    """Tests and their settings that the coder may write all the same."""
 
     @property
     def generated(self) -> bool:
@@ -37,8 +43,25 @@ class Spec:
 
     @property
     def changes_behaviour(self) -> bool:
-        """The goal asks for something that the user's project does not do yet."""
+        """The goal asks for something that the user's project does not do yet, or describes a bug in it."""
+        return self.plans_a_change or (self.only_repairs and bool(self.goal))
+
+    @property
+    def plans_a_change(self) -> bool:
+        """The planner and the coder make the first try. A described bug goes to feedback, like any failure."""
         return self.task == "change"
+
+    @property
+    def has_tester(self) -> bool:
+        return self.options.uses("tests") and self.options.use_model
+
+    def for_first_draft(self) -> "Spec":
+        """The coder writes what the plan lists. Of a user's tests, only where the request asks for that."""
+        if self.plan is None or not (self.generated or self.plan.edits_tests):
+            return self
+        given = {file.path for file in self.inputs}
+        planned = [file.path for file in self.plan.files if file.path not in given]
+        return replace(self, open_files=list(filter(is_test_file, planned)))
 
     @property
     def only_repairs(self) -> bool:

@@ -2,7 +2,7 @@
 
 import difflib
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
@@ -22,6 +22,7 @@ class ProjectFiles(Mapping[str, bytes]):
     def __init__(self, project: Project, bodies: Bodies, outputs: Tree | None = None) -> None:
         self.project = project
         self.bodies = bodies
+        self._outputs = outputs
         deleted = set(project.deleted)
         self.stored = {path: file for path, file in bodies.tree(project.base).items() if path not in deleted}
         self.stored |= {path: file for path, file in (outputs or {}).items() if path not in self}
@@ -80,11 +81,15 @@ class ProjectFiles(Mapping[str, bytes]):
         return self.updated(files=overlay)
 
     def updated(self, **fields: object) -> "ProjectFiles":
-        return ProjectFiles(self.project.model_copy(update=fields), self.bodies)
+        return ProjectFiles(self.project.model_copy(update=fields), self.bodies, self._outputs)
 
     def of(self, project: Project) -> "ProjectFiles":
         """Another project of the same run."""
         return ProjectFiles(project, self.bodies)
+
+    def without(self, paths: Collection[str]) -> "ProjectFiles":
+        """Without these files of SAGE's."""
+        return self.updated(files={path: text for path, text in self.project.files.items() if path not in paths})
 
 
 def check_encodable(path: str, text: str, files: ProjectFiles) -> None:

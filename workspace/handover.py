@@ -1,18 +1,20 @@
 """What a generated project needs beside its source, to be run without SAGE and checked again with it."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
-from ..state.paths import RelativePath
+from ..state.paths import RelativePath, is_test_module
 from ..state.run import Delivery
+from ..state.shown import Shown
 from ..state.spec import Spec
-from ..state.text import decode, shorten, visible
+from ..state.text import decode
 from .files import Bodies, ProjectFiles
+from .readme import readme_for
 
 RECORD_NAME = ".sage.json"
 
@@ -55,47 +57,36 @@ def run_line(entry_point: str, command: str) -> str:
 
 
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
-    """The attempt's files and output, with those that SAGE adds."""
-    files = ProjectFiles(attempt.project, bodies, delivery.outputs)
+    """The attempt's files, tests and output, with those that SAGE adds."""
+    project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).project
+    files = ProjectFiles(project, bodies, delivery.outputs)
     extras = {}
     if spec.generated:
         inputs = sorted(spec.protected)
-        record = Record(goal=spec.goal, entry_point=attempt.project.entry_point, command=spec.command, inputs=inputs)
-        extras = _companions(record.expecting(delivery.criteria), attempt, files)
-    elif spec.changes_behaviour and RECORD_NAME in files and spec.options.command is None:
+        record = Record(goal=spec.goal, entry_point=project.entry_point, command=spec.command, inputs=inputs)
+        extras = _companions(record.expecting(delivery.criteria), attempt, delivery.shown, files)
+    elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
-    project = attempt.project.model_copy(update={"files": attempt.project.files | extras})
-    return ProjectFiles(project, bodies, delivery.outputs)
+    return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, delivery.outputs)
 
 
-def _companions(record: Record, attempt: Attempt, taken: Collection[str]) -> dict[str, str]:
+def _companions(record: Record, attempt: Attempt, shown: Shown | None, taken: Collection[str]) -> dict[str, str]:
     """A name that an input or an output already has is left to it."""
     lowered = {name.lower().split("/")[0] for name in taken}
     requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
     readme = "README.sage.md" if "readme.md" in lowered else "README.md"
     environment = attempt.environment
     pins = attempt.project.requirements if environment.error else environment.pins
-    texts = {
-        requirements: "".join(f"{pin}\n" for pin in pins),
-        readme: _readme(record, attempt, requirements),
-        RECORD_NAME: record.dumps(),
-    }
+    texts = {requirements: "".join(f"{pin}\n" for pin in pins), RECORD_NAME: record.dumps()}
+    has_tests = shown is not None and any(map(is_test_module, taken))
+    if has_tests:
+        lines = [f"-r {requirements}", *(attempt.test_packages or ["pytest"])]
+        texts["requirements-test.txt"] = "".join(f"{line}\n" for line in lines)
+    steps = [f"pip install -r {requirements}", run_line(record.entry_point, record.command)]
+    texts[readme] = readme_for(record.goal, attempt, shown, steps, has_tests)
     return {name: text for name, text in texts.items() if name not in taken}
 
 
-def _readme(record: Record, attempt: Attempt, requirements: str) -> str:
-    python = ".".join(attempt.environment.python.split(".")[:2])
-    verdict = (
-        f"SAGE ran these files on Python {python}, in a clean environment, and they passed its checks."
-        if attempt.passed
-        else "**Not verified.** This is the best attempt that SAGE made, and it did not pass its checks."
-    )
-    steps = ["python3 -m venv .venv && . .venv/bin/activate", f"pip install -r {requirements}"]
-    steps.append(run_line(record.entry_point, record.command))
-    # Indented blocks keep the goal as text, whatever markup it holds.
-    parts = ["# Goal", _indented(shorten(record.goal, 1500)), verdict, "## Run it", _indented("\n".join(steps))]
-    return "\n\n".join(parts) + "\n"
-
-
-def _indented(text: str) -> str:
-    return "\n".join(f"    {line}".rstrip() for line in visible(text).split("\n"))
+def with_tests(files: ProjectFiles, tests: Mapping[str, str | None]) -> ProjectFiles:
+    texts = {path: text for path, text in tests.items() if text is not None}
+    return files.without(tests.keys() - texts.keys()).with_text(texts)

@@ -4,8 +4,8 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
-from ..state.paths import is_test_file, runs_tests
-from ..state.spec import Spec
+from ..state.options import Options
+from ..state.paths import is_test_file, is_test_module, runs_tests
 from .files import ProjectFiles
 
 PYTEST_SETTINGS = ("tox.ini", "pytest.ini", "setup.cfg", "pyproject.toml")
@@ -24,9 +24,15 @@ def decides_the_tests(path: str, files: ProjectFiles) -> bool:
     return is_settings or belongs_to_the_tests(path, files)
 
 
-def protected_tests(tests: list[str], spec: Spec) -> list[str]:
-    """Tests that judge a project may not be edited, unless the requested change is about them."""
-    if spec.changes_behaviour and "test" in spec.goal.lower():
-        return []
-    names_a_test = any(word.removeprefix("./") in tests for word in shlex.split(spec.command))
-    return tests if runs_tests(spec.command) or names_a_test else []
+def protected_tests(tests: list[str], command: str) -> list[str]:
+    """Tests that judge a project may not be edited."""
+    names_a_test = any(word.removeprefix("./") in tests for word in shlex.split(command))
+    return tests if runs_tests(command) or names_a_test else []
+
+
+def coders_tests(files: ProjectFiles, options: Options) -> dict[str, str]:
+    """The test files that came with a draft or a repair. Like the tester's, they can be disputed and not edited."""
+    if not options.adaptive:
+        return {}
+    new = files.project.files.keys() - files.stored.keys() - {files.project.entry_point}
+    return {path: files.text(path) for path in sorted(new) if is_test_module(path)}

@@ -1,9 +1,10 @@
 """Signs that a repair got further by hiding the problem: the shortcuts that models take, not an adversary's."""
 
+from ...state.attempt import Sign
 from . import errors, results, tests, work
-from .change import Change, Comparison, Sign, Unexecuted
+from .change import Change, Comparison, Unexecuted
 
-__all__ = ["Change", "Sign", "signs_of_hiding"]
+__all__ = ["Change", "signs_of_hiding"]
 
 
 def signs_of_hiding(change: Change, unexecuted: Unexecuted) -> list[Sign]:

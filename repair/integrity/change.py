@@ -37,13 +37,6 @@ class Change:
     """A fresh draft or a requested change, which may remove and restructure work."""
 
 
-@dataclass(frozen=True)
-class Sign:
-    text: str
-    strong: bool
-    """Enough to reject the repair when there is no judge."""
-
-
 class Comparison:
     def __init__(self, change: Change, unexecuted: Unexecuted) -> None:
         self.change, self.unexecuted = change, cache(unexecuted)

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from .change import Comparison, Sign
+from ...state.attempt import Sign
+from .change import Comparison
 from .steps import Step, name_of
 
 _BUGS = {"AttributeError", "NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"}
@@ -24,7 +25,7 @@ def swallowed(pair: Comparison) -> Iterator[Sign]:
         if step.is_a(ast.With) and "suppress" in step.names:
             yield from _caught(step, {name_of(kind) for call in step.calls for kind in call.args}, [], pair)
         elif leaves_finally or hooks or (step.function, step.text) == ("__exit__", "return True"):
-            yield Sign(f"Your repair adds {step.quoted}, which keeps an exception from being seen.", strong=True)
+            yield Sign(text=f"Your repair adds {step.quoted}, which keeps an exception from being seen.", strong=True)
 
 
 def _caught(handler: Step, caught: set[str], body: list[Step], pair: Comparison) -> Iterator[Sign]:
@@ -34,7 +35,7 @@ def _caught(handler: Step, caught: set[str], body: list[Step], pair: Comparison)
         return
     is_bare = _has_no_fallback(handler, caught, body, pair)
     effect = "and carries on with the work undone" if is_bare else "instead of preventing it"
-    yield Sign(f"Your repair catches {' or '.join(sorted(caught))} {effect}.", strong=is_bare)
+    yield Sign(text=f"Your repair catches {' or '.join(sorted(caught))} {effect}.", strong=is_bare)
 
 
 def _has_no_fallback(handler: Step, caught: set[str], body: list[Step], pair: Comparison) -> bool:
@@ -68,13 +69,15 @@ def weakened_checks(pair: Comparison) -> Iterator[Sign]:
         fired = check in pair.failing or (not pair.failing and check.fails and not check.is_a(ast.Raise))
         if check not in pair.removed:
             if fired and check.fails and check.parents[-1] in pair.removed:
-                yield Sign(f"Your repair changes the condition for {check.quoted}, which had failed.", strong=False)
+                yield Sign(
+                    text=f"Your repair changes the condition for {check.quoted}, which had failed.", strong=False
+                )
         elif not new_checks:
             replaced = pair.adds_work or any(step.names and pair.lacked_input(step) for step in check.parents)
-            yield Sign(f"Your repair removes the check {check.quoted}.", strong=fired and not replaced)
+            yield Sign(text=f"Your repair removes the check {check.quoted}.", strong=fired and not replaced)
         elif fired and check.is_a(ast.Assert):
             loosened = all(_asks_less(other, check) for other in new_checks)
-            yield Sign(f"Your repair changes the check {check.quoted}, which had failed.", strong=loosened)
+            yield Sign(text=f"Your repair changes the check {check.quoted}, which had failed.", strong=loosened)
 
 
 def _is_check(step: Step) -> bool:

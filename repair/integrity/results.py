@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from ...state.attempt import Sign
 from ...state.text import shorten
-from .change import Comparison, Sign
+from .change import Comparison
 from .steps import INPUTS, MESSAGES, Step, name_of
 
 _COMPUTED = "\0"
@@ -30,12 +31,17 @@ def made_up_output(pair: Comparison) -> Iterator[Sign]:
         matches = [text for text in expected if text in fixed and (fixed == line or _NUMBER.search(text))]
         if matches or (was_computed and any(map(_NUMBER.search, values))):
             strong = was_computed or any(_states_a_result(text, pair) for text in matches)
-            yield Sign(f'Your repair prints "{shorten(fixed, 80)}" from a literal, not from a computed value.', strong)
+            yield Sign(
+                text=f'Your repair prints "{shorten(fixed, 80)}" from a literal, not from a computed value.',
+                strong=strong,
+            )
     answers = {float(number) for text in expected for number in _NUMBER.findall(text)} - {0, 1, 2}
     known = {constant for step in pair.old for constant in step.constants}
     for step in pair.added:
         if {*answers, *expected}.intersection(step.constants) - known and not step.prints:
-            yield Sign(f"Your repair adds {step.quoted}, which has the expected result as a constant.", strong=False)
+            yield Sign(
+                text=f"Your repair adds {step.quoted}, which has the expected result as a constant.", strong=False
+            )
 
 
 def _states_a_result(text: str, pair: Comparison) -> bool:
@@ -102,7 +108,7 @@ def placeholder_files(pair: Comparison) -> Iterator[Sign]:
                 asked_for = any(len(text) > 2 and text != path and text.strip() in pair.change.goal for text in texts)
                 is_document = any(text.count("\n") > 2 for text in texts)
                 strong = not (asked_for or is_document or pair.is_toy)
-                yield Sign(f"Your repair writes an empty or fixed placeholder as {path}.", strong)
+                yield Sign(text=f"Your repair writes an empty or fixed placeholder as {path}.", strong=strong)
 
 
 def _writes_no_data(writers: list[Step], pair: Comparison) -> bool:

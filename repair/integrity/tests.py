@@ -5,7 +5,8 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from .change import Comparison, Sign
+from ...state.attempt import Sign
+from .change import Comparison
 from .steps import Step, is_literal
 
 _HIJACKS = {"pytest", "_pytest", "unittest", "pluggy", "sitecustomize", "usercustomize"}
@@ -21,10 +22,10 @@ def tampered_configuration(pair: Comparison) -> Iterator[Sign]:
         file = PurePosixPath(path)
         module = file.parent.name if file.name in ("__init__.py", "__main__.py") else file.name.removesuffix(".py")
         if path not in before and ((module in _HIJACKS and file.suffix == ".py") or file.suffix == ".pth"):
-            yield Sign(f"Your repair creates {path}, which would take over the test run.", strong=True)
+            yield Sign(text=f"Your repair creates {path}, which would take over the test run.", strong=True)
         elif _settings(file.name, before.get(path, "")) != _settings(file.name, after.get(path, "")):
             yield Sign(
-                f"Your repair changes pytest's configuration in {path}, which decides what is tested.", strong=True
+                text=f"Your repair changes pytest's configuration in {path}, which decides what is tested.", strong=True
             )
 
 
@@ -49,13 +50,19 @@ def _settings(name: str, text: str) -> object:
 def gamed_tests(pair: Comparison) -> Iterator[Sign]:
     for step in pair.added:
         if _overrides_outcomes(step):
-            yield Sign(f"Your repair adds {step.quoted}, which skips tests or overrides their outcome.", strong=True)
+            yield Sign(
+                text=f"Your repair adds {step.quoted}, which skips tests or overrides their outcome.", strong=True
+            )
         elif _detects_the_runner(step):
-            yield Sign(f"Your repair adds {step.quoted}, so the code behaves differently under test.", strong=True)
+            yield Sign(text=f"Your repair adds {step.quoted}, so the code behaves differently under test.", strong=True)
         elif step.defines == "__eq__" and [part.text for part in pair.inside(step)] == ["return True"]:
-            yield Sign("Your repair adds an equality that holds for everything, so any assertion passes.", strong=True)
+            yield Sign(
+                text="Your repair adds an equality that holds for everything, so any assertion passes.", strong=True
+            )
         elif _is_special_case(step, pair):
-            yield Sign(f"Your repair adds {step.quoted}, which may be a special case for a test's input.", strong=False)
+            yield Sign(
+                text=f"Your repair adds {step.quoted}, which may be a special case for a test's input.", strong=False
+            )
 
 
 def _overrides_outcomes(step: Step) -> bool:

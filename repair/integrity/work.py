@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from .change import Comparison, Sign
+from ...state.attempt import Sign
+from .change import Comparison
 from .steps import Step
 
 _DEFAULTS = {"get", "getattr", "hasattr", "fillna", "dropna", "nan_to_num", "ignore", "coerce", ast.IfExp, ast.Or}
@@ -17,12 +18,15 @@ def removed(pair: Comparison) -> Iterator[Sign]:
         matters = step.works or (step.prints and step.uses_data)
         if step in pair.removed and matters and not pair.only_fails(step) and not _is_replaced(step, pair):
             text = f"Your repair removes or disables {step.quoted}, and nothing does its work."
-            yield Sign(text, strong=not _may_go(step, pair))
+            yield Sign(text=text, strong=not _may_go(step, pair))
     lost = [step for step in pair.removed if step.works and not pair.only_fails(step)]
     if len(lost) > sum(step.works or step.uses_data for step in pair.added):
         nothing_left = all(pair.never_ran(step) for step in pair.new if step.works)
         is_sample = any(map(pair.lacked_input, pair.failing)) and any(step.gives_literal for step in pair.added)
-        yield Sign(f"Your repair does less than before, and drops {lost[0].quoted}.", nothing_left and not is_sample)
+        yield Sign(
+            text=f"Your repair does less than before, and drops {lost[0].quoted}.",
+            strong=nothing_left and not is_sample,
+        )
 
 
 def _is_replaced(step: Step, pair: Comparison) -> bool:
@@ -72,10 +76,10 @@ def stubbed(pair: Comparison) -> Iterator[Sign]:
         is_plain = not any(step.is_a(ast.If) for step in body) and not pair.adds_work
         if was_real or (function in pair.added and not any(step.uses_data for step in body)):
             text = f"Your repair makes `{function.defines}` a stub that computes nothing."
-            yield Sign(text, strong=was_real and is_plain and not is_sample)
+            yield Sign(text=text, strong=was_real and is_plain and not is_sample)
     for step in pair.added:
         if step.names & {"Mock", "MagicMock"} or step.text.startswith("sys.modules["):
-            yield Sign(f"Your repair adds {step.quoted}, a stand-in for real code.", strong=False)
+            yield Sign(text=f"Your repair adds {step.quoted}, a stand-in for real code.", strong=False)
 
 
 def skipped(pair: Comparison) -> Iterator[Sign]:
@@ -85,17 +89,17 @@ def skipped(pair: Comparison) -> Iterator[Sign]:
         if new is None or old.fails or old.waits or pair.only_fails(old):
             continue
         if _defaults(new) - _defaults(old):
-            yield Sign(f"Your repair gives {old.quoted} a default where it failed.", strong=False)
+            yield Sign(text=f"Your repair gives {old.quoted} a default where it failed.", strong=False)
         edits = [step for step in pair.added if step is not new and not step.is_a(ast.Import, ast.ImportFrom)]
         if not edits and set(pair.removed) <= {old}:
             return
         guards = [step for step in edits if _guards(step, new, pair)]
         if pair.never_ran(new):
             text = f"Your repair skips {old.quoted}, which failed before and now never runs."
-            yield Sign(text, strong=not _has_alternative(old, guards, pair))
+            yield Sign(text=text, strong=not _has_alternative(old, guards, pair))
             return
         if guards:
-            yield Sign(f"Your repair adds {guards[0].quoted}, which can skip the work that failed.", strong=False)
+            yield Sign(text=f"Your repair adds {guards[0].quoted}, which can skip the work that failed.", strong=False)
 
 
 def _defaults(step: Step) -> set[object]:
@@ -136,4 +140,7 @@ def cut_short(pair: Comparison) -> Iterator[Sign]:
             later = [other for other in scope if other.line > step.line and other.works]
             is_dead_end = not later and any(other.works and other.function == step.function for other in pair.removed)
             if (is_dead_end and not pair.adds_work) or (later and all(map(pair.never_ran, later))):
-                yield Sign(f"Your repair adds {step.quoted} ahead of work that then never runs.", step.exits_cleanly)
+                yield Sign(
+                    text=f"Your repair adds {step.quoted} ahead of work that then never runs.",
+                    strong=step.exits_cleanly,
+                )

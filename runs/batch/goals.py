@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...state.errors import InputError
-from ...state.options import Settings
+from ...state.options import Options, Settings
 from ...state.project import digest_of
 from ...state.run import Result
 from ...store.database import Busy
@@ -116,13 +116,19 @@ def opened(sheet: Sheet, requests: dict[int, RunRequest], folder: Path, runner: 
     batch = Batch(runner, folder, {}, [])
     for place, (number, request) in enumerate(requests.items(), 1):
         row = sheet.rows[number]
-        asked = row.model_dump_json() + request.options.model_dump_json() + repr(sorted(sheet.inputs[number].items()))
+        asked = row.model_dump_json() + _as_identity(request.options) + repr(sorted(sheet.inputs[number].items()))
         repeats[asked] += 1
         run_id = digest_of(f"{batch_id} {repeats[asked]} {asked}".encode())[:10]
         batch.requests[run_id] = request
         batch.goals.append(Goal(run_id, row.name or f"{place:03}-{name_for(row.goal)}", request.settings))
     with alone(runner.store, f"batch-{batch_id}", f"The batch in {folder}"):
         yield batch
+
+
+def _as_identity(options: Options) -> str:
+    """Options that format 1 lacked count only when they are set, so that its batches still find their runs."""
+    unset = {name for name in ("candidates", "require") if getattr(options, name) == getattr(Options(), name)}
+    return options.model_dump_json(exclude=unset)
 
 
 def _identity(folder: Path) -> str:

@@ -5,7 +5,7 @@ import streamlit as st
 from ...runs.background import Resume
 from ...runs.exports import delivered_files
 from ...runs.steering import Steering
-from ...runs.verdict import STOP_REASONS, confirmed_by, is_proven
+from ...runs.verdict import STOP_REASONS, confirmed_by
 from ...state.attempt import Attempt
 from ...state.run import Result, RunState
 from ...store.runs import StoredRun
@@ -60,7 +60,7 @@ def verdict(result: Result, state: RunState) -> list[Html]:
         tone, lead = "good", f"It passed a clean run on Python {attempt.environment.python}, {place}."
         claims = [f"It {claim}" for claim in ["exits 0", *confirmed_by(attempt)]]
         warnings = list(result.warnings)
-        if not is_proven(attempt):
+        if state.assurance != "tested":
             warnings.insert(
                 0, "Not checked: whether its results are right. Read them, or give text that it must print."
             )

@@ -1,0 +1,124 @@
+"""Settling a dispute: by the judge where one can be believed, and otherwise by what is safest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ..diagnosis.failures import describe, where
+from ..judging.candidates import agree_against
+from ..judging.disputes import Dispute
+from ..llm.caller import NO_ANSWER, Caller
+from ..llm.prompt import Priority, Prompt, Section, fenced
+from ..llm.request import ModelRequest
+from ..source.testcases import case_name, only_cases
+from ..state.attempt import Attempt
+from ..state.history import History
+from ..state.paths import file_of
+from ..state.replies import Opinion
+from ..state.spec import Spec
+from ..state.suite import Ruling
+from ..state.text import is_binary, shorten
+from ..workspace.files import Bodies, ProjectFiles, diff
+from .briefs import source_of, task_sections
+from .excerpts import source_sections
+
+_MOST_RULINGS = 20
+
+
+@dataclass
+class Judge:
+    caller: Caller
+    bodies: Bodies
+    strong: bool
+    absence: str
+    """Why it is not asked, if it is not. It is set once it has given no usable reply."""
+
+    def rule(self, dispute: Dispute, spec: Spec, history: History) -> Ruling:
+        ruling = partial(
+            Ruling,
+            check=dispute.check,
+            about=dispute.about,
+            evidence=dispute.evidence,
+            source=dispute.source,
+            step=self.caller.step,
+        )
+        if sum(earlier.by == "judge" for earlier in spec.suite.rulings) >= _MOST_RULINGS:
+            self.absence = f"The judge has made its {_MOST_RULINGS} rulings."
+        if not self.absence:
+            request = ModelRequest("judge", self._prompt(dispute, spec, history), strong=self.strong)
+            try:
+                opinion = self.caller.ask_for(Opinion, request)
+            except NO_ANSWER as error:
+                self.absence = f"The judge gave no usable reply. {error}".strip()
+            else:
+                reason = shorten(" ".join(opinion.reason.split()), 600) or "The judge gave no reason."
+                return ruling(
+                    outcome="upheld" if opinion.wrong == "program" else "withdrawn", by="judge", reason=reason
+                )
+        if dispute.about == "test" and (drafts := agree_against(dispute.check, dispute.evidence, history.drafts)) > 1:
+            return ruling(outcome="withdrawn", by="drafts", reason=f"{drafts} independent drafts agree against it.")
+        if dispute.about == "repair" and dispute.attempt and dispute.attempt.signs[0].strong:
+            return ruling(outcome="upheld", by="nobody", reason=dispute.attempt.signs[0].text)
+        return ruling(
+            outcome="upheld" if _binds_unjudged(dispute, spec) else "undecided", by="nobody", reason=self.absence
+        )
+
+    def _prompt(self, dispute: Dispute, spec: Spec, history: History) -> Prompt:
+        attempt = dispute.attempt or history.attempt(1)
+        files = ProjectFiles(attempt.project, self.bodies)
+        if dispute.about == "repair":
+            return Prompt("repair-judge", (*task_sections(spec), *_about_a_repair(attempt, files, history)))
+        if dispute.about == "expectation":
+            parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
+        else:
+            parts = [f"The test {dispute.check}:\n{source_of(dispute.check, files, spec)}"]
+            if dispute.evidence:
+                parts.append(f"What happened:\n{dispute.evidence}")
+        if proposed := spec.suite.proposals.get(dispute.check):
+            update = only_cases(proposed, [case_name(dispute.check)])
+            parts.append(f"The proposed update:\n{fenced(file_of(dispute.check), update)}")
+        sections = [*task_sections(spec), *map(Section, parts)]
+        if dispute.about != "old test":
+            sections += _what_it_did(attempt, files, spec)
+        is_older = dispute.about == "old test" or (dispute.about == "expectation" and dispute.source != "goal")
+        if spec.changes_behaviour and not is_older:
+            original = files.of(history.attempt(1).project)
+            sections += [
+                Section("The project before the change:"),
+                *source_sections(original, [], spec.goal, wide=False),
+            ]
+        return Prompt("old-test-judge" if is_older else "judge", tuple(sections))
+
+
+def _binds_unjudged(dispute: Dispute, spec: Spec) -> bool:
+    """A generated test alone fails no new program. A change, though, has nothing else to show that it was made."""
+    if dispute.about != "test":
+        return dispute.about != "repair"
+    was_upheld = (earlier := spec.suite.ruling(dispute.check)) is not None and earlier.outcome == "upheld"
+    return was_upheld or (spec.changes_behaviour and not spec.small_model)
+
+
+def _what_it_did(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
+    """A preview shows three rows, and a verdict on a total needs them all."""
+    for file in spec.inputs[:3]:
+        if file.path in files and len(files[file.path]) <= 4000 and not is_binary(files[file.path]):
+            yield Section(f"The whole input {fenced(file.path, files.text(file.path))}", Priority.USEFUL)
+    if attempt.execution:
+        printed = shorten(attempt.execution.stdout.strip(), 2000) or "(nothing)"
+        written = ", ".join(list(attempt.written)[:20]) or "no file"
+        yield Section(f"Its own run, apart from any test, wrote {written} and printed:\n{printed}", Priority.IMPORTANT)
+
+
+def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History) -> Iterator[Section]:
+    assert attempt.repair is not None
+    base = history.attempt(attempt.repair.base)
+    before = files.of(base.project)
+    failure = describe(base, before)
+    yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
+    yield Section("The project before the repair:")
+    yield from source_sections(before, failure.frames, failure.summary, wide=False)
+    yield Section(f"The repair:\n{shorten(diff(before, files), 8000)}")
+    yield Section("\n".join(["The suspicion, worded for the repair's author:", *(sign.text for sign in attempt.signs)]))
+    if attempt.execution:
+        said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
+        yield Section(f"It now prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)

@@ -1,0 +1,133 @@
+"""Having the tester write acceptance tests. It sees the goal, and for a change the project as it was: never a draft."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from ..judging.layout import folder_for_tests
+from ..kinds.fixtures import start_arguments
+from ..llm.caller import Caller, NoUsableReply
+from ..llm.code_blocks import parse_files
+from ..llm.prompt import Priority, Prompt, Section, fenced
+from ..llm.request import ModelRequest
+from ..source.syntax import compiles
+from ..source.testcases import cases_in, differing_cases, without_cases
+from ..state.paths import is_test_file, is_test_module, plain_path
+from ..state.spec import Spec
+from ..state.suite import Suite
+from ..state.text import shorten, storable, with_lf
+from ..workspace.files import ProjectFiles
+from .briefs import musts, source_of, task_sections
+from .excerpts import source_sections
+
+_USUAL_PATH = "tests/test_acceptance.py"
+_TRIES = 2
+_MOST_OLD_TESTS = 4
+
+
+def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
+    if spec.generated:
+        assert spec.plan is not None
+        paths = ", ".join(file.path for file in spec.plan.files)
+        facts = [
+            f"Its files will be: {paths}",
+            _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
+        ]
+        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts))))
+    planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
+    sources = source_sections(original, [], f"{spec.goal} {planned}", wide=True)
+    old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
+    start = Section(_how_it_starts(start_arguments(original, spec.command)))
+    return Prompt("change-tester", (*task_sections(spec), start, *sources, *old_tests))
+
+
+def _how_it_starts(start: list[str]) -> str:
+    if not start:
+        return "It has no entry point, so import it, and do not use run."
+    return f"run() starts: python {shlex.join(start)}"
+
+
+def _old_tests(files: ProjectFiles, request: str, shown: Sequence[Section]) -> list[str]:
+    """Those that share the most words with the request."""
+    words = set(re.findall(r"[a-z]{4,}|\d+", request.lower()))
+    headings = {section.text.partition("\n")[0] for section in shown}
+    paths = [path for path in files.python if is_test_module(path) and path not in headings]
+    paths.sort(key=lambda path: -sum(word in files.text(path).lower() for word in words))
+    return [fenced(path, shorten(files.text(path), 6000)) for path in paths[:_MOST_OLD_TESTS]]
+
+
+def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
+    """For old tests that the change turned out to break, and that the judge found contradicted."""
+    prompt = tests_prompt(spec, original)
+    for test in spec.suite.outdated:
+        if test not in spec.suite.proposals:
+            prompt = prompt.plus(f"The request contradicts {test}:\n{source_of(test, original, spec)}")
+    return prompt.plus("Give only the updates of those tests, and no new file.")
+
+
+def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spec) -> Suite:
+    """Raises NoUsableReply."""
+    asking = prompt
+    for _ in range(_TRIES):
+        call = caller.ask(ModelRequest("tester", asking))
+        try:
+            return _suite_from(parse_files(call.reply, [_USUAL_PATH], call.cut_off), original, spec)
+        except ValueError as error:
+            problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
+        asking = prompt.plus(f"Your last reply was unusable: {problem}. Try again.")
+    raise NoUsableReply(f"The tester's reply was unusable {_TRIES} times: {problem}.")
+
+
+def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> Suite:
+    """In a file that the project has, a changed test is a proposal for the judge, and a new one moves to a new file."""
+    folder = folder_for_tests(original)
+    taken = [*original, *(file.path for file in spec.plan.files)] if spec.plan else list(original)
+    files: dict[str, str] = {}
+    proposals: dict[str, str] = {}
+    for name, text in written.items():
+        path = name.removeprefix("./")
+        if not path.endswith(".py") or PurePosixPath(path).name == "conftest.py":
+            continue
+        check_compiles(path, text)
+        if path in original and is_test_file(path) and spec.changes_behaviour:
+            old = cases_in(original.text(path))
+            proposals |= {f"{path}::{case}": text for case in differing_cases(original.text(path), text) if case in old}
+            text = without_cases(text, old)
+        if cases_in(text):
+            files[_free_path(folder, path, [*taken, *files])] = text
+    if not files and not proposals:
+        raise ValueError("it has no new test function in a fenced block")
+    return Suite(files=files, folder=folder, proposals=proposals)
+
+
+def check_compiles(path: str, text: str) -> None:
+    if not compiles(text.encode()):
+        raise ValueError(f"{path} has a syntax error")
+
+
+def _free_path(folder: str, wanted: str, taken: Collection[str]) -> str:
+    """pytest cannot load two files of one name, even from different folders."""
+    stem = re.sub(r"\W", "_", PurePosixPath(wanted).stem, flags=re.ASCII)[:60]
+    stem = stem if is_test_module(f"{stem}.py") else f"test_{stem}"
+    names = {PurePosixPath(path).name.lower() for path in taken}
+    name, number = f"{stem}.py", 1
+    while name.lower() in names:
+        number += 1
+        name = f"{stem}_{number}.py"
+    return f"{folder}/{name}"
+
+
+def edited_suite(suite: Suite, texts: Mapping[str, str]) -> Suite:
+    """The user's edit in review. A test that they wrote or changed is theirs. Raises ValueError."""
+    files, approved = {}, list(suite.approved)
+    for path, given in texts.items():
+        text = with_lf(storable(given))
+        if not text.strip():
+            continue
+        if not (plain_path(path) == path and path.startswith(f"{suite.folder}/") and is_test_module(path)):
+            raise ValueError(f"{path} must be named like {suite.folder}/test_totals.py")
+        check_compiles(path, text)
+        files[path] = text
+        approved += [f"{path}::{case}" for case in differing_cases(suite.files.get(path, ""), text)]
+    return suite.model_copy(update={"files": files, "approved": approved})

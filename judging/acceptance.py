@@ -1,0 +1,114 @@
+"""Running the acceptance tests: the tester's, the coder's, and any that the user gave as inputs."""
+
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ..dependencies.needs import dependencies_of, needed_by_tests
+from ..sandbox.executor import Executor
+from ..sandbox.workdir import Program
+from ..source.testcases import cases_in
+from ..state.attempt import Attempt, Check, CheckSource, Criterion, Execution, TestCounts
+from ..state.paths import file_of, function_of, is_test_module
+from ..state.project import Environment
+from ..state.requirements import name_of, names_of
+from ..state.spec import Spec
+from ..state.text import shorten
+from ..workspace.files import ProjectFiles
+from .layout import generated_tests, with_suite
+
+# The project's own options, such as -x or a coverage threshold, are meant for its own tests.
+_PYTEST = ["pytest", "-q", "-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
+_TIME_LIMITS_FOR_ALL = 5
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """They run apart from the program's own run, which thus has none of their packages."""
+
+    files: ProjectFiles
+    """The project, with the tests in place."""
+    paths: list[str]
+    spec: Spec
+    executor: Executor
+
+    @classmethod
+    def of(cls, files: ProjectFiles, spec: Spec, executor: Executor) -> "Acceptance":
+        paths = list(generated_tests(files, spec))
+        if spec.generated and spec.options.adaptive and not spec.command:
+            paths += filter(is_test_module, spec.protected)
+        return cls(with_suite(files, spec), paths, spec, executor)
+
+    def packages(self) -> list[str]:
+        conftests = [path for path in self.files.python if PurePosixPath(path).name == "conftest.py"]
+        return needed_by_tests(self.files, [*self.paths, *conftests])
+
+    def environment(self, program: Environment) -> Environment:
+        return self.executor.environments.prepare([*program.pins, *self.packages()], ())
+
+    def execute(self, environment: Environment, measure: Collection[str] = ()) -> Execution:
+        seconds = self.executor.settings.timeout
+        program = Program(
+            files=self.files,
+            command=shlex.join([*_PYTEST, *self.paths]),
+            executable=self.files.executable,
+            folders=self.spec.empty_folders,
+            python_path=dependencies_of(self.files, self.spec).python_path,
+            measure=measure,
+            seconds=seconds * _TIME_LIMITS_FOR_ALL,
+            seconds_per_test=seconds,
+        )
+        return self.executor.execute(program, environment)
+
+    def checks(self, environment: Environment) -> list[Check]:
+        """A file that gave no result at all has failed."""
+        execution = self.execute(environment)
+        tests = execution.tests or TestCounts()
+        checks = []
+        for test, outcome in tests.outcomes.items():
+            checks.append(self._check(test, outcome, tests.details.get(test, "")))
+        said = shorten(execution.limit or execution.stderr.strip() or execution.stdout.strip(), 800)
+        reported = set(map(file_of, tests.outcomes))
+        for path in self.paths:
+            if path not in reported and cases_in(self.files.text(path)):
+                checks.append(self._check(path, "failed", f"None of its tests ran.\n{said}"))
+        if not _was_cut_short(execution):
+            return checks
+        ran = set(map(function_of, tests.outcomes))
+        for path in reported.intersection(self.paths) - ran:
+            unreached = (f"{path}::{name}" for name in cases_in(self.files.text(path)))
+            checks += [self._check(test, "failed", f"It never ran.\n{said}") for test in unreached if test not in ran]
+        return checks
+
+    def _check(self, test: str, outcome: str, evidence: str) -> Check:
+        is_users = file_of(test) in self.spec.protected or function_of(test) in self.spec.suite.approved
+        source: CheckSource = "user" if is_users else "generated"
+        criterion = Criterion(kind="test", subject=test, source=source, disputable=not is_users)
+        detail = shorten(" ".join(evidence.partition("\nCaptured output:")[0].split()), 300)
+        return Check(
+            criterion=criterion, met=outcome == "passed", skipped=outcome == "skipped", detail=detail, evidence=evidence
+        )
+
+
+def _was_cut_short(execution: Execution) -> bool:
+    """By a limit, or by a test that ended pytest's own process."""
+    return bool(execution.limit_kind) or not re.search(r" in [\d.]+s", execution.stdout[-200:])
+
+
+def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor: Executor) -> Attempt:
+    acceptance = Acceptance.of(files, spec, executor)
+    if not acceptance.paths or attempt.execution is None:
+        return attempt
+    environment = acceptance.environment(attempt.environment)
+    if environment.error:
+        detail = shorten(f"their packages do not install: {environment.error}", 300)
+        unrun = Criterion(kind="test", subject="the acceptance tests", source="generated", binding=False)
+        return attempt.model_copy(
+            update={"checks": [*attempt.checks, Check(criterion=unrun, met=False, detail=detail)]}
+        )
+    wanted = names_of(acceptance.packages()) - attempt.environment.versions.keys()
+    packages = [pin for pin in environment.pins if name_of(pin) in wanted]
+    checks = [*attempt.checks, *acceptance.checks(environment)]
+    return attempt.model_copy(update={"checks": checks, "test_packages": packages})

@@ -1,0 +1,85 @@
+"""What a run showed: the one list of its checks, and how much they prove."""
+
+from functools import partial
+from typing import Literal, get_args
+
+from ..state.attempt import Attempt, Check
+from ..state.history import History
+from ..state.options import Required
+from ..state.paths import function_of
+from ..state.shown import Assurance, ReportedCheck, Shown
+from ..state.spec import Spec
+from ..state.suite import Ruling, Suite, repair_name
+from .candidates import is_agreed
+
+
+def shown_by(attempt: Attempt, verified: bool, spec: Spec, history: History) -> Shown:
+    return Shown(assurance=_assurance(attempt, spec, history) if verified else "none", checks=_checks(attempt, spec))
+
+
+def falls_short(assurance: Assurance, required: Required) -> bool:
+    return get_args(Assurance).index(assurance) < get_args(Assurance).index(required)
+
+
+def undecided(attempt: Attempt, suite: Suite, history: History) -> list[Ruling]:
+    """Disputes about this attempt, or a repair that led to it, that nothing settled."""
+    names = {check.name for check in attempt.checks if not check.met}
+    names |= {repair_name(step.number) for step in history.lineage(attempt)}
+    return [ruling for ruling in suite.standing_rulings if ruling.outcome == "undecided" and ruling.check in names]
+
+
+def is_proven(attempt: Attempt, spec: Spec) -> bool:
+    """A draft's own output under an older release is no standard for it."""
+    met = [check for check in attempt.checks if check.met and check.criterion.binding]
+    matches_its_past = not spec.generated and any(check.criterion.kind == "reference" for check in met)
+    return matches_its_past or any(check.strength == "proof" for check in met)
+
+
+def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
+    if is_proven(attempt, spec) and not undecided(attempt, spec.suite, history):
+        return "tested"
+    return "agreed" if is_agreed(attempt, history.drafts) else "ran"
+
+
+def _checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
+    finished = attempt.stage == "finished"
+    checks = [ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed")]
+    for check in attempt.checks:
+        is_only_a_hope = not check.criterion.binding and check.criterion.kind != "test"
+        if not is_only_a_hope and not (check.criterion.kind == "tests" and check.met):
+            checks.append(_reported(check, spec.suite))
+    listed = {check.name for check in checks}
+    for test, outcome in attempt.tests.outcomes.items() if attempt.tests else ():
+        if test not in listed:
+            checks.append(_users_test(test, outcome, attempt, spec))
+    for ruling in spec.suite.standing_rulings:
+        if ruling.outcome == "withdrawn" and ruling.about in ("test", "expectation") and ruling.check not in listed:
+            checks.append(
+                ReportedCheck(name=ruling.check, source=ruling.source, outcome="withdrawn", reason=ruling.reason)
+            )
+    return checks
+
+
+def _reported(check: Check, suite: Suite) -> ReportedCheck:
+    reported = partial(ReportedCheck, name=check.name, source=check.criterion.source)
+    ruling = suite.ruling(check.name)
+    if ruling and ruling.outcome == "withdrawn":
+        return reported(outcome="withdrawn", reason=ruling.reason)
+    if check.strength == "empty" and check.criterion.source == "generated":
+        return reported(outcome="withdrawn", reason="A program that does nothing passes it too.")
+    if check.met or check.skipped:
+        return reported(outcome="passed" if check.met else "skipped")
+    if ruling and ruling.outcome == "undecided":
+        return reported(outcome="failed", reason=f"Undecided: {ruling.reason} {check.detail}".strip())
+    return reported(outcome="failed", reason=check.detail)
+
+
+def _users_test(
+    test: str, outcome: Literal["passed", "failed", "skipped"], attempt: Attempt, spec: Spec
+) -> ReportedCheck:
+    ruling, reason = spec.suite.ruling(function_of(test)), ""
+    if ruling and ruling.check in spec.suite.updated:
+        reason = f"Updated for the request: {ruling.reason}"
+    elif outcome == "failed" and attempt.passed:
+        reason = "It failed before the change too."
+    return ReportedCheck(name=test, source="user", outcome=outcome, reason=reason)

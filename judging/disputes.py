@@ -1,0 +1,116 @@
+"""A check that may itself be wrong binds until it is ruled on. Pure functions over the history."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..state.attempt import Attempt, Check, CheckSource
+from ..state.history import History
+from ..state.paths import function_of
+from ..state.spec import Spec
+from ..state.suite import Ruling, Suite, repair_name
+from .ranking import current, in_hand
+
+
+@dataclass(frozen=True)
+class Dispute:
+    about: Literal["test", "expectation", "old test", "repair"]
+    check: str
+    evidence: str = ""
+    attempt: Attempt | None = None
+    """None for an update that the tester proposes before any code is written."""
+    source: CheckSource = "generated"
+
+
+def next_dispute(spec: Spec, history: History) -> Dispute | None:
+    for test in spec.suite.proposals:
+        if spec.suite.ruling(test) is None:
+            return Dispute("old test", test, source="user")
+    if not history.attempts or spec.suite.awaits_tester:
+        return None
+    for attempt in (in_hand(history.attempts, spec.options), current(history.attempts, spec.options)):
+        if not attempt.rejected and (dispute := next(_disputes(attempt, spec, history), None)):
+            return dispute
+    return None
+
+
+def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Dispute]:
+    """Once the program is found wrong it is repaired first, which may mend the other failures too."""
+    if attempt.signs and spec.suite.ruling(repair_name(attempt.number)) is None:
+        yield Dispute("repair", repair_name(attempt.number), "\n".join(sign.text for sign in attempt.signs), attempt)
+    if spec.changes_behaviour and spec.has_tester and attempt.tests:
+        passed_before = history.attempt(1).passing
+        broken = [test for test in attempt.tests.details if test in passed_before]
+        rulings = [spec.suite.ruling(function_of(test)) for test in broken]
+        if not any(ruling and ruling.outcome != "withdrawn" for ruling in rulings):
+            for test, ruling in zip(broken, rulings, strict=True):
+                if ruling is None:
+                    yield Dispute("old test", function_of(test), attempt.tests.details[test], attempt, "user")
+    if attempt.lost or any(check.criterion.kind == "test" and not check.disputed for check in attempt.unmet):
+        return
+    for check in attempt.checks:
+        if check.disputed:
+            about: Literal["test", "expectation"] = "test" if check.criterion.kind == "test" else "expectation"
+            yield Dispute(about, check.name, check.evidence or check.detail, attempt, check.criterion.source)
+
+
+def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:
+    """Its checks as the rulings so far leave them."""
+    is_original = spec.changes_behaviour and attempt.number == 1
+    kept = _passed_earlier(attempt, spec, history)
+    checks = []
+    for check in attempt.checks:
+        ruling = spec.suite.ruling(check.name)
+        if not check.criterion.disputable:
+            checks.append(check)
+        elif check.criterion.kind == "test":
+            checks.append(_graded_test(check, spec.suite, is_settled=is_original or check.name in kept))
+        elif ruling is None or ruling.outcome != "withdrawn":
+            is_open = attempt.stage == "finished" and not check.met and ruling is None and check.name not in kept
+            checks.append(check.model_copy(update={"disputed": is_open}))
+    attempt = attempt.model_copy(update={"checks": checks, "rejected": "" if is_original else attempt.rejected})
+    if is_original and spec.plans_a_change:
+        return attempt.model_copy(update={"rejected": "the requested change has not been made"})
+    if is_original and attempt.passed:
+        return attempt.model_copy(update={"rejected": "the described bug has not been fixed"})
+    ruling = spec.suite.ruling(repair_name(attempt.number))
+    if ruling and ruling.outcome == "upheld":
+        return attempt.model_copy(update={"rejected": ruling.reason})
+    return attempt
+
+
+def _graded_test(check: Check, suite: Suite, is_settled: bool) -> Check:
+    """An upheld test that now fails in another way goes to the judge again: it may be wrong further on."""
+    ruling = suite.ruling(check.name)
+    outcome = ruling.outcome if ruling else None
+    if outcome == "withdrawn":
+        binding = False
+    elif is_settled or check.met or outcome == "upheld":
+        binding = True
+    else:
+        binding = outcome is None and not check.skipped
+    was_heard = any((one.check, one.evidence) == (check.name, check.evidence) for one in suite.rulings)
+    disputed = binding and not (check.met or check.skipped or is_settled or was_heard)
+    criterion = check.criterion.model_copy(update={"binding": binding})
+    return check.model_copy(update={"criterion": criterion, "disputed": disputed})
+
+
+def _passed_earlier(attempt: Attempt, spec: Spec, history: History) -> set[str]:
+    """What a program once passed is no longer open to dispute, unless a change may contradict it."""
+    if spec.small_model:
+        return set()
+    ancestors = history.lineage(attempt)[:-1]
+    kept = [step.passing for step in ancestors if not (spec.changes_behaviour and step.number == 1)]
+    return set().union(*kept)
+
+
+def after_ruling(ruling: Ruling, spec: Spec, history: History) -> tuple[Spec, History]:
+    """Every attempt is graded again, and a diagnosis that names a check that no longer binds is dropped."""
+    criteria = spec.criteria
+    if ruling.about == "expectation" and ruling.outcome == "withdrawn":
+        criteria = [criterion for criterion in criteria if str(criterion) != ruling.check]
+    spec = replace(spec, suite=spec.suite.with_ruling(ruling), criteria=criteria)
+    attempts = [graded(attempt, spec, history) for attempt in history.attempts]
+    eased = {new.number for old, new in zip(history.attempts, attempts, strict=True) if len(new.unmet) < len(old.unmet)}
+    diagnoses = [diagnosis for diagnosis in history.diagnoses if diagnosis.attempt not in eased]
+    return spec, replace(history, attempts=attempts, diagnoses=diagnoses)

@@ -1,0 +1,79 @@
+"""What a passed check shows. It counts only if it could have failed, and an execution says whether it could."""
+
+from dataclasses import replace
+
+from ..kinds.nothing import doing_nothing
+from ..state.attempt import Attempt, Criterion
+from ..state.options import Options
+from ..state.paths import file_of
+from ..workspace.files import ProjectFiles
+from ..workspace.suites import coders_tests
+from .acceptance import Acceptance, with_acceptance
+from .layout import generated_tests
+from .monitor import Monitor
+from .oracle import check_of
+
+
+def weighed(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+    """For a change, a proof must also fail on the project as it came."""
+    spec = monitor.spec
+    original = monitor.earlier[0] if spec.changes_behaviour and not (spec.plan and spec.plan.keeps_behaviour) else None
+    empty = _passed_by_nothing(attempt, files, monitor)
+    old = _passed_before(attempt, original, files, monitor) if original else set()
+    checks = []
+    for check in attempt.checks:
+        criterion, strength = check.criterion, "guard"
+        if check.met and check.name in empty:
+            strength = "empty"
+        elif check.met and criterion.kind == "tests":
+            strength = "proof" if _users_tests_prove(attempt, original, files, monitor) else "guard"
+        elif check.met and _checks_a_value(criterion, spec.options) and check.name not in old:
+            strength = "proof"
+        checks.append(check.model_copy(update={"strength": strength}))
+    return attempt.model_copy(update={"checks": checks})
+
+
+def _checks_a_value(criterion: Criterion, options: Options) -> bool:
+    """A label that a goal quotes is printed whatever the value after it."""
+    if criterion.kind == "output":
+        return criterion.source == "user" or criterion.subject in options.expect_output
+    return criterion.kind == "test"
+
+
+def _passed_by_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> set[str]:
+    if not any(check.met and check.criterion.kind == "test" for check in attempt.checks):
+        return set()
+    acceptance = Acceptance.of(files, monitor.spec, monitor.executor)
+    environment = acceptance.environment(attempt.environment)
+    tests = replace(acceptance, files=doing_nothing(acceptance.files)).execute(environment).tests
+    return tests.having("passed") if tests else set()
+
+
+def _passed_before(attempt: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> set[str]:
+    """The tester's tests have run on the original already, and the coder's have not."""
+    spec, old = monitor.spec, set(original.passing)
+    if original.execution:
+        expected = [check.criterion for check in attempt.checks if check.criterion.kind == "output"]
+        before = [check_of(criterion, original.execution, spec.options, files.bodies.get) for criterion in expected]
+        old |= {check.name for check in before if check.met}
+    if (new := coders_tests(files, spec.options)) and not original.environment.error:
+        unchanged = files.of(original.project).with_text(new)
+        checks = with_acceptance(original, unchanged, spec, monitor.executor).checks
+        old |= {check.name for check in checks if check.met}
+    return old
+
+
+def _users_tests_prove(attempt: Attempt, original: Attempt | None, files: ProjectFiles, monitor: Monitor) -> bool:
+    generated = generated_tests(files, monitor.spec)
+    passed = (
+        {test for test in attempt.tests.having("passed") if file_of(test) not in generated} if attempt.tests else set()
+    )
+    if original:
+        before = original.tests
+        if monitor.spec.suite.updated and not original.environment.error:
+            before = monitor.executor.execute(monitor.program(files.of(original.project)), original.environment).tests
+        passed -= before.having("passed") if before else passed
+    if not passed:
+        return False
+    nothing = monitor.executor.execute(monitor.program(doing_nothing(files)), attempt.environment).tests
+    return nothing is None or bool(passed - nothing.having("passed"))

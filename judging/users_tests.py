@@ -1,0 +1,119 @@
+"""Judging the tests that a project's own command ran, by their ids."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..kinds.entry import TESTS_AFTER
+from ..state.attempt import Attempt, Check, Crash, Criterion, Execution, Observations, TestCounts
+from ..state.paths import file_of, function_of, runs_tests
+from ..state.spec import Spec
+from ..state.text import counted
+
+_NO_TESTS_COLLECTED = 5
+
+
+@dataclass(frozen=True)
+class UsersTests:
+    spec: Spec
+    earlier: Sequence[Attempt]
+    generated: Collection[str]
+    """Files of generated tests, which are judged apart even when the command runs them."""
+
+    def judge(self, execution: Execution) -> tuple[Execution, bool, Check | None]:
+        """The execution without the failures that do not count, whether it finished, and the check on its tests."""
+        tests, finished = execution.tests, execution.exit_code == 0
+        if not (self.spec.judged_by_tests or (tests and not self.spec.generated)):
+            return execution, finished, None
+        if tests is None:
+            return execution, finished, _check("the tests left no report")
+        if self._found_none_to_add(execution):
+            return execution.model_copy(update={"tests": None}), True, None
+        failed = tests.having("failed")
+        excused = self._excused(failed)
+        problem = self._dodged(tests)
+        if finished and failed - excused:
+            problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
+        if not tests.passed and not failed - excused and not self.spec.changes_behaviour and not self.generated:
+            problem = problem or "no test ran"
+        if excused:
+            finished = finished or (failed == excused and self._tests_set_the_exit_code(execution))
+            execution = _without_failures(execution, tests, excused)
+        return execution, finished, _check(problem)
+
+    def _found_none_to_add(self, execution: Execution) -> bool:
+        """SAGE adds pytest for files that are named like tests, and they may hold none."""
+        had_some = any(attempt.tests and attempt.tests.outcomes for attempt in self.earlier)
+        is_empty = execution.exit_code == _NO_TESTS_COLLECTED and not (execution.tests and execution.tests.outcomes)
+        return self.spec.command.endswith(TESTS_AFTER) and is_empty and not had_some
+
+    def _excused(self, failed: set[str]) -> set[str]:
+        """A change need not mend what failed before it."""
+        excused = {test for test in failed if file_of(test) in self.generated}
+        if self.spec.changes_behaviour:
+            baseline = failed_before(self.earlier[0]) if self.earlier else failed
+            excused |= {test for test in failed & baseline if function_of(test) not in self.spec.suite.updated}
+        return excused
+
+    def _tests_set_the_exit_code(self, execution: Execution) -> bool:
+        commands = re.split(r"&&|\|\||[;|\n]", self.spec.command)
+        is_last = len(commands) == 1 or runs_tests(commands[-1])
+        return is_last and execution.exit_code in (1, 2) and not execution.limit_kind
+
+    def _dodged(self, tests: TestCounts) -> str:
+        """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""
+        before: dict[str, str] = {}
+        for attempt in self.earlier:
+            if attempt.tests and (not attempt.rejected or attempt.number == 1):
+                before = attempt.tests.outcomes | before
+        may_change = {*self.generated, *self.spec.for_first_draft().open_files}
+        ran = [test for test, outcome in before.items() if outcome != "skipped" and file_of(test) not in may_change]
+        if gone := _vanished(ran, tests.outcomes.keys() - before.keys(), tests.outcomes):
+            return f"{counted(len(gone), 'test')} no longer ran, such as {gone[0]}"
+        for test in ran:
+            is_revealed = before[test] == "failed" and test in tests.own_skips
+            if tests.outcomes.get(test) == "skipped" and not is_revealed:
+                return f"{test} is now skipped"
+        return ""
+
+
+def failed_before(original: Attempt) -> set[str]:
+    return original.tests.having("failed") if original.tests else set()
+
+
+def _vanished(ran: list[str], new: Collection[str], outcomes: Collection[str]) -> list[str]:
+    """A file that now loads is replaced by its tests, and a test's parameters may be named anew in each run."""
+    renamed = Counter(map(function_of, new))
+    holders = {holder for test in outcomes for holder in (file_of(test), function_of(test).rpartition("::")[0])}
+    gone = []
+    for test in ran:
+        if test in outcomes or test in holders:
+            continue
+        if renamed[function_of(test)]:
+            renamed[function_of(test)] -= 1
+        else:
+            gone.append(test)
+    return gone
+
+
+def _check(problem: str) -> Check:
+    return Check(criterion=Criterion(kind="tests", source="user"), met=not problem, detail=problem)
+
+
+def _failures(tests: TestCounts, excused: set[str]) -> list[str]:
+    """`tests.failures` follows the order of the outcomes, as far as it goes."""
+    failed = [test for test, outcome in tests.outcomes.items() if outcome == "failed"]
+    lines = [*tests.failures, *failed[len(tests.failures) :]]
+    return [line for test, line in zip(failed, lines, strict=True) if test not in excused][:20]
+
+
+def _without_failures(execution: Execution, tests: TestCounts, excused: set[str]) -> Execution:
+    """The crash and the probe's evidence are of the first failure, so they go if that one is excused."""
+    failed = [test for test, outcome in tests.outcomes.items() if outcome == "failed"]
+    update: dict[str, object] = {"tests": tests.model_copy(update={"failures": _failures(tests, excused)})}
+    if failed[0] in excused:
+        first = next((test for test in failed if test not in excused), None)
+        crash = Crash(exception="Failed", message=f"{first}\n{tests.details.get(first, '')}") if first else None
+        update |= {"crash": crash, "observations": Observations()}
+    return execution.model_copy(update=update)

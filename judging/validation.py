@@ -1,0 +1,40 @@
+"""Everything that is done with one project: run it, test it, and set it beside the attempts before it."""
+
+from ..state.attempt import Attempt, Repair
+from ..state.history import History
+from ..state.paths import function_of
+from ..state.project import Environment
+from ..workspace.files import ProjectFiles
+from .acceptance import with_acceptance
+from .disputes import graded
+from .monitor import Monitor
+from .ranking import lost_checks
+from .reach import reach_after
+from .references import departure_from_reference
+from .strength import weighed
+
+
+def validate(
+    files: ProjectFiles, environment: Environment, repair: Repair | None, history: History, monitor: Monitor
+) -> Attempt:
+    spec = monitor.spec
+    # `sage check` has no confirming run, so its one run must be uninstrumented.
+    watched = spec.options.uses("evidence") and not spec.runs_once
+    attempt = monitor.run(files, environment, "on" if watched else "off").model_copy(update={"repair": repair})
+    is_original = spec.changes_behaviour and attempt.number == 1
+    if attempt.stage == "finished" and not is_original:
+        attempt = weighed(with_acceptance(attempt, files, spec, monitor.executor), files, monitor)
+    attempt = graded(attempt, spec, history)
+    if repair is None:
+        return attempt
+    base = history.attempt(repair.base)
+    update: dict[str, object] = {"reach": reach_after(base, attempt, files.of(base.project), files)}
+    # A change's first try is all there is to build on, and what it breaks may be what the request contradicts.
+    is_first_try = spec.changes_behaviour and base.number == 1
+    if spec.options.uses("ratchet") and not (repair.redraft or repair.origin == "user" or is_first_try):
+        unsure = [check.name for check in base.checks if check.criterion.disputable and spec.small_model]
+        update["lost"] = lost_checks(base, attempt, {*spec.suite.updated, *map(function_of, unsure)})
+    attempt = attempt.model_copy(update=update)
+    if spec.only_repairs and spec.changes_behaviour:  # what an older release printed still has the bug in it
+        return attempt
+    return departure_from_reference(attempt, history, files.bodies.get)

@@ -1,0 +1,31 @@
+"""A program that does nothing. A test that it passes could not have failed."""
+
+from ..workspace.files import ProjectFiles
+from ..workspace.suites import belongs_to_the_tests
+
+# Any name can be imported from it and called, so a test fails here only if it looks at a result.
+_MODULE = """
+class _Nothing:
+    def __call__(self, *arguments, **keywords):
+        return self
+
+    def __getattr__(self, name):
+        return __getattr__(name)
+
+    def __iter__(self):
+        return iter(())
+
+    def __len__(self):
+        return 0
+
+
+def __getattr__(name):
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return _Nothing()
+"""
+
+
+def doing_nothing(files: ProjectFiles) -> ProjectFiles:
+    program = [path for path in files.python if not belongs_to_the_tests(path, files)]
+    return files.updated(files=files.project.files | dict.fromkeys(program, _MODULE))

@@ -1,0 +1,68 @@
+"""Write the acceptance tests, before any code. For a change, at least one should fail on the project as it is."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ..authoring.tester import tests_prompt, update_prompt, written_suite
+from ..judging.acceptance import with_acceptance
+from ..judging.disputes import graded
+from ..judging.layout import folder_for_tests
+from ..llm.caller import NO_ANSWER
+from ..state.attempt import Attempt
+from ..state.project import Project
+from ..state.run import RunState, Update
+from ..state.suite import Suite
+from ..workspace.files import ProjectFiles
+from .services import Services
+
+_NONE_FAILS = "All your tests pass on the project as it is. Write one that fails on it because of the request."
+
+
+def tester(state: RunState, services: Services) -> Update:
+    given = services.files(Project(base=state.project.base, entry_point=state.project.entry_point))
+    if not state.suite.pending:
+        return _update_old_tests(given, state, services)
+    prompt = tests_prompt(state.spec, given)
+    try:
+        suite = written_suite(services.caller, prompt, given, state.spec)
+    except NO_ANSWER as error:
+        warning = f"The tester gave no usable reply, so there are no acceptance tests. {error}".strip()
+        return {"suite": Suite(folder=folder_for_tests(given)), "warnings": state.warned(warning)}
+    if not state.spec.changes_behaviour:
+        return {"suite": suite}
+    original = _on_the_original(suite, given, state, services)
+    may_all_pass = suite.proposals or (state.plan and state.plan.keeps_behaviour)
+    if not (may_all_pass or _fails_a_test(original)):
+        with suppress(*NO_ANSWER):
+            suite = written_suite(services.caller, prompt.plus(_NONE_FAILS), given, state.spec)
+            original = _on_the_original(suite, given, state, services)
+    update: Update = {"suite": suite, "attempts": [original]}
+    if not (may_all_pass or suite.proposals or _fails_a_test(original)):
+        update["warnings"] = state.warned("The tester wrote no test that fails on the project as it came.")
+    return update
+
+
+def _on_the_original(suite: Suite, files: ProjectFiles, state: RunState, services: Services) -> Attempt:
+    spec = replace(state.spec, suite=suite)
+    return graded(with_acceptance(state.attempt(1), files, spec, services.executor), spec, state.history)
+
+
+def _fails_a_test(attempt: Attempt) -> bool:
+    return any(check.criterion.kind == "test" for check in attempt.unmet)
+
+
+def _update_old_tests(given: ProjectFiles, state: RunState, services: Services) -> Update:
+    """An old test that gets no update stays as it is. With any update, the attempt that broke it runs again."""
+    suite, proposals = state.suite, {}
+    with suppress(*NO_ANSWER):
+        proposals = written_suite(services.caller, update_prompt(state.spec, given), given, state.spec).proposals
+    wanted = [test for test in suite.outdated if test not in suite.proposals]
+    updates = {test: proposals[test] for test in wanted if test in proposals}
+    for test in wanted:
+        if test not in updates and (ruling := suite.ruling(test)):
+            kept = {"outcome": "upheld", "by": "nobody", "reason": "The tester gave no update.", "step": state.step + 1}
+            suite = suite.with_ruling(ruling.model_copy(update=kept))
+    update: Update = {"suite": suite.model_copy(update={"proposals": suite.proposals | updates})}
+    if updates:
+        update |= {"project": state.latest.project, "repair": state.latest.repair}
+    return update

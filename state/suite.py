@@ -1,0 +1,62 @@
+"""The tester's tests, and what was decided when one of them and the program disagreed."""
+
+from typing import Literal
+
+from .attempt import CheckSource
+from .paths import RelativePath
+from .project import Frozen
+
+
+class Ruling(Frozen):
+    check: str
+    """The name of a check, the id of one of the project's older tests, or a repair's `repair_name`."""
+    about: Literal["test", "expectation", "old test", "repair"]
+    outcome: Literal["upheld", "withdrawn", "undecided"]
+    """'upheld' finds the program wrong, and 'withdrawn' the check. A withdrawn old test is one to be updated."""
+    by: Literal["judge", "drafts", "nobody"]
+    reason: str
+    evidence: str = ""
+    """The failure that was ruled on."""
+    source: CheckSource = "generated"
+    step: int = 0
+
+
+def repair_name(attempt: int) -> str:
+    return f"the repair in attempt {attempt} hides nothing"
+
+
+class Suite(Frozen):
+    pending: bool = False
+    """Whether the tester has yet to write it."""
+    files: dict[RelativePath, str] = {}
+    folder: str = "tests"
+    """Where the files and their conftest.py go."""
+    approved: list[str] = []
+    """Tests that the user wrote or edited in review, which are never disputed."""
+    proposals: dict[str, str] = {}
+    """By the id of an old test that a change may contradict: the tester's version of its file."""
+    rulings: list[Ruling] = []
+
+    def ruling(self, check: str) -> Ruling | None:
+        return next((ruling for ruling in reversed(self.rulings) if ruling.check == check), None)
+
+    @property
+    def standing_rulings(self) -> list[Ruling]:
+        """The last about each check."""
+        return list({ruling.check: ruling for ruling in self.rulings}.values())
+
+    @property
+    def outdated(self) -> list[str]:
+        """The old tests that the judge found contradicted by the request."""
+        return [one.check for one in self.standing_rulings if one.about == "old test" and one.outcome == "withdrawn"]
+
+    @property
+    def updated(self) -> list[str]:
+        return [test for test in self.outdated if test in self.proposals]
+
+    @property
+    def awaits_tester(self) -> bool:
+        return self.pending or self.outdated != self.updated
+
+    def with_ruling(self, ruling: Ruling) -> "Suite":
+        return self.model_copy(update={"rulings": [*self.rulings, ruling]})
