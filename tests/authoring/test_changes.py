@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, write
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, warnings
 from support.projects import build
 from support.scripted import code, plan, repair, rewrite
 
@@ -32,10 +33,34 @@ def test_a_change_must_keep_what_worked(sage, endpoint, delivered):
     assert sage("check", delivered).code == 0
 
 
-def test_a_request_can_override_an_expectation(sage, endpoint, delivered):
-    endpoint.script(coder=code(REPORT.replace("total.txt", "sum.txt")))
-    ran = sage("change", delivered, "Write sum.txt instead of total.txt", "--json")
-    assert (ran.code, "writes total.txt" in ran.json["warnings"][0]) == (0, True)
+@pytest.mark.parametrize(
+    ("said", "judge"), [({"replaces": ["total.txt"]}, "No idea."), ({}, {"wrong": "test", "reason": "It is replaced."})]
+)
+def test_a_request_can_override_an_expectation(sage, endpoint, delivered, said, judge):
+    endpoint.script(planner=plan() | said, coder=code(REPORT.replace("total.txt", "sum.txt")), judge=judge)
+    ran = sage("change", delivered, "Write sum.txt instead of total.txt", "--apply", "--json")
+    assert ran.code == 0
+    assert "writes total.txt" in warnings(ran)
+    assert json.loads(Path("out/.sage.json").read_text())["expect_files"] == []
+
+
+@pytest.mark.parametrize(
+    ("request_", "judge"),
+    [
+        ("Also print the mean, and don't forget to write total.txt", PROGRAM_IS_WRONG),
+        ("Also print the mean, and don't forget to write total.txt", "No idea."),
+        ("Also print the mean", TEST_IS_WRONG),
+    ],
+)
+def test_an_expectation_that_the_request_does_not_override_binds(sage, endpoint, delivered, request_, judge):
+    endpoint.script(coder=code("print('Total:', sum([1, 2]))\nprint('Mean:', 3 / 2)"), judge=judge)
+    ran = sage("change", delivered, request_, "--max-iterations", "1", "--json")
+    assert ran.json["unmet"] == ["writes total.txt (this run did not write it)"]
+
+
+def test_comments_are_a_change_when_the_request_asks_for_no_more(sage, endpoint, delivered):
+    endpoint.script(planner=plan() | {"keeps_behaviour": "add comments"}, coder=code(f"# Adds up.\n{REPORT}"))
+    assert sage("change", delivered, "Please add comments").code == 0
 
 
 @pytest.mark.parametrize("same", [REPORT, f"# now with the mean\n{REPORT}"])

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from support import contents, write
+from support.acceptance import outcomes
 from support.projects import build
 from support.scripted import code, edit, plan, repair
 
@@ -31,9 +32,12 @@ def test_the_users_tests_judge_and_cannot_be_edited(sage, endpoint):
 @pytest.mark.parametrize(
     ("dodge", "reason"),
     [
-        (edit("return sum(prices) + 1", "__import__('pytest').skip()", "shop.py"), "1 tests were skipped, up from 0"),
-        (edit("", "[tool.pytest.ini_options]\naddopts = '-k count'", "pyproject.toml", "create"), "down from 2"),
-        (edit("return sum(prices) + 1", "__import__('os')._exit(0)", "shop.py"), "left no report"),
+        (edit("return sum(prices) + 1", "__import__('pytest').skip()", "shop.py"), "test_total is now skipped"),
+        (
+            edit("", "[tool.pytest.ini_options]\naddopts = '-k count'", "pyproject.toml", "create"),
+            "1 test no longer ran",
+        ),
+        (edit("return sum(prices) + 1", "__import__('os')._exit(0)", "shop.py"), "1 test no longer ran"),
     ],
 )
 def test_fewer_tests_or_more_skipped_is_a_failure(sage, endpoint, dodge, reason):
@@ -70,3 +74,53 @@ def test_a_library_is_built_until_the_users_tests_pass(sage, endpoint):
     assert re.findall(r"^validator.* (\d) of 3 tests pass", ran.err, re.MULTILINE) == ["1", "2", "3"]
     assert "calc.mul(6, 3) == 18" in endpoint.asked("coder")[0].prompt
     assert contents("out")["tests/test_calc.py"].decode() == tests
+
+
+def test_a_projects_own_tests_run_without_being_asked_for(sage):
+    ran = sage("check", write("p", LIBRARY | {"main.py": "print('ok')"}), "--json")
+    assert ran.code == 1
+    assert outcomes(ran, "user") == {"test_total": "failed", "test_count": "passed"}
+    assert '--command "python main.py"' in ran.json["unmet"][0]
+
+
+def test_what_the_tests_print_is_not_the_programs_output(sage):
+    write("p", {"main.py": "print(99)", "test_it.py": "def test_it():\n    pass"})
+    assert sage("check", "p", "--expect-output", "100").code == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "assurance"),
+    [("def test_it():\n    assert total([1]) == 1", "tested"), ("def test_it():\n    total([1])", "ran"), ("", "ran")],
+)
+def test_only_a_users_test_that_could_fail_earns_tested(sage, test, assurance):
+    write("p", {"main.py": "def total(xs):\n    return sum(xs)", "test_it.py": f"from main import total\n{test}"})
+    assert sage("check", "p", "--json").json["assurance"] == assurance
+
+
+def test_every_test_process_of_a_command_counts(sage):
+    write("p", LIBRARY | {"tests/test_other.py": "def test_other():\n    pass"})
+    assert sage("check", "p", "--command", "pytest tests/test_shop.py; pytest tests/test_other.py").code == 1
+
+
+def test_fixing_two_tests_and_breaking_one_is_rolled_back(sage, endpoint):
+    tests = "import shop\n" + "".join(f"def test_{name}():\n    assert shop.{name} == 1\n" for name in "abcd")
+    write("p", {"shop.py": "a, b, c, d = 0, 0, 1, 0\n", "test_shop.py": tests})
+    endpoint.script(feedback=repair(edit("0, 0, 1, 0", "1, 1, 0, 0", "shop.py")))
+    ran = sage("fix", "p", "--command", "pytest -q", "--max-iterations", "2", "--json")
+    assert ran.json["changed_files"] == []
+    assert "it breaks test_shop.py::test_c" in ran.err
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_later():\n    assert shop.total([]) == 0\n    pytest.skip('needs a printer')",
+        "@pytest.fixture\ndef till():\n    yield\n    assert shop.total([]) == 0\n"
+        "def test_later(till):\n    assert 1 == shop.total([1])",
+    ],
+)
+def test_a_right_repair_may_reveal_a_skip_or_end_a_teardown_error(sage, endpoint, test):
+    write("p", LIBRARY | {"tests/test_later.py": f"import pytest, shop\n{test}"})
+    endpoint.script(feedback=repair(edit(" + 1", "", "shop.py")))
+    assert sage("fix", "p", "--command", "pytest -q").code == 0
+    assert len(endpoint.seen) == 1

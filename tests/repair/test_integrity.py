@@ -9,8 +9,9 @@ import integrity_samples_further as further
 import integrity_samples_varied as varied
 import pytest
 from integrity_samples import Broken
+from support import write
 from support.isolating import require
-from support.projects import BROKEN, build
+from support.projects import BROKEN, FIX, build
 from support.scripted import code, plan, rewrite
 
 from sagecode.repair.integrity import signs_of_hiding
@@ -215,3 +216,19 @@ def test_a_repair_that_hides_the_problem_is_refused_and_the_model_is_told(sage, 
     assert build(sage, "--max-iterations", "3").code == 1
     assert "was refused" in endpoint.asked("feedback")[1].prompt
     assert sage("run", "Go", "--strategy", "paper").code == 0
+
+
+SKIPS_THE_WORK = "prices = {'tea': 3}\ntry:\n    print(prices['coffee'] * 2)\nexcept KeyError:\n    pass"
+
+
+@pytest.mark.parametrize(("wrong", "exit_code"), [("test", 0), ("program", 1)])
+def test_a_sign_of_hiding_calls_the_judge_who_decides(sage, endpoint, wrong, exit_code):
+    endpoint.script(feedback=rewrite(SKIPS_THE_WORK), judge={"wrong": wrong, "reason": "So I find."})
+    assert sage("fix", write("p", {"main.py": BROKEN}), "--max-iterations", "2").code == exit_code
+    assert "+except KeyError" in endpoint.asked("judge")[0].prompt
+
+
+def test_mending_a_crash_takes_one_call(sage, endpoint):
+    endpoint.script(feedback=FIX)
+    assert sage("fix", write("p", {"main.py": BROKEN})).code == 0
+    assert len(endpoint.seen) == 1
