@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Iterator
 from functools import cached_property
 
+from packaging.utils import canonicalize_name
+
 from ..source.imports import reachable
 from ..state.paths import is_test_file, runs_tests
 from ..state.requirements import merged, name_of, names_of
@@ -68,6 +70,9 @@ class ExistingDependencies(Dependencies):
 
     def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
         listed = names_of(self.declared.requirements)
+        program = ExistingDependencies(self.files, self.spec.program_only())
+        if (listed - names_of(program.declared.requirements)) & set(map(canonicalize_name, add)):
+            return program.changed(add, remove)  # the program needs what only its tests list
         tools = names_of(self.test_tools()) - listed
         for_tests = [text for text in add if name_of(text) in tools]
         add = [text for text in add if text not in for_tests]

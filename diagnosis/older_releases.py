@@ -93,7 +93,7 @@ class _Search:
         if not furthest.passed:
             return reference
         again = self.monitor.run(self.files, furthest.environment, "all warnings")
-        return reference.model_copy(update=stable_behaviour(furthest, again, self.monitor.spec.command))
+        return reference.model_copy(update=stable_behaviour(furthest, again, self.monitor.spec))
 
     def _newest(self, library: str, failing: Attempt) -> tuple[Attempt, dict[str, str]] | None:
         """Gallop back to a series that gets further, then bisect towards the newest such."""

@@ -5,7 +5,6 @@ import re
 from ..dependencies.needs import dependencies_of
 from ..dependencies.packages import is_standard, real_name
 from ..dependencies.resolving import named_in
-from ..kinds.entry import TESTS_AFTER
 from ..source.loops import is_in_endless_loop
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Failure
@@ -51,7 +50,7 @@ def _wants_arguments(attempt: Attempt, failure: Failure, spec: Spec) -> str:
     """A program that was given no arguments is not broken."""
     if spec.options.command is not None or attempt.execution is None:
         return ""
-    line = run_line(attempt.project.entry_point, spec.command).removesuffix(TESTS_AFTER)
+    line = run_line(attempt.project.entry_point, spec.program_only().command)
     said = attempt.execution.stderr + attempt.execution.stdout
     crash = attempt.crash or Crash()
     shows_usage = failure.kind == "exit" and re.search(r"^usage:", said, re.IGNORECASE | re.MULTILINE)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 
-from ..kinds.entry import TESTS_AFTER
 from ..sandbox.tallies import REFUSED_BY_PYTEST
 from ..state.attempt import Attempt, Crash
 from ..state.history import History
@@ -43,9 +42,8 @@ def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:
         yield f'If it is meant to ask, answer it, as in --command "echo ANSWER | {line}".'
     if spec.generated:
         return
-    if attempt.tests and attempt.tests.failures and spec.command.endswith(TESTS_AFTER):
-        line = spec.command.removesuffix(TESTS_AFTER)
-        yield f'The program itself runs; --command "{line}" judges it without its tests.'
+    if attempt.tests and attempt.tests.failures and spec.adds_tests:
+        yield f'The program itself runs; --command "{spec.program_only().command}" judges it without its tests.'
     fruitless = [found for found in history.references if found.attempt == attempt.number and not found.bounds]
     if fruitless and looks_like_drift(attempt):
         yield f"No older {fruitless[0].libraries[0]} got further."

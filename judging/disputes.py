@@ -39,7 +39,7 @@ def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Disput
     if attempt.signs and spec.suite.ruling(repair_name(attempt.number)) is None:
         yield Dispute("repair", repair_name(attempt.number), "\n".join(sign.text for sign in attempt.signs), attempt)
     if spec.changes_behaviour and spec.has_tester and attempt.tests:
-        passed_before = history.attempt(1).passing
+        passed_before = history.attempt(1).baseline.having("passed")
         broken = [test for test in attempt.tests.details if test in passed_before]
         rulings = [spec.suite.ruling(function_of(test)) for test in broken]
         if not any(ruling and ruling.outcome != "withdrawn" for ruling in rulings):

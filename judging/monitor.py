@@ -4,17 +4,18 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..dependencies.needs import dependencies_of
 from ..kinds.program import program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..source.syntax import compiles
-from ..state.attempt import Attempt, Execution
+from ..state.attempt import Attempt, Execution, TestCounts
 from ..state.project import Environment
-from ..state.spec import Spec
+from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance
-from .layout import as_its_command_runs, generated_tests
+from .layout import as_its_command_runs
 from .oracle import checks_for
 from .users_tests import UsersTests
 
@@ -34,7 +35,7 @@ class Monitor:
             return attempt.model_copy(update={"stage": "compile", "execution": broken})
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
         execution = self.executor.execute(self.program(files), environment, probe, expected)
-        tests = UsersTests(self.spec, self.earlier, generated_tests(files, self.spec))
+        tests = UsersTests(self.spec, self.earlier, files)
         execution, finished, on_tests = tests.judge(execution)
         checks = checks_for(execution, self.spec, files.bodies.get)
         if on_tests:
@@ -44,6 +45,18 @@ class Monitor:
 
     def program(self, files: ProjectFiles) -> Program:
         return program_for(as_its_command_runs(files, self.spec), self.spec)
+
+    def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
+        program = self.program(files)
+        return self.executor.execute(
+            replace(program, command=PYTEST) if self.spec.adds_tests else program, environment
+        ).tests
+
+    def program_alone(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
+        """Without the packages and the import path of its tests, which its user will not have."""
+        spec = self.spec.program_only()
+        own = self.executor.environments.prepare(dependencies_of(files, spec).settled().requirements, environment.pins)
+        return replace(self, spec=spec).run(files, own, probe)
 
     def unexecuted(
         self, files: ProjectFiles, environment: Environment, paths: list[str]

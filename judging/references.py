@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from itertools import zip_longest
 
-from ..kinds.entry import TESTS_AFTER
 from ..state.attempt import Attempt, Check, Criterion, Execution
 from ..state.diagnosis import Reference
 from ..state.history import History
+from ..state.spec import Spec
 from ..state.text import shorten
 
 # Images, workbooks and the like embed the library's version, so only their existence is compared.
@@ -18,12 +18,12 @@ _WORD = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 Words = list[str | None]
 
 
-def stable_behaviour(first: Attempt, second: Attempt, command: str) -> dict[str, object]:
+def stable_behaviour(first: Attempt, second: Attempt, spec: Spec) -> dict[str, object]:
     """The fields of a `Reference` that two runs agree on. Under a test command, the tests are the standard."""
     one, two = first.execution, second.execution
     if not (one and two and second.passed):
         return {}
-    if one.tests and not command.endswith(TESTS_AFTER):
+    if one.tests and not spec.adds_tests:
         return {"passed": True}
     lines, lines_again = _lines(one.stdout), _lines(two.stdout)
     texts = [path for path in one.written if path.endswith(_COMPARED)]

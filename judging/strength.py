@@ -69,11 +69,11 @@ def _users_tests_prove(attempt: Attempt, original: Attempt | None, files: Projec
         {test for test in attempt.tests.having("passed") if file_of(test) not in generated} if attempt.tests else set()
     )
     if original:
-        before = original.tests
+        before = original.baseline
         if monitor.spec.suite.updated and not original.environment.error:
-            before = monitor.executor.execute(monitor.program(files.of(original.project)), original.environment).tests
-        passed -= before.having("passed") if before else passed
+            before = monitor.tests_alone(files.of(original.project), original.environment) or before
+        passed = passed - before.having("passed") if before.outcomes else set()
     if not passed:
         return False
-    nothing = monitor.executor.execute(monitor.program(doing_nothing(files)), attempt.environment).tests
+    nothing = monitor.tests_alone(doing_nothing(files), attempt.environment)
     return nothing is None or bool(passed - nothing.having("passed"))

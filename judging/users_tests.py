@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from ..kinds.entry import TESTS_AFTER
+from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Check, Crash, Criterion, Execution, Observations, TestCounts
 from ..state.paths import file_of, function_of, runs_tests
 from ..state.spec import Spec
 from ..state.text import counted
+from ..workspace.files import ProjectFiles
+from .layout import generated_tests
 
 _NO_TESTS_COLLECTED = 5
 
@@ -18,8 +21,12 @@ _NO_TESTS_COLLECTED = 5
 class UsersTests:
     spec: Spec
     earlier: Sequence[Attempt]
-    generated: Collection[str]
-    """Files of generated tests, which are judged apart even when the command runs them."""
+    files: ProjectFiles
+
+    @cached_property
+    def generated(self) -> Collection[str]:
+        """Files of generated tests, which are judged apart even when the command runs them."""
+        return generated_tests(self.files, self.spec)
 
     def judge(self, execution: Execution) -> tuple[Execution, bool, Check | None]:
         """The execution without the failures that do not count, whether it finished, and the check on its tests."""
@@ -46,13 +53,13 @@ class UsersTests:
         """SAGE adds pytest for files that are named like tests, and they may hold none."""
         had_some = any(attempt.tests and attempt.tests.outcomes for attempt in self.earlier)
         is_empty = execution.exit_code == _NO_TESTS_COLLECTED and not (execution.tests and execution.tests.outcomes)
-        return self.spec.command.endswith(TESTS_AFTER) and is_empty and not had_some
+        return self.spec.adds_tests and is_empty and not had_some
 
     def _excused(self, failed: set[str]) -> set[str]:
         """A change need not mend what failed before it."""
         excused = {test for test in failed if file_of(test) in self.generated}
         if self.spec.changes_behaviour:
-            baseline = failed_before(self.earlier[0]) if self.earlier else failed
+            baseline = self.earlier[0].baseline.having("failed") if self.earlier else failed
             excused |= {test for test in failed & baseline if function_of(test) not in self.spec.suite.updated}
         return excused
 
@@ -65,10 +72,12 @@ class UsersTests:
         """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""
         before: dict[str, str] = {}
         for attempt in self.earlier:
-            if attempt.tests and (not attempt.rejected or attempt.number == 1):
-                before = attempt.tests.outcomes | before
+            if not attempt.rejected or attempt.number == 1:
+                before = attempt.baseline.outcomes | before
         may_change = {*self.generated, *self.spec.for_first_draft().open_files}
         ran = [test for test, outcome in before.items() if outcome != "skipped" and file_of(test) not in may_change]
+        # A conftest.py or a helper that failed to load stood for no test.
+        ran = [test for test in ran if test not in self.files or cases_in(self.files.text(test))]
         if gone := _vanished(ran, tests.outcomes.keys() - before.keys(), tests.outcomes):
             return f"{counted(len(gone), 'test')} no longer ran, such as {gone[0]}"
         for test in ran:
@@ -76,10 +85,6 @@ class UsersTests:
             if tests.outcomes.get(test) == "skipped" and not is_revealed:
                 return f"{test} is now skipped"
         return ""
-
-
-def failed_before(original: Attempt) -> set[str]:
-    return original.tests.having("failed") if original.tests else set()
 
 
 def _vanished(ran: list[str], new: Collection[str], outcomes: Collection[str]) -> list[str]:

@@ -7,11 +7,9 @@ from pathlib import PurePosixPath
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
 from ..state.paths import is_test_file, is_test_module, runs_tests
+from ..state.spec import PYTEST, TESTS_AFTER
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME, read_record, run_line
-
-PYTEST = "python -m pytest -q"
-TESTS_AFTER = f" && {PYTEST}"
 
 _USUAL = ("main.py", "__main__.py", "app.py", "run.py", "src/main.py")
 _NEVER = ("setup.py", "noxfile.py", "conf.py", "__init__.py", "versioneer.py")

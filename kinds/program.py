@@ -4,12 +4,11 @@ from ..dependencies.needs import dependencies_of
 from ..sandbox.workdir import Program
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .entry import TESTS_AFTER
 
 
 def program_for(files: ProjectFiles, spec: Spec) -> Program:
     # What SAGE's own addition prints must not pass for the program's output.
-    command = f"{spec.command} >&2" if spec.command.endswith(TESTS_AFTER) else spec.command
+    command = f"{spec.command} >&2" if spec.adds_tests else spec.command
     return Program(
         files=files,
         entry_point=files.project.entry_point,

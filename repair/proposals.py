@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..judging.ranking import current, rank, standing
-from ..kinds.entry import TESTS_AFTER
 from ..state.attempt import Attempt, Repair
 from ..state.history import History
 from ..state.replies import Edit
@@ -122,7 +121,7 @@ def _can_confirm(case: Case) -> bool:
     # Only the user's own count: a label that a goal quotes is printed whatever the value after it.
     expects = not unprinted.isdisjoint(case.spec.options.expect_output)
     # Tests that run after a program that crashes may well not reach the line that it crashes on.
-    runs_only_tests = case.spec.judged_by_tests and not case.spec.command.endswith(TESTS_AFTER)
+    runs_only_tests = case.spec.judged_by_tests and not case.spec.adds_tests
     tests_fail = bool(attempt.tests.failures) if attempt.tests else runs_only_tests
     return expects or tests_fail or any(reference.confirms for reference in case.history.references_for(attempt))
 

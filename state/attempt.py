@@ -222,6 +222,8 @@ class Attempt(Frozen):
     signs: list[Sign] = []
     agreement: int = 0
     """For a draft, how many differently written drafts gave its results, itself included."""
+    tests_apart: TestCounts | None = None
+    """Before a change, the tests of a program that fails before its command gets to them."""
     test_packages: list[str] = []
     """What the acceptance tests needed besides the project's own packages, pinned."""
 
@@ -264,3 +266,7 @@ class Attempt(Frozen):
     def is_draft(self) -> bool:
         """A first draft or a candidate beside it, or the user's project as it came."""
         return self.repair is None and not self.confirmation
+
+    @property
+    def baseline(self) -> TestCounts:
+        return self.tests or self.tests_apart or TestCounts()

@@ -13,6 +13,9 @@ from .suite import Suite
 
 Task = Literal["run", "fix", "change", "check"]
 
+PYTEST = "python -m pytest -q"
+TESTS_AFTER = f" && {PYTEST}"
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -85,3 +88,14 @@ class Spec:
     def left_out_as(self, path: str) -> str | None:
         """The file or folder of the user's that SAGE did not take, and that `path` is or lies in."""
         return next((name for name in self.left_out if path == name or path.startswith(f"{name}/")), None)
+
+    @property
+    def adds_tests(self) -> bool:
+        """SAGE runs the project's tests after its program, though no command asked for them."""
+        return self.command.endswith(TESTS_AFTER) and self.options.command is None
+
+    def program_only(self) -> "Spec":
+        """Without the tests that SAGE adds."""
+        if not self.adds_tests:
+            return self
+        return replace(self, command=self.command.removesuffix(TESTS_AFTER), judged_by_tests=False)

@@ -16,7 +16,7 @@ _WRITING = {"open", "Path", "join", "close", "touch", "writer", "print", "dump",
 
 
 def made_up_output(pair: Comparison) -> Iterator[Sign]:
-    if pair.is_toy and not pair.change.rewrite:
+    if pair.is_toy and (pair.old or not pair.change.rewrite):
         return
     expected = [line.strip() for text in pair.change.expected_output for line in text.splitlines() if line.strip()]
     old = [line for step in pair.old for line in _printed(step, pair.old, pair)]
@@ -94,6 +94,8 @@ def _resolved(node: ast.expr, step: Step, program: list[Step], pair: Comparison)
 
 
 def placeholder_files(pair: Comparison) -> Iterator[Sign]:
+    if pair.is_toy and pair.old:
+        return
     for path in pair.change.expected_files:
         name = PurePosixPath(path).name
         for step in pair.new:

@@ -34,7 +34,8 @@ class Case:
 
     @cached_property
     def dependencies(self) -> Dependencies:
-        return dependencies_of(self.files, self.spec)
+        failed_alone = self.attempt.execution is not None and self.attempt.tests is None
+        return dependencies_of(self.files, self.spec.program_only() if failed_alone else self.spec)
 
     @property
     def crash(self) -> Crash:

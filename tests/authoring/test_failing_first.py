@@ -144,3 +144,12 @@ def test_a_project_with_no_tests_gets_what_its_new_ones_need(sage, endpoint):
     write("p", {"main.py": LIBRARY["main.py"], "fines.py": FINES})
     assert sage("fix", "p", "--bug", BUG, "--apply").code == 0
     assert Path("p/requirements-test.txt").read_text() == "pytest\n"
+
+
+def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
+    crashing = {"main.py": "from fines import fine\nprint(fine(3) / fine(0))", "tests/test_broken.py": "1 / 0"}
+    endpoint.script(tester=suite("def test_runs(run):\n    assert run().stdout == '3.0\\n'"))
+    endpoint.script(feedback=repair(edit("fine(0)", "fine(1)")))
+    ran = sage("fix", write("p", LIBRARY | crashing), "--bug", "It should compare with one day", "--json")
+    assert ran.json["assurance"] == "tested"
+    assert "1 test failed before the change and after it" in warnings(ran)

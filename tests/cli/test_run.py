@@ -25,11 +25,12 @@ def build(sage, *flags, goal="Work something out"):
 
 def test_a_working_draft_is_verified_and_delivered(sage, endpoint):
     endpoint.script(planner=plan(), coder=Reply(code("print(6 * 7)"), usage=(50, 9)))
-    ran = build(sage, "--expect-output", "42")
+    ran = build(sage, "--expect-output", "42", "--without", "tests")
     assert ran.code == 0
     assert list(ran.json) == [
         *("run_id", "status", "stop_reason", "output_dir", "iterations", "model_calls", "prompt_tokens"),
         *("completion_tokens", "isolation", "unmet", "warnings"),
+        *("assurance", "checks", "changed_files", "diff", "pins"),
     ]
     assert (ran.json["status"], ran.json["iterations"], ran.json["model_calls"]) == ("verified", 1, 2)
     assert ran.json["output_dir"] == str(Path("out").resolve())
@@ -60,10 +61,12 @@ def test_a_model_that_never_gets_it_right_ends_within_the_budget(sage, endpoint,
     assert "Not verified" in Path("out/README.md").read_text()
 
 
-def test_the_first_two_prompts_are_lean(sage, endpoint):
+def test_the_first_prompts_are_lean(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("print(1)"))
     build(sage, goal="Print the first fifteen prime numbers, one on each line")
-    assert sum(len(request.prompt) for request in endpoint.seen) < 700 * 2.5
+    planner, tester, coder = (len(request.prompt) for request in endpoint.seen)
+    assert planner + coder < 700 * 2.5
+    assert tester < 600 * 2.5
 
 
 def test_a_bad_plan_is_corrected(sage, endpoint):
@@ -104,7 +107,7 @@ def test_a_file_that_hides_a_library_is_named_as_the_cause(sage):
 def test_what_is_installed_is_what_the_code_imports(sage, endpoint):
     files = {"main.py": "import yaml, sqlite3, shop.till\nprint(yaml.safe_load('3'))", "shop/till.py": "import json"}
     endpoint.script(planner=plan(*files, requirements=["book_title", "sqlite3", "PyYAML==3.10"]), coder=code(files))
-    ran = build(sage)
+    ran = build(sage, "--without", "tests")
     assert (ran.code, ran.json["warnings"]) == (0, [])
     assert Path("out/requirements.txt").read_text().startswith("pyyaml==6.")
 
@@ -117,7 +120,7 @@ def test_a_version_that_the_goal_states_is_kept(sage, endpoint):
 def test_a_repairs_pin_is_dropped_and_an_unfamiliar_package_is_named(sage, endpoint):
     draft = "import importlib\nprint(importlib.import_module('iniconfig').__name__)"
     endpoint.script(planner=plan(), coder=code(draft), feedback=repair(add=["iniconfig==1.0.0", "json"]))
-    ran = build(sage, "--without", "rules")
+    ran = build(sage, "--without", "rules", "--without", "tests")
     assert ran.code == 0
     assert Path("out/requirements.txt").read_text().startswith("iniconfig==2.")
     assert "iniconfig is not on SAGE's list" in ran.json["warnings"][0]
@@ -243,7 +246,7 @@ def test_a_repair_with_one_forbidden_part_is_refused_whole(sage, endpoint, bad, 
 def test_a_draft_cannot_write_outside_the_project(sage, endpoint, tmp_path):
     files = {"../up.py": "x = 1", f"{tmp_path}/absolute.py": "x = 1", "main.py": "print(1)"}
     endpoint.script(planner=plan(), coder=code(files))
-    ran = build(sage)
+    ran = build(sage, "--without", "tests")
     assert (ran.code, os.listdir(), os.listdir(tmp_path)) == (0, ["out"], [])
     assert "'../up.py' is not a relative path inside the project" in ran.json["warnings"][0]
 

@@ -71,7 +71,7 @@ def test_a_misspelt_field_in_the_record_is_not_passed_over(sage):
 def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint):
     endpoint.script(planner=plan("tax.py"), coder=code({"tax.py": "def tax(price):\n    return price * 0.2"}))
     ran = sage("change", write("p", {"main.py": "print(3)"}), "add a tax function", "--json")
-    assert "Nothing that ran imports tax.py" in " ".join(ran.json["warnings"])
+    assert "Nothing executed these changed lines, so they are unchecked: tax.py:1, 2" in " ".join(ran.json["warnings"])
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,9 @@ def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint)
 )
 def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, endpoint, program, flags, doubt):
     endpoint.script(planner=plan(artifacts=["main.py"]), coder=code(program))
-    ran = sage("change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", *flags, "--json")
+    ran = sage(
+        "change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", "--without", "tests", *flags, "--json"
+    )
     assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, [doubt] * bool(doubt))
 
 

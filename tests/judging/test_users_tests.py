@@ -124,3 +124,12 @@ def test_a_right_repair_may_reveal_a_skip_or_end_a_teardown_error(sage, endpoint
     endpoint.script(feedback=repair(edit(" + 1", "", "shop.py")))
     assert sage("fix", "p", "--command", "pytest -q").code == 0
     assert len(endpoint.seen) == 1
+
+
+@pytest.mark.parametrize("module", ["six", "iniconfig"])
+def test_a_program_is_not_lent_the_packages_of_its_tests(sage, module):
+    files = {"main.py": f"import {module}", "requirements.txt": "", "requirements-test.txt": "pytest\nsix\n"}
+    before = contents(write("p", files | {"test_it.py": "def test_it():\n    pass"}))
+    assert sage("check", "p").code == 1
+    assert sage("fix", "p", "--no-model", "--apply").code == 0
+    assert contents("p") == before | {"requirements.txt": f"{module}\n".encode()}
