@@ -51,7 +51,10 @@ def options_for(arm: str, setup: Setup) -> Options:
 
 
 def drafting_options(setup: Setup) -> Options:
-    """For the run that the arms fork. Its coder is told the planner's criteria, or one arm would be judged blind."""
+    """For the run that the arms fork. Its coder is told the planner's criteria, or one arm would be judged blind.
+
+    It has no tester, for which every arm would be charged. An arm that has one calls it after the fork.
+    """
     return options_for(RESAMPLE, setup).model_copy(update={"oracle": "criteria"})
 
 

@@ -95,7 +95,9 @@ class _Arms:
     def _grade(self, state: RunState, run: StoredRun) -> Grade:
         if state.delivery is None:
             return Grade(passed=False, reason="no project was written")
-        files = dict(delivered_files(state, run.blobs))
+        # Acceptance tests and the README's list of checks differ between arms that deliver one program.
+        program_alone = state.delivery.model_copy(update={"tests": {}, "shown": None})
+        files = dict(delivered_files(state.model_copy(update={"delivery": program_alone}), run.blobs))
         key = repr(sorted(tree_of(files).items()))
         if key not in self.grades:
             self.grades[key] = grade(self.sample.task, files, self.sample.settings, self.runner.config.cache)

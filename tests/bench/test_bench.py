@@ -3,19 +3,24 @@
 import json
 
 import pytest
-from support import write
+from support import contents, write
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, roles, suite
 from support.scripted import Raw, code, edit, plan, repair, rewrite
+
+import sagecode
+from sagecode.bench.grader import grade
 
 ANSWER = "83810205"
 RIGHT, WRONG, CRASHES = "print(12345 * 6789)", "print(12345 + 6789)", "print(12345 * 6789 / 0)"
 TASK = f'tier = "easy"\nkind = "silent"\ngoal = "Print 12345 times 6789."\n[checks]\nprints = ["{ANSWER}"]\n'
 CASE = {"kind": "runtime", "goal": "Multiply.", "stdout": [ANSWER]}
+TESTS = suite("def test_product(run):\n    assert int(run().stdout.split()[0]) == 12345 * 6789\n")
 
 
 @pytest.fixture
 def bench(sage, endpoint):
     write("tasks", {"product/task.toml": TASK, "product/reference/main.py": RIGHT})
-    endpoint.script(planner=plan())
+    endpoint.script(planner=plan(), tester=TESTS)
 
     def run(*arguments, exits=0):
         ran = sage("bench", "run", "--tasks", "tasks", "--max-iterations", 2, *arguments)
@@ -35,11 +40,57 @@ def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
     trials = bench()
     repaired = dict.fromkeys(["paper-exit-code", "paper-criteria", "adaptive", "resample"], (False, True, True))
     assert verdicts(trials) == {"one-shot": (False, False, False), **repaired}
-    assert [len(endpoint.asked(role)) for role in ("planner", "coder", "feedback")] == [1, 2, 3]
-    assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 3, 3]
+    assert [len(endpoint.asked(role)) for role in ("planner", "tester", "coder", "feedback")] == [1, 1, 2, 3]
+    assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 4, 3]
     assert endpoint.asked("coder")[1].body["temperature"] == 0.8
     assert not any(ANSWER in request.prompt for request in endpoint.seen)
     assert sage("show", trials["adaptive", 1]["run_id"]).code == 0
+
+
+def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
+    endpoint.script(coder=code(WRONG), judge=PROGRAM_IS_WRONG, feedback=repair(edit("+", "*")))
+    others = ["one-shot", "paper-exit-code", "paper-criteria", "without-tests"]
+    trials = bench("--name", "mine", *(f"--arm={arm}" for arm in others))
+    assert verdicts(trials) == dict.fromkeys(others, (False, True, False))
+    assert roles(endpoint) == ["planner", "coder"]
+
+    trials = bench("--name", "mine", "--arm", "adaptive")
+    assert verdicts(trials)["adaptive"] == (False, True, True)
+    assert roles(endpoint) == ["planner", "coder", "tester", "judge", "feedback"]
+    assert trials["adaptive", 1]["model_calls"] == 5
+    assert WRONG not in endpoint.asked("tester")[0].prompt
+    assert sagecode.history(trials["adaptive", 1]["run_id"])[-1].assurance == "tested"
+
+
+def test_a_withdrawn_test_costs_an_arm_no_success(bench, endpoint):
+    mistaken = suite("def test_mistaken(run):\n    assert run().stdout == '1\\n'\n")
+    endpoint.script(coder=code(RIGHT), tester=mistaken, judge=TEST_IS_WRONG)
+    assert verdicts(bench("--arm", "adaptive")) == {"adaptive": (True, True, True)}
+    assert roles(endpoint) == ["planner", "coder", "tester", "judge"]
+
+
+def test_one_program_is_graded_once_whatever_tests_go_with_it(bench, endpoint, sage, monkeypatch):
+    graded = []
+
+    def recorded_grade(task, files, *arguments):
+        graded.append(sorted(files))
+        return grade(task, files, *arguments)
+
+    monkeypatch.setattr("sagecode.bench.trials.grade", recorded_grade)
+    endpoint.script(coder=code(RIGHT))
+    trials = bench("--arm", "without-tests", "--arm", "adaptive")
+    assert set(verdicts(trials).values()) == {(True, True, True)}
+    assert graded == [[".sage.json", "README.md", "main.py", "requirements.txt"]]
+    sage("export", trials["adaptive", 1]["run_id"], "-o", "out")
+    assert "tests/conftest.py" in contents("out")
+
+
+def test_a_benchmark_begun_by_the_first_release_keeps_its_name_and_its_runs(bench, endpoint, sage):
+    """The name and the id are those that commit 515c64e gave."""
+    endpoint.script(planner=Raw(401, {"error": {"message": "Incorrect API key"}}))
+    bench(exits=3)
+    assert sage("bench", "report", "--format", "records").json["setup"]["name"] == "build-93491f"
+    assert [run["run_id"] for run in sage("runs", "--json").json["runs"]] == ["1faf8df95b"]
 
 
 def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
@@ -80,6 +131,7 @@ def test_an_outage_is_a_missing_trial_and_the_benchmark_resumes(bench, endpoint,
     endpoint.script(feedback=repair(edit(" / 0", "")))
     assert bench(*arguments)["adaptive", 1]["passed"]
     assert len(endpoint.asked("coder")) == 1
+    assert len(endpoint.asked("tester")) == 1
     assert len(bench(*arguments, "--samples", 2, "--jobs", 2)) == 4
     assert len(endpoint.asked("coder")) == 2
     refused = sage("bench", "run", "--tasks", "tasks", *arguments)

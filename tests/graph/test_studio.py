@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support import REPOSITORY, SAGE, contents, free_port, wait_for, write
+from support.acceptance import suite
 from support.scripted import Endpoint, code, edit, plan, repair
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -60,7 +61,8 @@ class Server:
 @pytest.fixture
 def needs_one_repair(endpoint):
     draft = "import os\nprint(os.path.exists(os.environ.get('HOME', '')), {'tea': 3}['coffee'])"
-    endpoint.script(planner=plan(), coder=code(draft), feedback=repair(edit("coffee", "tea")))
+    tests = suite("def test_price(run):\n    assert run().stdout.split()[-1] == '3'\n")
+    endpoint.script(planner=plan(), tester=tests, coder=code(draft), feedback=repair(edit("coffee", "tea")))
 
 
 def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(needs_one_repair, endpoint, tmp_path):
@@ -71,6 +73,8 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
         assert all("description" in field for field in form["$defs"]["Options"]["properties"].values())
         edges = {(edge["source"], edge["target"]) for edge in server.call(f"/assistants/{assistant}/graph")["edges"]}
         assert {
+            ("planner", "tester"),
+            ("validator", "judge"),
             ("validator", "analyser"),
             ("validator", "confirm"),
             ("feedback", "coder"),
@@ -82,7 +86,8 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
         for goal in ("Price a tea", "Price it again"):
             request = {"assistant_id": "sage", "input": {"goal": goal, **wishes}, "context": wishes}
             result = server.call(f"{thread}/runs/wait", request)
-            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 3)
+            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 4)
+            assert result["assurance"] == "tested"
             assert Path(result["output_dir"]).parent == Path(os.environ["SAGE_HOME"], "projects")
             assert b"['tea']" in contents(result["output_dir"])["main.py"]
         assert (other.seen, (tmp_path / "chosen").exists(), os.listdir()) == ([], False, [])

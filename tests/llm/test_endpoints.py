@@ -9,11 +9,15 @@ from pathlib import Path
 
 import pytest
 from support import contents, free_port, write
+from support.acceptance import TEST_IS_WRONG, roles, suite, warnings
 from support.scripted import Endpoint, Raw, Reply, code, edit, plan, repair
 
 from sagecode.llm import connection
 
 KEY = "sk-canary-0123456789abcdef"
+PRINTS_ONE = "def test_prints_one(run):\n    assert run().stdout == '1\\n'\n"
+PRINTS_TWO = "def test_prints_two(run):\n    assert run().stdout == '2\\n'\n"
+NO_TESTER = ("--without", "tests")
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +70,7 @@ def test_the_schema_is_closed_and_all_required(sage, working):
 )
 def test_thoughts_prose_and_fences_are_tolerated(sage, working, wrapping):
     working.script(planner=wrapping % json.dumps(plan()))
-    assert sage("run", "Go", "--json").json["model_calls"] == 2
+    assert sage("run", "Go", "--json", *NO_TESTER).json["model_calls"] == 2
     assert working.asked("coder")[0].prompt.endswith("Write main.py.")
 
 
@@ -180,7 +184,7 @@ def test_a_reply_cap_that_is_too_large_is_lowered(sage, working):
 def test_a_cap_that_overflows_the_context_is_lowered_for_that_request_alone(sage, working):
     said = "'max_tokens' or 'max_completion_tokens' is too large. This model's maximum context length is 4096 tokens"
     working.script(planner=lambda request: error(400, said) if request.body["max_tokens"] > 3000 else plan())
-    assert sage("run", "Go").code == 0
+    assert sage("run", "Go", *NO_TESTER).code == 0
     assert [request.body["max_tokens"] for request in working.seen] == [16384, 8192, 4096, 2048, 16384]
 
 
@@ -207,7 +211,7 @@ def test_silent_truncation_is_noticed(sage, endpoint):
 
 def test_the_token_budget_is_checked_before_each_call(sage, working):
     working.script(planner=Reply(json.dumps(plan()), usage=(500, 450)))
-    ran = sage("run", "Go", "--max-tokens", "1000", "--json")
+    ran = sage("run", "Go", "--max-tokens", "1000", "--json", *NO_TESTER)
     assert (ran.code, ran.json["stop_reason"], len(working.seen)) == (1, "max_tokens", 1)
     assert working.seen[0].body["max_tokens"] < 1000
     assert sage("resume", ran.id, "--max-tokens", "5000").code == 0
@@ -248,9 +252,26 @@ def test_dotenv_cannot_take_the_shells_key_or_switch_isolation_off(sage, monkeyp
 
 def test_flags_beat_the_environment_which_beats_dotenv(sage, working):
     Path(".env").write_text(f"SAGE_MODEL=from-file\nOPENAI_BASE_URL=http://127.0.0.1:{free_port()}")
-    sage("run", "Go")
-    sage("run", "Go", "--model", "from-flag", "--coder-model", "for-code")
+    sage("run", "Go", *NO_TESTER)
+    sage("run", "Go", "--model", "from-flag", "--coder-model", "for-code", *NO_TESTER)
     assert [request.body["model"] for request in working.seen] == ["scripted", "scripted", "from-flag", "for-code"]
+
+
+def test_the_tester_and_the_judge_can_have_models_of_their_own(sage, working):
+    working.script(tester=suite(PRINTS_ONE, PRINTS_TWO), judge=TEST_IS_WRONG)
+    assert sage("run", "Go", "--tester-model", "for-tests", "--judge-model", "for-disputes").code == 0
+    assert roles(working) == ["planner", "tester", "coder", "judge"]
+    assert [request.body["model"] for request in working.seen] == ["scripted", "for-tests", "scripted", "for-disputes"]
+
+
+def test_a_refused_tester_leaves_the_other_roles_requests_as_they_were(sage, working):
+    working.script(tester=error(400, "This request is not allowed"))
+    ran = sage("run", "Go", "--json")
+    assert ran.json["assurance"] == "ran"
+    assert "no acceptance tests" in warnings(ran)
+    sage("run", "Go", *NO_TESTER)
+    after_refusal, undisturbed = working.asked("coder")
+    assert after_refusal.body == undisturbed.body
 
 
 def test_doctor_names_what_is_wrong(sage, endpoint):

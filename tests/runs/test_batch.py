@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, spawn, wait_for, write
+from support.acceptance import CAPPED, DAILY, GOAL, RIGHT, suite
 from support.scripted import Raw, code, plan
 
 from sagecode.runs.batch.rows import read_sheet
@@ -99,7 +100,7 @@ def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
     endpoint.script(planner=plan(), coder=echo)
     rows = "name,goal,input,expect output\nread,Print open('n.txt').read(),n.txt,seven\n,Print 1 + 1,,3\n,Print 5,,\n"
     write("work", {"goals.csv": rows, "n.txt": "seven"})
-    arguments = ["batch", "work/goals.csv", "--jobs", 3, "--max-iterations", 1, "--json"]
+    arguments = ["batch", "work/goals.csv", "--jobs", 3, "--max-iterations", 1, "--without", "tests", "--json"]
     ran = sage(*arguments)
     runs = ran.json["runs"]
     assert ran.code == 1
@@ -117,9 +118,34 @@ def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
     assert (again[0]["status"], again[1:]) == ("failed", runs[1:])
 
 
+def test_a_rows_project_comes_with_its_tests_and_its_assurance(sage, endpoint):
+    endpoint.script(planner=plan(), tester=suite(DAILY, CAPPED), coder=code(RIGHT))
+    arguments = ["batch", write(".", {"g.txt": GOAL}) / "g.txt", "--json"]
+    (run,) = sage(*arguments).json["runs"]
+    assert run["assurance"] == "tested"
+    assert b"def test_capped" in contents(run["output_dir"])["tests/test_fine.py"]
+    assert sage(*arguments).json["runs"] == [run]
+    assert len(endpoint.seen) == 3
+
+
+def test_a_batch_begun_by_the_first_release_keeps_its_run_ids(sage, endpoint):
+    """The ids are those that commit 515c64e gave. An option that it lacked makes new runs only when it is given."""
+    released = ["fba3714f73", "4df4427f5b", "62fa047166"]
+    endpoint.script(planner=Raw(401, {"error": {"message": "Incorrect API key"}}))
+    rows = "goal,input\nPrint 1,\nPrint 1,\nPrint 2,n.txt\n"
+    write(".", {"out/.sage-batch": "0123456789abcdef", "g.csv": rows, "n.txt": "seven"})
+
+    def run_ids(*flags):
+        return [run["run_id"] for run in sage("batch", "g.csv", "-o", "out", "--json", *flags).json["runs"]]
+
+    assert run_ids() == released
+    assert set(run_ids("--candidates", 2)).isdisjoint(released)
+    assert set(run_ids("--require", "tested")).isdisjoint(released)
+
+
 def test_a_verdict_is_never_repeated_for_a_folder_that_was_edited(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("open('log.txt', 'w').write('one')"))
-    arguments = ["batch", write(".", {"g.txt": "Keep a log"}) / "g.txt", "--json"]
+    arguments = ["batch", write(".", {"g.txt": "Keep a log"}) / "g.txt", "--without", "tests", "--json"]
     first = sage(*arguments).json["runs"][0]
     write(first["output_dir"], {"log.txt": "from a later run", "notes.txt": "mine"})
     assert sage(*arguments).json["runs"] == [first]

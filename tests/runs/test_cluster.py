@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 from support import contents, free_port, spawn, wait_for, write
+from support.acceptance import suite
 from support.ray_cluster import VARIABLES, Cluster
 from support.scripted import code, edit, plan, repair
 
@@ -19,6 +20,10 @@ TASK = 'tier = "easy"\nkind = "silent"\ngoal = "Print the square of 12."\n[check
 
 def number_in(request):
     return int(re.search(r"square of (\d+)", request.prompt)[1])
+
+
+def acceptance_tests(request):
+    return suite(f"def test_square(run):\n    assert run().stdout.split()[-1] == '{number_in(request) ** 2}'\n")
 
 
 def finished(process):
@@ -42,6 +47,7 @@ def test_a_worker_dies_and_every_result_comes_once(database_url, endpoint, monke
     draft = "square = {} ** 2\nprint(open('note.txt').read() if {} else '', squared)"
     endpoint.script(
         planner=plan(),
+        tester=acceptance_tests,
         coder=lambda seen: code(draft.format(number_in(seen), "note.txt" in seen.prompt)),
         feedback=feedback,
     )
@@ -61,11 +67,12 @@ def test_a_worker_dies_and_every_result_comes_once(database_url, endpoint, monke
 
     assert "A worker was lost" in said
     assert [(run["goal"][-1], run["status"], run["model_calls"]) for run in outcome["runs"]] == [
-        (str(n), "verified", 3) for n in range(1, 7)
+        (str(n), "verified", 4) for n in range(1, 7)
     ]
+    assert {run["assurance"] for run in outcome["runs"]} == {"tested"}
     calls = Counter((request.role, number_in(request)) for request in endpoint.seen if number_in(request) != 12)
     assert calls.pop(("feedback", 3)) == 2  # the one that was in flight
-    assert (len(calls), set(calls.values())) == (17, {1})
+    assert (len(calls), set(calls.values())) == (23, {1})
     assert {request.headers["authorization"] for request in endpoint.seen} == {f"Bearer {KEY}"}
     for n, run in enumerate(outcome["runs"], 1):
         project = contents(run["output_dir"])

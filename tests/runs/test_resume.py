@@ -12,8 +12,22 @@ from pathlib import Path
 import psutil
 import pytest
 from support import contents, spawn, wait_for
+from support.acceptance import (
+    CAPPED,
+    DAILY,
+    GOAL,
+    MEND,
+    MISTAKEN,
+    PROGRAM_IS_WRONG,
+    RIGHT,
+    SLIPPED,
+    TEST_IS_WRONG,
+    outcomes,
+    roles,
+    suite,
+)
 from support.killing import disturbed_trials
-from support.scripted import Reply, code, plan
+from support.scripted import Raw, Reply, code, plan
 
 
 @pytest.fixture
@@ -31,7 +45,7 @@ def test_runs_killed_at_random_moments_deliver_the_same_project(tmp_path):
 
 def test_a_finished_call_inside_an_unfinished_step_is_not_paid_for_twice(sage, endpoint, held, monkeypatch, tmp_path):
     endpoint.script(planner=plan("main.py", "b.py"), coder=[code("import b"), held, code({"b.py": "print(1)"})])
-    process, folder = spawn("run", "Go", "-o", "out"), Path("out").resolve()
+    process, folder = spawn("run", "Go", "-o", "out", "--without", "tests"), Path("out").resolve()
     wait_for(lambda: len(endpoint.seen) == 3)
     refused = sage("resume")
     assert (refused.code, "already running" in refused.err) == (2, True)
@@ -45,10 +59,52 @@ def test_a_finished_call_inside_an_unfinished_step_is_not_paid_for_twice(sage, e
     assert (len(endpoint.seen), contents(folder)["b.py"]) == (4, b"print(1)\n")
 
 
+@pytest.fixture(params=["a kill", "an outage"])
+def stop_run(request, sage, endpoint, held):
+    """Starts a run that stops at the second call of `role`, the one after `first`. Later calls get `then`."""
+
+    def stop(role, first, then):
+        if request.param == "an outage":
+            endpoint.script(**{role: [first, Raw(401, {"error": {"message": "Incorrect API key"}}), then]})
+            assert sage("run", GOAL, "-o", "out").code == 3
+            return
+        endpoint.script(**{role: [first, held, then]})
+        process = spawn("run", GOAL, "-o", "out")
+        try:
+            wait_for(lambda: len(endpoint.asked(role)) == 2)
+        finally:
+            process.kill()
+            process.communicate()
+
+    return stop
+
+
+def test_a_run_stopped_in_the_tester_repeats_only_the_unfinished_call(sage, endpoint, stop_run):
+    endpoint.script(planner=plan(), coder=code(RIGHT))
+    stop_run("tester", first="I have no tests.", then=suite(DAILY, CAPPED))
+    ran = sage("resume", "--json")
+    assert ran.json["assurance"] == "tested"
+    assert roles(endpoint) == ["planner", "tester", "tester", "tester", "coder"]
+    _, unfinished, repeated = endpoint.asked("tester")
+    assert repeated.prompt == unfinished.prompt
+    assert ran.json["model_calls"] == 4
+
+
+def test_a_run_stopped_in_the_judge_keeps_the_ruling_that_it_paid_for(sage, endpoint, stop_run):
+    endpoint.script(planner=plan(), tester=suite(MISTAKEN, CAPPED), coder=code(SLIPPED), feedback=MEND)
+    stop_run("judge", first=TEST_IS_WRONG, then=PROGRAM_IS_WRONG)
+    ran = sage("resume", "--json")
+    assert outcomes(ran) == {"test_mistaken": "withdrawn", "test_capped": "passed"}
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "judge", "judge", "feedback"]
+    _, unfinished, repeated = endpoint.asked("judge")
+    assert repeated.prompt == unfinished.prompt
+    assert ran.json["model_calls"] == 6
+
+
 @pytest.mark.parametrize("during", ["the model call", "the sandbox"])
 def test_ctrl_c_ends_the_work_and_prints_the_resume_command(endpoint, held, during):
     endpoint.script(planner=plan(), coder=held if during == "the model call" else code("import time\ntime.sleep(900)"))
-    process = spawn("run", "Go", "--timeout", "900", "--json")
+    process = spawn("run", "Go", "--timeout", "900", "--without", "tests", "--json")
 
     def programs():
         return [child for child in psutil.Process(process.pid).children(recursive=True) if "main.py" in child.cmdline()]

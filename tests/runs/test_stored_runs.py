@@ -12,6 +12,19 @@ from pathlib import Path
 
 import pytest
 from support import REPOSITORY, contents, write
+from support.acceptance import (
+    CAPPED,
+    DAILY,
+    MEND,
+    PROGRAM_IS_WRONG,
+    RIGHT,
+    SLIPPED,
+    TEST_IS_WRONG,
+    build_fine,
+    outcomes,
+    roles,
+    suite,
+)
 from support.scripted import Endpoint, code, edit, plan, repair, rewrite
 
 import sagecode
@@ -20,12 +33,16 @@ from sagecode.config import Config
 from sagecode.store.store import open_store
 
 BROKEN = "prices = {'tea': 3}\nprint(prices['coffee'] * 2)"
-NODES = ["planner", "coder", "sandbox", "validator", "analyser", "feedback", "coder", "sandbox", "validator"]
+TESTS = suite("def test_price(run):\n    assert int(run().stdout) > 0\n")
+DRAFT_AND_REPAIR = ["coder", "sandbox", "validator", "analyser", "feedback", "coder", "sandbox", "validator"]
+NODES = ["planner", "tester", *DRAFT_AND_REPAIR]
+FORMAT_1_EXPORTS = Path(__file__).with_name("format_1_exports.json")
+"""What commit 515c64e exported from each run of format-1.db."""
 
 
 @pytest.fixture
 def repaired(sage, endpoint):
-    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
+    endpoint.script(planner=plan(), tester=TESTS, coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
     return sage("run", "Price two teas", "-o", "out", "--json").id
 
 
@@ -42,11 +59,11 @@ def query(sql):
 def test_show_gives_the_timeline_and_each_step_exactly(sage, endpoint, repaired):
     assert repaired in sage("runs").out
     timeline = re.findall(r"^ +\d+  (\w+)", sage("show", repaired[:4]).out, re.MULTILINE)
-    assert timeline[:12] == [*NODES, "confirm", "knowledge", "deliver"]
-    assert "KeyError: 'coffee'" in sage("show", repaired, "--step", "4").out
+    assert timeline[:13] == [*NODES, "confirm", "knowledge", "deliver"]
+    assert "KeyError: 'coffee'" in sage("show", repaired, "--step", "5").out
     for message in endpoint.asked("feedback")[0].body["messages"]:
-        assert message["content"] in sage("show", repaired, "--step", "6").out
-    assert "+print(prices['tea'] * 2)" in sage("show", repaired, "--step", "7").out
+        assert message["content"] in sage("show", repaired, "--step", "7").out
+    assert "+print(prices['tea'] * 2)" in sage("show", repaired, "--step", "8").out
     assert "has no step 99" in sage("show", repaired, "--step", "99").err
     assert sage("show", "zzz").code == sage("show", "%").code == 2
 
@@ -60,8 +77,8 @@ def test_export_gives_files_a_patch_and_the_trajectory(sage, repaired):
     subprocess.run(["git", "apply", "../all.patch"], cwd=write("patched", {".keep": ""}), check=True)
     assert contents("patched") == contents("out") | {".keep": b""}
     steps = [json.loads(line) for line in sage("export", repaired, "--format", "jsonl").out.splitlines()]
-    assert [step["node"] for step in steps[1:10]] == NODES
-    assert [call["role"] for step in steps for call in step["calls"]] == ["planner", "coder", "feedback"]
+    assert [step["node"] for step in steps[1:11]] == NODES
+    assert [call["role"] for step in steps for call in step["calls"]] == ["planner", "tester", "coder", "feedback"]
 
 
 def test_the_store_is_private_plain_json_with_no_key(sage, endpoint, monkeypatch):
@@ -98,9 +115,9 @@ def test_a_newer_database_is_refused_untouched(sage, repaired):
 
 @pytest.mark.usefixtures("either_store")
 def test_rm_frees_what_no_other_run_uses(sage, repaired):
-    fork = sage("fork", repaired, "--step", "2", "--json").id
+    fork = sage("fork", repaired, "--step", "3", "--json").id
     assert sage("rm", repaired).code == 0
-    assert "coffee" in sage("show", fork, "--step", "2").out
+    assert "coffee" in sage("show", fork, "--step", "3").out
     sage("rm", fork)
     with open_store(Config.load()) as store:
         for table in ("runs", "blobs", "run_blobs", "checkpoints", "writes", "calls"):
@@ -113,29 +130,79 @@ def test_a_fork_goes_on_with_a_hint_and_another_model(sage, endpoint, repaired):
     before = sage("export", repaired, "--format", "jsonl").out, contents("out")
     endpoint.seen.clear()
     endpoint.script(feedback=repair(edit("{'tea': 3}", "{'coffee': 4}")))
-    ran = sage("fork", repaired, "--step", "5", "--hint", "Sell coffee", "--model", "other", "-o", "forked", "--json")
+    ran = sage("fork", repaired, "--step", "6", "--hint", "Sell coffee", "--model", "other", "-o", "forked", "--json")
     (request,) = endpoint.seen
     assert (ran.code, request.body["model"], "Sell coffee" in request.prompt) == (0, "other", True)
     assert b"'coffee': 4" in contents("forked")["main.py"]
-    assert [state.node for state in sagecode.history(ran.id)[1:10]] == NODES
+    assert [state.node for state in sagecode.history(ran.id)[1:11]] == NODES
     assert (sage("export", repaired, "--format", "jsonl").out, contents("out")) == before
 
 
 @pytest.mark.slow
 def test_every_step_can_be_forked(sage, repaired):
-    for step in range(13):
+    for step in range(14):
         assert sage("fork", repaired, "--step", step, "-o", f"fork{step}").code == 0
         assert contents(f"fork{step}") == contents("out")
 
 
-@pytest.mark.parametrize("strategy", ["adaptive", "paper"])
-def test_a_spent_budget_can_be_raised(sage, endpoint, strategy):
-    endpoint.script(planner=plan(), coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
+@pytest.mark.parametrize(("strategy", "calls"), [("adaptive", 4), ("paper", 3)])
+def test_a_spent_budget_can_be_raised(sage, endpoint, strategy, calls):
+    endpoint.script(planner=plan(), tester=TESTS, coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
     ran = sage("run", "Go", "-o", "out", "--max-iterations", "1", "--strategy", strategy, "--json")
     assert sage("resume", ran.id).code == 1
     resumed = sage("resume", ran.id, "--max-iterations", "2", "--json")
-    assert (resumed.code, resumed.json["model_calls"], resumed.json["unmet"], os.listdir()) == (0, 3, [], ["out"])
+    assert (resumed.code, resumed.json["model_calls"], resumed.json["unmet"], os.listdir()) == (0, calls, [], ["out"])
     assert b"['tea']" in contents("out")["main.py"]
+
+
+@pytest.fixture
+def never_mended(sage, endpoint):
+    """Its one repair leaves an upheld test failing."""
+    answers = {"tester": suite(DAILY, CAPPED), "coder": code(SLIPPED), "judge": PROGRAM_IS_WRONG}
+    ran = build_fine(sage, endpoint, "--max-iterations", 2, feedback=repair(edit("days * 2", "2 * days")), **answers)
+    assert ran.code == 1
+    assert outcomes(ran) == {"test_daily": "passed", "test_capped": "failed"}
+    endpoint.seen.clear()
+    return ran.id
+
+
+def step_of(run_id, node):
+    return next(state.step for state in sagecode.history(run_id) if state.node == node)
+
+
+def test_more_iterations_mend_an_upheld_test_without_a_second_hearing(sage, endpoint, never_mended):
+    endpoint.script(feedback=repair(edit("2 * days", "min(2 * days, 10)")))
+    ran = sage("resume", never_mended, "--max-iterations", 3, "--json")
+    assert ran.code == 0
+    assert ran.json["assurance"] == "tested"
+    assert outcomes(ran) == {"test_daily": "passed", "test_capped": "passed"}
+    assert roles(endpoint) == ["feedback"]
+    assert os.listdir() == ["out"]
+    assert b"min(2 * days, 10)" in contents("out")["main.py"]
+
+
+def test_a_fork_from_the_tester_keeps_its_tests_for_a_new_draft(sage, endpoint, never_mended):
+    endpoint.script(coder=code(RIGHT))
+    ran = sage("fork", never_mended, "--step", step_of(never_mended, "tester"), "--json")
+    assert outcomes(ran) == {"test_daily": "passed", "test_capped": "passed"}
+    assert roles(endpoint) == ["coder"]
+    assert ran.json["model_calls"] == 3
+
+
+def test_a_fork_from_the_judge_keeps_its_ruling_for_a_new_repair(sage, endpoint, never_mended):
+    endpoint.script(feedback=MEND)
+    ran = sage("fork", never_mended, "--step", step_of(never_mended, "judge"), "--json")
+    assert ran.json["assurance"] == "tested"
+    assert roles(endpoint) == ["feedback"]
+    assert PROGRAM_IS_WRONG["reason"] in endpoint.seen[0].prompt
+
+
+def test_a_fork_from_before_the_judge_gets_a_ruling_of_its_own(sage, endpoint, never_mended):
+    endpoint.script(judge=TEST_IS_WRONG)
+    ran = sage("fork", never_mended, "--step", step_of(never_mended, "judge") - 1, "--json")
+    assert outcomes(ran) == {"test_daily": "passed", "test_capped": "withdrawn"}
+    assert roles(endpoint) == ["judge"]
+    assert outcomes(sage("show", never_mended, "--json"))["test_capped"] == "failed"
 
 
 def test_a_continued_run_never_overwrites_the_users_edits(sage, endpoint):
@@ -149,20 +216,20 @@ def test_a_continued_run_never_overwrites_the_users_edits(sage, endpoint):
 
 @pytest.fixture
 def waiting(sage, endpoint):
-    endpoint.script(planner=plan(), coder=code({"main.py": "print(1)", "extra.py": "X = 1"}))
+    endpoint.script(planner=plan(), tester=TESTS, coder=code({"main.py": "print(1)", "extra.py": "X = 1"}))
     ran = sage("run", "Go", "--review", "-o", "out", "--json")
-    assert (ran.code, ran.json["status"], len(endpoint.seen)) == (3, "waiting", 1)
+    assert (ran.code, ran.json["status"], len(endpoint.seen)) == (3, "waiting", 2)
     return ran.id
 
 
 def test_without_a_terminal_a_review_waits_for_resume(sage, endpoint, waiting):
     assert sage("resume").code == 0
-    assert [request.role for request in endpoint.seen] == ["planner", "coder"]
+    assert [request.role for request in endpoint.seen] == ["planner", "tester", "coder"]
 
 
 def test_a_plan_can_be_rejected(sage, endpoint, waiting):
     ran = sage("resume", waiting, "--reject", "--json")
-    assert (ran.code, ran.json["stop_reason"], len(endpoint.seen), os.listdir()) == (1, "plan_rejected", 1, [])
+    assert (ran.code, ran.json["stop_reason"], len(endpoint.seen), os.listdir()) == (1, "plan_rejected", 2, [])
 
 
 @pytest.mark.usefixtures("either_store")
@@ -174,12 +241,33 @@ def test_a_plan_can_be_edited_and_a_bad_edit_loses_nothing(sage, endpoint, waiti
     assert endpoint.asked("coder")[0].prompt.endswith("Write main.py, extra.py.")
 
 
-def test_a_store_of_format_1_opens_whole(sage):
-    """Every later version must pass this. tests/fixtures/README.md says what the file holds."""
+@pytest.fixture
+def format_1_runs(sage):
+    """Every later version must pass their tests. tests/fixtures/README.md says what the file holds."""
     shutil.copy(REPOSITORY / "tests/fixtures/format-1.db", home() / "sage.db")
-    runs = {run["status"] + " " + run["task"]: run["run_id"] for run in sage("runs", "--json").json["runs"]}
+    return {run["status"] + " " + run["task"]: run["run_id"] for run in sage("runs", "--json").json["runs"]}
+
+
+def test_every_step_of_format_1_is_shown_and_exported(sage, format_1_runs):
+    for run_id in format_1_runs.values():
+        steps = [json.loads(line)["step"] for line in sage("export", run_id, "--format", "jsonl").out.splitlines()]
+        assert steps == list(range(len(sagecode.history(run_id))))
+        for step in steps:
+            assert sage("show", run_id, "--step", step).code == 0
+
+
+def test_runs_of_format_1_export_what_they_always_did(sage, format_1_runs):
+    released = json.loads(FORMAT_1_EXPORTS.read_text())
+    for name, run_id in format_1_runs.items():
+        assert sage("export", run_id, "-o", run_id).code == released[name]["code"]
+        assert {path: body.decode() for path, body in contents(run_id).items()} == released[name]["files"]
+        assert sage("export", run_id, "--format", "patch").out == released[name]["patch"]
+
+
+def test_a_store_of_format_1_opens_whole(sage, format_1_runs):
+    runs = format_1_runs
     assert set(runs) == {"verified run", "verified fix", "interrupted run", "waiting run"}
-    assert [state.node for state in sagecode.history(runs["verified run"])[1:10]] == NODES
+    assert [state.node for state in sagecode.history(runs["verified run"])[1:10]] == ["planner", *DRAFT_AND_REPAIR]
     assert "+energy = np.trapezoid(" in sage("export", runs["verified fix"], "--format", "patch").out
     assert "numpy.trapz -> numpy.trapezoid" in sage("lessons").out
     with open_store(Config.load()) as store:
@@ -190,5 +278,7 @@ def test_a_store_of_format_1_opens_whole(sage):
     with Endpoint() as endpoint:
         endpoint.script(coder=code("print(6)"), feedback=repair(edit("coffee", "tea")))
         for name in ("interrupted run", "waiting run"):
-            assert sage("resume", runs[name], "--base-url", endpoint.url).code == 0
+            resumed = sage("resume", runs[name], "--base-url", endpoint.url, "--json")
+            assert resumed.code == 0
+            assert resumed.json["assurance"] == "ran"
         assert [request.role for request in endpoint.seen] == ["feedback", "coder"]

@@ -123,7 +123,7 @@ def test_planned_packages_are_installed_while_the_model_writes(sage, endpoint, i
 
     write(index, wheel("six", {"six.py": "X = 6"}) | wheel("invented", {"invented.py": ""}))
     endpoint.script(planner=plan(requirements=["six==0.1", "invented", "os"]), coder=coder)
-    assert sage("run", "Print six").code == 0
+    assert sage("run", "Print six", "--without", "tests").code == 0
     assert (len(endpoint.seen), list(tmp_path.glob("cache/**/invented.py"))) == (2, [])
 
 

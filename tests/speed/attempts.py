@@ -11,7 +11,7 @@ from statistics import median
 from support import write
 from support.scripted import code, edit, plan, repair
 
-from .measuring import SAGE, Lab, show
+from .measuring import NO_TESTER, SAGE, Lab, show
 
 ROUNDS = 3
 PAIRS = 21
@@ -54,7 +54,7 @@ def _sages_way(lab: Lab, attempts: int = 5, before_each_repair: Callable[[], obj
     planned = plan(requirements=["pandas", "matplotlib"])
     lab.endpoint.script(planner=planned, coder=code(_draft(attempts - 1)), feedback=feedback)
     goal = "Total the sales by item, and save a chart as sales.png"
-    return lab.measure(SAGE, "run", goal, "--max-iterations", attempts).seconds
+    return lab.measure(SAGE, "run", goal, "--max-iterations", attempts, *NO_TESTER).seconds
 
 
 def _five_attempts(lab: Lab, venv: Path) -> None:

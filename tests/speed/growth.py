@@ -3,7 +3,7 @@
 from support import write
 from support.scripted import code, edit, plan, repair
 
-from .measuring import SAGE, Lab, Measured, show
+from .measuring import NO_TESTER, SAGE, Lab, Measured, show
 from .startup import home_with_runs
 
 MOST_MEGABYTES = 300
@@ -21,13 +21,13 @@ def _attempts(lab: Lab, count: int) -> Measured:
     draft = "stock = {'tea': 3}\n" + "".join(f"print({n}, stock['item {n}'])\n" for n in range(count - 1))
     repairs = [repair(edit(f"'item {n}'", "'tea'")) for n in range(count - 1)]
     lab.endpoint.script(planner=plan(), coder=code(draft), feedback=repairs)
-    return lab.measure(SAGE, "run", "Print the stock", "--max-iterations", count)
+    return lab.measure(SAGE, "run", "Print the stock", "--max-iterations", count, *NO_TESTER)
 
 
 def _output(lab: Lab, megabytes: int) -> Measured:
     writes = f"for n in range({megabytes}):\n    print(line * 1000, end='')\n    log.write(line * 1000)"
     lab.endpoint.script(planner=plan(), coder=code(f"line = 'x' * 999 + '\\n'\nlog = open('log.txt', 'w')\n{writes}"))
-    return lab.measure(SAGE, "run", "Print many lines, and save them to log.txt")
+    return lab.measure(SAGE, "run", "Print many lines, and save them to log.txt", *NO_TESTER)
 
 
 def _runs(lab: Lab, count: int) -> Measured:

@@ -15,6 +15,8 @@ import psutil
 from support.scripted import Endpoint
 
 SAGE = Path(sys.executable).with_name("sage")
+NO_TESTER = ("--without", "tests")
+"""What a run is compared with runs the program and no tests."""
 # PYTHONDONTWRITEBYTECODE, for one, would have a clone compile itself at every start, which no installed peer does.
 _NOT_INHERITED = ("SAGE_", "OPENAI_", "PYTHON")
 

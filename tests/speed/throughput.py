@@ -9,7 +9,7 @@ from statistics import median
 from support import write
 from support.scripted import code, plan
 
-from .measuring import SAGE, Lab, Measured, open_lab, show, show_header
+from .measuring import NO_TESTER, SAGE, Lab, Measured, open_lab, show, show_header
 
 SECONDS_A_CALL = 2
 
@@ -20,7 +20,7 @@ def batch(lab: Lab, goals: int, jobs: int, delay: float) -> Measured:
         coder=lambda request: time.sleep(delay) or code(f"print({len(lab.endpoint.seen)} * 2)"),
     )
     folder = write(lab.new_folder(), {"goals.txt": "".join(f"Print twice {n}\n" for n in range(goals))})
-    return lab.measure(SAGE, "batch", "goals.txt", "--jobs", jobs, cwd=folder)
+    return lab.measure(SAGE, "batch", "goals.txt", "--jobs", jobs, *NO_TESTER, cwd=folder)
 
 
 def main() -> None:

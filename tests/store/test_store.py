@@ -56,7 +56,7 @@ def test_a_killed_run_resumes_elsewhere_and_only_once(sage, endpoint, either_sto
     release = threading.Event()
     answers = [code("import b"), lambda request: release.wait() and "too late", code({"b.py": "print(1)"})]
     endpoint.script(planner=plan("main.py", "b.py"), coder=answers)
-    process = spawn("run", "Go", "-o", "out")
+    process = spawn("run", "Go", "-o", "out", "--without", "tests")
     try:
         wait_for(lambda: len(endpoint.seen) == 3)
         if either_store:

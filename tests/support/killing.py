@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 
 from support import contents, spawn
+from support.acceptance import TEST_IS_WRONG, suite
 from support.scripted import Endpoint, code, edit, plan, repair
 
 FILES = {
@@ -14,6 +15,21 @@ FILES = {
     "open('total.txt', 'w').write(str(total('cake')))",
     "till.py": "PRICES = {'tea': 3, 'bun': 2}\n\ndef total(item):\n    return PRICES[item] * 2",
 }
+TESTS = suite(
+    "def test_two_teas(run):\n    assert run().stdout == '6\\n'\n",
+    "def test_mistaken(run):\n    assert run().stdout == '7\\n'\n",
+)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    flags: tuple
+    calls: int
+    files: int
+
+
+WHOLE_LOOP = Scenario((), calls=7, files=9)
+WITHOUT_TESTS = Scenario(("--without", "tests"), calls=5, files=6)
 
 
 @dataclass
@@ -34,6 +50,8 @@ def _script(endpoint):
 
     endpoint.script(
         planner=slowly(lambda prompt: plan(*FILES)),
+        tester=slowly(lambda prompt: TESTS),
+        judge=slowly(lambda prompt: TEST_IS_WRONG),
         coder=slowly(
             lambda prompt: code({n: text for n, text in FILES.items() if n in prompt.split("Write ")[-1][:8]})
         ),
@@ -41,13 +59,13 @@ def _script(endpoint):
     )
 
 
-def trial(folder, delays):
+def trial(folder, delays, scenario):
     """One run, killed once for each delay in seconds after its process has begun the run, and then left to finish."""
     folder.mkdir()
     with Endpoint() as endpoint:
         _script(endpoint)
         variables = os.environ | {"SAGE_HOME": str(folder / "home"), "OPENAI_BASE_URL": endpoint.url, "SAGE_MODEL": "m"}
-        command, kills = ["run", "Price an order", "-o", folder / "work" / "out"], 0
+        command, kills = ["run", "Price an order", "-o", folder / "work" / "out", *scenario.flags], 0
         for delay in [*delays, None]:
             process = spawn(*command, "--json", env=variables)
             first_line, began = process.stderr.readline(), time.monotonic()
@@ -59,24 +77,26 @@ def trial(folder, delays):
                 process.kill()
                 process.communicate()
                 kills += 1
-                _check_delivery_is_whole(folder / "work" / "out")
+                _check_delivery_is_whole(folder / "work" / "out", scenario)
         result = json.loads(stdout)
-        assert (process.returncode, result["status"], result["model_calls"]) == (0, "verified", 5), stderr
+        assert (process.returncode, result["status"]) == (0, "verified"), stderr
+        assert result["model_calls"] == scenario.calls, stderr
     strays = [path.name for path in (folder / "work").iterdir() if path.name != "out"]
-    return Trial(contents(folder / "work" / "out"), kills, len(endpoint.seen) - 5, time.monotonic() - began, strays)
+    repeated_calls = len(endpoint.seen) - scenario.calls
+    return Trial(contents(folder / "work" / "out"), kills, repeated_calls, time.monotonic() - began, strays)
 
 
-def _check_delivery_is_whole(folder):
-    assert not folder.exists() or len(contents(folder)) == 6, "a half-written project was left"
+def _check_delivery_is_whole(folder, scenario):
+    assert not folder.exists() or len(contents(folder)) == scenario.files, "a half-written project was left"
 
 
-def disturbed_trials(folder, rng, kills):
+def disturbed_trials(folder, rng, kills, scenario=WHOLE_LOOP):
     """Yields trials until `kills` kills have landed, checking each against an undisturbed run."""
-    calm = trial(folder / "calm", [])
+    calm = trial(folder / "calm", [], scenario)
     number = 0
     while kills > 0:
         number += 1
-        disturbed = trial(folder / f"trial{number}", [rng.uniform(0, calm.seconds) for _ in range(3)])
+        disturbed = trial(folder / f"trial{number}", [rng.uniform(0, calm.seconds) for _ in range(3)], scenario)
         assert (disturbed.project, disturbed.strays) == (calm.project, [])
         assert disturbed.repeated_calls <= disturbed.kills
         kills -= disturbed.kills
