@@ -60,7 +60,7 @@ class Server:
 
 @pytest.fixture
 def needs_one_repair(endpoint):
-    draft = "import os\nprint(os.path.exists(os.environ.get('HOME', '')), {'tea': 3}['coffee'])"
+    draft = "import os\nprices = {'tea': 3}\nprint(os.path.exists(os.environ.get('HOME', '')), prices['coffee'])"
     tests = suite("def test_price(run):\n    assert run().stdout.split()[-1] == '3'\n")
     endpoint.script(planner=plan(), tester=tests, coder=code(draft), feedback=repair(edit("coffee", "tea")))
 
