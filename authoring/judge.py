@@ -1,8 +1,9 @@
 """Settling a dispute: by the judge where one can be believed, and otherwise by what is safest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 
 from ..diagnosis.failures import describe, where
 from ..judging.candidates import agree_against
@@ -99,10 +100,7 @@ def _binds_unjudged(dispute: Dispute, spec: Spec) -> bool:
 
 
 def _what_it_did(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
-    """A preview shows three rows, and a verdict on a total needs them all."""
-    for file in spec.inputs[:3]:
-        if file.path in files and len(files[file.path]) <= 4000 and not is_binary(files[file.path]):
-            yield Section(f"The whole input {fenced(file.path, files.text(file.path))}", Priority.USEFUL)
+    yield from _small_files((file.path for file in spec.inputs), files)
     if attempt.execution:
         printed = shorten(attempt.execution.stdout.strip(), 2000) or "(nothing)"
         written = ", ".join(list(attempt.written)[:20]) or "no file"
@@ -117,8 +115,18 @@ def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History) -> 
     yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
     yield Section("The project before the repair:")
     yield from source_sections(before, failure.frames, failure.summary, wide=False)
+    code = "\n".join(before.text(path) for path in files.changed_from(before) if path in before)
+    named = (path for path in before if not path.endswith(".py") and PurePosixPath(path).name in code)
+    yield from _small_files(named, before)
     yield Section(f"The repair:\n{shorten(diff(before, files), 8000)}")
     yield Section("\n".join(["The suspicion, worded for the repair's author:", *(sign.text for sign in attempt.signs)]))
     if attempt.execution:
         said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
         yield Section(f"It now prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)
+
+
+def _small_files(paths: Iterable[str], files: ProjectFiles) -> Iterator[Section]:
+    """A preview shows three rows, and a verdict on a total needs them all."""
+    small = [path for path in paths if path in files.stored and files.stored[path].size <= 4000]
+    for path in [path for path in small if not is_binary(files[path])][:3]:
+        yield Section(f"The whole of {fenced(path, files.text(path))}", Priority.USEFUL)

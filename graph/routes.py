@@ -20,6 +20,8 @@ def after_planner(state: RunState) -> Literal["tester", "review", "coder", "conf
 
 def after_tester(state: RunState) -> Literal["judge", "review", "coder", "sandbox", "analyser", "confirm"]:
     """A described bug now has a failing test, and goes on like any failure."""
+    if state.stop_reason:
+        return "confirm"
     if _is_in_dispute(state) and state.repair is None:
         return "judge"
     if state.awaits_draft:

@@ -50,7 +50,7 @@ class Caller:
         if call is None:
             left = self.max_tokens - self.usage.tokens - estimated_tokens(size_of(messages))
             if left <= 0:
-                raise OutOfTokens
+                raise OutOfTokens("The token budget is spent.")
             capped = replace(request, reply_cap=min(request.reply_cap, left))
             call = self.models.call(capped, self.step, len(self.calls), digest)
             self.journal.record_call(call)

@@ -7,7 +7,7 @@ from ..authoring.tester import tests_prompt, update_prompt, written_suite
 from ..judging.acceptance import with_acceptance
 from ..judging.disputes import graded
 from ..judging.layout import folder_for_tests
-from ..llm.caller import NO_ANSWER
+from ..llm.caller import NO_ANSWER, OutOfTokens
 from ..state.attempt import Attempt
 from ..state.project import Project
 from ..state.run import RunState, Update
@@ -26,6 +26,8 @@ def tester(state: RunState, services: Services) -> Update:
     try:
         suite = written_suite(services.caller, prompt, given, state.spec)
     except NO_ANSWER as error:
+        if isinstance(error, OutOfTokens) and (state.awaits_draft or state.attempts):
+            raise  # nothing else could be paid for either, and a larger budget should bring the tests
         warning = f"The tester gave no usable reply, so there are no acceptance tests. {error}".strip()
         return {"suite": Suite(folder=folder_for_tests(given)), "warnings": state.warned(warning)}
     if not state.spec.changes_behaviour:

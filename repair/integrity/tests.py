@@ -84,5 +84,7 @@ def _is_special_case(step: Step, pair: Comparison) -> bool:
     if step.is_a(ast.If):
         is_exact = any(isinstance(part, ast.Eq | ast.In) for part in step.parts) and any(step.constants)
         return is_exact and any(other.gives_literal for other in pair.inside(step))
-    is_table = any(isinstance(part, ast.Dict) and part.keys and is_literal(part) for part in step.parts)
+    known = {ast.dump(part) for old in pair.old for part in old.parts if isinstance(part, ast.Dict)}
+    tables = [part for part in step.parts if isinstance(part, ast.Dict) and part.keys and is_literal(part)]
+    is_table = any(ast.dump(table) not in known for table in tables)
     return is_table and not any(step.binds & old.binds for old in pair.removed)

@@ -1,5 +1,6 @@
 """The tester's tests: what they catch, what they earn, and how they are delivered."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ from support.acceptance import (
     suite,
     warnings,
 )
-from support.scripted import Raw, code, edit, plan, repair, rewrite
+from support.scripted import Raw, Reply, code, edit, plan, repair, rewrite
 
 
 def test_a_right_draft_is_tested_for_one_more_call(sage, endpoint):
@@ -229,3 +230,15 @@ def test_a_lower_assurance_than_required_exits_1(sage, endpoint, required, exit_
     assert ran.json["assurance"] == "ran"
     assert sage("check", "out", "--require", required).code == exit_code
     assert sage("check", "out", "--require", required, "--expect-output", "6").code == 0
+
+
+def test_a_tester_that_the_budget_cut_off_is_asked_on_resuming(sage, endpoint):
+    costly = Reply(json.dumps(plan()), usage=(500, 450))
+    stopped = build_fine(sage, endpoint, "--max-tokens", "1000", planner=costly, tester=suite(DAILY))
+    assert stopped.json["stop_reason"] == "max_tokens"
+    assert sage("resume", stopped.id, "--max-tokens", "50000", "--json").json["assurance"] == "tested"
+
+
+def test_a_repair_on_a_line_that_holds_a_table_calls_no_judge(sage, endpoint):
+    answers = {"coder": code("print({'two': 4}['too'])"), "feedback": repair(edit("'too'", "'two'"))}
+    assert build_fine(sage, endpoint, tester=suite(DAILY), **answers).json["assurance"] == "tested"
