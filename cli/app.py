@@ -61,7 +61,7 @@ def run(
         str | None, Option("--file", "-f", metavar="FILE", help="Read the goal from a file, or - for stdin.")
     ] = None,
     output: Output = None,
-    review: Annotated[bool, Option("--review", help="Pause after the plan, to approve, edit or reject it.")] = False,
+    review: Annotated[bool, Option("--review", help="Pause to approve or edit the plan and its tests.")] = False,
     json: Json = False,
 ) -> None:
     """Build a project from a goal."""
@@ -133,13 +133,16 @@ def resume(
     steering: SteeringFlags,
     run: Annotated[str | None, Argument(help="By default, the latest unfinished run.")] = None,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Go on from a review with this edited plan.")] = None,
+    tests: Annotated[
+        Path | None, Option(metavar="PATH", help="Go on from a review with this test file or folder as the tests.")
+    ] = None,
     reject: Annotated[bool, Option("--reject", help="Reject the plan that awaits review.")] = False,
     json: Json = False,
 ) -> None:
     """Go on with a run that was interrupted, awaits review, or needs a larger budget."""
     from . import running
 
-    running.resume(run, steering, plan, reject, json)
+    running.resume(run, steering, plan, tests, reject, json)
 
 
 @command(app, _STORED)

@@ -15,6 +15,7 @@ from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.batch.rows import read_sheet
 from ..runs.requests import RunRequest, checked_settings
 from ..runs.runner import Runner
+from ..runs.verdict import graded_status
 from ..state.errors import UnavailableError, sentence_for
 from ..state.options import Settings
 from ..state.run import RunState
@@ -23,9 +24,7 @@ from ..store.store import open_store
 from .exits import ExitCode
 from .flags import ParallelismFlags
 from .progress import Progress
-from .terminal import console, say
-
-_STYLES = {"verified": "green", "failed": "red"}
+from .terminal import TONES, console, say
 
 
 def run_batch(file: Path, common: RunRequest, output: Path | None, flags: ParallelismFlags, as_json: bool) -> None:
@@ -46,6 +45,10 @@ def run_batch(file: Path, common: RunRequest, output: Path | None, flags: Parall
     if left:
         tally += f", {left} unfinished"
     say(console(stderr=as_json), f"{tally}. The projects and {RESULTS} are in {folder}.", "bold")
+    grades = Counter(row["assurance"] for row in rows if row["status"] == "verified")
+    if grades:
+        shown = f"{grades['tested']} tested, {grades['agreed']} agreed, {grades['ran']} only ran"
+        say(console(stderr=as_json), f"Of the verified: {shown}.")
     if as_json:
         print(json.dumps({"output_dir": str(folder), "runs": rows}))
     if left:
@@ -61,8 +64,9 @@ def _run_unfinished(batch: Batch, settings: Settings, parallelism: Parallelism) 
         for done, (goal, trouble) in enumerate(workers.run(map(batch.stored, goals)), total - len(goals) + 1):
             result = batch.collect(goal)
             why = shorten(" ".join((trouble or next(iter(result.unmet), "")).split()), 300)
-            line = f"[{done}/{total}] {result.status:<11} {goal.run_id}  {goal.name}  {why}"
-            progress.line(line.rstrip(), _STYLES.get(result.status, "yellow"))
+            status, tone = graded_status(result)
+            line = f"[{done}/{total}] {status:<19} {goal.run_id}  {goal.name}  {why}"
+            progress.line(line.rstrip(), TONES[tone])
 
 
 def until_stopped(work: Callable[[], None]) -> bool:

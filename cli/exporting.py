@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from ..config import Config
+from ..judging.layout import with_suite, with_updates
 from ..runs.exports import delivered_files, step_record
 from ..state.errors import InputError
 from ..state.project import Project
@@ -39,9 +40,12 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
 def _files(run: StoredRun, state: RunState) -> ProjectFiles:
     if state.delivery:
         return delivered_files(state, run.blobs)
-    if state.generated and state.awaits_draft:
+    files = ProjectFiles(state.project, run.blobs)
+    if not (state.generated and state.awaits_draft):
+        return with_suite(with_updates(files, state.suite), state.spec)
+    if not state.suite.files:
         raise InputError(f"Run {run.id} has written no files by step {state.step}.")
-    return ProjectFiles(state.project, run.blobs)
+    return files.with_text(state.suite.files)
 
 
 def _write(body: bytes, output: Path | None) -> None:

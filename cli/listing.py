@@ -4,9 +4,11 @@ import json
 from datetime import datetime
 
 from ..config import Config
+from ..runs.verdict import graded_status
 from ..state.text import visible
 from ..store.lessons import Lessons
 from ..store.store import open_store
+from .terminal import TONES, console, text
 
 
 def list_runs(as_json: bool) -> None:
@@ -18,10 +20,13 @@ def list_runs(as_json: bool) -> None:
             del row["result"]
         print(json.dumps({"runs": rows}))
         return
+    out = console()
     for listing in listings:
         result, date = listing.result, f"{datetime.fromtimestamp(listing.created):%Y-%m-%d %H:%M}"
         parent = f"  (fork of {listing.parent})" if listing.parent else ""
-        print(f"{result.run_id}  {date}  {result.status:<11}  {listing.task:<6}  {visible(listing.title[:70])}{parent}")
+        status, tone = graded_status(result)
+        about = f"  {listing.task:<6}  {listing.title[:70]}{parent}"
+        out.print(text(f"{result.run_id}  {date}  ") + text(f"{status:<19}", TONES[tone]) + text(about))
     if not listings:
         print('There are no runs yet. Start one with: sage run "Print the first ten primes"')
 

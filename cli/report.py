@@ -6,17 +6,17 @@ import typer
 from rich.console import Console
 
 from ..llm.prices import list_price
-from ..runs.exports import delivered_files
+from ..runs.exports import delivered_diff, delivered_files, line_for_tests
 from ..runs.timeline import author_of
-from ..runs.verdict import STOP_REASONS, confirmed_by
+from ..runs.verdict import Note, confirmed_by, has_passed, verdict_of
 from ..state.attempt import Attempt
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..store.runs import StoredRun
-from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import run_line
 from .exits import ExitCode
-from .terminal import console, say, show_diff
+from .reviewing import show_for_review
+from .terminal import TONES, console, say, show_diff, text
 
 _OUTPUT_LINES = 25
 
@@ -34,10 +34,8 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     if result.status in ("waiting", "interrupted", "running"):
         _unfinished(out, run, result, state)
         return
-    attempt = state.delivered
-    changes = ""
-    if attempt and not state.generated:
-        changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))
+    attempt, changes = state.delivered, delivered_diff(state, run.blobs)
+    if changes:
         say(out)
         show_diff(out, changes)
     report_outcome(out, result, attempt, state)
@@ -58,9 +56,12 @@ def _unfinished(out: Console, run: StoredRun, result: Result, state: RunState) -
     elif result.status == "interrupted":
         say(out, f"It was interrupted. {run.activity().error}".strip() + f" To go on: sage resume {run.id}")
     elif state.plan:
-        say(out, state.plan.model_dump_json(indent=2))
+        show_for_review(out, state.plan, state.suite.files)
         say(out, f"The plan awaits your review. To approve it: sage resume {run.id}", "bold")
         say(out, "Add --plan FILE to go on with an edited copy, or --reject.")
+        if state.suite.files:
+            copy = f"sage export {run.id} -o review"
+            say(out, f"To change the tests: {copy}, edit them, and add --tests review/{state.suite.folder}")
 
 
 def report_outcome(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
@@ -69,46 +70,62 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
         lines = attempt.execution.stdout.rstrip().split("\n")
         say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
         say(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
-    if attempt and result.status == "verified":
-        place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
-        works = "It works as it is, and was left alone. " if result.stop_reason == "already_works" else ""
-        say(out, f"{works}Verified on Python {attempt.environment.python}, {place}:", "bold green")
-        say(out, "\n".join(f"  - it {claim}" for claim in ["exits 0", *confirmed_by(attempt)]))
-        if state.assurance != "tested":
-            say(out, "Not checked: whether its results are right. Read them, or give --expect-output or tests.")
-    else:
-        say(out, f"Not verified: {STOP_REASONS.get(result.stop_reason, 'it failed')}.", "bold red")
-        only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
-        faults = [f"  - unmet: {fault}" for fault in result.unmet]
-        if faults and not only_checks_failed:
-            faults[0] = f"  - {result.unmet[0]}"  # how it failed, which is not a check
-        say(out, "\n".join(faults))
-        if attempt and (diagnosis := state.diagnosis(attempt.number)):
-            for fact in diagnosis.evidence:
-                say(out, f"    {shorten(' '.join(fact.split()), 500)}", "dim")
-    for warning in result.warnings:
+    verdict = verdict_of(result, attempt, state)
+    colour = TONES[verdict.tone]
+    out.print(text(f" {verdict.title} ", f"bold reverse {colour}") + text(f" {verdict.lead}", colour))
+    if not verdict.passed:
+        _faults(out, result, attempt, state)
+    if verdict.setting:
+        say(out, verdict.setting)
+    for claim in verdict.claims:
+        say(out, f"  - it {claim}")
+    for note in verdict.notes:
+        _note(out, note, "  - ", TONES[note.tone])
+    for note in verdict.updated:
+        _note(out, note, "! ", "bold magenta")
+    if verdict.advice:
+        say(out, verdict.advice)
+    for warning in verdict.warnings:
         say(out, f"warning: {warning}", "yellow")
 
 
+def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
+    only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
+    faults = [f"  - unmet: {fault}" for fault in result.unmet]
+    if faults and not only_checks_failed:
+        faults[0] = f"  - {result.unmet[0]}"  # how it failed, which is not a check
+    for fault in faults:
+        say(out, fault)
+    if attempt and (diagnosis := state.diagnosis(attempt.number)):
+        for fact in diagnosis.evidence:
+            say(out, f"    {shorten(' '.join(fact.split()), 500)}", "dim")
+
+
+def _note(out: Console, note: Note, mark: str, style: str) -> None:
+    say(out, f"{mark}{note.outcome} {' '.join(note.name.split())}", style)
+    if note.reason:
+        say(out, f"    {' '.join(note.reason.split())}")
+
+
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
+    repairs = [step.repair for step in state.history.lineage(attempt) if step.repair and not step.repair.redraft]
+    for repair in repairs:
+        say(out, f"Repair by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
     if not attempt.passed:
         confirmation = "not confirmed"
     elif state.assurance == "tested" and confirmed_by(attempt):
         confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
     else:
         confirmation = "confirmed only by a clean run that exits 0"
-    for step in state.history.lineage(attempt):
-        if step.repair and not step.repair.redraft:
-            cause = shorten(" ".join(step.repair.result.root_cause.split()), 300)
-            say(out, f"Repair by {author_of(step.repair)}: {cause}")
-            say(out, f"  {confirmation}", "dim")
+    if repairs:
+        say(out, f"  {confirmation}", "dim")
 
 
 def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
     if state.generated and result.output_dir and state.delivery:
         files = delivered_files(state, run.blobs)
         requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
-        delivered = "project" if result.status == "verified" else "best attempt"
+        delivered = "project" if has_passed(result) else "best attempt"
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
         steps = [f"cd {shlex.quote(result.output_dir)}"]
         if files[requirements].strip():
@@ -122,6 +139,9 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
     elif changed and not run.settings().apply:
         say(out, "Your folder is unchanged. --apply writes a verified result; so does, in that folder:")
         say(out, f"  sage export {run.id} --format patch | patch -p1 --binary", "bold")
+    if tests := line_for_tests(state, run.blobs):
+        say(out, "To run its tests:" if state.generated else "To run the tests in the diff:")
+        say(out, f"  {tests}", "bold")
     budgets = {
         "max_iterations": f"--max-iterations {state.options.max_iterations + 5}",
         "max_tokens": f"--max-tokens {max(state.options.max_tokens * 2, 20_000)}",

@@ -1,10 +1,11 @@
-"""Asking the user about a plan."""
+"""Asking the user about a plan and its tests."""
 
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
 from ..runs.runner import checked_decision
 from ..state.errors import InputError
+from ..state.paths import is_test_module
 from ..state.replies import Plan
 from ..state.run import RunState
 from ..state.text import decode
@@ -25,13 +27,25 @@ def _at_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def decision_from_flags(plan: Path | None, reject: bool) -> Decision | None:
+def decision_from_flags(plan: Path | None, tests: Path | None, reject: bool, state: RunState) -> Decision | None:
     """With no flag and no terminal to ask at, resuming a waiting run approves its plan."""
     if reject:
         return Decision(action="reject")
-    if plan:
-        return Decision(action="edit", plan=_read_plan(plan))
+    if plan or tests:
+        return Decision(
+            action="edit",
+            plan=_read_plan(plan) if plan else None,
+            tests=_read_tests(tests, state.suite.folder) if tests else None,
+        )
     return None if _at_terminal() else Decision(action="approve")
+
+
+def show_for_review(out: Console, plan: Plan, tests: Mapping[str, str]) -> None:
+    say(out, plan.model_dump_json(indent=2, exclude_defaults=True))
+    for path, source in tests.items():
+        if source.strip():
+            say(out, f"\n== {path}", "bold")
+            say(out, source.strip("\n") + "\n")
 
 
 def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:
@@ -41,10 +55,10 @@ def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:
     decision = Decision(action="approve")
     with progress.paused() as out:
         while True:
-            plan = decision.plan or state.plan
-            say(out, plan.model_dump_json(indent=2))
+            plan, tests = decision.plan or state.plan, decision.tests or state.suite.files
+            show_for_review(out, plan, tests)
             try:
-                answer = out.input("Approve, edit or reject this plan? [a/e/r] ").strip().lower()[:1]
+                answer = out.input("Approve, edit the plan, edit the tests or reject? [a/e/t/r] ").strip().lower()[:1]
             except EOFError:
                 return None
             if answer in ("a", "y"):
@@ -52,18 +66,37 @@ def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:
             if answer in ("r", "n"):
                 return Decision(action="reject")
             if answer == "e":
-                decision = _edited(plan, state, out) or decision
+                decision = _with_edited_plan(decision, plan, state, out) or decision
+            if answer == "t":
+                decision = _with_edited_tests(decision, tests, state, out) or decision
 
 
-def _edited(plan: Plan, state: RunState, out: Console) -> Decision | None:
+def _with_edited_plan(so_far: Decision, plan: Plan, state: RunState, out: Console) -> Decision | None:
+    def read(folder: Path) -> Decision:
+        return Decision(action="edit", plan=_read_plan(folder / "plan.json"), tests=so_far.tests)
+
+    return _in_editor({"plan.json": plan.model_dump_json(indent=2)}, read, state, out)
+
+
+def _with_edited_tests(so_far: Decision, tests: Mapping[str, str], state: RunState, out: Console) -> Decision | None:
+    def read(folder: Path) -> Decision:
+        return Decision(action="edit", plan=so_far.plan, tests=_read_tests(folder, state.suite.folder))
+
+    texts = {Path(path).name: source for path, source in tests.items()}
+    return _in_editor(texts or {"test_acceptance.py": ""}, read, state, out)
+
+
+def _in_editor(
+    texts: Mapping[str, str], read: Callable[[Path], Decision], state: RunState, out: Console
+) -> Decision | None:
     editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "plan.json")
-        file.write_text(plan.model_dump_json(indent=2), encoding="utf-8")
+        for name, content in texts.items():
+            Path(folder, name).write_text(content, encoding="utf-8")
         while True:
             try:
-                subprocess.run([*editor, str(file)], check=False)
-                decision = Decision(action="edit", plan=_read_plan(file))
+                subprocess.run([*editor, *(Path(folder, name) for name in texts)], check=False)
+                decision = read(Path(folder))
                 checked_decision(decision, state)
             except (InputError, OSError) as error:
                 say(out, str(error), "red")
@@ -71,6 +104,18 @@ def _edited(plan: Plan, state: RunState, out: Console) -> Decision | None:
                     return None
             else:
                 return decision
+
+
+def _read_tests(given: Path, folder: str) -> dict[str, str]:
+    """One file, or the test files in a folder, by the paths that they get in the project."""
+    try:
+        files = [file for file in sorted(given.iterdir()) if is_test_module(file.name)] if given.is_dir() else [given]
+        tests = {f"{folder}/{file.name}": decode(file.read_bytes()) for file in files}
+    except OSError as error:
+        raise InputError(f"The tests in {given} cannot be read: {error.strerror}.") from error
+    if not tests:
+        raise InputError(f"{given} holds no file named like test_totals.py.")
+    return tests
 
 
 def _read_plan(file: Path) -> Plan:

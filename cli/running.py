@@ -21,16 +21,18 @@ def start(request: RunRequest, as_json: bool) -> None:
     _run(lambda runner: runner.start(request), as_json)
 
 
-def resume(run_id: str | None, flags: SteeringFlags, plan: Path | None, reject: bool, as_json: bool) -> None:
+def resume(
+    run_id: str | None, flags: SteeringFlags, plan: Path | None, tests: Path | None, reject: bool, as_json: bool
+) -> None:
     steering = Steering(**vars(flags))
 
     def go_on(runner: Runner) -> Result:
         store = runner.store
         run = store.find(run_id) if run_id else store.latest_unfinished(or_failed=steering != Steering())
         if run.result().status == "waiting":
-            if decision := decision_from_flags(plan, reject):
+            if decision := decision_from_flags(plan, tests, reject, run.state()):
                 runner.reviewer = lambda state: decision
-        elif plan or reject:
+        elif plan or tests or reject:
             raise InputError(f"Run {run.id} has no plan that awaits review.")
         return runner.resume(run, steering)
 

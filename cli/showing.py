@@ -7,8 +7,12 @@ from rich.console import Console
 
 from ..config import Config
 from ..runs.exports import project_texts, step_record
-from ..runs.timeline import step_diff
+from ..runs.timeline import rulings_of_step, step_diff
+from ..runs.verdict import remark_on
+from ..source.testcases import case_name, only_cases
+from ..state.attempt import Check
 from ..state.run import RunState
+from ..state.suite import Suite
 from ..store.runs import StoredRun
 from ..store.store import open_store
 from .progress import cost_of_step, show_entry
@@ -53,7 +57,13 @@ def _step(run: StoredRun, state: RunState) -> None:
     if state.node in ("validator", "analyser") and (execution := state.latest.execution):
         _section(out, "stdout", execution.stdout)
         _section(out, "stderr", execution.stderr)
-        _section(out, "checks", "\n".join(f"{'met' if c.met else 'unmet'}: {c}" for c in state.latest.checks))
+        _section(out, "checks", "\n".join(_check_line(check, state.suite) for check in state.latest.checks))
+    if state.node == "tester":
+        for test, proposed in state.suite.proposals.items():
+            _section(out, f"proposed for {test}", only_cases(proposed, [case_name(test)]))
+    if state.node == "judge":
+        for ruling in rulings_of_step(state):
+            _section(out, f"what was ruled on: {ruling.check}", ruling.evidence)
     if state.node == "analyser":
         _section(out, "evidence", "\n".join([state.diagnoses[-1].failure.detail, *state.diagnoses[-1].evidence]))
     for call in run.calls():
@@ -61,6 +71,11 @@ def _step(run: StoredRun, state: RunState) -> None:
             for message in call.messages:
                 _section(out, f"{call.role} prompt ({message.role})", message.content)
             _section(out, f"reply from {call.model} ({call.finish_reason})", call.reply)
+
+
+def _check_line(check: Check, suite: Suite) -> str:
+    line, remark = f"{'met' if check.met else 'unmet'}: {check}", remark_on(check, suite)
+    return f"{line} [{remark}]" if remark else line
 
 
 def _section(out: Console, title: str, content: str) -> None:

@@ -5,7 +5,7 @@ from rich.text import Text
 
 from ..state.text import visible
 
-TONES = {"plain": "", "good": "green", "bad": "red", "setback": "yellow"}
+TONES = {"plain": "", "good": "green", "fair": "cyan", "bad": "red", "setback": "yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 

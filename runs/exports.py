@@ -1,13 +1,15 @@
 """A step of a stored run as plain data, for exports."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
 from ..state.call import Call
+from ..state.paths import is_test_module
 from ..state.run import RunState
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
-from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.files import Bodies, ProjectFiles, diff
 from ..workspace.handover import handed_over
 from .timeline import entry_for, step_diff
 
@@ -20,11 +22,29 @@ def delivered_files(state: RunState, bodies: Bodies) -> ProjectFiles:
     return handed_over(state.attempt(state.delivery.attempt), state.delivery, state.spec, bodies)
 
 
+def delivered_diff(state: RunState, bodies: Bodies) -> str:
+    """What a finished run changes in the user's project. Format 1 stored no diff."""
+    if state.diff or state.generated or state.delivered is None:
+        return state.diff
+    return diff(ProjectFiles(state.attempt(1).project, bodies), ProjectFiles(state.delivered.project, bodies))
+
+
+def line_for_tests(state: RunState, bodies: Bodies) -> str:
+    """The command that runs the delivered tests, if there are any."""
+    if state.delivery is None:
+        return ""
+    if state.generated:
+        has_tests = "requirements-test.txt" in delivered_files(state, bodies)
+        return "pip install -r requirements-test.txt && pytest" if has_tests else ""
+    paths = [path for path, text in state.delivery.tests.items() if text is not None and is_test_module(path)]
+    return shlex.join(["pytest", *paths]) if paths else ""
+
+
 def project_texts(state: RunState, bodies: Bodies) -> dict[str, str]:
     """What SAGE wrote or changed and, of a small project, the user's own source too."""
     files = ProjectFiles(state.project, bodies)
     paths = {*state.project.files, *(files.python if len(files.python) <= _SMALL_PROJECT else ())}
-    return {path: files.text(path) for path in sorted(paths) if path in files}
+    return {path: files.text(path) for path in sorted(paths) if path in files} | state.suite.files
 
 
 def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[str, Any]:
@@ -41,7 +61,7 @@ def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[
         "feedback": ("repair",),
         "confirm": ("delivery",),
         "knowledge": ("learnt",),
-        "deliver": ("status", "output_dir", "unmet", "warnings", "assurance", "checks"),
+        "deliver": ("status", "output_dir", "unmet", "warnings", "assurance", "checks", "changed_files", "pins"),
     }.get(state.node, ())
     record = {"format": FORMAT_VERSION, "run_id": run.id, "summary": entry_for(state).headline}
     record |= {name: whole[name] for name in ("step", "node", "iterations", "usage", "stop_reason", *produced)}

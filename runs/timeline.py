@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
 
 from ..diagnosis.failures import where
 from ..judging.ranking import current, is_regression
@@ -14,10 +13,7 @@ from ..state.run import RunState
 from ..state.suite import Ruling
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
-from .verdict import STOP_REASONS, confirmed_by
-
-Tone = Literal["plain", "good", "bad", "setback"]
-"""A setback is a rollback, a rejection or a refused repair."""
+from .verdict import STOP_REASONS, Tone, confirmed_by
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def _planner(state: RunState) -> Entry:
 
 def _tester(state: RunState) -> Entry:
     suite = state.suite
-    if suite.rulings:
+    if any(ruling.about == "old test" for ruling in suite.rulings):
         return Entry(f"updated {counted(len(suite.updated), 'old test')}", details=suite.updated)
     if not suite.files and not suite.proposals:
         return Entry("gave no usable tests", "setback")
@@ -66,20 +62,26 @@ def _tester(state: RunState) -> Entry:
     if state.attempts:
         failing = sum(check.criterion.kind == "test" for check in state.attempt(1).unmet)
         details.insert(0, f"failing on the project as it came: {failing}")
+    if not suite.files:
+        return Entry("wrote no new test", details=details)
     written = counted(sum(len(cases_in(text)) for text in suite.files.values()), "test")
-    return Entry(
-        f"wrote {written} in {', '.join(suite.files)}" if suite.files else "wrote no new test", details=details
-    )
+    return Entry(f"wrote {written} in {', '.join(suite.files)}", details=details)
+
+
+def rulings_of_step(state: RunState) -> list[Ruling]:
+    return [ruling for ruling in state.suite.rulings if ruling.step == state.step]
 
 
 def _judge(state: RunState) -> Entry:
-    rulings = [ruling for ruling in state.suite.rulings if ruling.step == state.step]
+    rulings = rulings_of_step(state)
     details = [f"{words_for(ruling)}: {ruling.reason}" for ruling in rulings]
     if any(ruling.outcome == "upheld" and ruling.about == "repair" for ruling in rulings):
         return Entry("refused the repair", "setback", details)
     counts = Counter(ruling.outcome for ruling in rulings)
-    headline = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
-    return Entry(headline, "bad" if counts["upheld"] else "plain", details)
+    tone: Tone = "bad" if counts["upheld"] else "plain"
+    if len(rulings) == 1:
+        return Entry(words_for(rulings[0]), tone, [rulings[0].reason])
+    return Entry(", ".join(f"{count} {outcome}" for outcome, count in counts.items()), tone, details)
 
 
 def words_for(ruling: Ruling) -> str:
@@ -123,7 +125,7 @@ def _outcome(attempt: Attempt) -> str:
     if tests:
         outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
     if acceptance := [check.met for check in attempt.checks if check.criterion.kind == "test"]:
-        outcome += f", {sum(acceptance)} of {counted(len(acceptance), 'acceptance test')} pass"
+        outcome += f", passes {sum(acceptance)} of {counted(len(acceptance), 'acceptance test')}"
     unmet = [check for check in attempt.unmet if check.criterion.kind != "test"]
     if unmet and not execution.exit_code:
         outcome += f", {counted(len(unmet), 'check')} unmet"

@@ -1,7 +1,31 @@
-"""The words of a verdict."""
+"""The words of a verdict, which the terminal and the app share."""
 
-from ..state.attempt import Attempt
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from ..state.attempt import Attempt, Check, CheckSource
+from ..state.run import Result, RunState
+from ..state.shown import Assurance, ReportedCheck
+from ..state.suite import Suite
 from ..state.text import counted
+
+Tone = Literal["plain", "good", "fair", "bad", "setback"]
+"""A setback is a rollback, a rejection, a refused repair, or a pass that proves little."""
+
+GRADE_TONES: dict[Assurance, Tone] = {"none": "bad", "ran": "setback", "agreed": "fair", "tested": "good"}
+_MEANINGS = {
+    "ran": "Nothing showed that its results are right, so read them.",
+    "agreed": "Independent drafts gave the same results, but no test confirmed them.",
+    "tested": "It passed tests or expected values that could have failed.",
+}
+_SOURCES: dict[CheckSource, str] = {
+    "user": "of yours",
+    "goal": "from the goal",
+    "generated": "generated",
+    "smoke": "that any run must pass",
+}
+_MOST_NOTES = 20
 
 STOP_REASONS = {
     "verified": "it passed",
@@ -14,7 +38,7 @@ STOP_REASONS = {
     "stalled": "repairs stopped making progress",
     "needs_permission": "the sandbox is what stops it",
     "check_failed": "it failed",
-    "assurance_too_low": "less was shown than --require asks for",
+    "assurance_too_low": "it passed, but less was shown than is required",
     "changed_meanwhile": "the folder changed meanwhile",
     "awaiting_review": "the plan awaits your review",
     "interrupted": "it was interrupted",
@@ -22,13 +46,137 @@ STOP_REASONS = {
 }
 
 
+@dataclass(frozen=True)
+class Note:
+    """A check that is worth reading about in full."""
+
+    outcome: str
+    name: str
+    reason: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Each fact is in one field alone."""
+
+    title: str
+    tone: Tone
+    passed: bool
+    """Also when the run failed, because its assurance is below the required one."""
+    lead: str
+    """What the grade means, or why the run stopped."""
+    notes: list[Note]
+    updated: list[Note]
+    """The user's tests that the request contradicted."""
+    warnings: list[str]
+    setting: str = ""
+    """Where the claims held, or which checks a failed attempt passed."""
+    claims: tuple[str, ...] = ()
+    advice: str = ""
+    """How to get a higher grade."""
+
+
+def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verdict:
+    warnings = _other_warnings(result.warnings, state.suite)
+    notes, updated = _notes(result.checks, attempt, warnings), _updated(state.suite)
+    if attempt is None or not has_passed(result):
+        lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
+        return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
+    title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
+    if result.stop_reason == "already_works":
+        lead = f"It works as it is, and was left alone. {lead}"
+    if result.stop_reason == "assurance_too_low":
+        title, tone = f"Passed, but only '{result.assurance}': '{state.options.require}' is required", "bad"
+    place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
+    setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
+    claims, advice = ("exits 0", *confirmed_by(attempt)), _advice(result.assurance, state)
+    return Verdict(title, tone, True, lead, notes, updated, warnings, setting, claims, advice)
+
+
+def has_passed(result: Result) -> bool:
+    return result.status == "verified" or result.stop_reason == "assurance_too_low"
+
+
+def graded_status(result: Result) -> tuple[str, Tone]:
+    """For a list of runs."""
+    if result.status == "verified":
+        return f"verified: {result.assurance}", GRADE_TONES[result.assurance]
+    if result.stop_reason == "assurance_too_low":
+        return f"failed: only {result.assurance}", "bad"
+    return result.status, "bad" if result.status == "failed" else "plain"
+
+
 def confirmed_by(attempt: Attempt) -> list[str]:
     """Everything that held in this attempt, beyond exit code 0."""
     claims = [f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"] if attempt.tests else []
     met = [check.criterion for check in attempt.checks if check.met and check.strength != "empty"]
-    if acceptance := sum(criterion.kind == "test" and criterion.binding for criterion in met):
-        claims.append(f"passes {counted(acceptance, 'acceptance test')}")
+    tests = Counter(criterion.source for criterion in met if criterion.kind == "test" and criterion.binding)
+    if tests["user"]:
+        claims.append(f"passes {counted(tests['user'], 'test')} of yours")
+    if tests["generated"]:
+        claims.append(f"passes {counted(tests['generated'], 'generated test')}")
     said_better = {"tests", "test"}
     if any(criterion.kind == "output" for criterion in met):
         said_better.add("any-output")
     return claims + [str(criterion) for criterion in met if criterion.kind not in said_better]
+
+
+def remark_on(check: Check, suite: Suite) -> str:
+    """Why one of an attempt's checks counts for less than a plain pass or failure, if it does."""
+    ruling = suite.ruling(check.name)
+    if ruling and ruling.outcome == "withdrawn":
+        return "withdrawn"
+    if check.skipped:
+        return "skipped"
+    if check.disputed:
+        return "for the judge"
+    if check.met and check.strength == "empty":
+        return "a program that does nothing passes it too"
+    if ruling and ruling.outcome == "undecided" and not check.met:
+        return "undecided"
+    return "" if check.criterion.binding else "not required"
+
+
+def _advice(assurance: Assurance, state: RunState) -> str:
+    if assurance == "tested":
+        return ""
+    advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
+    if state.spec.only_repairs and not state.goal:
+        advice += ", or describe what is wrong (--bug)"
+    if assurance == "ran" and state.generated and state.options.adaptive and state.options.candidates == 1:
+        advice += "; for 'agreed', have drafts compared (--candidates 3)"
+    return f"{advice}."
+
+
+def _passes(checks: list[ReportedCheck]) -> str:
+    counts = Counter(check.source for check in checks if check.outcome == "passed")
+    parts = [f"{counts[source]} {words}" for source, words in _SOURCES.items() if counts[source]]
+    return f"Checks that its best attempt passes: {', '.join(parts)}." if parts else ""
+
+
+def _other_warnings(warnings: list[str], suite: Suite) -> list[str]:
+    """Without those that tell of a ruling on a check, which has a note."""
+    rulings = [ruling for ruling in suite.standing_rulings if ruling.about != "repair"]
+    return [text for text in warnings if not any(one.check in text and one.reason in text for one in rulings)]
+
+
+def _notes(checks: list[ReportedCheck], attempt: Attempt | None, warnings: list[str]) -> list[Note]:
+    """What is unmet, the exit code included, is told by the result's own `unmet`."""
+    unmet = {"exits 0", *(check.name for check in attempt.unmet)} if attempt else set()
+    notes = []
+    for check in checks:
+        if check.outcome == "withdrawn":
+            notes.append(Note("withdrawn", check.name, check.reason, "setback"))
+        elif check.outcome == "failed" and check.name not in unmet and not any(check.name in text for text in warnings):
+            notes.append(Note("failed", check.name, check.reason, "bad"))
+    notes.sort(key=lambda note: note.outcome == "failed")
+    if rest := notes[_MOST_NOTES:]:
+        more = Note("and", counted(len(rest), "more check"), "--json lists them all.", "setback")
+        return [*notes[:_MOST_NOTES], more]
+    return notes
+
+
+def _updated(suite: Suite) -> list[Note]:
+    rulings = [ruling for ruling in suite.standing_rulings if ruling.check in suite.updated]
+    return [Note("Your test was changed to fit the request:", one.check, one.reason, "setback") for one in rulings]

@@ -12,29 +12,42 @@ from .markup import Html, tag
 Point = tuple[float, float]
 START, END = "__start__", "__end__"
 
-# An automatic layout draws the eight ways of giving up as boldly as the loop, and needs twice the height.
+# An automatic layout draws the many ways of giving up as boldly as the loop, and needs twice the height.
 _PLACES: dict[str, tuple[Point, str]] = {
-    "planner": ((92, 44), "goal to plan"),
-    START: ((266, 44), ""),
-    "intake": ((440, 44), "folder to project"),
-    "review": ((92, 132), "your approval"),
-    "coder": ((266, 132), "Execute"),
-    "sandbox": ((440, 132), "environment"),
-    "feedback": ((92, 224), "Plan"),
-    "analyser": ((266, 224), "Analyse"),
-    "validator": ((440, 224), "Monitor"),
-    "confirm": ((266, 312), "clean run"),
-    "knowledge": ((440, 312), "Knowledge"),
-    "deliver": ((440, 396), "hand over"),
-    END: ((266, 396), ""),
+    "review": ((62, 44), "your approval"),
+    "planner": ((212, 44), "goal to plan"),
+    START: ((362, 44), ""),
+    "intake": ((512, 44), "folder to project"),
+    "tester": ((212, 132), "goal to tests"),
+    "coder": ((362, 132), "Execute"),
+    "sandbox": ((512, 132), "environment"),
+    "feedback": ((212, 224), "Plan"),
+    "analyser": ((362, 224), "Analyse"),
+    "validator": ((512, 224), "Monitor"),
+    "confirm": ((362, 312), "clean run"),
+    "judge": ((512, 312), "program or test?"),
+    "knowledge": ((362, 396), "Knowledge"),
+    "deliver": ((212, 396), "hand over"),
+    END: ((62, 396), ""),
 }
 _ROLES = ("Monitor", "Analyse", "Plan", "Execute", "Knowledge")
+# These edges are rare and cross others, so each is shown only once it has been taken.
 _DETOURS: dict[tuple[str, str], list[Point]] = {
-    ("planner", "confirm"): [(32, 44), (6, 44), (6, 322), (206, 322)],
-    ("review", "confirm"): [(32, 132), (18, 132), (18, 308), (206, 308)],
-    ("coder", "confirm"): [(316, 157), (338, 182), (338, 258), (298, 286)],
-    ("validator", "planner"): [(500, 224), (520, 224), (520, 4), (92, 4), (92, 18)],
-    ("feedback", "feedback"): [(56, 249), (56, 276), (92, 276), (92, 251)],
+    ("planner", "confirm"): [(170, 70), (126, 114), (126, 314), (304, 314)],
+    ("review", "confirm"): [(40, 70), (40, 326), (304, 326)],
+    ("tester", "confirm"): [(154, 140), (140, 140), (140, 302), (304, 302)],
+    ("tester", "sandbox"): [(250, 106), (250, 94), (480, 94), (480, 106)],
+    ("tester", "analyser"): [(256, 158), (326, 198)],
+    ("tester", "judge"): [(226, 158), (226, 186), (449, 186), (449, 260), (480, 286)],
+    ("coder", "tester"): [(304, 117), (270, 117)],
+    ("coder", "confirm"): [(404, 158), (437, 182), (437, 262), (404, 286)],
+    ("validator", "planner"): [(570, 224), (586, 224), (586, 4), (212, 4), (212, 18)],
+    ("validator", "tester"): [(478, 198), (478, 170), (252, 170), (252, 158)],
+    ("judge", "coder"): [(470, 286), (443, 262), (443, 182), (412, 158)],
+    ("judge", "tester"): [(462, 286), (431, 260), (431, 178), (240, 178), (240, 158)],
+    ("feedback", "feedback"): [(176, 250), (176, 276), (212, 276), (212, 250)],
+    ("confirm", "judge"): [(420, 329), (454, 329)],
+    ("confirm", "confirm"): [(396, 338), (396, 358), (436, 358), (410, 338)],
 }
 
 
@@ -54,15 +67,16 @@ def draw(path: Sequence[str], tone: str = "plain", busy: bool = False) -> Html:
     counts = Counter(pairwise(visited))
     styles = dict.fromkeys(visited, "seen")
     styles[lit] = f"lit.{tone}.busy" if busy else f"lit.{tone}"
+    straight = set(edges) - _DETOURS.keys()
     parts = []
     for edge in sorted(edges, key=lambda edge: counts[edge]):
-        parts.append(_edge(edge, counts[edge], latest=edge == latest_move, two_way=edge[::-1] in edges))
+        parts.append(_edge(edge, counts[edge], latest=edge == latest_move, two_way=edge[::-1] in straight))
     parts += [_node(name, styles.get(name, "")) for name in nodes]
-    return tag("svg.graph", *parts, viewBox="0 -6 532 432", role="img", aria_label=f"The graph, at {lit.strip('_')}")
+    return tag("svg.graph", *parts, viewBox="0 -6 598 432", role="img", aria_label=f"The graph, at {lit.strip('_')}")
 
 
 def _half_size(name: str) -> Point:
-    return (30, 14) if name in (START, END) else (58, 24)
+    return (30, 14) if name in (START, END) else (56, 24)
 
 
 def _node(name: str, style: str) -> Html:
@@ -84,9 +98,10 @@ def _edge(edge: tuple[str, str], count: int, latest: bool, two_way: bool) -> Htm
     ]
     if count:
         (x0, y0), (x1, y1) = max(pairwise(points), key=lambda ends: math.dist(*ends))
-        x, y = round(x0 + (x1 - x0) * 0.4, 1), round(y0 + (y1 - y0) * 0.4, 1)
+        x, y = round(x0 + (x1 - x0) * 0.33, 1), round(y0 + (y1 - y0) * 0.33, 1)
         parts += [tag("circle", cx=x, cy=y, r=9.5), tag("text", count, x=x, y=y + 4.2)]
-    return tag("g.edge", *parts, class_if={"taken": count > 0, "latest": latest}, data_edge="-".join(edge))
+    marks = {"taken": count > 0, "latest": latest, "rare": edge in _DETOURS}
+    return tag("g.edge", *parts, class_if=marks, data_edge="-".join(edge))
 
 
 def _straight(source: str, target: str, aside: float) -> list[Point]:

@@ -1,15 +1,21 @@
-"""The parts of a run's state, each as HTML: plan, failure, repair, checks, output and model calls."""
+"""The parts of a run's state, each as HTML: plan, tests, failure, repair, checks, rulings, output and model calls."""
 
 from collections.abc import Sequence
 
 from ..diagnosis.failures import where
-from ..runs.timeline import author_of
+from ..runs.timeline import author_of, words_for
+from ..runs.verdict import remark_on
+from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt, Repair
 from ..state.call import Call
 from ..state.diagnosis import Diagnosis
 from ..state.project import Environment
 from ..state.run import RunState
+from ..state.suite import Ruling, Suite
 from .markup import Html, block, bullets, chips, diff_block, label, table, tag
+
+_RULERS = {"judge": "By the judge", "drafts": "By independent drafts", "nobody": "With no judge"}
+_MOST_FAILED_TESTS = 50
 
 
 def request(state: RunState) -> list[Html]:
@@ -26,6 +32,8 @@ def plan(state: RunState) -> list[Html]:
         return []
     rows = [(tag("code", file.path), file.purpose) for file in state.plan.files]
     parts = [label("Plan"), tag("p.prose", state.plan.description), table(["File", "Purpose"], rows)]
+    if state.plan.interface:
+        parts += [label("Interface"), block(state.plan.interface)]
     if state.plan.requirements:
         parts += [label("Requirements"), chips(state.plan.requirements)]
     return parts + criteria(state)
@@ -34,6 +42,26 @@ def plan(state: RunState) -> list[Html]:
 def criteria(state: RunState) -> list[Html]:
     wanted = [f"{criterion}{'' if criterion.binding else ' (not required)'}" for criterion in state.criteria]
     return [label("It passes if it"), bullets(["exits 0", *wanted])]
+
+
+def tests(suite: Suite) -> list[Html]:
+    parts = []
+    for path, source in suite.files.items():
+        parts += [label("Acceptance tests"), tag("p", tag("code", path)), block(source)]
+    for test, source in suite.proposals.items():
+        proposed = only_cases(source, [case_name(test)])
+        parts += [label("Proposed update of your test"), tag("p", tag("code", test)), block(proposed)]
+    return parts
+
+
+def ruling(made: Ruling, test_file: str) -> list[Html]:
+    tone = {"upheld": "bad", "withdrawn": "fair", "undecided": "setback"}[made.outcome]
+    parts = [tag(f"span.badge.{tone}", _RULERS[made.by]), tag("p", tag("b", words_for(made))), tag("p", made.reason)]
+    if test_file:
+        parts += [label("The test"), block(only_cases(test_file, [case_name(made.check)]))]
+    if made.evidence:
+        parts += [label("The signs" if made.about == "repair" else "What happened"), block(made.evidence)]
+    return [tag("div.card", *parts)]
 
 
 def environment(found: Environment) -> list[Html]:
@@ -84,7 +112,7 @@ def changes(text: str) -> list[Html]:
     return [label("Diff"), diff_block(text)] if text else []
 
 
-def checks(attempt: Attempt) -> list[Html]:
+def checks(attempt: Attempt, suite: Suite) -> list[Html]:
     execution = attempt.execution
     if execution is None or attempt.stage in ("install", "compile"):
         rows = [tag("li.bad", f"does not {attempt.stage}")]
@@ -94,13 +122,23 @@ def checks(attempt: Attempt) -> list[Html]:
         ending = f"stopped at {execution.limit}" if execution.limit else f"exit code {execution.exit_code}"
         rows = [tag("li.bad", f"exits 0 ({ending})")]
     for check in attempt.checks:
-        if check.criterion.binding:
-            rows.append(tag("li.good" if check.met else "li.bad", check))
+        if remark := remark_on(check, suite):
+            counts = check.met and check.strength != "empty"
+            rows.append(tag("li.good" if counts else "li.setback", check, tag("span.badge", remark)))
         else:
-            rows.append(tag("li.good" if check.met else "li.setback", check, " (not required)"))
+            rows.append(tag("li.good" if check.met else "li.bad", check))
+    if attempt.tests:
+        if attempt.tests.passed:
+            rows.append(tag("li.good", f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"))
+        for test in sorted(attempt.tests.having("failed"))[:_MOST_FAILED_TESTS]:
+            rows.append(tag("li.bad", f"passes {test}"))
     if attempt.rejected:
         rows.append(tag("li.setback", f"rejected: {attempt.rejected}"))
-    return [label(f"Checks of attempt {attempt.number}"), tag("ul.checks", *rows)]
+    parts = [label(f"Checks of attempt {attempt.number}"), tag("ul.checks", *rows)]
+    if attempt.signs:
+        signs = (tag("li.setback", sign.text) for sign in attempt.signs)
+        parts += [label("Signs that the repair hides the problem"), tag("ul.checks", *signs)]
+    return parts
 
 
 def output(attempt: Attempt) -> list[Html]:

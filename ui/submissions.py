@@ -59,11 +59,11 @@ def build(goal: str, options: Options, settings: Settings, uploads: Iterable[tup
     return Start(_request("run", goal, options, settings), safely_named(uploads))
 
 
-def fix(folder: str, options: Options, settings: Settings) -> Start:
+def fix(folder: str, options: Options, settings: Settings, bug: str = "") -> Start:
     if not folder.strip():
         raise InputError("Give the path of the folder or script to fix.")
     source = Path(folder.strip()).expanduser().absolute()
-    return Start(_request("fix", "", options, settings, source))
+    return Start(_request("fix", bug.strip(), options, settings, source))
 
 
 def demonstration() -> Start:

@@ -9,6 +9,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from ..runs.timeline import entry_for
+from ..runs.verdict import GRADE_TONES
 from ..state.errors import InputError
 from ..state.run import Result, RunState
 from ..store.runs import Step, StoredRun
@@ -23,7 +24,10 @@ class Standing(Enum):
 
     RUNNING = "Running", "busy"
     WAITING = "Awaiting review", "setback"
-    VERIFIED = "Verified", "good"
+    RAN = "Verified: ran", GRADE_TONES["ran"]
+    AGREED = "Verified: agreed", GRADE_TONES["agreed"]
+    TESTED = "Verified: tested", GRADE_TONES["tested"]
+    BELOW_REQUIRED = "Below required assurance", "bad"
     FAILED = "Not verified", "bad"
     NOT_STARTED = "Not started", ""
     STOPPED = "Stopped", "setback"
@@ -31,6 +35,10 @@ class Standing(Enum):
 
 
 def standing_of(run: StoredRun, result: Result) -> Standing:
+    if result.status == "verified":
+        return Standing[result.assurance.upper()]
+    if result.stop_reason == "assurance_too_low":
+        return Standing.BELOW_REQUIRED
     if result.status != "interrupted":
         return Standing[result.status.upper()]
     activity = run.activity()
@@ -60,7 +68,10 @@ def asked_for(store: Store, parameter: str) -> StoredRun:
 def title_of(listing: Listing) -> str:
     if listing.task in ("run", "change"):
         return listing.title
-    return f"{listing.task.capitalize()} {PurePath(listing.title).name}"
+    folder = PurePath(listing.title)
+    if not folder.is_absolute():  # a described bug
+        return f"{listing.task.capitalize()}: {listing.title}"
+    return f"{listing.task.capitalize()} {folder.name}"
 
 
 def date_of(listing: Listing) -> str:

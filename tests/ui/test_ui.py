@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 from support import wait_for, write
+from support.acceptance import CAPPED, DAILY, EMPTY, MEND, PROGRAM_IS_WRONG, RIGHT, SLIPPED, build_fine, suite
 from support.bench_records import records, trial
 from support.scripted import Raw, code, edit, plan, repair
 
@@ -187,9 +188,66 @@ def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(end
     assert "the iteration budget is spent" in html_of(opened("run", run=run.id))
 
     steering = Steering(files={"main.py": "print('start')\nprint(1 // 1)\n"})
-    fork = finished(store, background.Fork(run.id, 5, steering, submissions.new_folder("Divide.")))
+    fork = finished(store, background.Fork(run.id, 6, steering, submissions.new_folder("Divide.")))
     assert fork.result().status == "verified"
     assert "+print(1 // 1)" in html_of(opened("compare", run=run.id, other=fork.id))
+
+
+def test_replay_shows_the_tests_an_attempts_checks_and_the_ruling(endpoint, sage, store):
+    answers = {"tester": suite(DAILY, CAPPED, EMPTY), "coder": code(SLIPPED), "feedback": MEND}
+    run = store.find(build_fine(sage, endpoint, judge=PROGRAM_IS_WRONG, **answers).id)
+    pages = {}
+    for step in run.steps():
+        pages.setdefault(step.state.node, html_of(opened("run", run=run.id, step=step.state.step)))
+    assert "def test_capped(run):" in pages["tester"]
+    assert "def test_capped(run):" not in pages["planner"]
+    assert ">for the judge<" in pages["validator"]
+    assert "a program that does nothing passes it too" in pages["deliver"]
+    assert "<p>The goal says otherwise.</p>" in pages["judge"]
+    assert "def test_daily" not in pages["judge"].partition('class="card"')[2].partition("What happened")[0]
+
+
+def test_the_grades_differ_in_words_and_colour_on_every_page(endpoint, sage, store):
+    tested = build_fine(sage, endpoint, tester=suite(DAILY)).id
+    ran = sage("run", "Print a fine.", "--without", "tests", "--json").id
+    low = sage("run", "Print a fine.", "--without", "tests", "--require", "tested", "--json").id
+    history = html_of(opened("history"))
+    assert 'class="badge good">Verified: tested<' in history
+    assert 'class="badge setback">Verified: ran<' in history
+    assert 'class="badge bad">Below required assurance<' in history
+    comparison = html_of(opened("compare", run=ran, other=tested))
+    assert 'verdict setback"><h2>Verified: ran<' in comparison
+    assert 'verdict good"><h2>Verified: tested<' in comparison
+    assert "+def test_daily(run):" in comparison
+    assert "<h2>Passed, but only" in html_of(opened("run", run=low))
+
+
+def test_the_start_page_hands_on_a_bug_candidates_and_the_required_assurance(endpoint, store):
+    def started(app, button):
+        known = len(store.listings())
+        next(one for one in app.button if one.label == button).click().run()
+        wait_for(lambda: len(store.listings()) > known)
+        run = store.find(store.listings()[0].result.run_id)
+        wait_for(lambda: not run.is_active())
+        return run.start()
+
+    def field(fields, label):
+        return next(one for one in fields if one.label.startswith(label))
+
+    endpoint.script(planner=Raw(401, {}), tester=Raw(401, {}))
+    app = opened("start")
+    app.text_area(key="goal").set_value("Count.")
+    app.selectbox(key="build-require").set_value("agreed")
+    field(app.number_input, "Candidates").set_value(3)
+    options = started(app, "Build it").options
+    assert options.candidates == 3
+    assert options.require == "agreed"
+
+    app = opened("start")
+    field(app.text_input, "Folder").set_value(str(write("fines", {"main.py": RIGHT})))
+    field(app.text_area, "What is wrong").set_value("1/2 a day costs nothing")
+    assert started(app, "Fix it").goal == "1/2 a day costs nothing"
+    assert "Fix: 1/2 a day costs nothing" in html_of(opened("history"))
 
 
 def test_history_shows_a_page_of_a_thousand_runs_and_searches_them_all(store):

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import free_port, missing, spawn, wait_for
+from support.acceptance import CAPPED, DAILY, GOAL, MEND, MISTAKEN, PROGRAM_IS_WRONG, SLIPPED, suite
 from support.bench_records import records, trial
 from support.scripted import code, edit, plan, repair, rewrite
 
@@ -170,7 +171,7 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     assert graph["y"] + graph["height"] <= 720
     first.go.set()
 
-    stands(page, "Verified")
+    stands(page, "Verified: ran")
     sees(page, "total 42")
     sees(page, HOSTILE_NAME)
     sees(page, "<svg id='planted'")
@@ -190,30 +191,32 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     lit(page, "planner")
     expect(page).to_have_url(re.compile(r"step=1\b"))
     page.get_by_role("slider").press("ArrowRight")
+    lit(page, "tester")
+    click(page, "Next")
     lit(page, "coder")
-    page.goto(f"/run?run={original}&step=6")
+    page.goto(f"/run?run={original}&step=7")
     sees(page, f"It divides by zero. {HOSTILE}")
     tab(page, "Prompt and reply")
     sees(page, endpoint.asked("feedback")[0].body["messages"][-1]["content"])
-    page.goto(f"/run?run={original}&step=9")
+    page.goto(f"/run?run={original}&step=10")
     click(page, "Play")
     lit(page, "deliver")
     expect(page.locator("[data-edge=sandbox-validator] text")).to_have_text("2")
     assert len(endpoint.seen) == asked
 
     # A fork is killed while it waits for the model, and is resumed.
-    page.goto(f"/run?run={original}&step=5")
+    page.goto(f"/run?run={original}&step=6")
     click(page, "Fork from here")
     type_in(page, "Hint for the model", "Halve the total.")
     click(page, "Start the fork")
-    sees(page, f"Fork of {original} at step 5")
+    sees(page, f"Fork of {original} at step 6")
     wait_for(second.asked.is_set)
     assert "Halve the total." in endpoint.asked("feedback")[-1].prompt
     psutil.Process(store.find(run_id(page)).activity().pid).kill()
     stands(page, "Crashed")
     second.go.set()
     click(page, "Resume")
-    stands(page, "Verified")
+    stands(page, "Verified: ran")
     page.get_by_role("link", name="Compare with the original").click()
     sees(page, "total 42")
     sees(page, "total 21")
@@ -246,7 +249,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     sees(page, "The edited plan cannot be used: entry_point must be one of the files")
     type_in(page, "Entry point", "greet.py")
     click(page, "Approve the plan")
-    stands(page, "Verified")
+    stands(page, "Verified: ran")
     greeting = store.find(run_id(page))
     assert greeting.state().project.entry_point == "greet.py"
 
@@ -254,7 +257,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     type_in(page, "Next change", "Take your leave instead.")
     click(page, "Make the change")
     expect(page.locator("h1")).to_have_text("Take your leave instead.")
-    stands(page, "Verified")
+    stands(page, "Verified: ran")
     sees(page, "goodbye")
     change = store.find(run_id(page))
     assert change.settings().source_dir == greeting.result().output_dir
@@ -262,10 +265,49 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
 
 
 @pytest.mark.slow
+def test_tests_are_edited_in_review_and_the_judges_ruling_is_reported_and_replayed(endpoint, page, store):
+    def judge(request):
+        return {"wrong": "test", "reason": HOSTILE} if "test_mistaken" in request.prompt else PROGRAM_IS_WRONG
+
+    planned = plan() | {"interface": "main.py DAYS prints the fine", "needs_network": ""}
+    endpoint.script(planner=planned, tester=suite(DAILY, MISTAKEN), coder=code(SLIPPED), feedback=MEND, judge=judge)
+    page.goto("/")
+    type_in(page, "Goal", GOAL)
+    page.get_by_text("Let me review the plan and tests first").click()
+    click(page, "Build it")
+
+    stands(page, "Awaiting review")
+    expect(page.get_by_role("textbox", name="Interface")).to_have_value("main.py DAYS prints the fine")
+    written = page.get_by_role("textbox", name="Test file 1").input_value()
+    assert "def test_daily" in written
+    type_in(page, "Test file 1", "def test_capped(:")
+    click(page, "Approve the plan")
+    sees(page, "tests/test_fine.py has a syntax error")
+    type_in(page, "Test file 1", f"{written}\n\n{CAPPED}")
+    click(page, "Approve the plan")
+
+    stands(page, "Verified: tested")
+    sees(page, "It passes 1 test of yours")
+    sees(page, "It passes 1 generated test")
+    expect(page.locator(".notice", has_text=HOSTILE)).to_have_count(1)
+    sees(page, "pip install -r requirements-test.txt && pytest")
+    tab(page, "Checks")
+    expect(page.locator(".outcomes tr", has_text="test_mistaken")).to_contain_text("withdrawn")
+
+    run = store.find(run_id(page))
+    assert run.state().plan.interface == "main.py DAYS prints the fine"
+    steps = {step.state.node: step.state.step for step in run.steps()}
+    page.goto(f"/run?run={run.id}&step={steps['judge']}")
+    lit(page, "judge")
+    expect(page.locator(".card", has_text="def test_mistaken")).to_contain_text(HOSTILE)
+    sees(page, "By the judge")
+
+
+@pytest.mark.slow
 def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_opens_its_replay(page, store):
     page.goto("/")
     click(page, "Run the demonstration")
-    stands(page, "Verified")
+    stands(page, "Verified: tested")
     sees(page, "Volume for the day")
     run = store.find(run_id(page))
     assert [attempt.repair.origin for attempt in run.state().attempts[1:]] == ["rule", "rule"]

@@ -9,6 +9,7 @@ from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
+from ...workspace.handover import with_tests
 from .. import panels
 from ..markup import Html, bullets, diff_block, errors_as_sentences, heading, label, put, tag
 from ..navigation import address, open_store
@@ -40,7 +41,9 @@ def _both(runs: Sequence[StoredRun], listings: Sequence[Listing], shared: int) -
 
 
 def _final_files(run: StoredRun, state: RunState) -> ProjectFiles:
-    return ProjectFiles(state.delivered.project if state.delivered else state.project, run.blobs)
+    if state.delivery is None:
+        return ProjectFiles(state.project, run.blobs)
+    return with_tests(ProjectFiles(state.attempt(state.delivery.attempt).project, run.blobs), state.delivery.tests)
 
 
 def _side(run: StoredRun, listing: Listing, shared: int) -> list[list[Html]]:

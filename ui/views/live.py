@@ -16,11 +16,13 @@ from . import review
 
 _DOING = {
     "planner": "Planning the project",
+    "tester": "Writing tests",
     "review": "Reading your decision",
     "intake": "Reading the folder",
     "coder": "Writing code",
     "sandbox": "Preparing the environment",
     "validator": "Running the project",
+    "judge": "Settling a dispute",
     "analyser": "Gathering evidence",
     "feedback": "Choosing a repair",
     "confirm": "Running it again, from clean",
@@ -72,10 +74,10 @@ def _work_so_far(run: StoredRun, state: RunState) -> None:
     with code:
         browse(ProjectFiles(state.project, run.blobs), f"live-{run.id}")
     with plan:
-        put(*planned)
+        put(*planned, *panels.tests(state.suite))
 
 
 def _latest(state: RunState) -> list[Html]:
     attempt = state.latest
     failure = panels.failure(state.diagnosis(attempt.number))
-    return [*failure, *panels.repair(state.repair), *panels.checks(attempt), *panels.output(attempt)]
+    return [*failure, *panels.repair(state.repair), *panels.checks(attempt, state.suite), *panels.output(attempt)]

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ...runs.timeline import entry_for, step_diff
+from ...judging.layout import generated_tests
+from ...runs.timeline import entry_for, rulings_of_step, step_diff
+from ...state.paths import file_of
 from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
@@ -92,7 +94,8 @@ def _tick(state: RunState) -> Html:
 def _details(run: StoredRun, state: RunState) -> None:
     entry = entry_for(state)
     place = tag("small", f"Step {state.step} · {state.node or 'request'}")
-    put(tag(f"div.notice.step.{entry.tone}", place, tag("b", entry.headline), *(tag("div", d) for d in entry.details)))
+    details = [] if state.node in ("judge", "validator") else entry.details  # their first tab has these in full
+    put(tag(f"div.notice.step.{entry.tone}", place, tag("b", entry.headline), *(tag("div", line) for line in details)))
     happened, files, output, calls = st.tabs(["What happened", "Files", "Checks and output", "Prompt and reply"])
     hints = [label("Your hints"), bullets(state.hints, "prose")] if state.hints else []
     with happened:
@@ -101,7 +104,7 @@ def _details(run: StoredRun, state: RunState) -> None:
         edited = [edit.path for edit in state.repair.result.edits] if state.repair else []
         browse(ProjectFiles(state.project, run.blobs), f"replay-{run.id}", edited)
     with output:
-        ran = [*panels.checks(state.latest), *panels.output(state.latest)] if state.attempts else []
+        ran = [*panels.checks(state.latest, state.suite), *panels.output(state.latest)] if state.attempts else []
         put(*ran or [tag("p.muted", "Nothing has run yet.")])
     with calls:
         put(*panels.calls([call for call in run.calls() if call.step == state.step]))
@@ -110,7 +113,12 @@ def _details(run: StoredRun, state: RunState) -> None:
 def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
     match state.node:
         case "planner" | "review":
-            return panels.plan(state)
+            return [*panels.plan(state), *panels.tests(state.suite)]
+        case "tester":
+            on_the_original = panels.checks(state.attempt(1), state.suite) if state.attempts else []
+            return [*panels.tests(state.suite), *on_the_original] or [tag("p.muted", "It goes on without them.")]
+        case "judge":
+            return _rulings(state, bodies)
         case "intake":
             return panels.criteria(state)
         case "coder" | "feedback":
@@ -119,7 +127,11 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             return panels.environment(state.environment)
         case "validator" | "analyser":
             attempt = state.latest
-            found = panels.evidence(state.diagnoses[-1]) if state.node == "analyser" else panels.checks(attempt)
+            found = (
+                panels.evidence(state.diagnoses[-1])
+                if state.node == "analyser"
+                else panels.checks(attempt, state.suite)
+            )
             parts = [*found, *panels.output(attempt)]
             if attempt.repair:
                 base = state.attempt(attempt.repair.base)
@@ -127,10 +139,20 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
                 parts += [*panels.repair(attempt.repair, "The repair under test"), *panels.changes(changes)]
             return parts
         case "confirm" | "knowledge" | "deliver" if state.delivery:
-            return panels.checks(state.attempt(state.delivery.attempt))
+            return panels.checks(state.attempt(state.delivery.attempt), state.suite)
         case "confirm" if state.attempts:
-            return [*panels.checks(state.latest), *panels.output(state.latest)]
+            return [*panels.checks(state.latest, state.suite), *panels.output(state.latest)]
     return panels.request(state)
+
+
+def _rulings(state: RunState, bodies: Bodies) -> list[Html]:
+    files = ProjectFiles(state.project, bodies)
+    files = files.with_text(generated_tests(files, state.spec))
+    parts = []
+    for ruling in rulings_of_step(state):
+        path = file_of(ruling.check)
+        parts += panels.ruling(ruling, files.text(path) if path in files else "")
+    return parts
 
 
 def _repairing(state: RunState, bodies: Bodies) -> list[Html]:

@@ -3,21 +3,23 @@
 import streamlit as st
 
 from ...runs.background import Resume
-from ...runs.exports import delivered_files
+from ...runs.exports import delivered_diff, delivered_files, line_for_tests
 from ...runs.steering import Steering
-from ...runs.verdict import STOP_REASONS, confirmed_by
+from ...runs.verdict import Note, has_passed, verdict_of
 from ...state.attempt import Attempt
 from ...state.run import Result, RunState
+from ...state.shown import ReportedCheck
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels, submissions
 from ..launching import launch_once
-from ..markup import Html, block, label, notice, put, tag
+from ..markup import Html, block, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
 from ..summaries import meters, steps_of
 
 _MOST_PREVIEWS = 8
+_MOST_CHECKS = 500
 
 
 def show(run: StoredRun, listing: Listing) -> None:
@@ -31,7 +33,7 @@ def show(run: StoredRun, listing: Listing) -> None:
         with st.container(horizontal=True):
             if state.delivery:
                 st.download_button(
-                    "Download the project" if state.status == "verified" else "Download the best attempt",
+                    "Download the project" if has_passed(result) else "Download the best attempt",
                     lambda: zipped(delivered_files(state, run.blobs)),
                     f"sage-{run.id}.zip",
                     "application/zip",
@@ -53,25 +55,37 @@ def show(run: StoredRun, listing: Listing) -> None:
 
 
 def verdict(result: Result, state: RunState) -> list[Html]:
-    attempt = state.delivered
-    if attempt and result.status == "verified":
-        place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
-        title = "It works as it is" if result.stop_reason == "already_works" else "Verified"
-        tone, lead = "good", f"It passed a clean run on Python {attempt.environment.python}, {place}."
-        claims = [f"It {claim}" for claim in ["exits 0", *confirmed_by(attempt)]]
-        warnings = list(result.warnings)
-        if state.assurance != "tested":
-            warnings.insert(
-                0, "Not checked: whether its results are right. Read them, or give text that it must print."
-            )
-    else:
-        tone, title, claims, warnings = "bad", "Not verified", result.unmet, result.warnings
-        lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
-        if attempt and claims:
-            lead += " What is wrong with its best attempt:"
-    checks = tag("ul.checks", *(tag(f"li.{tone}", claim) for claim in claims))
-    summary = tag(f"div.notice.verdict.{tone}", tag("h2", title), tag("p", lead), checks)
-    return [summary, *(notice(warning, "setback") for warning in warnings)]
+    found = verdict_of(result, state.delivered, state)
+    parts = [tag("h2", found.title), tag("p", found.lead)]
+    if not found.passed:
+        parts.append(tag("ul.checks", *(tag("li.bad", fault) for fault in result.unmet)))
+    if found.setting:
+        parts.append(tag("p", found.setting))
+    claims = [tag("li.good", f"It {claim}") for claim in found.claims]
+    parts.append(tag("ul.checks", *claims, *(tag(f"li.{note.tone}", *_note(note)) for note in found.notes)))
+    if found.advice:
+        parts.append(tag("p.muted", found.advice))
+    return [
+        tag(f"div.notice.verdict.{found.tone}", *parts),
+        *(tag("div.notice.updated.setback", *_note(note)) for note in found.updated),
+        *(notice(warning, "setback") for warning in found.warnings),
+    ]
+
+
+def _note(note: Note) -> list[object]:
+    return [tag("b", note.outcome), " ", tag("code", note.name), tag("div", note.reason)]
+
+
+def _every_check(checks: list[ReportedCheck]) -> list[Html]:
+    tones = {"passed": "good", "failed": "bad", "withdrawn": "setback", "skipped": ""}
+    rows = []
+    for check in checks[:_MOST_CHECKS]:
+        outcome = tag(f"span.badge.{tones[check.outcome]}", check.outcome)
+        rows.append([outcome, tag("div", tag("code", check.name), tag("div.muted", check.reason)), check.source])
+    parts = [table(["Outcome", "Check", "Source"], rows, "outcomes")]
+    if len(checks) > _MOST_CHECKS:
+        parts.append(tag("p.muted", f"There are {len(checks):,} checks in all."))
+    return parts
 
 
 def _larger_budget(run: StoredRun, state: RunState) -> None:
@@ -88,6 +102,8 @@ def _larger_budget(run: StoredRun, state: RunState) -> None:
 def _next_change(run: StoredRun, state: RunState) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
+    if tests := line_for_tests(state, run.blobs):
+        put(label("To run its tests"), block(tests))
     with st.form(f"change-{run.id}", border=False):
         wish = st.text_area("Next change", height=80, placeholder="What should be different?")
         clicked = st.form_submit_button("Make the change", icon=":material/edit:")
@@ -95,17 +111,22 @@ def _next_change(run: StoredRun, state: RunState) -> None:
 
 
 def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
-    output, files, repairs = st.tabs(["Output", "Files", "Repairs"])
+    output, checks, files, repairs = st.tabs(["Output", "Checks", "Files", "Repairs"])
     with output:
         put(*panels.output(attempt))
         _written(run, state, attempt)
+    with checks:
+        put(*(_every_check(state.checks) if state.checks else panels.checks(attempt, state.suite)))
     with files:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
     with repairs:
         cards = []
         for step in state.history.lineage(attempt):
             cards += panels.repair(step.repair, f"Attempt {step.number}")
-        changes = diff(ProjectFiles(state.attempt(1).project, run.blobs), ProjectFiles(attempt.project, run.blobs))
+        changes = delivered_diff(state, run.blobs)
+        if state.generated:
+            draft = state.history.lineage(attempt)[0]
+            changes = diff(ProjectFiles(draft.project, run.blobs), ProjectFiles(attempt.project, run.blobs))
         put(*cards or [tag("p.muted", "No repair is part of this result.")], *panels.changes(changes))
 
 

@@ -1,4 +1,4 @@
-"""A plan that awaits review, to edit, approve or reject."""
+"""A plan and its tests that await review, to edit, approve or reject."""
 
 import streamlit as st
 
@@ -7,21 +7,23 @@ from ...runs.background import Resume
 from ...runs.runner import checked_decision
 from ...state.replies import Plan, PlannedFile, SuccessCriteria
 from ...state.run import RunState
+from ...state.suite import Suite
 from ...store.runs import StoredRun
 from .. import panels
 from ..launching import launch_once
-from ..markup import notice, put
+from ..markup import label, notice, put, tag
 from ..submissions import lines_of
 
 
 def show(run: StoredRun, state: RunState) -> None:
     assert state.plan is not None
     if run.is_active():
-        put(notice("Another process, such as a terminal, is asking about this plan.", "setback"), *panels.plan(state))
+        elsewhere = notice("Another process, such as a terminal, is asking about this plan.", "setback")
+        put(elsewhere, *panels.plan(state), *panels.tests(state.suite))
         return
     put(notice("The plan awaits your review. Change what you like; lists take one item on each line.", "setback"))
     with st.form(f"review-{run.id}", border=False, enter_to_submit=False):
-        edited = _fields(state.plan)
+        plan, tests = _fields(state.plan), _tests(state.suite)
         with st.container(horizontal=True):
             approved = st.form_submit_button("Approve the plan", type="primary", icon=":material/check:")
             rejected = st.form_submit_button("Reject it")
@@ -29,7 +31,11 @@ def show(run: StoredRun, state: RunState) -> None:
     def job() -> Resume:
         if rejected:
             return Resume(run.id, decision=Decision(action="reject"))
-        decision = Decision(action="approve") if edited == state.plan else Decision(action="edit", plan=edited)
+        decision = Decision(action="approve")
+        if plan != state.plan:
+            decision.action, decision.plan = "edit", plan
+        if tests != state.suite.files:
+            decision.action, decision.tests = "edit", tests
         checked_decision(decision, state)
         return Resume(run.id, decision=decision)
 
@@ -47,15 +53,36 @@ def _fields(plan: Plan) -> Plan:
     requirements = first.text_area("Requirements", "\n".join(plan.requirements), height=68)
     artifacts = second.text_area("Files it should write", "\n".join(criteria.artifacts), height=68)
     markers = third.text_area("Text it should print", "\n".join(criteria.stdout_markers), height=68)
+    interface = st.text_area("Interface, which both the tests and the code follow", plan.interface, height=68)
     needs = {file.path: file.depends_on for file in plan.files}
     planned = []
     for line in lines_of(files):
         path, _, purpose = (part.strip() for part in line.partition(":"))
         planned.append(PlannedFile(path=path, purpose=purpose, depends_on=needs.get(path, [])))
-    return Plan(
-        description=description,
-        files=planned,
-        requirements=lines_of(requirements),
-        entry_point=entry_point.strip(),
-        success_criteria=SuccessCriteria(artifacts=lines_of(artifacts), stdout_markers=lines_of(markers)),
+    edits = {
+        "description": description,
+        "files": planned,
+        "requirements": lines_of(requirements),
+        "entry_point": entry_point.strip(),
+        "success_criteria": SuccessCriteria(artifacts=lines_of(artifacts), stdout_markers=lines_of(markers)),
+        "interface": interface,
+    }
+    return plan.model_copy(update=edits)
+
+
+def _tests(suite: Suite) -> dict[str, str]:
+    """A widget's label is read as Markdown, so each path stands above its field."""
+    rule = (
+        "A test that you write or change is yours, and is never withdrawn. "
+        "If you change the interface and not the tests, they are written again."
     )
+    put(label("Acceptance tests"), tag("p.muted", rule))
+    texts, tests = suite.files or {f"{suite.folder}/test_acceptance.py": ""}, {}
+    with st.container(key="tests", gap="xsmall"):
+        for number, (path, source) in enumerate(texts.items(), 1):
+            put(tag("code", path))
+            height = 240 if source else 68
+            edited = st.text_area(f"Test file {number}", source, height=height, label_visibility="collapsed")
+            if edited.strip():
+                tests[path] = edited
+    return tests

@@ -19,6 +19,11 @@ EXAMPLES = {
     "Library database": "Create a SQLite database of books and loans with sample rows, and print the overdue loans.",
     "Maze solver": "Generate a 15 by 15 maze from a fixed seed, solve it, and print it with the shortest path marked.",
 }
+_REQUIREMENTS = {
+    "ran": "Ran: it passes a clean run",
+    "agreed": "Agreed: drafts give the same results",
+    "tested": "Tested: it passes real checks",
+}
 Form = Callable[[], tuple[Options, Settings]]
 
 
@@ -54,7 +59,7 @@ def _build() -> None:
     more = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         clicked = st.button("Build it", key="build", type="primary", icon=":material/play_arrow:")
-        review = st.toggle("Let me review the plan first")
+        review = st.toggle("Let me review the plan and tests first")
     with more:
         form = _options("build", review=review)
     launch_once("build", clicked, lambda: submissions.build(goal, *form(), files))
@@ -63,6 +68,11 @@ def _build() -> None:
 def _fix() -> None:
     folder = st.text_input("Folder or script", placeholder="~/projects/report")
     st.caption("SAGE repairs a copy. Your folder stays as it is.")
+    bug = st.text_area(
+        "What is wrong, if it does not crash",
+        height=80,
+        placeholder="What you did, what happened and what should have. A test that shows it is written first.",
+    )
     command = st.text_input("Command that runs it", placeholder="Found by itself, or for example: pytest -q")
     more = st.container()
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -70,7 +80,7 @@ def _fix() -> None:
         no_model = st.toggle("Use no model, only rules and lessons")
     with more:
         form = _options("fix", use_model=not no_model, command=command.strip() or None)
-    launch_once("fix", clicked, lambda: submissions.fix(folder, *form()))
+    launch_once("fix", clicked, lambda: submissions.fix(folder, *form(), bug))
 
 
 def _options(key: str, **chosen: Any) -> Form:
@@ -87,6 +97,14 @@ def _options(key: str, **chosen: Any) -> Form:
         iterations = first.number_input("Iterations", 1, 1000, usual.max_iterations, key=f"{key}-iterations")
         tokens = second.number_input("Tokens", 1, 10**12, usual.max_tokens, 10_000, key=f"{key}-tokens")
         seconds = third.number_input("Seconds for one execution", 1, 10**6, int(Settings().timeout), key=f"{key}-time")
+        left, right = st.columns(2)
+        chosen["require"] = left.selectbox(
+            "Required assurance", list(_REQUIREMENTS), format_func=_REQUIREMENTS.__getitem__, key=f"{key}-require"
+        )
+        if key == "build":
+            chosen["candidates"] = right.number_input(
+                "Candidates", 1, 20, usual.candidates, help="Up to this many drafts, while the result is in doubt."
+            )
         network = st.checkbox("Let the program use the network", key=f"{key}-network")
     if chosen.get("use_model", True) and not (endpoint.base_url or endpoint.model or url or model):
         st.caption("No key or endpoint is set, so SAGE downloads a small model and runs it here, which is slow.")
