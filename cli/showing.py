@@ -52,6 +52,15 @@ def _step(run: StoredRun, state: RunState) -> None:
     if changes := step_diff(state, run.blobs):
         say(out, "\n== diff", "bold")
         show_diff(out, changes)
+    _findings(out, state)
+    for call in run.calls():
+        if call.step == state.step:
+            for message in call.messages:
+                _section(out, f"{call.role} prompt ({message.role})", message.content)
+            _section(out, f"reply from {call.model} ({call.finish_reason})", call.reply)
+
+
+def _findings(out: Console, state: RunState) -> None:
     if state.node == "sandbox":
         _section(out, "packages", state.environment.error or "\n".join(state.environment.pins))
     if state.node in ("validator", "analyser") and (execution := state.latest.execution):
@@ -66,11 +75,6 @@ def _step(run: StoredRun, state: RunState) -> None:
             _section(out, f"what was ruled on: {ruling.check}", ruling.evidence)
     if state.node == "analyser":
         _section(out, "evidence", "\n".join([state.diagnoses[-1].failure.detail, *state.diagnoses[-1].evidence]))
-    for call in run.calls():
-        if call.step == state.step:
-            for message in call.messages:
-                _section(out, f"{call.role} prompt ({message.role})", message.content)
-            _section(out, f"reply from {call.model} ({call.finish_reason})", call.reply)
 
 
 def _check_line(check: Check, suite: Suite) -> str:

@@ -126,23 +126,23 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
         case "sandbox":
             return panels.environment(state.environment)
         case "validator" | "analyser":
-            attempt = state.latest
-            found = (
-                panels.evidence(state.diagnoses[-1])
-                if state.node == "analyser"
-                else panels.checks(attempt, state.suite)
-            )
-            parts = [*found, *panels.output(attempt)]
-            if attempt.repair:
-                base = state.attempt(attempt.repair.base)
-                changes = diff(ProjectFiles(base.project, bodies), ProjectFiles(attempt.project, bodies))
-                parts += [*panels.repair(attempt.repair, "The repair under test"), *panels.changes(changes)]
-            return parts
+            return _attempt(state, bodies)
         case "confirm" | "knowledge" | "deliver" if state.delivery:
             return panels.checks(state.attempt(state.delivery.attempt), state.suite)
         case "confirm" if state.attempts:
             return [*panels.checks(state.latest, state.suite), *panels.output(state.latest)]
     return panels.request(state)
+
+
+def _attempt(state: RunState, bodies: Bodies) -> list[Html]:
+    attempt = state.latest
+    found = panels.evidence(state.diagnoses[-1]) if state.node == "analyser" else panels.checks(attempt, state.suite)
+    parts = [*found, *panels.output(attempt)]
+    if attempt.repair:
+        base = state.attempt(attempt.repair.base)
+        changes = diff(ProjectFiles(base.project, bodies), ProjectFiles(attempt.project, bodies))
+        parts += [*panels.repair(attempt.repair, "The repair under test"), *panels.changes(changes)]
+    return parts
 
 
 def _rulings(state: RunState, bodies: Bodies) -> list[Html]:
