@@ -5,12 +5,14 @@ from itertools import islice
 
 from ..diagnosis.failures import where
 from ..judging.layout import with_suite, with_updates
+from ..kinds.catalogue import KINDS
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Failure
 from ..state.paths import file_of
 from ..state.replies import Edit, Plan, PlannedFile
+from ..state.requirements import is_requirement, names_of
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
@@ -41,6 +43,22 @@ def task_sections(spec: Spec) -> list[Section]:
     return sections
 
 
+def circumstances(spec: Spec) -> Section:
+    """The published method's prompts say the same of every run."""
+    if not spec.options.adaptive:
+        return Section("")
+    facts = spec.facts
+    python = " ".join(["Python", *facts.python.rsplit(".", 1)[:1]]).strip()
+    lines = [KINDS[spec.kind].brief, f"It has {python} and {'the' if facts.network else 'no'} network."]
+    if facts.versions:
+        lines.append(f"Installed if imported: {', '.join(facts.versions)}.")
+    return Section(" ".join(lines))
+
+
+def _instructions(role: str, spec: Spec) -> str:
+    return role if spec.options.adaptive else f"paper-{role}"
+
+
 def musts(spec: Spec) -> Section:
     """Without an earlier expectation that the request may do away with."""
     sure = [criterion for criterion in spec.criteria if criterion.source == "goal" or not criterion.disputable]
@@ -49,14 +67,18 @@ def musts(spec: Spec) -> Section:
 
 
 def planner_prompt(spec: Spec) -> Prompt:
-    return Prompt("planner" if spec.options.adaptive else "paper-planner", (*task_sections(spec), musts(spec)))
+    return Prompt(
+        _instructions("planner", spec),
+        (*task_sections(spec), Section(f"Its kind is: {spec.options.kind}" if spec.options.kind else ""), musts(spec)),
+    )
 
 
 def change_prompt(spec: Spec, files: ProjectFiles) -> Prompt:
-    kept = Section(f"It is run with: python {files.project.entry_point}" if not spec.command else "")
+    kept = Section(f"It is run with: {KINDS[spec.kind].usage(files, None)[0]}" if not spec.command else "")
     sources = source_sections(files, [], spec.goal, wide=True)
-    instructions = "change" if spec.options.adaptive else "paper-change"
-    return Prompt(instructions, (*task_sections(spec), kept, musts(spec), *sources))
+    return Prompt(
+        _instructions("change", spec), (*task_sections(spec), circumstances(spec), kept, musts(spec), *sources)
+    )
 
 
 def draft_prompt(
@@ -66,13 +88,18 @@ def draft_prompt(
     lines = []
     if len(plan.files) > 1 or not spec.options.adaptive:
         lines += ["Files:", *(_outline(file, plan) for file in plan.files)]
-    if len(plan.files) > 1 and not spec.command:
-        lines.append(f"It runs as: python {plan.entry_point}")
+    if len(plan.files) > 1 and not spec.command and plan.entry_point:
+        lines.append(
+            f"It runs as: python {plan.entry_point}" if spec.kind == "script" else f"Entry point: {plan.entry_point}"
+        )
     if not spec.options.adaptive or spec.options.review:
         lines = [plan.description, *lines, f"Packages: {', '.join(plan.requirements) or 'none'}"]
     done = [Section(fenced(path, text), Priority.USEFUL) for path, text in written.items()]
     ask = Section("\n".join([*notes, f"Write {', '.join(wanted)}."]))
-    return Prompt("coder", (*task_sections(spec), musts(spec), Section("\n".join(lines)), *done, ask))
+    return Prompt(
+        _instructions("coder", spec),
+        (*task_sections(spec), circumstances(spec), musts(spec), Section("\n".join(lines)), *done, ask),
+    )
 
 
 def _outline(file: PlannedFile, plan: Plan) -> str:
@@ -101,7 +128,7 @@ def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure
     context = [Section(fenced(path, shorten(files.text(path), 4000)), Priority.BACKGROUND) for path in others[:5]]
     target = Section(fenced(edit.path, files.text(edit.path)) if edit.path in files else "")
     ask = Section("\n".join([*lines, f"Write the whole of {edit.path} with that change, and keep the rest as it is."]))
-    return Prompt("coder", (*task_sections(spec), *context, target, ask))
+    return Prompt(_instructions("coder", spec), (*task_sections(spec), circumstances(spec), *context, target, ask))
 
 
 def feedback_prompt(
@@ -115,10 +142,12 @@ def feedback_prompt(
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
     sections = [
         *task_sections(spec),
+        circumstances(spec),
         musts(spec),
         *source_sections(shown, failure.frames, topic, wide, spec.protected),
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
+        Section(_installed(attempt) if spec.options.adaptive else "", Priority.USEFUL),
         Section(failure.detail, Priority.IMPORTANT),
         *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
@@ -128,7 +157,7 @@ def feedback_prompt(
         sections += [
             Section(f"{name}:\n{shorten(text, 2500)}", Priority.USEFUL) for name, text in streams.items() if text
         ]
-    return Prompt("feedback", (*sections, Section("\n".join(advice), Priority.IMPORTANT)))
+    return Prompt(_instructions("feedback", spec), (*sections, Section("\n".join(advice), Priority.IMPORTANT)))
 
 
 def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
@@ -147,3 +176,9 @@ def source_of(test: str, files: ProjectFiles, spec: Spec) -> str:
     path, laid_out = file_of(test), with_suite(with_updates(files, spec.suite), spec)
     text = only_cases(laid_out.text(path), [case_name(test)]) if path in laid_out else ""
     return fenced(path, shorten(text, 8000))
+
+
+def _installed(attempt: Attempt) -> str:
+    versions = attempt.environment.versions
+    names = sorted(names_of(filter(is_requirement, attempt.project.requirements)) & versions.keys())[:20]
+    return f"Installed versions: {', '.join(f'{name} {versions[name]}' for name in names)}" if names else ""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from ..judging.criteria import distinct, expectations, users_expectations
 from ..judging.quotes import is_quoted, names_file
+from ..kinds.catalogue import KINDS
 from ..state.attempt import Criterion
 from ..state.options import Options
 from ..state.replies import Plan
@@ -19,6 +20,9 @@ def criteria_for(
     artifacts = [path for path in plan.success_criteria.artifacts if path not in inputs]
     markers = plan.success_criteria.stdout_markers
     # A command of the user's replaces `python <entry_point>`, which is what the goal and the plan describe.
+    # So does the smoke check of a kind whose results come only from being used.
+    if not KINDS[plan.kind].delivers_output:
+        return distinct(criteria)
     if options.chosen_oracle == "grounded" and not options.command:
         named = [path for path in artifacts if names_file(goal, path)]
         quoted = [text.strip() for text in markers if is_quoted(text, goal) and _TEMPLATE_SIGNS.isdisjoint(text)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..dependencies.needs import dependencies_of
+from ..kinds.catalogue import KINDS
 from ..llm.caller import TRIES, Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Prompt
@@ -48,6 +49,7 @@ class Drafter:
         if plan.entry_point in missing or not any(text.strip() for text in files.project.files.values()):
             raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {', '.join(missing)}.")
         self.warnings += [f"The coder never wrote {path}, which the plan lists." for path in missing]
+        files = files.updated(added=KINDS[self.spec.kind].packages(files))
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
     def rewrite(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:

@@ -9,20 +9,23 @@ from pydantic import BaseModel, create_model
 
 from ..dependencies.packages import shadows_a_library
 from ..judging.quotes import has_words
+from ..kinds.catalogue import KINDS
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
 
 MAX_PLANNED_FILES = 60
-_CODE_SUFFIXES = {".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
+_CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _ABOUT_A_CHANGE = ["interface", "edits_tests", "keeps_behaviour", "replaces"]
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
-    plan = _without_shadowing(_corrected(plan, spec), spec) if spec.options.adaptive else plan
+    plan = plan.model_copy(update={"kind": spec.options.kind or (plan.kind if spec.options.adaptive else "script")})
+    if spec.options.adaptive:
+        plan = KINDS[plan.kind].planned(_without_shadowing(_corrected(plan, spec), spec))
     return with_checked_quotes(validated(plan, spec), spec)
 
 
@@ -30,7 +33,7 @@ def schema_for(spec: Spec) -> type[BaseModel]:
     """The fields that the planner is asked for, each of which a slow model must write."""
     names = ["description", "files", "requirements", "entry_point", "success_criteria"]
     if spec.options.adaptive:
-        names += ["interface", "needs_network"] if spec.generated else _ABOUT_A_CHANGE
+        names += ["kind", "interface", "needs_network"] if spec.generated else _ABOUT_A_CHANGE
     fields: dict[str, Any] = {name: (Plan.model_fields[name].annotation, ...) for name in names}
     return create_model("Plan", **fields)
 
@@ -54,7 +57,7 @@ def validated(plan: Plan, spec: Spec) -> Plan:
         if other := next((other for other in (*files, *inputs) if clashes(path, other)), None):
             raise ValueError(f"{path} and {other} cannot both be files")
     entry_point = plain_path(plan.entry_point) if plan.entry_point else ""
-    if entry_point not in files and not spec.options.command:
+    if entry_point not in files and not spec.options.command and KINDS[plan.kind].entry_suffix:
         raise ValueError(f"entry_point must be one of the files, such as main.py, not {plan.entry_point!r}")
     if not spec.options.adaptive:
         for requirement in plan.requirements:
@@ -77,7 +80,8 @@ def _corrected(plan: Plan, spec: Spec) -> Plan:
                 path += ".py"
             if _is_source(path, outputs, spec):
                 files.setdefault(path, file.model_copy(update={"path": path}))
-    entry_point = _entry_point(plan, list(files), needed=not spec.options.command)
+    suffix = KINDS[plan.kind].entry_suffix
+    entry_point = _entry_point(plan, list(files), suffix, needed=not spec.options.command) if suffix else ""
     if entry_point:
         files.setdefault(entry_point, PlannedFile(path=entry_point, purpose="runs the program"))
     return revised(plan, files.values(), entry_point, artifacts)
@@ -135,8 +139,8 @@ def _is_source(path: str, outputs: set[str], spec: Spec) -> bool:
     return file.suffix == ".py" or (file.suffix in _CODE_SUFFIXES | _DATA_SUFFIXES and not is_output)
 
 
-def _entry_point(plan: Plan, paths: list[str], needed: bool) -> str:
-    scripts = [path for path in paths if path.endswith(".py") and not path.endswith("__init__.py")]
+def _entry_point(plan: Plan, paths: list[str], suffix: str, needed: bool) -> str:
+    scripts = [path for path in paths if path.endswith(suffix) and not path.endswith("__init__.py")]
     word = next((word for word in plan.entry_point.split() if not word.startswith(("python", "-"))), "")
     named = word.partition(":")[0]
     guesses = [*paths_inside([named]), named.replace(".", "/") + ".py", named.replace(".", "/") + "/__main__.py"]
@@ -147,4 +151,4 @@ def _entry_point(plan: Plan, paths: list[str], needed: bool) -> str:
         return ""
     if len(scripts) == 1:
         return scripts[0]
-    return next((path for path in paths_inside([named]) if path.endswith(".py")), "main.py")
+    return next((path for path in paths_inside([named]) if path.endswith(suffix)), f"main{suffix}")

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from ..judging.layout import folder_for_tests
-from ..kinds.fixtures import start_arguments
+from ..kinds.catalogue import KINDS
+from ..kinds.start import start_arguments
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
@@ -27,6 +28,7 @@ _MOST_OLD_TESTS = 4
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
+    how = Section(KINDS[spec.kind].for_tester)
     if spec.generated:
         assert spec.plan is not None
         paths = ", ".join(file.path for file in spec.plan.files)
@@ -34,12 +36,12 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
             f"Its files will be: {paths}",
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
         ]
-        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts))))
+        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = source_sections(original, [], f"{spec.goal} {planned}", wide=True)
     old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
-    return Prompt("change-tester", (*task_sections(spec), start, *sources, *old_tests))
+    return Prompt("change-tester", (*task_sections(spec), start, how, *sources, *old_tests))
 
 
 def _how_it_starts(start: list[str]) -> str:

@@ -41,6 +41,10 @@ class CheckFlags:
     oracle: Annotated[
         Literal["grounded", "criteria", "exit-code"] | None, _option(_CHECKS, "How far the planner's criteria bind.")
     ] = None
+    kind: Annotated[
+        Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"] | None,
+        _option(_CHECKS, "How it is used; by default planned or detected.", metavar="KIND"),
+    ] = None
     require: Annotated[
         Literal["ran", "agreed", "tested"] | None, _option(_CHECKS, "Exit 1 when the assurance is lower.")
     ] = None

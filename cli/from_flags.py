@@ -99,6 +99,7 @@ def _options(checks: CheckFlags, loop: LoopFlags, review: bool, use_model: bool)
         "max_tokens": loop.max_tokens,
         "without": without,
         "candidates": loop.candidates,
+        "kind": checks.kind,
         "require": checks.require,
     }
     chosen = {name: value for name, value in given.items() if value is not None}

@@ -39,6 +39,9 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
     frames = [frame for frame in crash.own_frames if frame.path in files][-6:]
     line = files.line(frames[-1].path, frames[-1].line)[:300] if frames else ""
     kind, summary, detail = _explain(execution, crash, line)
+    if smoke := next((check for check in (execution.use.checks if execution.use else []) if not check.passed), None):
+        fault = f'It fails the check "{smoke.name}" ({smoke.detail})'
+        summary = f"{fault}: {summary}" if crash.exception or execution.limit_kind else fault
     failure = _failure(kind, summary, detail)
     if crash.exception and not execution.limit:
         failure = failure.model_copy(update={"signature": signature(f"{crash.exception}: {crash.message}")})

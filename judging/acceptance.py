@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of, needed_by_tests
+from ..kinds.catalogue import KINDS
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.testcases import cases_in
@@ -43,7 +44,9 @@ class Acceptance:
 
     def packages(self) -> list[str]:
         conftests = [path for path in self.files.python if PurePosixPath(path).name == "conftest.py"]
-        return needed_by_tests(self.files, [*self.paths, *conftests])
+        tests = "\n".join(map(self.files.text, self.paths))
+        for_fixtures = KINDS[self.spec.kind].packages_for_tests(self.files, tests)
+        return [*needed_by_tests(self.files, [*self.paths, *conftests]), *for_fixtures]
 
     def environment(self, program: Environment) -> Environment:
         return self.executor.environments.prepare([*program.pins, *self.packages()], ())
@@ -60,7 +63,7 @@ class Acceptance:
             seconds=seconds * _TIME_LIMITS_FOR_ALL,
             seconds_per_test=seconds,
         )
-        return self.executor.execute(program, environment)
+        return self.executor.execute(KINDS[self.spec.kind].for_tests(program, self.executor), environment)
 
     def checks(self, environment: Environment) -> list[Check]:
         """A file that gave no result at all has failed."""

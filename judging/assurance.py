@@ -43,7 +43,13 @@ def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
 
 def _checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
     finished = attempt.stage == "finished"
-    checks = [ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed")]
+    use = attempt.execution.use if attempt.execution else None
+    checks = [
+        ReportedCheck(name=one.name, source="smoke", outcome="passed" if one.passed else "failed", reason=one.detail)
+        for one in (use.checks if use else [])
+    ]
+    if not checks or (not finished and not attempt.tests and all(check.outcome == "passed" for check in checks)):
+        checks.append(ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed"))
     for check in attempt.checks:
         is_only_a_hope = not check.criterion.binding and check.criterion.kind != "test"
         if not is_only_a_hope and not (check.criterion.kind == "tests" and check.met):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..kinds.catalogue import KINDS
 from ..sandbox.executor import Executor
 from ..source.source import changed_statements
 from ..state.attempt import Attempt, Check
@@ -64,7 +65,7 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
         return monitor.run(ProjectFiles(files.project, files.bodies, outputs), best.environment, "off")
 
     def outputs_of(attempt: Attempt) -> Tree:
-        if not (monitor.spec.generated and attempt.passed):
+        if not (monitor.spec.generated and attempt.passed and KINDS[monitor.spec.kind].delivers_output):
             return {}
         return {path: file for path, file in attempt.written.items() if path not in files}
 

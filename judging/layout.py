@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..dependencies.manifests import add_for_tests
+from ..kinds.catalogue import KINDS
 from ..kinds.fixtures import conftest_for, has_fixtures
 from ..source.testcases import case_name, cases_in, with_case_from, without_cases
 from ..state.attempt import Attempt, Check
@@ -35,7 +36,7 @@ def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     present = files.text(path) if path in files else ""
     if has_fixtures(present) or path in files.stored:
         return files
-    fixtures = conftest_for(files, spec.command, spec.suite.folder)
+    fixtures = conftest_for(files, KINDS[spec.kind], spec.command, spec.suite.folder)
     return files.with_text({path: f"{present}\n\n{fixtures}".lstrip()})
 
 

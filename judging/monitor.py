@@ -1,11 +1,12 @@
 """Compiling, running and judging one project."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
-from ..kinds.program import program_for
+from ..kinds.kind import Tryout
+from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..source.syntax import compiles
@@ -33,8 +34,7 @@ class Monitor:
             return attempt
         if broken := self._syntax_error(files, environment):
             return attempt.model_copy(update={"stage": "compile", "execution": broken})
-        expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
-        execution = self.executor.execute(self.program(files), environment, probe, expected)
+        execution = self.execute(files, environment, probe)
         tests = UsersTests(self.spec, self.earlier, files)
         execution, finished, on_tests = tests.judge(execution)
         checks = checks_for(execution, self.spec, files.bodies.get)
@@ -42,6 +42,15 @@ class Monitor:
             checks.append(on_tests)
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
+
+    def execute(
+        self, files: ProjectFiles, environment: Environment, probe: Probe, measure: Collection[str] = ()
+    ) -> Execution:
+        expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
+        program = replace(self.program(files), measure=measure)
+        return execute_project(
+            Tryout(files, program, environment, self.executor, probe, expected, self.spec.generated), self.spec
+        )
 
     def program(self, files: ProjectFiles) -> Program:
         return program_for(as_its_command_runs(files, self.spec), self.spec)
@@ -62,7 +71,7 @@ class Monitor:
         self, files: ProjectFiles, environment: Environment, paths: list[str]
     ) -> dict[str, list[int]] | None:
         """The lines of `paths` that neither the program's own run nor an acceptance test reaches."""
-        missed = self.executor.execute(replace(self.program(files), measure=paths), environment).unexecuted
+        missed = self.execute(files, environment, "off", paths).unexecuted
         acceptance = Acceptance.of(files, self.spec, self.executor)
         if not (missed and any(missed.values()) and acceptance.paths):
             return missed

@@ -19,6 +19,8 @@ def _step(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectF
     if attempt.stage == "compile" and old and new:
         moved_on = old[-1].path != new[-1].path or _compare(old[-1], new[-1].line, before, after) > 0
         return 1 if moved_on else 0
+    if _smoke_passes(base) != _smoke_passes(attempt):
+        return 1 if _smoke_passes(attempt) > _smoke_passes(base) else -1
     if _loaded(base) != _loaded(attempt):
         return 1 if _loaded(attempt) > _loaded(base) else -1
     if _failing_test(base) != _failing_test(attempt):
@@ -89,3 +91,8 @@ def _compare(was: Frame, line: int, before: ProjectFiles, after: ProjectFiles) -
                 new_end = new_start + 1
             return -1 if line <= new_start else int(line > new_end)
     return 0
+
+
+def _smoke_passes(attempt: Attempt) -> int:
+    use = attempt.execution.use if attempt.execution else None
+    return sum(check.passed for check in use.checks) if use else 0

@@ -3,38 +3,70 @@
 import re
 import shlex
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
+from ..state.options import KindName, Options
 from ..state.paths import is_test_file, is_test_module, runs_tests
 from ..state.spec import PYTEST, TESTS_AFTER
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME, read_record, run_line
+from .catalogue import KINDS, detected
 
 _USUAL = ("main.py", "__main__.py", "app.py", "run.py", "src/main.py")
 _NEVER = ("setup.py", "noxfile.py", "conf.py", "__init__.py", "versioneer.py")
 _ASIDES = re.compile(r"(^|/)(examples?|docs?|bench\w*|demos?)/")
 
 
-def how_to_run(files: ProjectFiles, with_tests: bool) -> tuple[str, str]:
-    """The entry point and the command; one of them may be empty. `with_tests` also runs the project's tests."""
+class Opening(NamedTuple):
+    kind: KindName
+    entry_point: str
+    command: str
+
+
+def how_to_run(files: ProjectFiles, options: Options, with_tests: bool) -> Opening:
+    """The entry point or the command may be empty. `with_tests` also runs the project's tests."""
     record = read_record(files.get(RECORD_NAME))
     has_tests = any(map(is_test_file, files.python))
-    if record.command or record.entry_point in files:
-        entry_point, command = record.entry_point, record.command
-    elif has_tests and _is_a_library(files):
-        return "", PYTEST
+    if record.command or record.entry_point in files or record.kind != "script":
+        kind, entry_point, command = options.kind or record.kind, record.entry_point, record.command
     else:
-        entry_point, command = files.project.entry_point or _find_entry_point(files), ""
-        package = PurePosixPath(entry_point).parent.as_posix()
-        if entry_point.endswith("/__main__.py"):
-            command = shlex.join(["python", "-m", package.removeprefix("src/").replace("/", ".")])
+        is_library = has_tests and _is_a_library(files)
+        script = "" if is_library else files.project.entry_point or _find_entry_point(files)
+        kind, entry_point = _kind_of(files, script, options)
+        command = PYTEST if is_library and not entry_point else _as_a_module(entry_point)
     if with_tests and any(map(is_test_module, files.python)) and not runs_tests(command):
         command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else PYTEST
-    if not entry_point and not command:
+    if not entry_point and not command and KINDS[kind].entry_suffix:
         example = "pytest -q" if has_tests else "python your_script.py"
         raise InputError(f'No single entry point was found; say how to run the project, as in --command "{example}".')
-    return entry_point, command
+    return Opening(kind, entry_point, command)
+
+
+def with_command(files: ProjectFiles, options: Options) -> Opening:
+    """A user's command is all that runs, unless they also name the kind."""
+    command, entry_point = (options.command or "").strip(), files.project.entry_point
+    if options.kind is None:
+        return Opening("script", entry_point, command)
+    return Opening(*_kind_of(files, entry_point or _find_entry_point(files), options), command)
+
+
+def _kind_of(files: ProjectFiles, script: str, options: Options) -> tuple[KindName, str]:
+    if options.kind:
+        found = KINDS[options.kind].detect(files, script)
+        return options.kind, script if found is None else found
+    # What it must print or write is about a plain run.
+    if not options.adaptive or (script and (options.expect_output or options.expect_files)):
+        return "script", script
+    return detected(files, script)
+
+
+def _as_a_module(entry_point: str) -> str:
+    if not entry_point.endswith("/__main__.py"):
+        return ""
+    package = PurePosixPath(entry_point).parent.as_posix()
+    return shlex.join(["python", "-m", package.removeprefix("src/").replace("/", ".")])
 
 
 def _is_a_library(files: ProjectFiles) -> bool:

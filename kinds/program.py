@@ -1,9 +1,16 @@
 """A project, as the sandbox runs it."""
 
+from dataclasses import replace
+
 from ..dependencies.needs import dependencies_of
 from ..sandbox.workdir import Program
-from ..state.spec import Spec
+from ..state.attempt import Execution
+from ..state.paths import runs_tests
+from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
+from ..workspace.handover import run_line
+from .catalogue import KINDS
+from .kind import Tryout
 
 
 def program_for(files: ProjectFiles, spec: Spec) -> Program:
@@ -20,3 +27,32 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         # A file that never loaded is part of a change's baseline, and must not stop the other tests.
         pytest_options="--continue-on-collection-errors" if spec.changes_behaviour else "",
     )
+
+
+def execute_project(tryout: Tryout, spec: Spec) -> Execution:
+    """A script's command is one shell line. Any other kind has its smoke check first, and then its tests."""
+    if spec.kind == "script":
+        return tryout.execute()
+    start, tests = spec.program_only().command, PYTEST if spec.adds_tests else ""
+    if runs_tests(start):
+        start, tests = "", start
+    if start == run_line(tryout.program.entry_point, ""):
+        start = ""
+    smoke = KINDS[spec.kind].run(replace(tryout, program=replace(tryout.program, command=start)))
+    if smoke.exit_code or not tests:
+        return smoke
+    tested = tryout.execute(command=tests)
+    own: dict[str, object] = {
+        "use": smoke.use,
+        "notes": smoke.notes + tested.notes,
+        "tampered": smoke.tampered + tested.tampered,
+    }
+    if spec.adds_tests:
+        own |= {"stdout": smoke.stdout, "written": smoke.written}
+    if smoke.unexecuted and tested.unexecuted:
+        missed = {
+            path: sorted(set(lines) & set(tested.unexecuted.get(path, lines)))
+            for path, lines in smoke.unexecuted.items()
+        }
+        own |= {"unexecuted": missed}
+    return tested.model_copy(update=own)

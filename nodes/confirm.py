@@ -3,6 +3,7 @@
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.ranking import current
+from ..kinds.catalogue import KINDS
 from ..state.run import Delivery, RunState, Update
 from .services import Services
 
@@ -13,7 +14,7 @@ def confirm(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
     if not best.passed:
-        outputs = best.written if state.generated else {}
+        outputs = best.written if state.generated and KINDS[state.kind].delivers_output else {}
         delivery = Delivery(attempt=best.number, verified=False, outputs=outputs, criteria=state.criteria)
         return {"delivery": delivery, "stop_reason": state.stop_reason or "max_iterations"}
     again = run_again(best, files, monitor)

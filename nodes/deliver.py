@@ -13,7 +13,7 @@ from .services import Services
 
 def deliver(state: RunState, services: Services) -> Update:
     if state.delivery is None:
-        return {"status": "failed", "unmet": ["no project was written"]}
+        return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
     delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
     update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats)}

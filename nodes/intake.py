@@ -19,6 +19,7 @@ def intake(state: RunState, services: Services) -> Update:
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
         "protected": sorted({*state.protected, *record.inputs, *protected_tests(tests, spec.command)}),
+        "facts": services.facts([]),
         "vouched_for": dependencies.declared.requirements,
         "iterations": 0 if spec.plans_a_change else 1,
         "suite": Suite(pending=spec.only_repairs and spec.changes_behaviour and spec.has_tester),

@@ -25,7 +25,8 @@ def planner(state: RunState, services: Services) -> Update:
     request = ModelRequest("planner", planner_prompt(spec), schema_for(spec))
     plan = services.caller.ask_for(Plan, request, partial(accepted_plan, spec=spec))
     criteria = criteria_for(plan, spec.goal, spec.options, spec.protected)
-    return {"plan": plan, "criteria": criteria, "suite": Suite(pending=spec.has_tester)}
+    update: Update = {"plan": plan, "kind": plan.kind, "criteria": criteria, "suite": Suite(pending=spec.has_tester)}
+    return update | {"facts": services.facts(plan.requirements)} | services.stop_if_impossible(plan.kind)
 
 
 def _plan_change(state: RunState, services: Services) -> Update:
@@ -33,6 +34,7 @@ def _plan_change(state: RunState, services: Services) -> Update:
     spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, state.criteria))
     request = ModelRequest("planner", change_prompt(spec, files), schema_for(spec))
     plan = services.caller.ask_for(Plan, request, partial(accepted_change, spec=spec, files=files))
+    plan = plan.model_copy(update={"kind": spec.kind})
     kept, warnings = still_expected(spec.criteria, plan, spec.goal)
     changes_code = not all(is_test_file(file.path) for file in plan.files)
     return {

@@ -39,5 +39,9 @@ def review(state: RunState, services: Services) -> Update:
         suite = Suite(pending=True)  # they were written for the old interface
     update: Update = {"reviewed": True, "suite": suite}
     if decision.plan is not None:
-        update |= {"plan": plan, "criteria": criteria_for(plan, state.goal, state.options, state.protected)}
+        update |= services.stop_if_impossible(plan.kind) | {
+            "plan": plan,
+            "kind": plan.kind,
+            "criteria": criteria_for(plan, state.goal, state.options, state.protected),
+        }
     return update

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
+from ..dependencies.packages import is_well_known
 from ..judging.monitor import Monitor
+from ..kinds.catalogue import KINDS
 from ..llm.caller import Caller
 from ..sandbox.executor import Executor
 from ..state.observer import Observer
-from ..state.options import Settings
+from ..state.options import KindName, Settings
 from ..state.project import Project
-from ..state.run import RunState
+from ..state.requirements import is_suggestible, names_of, unpinned
+from ..state.run import RunState, Update
+from ..state.spec import Facts
 from ..store.blobs import Blobs
 from ..store.lessons import Lessons
 from ..workspace.files import ProjectFiles
@@ -29,3 +33,14 @@ class Services:
 
     def monitor(self, state: RunState) -> Monitor:
         return Monitor(self.executor, state.spec, state.attempts)
+
+    def facts(self, planned: list[str]) -> Facts:
+        environments = self.executor.environments
+        known = [unpinned(text) for text in planned if is_suggestible(text) and is_well_known(text)]
+        versions = environments.resolve(known).versions
+        installed = [f"{name} {versions[name]}" for name in sorted(names_of(known)) if name in versions]
+        return Facts(python=environments.interpreter.version, network=self.settings.allow_network, versions=installed)
+
+    def stop_if_impossible(self, kind: KindName) -> Update:
+        obstacle = KINDS[kind].obstacle(self.settings, self.executor.environments.isolation)
+        return {"stop_reason": "needs_permission", "unmet": [obstacle]} if obstacle else {}

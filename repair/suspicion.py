@@ -1,7 +1,5 @@
 """Looking for signs of hiding in a model's repair, once it has run and got further."""
 
-from dataclasses import replace
-
 from ..judging.layout import generated_tests
 from ..judging.monitor import Monitor
 from ..judging.ranking import rank
@@ -31,7 +29,7 @@ def with_signs(attempt: Attempt, files: ProjectFiles, history: History, monitor:
             return None
         paths = [path for path in files.python if path in involved]
         # The acceptance tests are left out: what they alone reach is still skipped in the run that failed.
-        return monitor.executor.execute(replace(monitor.program(files), measure=paths), attempt.environment).unexecuted
+        return monitor.execute(files, attempt.environment, "off", paths).unexecuted
 
     change = Change(
         before=texts(before),

@@ -12,9 +12,11 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from ..authoring.briefs import PREVIEWED_INPUTS
 from ..config import key_for
 from ..dependencies.needs import dependencies_of
-from ..kinds.entry import how_to_run
+from ..kinds.catalogue import KINDS
+from ..kinds.entry import how_to_run, with_command
 from ..llm.models import check_endpoint
-from ..state.errors import InputError
+from ..sandbox.isolation import choose_isolation
+from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
 from ..state.project import InputFile, Project, Tree, digest_of
 from ..state.run import RunState, clean_goal
@@ -77,6 +79,8 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         return state, settings
     folder = request.source if request.source.is_dir() else request.source.parent
     state = _with_entry(state, ProjectFiles(state.project, blobs))
+    if obstacle := KINDS[state.kind].obstacle(settings, choose_isolation(settings.isolation)):
+        raise UnavailableError(obstacle)
     python = settings.python or _required_python(ProjectFiles(state.project, blobs), state)
     return state, settings.model_copy(update={"source_dir": str(folder.resolve()), "python": python})
 
@@ -167,10 +171,12 @@ def _select_source(source: Path | None) -> Selection:
 
 
 def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
-    if not state.command:
-        entry_point, command = how_to_run(files, with_tests=state.options.adaptive or state.spec.plans_a_change)
-        project = state.project.model_copy(update={"entry_point": entry_point})
-        state = state.model_copy(update={"project": project, "command": command})
+    if state.command:
+        opening = with_command(files, state.options)
+    else:
+        opening = how_to_run(files, state.options, with_tests=state.options.adaptive or state.spec.plans_a_change)
+    project = state.project.model_copy(update={"entry_point": opening.entry_point})
+    state = state.model_copy(update={"project": project, "command": opening.command, "kind": opening.kind})
     # Skipping it would let a repair install a stranger's package of the same name from the index.
     if unsupported := dependencies_of(files.of(state.project), state.spec).declared.unsupported:
         raise InputError(unsupported[0])

@@ -6,15 +6,16 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..state.attempt import Crash, Execution, Observations
+from ..state.attempt import Crash, Execution, Observations, SmokeCheck, Use
 from ..state.errors import UnavailableError
 from ..state.options import Settings
-from ..state.project import Environment
-from ..state.text import storable, without_secrets
+from ..state.project import Environment, StoredFile
+from ..state.text import shorten, storable, without_secrets
 from .environments import PROBE_FOLDER, Environments
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
@@ -59,7 +60,7 @@ class Executor:
             # A full disk is not the project's fault, so no repair is spent on it.
             if outcome.exit_code and "No space left" in outcome.stderr and shutil.disk_usage(folder).free < 2**20:
                 raise UnavailableError(f"The disk that holds {folder.parent} is full.")
-            tidy = self._tidier(folder, venv)
+            tidy = self._tidier(folder, venv, program)
 
             def report(name: str) -> str:
                 return (read_plain_file(reports / name, _LONGEST_REPORT) or b"").decode("utf-8", "replace")
@@ -72,7 +73,11 @@ class Executor:
             if outcome.limit == "time":
                 crash = parse_stack_dump(tidy(report("stack")))
             written = workdir.collect(self.keep, expected)
-            notes = workdir.notes[:5]
+            notes = (
+                [*workdir.notes[:5], *tidy(report("notes.txt")).splitlines()[:5]]
+                if program.driver
+                else workdir.notes[:5]
+            )
             if outcome.truncated:
                 size = invocation.limits.output_bytes
                 notes.append(f"The output passed the output limit of {size} bytes; its head and tail were kept.")
@@ -87,6 +92,7 @@ class Executor:
                 tampered=workdir.tampered(),
                 crash=crash or _crash_in(outcome, stdout, stderr),
                 tests=tests,
+                use=self._use(reports, tidy) if program.driver else None,
                 unexecuted=missed,
                 observations=_observations(tidy(report("crash.json")), tidy(report("warnings.jsonl"))),
                 notes=notes,
@@ -97,7 +103,7 @@ class Executor:
     ) -> Invocation:
         program, settings = workdir.program, self.settings
         seconds = program.seconds or settings.timeout
-        readable = [venv, self.environments.interpreter.prefix]
+        readable = [venv, self.environments.interpreter.prefix, *program.readable]
         python_path = [str(workdir.path / folder) for folder in program.python_path]
         variables = {
             "PATH": f"{venv}/bin:/usr/local/bin:/usr/bin:/bin",
@@ -108,14 +114,14 @@ class Executor:
             "MPLBACKEND": "Agg",
             "PYTEST_ADDOPTS": f"--tb=native {program.pytest_options}",
         }
-        if program.command or coverage or probe != "off":
+        if program.driver or program.command or coverage or probe != "off":
             readable.append(PROBE_FOLDER)
             variables |= {
                 "SAGE_HOOKS": str(PROBE_FOLDER),
                 "SAGE_PROJECT": str(workdir.path),
                 "SAGE_REPORTS": str(reports),
             }
-        if program.command:
+        if program.command and not program.driver:
             variables["SAGE_RECORD_TESTS"] = "1"
             variables["SAGE_SECONDS_PER_TEST"] = str(program.seconds_per_test or 0)
         if coverage:
@@ -129,21 +135,43 @@ class Executor:
             variables["PYTHONWARNINGS"] = "always"
         if python_path:
             variables["PYTHONPATH"] = os.pathsep.join(python_path)
-        entry = [str(venv / "bin/python"), "--", program.entry_point]
+        argv = [str(venv / "bin/python"), "--", program.entry_point]
+        if program.driver:
+            readable.append(Path(program.driver[0]).parent)
+            argv[2:] = program.driver
+        elif program.command:
+            argv = ["/bin/sh", "-c", program.command]
         return Invocation(
-            argv=["/bin/sh", "-c", program.command] if program.command else entry,
+            argv=argv,
             workdir=workdir.path,
             scratch=reports,
             readable=readable,
-            env=variables | self._passed_variables(),
+            env=variables | dict(program.variables) | self._passed_variables(),
             limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb),
             network=settings.allow_network,
         )
 
+    def _use(self, reports: Path, tidy: Callable[[str], str]) -> Use:
+        """What a driver left. The program could have written anything to these files."""
+
+        def kept(name: str) -> StoredFile | None:
+            body = read_plain_file(reports / name, _LONGEST_REPORT)
+            return StoredFile(digest=self.keep(body), size=len(body)) if body else None
+
+        def text(name: str) -> str:
+            return tidy((read_plain_file(reports / name, 200_000) or b"").decode("utf-8", "replace"))
+
+        checks = []
+        for line in text("smoke.jsonl").split("\n")[:200]:
+            with suppress(ValueError):
+                checks.append(SmokeCheck.model_validate_json(line))
+        transcript = shorten(text("transcript.txt"), 20_000)
+        return Use(checks=checks, transcript=transcript, screenshot=kept("screenshot.png"), notebook=kept("ran.ipynb"))
+
     def _passed_variables(self) -> dict[str, str]:
         return {name: os.environ[name] for name in self.settings.pass_env if name in os.environ}
 
-    def _tidier(self, folder: Path, venv: Path) -> Callable[[str], str]:
+    def _tidier(self, folder: Path, venv: Path, program: Program) -> Callable[[str], str]:
         """Output names no folder of this machine, so that it is the same in every run and safe to send to a model."""
         places = {
             f"{folder}/project/": "",
@@ -154,6 +182,8 @@ class Executor:
             f"{self.environments.interpreter.prefix}/lib/python": "<python>/python",
             str(PROBE_FOLDER): "<probe>",
         }
+        if program.driver:
+            places[str(Path(program.driver[0]).parent)] = "<driver>"
         # pytest writes paths relative to its working folder.
         pattern = re.compile(r"(?:(?:\.\./)*\.\.)?(" + "|".join(map(re.escape, places)) + ")")
         secrets = list(self._passed_variables().values())

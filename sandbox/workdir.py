@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +35,10 @@ class Program:
     seconds_per_test: float | None = None
     """A pytest test that runs longer fails, and the others go on."""
     pytest_options: str = ""
+    driver: Sequence[str] = ()
+    """A script of SAGE's, by its absolute path, and its arguments. It runs in place of the entry point or command."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    readable: Collection[Path] = ()
 
 
 @dataclass

@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import model_validator
 
-from .project import Environment, Frozen, Project, Tree
+from .project import Environment, Frozen, Project, StoredFile, Tree
 from .replies import FeedbackResult
 
 Origin = Literal["lesson", "rule", "model", "user"]
@@ -92,6 +92,24 @@ class TestCounts(Frozen):
         return {test for test, found in self.outcomes.items() if found == outcome}
 
 
+class SmokeCheck(Frozen):
+    name: str
+    """Such as "answers GET /items"."""
+    passed: bool
+    detail: str = ""
+
+
+class Use(Frozen):
+    """What happened when a project was used as its kind is used."""
+
+    checks: list[SmokeCheck] = []
+    transcript: str = ""
+    """The terminal's lines, or the requests and replies."""
+    screenshot: StoredFile | None = None
+    notebook: StoredFile | None = None
+    """With the outputs of this run."""
+
+
 class Execution(Frozen):
     exit_code: int
     stdout: str = ""
@@ -107,6 +125,7 @@ class Execution(Frozen):
     tests: TestCounts | None = None
     unexecuted: dict[str, list[int]] | None = None
     """For each measured file, the lines of the statements that never ran. None without a whole measurement."""
+    use: Use | None = None
     observations: Observations = Observations()
     notes: list[str] = []
 

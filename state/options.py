@@ -15,6 +15,7 @@ Oracle = Literal["grounded", "criteria", "exit-code"]
 Isolation = Literal["bubblewrap", "landlock", "none"]
 Role = Literal["planner", "coder", "feedback", "tester", "judge"]
 Mechanism = Literal["evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests"]
+KindName = Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
 Required = Literal["ran", "agreed", "tested"]
 
 
@@ -37,6 +38,7 @@ class Options(BaseModel):
     without: list[Mechanism] = Field([], description="Mechanisms of the adaptive strategy to switch off.")
     candidates: int = Field(1, ge=1, le=20, description="Up to this many independent first drafts.")
     require: Required = Field("ran", description="The run fails when its assurance is lower.")
+    kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
 
     @property
     def adaptive(self) -> bool:
@@ -78,6 +80,8 @@ class Settings(BaseModel):
     max_file_mb: int = Field(1024, ge=1)
     allow_network: bool = False
     allow_build: bool = False
+    chromium: str | None = None
+    """The browser for a web page's checks. None looks on PATH."""
     pass_env: list[str] = []
     output_dir: str | None = None
     source_dir: str | None = None

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
+from .options import KindName
+
 
 class _Reply(BaseModel):
     @model_validator(mode="before")
@@ -29,6 +31,7 @@ class Plan(_Reply):
     requirements: list[str] = []
     entry_point: str = ""
     success_criteria: SuccessCriteria = SuccessCriteria()
+    kind: KindName = "script"
     interface: str = ""
     """The commands, signatures and formats that both the tests and the code follow."""
     needs_network: str = ""

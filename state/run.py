@@ -8,12 +8,12 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from .attempt import Attempt, Criterion, Refusal, Repair
 from .diagnosis import Diagnosis, Reference
 from .history import History
-from .options import Isolation, Options
+from .options import Isolation, KindName, Options
 from .paths import RelativePath, runs_tests
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
 from .shown import Assurance, ReportedCheck, Shown
-from .spec import Spec, Task
+from .spec import Facts, Spec, Task
 from .suite import Suite
 from .text import storable, with_lf
 
@@ -133,6 +133,8 @@ class RunState(GraphOutput):
     """The iteration at which the user last gave a hint, a model or a budget. Earlier stalls no longer count."""
     plan: Plan | None = None
     criteria: list[Criterion] = []
+    kind: KindName = "script"
+    facts: Facts = Facts()
     suite: Suite = Suite()
     reviewed: bool = False
     small_model: bool = False

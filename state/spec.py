@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .attempt import Criterion
-from .options import Options
+from .options import KindName, Options
 from .paths import is_test_file
-from .project import InputFile
+from .project import Frozen, InputFile
 from .replies import Plan
 from .suite import Suite
 
@@ -15,6 +15,15 @@ Task = Literal["run", "fix", "change", "check"]
 
 PYTEST = "python -m pytest -q"
 TESTS_AFTER = f" && {PYTEST}"
+
+
+class Facts(Frozen):
+    """What is true of this run, for the prompts to state."""
+
+    python: str = ""
+    network: bool = False
+    versions: list[str] = []
+    """What the plan's packages resolve to."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Spec:
     protected: Sequence[str]
     left_out: Sequence[str]
     vouched_for: Sequence[str]
+    kind: KindName
+    facts: Facts
     suite: Suite
     small_model: bool
     judged_by_tests: bool

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
+from ..state.options import KindName
 from ..state.paths import RelativePath, is_test_module
 from ..state.run import Delivery
 from ..state.shown import Shown
@@ -29,6 +30,7 @@ class Record(BaseModel):
     goal: str = ""
     entry_point: str = ""
     command: str = ""
+    kind: KindName = "script"
     expect_files: list[RelativePath] = []
     expect_output: list[str] = []
     inputs: list[RelativePath] = []
@@ -40,7 +42,7 @@ class Record(BaseModel):
         return self.model_copy(update={"expect_files": files, "expect_output": output})
 
     def dumps(self) -> str:
-        return self.model_dump_json(indent=2) + "\n"
+        return self.model_dump_json(indent=2, exclude={"kind"} if self.kind == "script" else None) + "\n"
 
 
 def read_record(body: bytes | None) -> Record:
@@ -63,7 +65,9 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     extras = {}
     if spec.generated:
         inputs = sorted(spec.protected)
-        record = Record(goal=spec.goal, entry_point=project.entry_point, command=spec.command, inputs=inputs)
+        record = Record(
+            goal=spec.goal, entry_point=project.entry_point, command=spec.command, kind=spec.kind, inputs=inputs
+        )
         extras = _companions(record.expecting(delivery.criteria), attempt, delivery.shown, files)
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}

@@ -127,7 +127,7 @@ def opened(sheet: Sheet, requests: dict[int, RunRequest], folder: Path, runner: 
 
 def _as_identity(options: Options) -> str:
     """Options that format 1 lacked count only when they are set, so that its batches still find their runs."""
-    unset = {name for name in ("candidates", "require") if getattr(options, name) == getattr(Options(), name)}
+    unset = {name for name in ("candidates", "require", "kind") if getattr(options, name) == getattr(Options(), name)}
     return options.model_dump_json(exclude=unset)
 
 

@@ -1,0 +1,34 @@
+"""Every kind of project. Nothing outside this folder asks which one it has."""
+
+from ..state.options import KindName
+from ..workspace.files import ProjectFiles
+from .cli import Cli
+from .dashboard import Dashboard
+from .game import Game
+from .interactive import Interactive
+from .kind import Kind
+from .library import Library
+from .notebook import Notebook
+from .service import Service
+from .web import Web
+
+# In the order in which a folder is tried, the most particular first.
+KINDS: dict[KindName, Kind] = {
+    "notebook": Notebook(),
+    "dashboard": Dashboard(),
+    "game": Game(),
+    "web": Web(),
+    "service": Service(),
+    "cli": Cli(),
+    "interactive": Interactive(),
+    "library": Library(),
+    "script": Kind(),
+}
+
+
+def detected(files: ProjectFiles, entry_point: str) -> tuple[KindName, str]:
+    """A folder's kind, and its entry point as that kind."""
+    for name, kind in KINDS.items():
+        if (found := kind.detect(files, entry_point)) is not None:
+            return name, found
+    return "script", entry_point

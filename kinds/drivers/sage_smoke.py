@@ -1,0 +1,37 @@
+"""What a driver reports. It fails by exiting 1, with the program's own traceback as the last thing on stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+REPORTS = os.environ["SAGE_REPORTS"]
+
+
+def _append(name: str, text: str) -> None:
+    with os.fdopen(os.open(f"{REPORTS}/{name}", os.O_WRONLY | os.O_CREAT | os.O_APPEND), "wb") as report:
+        report.write(f"{text}\n".encode("utf-8", "replace"))
+
+
+def transcribe(text: str) -> None:
+    _append("transcript.txt", text)
+
+
+def warn(sentence: str) -> None:
+    _append("notes.txt", sentence)
+
+
+def passed(name: str) -> None:
+    _append("smoke.jsonl", json.dumps({"name": name, "passed": True}))
+
+
+def fail(name: str, detail: str, stderr: str = "") -> NoReturn:
+    """`stderr` is the program's."""
+    _append("smoke.jsonl", json.dumps({"name": name, "passed": False, "detail": detail[:600]}))
+    sys.stderr.write(stderr[-20_000:])
+    sys.exit(1)

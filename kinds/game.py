@@ -1,0 +1,9 @@
+"""The game kind."""
+
+from ..workspace.files import ProjectFiles
+from .kind import Kind
+
+
+class Game(Kind):
+    def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
+        return None

@@ -1,0 +1,92 @@
+"""What every kind of project has. The base class is the plainest kind: a script, which runs and ends."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..sandbox.executor import Executor, Probe
+from ..sandbox.workdir import Program
+from ..state.attempt import Execution, Use
+from ..state.options import Isolation, Settings
+from ..state.project import Environment
+from ..state.replies import Plan
+from ..workspace.files import ProjectFiles
+from .start import start_arguments
+
+DRIVERS = Path(__file__).resolve().parent / "drivers"
+
+
+@dataclass(frozen=True)
+class Tryout:
+    """One use of a project, in the sandbox."""
+
+    files: ProjectFiles
+    program: Program
+    """Its command is empty, or the user's own way to start it."""
+    environment: Environment
+    executor: Executor
+    probe: Probe
+    expected: Collection[str]
+    generated: bool
+
+    def execute(self, environment: Environment | None = None, **changes: Any) -> Execution:
+        return self.executor.execute(
+            replace(self.program, **changes), environment or self.environment, self.probe, self.expected
+        )
+
+    def drive(self, driver: str, *arguments: str, environment: Environment | None = None, **changes: Any) -> Execution:
+        return self.execute(environment, driver=[str(DRIVERS / driver), *arguments], **changes)
+
+    @property
+    def start(self) -> list[str]:
+        """What follows `python` to start it, without arguments of its own."""
+        return start_arguments(self.files, self.program.command)
+
+
+class Kind:
+    brief = "It runs with no arguments, keyboard or screen, does everything the goal asks, and ends."
+    """What the coder and the repairer are told."""
+    for_tester = ""
+    """How tests should drive it, beyond `workdir` and `run`."""
+    entry_suffix: str | None = ".py"
+    """None for a kind that has no entry point."""
+    delivers_output = True
+    """Whether what its own run writes is a result, and not the data of a trial."""
+
+    def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
+        """The entry point, if a user's project is of this kind. `entry_point` is a script's, and may be empty."""
+        return entry_point
+
+    def run(self, tryout: Tryout) -> Execution:
+        """Its smoke check. Exit code 0 means that it passed."""
+        return tryout.execute()
+
+    def obstacle(self, settings: Settings, isolation: Isolation) -> str:
+        """Why it cannot be run on this machine, with the remedy."""
+        return ""
+
+    def planned(self, plan: Plan) -> Plan:
+        """With any file that this kind must have."""
+        return plan
+
+    def packages(self, files: ProjectFiles) -> list[str]:
+        """What a generated project needs to run without importing it."""
+        return []
+
+    def fixtures(self, files: ProjectFiles, command: str) -> str:
+        """Added to the delivered conftest.py."""
+        return ""
+
+    def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
+        """What its fixtures need, for tests of this text."""
+        return []
+
+    def for_tests(self, program: Program, executor: Executor) -> Program:
+        """The acceptance tests' execution, with whatever else its fixtures must reach."""
+        return program
+
+    def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
+        """Shell lines for its README, after those that install the requirements."""
+        return [shlex.join(["python", *start_arguments(files, "")])]
