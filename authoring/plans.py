@@ -19,7 +19,7 @@ MAX_PLANNED_FILES = 60
 _CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _ABOUT_A_CHANGE = ["interface", "edits_tests", "keeps_behaviour", "replaces"]
-_SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json"}
+_SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json", "requirements-test.txt"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:

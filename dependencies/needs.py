@@ -1,9 +1,10 @@
 """The way in to a project's dependencies."""
 
+import re
 from collections.abc import Iterable, Iterator
 
-from ..state.project import Project
-from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, unpinned
+from ..state.project import Environment, Project
+from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, parse_requirement, unpinned
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .base import Dependencies, imported_distributions
@@ -40,3 +41,16 @@ def needed_by_tests(files: ProjectFiles, paths: Iterable[str]) -> list[str]:
     """Only well-known packages: a name that a model made up for a test is never installed."""
     imported = imported_distributions(files, paths)
     return list(dict.fromkeys(["pytest", *filter(is_well_known, imported)]))
+
+
+def spare_packages(files: ProjectFiles, spec: Spec, installed: Environment) -> list[str]:
+    """The well-known packages that a generated project's plan or goal names, and that it does not have."""
+    if not (spec.generated and spec.options.adaptive):
+        return []
+    named = [word for word in re.findall(r"[A-Za-z][\w-]+", spec.goal) if is_suggestible(word) and is_well_known(word)]
+    spares = {}
+    for text in [*dependencies_of(files, spec).corrected(named), *likely_needed(files, spec)]:
+        is_missing = name_of(text) not in installed.versions or bool(parse_requirement(text).extras)
+        if is_missing and text not in files.project.requirements and name_of(text) not in files.project.dropped:
+            spares[name_of(text)] = text
+    return list(spares.values())[-6:]

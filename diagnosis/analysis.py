@@ -28,7 +28,7 @@ def diagnose(
     spec, executor = monitor.spec, monitor.executor
     failure, workable, reference = describe(attempt, files), [], None
     is_current = current(history.attempts, spec.options).number == attempt.number
-    if is_current or attempt.origin in ("rule", "lesson", "user"):
+    if not attempt.passed and (is_current or attempt.origin in ("rule", "lesson", "user")):
         if spec.options.uses("rules"):
             workable = _workable_requirements(attempt, files, spec, executor.environments)
         if spec.options.adaptive and not workable:

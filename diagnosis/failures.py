@@ -2,7 +2,7 @@
 
 import re
 
-from ..state.attempt import Attempt, Crash, Execution
+from ..state.attempt import Attempt, Crash, Execution, Frame
 from ..state.diagnosis import Failure, FailureKind
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
@@ -30,6 +30,13 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
         error = attempt.environment.error
         said = re.sub(r"^(error: )?No solution found[^\n]*\n\s*(cause: )?", "", error)
         return _failure("install", "The requirements do not install: " + shorten(" ".join(said.split()), 300), error)
+    if attempt.passed and attempt.hazards:
+        risks = "; ".join(map(str, attempt.hazards[:6]))
+        frames = [Frame(path=hazard.path, line=hazard.line) for hazard in attempt.hazards[:1]]
+        failure = _failure(
+            "unmet", f"It passes, but has security risks: {risks}", "Remove them, and keep what it does."
+        )
+        return failure.model_copy(update={"frames": frames, "source_line": files.line(frames[0].path, frames[0].line)})
     if attempt.stage == "finished":
         settled = [check for check in attempt.unmet if not check.disputed]
         unmet = "; ".join(map(str, (settled or attempt.unmet)[:5]))

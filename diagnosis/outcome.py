@@ -5,6 +5,7 @@ from typing import Any
 from ..judging.assurance import falls_short, shown_by
 from ..judging.caveats import about_unexecuted, caveats, pins_in
 from ..judging.layout import tests_to_deliver
+from ..kinds.catalogue import KINDS
 from ..state.history import History
 from ..state.run import Delivery
 from ..state.spec import Spec
@@ -27,4 +28,5 @@ def concluded(delivery: Delivery, files: ProjectFiles, spec: Spec, history: Hist
     if delivery.verified and falls_short(shown.assurance, spec.options.require):
         unmet = f"It passed, but its assurance is '{shown.assurance}', and '{spec.options.require}' is required."
         fields |= {"status": "failed", "stop_reason": "assurance_too_low", "unmet": [unmet]}
-    return delivery.model_copy(update={"shown": shown, "tests": tests, "caveats": doubts}), fields
+    usage = [spec.command] if spec.command else KINDS[spec.kind].usage(files, attempt.use)
+    return delivery.model_copy(update={"usage": usage, "shown": shown, "tests": tests, "caveats": doubts}), fields

@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..judging.candidates import wants_another
 from ..judging.disputes import next_dispute
+from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
 from ..state.run import RunState
 
@@ -91,8 +92,10 @@ def _is_in_dispute(state: RunState) -> bool:
 
 def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser"]:
     """The stopping rule: success, or a spent budget."""
-    has_passed = current(state.attempts, state.options).passed
-    return "confirm" if has_passed or _nothing_left_to_try(state) else "analyser"
+    best = current(state.attempts, state.options)
+    if wants_hardening(best, state.spec, state.history) and not state.out_of_iterations:
+        return "analyser"
+    return "confirm" if best.passed or _nothing_left_to_try(state) else "analyser"
 
 
 def _nothing_left_to_try(state: RunState) -> bool:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Literal, get_args
 
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt, Check, Use
 from ..state.history import History
 from ..state.options import Required
 from ..state.paths import function_of
@@ -43,10 +43,9 @@ def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
 
 def _checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
     finished = attempt.stage == "finished"
-    use = attempt.execution.use if attempt.execution else None
     checks = [
         ReportedCheck(name=one.name, source="smoke", outcome="passed" if one.passed else "failed", reason=one.detail)
-        for one in (use.checks if use else [])
+        for one in (attempt.use or Use()).checks
     ]
     if not checks or (not finished and not attempt.tests and all(check.outcome == "passed" for check in checks)):
         checks.append(ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed"))

@@ -30,6 +30,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
         found += attempt.execution.notes
     if not spec.generated and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
         found.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
+    found += [f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10]]
     found += _about_rulings(attempt, spec.suite, history)
     if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)

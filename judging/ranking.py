@@ -16,6 +16,7 @@ class Rank(NamedTuple):
     stage: int
     tests_passed: int
     criteria_met: int
+    safety: int
     agreement: int
     reach: int
 
@@ -32,6 +33,7 @@ def rank(attempt: Attempt) -> Rank:
         stage=stage,
         tests_passed=attempt.tests.passed if attempt.tests else 0,
         criteria_met=sum(check.met for check in binding),
+        safety=-len(attempt.hazards) if attempt.passed else 0,
         agreement=attempt.agreement if attempt.passed else 0,
         reach=0 if finished else attempt.reach,
     )

@@ -94,5 +94,4 @@ def _compare(was: Frame, line: int, before: ProjectFiles, after: ProjectFiles) -
 
 
 def _smoke_passes(attempt: Attempt) -> int:
-    use = attempt.execution.use if attempt.execution else None
-    return sum(check.passed for check in use.checks) if use else 0
+    return sum(check.passed for check in attempt.use.checks) if attempt.use else 0

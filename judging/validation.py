@@ -8,6 +8,7 @@ from ..state.project import Environment
 from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .disputes import graded
+from .hazards import hazards_in
 from .monitor import Monitor
 from .ranking import lost_checks
 from .reach import reach_after
@@ -25,6 +26,8 @@ def validate(
         attempt = attempt.model_copy(update={"tests_apart": monitor.tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
         attempt = weighed(with_acceptance(attempt, files, spec, monitor.executor), files, monitor)
+        if spec.options.adaptive:
+            attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)
     if repair is None:
         return attempt

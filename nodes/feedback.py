@@ -1,8 +1,12 @@
 """Plan: choose one repair. What needs no model is tried first, and a version pin last."""
 
+from contextlib import suppress
+
 from ..authoring.repairing import model_repair, redraft
+from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
 from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.request import RequestRefused
 from ..repair.lesson_reuse import hints_from
 from ..repair.proposals import Proposer
 from ..repair.stalls import Tactic, next_tactic
@@ -12,6 +16,8 @@ from .services import Services
 
 
 def feedback(state: RunState, services: Services) -> Update:
+    if current(state.attempts, state.options).passed:
+        return _harden(state, services)
     lessons = [rated for rated in services.lessons.all() if rated.standing > 0] if state.options.uses("lessons") else []
     proposer = Proposer(state.spec, state.history, services.blobs)
     if repair := proposer.next_repair(lessons):
@@ -43,3 +49,12 @@ def _ask_model(state: RunState, services: Services, tactic: Tactic, lessons: lis
         return {"repair": model_repair(services.caller, base, files, state.spec, state.history, tactic, hints)}
     except NoUsableReply as error:
         return state.refusing(None, str(error))
+
+
+def _harden(state: RunState, services: Services) -> Update:
+    """Whatever goes wrong here, the attempt that passed is still delivered."""
+    best = current(state.attempts, state.options)
+    if wants_hardening(best, state.spec, state.history) and not state.out_of_iterations:
+        with suppress(OutOfTokens, RequestRefused):
+            return {"iterations": state.iterations + 1} | _ask_model(state, services, "plain", [])
+    return {"stop_reason": "verified"}

@@ -1,9 +1,11 @@
 """Monitor: compile, run and test the project, and record an attempt."""
 
 from dataclasses import replace
+from functools import partial
 
 from ..judging.candidates import with_agreement
 from ..judging.disputes import graded
+from ..judging.spares import with_spares
 from ..judging.validation import validate
 from ..repair.suspicion import with_signs
 from ..state.attempt import Attempt
@@ -15,14 +17,17 @@ from .services import Services
 
 def validator(state: RunState, services: Services) -> Update:
     files, monitor = services.files(state.project), services.monitor(state)
-    attempt = validate(files, state.environment, state.repair, state.history, monitor)
+    run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
+    attempt = with_spares(run(files, state.environment), files, monitor, run)
     attempt = with_signs(attempt, files, state.history, monitor)
     if _hint_describes_a_bug(attempt, state.spec):
         spec = replace(state.spec, goal="\n".join(state.hints))
         attempts = [graded(attempt, spec, state.history)]
         return {"attempts": attempts, "goal": spec.goal, "suite": Suite(pending=spec.has_tester)}
     attempts = [*state.attempts, attempt]
-    return {"attempts": with_agreement(attempts) if state.options.candidates > 1 else attempts, "repair": None}
+    if state.options.candidates > 1:
+        attempts = with_agreement(attempts)
+    return {"attempts": attempts, "repair": None, "project": attempt.project}
 
 
 def _hint_describes_a_bug(attempt: Attempt, spec: Spec) -> bool:

@@ -221,6 +221,17 @@ class Sign(Frozen):
     """Enough to reject the repair when there is no judge."""
 
 
+class Hazard(Frozen):
+    """What one of ruff's security rules found in code that a model wrote."""
+
+    path: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
 class Attempt(Frozen):
     number: int
     project: Project
@@ -239,6 +250,7 @@ class Attempt(Frozen):
     lost: list[str] = []
     """Checks that its base passed and it does not, which rules it out whatever it gained."""
     signs: list[Sign] = []
+    hazards: list[Hazard] = []
     agreement: int = 0
     """For a draft, how many differently written drafts gave its results, itself included."""
     tests_apart: TestCounts | None = None
@@ -289,3 +301,7 @@ class Attempt(Frozen):
     @property
     def baseline(self) -> TestCounts:
         return self.tests or self.tests_apart or TestCounts()
+
+    @property
+    def use(self) -> Use | None:
+        return self.execution.use if self.execution else None

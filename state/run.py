@@ -90,6 +90,8 @@ class Delivery(Frozen):
     unexecuted: dict[str, list[int]] = {}
     """Changed lines that nothing executed."""
     shown: Shown | None = None
+    usage: list[str] = []
+    """Shell lines that show how to use it."""
 
 
 class GraphInput(BaseModel):

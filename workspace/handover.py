@@ -11,13 +11,13 @@ from ..state.errors import InputError
 from ..state.options import KindName
 from ..state.paths import RelativePath, is_test_module
 from ..state.run import Delivery
-from ..state.shown import Shown
 from ..state.spec import Spec
 from ..state.text import decode
 from .files import Bodies, ProjectFiles
 from .readme import readme_for
 
 RECORD_NAME = ".sage.json"
+_GITIGNORE = ".venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\n.ipynb_checkpoints/\n.env\n"
 
 
 class Record(BaseModel):
@@ -68,13 +68,15 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
         record = Record(
             goal=spec.goal, entry_point=project.entry_point, command=spec.command, kind=spec.kind, inputs=inputs
         )
-        extras = _companions(record.expecting(delivery.criteria), attempt, delivery.shown, files)
+        extras = _companions(record.expecting(delivery.criteria), attempt, delivery, files)
+        if spec.options.adaptive and delivery.usage and ".gitignore" not in files:
+            extras[".gitignore"] = _GITIGNORE
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, delivery.outputs)
 
 
-def _companions(record: Record, attempt: Attempt, shown: Shown | None, taken: Collection[str]) -> dict[str, str]:
+def _companions(record: Record, attempt: Attempt, delivery: Delivery, taken: Collection[str]) -> dict[str, str]:
     """A name that an input or an output already has is left to it."""
     lowered = {name.lower().split("/")[0] for name in taken}
     requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
@@ -82,12 +84,12 @@ def _companions(record: Record, attempt: Attempt, shown: Shown | None, taken: Co
     environment = attempt.environment
     pins = attempt.project.requirements if environment.error else environment.pins
     texts = {requirements: "".join(f"{pin}\n" for pin in pins), RECORD_NAME: record.dumps()}
-    has_tests = shown is not None and any(map(is_test_module, taken))
+    has_tests = delivery.shown is not None and any(map(is_test_module, taken))
     if has_tests:
         lines = [f"-r {requirements}", *(attempt.test_packages or ["pytest"])]
         texts["requirements-test.txt"] = "".join(f"{line}\n" for line in lines)
-    steps = [f"pip install -r {requirements}", run_line(record.entry_point, record.command)]
-    texts[readme] = readme_for(record.goal, attempt, shown, steps, has_tests)
+    steps = [f"pip install -r {requirements}", *(delivery.usage or [run_line(record.entry_point, record.command)])]
+    texts[readme] = readme_for(record.goal, attempt, delivery.shown, steps, has_tests)
     return {name: text for name, text in texts.items() if name not in taken}
 
 

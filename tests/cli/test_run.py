@@ -34,7 +34,7 @@ def test_a_working_draft_is_verified_and_delivered(sage, endpoint):
     ]
     assert (ran.json["status"], ran.json["iterations"], ran.json["model_calls"]) == ("verified", 1, 2)
     assert ran.json["output_dir"] == str(Path("out").resolve())
-    assert set(contents("out")) == {"main.py", "requirements.txt", "README.md", ".sage.json"}
+    assert set(contents("out")) == {"main.py", "requirements.txt", "README.md", ".sage.json", ".gitignore"}
     assert [request.role for request in endpoint.seen] == ["planner", "coder"]
 
 
@@ -173,7 +173,7 @@ def test_links_that_the_program_leaves_are_not_followed(sage, endpoint, tmp_path
     program = f"import os\nos.symlink('{tmp_path}/private', 'a')\nos.symlink('{tmp_path}/private/diary.txt', 'b')"
     endpoint.script(planner=plan(), coder=code(program + "\nos.mkfifo('c')"))
     assert build(sage).code == 0
-    assert sorted(os.listdir("out")) == [".sage.json", "README.md", "main.py", "requirements.txt"]
+    assert sorted(os.listdir("out")) == [".gitignore", ".sage.json", "README.md", "main.py", "requirements.txt"]
 
 
 def test_a_pass_that_does_not_repeat_uninstrumented_is_not_verified(sage, endpoint):
@@ -329,7 +329,7 @@ def test_a_folder_that_fills_up_meanwhile_is_not_overwritten(sage, endpoint):
 def test_the_working_folder_can_be_the_output_folder(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("print(1)"))
     assert sage("run", "Go", "-o", ".").code == 0
-    assert sorted(os.listdir()) == [".sage.json", "README.md", "main.py", "requirements.txt"]
+    assert sorted(os.listdir()) == [".gitignore", ".sage.json", "README.md", "main.py", "requirements.txt"]
     assert json.loads(Path(".sage.json").read_text())["entry_point"] == "main.py"
 
 

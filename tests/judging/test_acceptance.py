@@ -95,7 +95,7 @@ def test_a_file_that_does_not_load_is_withdrawn_whole(sage, endpoint):
     ran = build_fine(sage, endpoint, tester=suite("import made_up_package", DAILY), judge=TEST_IS_WRONG)
     assert ran.json["assurance"] == "ran"
     assert outcomes(ran) == {PATH: "withdrawn"}
-    assert set(contents("out")) == {"main.py", "requirements.txt", "README.md", ".sage.json"}
+    assert set(contents("out")) == {"main.py", "requirements.txt", "README.md", ".sage.json", ".gitignore"}
 
 
 @pytest.mark.parametrize(
