@@ -12,6 +12,7 @@ from ..llm.caller import Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..llm.request import ModelRequest
+from ..llm.sizes import is_small
 from ..source.syntax import compiles
 from ..source.testcases import cases_in, differing_cases, without_cases
 from ..state.paths import is_test_file, is_test_module, plain_path
@@ -35,6 +36,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
         facts = [
             f"Its files will be: {paths}",
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
+            f"Write {_USUAL_PATH}: functions such as `def test_NAME(run):` that assert, and not the program.",
         ]
         return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
@@ -77,8 +79,10 @@ def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: 
             return _suite_from(parse_files(call.reply, [_USUAL_PATH], call.cut_off), original, spec)
         except ValueError as error:
             problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
+        if is_small(call):
+            break  # a second reply takes it another minute, and is seldom better
         asking = prompt.plus(f"Your last reply was unusable: {problem}. Try again.")
-    raise NoUsableReply(f"The tester's reply was unusable {_TRIES} times: {problem}.")
+    raise NoUsableReply(f"Its reply was unusable: {problem}.")
 
 
 def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> Suite:

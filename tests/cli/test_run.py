@@ -66,7 +66,7 @@ def test_the_first_prompts_are_lean(sage, endpoint):
     build(sage, goal="Print the first fifteen prime numbers, one on each line")
     planner, tester, coder = (len(request.prompt) for request in endpoint.seen)
     assert planner + coder < 700 * 2.5
-    assert tester < 600 * 2.5
+    assert tester < 700 * 2.5
 
 
 def test_a_bad_plan_is_corrected(sage, endpoint):
