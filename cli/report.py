@@ -6,14 +6,13 @@ import typer
 from rich.console import Console
 
 from ..llm.prices import list_price
-from ..runs.exports import delivered_diff, delivered_files, line_for_tests
+from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
-from ..runs.verdict import Note, confirmed_by, has_passed, verdict_of
-from ..state.attempt import Attempt
+from ..runs.verdict import Note, confirmed_by, has_passed, use_of, verdict_of
+from ..state.attempt import Attempt, Execution
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..store.runs import StoredRun
-from ..workspace.handover import run_line
 from .exits import ExitCode
 from .reviewing import show_for_review
 from .terminal import TONES, console, say, show_diff, text
@@ -66,10 +65,8 @@ def _unfinished(out: Console, run: StoredRun, result: Result, state: RunState) -
 
 def report_outcome(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
     say(out)
-    if attempt and attempt.execution and attempt.execution.stdout.strip():
-        lines = attempt.execution.stdout.rstrip().split("\n")
-        say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
-        say(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
+    if attempt and attempt.execution:
+        _output(out, attempt.execution)
     verdict = verdict_of(result, attempt, state)
     colour = TONES[verdict.tone]
     out.print(text(f" {verdict.title} ", f"bold reverse {colour}") + text(f" {verdict.lead}", colour))
@@ -87,6 +84,18 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
         say(out, verdict.advice)
     for warning in verdict.warnings:
         say(out, f"warning: {warning}", "yellow")
+
+
+def _output(out: Console, execution: Execution) -> None:
+    if execution.use and execution.use.transcript.strip():
+        lines = execution.use.transcript.rstrip().split("\n")
+        say(out, "The transcript:" if len(lines) <= _OUTPUT_LINES else "The end of the transcript:")
+    elif execution.stdout.strip():
+        lines = execution.stdout.rstrip().split("\n")
+        say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
+    else:
+        return
+    say(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
 
 
 def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
@@ -115,6 +124,8 @@ def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
         confirmation = "not confirmed"
     elif state.assurance == "tested" and confirmed_by(attempt):
         confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
+    elif use_of(attempt):
+        confirmation = "confirmed only by its smoke checks"
     else:
         confirmation = "confirmed only by a clean run that exits 0"
     if repairs:
@@ -123,15 +134,12 @@ def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
 
 def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
     if state.generated and result.output_dir and state.delivery:
-        files = delivered_files(state, run.blobs)
-        requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
         delivered = "project" if has_passed(result) else "best attempt"
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
-        steps = [f"cd {shlex.quote(result.output_dir)}"]
-        if files[requirements].strip():
-            steps.append(f"pip install -r {requirements}")
-        steps.append(run_line(files.project.entry_point, state.command))
-        say(out, "  " + " && ".join(steps), "bold")
+        steps = [f"cd {shlex.quote(result.output_dir)}", *lines_to_run(state, run.blobs)]
+        # A kind's usage may hold comments, or a server that never gives the shell back.
+        separator = "\n  " if use_of(state.delivered) else " && "
+        say(out, "  " + separator.join(steps), "bold")
     elif state.generated and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")
     elif result.output_dir and (changed or not run.settings().apply):

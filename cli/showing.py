@@ -10,7 +10,7 @@ from ..runs.exports import project_texts, step_record
 from ..runs.timeline import rulings_of_step, step_diff
 from ..runs.verdict import remark_on
 from ..source.testcases import case_name, only_cases
-from ..state.attempt import Check
+from ..state.attempt import Check, Use
 from ..state.run import RunState
 from ..state.suite import Suite
 from ..store.runs import StoredRun
@@ -64,6 +64,8 @@ def _findings(out: Console, state: RunState) -> None:
     if state.node == "sandbox":
         _section(out, "packages", state.environment.error or "\n".join(state.environment.pins))
     if state.node in ("validator", "analyser") and (execution := state.latest.execution):
+        if execution.use:
+            _use(out, execution.use)
         _section(out, "stdout", execution.stdout)
         _section(out, "stderr", execution.stderr)
         _section(out, "checks", "\n".join(_check_line(check, state.suite) for check in state.latest.checks))
@@ -75,6 +77,12 @@ def _findings(out: Console, state: RunState) -> None:
             _section(out, f"what was ruled on: {ruling.check}", ruling.evidence)
     if state.node == "analyser":
         _section(out, "evidence", "\n".join([state.diagnoses[-1].failure.detail, *state.diagnoses[-1].evidence]))
+
+
+def _use(out: Console, use: Use) -> None:
+    lines = [f"met: {check.name}" if check.passed else f"unmet: {check.name} ({check.detail})" for check in use.checks]
+    _section(out, "smoke checks", "\n".join(lines))
+    _section(out, "transcript", use.transcript)
 
 
 def _check_line(check: Check, suite: Suite) -> str:

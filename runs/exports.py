@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
+from ..kinds.catalogue import KINDS
 from ..state.call import Call
 from ..state.paths import is_test_module
 from ..state.run import RunState
@@ -12,6 +13,7 @@ from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
 from ..workspace.handover import handed_over
 from .timeline import entry_for, step_diff
+from .verdict import use_of
 
 _SMALL_PROJECT = 20
 
@@ -27,6 +29,16 @@ def delivered_diff(state: RunState, bodies: Bodies) -> str:
     if state.diff or state.generated or state.delivered is None:
         return state.diff
     return diff(ProjectFiles(state.attempt(1).project, bodies), ProjectFiles(state.delivered.project, bodies))
+
+
+def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:
+    """The commands that install and use a generated project, in its folder."""
+    files = delivered_files(state, bodies)
+    requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
+    install = [f"pip install -r {requirements}"] if files[requirements].strip() else []
+    if state.command:
+        return [*install, state.command]
+    return [*install, *KINDS[state.kind].usage(files, use_of(state.delivered))]
 
 
 def line_for_tests(state: RunState, bodies: Bodies) -> str:

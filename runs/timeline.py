@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..diagnosis.failures import where
 from ..judging.ranking import current, is_regression
 from ..source.testcases import cases_in
-from ..state.attempt import Attempt, Repair
+from ..state.attempt import Attempt, Execution, Repair
 from ..state.project import Project
 from ..state.run import RunState
 from ..state.suite import Ruling
@@ -49,7 +49,27 @@ def author_of(repair: Repair) -> str:
 def _planner(state: RunState) -> Entry:
     assert state.plan is not None
     musts = [f"must: {criterion}" for criterion in state.criteria if criterion.binding]
-    return Entry(", ".join(file.path for file in state.plan.files), details=musts)
+    headline = _with_kind(", ".join(file.path for file in state.plan.files), state)
+    if state.stop_reason == "needs_permission":
+        return Entry(f"{headline}; it cannot be run here", "bad", state.unmet)
+    return Entry(headline, details=musts)
+
+
+def _review(state: RunState) -> Entry:
+    if state.stop_reason == "needs_permission":
+        return Entry("the edited plan cannot be run here", "bad", state.unmet)
+    return Entry("the plan was rejected" if state.stop_reason else "the plan was approved")
+
+
+def _intake(state: RunState) -> Entry:
+    if state.kind == "script":
+        return Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}")
+    details = [f"command: {state.command}"] if state.command else []
+    return Entry(_with_kind(state.project.entry_point or "the folder", state), details=details)
+
+
+def _with_kind(headline: str, state: RunState) -> str:
+    return headline if state.kind == "script" else f"{headline} (kind: {state.kind})"
 
 
 def _tester(state: RunState) -> Entry:
@@ -116,12 +136,23 @@ def _sandbox(state: RunState) -> Entry:
     return Entry(f"Python {state.environment.python}" + (f" with {wanted}" if wanted else ", no packages"))
 
 
+def _ending(execution: Execution) -> str:
+    if execution.limit:
+        return f"stopped at {execution.limit}"
+    smoke = execution.use.checks if execution.use else []
+    if failed := [check.name for check in smoke if not check.passed]:
+        return f'fails the check "{shorten(" ".join(failed[0].split()), 200)}"'
+    if smoke and not execution.exit_code:
+        return f"passes {counted(len(smoke), 'smoke check')}"
+    return f"exit {execution.exit_code}"
+
+
 def _outcome(attempt: Attempt) -> str:
     execution = attempt.execution
     if execution is None or attempt.stage == "compile":
         return f"does not {attempt.stage}"
     tests = execution.tests
-    outcome = f"stopped at {execution.limit}" if execution.limit else f"exit {execution.exit_code}"
+    outcome = _ending(execution)
     if tests:
         outcome += f", {tests.passed} of {tests.collected} tests pass" if tests.collected else ", no tests load"
     if acceptance := [check.met for check in attempt.checks if check.criterion.kind == "test"]:
@@ -184,8 +215,8 @@ _ENTRIES: dict[str, Callable[[RunState], Entry]] = {
     "planner": _planner,
     "tester": _tester,
     "judge": _judge,
-    "review": lambda state: Entry("the plan was " + ("rejected" if state.stop_reason else "approved")),
-    "intake": lambda state: Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}"),
+    "review": _review,
+    "intake": _intake,
     "coder": _coder,
     "sandbox": _sandbox,
     "validator": _validator,

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from ..state.attempt import Attempt, Check, CheckSource
+from ..state.attempt import Attempt, Check, CheckSource, Use
 from ..state.run import Result, RunState
 from ..state.shown import Assurance, ReportedCheck
 from ..state.suite import Suite
@@ -26,6 +26,7 @@ _SOURCES: dict[CheckSource, str] = {
     "smoke": "that any run must pass",
 }
 _MOST_NOTES = 20
+_MOST_NAMED_SMOKE_CHECKS = 4
 
 STOP_REASONS = {
     "verified": "it passed",
@@ -79,7 +80,7 @@ class Verdict:
 
 def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verdict:
     warnings = _other_warnings(result.warnings, state.suite)
-    notes, updated = _notes(result.checks, attempt, warnings), _updated(state.suite)
+    notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
     if attempt is None or not has_passed(result):
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
         return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
@@ -90,7 +91,7 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         title, tone = f"Passed, but only '{result.assurance}': '{state.options.require}' is required", "bad"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
-    claims, advice = ("exits 0", *confirmed_by(attempt)), _advice(result.assurance, state)
+    claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
     return Verdict(title, tone, True, lead, notes, updated, warnings, setting, claims, advice)
 
 
@@ -107,8 +108,21 @@ def graded_status(result: Result) -> tuple[str, Tone]:
     return result.status, "bad" if result.status == "failed" else "plain"
 
 
+def use_of(attempt: Attempt | None) -> Use | None:
+    return attempt.execution.use if attempt and attempt.execution else None
+
+
+def smoke_claims(attempt: Attempt) -> list[str]:
+    """The least that an attempt which passed has shown."""
+    use = use_of(attempt) or Use()
+    names = [" ".join(check.name.split()) for check in use.checks if check.passed]
+    if len(names) > _MOST_NAMED_SMOKE_CHECKS:
+        return [f"passes {counted(len(names), 'smoke check')}"]
+    return names or ["exits 0"]
+
+
 def confirmed_by(attempt: Attempt) -> list[str]:
-    """Everything that held in this attempt, beyond exit code 0."""
+    """Everything that held in this attempt, beyond exit code 0 or its smoke checks."""
     claims = [f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"] if attempt.tests else []
     met = [check.criterion for check in attempt.checks if check.met and check.strength != "empty"]
     tests = Counter(criterion.source for criterion in met if criterion.kind == "test" and criterion.binding)
@@ -138,13 +152,18 @@ def remark_on(check: Check, suite: Suite) -> str:
     return "" if check.criterion.binding else "not required"
 
 
-def _advice(assurance: Assurance, state: RunState) -> str:
+def _advice(assurance: Assurance, attempt: Attempt, state: RunState) -> str:
     if assurance == "tested":
         return ""
-    advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
+    # A help text or a server's log is no result, to expect or to compare.
+    prints_results = use_of(attempt) is None
+    advice = "For 'tested', give tests of your own"
+    if prints_results:
+        advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
     if state.spec.only_repairs and not state.goal:
         advice += ", or describe what is wrong (--bug)"
-    if assurance == "ran" and state.generated and state.options.adaptive and state.options.candidates == 1:
+    could_draw_more = state.generated and state.options.adaptive and state.options.candidates == 1
+    if assurance == "ran" and prints_results and could_draw_more:
         advice += "; for 'agreed', have drafts compared (--candidates 3)"
     return f"{advice}."
 
@@ -161,11 +180,14 @@ def _other_warnings(warnings: list[str], suite: Suite) -> list[str]:
     return [text for text in warnings if not any(one.check in text and one.reason in text for one in rulings)]
 
 
-def _notes(checks: list[ReportedCheck], attempt: Attempt | None, warnings: list[str]) -> list[Note]:
+def _notes(result: Result, attempt: Attempt | None, warnings: list[str]) -> list[Note]:
     """What is unmet, the exit code included, is told by the result's own `unmet`."""
     unmet = {"exits 0", *(check.name for check in attempt.unmet)} if attempt else set()
+    for smoke in (use_of(attempt) or Use()).checks:
+        if any(smoke.name in fault for fault in result.unmet):
+            unmet.add(smoke.name)
     notes = []
-    for check in checks:
+    for check in result.checks:
         if check.outcome == "withdrawn":
             notes.append(Note("withdrawn", check.name, check.reason, "setback"))
         elif check.outcome == "failed" and check.name not in unmet and not any(check.name in text for text in warnings):

@@ -6,16 +6,18 @@ from ..diagnosis.failures import where
 from ..runs.timeline import author_of, words_for
 from ..runs.verdict import remark_on
 from ..source.testcases import case_name, only_cases
-from ..state.attempt import Attempt, Repair
+from ..state.attempt import Attempt, Repair, SmokeCheck
 from ..state.call import Call
 from ..state.diagnosis import Diagnosis
 from ..state.project import Environment
 from ..state.run import RunState
 from ..state.suite import Ruling, Suite
+from ..state.text import counted
 from .markup import Html, block, bullets, chips, diff_block, label, table, tag
 
 _RULERS = {"judge": "By the judge", "drafts": "By independent drafts", "nobody": "With no judge"}
 _MOST_FAILED_TESTS = 50
+_MOST_SMOKE_CHECKS = 100
 
 
 def request(state: RunState) -> list[Html]:
@@ -24,7 +26,7 @@ def request(state: RunState) -> list[Html]:
         parts += [label("Inputs"), chips(file.path for file in state.inputs[:50])]
     wishes = [f"writes {path}" for path in state.options.expect_files]
     wishes += [f'prints "{text}"' for text in state.options.expect_output]
-    return [*parts, label("It must"), bullets(["exit 0", *wishes])]
+    return [*parts, label("It must"), bullets(["run cleanly", *wishes])]
 
 
 def plan(state: RunState) -> list[Html]:
@@ -41,7 +43,8 @@ def plan(state: RunState) -> list[Html]:
 
 def criteria(state: RunState) -> list[Html]:
     wanted = [f"{criterion}{'' if criterion.binding else ' (not required)'}" for criterion in state.criteria]
-    return [label("It passes if it"), bullets(["exits 0", *wanted])]
+    least = "exits 0" if state.kind == "script" else f"passes the smoke checks of its kind, {state.kind}"
+    return [label("It passes if it"), bullets([least, *wanted])]
 
 
 def tests(suite: Suite) -> list[Html]:
@@ -113,14 +116,7 @@ def changes(text: str) -> list[Html]:
 
 
 def checks(attempt: Attempt, suite: Suite) -> list[Html]:
-    execution = attempt.execution
-    if execution is None or attempt.stage in ("install", "compile"):
-        rows = [tag("li.bad", f"does not {attempt.stage}")]
-    elif attempt.stage == "finished":
-        rows = [tag("li.good", "exits 0")]
-    else:
-        ending = f"stopped at {execution.limit}" if execution.limit else f"exit code {execution.exit_code}"
-        rows = [tag("li.bad", f"exits 0 ({ending})")]
+    rows = _smoke_rows(attempt)
     for check in attempt.checks:
         if remark := remark_on(check, suite):
             counts = check.met and check.strength != "empty"
@@ -141,12 +137,36 @@ def checks(attempt: Attempt, suite: Suite) -> list[Html]:
     return parts
 
 
+def _smoke_rows(attempt: Attempt) -> list[Html]:
+    execution = attempt.execution
+    if execution is None or attempt.stage in ("install", "compile"):
+        return [tag("li.bad", f"does not {attempt.stage}")]
+    smoke = execution.use.checks if execution.use else []
+    passed = [check for check in smoke if check.passed]
+    failed = [check for check in smoke if not check.passed]
+    rows = [_smoke_row(check) for check in passed[:_MOST_SMOKE_CHECKS]]
+    if rest := passed[_MOST_SMOKE_CHECKS:]:
+        rows.append(tag("li.good", f"passes {counted(len(rest), 'more smoke check')}"))
+    rows += map(_smoke_row, failed[:_MOST_SMOKE_CHECKS])
+    if attempt.stage != "finished" and not failed:
+        ending = f"stopped at {execution.limit}" if execution.limit else f"exit code {execution.exit_code}"
+        rows.append(tag("li.bad", f"exits 0 ({ending})"))
+    return rows or [tag("li.good", "exits 0")]
+
+
+def _smoke_row(check: SmokeCheck) -> Html:
+    words = f"{check.name} ({check.detail})" if check.detail else check.name
+    return tag("li.good" if check.passed else "li.bad", words)
+
+
 def output(attempt: Attempt) -> list[Html]:
     execution = attempt.execution
     if execution is None:
         return environment(attempt.environment) if attempt.environment.error else []
+    transcript = execution.use.transcript if execution.use else ""
+    texts = {"Transcript": transcript, "Standard output": execution.stdout, "Standard error": execution.stderr}
     parts = []
-    for name, text in {"Standard output": execution.stdout, "Standard error": execution.stderr}.items():
+    for name, text in texts.items():
         if text.strip():
             parts += [label(name), block(text)]
     return parts or [tag("p.muted", "It printed nothing.")]

@@ -13,7 +13,7 @@ from PIL import Image
 from ..state.text import decode, is_binary, visible
 from ..workspace.files import ProjectFiles
 from ..workspace.preview import preview
-from .markup import block, put, show_source, table, tag
+from .markup import block, notice, put, show_source, table, tag
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_PIXELS, _MOST_BYTES = 100, 30, 40_000_000, 1_000_000
 
@@ -28,6 +28,13 @@ def show_file(path: str, body: bytes) -> None:
         put(table(rows[0], rows[1 : _MOST_ROWS + 1], "data"), more)
     else:
         show_source(path, decode(body, path)[:_MOST_BYTES])
+
+
+def show_picture(body: bytes) -> None:
+    if picture := as_picture(body):
+        st.image(picture)
+    else:
+        put(notice("This image is damaged or too large, and cannot be shown.", "setback"))
 
 
 def as_picture(body: bytes) -> bytes | None:

@@ -76,13 +76,15 @@ def demonstration() -> Start:
 
 
 def next_change(run: StoredRun, wish: str) -> Start:
-    """A change to what the run delivered, with its model and limits, into a new folder."""
+    """A change to what the run delivered, with its kind, model and limits, into a new folder."""
     config, state = Config.load(), run.state()
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
         source = deliver(project, state.spec.empty_folders, config.home / "projects" / f"sage-{run.id}", run.id)
-    options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command"}))
+    options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command", "kind"}))
+    if state.kind != "script":  # which is also what a project is when nothing says otherwise
+        options = options.model_copy(update={"kind": state.kind})
     settings = run.settings().model_copy(update={"isolation": config.isolation, "apply": False, "source_dir": None})
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from streamlit.testing.v1 import AppTest
 from support import wait_for, write
 from support.acceptance import CAPPED, DAILY, EMPTY, MEND, PROGRAM_IS_WRONG, RIGHT, SLIPPED, build_fine, suite
 from support.bench_records import records, trial
+from support.pages import html_of, opened
 from support.scripted import Raw, code, edit, plan, repair
 
 from sagecode.bench.ledger import Ledger
@@ -35,28 +35,8 @@ from sagecode.ui.markup import tag
 
 @pytest.fixture
 def store():
-    with open_store(Config.load()) as opened:
-        yield opened
-
-
-def opened(view, /, **query):
-    app = AppTest.from_string(
-        "from sagecode.ui import launching, markup\n"
-        f"from sagecode.ui.views.{view} import show\n"
-        "launching.arrive_at('')\n"
-        "with markup.errors_as_sentences():\n"
-        "    show()\n",
-        default_timeout=120,
-    )
-    app.query_params.update({name: str(value) for name, value in query.items()})
-    return app.run()
-
-
-def html_of(app):
-    assert not app.exception
-    html = "\n".join(element.proto.body for element in app.get("html"))
-    assert "SAGE itself failed" not in html
-    return html
+    with open_store(Config.load()) as found:
+        yield found
 
 
 def stored(store, goal, status="verified"):

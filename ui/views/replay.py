@@ -16,6 +16,7 @@ from .. import panels
 from ..markup import Html, bullets, label, put, tag
 from ..previews import browse
 from ..summaries import show_graph, steps_of, timeline
+from ..uses import show_use
 from . import fork
 
 _SECONDS_A_STEP = 1.5
@@ -100,6 +101,8 @@ def _details(run: StoredRun, state: RunState) -> None:
     hints = [label("Your hints"), bullets(state.hints, "prose")] if state.hints else []
     with happened:
         put(*_what_happened(state, run.blobs), *hints)
+        if state.node == "validator":
+            show_use(state.latest, run.blobs)
     with files:
         edited = [edit.path for edit in state.repair.result.edits] if state.repair else []
         browse(ProjectFiles(state.project, run.blobs), f"replay-{run.id}", edited)

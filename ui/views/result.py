@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ...runs.background import Resume
-from ...runs.exports import delivered_diff, delivered_files, line_for_tests
+from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
 from ...runs.steering import Steering
 from ...runs.verdict import Note, has_passed, verdict_of
 from ...state.attempt import Attempt
@@ -17,6 +17,7 @@ from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
 from ..summaries import meters, steps_of
+from ..uses import show_use
 
 _MOST_PREVIEWS = 8
 _MOST_CHECKS = 500
@@ -102,6 +103,8 @@ def _larger_budget(run: StoredRun, state: RunState) -> None:
 def _next_change(run: StoredRun, state: RunState) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
+    if state.generated and (lines := lines_to_run(state, run.blobs)):
+        put(label("To run it"), block("\n".join(lines)))
     if tests := line_for_tests(state, run.blobs):
         put(label("To run its tests"), block(tests))
     with st.form(f"change-{run.id}", border=False):
@@ -113,6 +116,7 @@ def _next_change(run: StoredRun, state: RunState) -> None:
 def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
     output, checks, files, repairs = st.tabs(["Output", "Checks", "Files", "Repairs"])
     with output:
+        show_use(attempt, run.blobs)
         put(*panels.output(attempt))
         _written(run, state, attempt)
     with checks:

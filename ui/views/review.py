@@ -10,6 +10,7 @@ from ...state.run import RunState
 from ...state.suite import Suite
 from ...store.runs import StoredRun
 from .. import panels
+from ..kind_field import choose_kind
 from ..launching import launch_once
 from ..markup import label, notice, put, tag
 from ..submissions import lines_of
@@ -23,7 +24,7 @@ def show(run: StoredRun, state: RunState) -> None:
         return
     put(notice("The plan awaits your review. Change what you like; lists take one item on each line.", "setback"))
     with st.form(f"review-{run.id}", border=False, enter_to_submit=False):
-        plan, tests = _fields(state.plan), _tests(state.suite)
+        plan, tests = _fields(state.plan, state.generated), _tests(state.suite)
         with st.container(horizontal=True):
             approved = st.form_submit_button("Approve the plan", type="primary", icon=":material/check:")
             rejected = st.form_submit_button("Reject it")
@@ -42,8 +43,10 @@ def show(run: StoredRun, state: RunState) -> None:
     launch_once("review", approved or rejected, job)
 
 
-def _fields(plan: Plan) -> Plan:
+def _fields(plan: Plan, is_new: bool) -> Plan:
+    """A project that exists keeps its kind."""
     description = st.text_area("Description", plan.description, height=68)
+    kind = choose_kind(None, plan.kind) if is_new else plan.kind
     listed = "\n".join(f"{file.path}: {' '.join(file.purpose.split())}".removesuffix(": ") for file in plan.files)
     left, right = st.columns([2, 1])
     files = left.text_area("Files, as path: purpose", listed, height=68)
@@ -65,6 +68,7 @@ def _fields(plan: Plan) -> Plan:
         "requirements": lines_of(requirements),
         "entry_point": entry_point.strip(),
         "success_criteria": SuccessCriteria(artifacts=lines_of(artifacts), stdout_markers=lines_of(markers)),
+        "kind": kind,
         "interface": interface,
     }
     return plan.model_copy(update=edits)

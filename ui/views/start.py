@@ -8,6 +8,7 @@ import streamlit as st
 from ...config import Config
 from ...state.options import Options, Settings
 from .. import submissions
+from ..kind_field import choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
 from ..navigation import address, open_store
@@ -101,6 +102,7 @@ def _options(key: str, **chosen: Any) -> Form:
         chosen["require"] = left.selectbox(
             "Required assurance", list(_REQUIREMENTS), format_func=_REQUIREMENTS.__getitem__, key=f"{key}-require"
         )
+        chosen["kind"] = choose_kind(f"{key}-kind", unset="Planned for you" if key == "build" else "Detected")
         if key == "build":
             chosen["candidates"] = right.number_input(
                 "Candidates", 1, 20, usual.candidates, help="Up to this many drafts, while the result is in doubt."
