@@ -25,6 +25,8 @@ def coder(state: RunState, services: Services) -> Update:
         return {"iterations": 1} | _apply(repair, state.spec.for_first_draft(), state, services)
     if state.attempts:
         return _another_candidate(state, services)
+    if stop := services.stop_if_impossible(state.kind):  # a run that stopped for it may have been resumed
+        return stop
     drafter, given = Drafter(services.caller, state.spec), services.files(state.project)
     # Packages are installed while the model writes, unless the model is SAGE's own and needs the same cores.
     early = likely_needed(given, state.spec) if services.settings.endpoint.base_url else []

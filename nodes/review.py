@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import validated
 from ..authoring.tester import edited_suite
+from ..kinds.catalogue import KINDS
 from ..state.replies import Plan
 from ..state.run import RunState, Update
 from ..state.suite import Suite
@@ -33,9 +34,12 @@ def review(state: RunState, services: Services) -> Update:
     decision = Decision.model_validate(interrupt(question))
     if decision.action == "reject":
         return {"stop_reason": "plan_rejected"}
-    plan = state.plan if decision.plan is None else validated(decision.plan, state.spec)
+    plan = (
+        state.plan if decision.plan is None else KINDS[decision.plan.kind].planned(validated(decision.plan, state.spec))
+    )
     suite = state.suite if decision.tests is None else edited_suite(state.suite, decision.tests)
-    if plan.interface != state.plan.interface and suite.files == state.suite.files and state.spec.has_tester:
+    is_used_otherwise = (plan.kind, plan.interface) != (state.plan.kind, state.plan.interface)
+    if is_used_otherwise and suite.files == state.suite.files and state.spec.has_tester:
         suite = Suite(pending=True)  # they were written for the old interface
     update: Update = {"reviewed": True, "suite": suite}
     if decision.plan is not None:
