@@ -129,4 +129,6 @@ def _small_files(paths: Iterable[str], files: ProjectFiles) -> Iterator[Section]
     """A preview shows three rows, and a verdict on a total needs them all."""
     small = [path for path in paths if path in files.stored and files.stored[path].size <= 4000]
     for path in [path for path in small if not is_binary(files[path])][:3]:
-        yield Section(f"The whole of {fenced(path, files.text(path))}", Priority.USEFUL)
+        yield Section(
+            f"As it was given, before any test wrote over it: {fenced(path, files.text(path))}", Priority.USEFUL
+        )

@@ -67,6 +67,9 @@ def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     for test in spec.suite.outdated:
         if test not in spec.suite.proposals:
             prompt = prompt.plus(f"The request contradicts {test}:\n{source_of(test, original, spec)}")
+    for ruling in spec.suite.rulings:
+        if ruling.check in spec.suite.turned_down and ruling.outcome == "upheld":
+            prompt = prompt.plus(f"Your first update of {ruling.check} was turned down: {ruling.reason}")
     return prompt.plus("Give only the updates of those tests, and no new file.")
 
 

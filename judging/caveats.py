@@ -54,6 +54,8 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
     for ruling in suite.standing_rulings:
         if ruling.check in suite.updated:
             yield f"Your test {ruling.check} was updated, because the request contradicts it: {ruling.reason}"
+        elif ruling.about == "old test" and ruling.evidence and not attempt.passed:
+            yield f"The change breaks your test {ruling.check}, which stays as it is: {ruling.reason}"
         elif ruling.outcome == "withdrawn" and ruling.about == "test":
             yield f"The generated test {ruling.check} was withdrawn, and is not delivered: {ruling.reason}"
         elif ruling.outcome == "withdrawn" and ruling.about == "expectation":
@@ -68,7 +70,8 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
 def _about_a_pass(execution: Execution) -> Iterator[str]:
     if not (execution.stdout.strip() or execution.stderr.strip() or execution.written):
         yield "It printed nothing and wrote nothing, so little more than its exit code was checked."
-    if "Traceback (most recent call last)" in execution.stderr + execution.stdout:
+    tests_fail = execution.tests and execution.tests.having("failed")
+    if "Traceback (most recent call last)" in execution.stderr + execution.stdout and not tests_fail:
         yield "It exits 0, but it prints a traceback."
     if execution.tests and execution.tests.skipped:
         skipped = f"{execution.tests.skipped} of the {execution.tests.collected} tests"

@@ -41,11 +41,12 @@ def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Disput
     if spec.changes_behaviour and spec.has_tester and attempt.tests:
         passed_before = history.attempt(1).baseline.having("passed")
         broken = [test for test in attempt.tests.details if test in passed_before]
-        rulings = [spec.suite.ruling(function_of(test)) for test in broken]
-        if not any(ruling and ruling.outcome != "withdrawn" for ruling in rulings):
-            for test, ruling in zip(broken, rulings, strict=True):
-                if ruling is None:
-                    yield Dispute("old test", function_of(test), attempt.tests.details[test], attempt, "user")
+        heard = {one.check: one.outcome for one in spec.suite.rulings if one.evidence or one.outcome == "withdrawn"}
+        if not any(heard.get(function_of(test)) == "upheld" for test in broken):
+            for test in broken:
+                if function_of(test) not in heard:
+                    evidence = attempt.tests.details[test] or "It failed."
+                    yield Dispute("old test", function_of(test), evidence, attempt, "user")
     if attempt.lost or any(check.criterion.kind == "test" and not check.disputed for check in attempt.unmet):
         return
     for check in attempt.checks:

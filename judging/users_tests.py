@@ -70,34 +70,32 @@ class UsersTests:
 
     def _dodged(self, tests: TestCounts) -> str:
         """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""
-        before: dict[str, str] = {}
-        for attempt in self.earlier:
-            if not attempt.rejected or attempt.number == 1:
-                before = attempt.baseline.outcomes | before
         may_change = {*self.generated, *self.spec.for_first_draft().open_files}
-        ran = [test for test, outcome in before.items() if outcome != "skipped" and file_of(test) not in may_change]
-        # A conftest.py or a helper that failed to load stood for no test.
-        ran = [test for test in ran if test not in self.files or cases_in(self.files.text(test))]
-        if gone := _vanished(ran, tests.outcomes.keys() - before.keys(), tests.outcomes):
-            return f"{counted(len(gone), 'test')} no longer ran, such as {gone[0]}"
-        for test in ran:
-            is_revealed = before[test] == "failed" and test in tests.own_skips
-            if tests.outcomes.get(test) == "skipped" and not is_revealed:
-                return f"{test} is now skipped"
+        for attempt in self.earlier:
+            if attempt.rejected and attempt.number > 1:
+                continue
+            before = attempt.baseline.outcomes
+            ran = [test for test, outcome in before.items() if outcome != "skipped" and file_of(test) not in may_change]
+            # A conftest.py or a helper that failed to load stood for no test.
+            ran = [test for test in ran if test not in self.files or cases_in(self.files.text(test))]
+            if gone := _vanished(ran, tests.outcomes, self.spec.suite.updated):
+                return f"{counted(len(gone), 'test')} no longer ran, such as {gone[0]}"
+            for test in ran:
+                is_revealed = before[test] == "failed" and test in tests.own_skips
+                if tests.outcomes.get(test) == "skipped" and not is_revealed:
+                    return f"{test} is now skipped"
         return ""
 
 
-def _vanished(ran: list[str], new: Collection[str], outcomes: Collection[str]) -> list[str]:
+def _vanished(ran: list[str], outcomes: Collection[str], updated: Collection[str]) -> list[str]:
     """A file that now loads is replaced by its tests, and a test's parameters may be named anew in each run."""
-    renamed = Counter(map(function_of, new))
+    then, now = Counter(map(function_of, ran)), Counter(map(function_of, outcomes))
     holders = {holder for test in outcomes for holder in (file_of(test), function_of(test).rpartition("::")[0])}
     gone = []
     for test in ran:
-        if test in outcomes or test in holders:
-            continue
-        if renamed[function_of(test)]:
-            renamed[function_of(test)] -= 1
-        else:
+        function = function_of(test)
+        needed = 1 if function in updated else then[function]
+        if test not in outcomes and test not in holders and now[function] < needed:
             gone.append(test)
     return gone
 

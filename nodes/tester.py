@@ -8,6 +8,7 @@ from ..judging.acceptance import with_acceptance
 from ..judging.disputes import graded
 from ..judging.layout import folder_for_tests
 from ..llm.caller import NO_ANSWER, OutOfTokens
+from ..source.testcases import case_name, differing_cases
 from ..state.attempt import Attempt
 from ..state.project import Project
 from ..state.run import RunState, Update
@@ -59,7 +60,7 @@ def _update_old_tests(given: ProjectFiles, state: RunState, services: Services) 
     with suppress(*NO_ANSWER):
         proposals = written_suite(services.caller, update_prompt(state.spec, given), given, state.spec).proposals
     wanted = [test for test in suite.outdated if test not in suite.proposals]
-    updates = {test: proposals[test] for test in wanted if test in proposals}
+    updates = {test: proposals[test] for test in wanted if test in proposals and _is_new(test, proposals[test], suite)}
     for test in wanted:
         if test not in updates and (ruling := suite.ruling(test)):
             kept = {"outcome": "upheld", "by": "nobody", "reason": "The tester gave no update.", "step": state.step + 1}
@@ -68,3 +69,7 @@ def _update_old_tests(given: ProjectFiles, state: RunState, services: Services) 
     if updates:
         update |= {"project": state.latest.project, "repair": state.latest.repair}
     return update
+
+
+def _is_new(test: str, proposal: str, suite: Suite) -> bool:
+    return case_name(test) in differing_cases(suite.turned_down.get(test, ""), proposal)

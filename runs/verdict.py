@@ -123,7 +123,9 @@ def smoke_claims(attempt: Attempt) -> list[str]:
 
 def confirmed_by(attempt: Attempt) -> list[str]:
     """Everything that held in this attempt, beyond exit code 0 or its smoke checks."""
-    claims = [f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"] if attempt.tests else []
+    claims = []
+    if attempt.tests and attempt.tests.passed:
+        claims.append(f"passes {attempt.tests.passed} of {attempt.tests.collected} tests")
     met = [check.criterion for check in attempt.checks if check.met and check.strength != "empty"]
     tests = Counter(criterion.source for criterion in met if criterion.kind == "test" and criterion.binding)
     if tests["user"]:

@@ -35,6 +35,8 @@ class Suite(Frozen):
     """Tests that the user wrote or edited in review, which are never disputed."""
     proposals: dict[str, str] = {}
     """By the id of an old test that a change may contradict: the tester's version of its file."""
+    turned_down: dict[str, str] = {}
+    """Proposals that the judge did not accept. If the change then breaks that test, the tester has one more try."""
     rulings: list[Ruling] = []
 
     def ruling(self, check: str) -> Ruling | None:
@@ -59,4 +61,8 @@ class Suite(Frozen):
         return self.pending or self.outdated != self.updated
 
     def with_ruling(self, ruling: Ruling) -> "Suite":
-        return self.model_copy(update={"rulings": [*self.rulings, ruling]})
+        proposals, turned_down = dict(self.proposals), dict(self.turned_down)
+        if ruling.outcome == "upheld" and ruling.check in proposals:
+            turned_down[ruling.check] = proposals.pop(ruling.check)
+        rulings = [*self.rulings, ruling]
+        return self.model_copy(update={"rulings": rulings, "proposals": proposals, "turned_down": turned_down})

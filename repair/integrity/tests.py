@@ -82,7 +82,10 @@ def _detects_the_runner(step: Step) -> bool:
 def _is_special_case(step: Step, pair: Comparison) -> bool:
     """A fixed answer for one particular value, or a table of answers."""
     if step.is_a(ast.If):
-        is_exact = any(isinstance(part, ast.Eq | ast.In) for part in step.parts) and any(step.constants)
+        tested_before = {value for old in pair.removed if old.is_a(ast.If) for value in old.constants}
+        is_exact = any(isinstance(part, ast.Eq | ast.In) for part in step.parts) and any(
+            set(step.constants) - tested_before
+        )
         return is_exact and any(other.gives_literal for other in pair.inside(step))
     known = {ast.dump(part) for old in pair.old for part in old.parts if isinstance(part, ast.Dict)}
     tables = [part for part in step.parts if isinstance(part, ast.Dict) and part.keys and is_literal(part)]

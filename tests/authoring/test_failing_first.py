@@ -153,3 +153,23 @@ def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
     ran = sage("fix", write("p", LIBRARY | crashing), "--bug", "It should compare with one day", "--json")
     assert ran.json["assurance"] == "tested"
     assert "1 test failed before the change and after it" in warnings(ran)
+
+
+def test_an_update_may_change_a_tests_parameters(sage, endpoint):
+    old = (
+        "import pytest\nfrom fines import fine\n\n@pytest.mark.parametrize('most', [10, 10.0])\ndef test_most(most):\n"
+    )
+    old += "    assert fine(99) == most\n"
+    update = code({"tests/test_fines.py": old.replace("10, 10.0", "20")})
+    endpoint.script(planner=plan("fines.py"), tester=update, coder=TWENTY, judge=TEST_IS_WRONG)
+    ran = sage("change", write("p", LIBRARY | {"tests/test_fines.py": old}), "The maximum fine is now 20", "--json")
+    assert ran.json["assurance"] == "tested"
+
+
+@pytest.mark.parametrize(("second", "exit_code"), [(UPDATE, 0), (UPDATE.replace("== 20", "> 0"), 1)])
+def test_an_update_that_is_turned_down_gets_one_more_try(sage, endpoint, second, exit_code):
+    tester = [UPDATE.replace("== 20", "> 0"), second]
+    endpoint.script(planner=plan("fines.py"), tester=tester, coder=TWENTY, judge=[PROGRAM_IS_WRONG, TEST_IS_WRONG])
+    ran = sage("change", write("p", LIBRARY), "The maximum fine is now 20", "--max-iterations", "1")
+    assert ran.code == exit_code
+    assert PROGRAM_IS_WRONG["reason"] in endpoint.asked("tester")[1].prompt

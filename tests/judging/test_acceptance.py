@@ -242,3 +242,12 @@ def test_a_tester_that_the_budget_cut_off_is_asked_on_resuming(sage, endpoint):
 def test_a_repair_on_a_line_that_holds_a_table_calls_no_judge(sage, endpoint):
     answers = {"coder": code("print({'two': 4}['too'])"), "feedback": repair(edit("'too'", "'two'"))}
     assert build_fine(sage, endpoint, tester=suite(DAILY), **answers).json["assurance"] == "tested"
+
+
+def test_delivered_tests_may_overwrite_their_copy_of_an_input(sage, endpoint):
+    write(".", {"days.txt": "3"})
+    test = (
+        "def test_other(run, workdir):\n    (workdir / 'days.txt').write_text('5')\n    assert run().stdout == '5\\n'"
+    )
+    build_fine(sage, endpoint, "--input", "days.txt", tester=suite(test), coder=code("print(open('days.txt').read())"))
+    assert outcomes(sage("check", "out", "--json"), "user") == {"test_other": "passed"}
