@@ -1,9 +1,68 @@
-"""The game kind."""
+"""A pygame game, played on SDL's dummy drivers."""
 
+import ast
+from dataclasses import replace
+
+from ..sandbox.executor import Executor
+from ..sandbox.workdir import Program
+from ..state.attempt import Execution
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from .kind import Kind, Tryout
+from .launching import called, imported_packages, launched_code, python_arguments, with_note
+
+_NO_DEVICES = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+_READS_EVENTS = ("event.get", "event.poll", "event.wait")
+_SHOWS_A_FRAME = ("display.flip", "display.update")
+_FIXTURES = '''
+
+def pytest_configure():
+    """Tests open no window and play no sound."""
+    import os
+
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    os.environ["SDL_AUDIODRIVER"] = "dummy"
+'''
 
 
 class Game(Kind):
+    brief = (
+        "It is a pygame game, started with no arguments. It opens a window with pygame.display.set_mode, is played "
+        "with the keyboard, and runs until a pygame.QUIT event, which ends it from every screen. No demo mode, frame "
+        "limit, input() or SDL_VIDEODRIVER setting. Draw with shapes and pygame's default font, as there are no "
+        "image or sound files unless given. Keep the rules importable apart from the loop: importing a module opens "
+        'no window, and the loop starts under `if __name__ == "__main__":`.'
+    )
+    for_tester = (
+        "Import the game's rules, as the interface names them, and test those: set up a state, make a move or a "
+        "step, and check the outcome. Place anything random yourself. Never call run() or the game's loop, which "
+        "do not end. pygame has dummy video and audio drivers."
+    )
+    delivers_output = False
+
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
-        return None
+        code = launched_code(files, entry_point)
+        packages = imported_packages(code)
+        if "pygame" not in packages or not packages.isdisjoint({"OpenGL", "moderngl"}):
+            return None
+        calls = [ast.unparse(node.func) for node in code if isinstance(node, ast.Call)]
+        has_loop = all(any(call.endswith(names) for call in calls) for names in (_READS_EVENTS, _SHOWS_A_FRAME))
+        return entry_point if has_loop and "set_mode" in map(called, code) else None
+
+    def run(self, tryout: Tryout) -> Execution:
+        own = python_arguments(tryout)
+        variables = {**tryout.program.variables, **_NO_DEVICES}
+        if not (own or tryout.start):
+            return tryout.execute(variables=variables)
+        # A user's project may be an animation that ends by itself, or be played with the mouse.
+        mode = "must-play" if tryout.generated else "may-end"
+        seconds = str(tryout.executor.settings.timeout)
+        execution = tryout.drive("sage_game.py", seconds, mode, *(own or tryout.start), variables=variables)
+        if own is None:
+            return with_note(execution, "A game cannot be played through a shell line, so its entry point was started.")
+        return execution
+
+    def fixtures(self, files: ProjectFiles, command: str) -> str:
+        return _FIXTURES
+
+    def for_tests(self, program: Program, executor: Executor) -> Program:
+        return replace(program, variables={**program.variables, **_NO_DEVICES})

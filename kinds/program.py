@@ -41,7 +41,8 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
     smoke = KINDS[spec.kind].run(replace(tryout, program=replace(tryout.program, command=start)))
     if smoke.exit_code or not tests:
         return smoke
-    tested = tryout.execute(command=tests)
+    for_tests = KINDS[spec.kind].for_tests(tryout.program, tryout.executor)
+    tested = replace(tryout, program=for_tests).execute(command=tests)
     own: dict[str, object] = {
         "use": smoke.use,
         "notes": smoke.notes + tested.notes,

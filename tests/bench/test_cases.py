@@ -58,9 +58,10 @@ def test_a_case_is_repaired_rightly_or_diagnosed(sage, name):
         f"--expect-file={f}" for f in case["artifacts"]
     ]
     before = contents(project)
-    ran = sage(
-        "fix", project, "--no-model", "-o", "out", "--json", *python_for(name), *expected * (case["kind"] == "silent")
-    )
+    flags = [*python_for(name), *expected * (case["kind"] == "silent")]
+    if name == "input-without-terminal":  # its goal is to run unattended, which nothing in the folder says
+        flags += ["--kind", "script"]
+    ran = sage("fix", project, "--no-model", "-o", "out", "--json", *flags)
     assert contents(project) == before
     if name in DIAGNOSED:
         assert (ran.code, ran.json["stop_reason"]) == (1, "no_repair_found")

@@ -61,7 +61,7 @@ def test_tests_for_an_older_pytest_get_a_pin_in_a_file_of_their_own(sage):
     ],
 )
 def test_a_fault_beyond_repair_comes_with_a_way_on(sage, files, advice):
-    assert advice in sage("fix", write("p", files), "--no-model", "--json").json["unmet"][0]
+    assert advice in sage("fix", write("p", files), "--no-model", "--kind", "script", "--json").json["unmet"][0]
 
 
 def test_a_module_named_tests_that_checks_nothing_is_code_to_repair(sage):

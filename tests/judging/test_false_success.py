@@ -36,7 +36,7 @@ def test_tests_that_a_script_starts_cannot_be_edited_either(sage, endpoint):
     ],
 )
 def test_a_program_that_lacks_only_what_its_user_gives_it_is_not_repaired(sage, endpoint, files, advice):
-    ran = sage("fix", write("p", files), "--json")
+    ran = sage("fix", write("p", files), "--kind", "script", "--json")
     assert (ran.code, advice in ran.json["unmet"][0], endpoint.seen) == (1, True, [])
 
 
