@@ -118,7 +118,10 @@ class _Arms:
 
     def _store_repair(self, options: Options, run: StoredRun) -> None:
         task = self.sample.task
-        told = options.model_copy(update={"expect_output": task.told_output, "expect_files": task.told_files})
+        # The grader runs every case as a script, with nobody at the keyboard.
+        told = options.model_copy(
+            update={"kind": "script", "expect_output": task.told_output, "expect_files": task.told_files}
+        )
         with scratch_folder() as scratch:
             write_files(task.project, (), scratch / task.name)
             self.runner.enqueue(run, RunRequest("fix", "", told, self.sample.settings, scratch / task.name))

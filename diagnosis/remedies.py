@@ -53,7 +53,9 @@ def _wants_arguments(attempt: Attempt, failure: Failure, spec: Spec) -> str:
     line = run_line(attempt.project.entry_point, spec.program_only().command)
     said = attempt.execution.stderr + attempt.execution.stdout
     crash = attempt.crash or Crash()
-    shows_usage = failure.kind == "exit" and re.search(r"^usage:", said, re.IGNORECASE | re.MULTILINE)
+    # A smoke check shows the usage on purpose.
+    is_refusal = failure.kind == "exit" and attempt.execution.use is None
+    shows_usage = is_refusal and re.search(r"^usage:", said, re.IGNORECASE | re.MULTILINE)
     if shows_usage or (crash.exception == "IndexError" and "argv[" in failure.source_line):
         return f'It needs arguments; give them, as in --command "{line} ARGUMENTS".'
     return ""

@@ -40,11 +40,15 @@ def _of_argparse(parser: Any) -> dict[str, Any]:
     for action in parser._get_positional_actions():
         if action.nargs == "A...":
             for name, subparser in action.choices.items():
-                names.setdefault(subparser, name)  # an alias comes after the name
+                if _has_help(subparser):
+                    names.setdefault(subparser, name)  # an alias comes after the name
             break
         needs_values = True
-    has_help = "--help" in parser._option_string_actions
-    return {"commands": list(names.values()), "needs_values": needs_values, "has_help": has_help}
+    return {"commands": list(names.values()), "needs_values": needs_values, "has_help": _has_help(parser)}
+
+
+def _has_help(parser: Any) -> bool:
+    return "--help" in parser._option_string_actions
 
 
 def _of_click(context: Any) -> dict[str, Any]:

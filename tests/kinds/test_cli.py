@@ -66,6 +66,11 @@ def test_a_subcommand_that_follows_a_value_is_no_failure(sage):
     assert '"python main.py ARGUMENTS"' in warnings(ran)
 
 
+def test_a_subcommand_that_turns_help_off_is_no_failure(sage):
+    source = PARSER + "parser.add_subparsers().add_parser('a', add_help=False)\nparser.parse_args()"
+    assert sage("check", write("p", {"main.py": source})).code == 0
+
+
 def test_the_users_own_arguments_must_be_accepted(sage):
     ran = sage("check", write("p", {"main.py": TOOL}), "--kind", "cli", "--command", "python main.py vat", "--json")
     assert outcomes(ran, "smoke") == {"runs python main.py vat": "failed"}
