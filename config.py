@@ -80,6 +80,11 @@ class Config:
             raise InputError(f"SAGE_ISOLATION is {name!r}; it must be bubblewrap, landlock or none.")
         return cast(Isolation | None, name)
 
+    @property
+    def chromium(self) -> str | None:
+        """From the shell alone: a file in the working folder must not choose what the sandbox may read."""
+        return _shell("SAGE_CHROMIUM")
+
     def settings(
         self,
         base_url: str | None = None,
@@ -96,7 +101,13 @@ class Config:
 
         endpoint = self.endpoint(base_url, model) if use_model else Endpoint()
         strong = self._strong_endpoint(endpoint, strong_base_url, strong_model)
-        return Settings(endpoint=endpoint, strong_endpoint=strong, isolation=isolation or self.isolation, **others)
+        return Settings(
+            endpoint=endpoint,
+            strong_endpoint=strong,
+            isolation=isolation or self.isolation,
+            chromium=self.chromium,
+            **others,
+        )
 
     def endpoint(self, base_url: str | None, model: str | None) -> Endpoint:
         """The endpoint for these flags. With no key and no URL, or with a GGUF file, SAGE serves the model itself."""

@@ -41,8 +41,7 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
     smoke = KINDS[spec.kind].run(replace(tryout, program=replace(tryout.program, command=start)))
     if smoke.exit_code or not tests:
         return smoke
-    for_tests = KINDS[spec.kind].for_tests(tryout.program, tryout.executor)
-    tested = replace(tryout, program=for_tests).execute(command=tests)
+    tested = replace(tryout, program=KINDS[spec.kind].for_tests(tryout.program, tryout.executor)).execute(command=tests)
     own: dict[str, object] = {
         "use": smoke.use,
         "notes": smoke.notes + tested.notes,

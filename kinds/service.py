@@ -1,9 +1,132 @@
-"""The service kind."""
+"""An HTTP service, which runs until it is stopped."""
 
+import json
+import shlex
+from dataclasses import replace
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from ..sandbox.executor import Executor
+from ..sandbox.warming import site_packages
+from ..state.attempt import Execution, Use
+from ..state.errors import UnavailableError
+from ..state.options import Isolation, Settings
+from ..state.paths import runs_tests
+from ..state.spec import TESTS_AFTER
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from ..workspace.handover import run_line
+from .kind import Kind, Tryout
+from .servers import PORT, Launch, launch_of, server_in
+
+HOW_IT_SERVES = (
+    "Its entry point starts it with no arguments, on 127.0.0.1 at the port in the variable PORT (8000 by default, "
+    "unless the goal names one), and serves until it is stopped, with no debug mode, demo or self-test. It creates its "
+    "own storage when that is missing."
+)
+SERVER_FIXTURE = (
+    "Do not use `run`, and do not import the program. The fixture `server` starts it afresh in `workdir`, and is its "
+    "base URL with no slash at the end. Send requests with the `requests` package."
+)
+
+_PSUTIL = "psutil>=6"
+_README_PORT = "8000"
+_FIXTURE = resources.files(__package__).joinpath("server_fixture.py.txt").read_text("utf-8")
 
 
 class Service(Kind):
+    brief = f"It is an HTTP service. {HOW_IT_SERVES} No request may get a 5xx reply."
+    for_tester = f"It is an HTTP service. {SERVER_FIXTURE}"
+    delivers_output = False
+
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
-        return None
+        return server_in(files, entry_point)
+
+    def run(self, tryout: Tryout) -> Execution:
+        return self.serve(tryout, {})
+
+    def serve(self, tryout: Tryout, browser: dict[str, object]) -> Execution:
+        """`browser` is what the driver needs to look at its pages too."""
+        launch = _launch(tryout.files, tryout.program.command)
+        environments, environment = tryout.executor.environments, tryout.environment
+        notes = []
+        # Which server hosts their application is a user's own choice.
+        if not tryout.generated and not environment.versions.keys() >= set(launch.packages):
+            hosted = environments.prepare([*environment.pins, *launch.packages], ())
+            if not hosted.error:
+                environment = hosted
+                notes.append(f"It was served with {launch.packages[0]}, which the project does not declare.")
+        psutil = tool_folder(tryout.executor, _PSUTIL)
+        if psutil is None:
+            raise UnavailableError("psutil, which finds the port of a service, could not be installed.")
+        job = {
+            "arguments": launch.arguments,
+            "variables": launch.variables,
+            "preparation": launch.preparation,
+            "psutil": str(psutil),
+            "seconds": tryout.executor.settings.timeout,
+            "browser": browser,
+        }
+        readable = [*tryout.program.readable, psutil]
+        execution = tryout.drive("sage_service.py", json.dumps(job), environment=environment, readable=readable)
+        return execution.model_copy(update={"notes": [*execution.notes, *notes]})
+
+    def obstacle(self, settings: Settings, isolation: Isolation) -> str:
+        if isolation != "landlock" or settings.allow_network:
+            return ""
+        return (
+            "A server needs a private loopback network, which Landlock does not give. Install bubblewrap "
+            "(apt install bubblewrap), or pass --allow-network to let it use this machine's network."
+        )
+
+    def packages(self, files: ProjectFiles) -> list[str]:
+        return _launch(files, "").packages
+
+    def fixtures(self, files: ProjectFiles, command: str) -> str:
+        launch = _launch(files, command)
+        return Template(_FIXTURE).substitute(
+            arguments=json.dumps(launch.arguments, ensure_ascii=False),
+            variables=json.dumps(launch.variables, ensure_ascii=False),
+            preparation=json.dumps(launch.preparation, ensure_ascii=False),
+        )
+
+    def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
+        return [_PSUTIL, *self.packages(files)]
+
+    def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
+        launch = _launch(files, "")
+        passed = [check.name for check in use.checks if check.passed] if use else []
+        ports = _endings(passed, "listens on port ")
+        variables = dict(launch.variables)
+        if "listens on PORT" in passed and not any(PORT in word for word in launch.arguments):
+            variables["PORT"] = _README_PORT
+        words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+        words.append(shlex.join(["python", *(word.replace(PORT, _README_PORT) for word in launch.arguments)]))
+        start = " ".join(words)
+        if launch.preparation:
+            start = f"{shlex.join(['python', *launch.preparation])} && {start}"
+        address = f"http://127.0.0.1:{ports[0] if ports else _README_PORT}"
+        return [start, *self.visits(address, passed)]
+
+    def visits(self, address: str, passed: list[str]) -> list[str]:
+        """The README's lines on using it while it runs."""
+        lines = [shlex.join(["curl", address + path]) for path in _endings(passed, "answers GET ")[:5]]
+        return ["# Then, in another terminal:", *lines] if lines else [f"# It listens at {address}"]
+
+
+def tool_folder(executor: Executor, requirement: str) -> Path | None:
+    """Where a driver imports a tool from. The project's own processes do not have it on their path."""
+    environment = replace(executor.environments, allow_build=False).prepare([requirement], ())
+    return None if environment.error else site_packages(executor.environments.provide(environment))
+
+
+def _launch(files: ProjectFiles, command: str) -> Launch:
+    entry_point = files.project.entry_point
+    command = command.removesuffix(TESTS_AFTER)
+    if not command or runs_tests(command) or command == run_line(entry_point, ""):
+        return launch_of(files, entry_point)
+    return Launch(["-c", f"import subprocess, sys; sys.exit(subprocess.call({command!r}, shell=True))"])
+
+
+def _endings(names: list[str], beginning: str) -> list[str]:
+    return [name.removeprefix(beginning) for name in names if name.startswith(beginning)]

@@ -1,9 +1,98 @@
-"""The web kind."""
+"""A service with pages, which people use in a browser."""
 
+import shutil
+from dataclasses import replace
+from importlib import resources
+from pathlib import Path
+
+from ..sandbox.executor import Executor
+from ..sandbox.workdir import Program
+from ..source.imports import reachable
+from ..state.attempt import Execution
+from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from .kind import Tryout
+from .servers import called_in
+from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
+
+_PLAYWRIGHT = "playwright>=1.40,<2"
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_PAGE_CALLS = {"render_template", "render_template_string", "TemplateResponse", "HTMLResponse"}
+_FIXTURE = resources.files(__package__).joinpath("page_fixture.py.txt").read_text("utf-8")
 
 
-class Web(Kind):
+class Web(Service):
+    brief = (
+        f"It is a web application, with its first page at /. {HOW_IT_SERVES} No request may get a 5xx reply, and no "
+        "page may have a script error. It serves its own scripts and styles, and loads none from a CDN."
+    )
+    for_tester = (
+        f"It is a web application. {SERVER_FIXTURE} The fixture `page` is a Playwright page (sync API), already open "
+        'at /, in which page.goto("/path") works. Find elements only by what the goal or the interface states, and '
+        "wait for changes with playwright.sync_api.expect."
+    )
+
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
-        return None
+        server = super().detect(files, entry_point)
+        if server is None:
+            return None
+        has_pages = any(path.endswith(".html") and {"templates", "static"} & set(path.split("/")) for path in files)
+        return server if has_pages or called_in(files, reachable(files, [server])) & _PAGE_CALLS else None
+
+    def run(self, tryout: Tryout) -> Execution:
+        settings = tryout.executor.settings
+        chromium = _chromium(settings)
+        if chromium is None:
+            return self._unseen(tryout, "Chromium was not found; install it, or set SAGE_CHROMIUM to its path")
+        playwright = tool_folder(tryout.executor, _PLAYWRIGHT)
+        if playwright is None:
+            return self._unseen(tryout, "Playwright could not be installed")
+        browser = {
+            "chromium": str(chromium),
+            "playwright": str(playwright),
+            "network": settings.allow_network,
+            "needs_a_page": tryout.generated,
+        }
+        program = replace(tryout.program, readable=[*tryout.program.readable, playwright, *_files_of(chromium)])
+        return self.serve(replace(tryout, program=program), browser)
+
+    def _unseen(self, tryout: Tryout, reason: str) -> Execution:
+        execution = self.serve(tryout, {})
+        note = f"Its pages were not opened in a browser: {reason}."
+        return execution.model_copy(update={"notes": [*execution.notes, note]})
+
+    def obstacle(self, settings: Settings, isolation: Isolation) -> str:
+        if settings.chromium and _chromium(settings) is None:
+            return f"SAGE_CHROMIUM is {settings.chromium!r}, which is not a program. Correct it, or unset it."
+        return super().obstacle(settings, isolation)
+
+    def fixtures(self, files: ProjectFiles, command: str) -> str:
+        return super().fixtures(files, command) + _FIXTURE
+
+    def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
+        packages = super().packages_for_tests(files, tests)
+        return [*packages, _PLAYWRIGHT] if "page" in tests else packages
+
+    def for_tests(self, program: Program, executor: Executor) -> Program:
+        chromium = _chromium(executor.settings)
+        if chromium is None:
+            return program
+        variables = {**program.variables, "CHROMIUM": str(chromium)}
+        return replace(program, variables=variables, readable=[*program.readable, *_files_of(chromium)])
+
+    def visits(self, address: str, passed: list[str]) -> list[str]:
+        shown = [name.removeprefix("shows ") for name in passed if name.startswith("shows ")]
+        return [f"# Then open {address}{shown[0] if shown else '/'} in a browser."]
+
+
+def _chromium(settings: Settings) -> Path | None:
+    names = [settings.chromium] if settings.chromium else _BROWSERS
+    found = next(filter(None, map(shutil.which, names)), None)
+    return Path(found).resolve() if found else None
+
+
+def _files_of(chromium: Path) -> list[Path]:
+    """The folder around it only if that is the browser's own, since it could be the user's home."""
+    is_installation = (chromium.parent / "icudtl.dat").exists()
+    settings = [path for path in Path("/etc").glob("chromium*") if path.exists()]
+    return [chromium.parent if is_installation else chromium, *settings]
