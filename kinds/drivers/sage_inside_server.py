@@ -1,4 +1,4 @@
-"""A server's sitecustomize. It reports the application's routes, and the exceptions that the server logs and survives."""
+"""A server's sitecustomize. It reports the application's routes, and the exceptions that it logs and survives."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ def _ask(server: sage_server.Server, path: str) -> sage_server.Reply:
 def _ask_all(server: sage_server.Server) -> list[str]:
     """Gives the paths that are pages."""
     declared = [path for path in _declared_routes(server) if path.startswith("/") and not {"<", "{"} & set(path)]
-    paths, pages = list(dict.fromkeys(["/", *declared])), []
+    paths, pages, statuses = list(dict.fromkeys(["/", *declared])), [], []
     for number, path in enumerate(paths):
         if number >= _MOST_ROUTES or (number and server.seconds_left < server.job["seconds"] / 10):
             smoke.warn(f"Only {number} of its {len(paths)} GET routes were asked.")
@@ -86,12 +86,15 @@ def _ask_all(server: sage_server.Server) -> list[str]:
         if path.rstrip("/").rpartition("/")[2] in _MEANT_TO_END_IT:
             continue
         reply = _ask(server, path)
+        statuses.append(reply.status)
         links = [reply.location] if reply.location else []
         if reply.status == 200 and "html" in reply.content_type:
             pages.append(path)
             if not declared:
                 links += _Links(reply.text).found
         paths += [link for link in dict.fromkeys(_local(server, path, links)) if link not in paths]
+    if min(statuses) >= 400:
+        smoke.warn("It refused every GET without parameters, so the smoke check shows only that it listens.")
     return pages
 
 

@@ -7,8 +7,13 @@ from support import write
 from support.acceptance import outcomes, roles, suite, warnings
 from support.scripted import code, edit, plan, repair
 
+from sagecode.config import Config
 from sagecode.kinds.catalogue import KINDS
+from sagecode.state.attempt import SmokeCheck, Use
 from sagecode.state.options import Settings
+from sagecode.state.project import Project
+from sagecode.store.store import open_store
+from sagecode.workspace.files import ProjectFiles
 
 GOAL = "An HTTP service whose GET /total gives the total price of the stock"
 FLASK = """\
@@ -51,7 +56,7 @@ def test_a_route_that_crashes_behind_a_reloader_is_repaired(sage, endpoint):
     assert "answers GET /total" in asked
     assert "KeyError: 'cost'" in asked
     assert outcomes(ran) == {"test_total": "passed"}
-    assert "curl http://127.0.0.1:5000/total" in Path("out/README.md").read_text()
+    assert outcomes(ran, "smoke")["listens on port 5000"] == "passed"
 
 
 @pytest.mark.slow
@@ -60,7 +65,6 @@ def test_a_module_that_only_defines_an_app_is_served_with_uvicorn(sage, endpoint
     assert ran.json["assurance"] == "tested", ran.said
     assert "feedback" not in roles(endpoint)
     assert "uvicorn" in Path("out/requirements.txt").read_text()
-    assert "python -m uvicorn main:app --port 8000" in Path("out/README.md").read_text()
     checked = sage("check", "out", "--json")
     assert checked.code == 0, checked.said
     assert outcomes(checked, "smoke")["answers GET /total"] == "passed"
@@ -94,6 +98,24 @@ def test_a_users_app_in_a_package_is_served_though_it_declares_no_server(sage):
     assert outcomes(ran, "smoke")["answers GET /total"] == "failed"
     assert "KeyError: 'cost'" in ran.said
     assert "uvicorn" in warnings(ran)
+
+
+@pytest.mark.parametrize(
+    ("draft", "listens", "start", "port"),
+    [
+        (FLASK, "listens on port 5000", "python main.py", 5000),
+        (PLAIN, "listens on PORT", "PORT=8000 python main.py", 8000),
+        (FASTAPI, "listens on PORT", "python -m uvicorn main:app --port 8000", 8000),
+    ],
+    ids=["its own port", "the offered port", "only an app"],
+)
+def test_its_usage_follows_what_the_smoke_check_saw(draft, listens, start, port):
+    use = Use(checks=[SmokeCheck(name=name, passed=True) for name in (listens, "answers GET /total")])
+    with open_store(Config.load()) as store:
+        files = ProjectFiles(Project(files={"main.py": draft}, entry_point="main.py"), store.blobs)
+        lines = KINDS["service"].usage(files, use)
+    assert lines[0] == start
+    assert lines[-1] == f"curl http://127.0.0.1:{port}/total"
 
 
 def test_landlock_alone_is_an_obstacle_with_a_remedy():

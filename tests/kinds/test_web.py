@@ -54,7 +54,6 @@ def test_a_right_page_is_tested_in_the_browser(sage, endpoint, chromium):
     ran = build(sage, endpoint, PAGE, tester=suite(CLICK))
     assert ran.json["assurance"] == "tested", ran.said
     assert "feedback" not in roles(endpoint)
-    assert "PORT=8000 python main.py" in Path("out/README.md").read_text()
     checked = sage("check", "out", "--json")
     assert checked.json["assurance"] == "tested", checked.said
     assert outcomes(checked, "smoke")["shows /"] == "passed"
