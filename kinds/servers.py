@@ -24,11 +24,9 @@ _INTERFACES = {
 }
 _APP_NAMES = ("app", "application")
 _FACTORIES = ("create_app", "make_app")
-_SERVING_CALLS = ("serve_forever", "run_app", "run_simple", "uvicorn.run", "waitress.serve", "bottle.run")
-_HTTP_LIBRARIES = {
-    *("aiohttp", "bottle", "falcon", "fastapi", "flask", "litestar", "quart", "starlette"),
-    *("uvicorn", "waitress", "werkzeug", "wsgiref"),
-}
+_SERVING_CALLS = ("serve_forever", "web.run_app", "run_simple", "uvicorn.run", "waitress.serve", "bottle.run")
+_SERVERS = {"cheroot", "gevent", "granian", "gunicorn", "hypercorn", "uvicorn", "waitress", "wsgiref"}
+_HTTP_LIBRARIES = {"aiohttp", "bottle", "fastapi", "flask", "litestar", "quart", "starlette", "werkzeug", *_SERVERS}
 _USUAL_NAMES = ("manage.py", "main.py", "app.py", "server.py", "wsgi.py", "asgi.py")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -93,7 +91,7 @@ def _is_a_server(files: ProjectFiles, path: str) -> bool:
     if "http.server" not in imported and _HTTP_LIBRARIES.isdisjoint(name.partition(".")[0] for name in imported):
         return False
     calls = _calls_on_start(files, path)
-    if any(_serves(call, files, path) for call in calls):
+    if _any_serves(calls, files, path):
         return True
     # A script may use its own application through a test client, and end.
     if _has_main_block(files, path) or called_in(files, [path]) & {"test_client", "TestClient", "Thread", "Process"}:
@@ -125,27 +123,28 @@ def _sure_calls(statements: list[ast.stmt], functions: dict[str, Function]) -> I
 def _may_serve(files: ProjectFiles, path: str) -> bool:
     """Whether running it starts a server. What only another module's main block does is not run."""
     if not _has_main_block(files, path):
-        return any(_serves(call, files, path) for call in _calls_on_start(files, path))
-    for one in reachable(files, [path]):
-        for statement in _body(files, one):
-            if one != path and _is_main_block(statement):
-                continue
-            if any(isinstance(node, ast.Call) and _serves(node, files, one) for node in ast.walk(statement)):
-                return True
-    return False
-
-
-def _serves(call: ast.Call, files: ProjectFiles, path: str) -> bool:
-    name = ast.unparse(call.func)
-    for found in imports_in(files.text(path)):
-        if name in found.names:
-            name = f"{found.module}.{name}"
-    if name.endswith(_SERVING_CALLS):
+        return _any_serves(_calls_on_start(files, path), files, path)
+    if any(found.module.partition(".")[0] in _SERVERS for found in imports_in(files.text(path))):
         return True
-    owner, _, method = name.rpartition(".")
-    if method != "run" or not owner:
-        return False
-    return owner in (*_APP_NAMES, "socketio", _app_in(files, path)[1]) or owner.startswith(_FACTORIES)
+    statements = list(_body(files, path))
+    for other in reachable(files, [path])[1:]:
+        statements += [statement for statement in _body(files, other) if not _is_main_block(statement)]
+    calls = [node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Call)]
+    return _any_serves(calls, files, path)
+
+
+def _any_serves(calls: list[ast.Call], files: ProjectFiles, path: str) -> bool:
+    used = reachable(files, [path])
+    imports = [found for one in used for found in imports_in(files.text(one))]
+    full_names = {name: f"{found.module}.{name}" for found in imports for name in found.names}
+    names = {ast.unparse(call.func) for call in calls}
+    if any(full_names.get(name, name).endswith(_SERVING_CALLS) for name in names):
+        return True
+    if called_in(files, used).isdisjoint(_INTERFACES):
+        return False  # what is called `app` is something else
+    owners = [name.removesuffix(".run") for name in names if name.endswith(".run")]
+    apps = {*_APP_NAMES, "socketio", _app_in(files, path)[1]}
+    return any(owner.rpartition(".")[2] in apps or owner.startswith(_FACTORIES) for owner in owners)
 
 
 def _app_in(files: ProjectFiles, path: str) -> tuple[str, str]:

@@ -41,6 +41,13 @@ def _on_event(event: str, _: object) -> None:
         with suppress(Exception):
             if routes := list(_routes()):
                 (REPORTS / "routes.json").write_text(json.dumps(routes))
+        if "django.core.signals" in sys.modules:
+            sys.modules["django.core.signals"].got_request_exception.connect(_on_django_exception)
+
+
+def _on_django_exception(**_: object) -> None:
+    """Without DEBUG, Django logs no traceback. Formatting one has it recorded."""
+    traceback.format_exc()
 
 
 def _watch_tracebacks() -> None:

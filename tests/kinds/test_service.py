@@ -1,18 +1,17 @@
 """Services, started and asked in the sandbox. The drafts are model-written."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import write
 from support.acceptance import outcomes, roles, suite, warnings
 from support.scripted import code, edit, plan, repair
 
-from sagecode.config import Config
 from sagecode.kinds.catalogue import KINDS
 from sagecode.state.attempt import SmokeCheck, Use
 from sagecode.state.options import Settings
 from sagecode.state.project import Project
-from sagecode.store.store import open_store
 from sagecode.workspace.files import ProjectFiles
 
 GOAL = "An HTTP service whose GET /total gives the total price of the stock"
@@ -111,9 +110,9 @@ def test_a_users_app_in_a_package_is_served_though_it_declares_no_server(sage):
 )
 def test_its_usage_follows_what_the_smoke_check_saw(draft, listens, start, port):
     use = Use(checks=[SmokeCheck(name=name, passed=True) for name in (listens, "answers GET /total")])
-    with open_store(Config.load()) as store:
-        files = ProjectFiles(Project(files={"main.py": draft}, entry_point="main.py"), store.blobs)
-        lines = KINDS["service"].usage(files, use)
+    nothing_stored = SimpleNamespace(tree=lambda digest: {})
+    files = ProjectFiles(Project(files={"main.py": draft}, entry_point="main.py"), nothing_stored)
+    lines = KINDS["service"].usage(files, use)
     assert lines[0] == start
     assert lines[-1] == f"curl http://127.0.0.1:{port}/total"
 
