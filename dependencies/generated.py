@@ -9,6 +9,11 @@ from .stated_versions import with_stated_version
 
 
 class GeneratedDependencies(Dependencies):
+    @property
+    def python_path(self) -> list[str]:
+        """A library's tests import it as if it were installed."""
+        return ["src"] if self.files.is_packaged and not self.files.project.entry_point else []
+
     def files_in_use(self, surely: bool = False) -> list[str]:
         """What only the coder's tests import is no requirement of the program, unless they are its command."""
         if runs_tests(self.spec.command):

@@ -1,9 +1,241 @@
-"""The library kind."""
+"""A library has no entry point. It is built, and imported from its wheel with only the dependencies it declares."""
 
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from ..dependencies.base import imported_distributions
+from ..dependencies.manifests import read_declared
+from ..dependencies.packages import is_standard, provider
+from ..source.imports import imports_in, reachable
+from ..state.attempt import Execution, SmokeCheck, Use
+from ..state.errors import UnavailableError
+from ..state.paths import is_test_file, is_test_module
+from ..state.project import Environment
+from ..state.replies import Plan, PlannedFile
+from ..state.requirements import is_requirement, name_of, names_of
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from ..workspace.handover import RECORD_NAME
+from .kind import Kind, Tryout
+from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
+
+_BUILDS = "its wheel builds"
+_IS_WHOLE = "its wheel holds its modules"
+_INSTALLS = "it installs"
+_REQUEST = ".sage-imports.json"
+_ASIDES = {"setup", "noxfile", "versioneer", "docs", "doc", "examples", "example", "demo", "benchmarks", "scripts"}
 
 
 class Library(Kind):
+    brief = (
+        "It is a library with no entry point. Its wheel is built, installed elsewhere and imported, so pyproject.toml "
+        "needs [build-system] with setuptools, and [project] with a name, a literal version and, as dependencies, "
+        "every package that it imports, unpinned. The wheel must hold every subpackage and data file. Importing it "
+        "does no work, and does not read its own installed metadata."
+    )
+    for_tester = "It is a library. Import it by its package's name, which never starts with src."
+    entry_suffix = None
+    delivers_output = False
+
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
-        return None
+        return "" if not entry_point and is_meant_to_build(files) and _sources(files) else None
+
+    def planned(self, plan: Plan) -> Plan:
+        if any(file.path == PYPROJECT for file in plan.files):
+            return plan
+        packaging = PlannedFile(path=PYPROJECT, purpose="its name, version, dependencies and build backend")
+        return plan.model_copy(update={"files": [*plan.files, packaging]})
+
+    def packages(self, files: ProjectFiles) -> list[str]:
+        return read_declared({PYPROJECT: files[PYPROJECT]}).requirements if PYPROJECT in files else []
+
+    def run(self, tryout: Tryout) -> Execution:
+        checked = _Check(tryout).run()
+        if checked.exit_code or not tryout.program.command:
+            return checked
+        ran = tryout.execute()
+        return ran.model_copy(update={"use": checked.use, "notes": checked.notes + ran.notes})
+
+    def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
+        modules = sorted(map(_module_of, _sources(files)), key=lambda module: module.count("."))
+        return ["pip install .", *(f'python -c "import {module}; help({module})"' for module in modules[:1])]
+
+
+@dataclass(frozen=True)
+class _Check:
+    tryout: Tryout
+
+    @property
+    def files(self) -> ProjectFiles:
+        return self.tryout.files
+
+    @property
+    def is_sages(self) -> bool:
+        """Others' libraries have modules for other systems and optional packages, and builds that need more."""
+        return self.tryout.generated or RECORD_NAME in self.files
+
+    def run(self) -> Execution:
+        if not self.is_sages and (obstacle := obstacle_to_building(self.files)):
+            return self._without_a_wheel(obstacle)
+        try:
+            return self._installed(build_wheel(self.tryout))
+        except NoWheel as error:
+            stopped = error.execution
+            is_a_fault = stopped and stopped.exit_code and not stopped.limit and builds_anywhere(self.files)
+            if self.is_sages or is_a_fault:
+                return _failed([], _BUILDS, f"see {PYPROJECT}; {error}", stopped)
+            return self._without_a_wheel(str(error))
+        except UnavailableError as error:
+            if self.is_sages:
+                raise
+            return self._without_a_wheel(str(error))
+
+    def _without_a_wheel(self, reason: str) -> Execution:
+        """Its tests judge it. One that has none must at least import."""
+        execution = Execution(exit_code=0)
+        if not any(map(is_test_module, self.files.python)):
+            modules = list(map(_module_of, _sources(self.files)))
+            execution = self._import(self.files, ["src", "."], modules, self.tryout.environment)
+        return _noting(execution, f"Its wheel was not checked: {reason.rstrip('.')}.")
+
+    def _installed(self, wheel: Wheel) -> Execution:
+        shipped = [path for path in wheel.files if _is_importable(path)]
+        if not shipped and not self.is_sages:
+            return self._without_a_wheel("it holds no module")
+        folder = _folder_of(shipped, self.files)
+        sources = [folder + path for path in shipped if folder + path in self.files]
+        lacking = self._lacking(wheel, folder, sources)
+        if lacking or not shipped:
+            what = ", ".join(lacking[:5]) or "every module"
+            return _failed([_BUILDS], _IS_WHOLE, f"the packaging settings leave out {what}")
+        environment = self._environment(wheel)
+        if environment.error:
+            reason = f"what it declares does not install: {' '.join(environment.error.split())[:400]}"
+            if self.is_sages:
+                return _failed([_BUILDS, _IS_WHOLE], _INSTALLS, f"see {PYPROJECT}; {reason}")
+            return self._without_a_wheel(reason)
+        # The wheel's files stand where their sources did, so that a traceback names the project's own lines.
+        installed = {folder + path: body for path, body in wheel.files.items()}
+        modules = list(map(_dotted, shipped))
+        execution = self._import(installed, [folder], modules, environment, wheel, sources)
+        if execution.exit_code and not self.is_sages and not builds_anywhere(self.files):
+            as_tested = self._import(installed, [folder], modules, self.tryout.environment)
+            if as_tested.exit_code == 0:
+                fault = execution.crash.message.partition("\n")[0] if execution.crash else "it fails"
+                execution = _noting(as_tested, f"It does not import with only what its wheel declares: {fault}.")
+        use = execution.use or Use()
+        checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
+        return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})
+
+    def _lacking(self, wheel: Wheel, folder: str, sources: list[str]) -> list[str]:
+        expected = reachable(self.files, sources, surely=True)
+        if self.is_sages:
+            expected += [path for path in _sources(self.files) if "/" in path]
+        own = [path for path in dict.fromkeys(expected) if _is_importable(path)]
+        return [path for path in own if path.removeprefix(folder) not in wheel.files]
+
+    def _environment(self, wheel: Wheel) -> Environment:
+        """At the versions that its tests get, where its metadata allows them."""
+        tested, environments = self.tryout.environment, self.tryout.executor.environments
+        pythons = str(wheel.metadata.get("Requires-Python", ""))
+        with suppress(InvalidSpecifier):
+            if not SpecifierSet(pythons).contains(tested.python, prereleases=True):
+                return Environment(error=f"requires-python is {pythons}, and this is {tested.python}")
+        bytecode = self.tryout.probe != "all warnings"
+        environment = environments.prepare(wheel.requirements(), tested.pins, bytecode)
+        if environment.error and self.is_sages:
+            return environments.prepare(wheel.requirements(), (), bytecode)
+        return environment
+
+    def _import(
+        self,
+        files: Mapping[str, bytes],
+        folders: list[str],
+        modules: list[str],
+        environment: Environment,
+        wheel: Wheel | None = None,
+        sources: Sequence[str] = (),
+    ) -> Execution:
+        request: dict[str, object] = {
+            "folders": folders,
+            "modules": sorted(modules),
+            "optional": [module for module in modules if "." in module and not self.is_sages],
+            "needed": {},
+            "commands": {},
+        }
+        if wheel and self.is_sages:
+            extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
+            request["optional"] = [
+                _module_of(path) for path in sources if extras & names_of(imported_distributions(self.files, [path]))
+            ]
+            request |= {"needed": _needed(self.files, sources, extras), "commands": wheel.commands}
+        return self.tryout.drive(
+            "sage_library.py",
+            _REQUEST,
+            environment=environment,
+            files={**files, _REQUEST: json.dumps(request).encode()},
+            read_only=(),
+            python_path=(),
+            folders=(),
+        )
+
+
+def _needed(files: ProjectFiles, paths: Iterable[str], extras: set[str]) -> dict[str, str]:
+    """Where each outside module is imported. Importing the library does not reach an import inside a function."""
+    places = {}
+    for path in paths:
+        for found in imports_in(files.text(path)):
+            if found.level or found.optional or is_standard(found.module):
+                continue
+            package = provider(found.module)
+            if not (is_requirement(package) and name_of(package) in extras):
+                places[found.module.partition(".")[0]] = f"{path}:{found.line}"
+    return places
+
+
+def _sources(files: ProjectFiles) -> list[str]:
+    """The modules that look like the library's own."""
+    paths = list(filter(_is_importable, files.python))
+    if in_src := [path for path in paths if path.startswith("src/")]:
+        return in_src
+    paths = [path for path in paths if _module_of(path).partition(".")[0] not in _ASIDES]
+    return [path for path in paths if f"{path.partition('/')[0]}/__init__.py" in files] or paths
+
+
+def _is_importable(path: str) -> bool:
+    file = PurePosixPath(path)
+    is_named_well = all(part.isidentifier() for part in (*file.parts[:-1], file.stem))
+    return file.suffix == ".py" and is_named_well and file.stem != "__main__" and not is_test_file(path)
+
+
+def _module_of(path: str) -> str:
+    return _dotted(path.removeprefix("src/"))
+
+
+def _dotted(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _folder_of(shipped: list[str], files: ProjectFiles) -> str:
+    """Where the wheel's modules came from, such as "src/"."""
+    for path in shipped:
+        if origins := [source for source in files.python if f"/{source}".endswith(f"/{path}")]:
+            return min(origins, key=len).removesuffix(path)
+    return ""
+
+
+def _passed(names: list[str]) -> list[SmokeCheck]:
+    return [SmokeCheck(name=name, passed=True) for name in names]
+
+
+def _failed(passed: list[str], name: str, detail: str, execution: Execution | None = None) -> Execution:
+    use = Use(checks=[*_passed(passed), SmokeCheck(name=name, passed=False, detail=detail)])
+    return (execution or Execution(exit_code=1)).model_copy(update={"exit_code": 1, "use": use})
+
+
+def _noting(execution: Execution, note: str) -> Execution:
+    return execution.model_copy(update={"notes": [note, *execution.notes]})

@@ -1,0 +1,79 @@
+"""Imports a library's modules from outside its folder. Its argument names a JSON file that says which."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from . import sage_smoke as smoke
+else:
+    import sage_smoke as smoke
+
+_IMPORTS = "its modules import"
+
+
+def _undeclared(module: str) -> str:
+    return f"{module} is not installed with it; declare its package under dependencies in pyproject.toml"
+
+
+def _crash(name: str, detail: str, error: BaseException) -> NoReturn:
+    sys.excepthook(type(error), error, error.__traceback__)
+    smoke.fail(name, detail)
+
+
+def _import_all(modules: list[str], optional: list[str]) -> None:
+    own = {module.partition(".")[0] for module in modules}
+    skipped = []
+    for module in modules:
+        try:
+            import_module(module)
+        except (Exception, SystemExit) as error:
+            missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
+            if module in optional:
+                skipped.append(f"{module} ({type(error).__name__}: {' '.join(str(error).split())[:100]})")
+            elif missing and missing.partition(".")[0] not in own:
+                _crash(_IMPORTS, f"import {module}: {_undeclared(missing)}", error)
+            else:
+                _crash(_IMPORTS, f"import {module}", error)
+        else:
+            smoke.transcribe(f">>> import {module}")
+    if len(skipped) == len(modules):
+        smoke.fail(_IMPORTS, f"none does: {', '.join(skipped[:3])}")
+    if skipped:
+        smoke.warn(f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.")
+
+
+def _load_command(name: str, target: str) -> None:
+    module, _, attributes = target.partition("[")[0].partition(":")
+    try:
+        found = import_module(module.strip())
+        for attribute in attributes.strip().split("."):
+            found = getattr(found, attribute)
+    except Exception as error:
+        _crash(f"the command {name} loads", f"pyproject.toml points it at {target}", error)
+
+
+def main() -> None:
+    request = json.loads(Path(sys.argv[1]).read_bytes())
+    sys.argv = sys.argv[:1]
+    del sys.path[0]
+    sys.path += [str(Path(folder).resolve()) for folder in request["folders"]]
+    os.chdir(tempfile.mkdtemp())
+    _import_all(request["modules"], request["optional"])
+    for module, place in request["needed"].items():
+        if module not in sys.modules and find_spec(module) is None:
+            smoke.fail(_IMPORTS, f"{place}: {_undeclared(module)}")
+    smoke.passed(_IMPORTS)
+    for name, target in request["commands"].items():
+        _load_command(name, target)
+
+
+if __name__ == "__main__":
+    main()
