@@ -132,11 +132,11 @@ class _Check:
         return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})
 
     def _lacking(self, wheel: Wheel, folder: str, sources: list[str]) -> list[str]:
-        expected = reachable(self.files, sources, surely=True)
+        expected = list(filter(_is_importable, reachable(self.files, sources, surely=True)))
         if self.is_sages:
-            expected += [path for path in _sources(self.files) if "/" in path]
-        own = [path for path in dict.fromkeys(expected) if _is_importable(path)]
-        return [path for path in own if path.removeprefix(folder) not in wheel.files]
+            modules = [path for path in _sources(self.files) if "/" in path]
+            expected += [*modules, *_data_beside(modules, self.files)]
+        return [path for path in dict.fromkeys(expected) if path.removeprefix(folder) not in wheel.files]
 
     def _environment(self, wheel: Wheel) -> Environment:
         """At the versions that its tests get, where its metadata allows them."""
@@ -169,9 +169,8 @@ class _Check:
         }
         if wheel and self.is_sages:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
-            request["optional"] = [
-                _module_of(path) for path in sources if extras & names_of(imported_distributions(self.files, [path]))
-            ]
+            for_extras = [path for path in sources if extras & names_of(imported_distributions(self.files, [path]))]
+            request["optional"] = [module for module in map(_module_of, for_extras) if "." in module]
             request |= {"needed": _needed(self.files, sources, extras), "commands": wheel.commands}
         return self.tryout.drive(
             "sage_library.py",
@@ -204,6 +203,14 @@ def _sources(files: ProjectFiles) -> list[str]:
         return in_src
     paths = [path for path in paths if _module_of(path).partition(".")[0] not in _ASIDES]
     return [path for path in paths if f"{path.partition('/')[0]}/__init__.py" in files] or paths
+
+
+def _data_beside(modules: list[str], files: ProjectFiles) -> list[str]:
+    """The files inside its packages whose names its code mentions."""
+    packages = tuple(path.removesuffix("__init__.py") for path in modules if path.endswith("/__init__.py"))
+    code = "\n".join(map(files.text, modules))
+    data = (path for path in files if path.startswith(packages) and not path.endswith(".py"))
+    return [path for path in data if PurePosixPath(path).name in code and not is_test_file(path)]
 
 
 def _is_importable(path: str) -> bool:

@@ -26,9 +26,9 @@ ONE_PACKAGE = '\n[tool.setuptools]\npackages = ["fines"]\npackage-dir = {"" = "s
 USERS = SOURCES | {"pyproject.toml": PYPROJECT, "tests/test_fine.py": TEST}
 
 
-def build(sage, endpoint, pyproject, *flags, **answers):
-    files = SOURCES | {"pyproject.toml": pyproject} if pyproject else SOURCES
-    planned = plan(*SOURCES, entry_point="") | {"kind": "library"}
+def build(sage, endpoint, pyproject, *flags, sources=SOURCES, **answers):
+    files = sources | {"pyproject.toml": pyproject} if pyproject else sources
+    planned = plan(*sources, entry_point="") | {"kind": "library"}
     endpoint.script(planner=planned, coder=code(files), tester=suite(TEST), **answers)
     return sage("run", "A library whose fine(days) is 2 a day, and at most 10", "-o", "out", "--json", *flags)
 
@@ -60,6 +60,13 @@ def test_a_slip_in_the_packaging_is_found_and_repaired(sage, endpoint, pyproject
     prompt = endpoint.asked("feedback")[0].prompt
     assert told in prompt
     assert "[build-system]\nrequires" in prompt
+
+
+def test_a_data_file_that_the_wheel_lacks_is_a_failure(sage, endpoint):
+    rates = "import pkgutil\n\ndef rates():\n    return pkgutil.get_data('fines', 'rates.json')\n"
+    sources = SOURCES | {"src/fines/rates.py": rates, "src/fines/rates.json": "[2]"}
+    ran = build(sage, endpoint, PYPROJECT, "--max-iterations", "1", sources=sources)
+    assert "leave out src/fines/rates.json" in ran.json["unmet"][0]
 
 
 def test_a_library_without_a_pyproject_fails_and_says_so(sage, endpoint):
