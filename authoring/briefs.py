@@ -10,7 +10,7 @@ from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Failure
-from ..state.paths import file_of
+from ..state.paths import PYTHON_SUFFIXES, file_of
 from ..state.replies import Edit, Plan, PlannedFile
 from ..state.requirements import is_requirement, names_of
 from ..state.spec import Spec
@@ -121,7 +121,7 @@ def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure
         lines.append(f"Replace:\n{edit.find}\nwith:\n{edit.replace}")
     elif edit.replace:
         lines.append(f"Suggested code:\n{edit.replace}")
-    related = [path for path in files.project.files if path.endswith(".py")]
+    related = [path for path in files.project.files if path.endswith(PYTHON_SUFFIXES)]
     if spec.plan and spec.changes_behaviour:
         related += [file.path for file in spec.plan.files if file.path in files]
     others = [path for path in dict.fromkeys(related) if path != edit.path]

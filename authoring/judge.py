@@ -14,7 +14,7 @@ from ..llm.request import ModelRequest
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.history import History
-from ..state.paths import file_of
+from ..state.paths import PYTHON_SUFFIXES, file_of
 from ..state.replies import Opinion
 from ..state.spec import Spec
 from ..state.suite import Ruling
@@ -116,7 +116,7 @@ def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History) -> 
     yield Section("The project before the repair:")
     yield from source_sections(before, failure.frames, failure.summary, wide=False)
     code = "\n".join(before.text(path) for path in files.changed_from(before) if path in before)
-    named = (path for path in before if not path.endswith(".py") and PurePosixPath(path).name in code)
+    named = (path for path in before if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
     yield from _small_files(named, before)
     yield Section(f"The repair:\n{shorten(diff(before, files), 8000)}")
     yield Section("\n".join(["The suspicion, worded for the repair's author:", *(sign.text for sign in attempt.signs)]))

@@ -41,7 +41,7 @@ class ExistingDependencies(Dependencies):
 
     def files_in_use(self, surely: bool = False) -> list[str]:
         files = self.files
-        roots = [files.project.entry_point]
+        roots = [files.project.entry_point, *files.notebooks]
         for word in shlex.split(self.spec.command):
             module = word.replace(".", "/")
             roots += [word.partition("::")[0], f"{module}.py", f"{module}/__main__.py", f"{module}/__init__.py"]

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from ..source.syntax import parse
 from ..state.attempt import Attempt
 from ..state.history import History
-from ..state.paths import is_test_file
+from ..state.paths import PYTHON_SUFFIXES, is_test_file
 from ..state.spec import Spec
 from ..state.text import decode, shorten
 from ..workspace.files import Bodies
@@ -114,7 +114,7 @@ def _code(attempt: Attempt) -> str:
     """Equal for drafts that differ only in layout, comments and docstrings."""
     parts = []
     for path, text in sorted(attempt.project.files.items()):
-        tree = parse(text) if path.endswith(".py") and not is_test_file(path) else None
+        tree = parse(text) if path.endswith(PYTHON_SUFFIXES) and not is_test_file(path) else None
         if tree is not None:
             parts.append(ast.dump(_WithoutDocstrings().visit(deepcopy(tree))))
     return "\n".join(parts)

@@ -53,6 +53,12 @@ def with_command(files: ProjectFiles, options: Options) -> Opening:
 
 
 def _kind_of(files: ProjectFiles, script: str, options: Options) -> tuple[KindName, str]:
+    # Python cannot run a notebook, so no option makes a script of one.
+    notebook = KINDS["notebook"].detect(files, script)
+    if options.kind == "notebook":
+        return "notebook", notebook or next(filter(files.is_notebook, files), "")
+    if notebook and (notebook == script or not options.kind):
+        return "notebook", notebook
     if options.kind:
         found = KINDS[options.kind].detect(files, script)
         return options.kind, script if found is None else found

@@ -22,6 +22,7 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         command=command,
         executable=files.executable,
         read_only=[path for path in spec.protected if path in files],
+        views={path: files.text(path) for path in files.notebooks},
         folders=spec.empty_folders,
         python_path=dependencies_of(files, spec).python_path,
         # A file that never loaded is part of a change's baseline, and must not stop the other tests.

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..state.paths import PYTHON_SUFFIXES
 from ..state.text import with_lf
 from .structured import without_thoughts
 
@@ -72,7 +73,7 @@ def _closing_line(lines: list[str], fence: str, path: str) -> int | None:
     """Models nest fences of the same length, so the first one that could close a block often does not."""
     matches = ((number, _FENCE.match(line)) for number, line in enumerate(lines))
     fences = [(number, bool(match[3])) for number, match in matches if match and match[2].startswith(fence)]
-    if path.endswith(".py") or not path:
+    if path.endswith(PYTHON_SUFFIXES) or not path:
         bare = [number for number, has_info in fences if not has_info]
         return next((number for number in bare if not _ends_inside_string(lines[:number])), None)
     nested = False
@@ -121,7 +122,7 @@ def _path_of(heading: str, info: str, first_line: str, wanted: Sequence[str]) ->
 
 def _bare_source(text: str, wanted: Sequence[str]) -> dict[str, str]:
     """A reply that is nothing but the one Python file asked for."""
-    if len(wanted) != 1 or not wanted[0].endswith(".py"):
+    if len(wanted) != 1 or not wanted[0].endswith(PYTHON_SUFFIXES):
         return {}
     source = text.strip().removeprefix(wanted[0]).strip()
     is_code = "(" in source and not source.startswith(("{", "[")) and not _syntax_error(source)

@@ -5,6 +5,7 @@ from enum import IntEnum
 from importlib.resources import files
 
 from ..state.call import Message
+from ..state.paths import PYTHON_SUFFIXES
 from ..state.text import shorten, storable
 
 _SMALLEST_USEFUL_SECTION = 300
@@ -61,4 +62,4 @@ def fenced(path: str, text: str) -> str:
     fence = "```"
     while fence in text:
         fence += "`"
-    return f"{path}\n{fence}{'python' if path.endswith('.py') else ''}\n{text.rstrip()}\n{fence}"
+    return f"{path}\n{fence}{'python' if path.endswith(PYTHON_SUFFIXES) else ''}\n{text.rstrip()}\n{fence}"

@@ -15,6 +15,7 @@ from ..source.source import Source
 from ..state.attempt import Attempt
 from ..state.history import History
 from ..state.lesson import Lesson, Rewrite
+from ..state.paths import PYTHON_SUFFIXES
 from ..state.requirements import names_of
 from ..workspace.files import Bodies, ProjectFiles
 from .lesson_reuse import complaint_of
@@ -62,7 +63,7 @@ def _taught(
         library = failed.observations.owner.partition(".")[0]
     versions = {providers[library]: failed.environment.versions[providers[library]]} if library in providers else {}
     lesson = Lesson(exception=exception, library=library, versions=versions or {"python": failed.environment.python})
-    if not any(path.endswith(".py") for path in after.changed_from(before)):
+    if not any(path.endswith(PYTHON_SUFFIXES) for path in after.changed_from(before)):
         yield from _about_requirements(lesson, message, failed, mended, providers)
     elif library and place and place.path in before and place.path in after:
         old, new = Source(before.text(place.path)), Source(after.text(place.path))

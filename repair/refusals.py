@@ -5,6 +5,7 @@ import ast
 from ..source.syntax import parse
 from ..state.attempt import Repair
 from ..state.history import History
+from ..state.paths import PYTHON_SUFFIXES
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
@@ -36,7 +37,7 @@ def _lost_data(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> str |
     """A data file of the user's that would not survive, unless their request or hint names it."""
     asked = " ".join([spec.goal, *spec.hints])
     for path in files.changed_from(original):
-        if path not in original or path.endswith(".py") or path.rpartition("/")[2] in asked:
+        if path not in original or path.endswith(PYTHON_SUFFIXES) or path.rpartition("/")[2] in asked:
             continue
         if path in files and path.lower().endswith(_RECORDS):
             return path
@@ -59,5 +60,5 @@ def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> b
 
 
 def _same_code(old: str, new: str, path: str) -> bool:
-    trees = [parse(text) if path.endswith(".py") else None for text in (old, new)]
+    trees = [parse(text) if path.endswith(PYTHON_SUFFIXES) else None for text in (old, new)]
     return ast.dump(trees[0]) == ast.dump(trees[1]) if trees[0] and trees[1] else old.split() == new.split()

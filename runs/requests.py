@@ -18,6 +18,7 @@ from ..llm.models import check_endpoint
 from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
+from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
 from ..state.run import RunState, clean_goal
 from ..state.spec import Task
@@ -26,6 +27,7 @@ from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.files import ProjectFiles
 from ..workspace.folders import Selection, select_inputs
+from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
 
@@ -131,7 +133,7 @@ def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[s
     inputs = given.store(blobs.put_all, keys)
     _check_inputs(given, inputs, state.options)
     tree = own.store(blobs.put_all, keys) | inputs
-    if request.source and not any(path.endswith(".py") for path in tree) and request.source.is_dir():
+    if request.source and not any(path.endswith(PYTHON_SUFFIXES) for path in tree) and request.source.is_dir():
         raise InputError(f"{request.source} holds no Python files.")
     script = request.source.name if request.source and request.source.is_file() else ""
     if script and script not in tree:
@@ -165,7 +167,9 @@ def _select_source(source: Path | None) -> Selection:
         return selection
     if not source.is_file():
         raise InputError(f"{source} does not exist.")
-    if source.suffix not in (".py", ".pyw", ""):
+    if source.suffix == ".ipynb" and notebook_view(source.read_bytes()) is None:
+        raise InputError(f"{source} is not a Python notebook of format 4; open and save it in Jupyter.")
+    if source.suffix not in (".py", ".pyw", ".ipynb", ""):
         raise InputError(f"{source} is neither a folder nor a Python script.")
     return select_script(source)
 

@@ -54,6 +54,8 @@ class Executor:
             workdir, reports = Workdir(folder / "project", program), folder / "scratch"
             workdir.lay_out()
             reports.mkdir()
+            for name, body in program.handed.items():
+                (reports / name).write_bytes(body)
             lend_font_lists(venv, reports)
             invocation = self._invocation(workdir, reports, venv, probe, coverage)
             outcome = run_isolated(invocation, self.environments.isolation)

@@ -38,6 +38,7 @@ def coverage_environment(environments: Environments) -> Path | None:
 def unexecuted(program: Program, report: str, venv: Path, environments: Environments) -> dict[str, list[int]] | None:
     """The project's own Python finds the statements, in the files as they were before the program ran."""
     sources = {name: program.files[name] for name in program.measure if name in program.files}
+    sources |= {name: view.encode() for name, view in program.views.items() if name in sources}
     executed = _executed(report)
     if executed is None:
         return None

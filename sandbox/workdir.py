@@ -30,6 +30,10 @@ class Program:
     """Those that hold no file."""
     measure: Collection[str] = ()
     """Python files whose unexecuted lines are wanted."""
+    views: Mapping[str, str] = field(default_factory=dict)
+    """The Python that a notebook's line numbers refer to."""
+    handed: Mapping[str, bytes] = field(default_factory=dict)
+    """Files for the driver, which finds them among its reports."""
     seconds: float | None = None
     """Replaces the time limit of the settings."""
     seconds_per_test: float | None = None

@@ -8,6 +8,9 @@ from pydantic import AfterValidator
 
 _PLAIN_PART = re.compile(r"[\w.][\w .+@-]{0,119}")
 
+PYTHON_SUFFIXES = (".py", ".ipynb")
+"""Files whose text is Python. A notebook's text is its view."""
+
 
 def inside_project(path: str) -> str:
     if "\0" in path or any(part in ("", ".", "..") for part in path.split("/")):

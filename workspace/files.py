@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ..state.project import Project, Tree
 from ..state.text import decode, encode_like, encoding_of, is_binary, split_lines
+from .notebooks import as_view, notebook_from, notebook_view
 
 
 class Bodies(Protocol):
@@ -31,6 +32,8 @@ class ProjectFiles(Mapping[str, bytes]):
         original = self.bodies.get(self.stored[path].digest) if path in self.stored else None
         if path in self.project.files:
             text = self.project.files[path]
+            if self.is_notebook(path):
+                return notebook_from(text, original)
             return text.encode() if original is None else encode_like(original, text, path)
         if original is None:
             raise KeyError(path)
@@ -46,7 +49,17 @@ class ProjectFiles(Mapping[str, bytes]):
         return len(self.stored.keys() | self.project.files.keys())
 
     def text(self, path: str) -> str:
-        return self.project.files[path] if path in self.project.files else decode(self[path], path)
+        """A notebook's is its view, which is plain Python."""
+        if path in self.project.files:
+            return self.project.files[path]
+        view = notebook_view(self[path]) if path.endswith(".ipynb") else None
+        return decode(self[path], path) if view is None else view
+
+    def is_notebook(self, path: str) -> bool:
+        """A user's file that does not read as a Python notebook is plain text."""
+        if not path.endswith(".ipynb"):
+            return False
+        return path not in self.stored or notebook_view(self.bodies.get(self.stored[path].digest)) is not None
 
     def line(self, path: str, number: int) -> str:
         lines = self.text(path).split("\n") if path in self else []
@@ -54,7 +67,17 @@ class ProjectFiles(Mapping[str, bytes]):
 
     @cached_property
     def python(self) -> list[str]:
-        return [path for path in self if path.endswith(".py") or path == self.project.entry_point]
+        others = {self.project.entry_point, *self.notebooks}
+        return [path for path in self if path.endswith(".py") or path in others]
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        """They are part of the program only if it starts with one. Beside a script, nothing would run an edit."""
+        entry_point = self.project.entry_point
+        if not entry_point.endswith(".ipynb"):
+            return []
+        written = (self._outputs or {}).keys() - {entry_point}
+        return [path for path in self if self.is_notebook(path) and path not in written]
 
     @property
     def executable(self) -> set[str]:
@@ -74,6 +97,7 @@ class ProjectFiles(Mapping[str, bytes]):
     def with_text(self, texts: Mapping[str, str]) -> "ProjectFiles":
         """A user's file that is back to its original text leaves the overlay, and so counts as unchanged."""
         original = self.without_edits()
+        texts = {path: as_view(text) if self.is_notebook(path) else text for path, text in texts.items()}
         overlay = {**self.project.files, **texts}
         for path, text in texts.items():
             if path in original and original.text(path) == text:

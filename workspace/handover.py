@@ -55,7 +55,8 @@ def read_record(body: bytes | None) -> Record:
 
 
 def run_line(entry_point: str, command: str) -> str:
-    return command or shlex.join(["python", entry_point])
+    runner = ["jupyter", "execute", "--inplace"] if entry_point.endswith(".ipynb") else ["python"]
+    return command or shlex.join([*runner, entry_point])
 
 
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..state.text import decode
 from .folders import Selection, is_environment, is_plain_member
+from .notebooks import notebook_view
 
 _IMPORTED = re.compile(r"^\s*(?:from\s+\.*(\w+)|import\s+(\w+(?:[\w. ]*,\s*\w+)*))", re.MULTILINE)
 _QUOTED = re.compile(r"""["']([\w][^"'\n*?\0]{0,200})["'*]""")
@@ -18,7 +19,8 @@ def select_script(script: Path) -> Selection:
     waiting, read = [script], set()
     while waiting:
         read.add(source := waiting.pop())
-        text = decode(source.read_bytes(), source.name)
+        data = source.read_bytes()
+        text = notebook_view(data) or decode(data, source.name)
         names = {"requirements.txt", "pyproject.toml", *_QUOTED.findall(text)}
         for imported in _IMPORTED.findall(text):
             for module in re.findall(r"\w+", " ".join(imported)):

@@ -10,6 +10,7 @@ from functools import cache
 
 from ...source.syntax import parse
 from ...state.attempt import Frame
+from ...state.paths import PYTHON_SUFFIXES
 from ...state.text import split_lines
 from .steps import INPUTS, Step, steps_in
 
@@ -45,7 +46,7 @@ class Comparison:
         self.new: list[Step] = []
         self.became: dict[Step, Step] = {}
         for path in sorted({*change.before, *change.after}):
-            if path.endswith(".py"):
+            if path.endswith(PYTHON_SUFFIXES):
                 self._align(path)
         kept = set(self.became.values())
         self.added = [step for step in self.new if step not in kept]

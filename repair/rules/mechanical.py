@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from ...source.rewriting import appending
 from ...source.source import Source, Splice, binding, dotted
+from ...state.paths import PYTHON_SUFFIXES
 from ...state.replies import Edit, FeedbackResult
 from ...state.text import encoding_of, source_encoding
 from .case import Case, Proposal
@@ -119,7 +120,11 @@ def wrong_encoding(case: Case) -> Iterator[Proposal]:
     """A guess, because one legacy code page reads as another without any error."""
     if case.crash.exception != "UnicodeDecodeError":
         return
-    named = (path for path in case.files if PurePosixPath(path).name in case.source.text and not path.endswith(".py"))
+    named = (
+        path
+        for path in case.files
+        if PurePosixPath(path).name in case.source.text and not path.endswith(PYTHON_SUFFIXES)
+    )
     codecs = {encoding_of(case.files[path]) for path in named} - {"utf-8"}
     if len(codecs) != 1:
         return

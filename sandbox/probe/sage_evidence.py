@@ -6,13 +6,13 @@ import ast
 import difflib
 import importlib
 import inspect
+import linecache
 import os
 import pkgutil
 import re
 import reprlib
 import signal
 import sys
-import tokenize
 import traceback
 from contextlib import suppress
 from functools import reduce
@@ -127,7 +127,8 @@ def _near_values(error: BaseException, project: str, seen: dict[str, Any]) -> No
 
 def _is_own(frame: FrameType, project: str) -> bool:
     name = frame.f_code.co_filename
-    return name.endswith(".py") and os.path.realpath(name).startswith(project + "/") and os.access(name, os.F_OK)
+    is_source = name.endswith((".py", ".ipynb"))
+    return is_source and os.path.realpath(name).startswith(project + "/") and os.access(name, os.F_OK)
 
 
 def _failing_statement(error: BaseException, project: str, seen: dict[str, Any]) -> None:
@@ -142,8 +143,8 @@ def _failing_statement(error: BaseException, project: str, seen: dict[str, Any])
 
 
 def _parts_at(frame: FrameType, line: int) -> list[ast.AST]:
-    with tokenize.open(frame.f_code.co_filename) as source:
-        nodes = [node for node in ast.walk(ast.parse(source.read())) if _covers(node, line)]
+    source = "".join(linecache.getlines(frame.f_code.co_filename))
+    nodes = [node for node in ast.walk(ast.parse(source)) if _covers(node, line)]
     return list(dict.fromkeys(part for node in nodes for part in ast.walk(node)))
 
 

@@ -35,14 +35,14 @@ def install() -> None:
 
     def on_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         sys.__excepthook__(kind, error, trace)
-        _record_crash(error)
+        record_crash(error)
 
     sys.excepthook = on_crash
 
 
 def pytest_exception_interact(call: Any) -> None:
     error = call.excinfo.value
-    _record_crash(error.__cause__ if type(error).__name__ == "CollectError" and error.__cause__ else error)
+    record_crash(error.__cause__ if type(error).__name__ == "CollectError" and error.__cause__ else error)
 
 
 def pytest_load_initial_conftests() -> Any:
@@ -50,14 +50,14 @@ def pytest_load_initial_conftests() -> Any:
     outcome = yield
     if outcome.excinfo:
         error = outcome.excinfo[1]
-        _record_crash(error.__cause__ or error.__context__ or error)
+        record_crash(error.__cause__ or error.__context__ or error)
 
 
 # What pytest.hookimpl would set; this module also loads where there is no pytest.
 vars(pytest_load_initial_conftests)["pytest_impl"] = {"hookwrapper": True}
 
 
-def _record_crash(error: BaseException) -> None:
+def record_crash(error: BaseException) -> None:
     """Only the first crash is recorded, as only the first failing test is analysed."""
     with suppress(BaseException), os.fdopen(_open_report("crash.json", os.O_EXCL), "w") as report:
         warnings.simplefilter("ignore")
