@@ -7,6 +7,7 @@ from importlib import resources
 from string import Template
 
 from ..sandbox.warming import site_packages
+from ..source.imports import reachable
 from ..source.syntax import parse
 from ..state.attempt import Execution, Use
 from ..state.errors import UnavailableError
@@ -46,7 +47,12 @@ class Notebook(Kind):
         modules = [path for path in files.python if not is_test_file(path)]
         if modules and (files.is_packaged or any(map(is_test_module, files.python))):
             return None
-        return notebooks[0] if all(_only_defines(files.text(path)) for path in modules) else None
+        imported = reachable(files, notebooks)
+        for path in modules:
+            is_helper = path in imported and "__main__" not in files.text(path)
+            if not (is_helper or _only_defines(files.text(path))):
+                return None
+        return notebooks[0]
 
     def run(self, tryout: Tryout) -> Execution:
         files, program, environments = tryout.files, tryout.program, tryout.executor.environments

@@ -60,5 +60,5 @@ def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> b
 
 
 def _same_code(old: str, new: str, path: str) -> bool:
-    trees = [parse(text) if path.endswith(PYTHON_SUFFIXES) else None for text in (old, new)]
+    trees = [parse(text) if path.endswith(".py") else None for text in (old, new)]
     return ast.dump(trees[0]) == ast.dump(trees[1]) if trees[0] and trees[1] else old.split() == new.split()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import linecache
+import subprocess
 import sys
 import traceback
 import warnings
@@ -76,7 +77,6 @@ def _report(result: Any) -> None:
 
 def _skip_installs(shell: Any) -> None:
     """The environment is read-only, and is built from the project's requirements and imports."""
-    system = shell.system
 
     def skip(line: str) -> None:
         smoke.warn(f"A cell's installer was not run ({line.strip()[:100]}); list its packages in requirements.txt.")
@@ -85,8 +85,12 @@ def _skip_installs(shell: Any) -> None:
         words = command.split()
         if "install" in words and any(word in _INSTALLERS for word in words):
             skip(command)
-        else:
-            system(command)
+            return
+        # IPython's own way needs a terminal, which not every sandbox has.
+        expanded = shell.var_expand(command, depth=1)
+        done = subprocess.run(expanded, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+        sys.stdout.write(done.stdout.decode("utf-8", "replace"))
+        shell.user_ns["_exit_code"] = done.returncode
 
     shell.system = run_unless_installing
     for name in _INSTALLERS:

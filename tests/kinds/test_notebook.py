@@ -128,3 +128,14 @@ def test_rules_migrate_a_folder_that_holds_only_a_notebook(sage):
     assert ran.code == 0, ran.out + ran.err
     assert [path.name for path in project.iterdir()] == ["old.ipynb"]
     assert (project / "old.ipynb").read_bytes() == original.replace(b"collections", b"collections.abc")
+
+
+@pytest.mark.slow
+def test_every_notebook_runs_and_a_helper_is_not_taken_for_the_program(sage):
+    project = folder_with(
+        helper_py=b"print('loaded')\n", a_ipynb=saved("import helper"), b_ipynb=saved("x = 0", "%%capture\n1 / x")
+    )
+    ran = sage("check", project)
+    assert ran.code == 1
+    assert "cell 3 of b.ipynb" in ran.out
+    assert "b.ipynb:9: 1 / x" in ran.out
