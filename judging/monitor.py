@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
+from ..kinds.catalogue import KINDS
 from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
@@ -56,7 +57,7 @@ class Monitor:
         return program_for(as_its_command_runs(files, self.spec), self.spec)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
-        program = self.program(files)
+        program = KINDS[self.spec.kind].for_tests(self.program(files), self.executor)
         return self.executor.execute(
             replace(program, command=PYTEST) if self.spec.adds_tests else program, environment
         ).tests

@@ -25,8 +25,10 @@ class Entry:
 
 def entry_for(state: RunState) -> Entry:
     """What the node `state.node` did."""
-    if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node in ("planner", "coder"):
+    if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node == "planner":
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
+    if state.stop_reason and state.node in ("coder", "tester"):
+        return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad", state.unmet)
     if not state.node:
         return Entry(shorten(" ".join(state.goal.split()), 200) or state.task)
     return _ENTRIES[state.node](state)
@@ -192,6 +194,8 @@ def _analyser(state: RunState) -> Entry:
 
 
 def _feedback(state: RunState) -> Entry:
+    if state.stop_reason == "verified":
+        return Entry("the security risks stay, and will be reported", "setback")
     if state.stop_reason:
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
     if state.refused:

@@ -109,7 +109,7 @@ def graded_status(result: Result) -> tuple[str, Tone]:
 
 
 def use_of(attempt: Attempt | None) -> Use | None:
-    return attempt.execution.use if attempt and attempt.execution else None
+    return attempt.use if attempt else None
 
 
 def smoke_claims(attempt: Attempt) -> list[str]:
