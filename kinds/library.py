@@ -78,6 +78,10 @@ class _Check:
         """Others' libraries have modules for other systems and optional packages, and builds that need more."""
         return self.tryout.generated or RECORD_NAME in self.files
 
+    @property
+    def has_tests(self) -> bool:
+        return any(map(is_test_module, self.files.python))
+
     def run(self) -> Execution:
         if not self.is_sages and (obstacle := obstacle_to_building(self.files)):
             return self._without_a_wheel(obstacle)
@@ -97,7 +101,7 @@ class _Check:
     def _without_a_wheel(self, reason: str) -> Execution:
         """Its tests judge it. One that has none must at least import."""
         execution = Execution(exit_code=0)
-        if not any(map(is_test_module, self.files.python)):
+        if not self.has_tests:
             modules = list(map(_module_of, _sources(self.files)))
             execution = self._import(self.files, ["src", "."], modules, self.tryout.environment)
         return _noting(execution, f"Its wheel was not checked: {reason.rstrip('.')}.")
@@ -122,11 +126,15 @@ class _Check:
         installed = {folder + path: body for path, body in wheel.files.items()}
         modules = list(map(_dotted, shipped))
         execution = self._import(installed, [folder], modules, environment, wheel, sources)
-        if execution.exit_code and not self.is_sages and not builds_anywhere(self.files):
-            as_tested = self._import(installed, [folder], modules, self.tryout.environment)
-            if as_tested.exit_code == 0:
-                fault = execution.crash.message.partition("\n")[0] if execution.crash else "it fails"
-                execution = _noting(as_tested, f"It does not import with only what its wheel declares: {fault}.")
+        if execution.exit_code and not self.is_sages:
+            as_tested = self._import({**self.files, **installed}, [folder], modules, self.tryout.environment)
+            if as_tested.exit_code and self.has_tests:  # they show the same fault, or set up what it needs
+                return self._without_a_wheel(f"it does not import by itself ({_fault_in(as_tested)})")
+            if as_tested.exit_code:
+                execution = as_tested
+            elif not builds_anywhere(self.files):
+                note = f"Installed from its wheel, it does not import ({_fault_in(execution)})."
+                return _noting(as_tested, note)
         use = execution.use or Use()
         checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
         return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})
@@ -242,6 +250,11 @@ def _passed(names: list[str]) -> list[SmokeCheck]:
 def _failed(passed: list[str], name: str, detail: str, execution: Execution | None = None) -> Execution:
     use = Use(checks=[*_passed(passed), SmokeCheck(name=name, passed=False, detail=detail)])
     return (execution or Execution(exit_code=1)).model_copy(update={"exit_code": 1, "use": use})
+
+
+def _fault_in(execution: Execution) -> str:
+    said = execution.crash.in_full if execution.crash else execution.limit
+    return said.partition("\n")[0][:200] or f"exit code {execution.exit_code}"
 
 
 def _noting(execution: Execution, note: str) -> Execution:

@@ -81,6 +81,12 @@ def test_a_users_library_fails_when_its_wheel_is_broken_though_its_tests_pass(sa
     assert smoke(ran)["its wheel holds its modules"] == "failed"
 
 
+def test_a_users_library_fails_on_an_import_that_only_its_tests_install(sage):
+    files = {"src/fines/__init__.py": "import iniconfig\nfrom .rules.daily import fine\n"}
+    ran = sage("check", write("p", USERS | files), "--json")
+    assert "iniconfig is not installed with it" in ran.json["unmet"][0]
+
+
 def test_a_users_library_that_cannot_be_built_here_is_left_to_its_tests(sage):
     setup = "import subprocess\nsubprocess.check_output(['git', 'describe'])\n"
     ran = sage("check", write("p", USERS | {"setup.py": setup}), "--json")
