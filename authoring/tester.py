@@ -36,9 +36,9 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
         facts = [
             f"Its files will be: {paths}",
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
-            f"Write {_USUAL_PATH}: functions such as `def test_NAME(run):` that assert, and not the program.",
         ]
-        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how))
+        ask = Section(f"Write {_USUAL_PATH}: functions named test_... that assert, and not the program.")
+        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how, ask))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = source_sections(original, [], f"{spec.goal} {planned}", wide=True)
     old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
@@ -49,7 +49,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
 def _how_it_starts(start: list[str]) -> str:
     if not start:
         return "It has no entry point, so import it, and do not use run."
-    return f"run() starts: python {shlex.join(start)}"
+    return f"Its entry point: {shlex.join(start)}"
 
 
 def _old_tests(files: ProjectFiles, request: str, shown: Sequence[Section]) -> list[str]:
