@@ -69,7 +69,7 @@ def _record(error: BaseException) -> None:
     text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     if "sage_probe" in sys.modules:
         (REPORTS / "crash.json").unlink(missing_ok=True)
-        sys.modules["sage_probe"]._record_crash(error)
+        sys.modules["sage_probe"].record_crash(error)
     (REPORTS / "raised.part").write_text(text, "utf-8", "replace")
     (REPORTS / "raised.part").replace(REPORTS / "raised.txt")
 
