@@ -102,4 +102,5 @@ class ExistingDependencies(Dependencies):
         at_the_top = (path for path in self.files.python if re.fullmatch(r"[^/]+(/__init__\.py)?", path))
         if self.files.is_packaged or any(map(is_test_file, at_the_top)):
             return True
-        return any("pythonpath" in text for text in self._pytest_settings())
+        conftests = [self.files.text(path) for path in self.files.python if path.endswith("/conftest.py")]
+        return any("pythonpath" in text or "sys.path" in text for text in [*self._pytest_settings(), *conftests])

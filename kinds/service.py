@@ -20,13 +20,14 @@ from .kind import Kind, Tryout
 from .servers import PORT, Launch, launch_of, server_in
 
 HOW_IT_SERVES = (
-    "Its entry point starts it with no arguments, on 127.0.0.1 at the port in the variable PORT (8000 by default, "
-    "unless the goal names one), and serves until it is stopped, with no debug mode, demo or self-test. It creates its "
-    "own storage when that is missing."
+    "Its entry point starts it with no arguments, on 127.0.0.1. If the goal or the interface names a port, it listens "
+    "on exactly that one; otherwise on the one in the variable PORT, or 8000. It serves until it is stopped, with no "
+    "debug mode, demo or self-test, and creates its own storage when that is missing."
 )
 SERVER_FIXTURE = (
     "Do not use `run`, and do not import the program. The fixture `server` starts it afresh in `workdir`, and is its "
-    "base URL with no slash at the end. Send requests with the `requests` package."
+    "base URL with no slash at the end. Send requests with the `requests` package. The loopback works. "
+    "If the goal names a port, assert that `server` ends with it."
 )
 
 _PSUTIL = "psutil>=6"
@@ -35,7 +36,7 @@ _FIXTURE = resources.files(__package__).joinpath("server_fixture.py.txt").read_t
 
 
 class Service(Kind):
-    brief = f"It is an HTTP service. {HOW_IT_SERVES} No request may get a 5xx reply."
+    brief = f"It is an HTTP service. {HOW_IT_SERVES} A bad request gets a 4xx reply, and none makes it crash."
     for_tester = f"It is an HTTP service. {SERVER_FIXTURE}"
     delivers_output = False
 

@@ -81,7 +81,7 @@ class Web(Service):
         return replace(program, variables=variables, readable=[*program.readable, *_files_of(chromium)])
 
     def visits(self, address: str, passed: list[str]) -> list[str]:
-        shown = [name.removeprefix("shows ") for name in passed if name.startswith("shows ")]
+        shown = [name.removeprefix("shows the page ") for name in passed if name.startswith("shows the page ")]
         return [f"# Then open {address}{shown[0] if shown else '/'} in a browser."]
 
 

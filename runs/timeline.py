@@ -66,7 +66,7 @@ def _review(state: RunState) -> Entry:
 def _intake(state: RunState) -> Entry:
     if state.kind == "script":
         return Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}")
-    details = [f"command: {state.command}"] if state.command else []
+    details = [f"command: {state.options.command}"] if state.options.command else []
     return Entry(_with_kind(state.project.entry_point or "the folder", state), details=details)
 
 

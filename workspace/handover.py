@@ -69,7 +69,8 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
         record = Record(
             goal=spec.goal, entry_point=project.entry_point, command=spec.command, kind=spec.kind, inputs=inputs
         )
-        extras = _companions(record.expecting(delivery.criteria), attempt, delivery, files)
+        interface = spec.plan.interface if spec.plan else ""
+        extras = _companions(record.expecting(delivery.criteria), interface, attempt, delivery, files)
         if spec.options.adaptive and delivery.usage and ".gitignore" not in files:
             extras[".gitignore"] = _GITIGNORE
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
@@ -77,7 +78,9 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, delivery.outputs)
 
 
-def _companions(record: Record, attempt: Attempt, delivery: Delivery, taken: Collection[str]) -> dict[str, str]:
+def _companions(
+    record: Record, interface: str, attempt: Attempt, delivery: Delivery, taken: Collection[str]
+) -> dict[str, str]:
     """A name that an input or an output already has is left to it."""
     lowered = {name.lower().split("/")[0] for name in taken}
     requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
@@ -90,7 +93,7 @@ def _companions(record: Record, attempt: Attempt, delivery: Delivery, taken: Col
         lines = [f"-r {requirements}", *(attempt.test_packages or ["pytest"])]
         texts["requirements-test.txt"] = "".join(f"{line}\n" for line in lines)
     steps = [f"pip install -r {requirements}", *(delivery.usage or [run_line(record.entry_point, record.command)])]
-    texts[readme] = readme_for(record.goal, attempt, delivery.shown, steps, has_tests)
+    texts[readme] = readme_for(record.goal, interface, attempt, delivery.shown, steps, has_tests)
     return {name: text for name, text in texts.items() if name not in taken}
 
 

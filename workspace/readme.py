@@ -11,7 +11,9 @@ _MEANINGS = {
 }
 
 
-def readme_for(goal: str, attempt: Attempt, shown: Shown | None, steps: list[str], has_tests: bool) -> str:
+def readme_for(
+    goal: str, interface: str, attempt: Attempt, shown: Shown | None, steps: list[str], has_tests: bool
+) -> str:
     """Indented blocks keep what users and models wrote as text, whatever markup it holds."""
     python = ".".join(attempt.environment.python.split(".")[:2])
     parts = ["# Goal", _indented(shorten(goal, 1500))]
@@ -22,6 +24,8 @@ def readme_for(goal: str, attempt: Attempt, shown: Shown | None, steps: list[str
     if shown and shown.assurance in _MEANINGS:
         parts.append(_MEANINGS[shown.assurance])
     parts += ["## Run it", _indented("\n".join(["python3 -m venv .venv && . .venv/bin/activate", *steps]))]
+    if interface:
+        parts += ["## Use it", "As it was planned:", _indented(shorten(interface, 4000))]
     if has_tests:
         parts += ["## Test it", _indented("pip install -r requirements-test.txt && pytest")]
     if shown:

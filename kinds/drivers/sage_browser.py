@@ -65,7 +65,7 @@ class _Visit:
 def look_at(server: sage_server.Server, pages: list[str]) -> None:
     settings = server.job["browser"]
     if not pages and settings["needs_a_page"]:
-        server.fail("shows /", "no GET route replied with an HTML page")
+        server.fail("shows the page /", "no GET route replied with an HTML page")
     if not pages:
         smoke.warn("No GET route replied with an HTML page, so none was opened in a browser.")
         return
@@ -92,7 +92,7 @@ def look_at(server: sage_server.Server, pages: list[str]) -> None:
 
 
 def _look(server: sage_server.Server, api: Any, page: Any, path: str, is_first: bool) -> None:
-    name, visit, is_blank = f"shows {path}", _Visit(server, page), False
+    name, visit, is_blank = f"shows the page {path}", _Visit(server, page), False
     server.forget_exceptions()
     smoke.transcribe(f"> open {path} in Chromium")
     try:

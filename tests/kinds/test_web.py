@@ -56,13 +56,13 @@ def test_a_right_page_is_tested_in_the_browser(sage, endpoint, chromium):
     assert "feedback" not in roles(endpoint)
     checked = sage("check", "out", "--json")
     assert checked.json["assurance"] == "tested", checked.said
-    assert outcomes(checked, "smoke")["shows /"] == "passed"
+    assert outcomes(checked, "smoke")["shows the page /"] == "passed"
 
 
 @pytest.mark.slow
 def test_a_users_blank_page_is_detected_and_fails(sage, chromium):
     ran = sage("check", write("site", {"main.py": SERVER, "static/index.html": "<div id=root></div>"}), "--json")
-    assert outcomes(ran, "smoke")["shows /"] == "failed"
+    assert outcomes(ran, "smoke")["shows the page /"] == "failed"
     assert "the page is blank" in ran.said
 
 
