@@ -45,8 +45,11 @@ def how_to_run(files: ProjectFiles, options: Options, with_tests: bool) -> Openi
 
 
 def with_command(files: ProjectFiles, options: Options) -> Opening:
-    """A user's command is all that runs, unless they also name the kind."""
+    """A user's command is all that runs, unless they name the kind, or it runs tests that need a recorded one."""
     command, entry_point = (options.command or "").strip(), files.project.entry_point
+    record = read_record(files.get(RECORD_NAME))
+    if options.kind is None and record.kind != "script" and runs_tests(command):
+        return Opening(record.kind, record.entry_point, command)
     if options.kind is None:
         return Opening("script", entry_point, command)
     return Opening(*_kind_of(files, entry_point or _find_entry_point(files), options), command)

@@ -23,9 +23,9 @@ from ..workspace.handover import RECORD_NAME
 from .kind import Kind, Tryout
 from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
 
-_BUILDS = "its wheel builds"
-_IS_WHOLE = "its wheel holds its modules"
-_INSTALLS = "it installs"
+_BUILDS = "builds as a wheel"
+_IS_WHOLE = "has all its modules in the wheel"
+_INSTALLS = "installs"
 _REQUEST = ".sage-imports.json"
 _ASIDES = {"setup", "noxfile", "versioneer", "docs", "doc", "examples", "example", "demo", "benchmarks", "scripts"}
 

@@ -101,7 +101,8 @@ class Notebook(Kind):
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         paths = files.notebooks or [files.project.entry_point]
-        return [shlex.join(["jupyter", "execute", "--inplace", path]) for path in paths]
+        runs = [shlex.join(["jupyter", "execute", "--inplace", path]) for path in paths]
+        return [*runs, "# To read it: pip install jupyterlab && jupyter lab"]
 
 
 def _only_defines(source: str) -> bool:

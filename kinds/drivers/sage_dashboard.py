@@ -21,7 +21,7 @@ else:
 _MOST_CHOICES = 200
 _DEEPEST = 4
 _OPTIONS_IN_A_TURN = 10
-_OPENS = "it opens"
+_OPENS = "opens"
 
 
 class _Waiting(NamedTuple):
@@ -92,7 +92,7 @@ class _Visit:
             if "timed out" not in str(error):
                 raise
             if choice.option:
-                smoke.fail(choice.widget.name, f"it never finishes drawing after {steps}")
+                smoke.fail(f"takes {choice.widget.name}", f"it never finishes drawing after {steps}")
             smoke.warn(f"The app was still at work after {steps}, and was not waited for.")
             self.path = path
             return False
@@ -100,7 +100,7 @@ class _Visit:
         if self.errors:
             self.tried.pop(choice.widget.name, None)
             self._report_widgets()
-            _crash(choice.widget.name, steps, self.errors[0])
+            _crash(f"takes {choice.widget.name}", steps, self.errors[0])
         self.tried[choice.widget.name] = None
         smoke.transcribe(f"> {steps}")
         return True
@@ -109,7 +109,7 @@ class _Visit:
         unfinished = {waiting.path[-1].widget.name for waiting in self.waiting}
         for name in self.tried:
             if name not in unfinished:
-                smoke.passed(name)
+                smoke.passed(f"takes {name}")
 
 
 def _collected_errors() -> list[BaseException]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 else:
     import sage_smoke as smoke
 
-_IMPORTS = "its modules import"
+_IMPORTS = "imports"
 
 
 def _undeclared(module: str) -> str:

@@ -64,7 +64,7 @@ def _kernel_variables() -> dict[str, str]:
 
 def _run_cell(client: Any, index: int, request: dict[str, Any], folder: Path) -> None:
     cell = client.nb.cells[index]
-    name, start = f"cell {index + 1} of {request['path']} runs", request["starts"][index]
+    name, start = f"runs cell {index + 1} of {request['path']}", request["starts"][index]
     tags = cell.metadata.get("tags", [])
     if "skip-execution" in tags:
         smoke.warn(f"Cell {index + 1} of {request['path']} is tagged skip-execution, and did not run.")
@@ -94,7 +94,7 @@ def _run_notebook(request: dict[str, Any], folder: Path) -> None:
         book = nbformat.read(str(path), as_version=4)
     except Exception as error:
         detail = f"{request['path']} is not a valid notebook: {error}"
-        smoke.fail(f"{request['path']} opens", detail, f"{detail}\n")
+        smoke.fail(f"opens {request['path']}", detail, f"{detail}\n")
     code = [index for index, cell in enumerate(book.cells) if cell.cell_type == "code" and cell.source.strip()]
     (folder / "view.json").write_text(json.dumps({"path": str(path), "view": request["view"]}), encoding="utf-8")
     client = _client(book, folder)
@@ -116,7 +116,7 @@ def _main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             _run_notebook(request, Path(folder))
     if not (_REPORTS / "smoke.jsonl").exists():
-        smoke.fail("a cell runs", "There is no code cell to run.", "There is no code cell to run.\n")
+        smoke.fail("runs a cell", "There is no code cell to run.", "There is no code cell to run.\n")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ def warn(sentence: str) -> None:
 
 
 def passed(name: str) -> None:
+    """A check's name reads on from "it", as "answers GET /" does."""
     _append("smoke.jsonl", json.dumps({"name": name, "passed": True}))
 
 

@@ -78,7 +78,7 @@ def test_a_library_without_a_pyproject_fails_and_says_so(sage, endpoint):
 def test_a_users_library_fails_when_its_wheel_is_broken_though_its_tests_pass(sage):
     ran = sage("check", write("p", USERS | {"pyproject.toml": PYPROJECT + ONE_PACKAGE}), "--json")
     assert ran.code == 1
-    assert smoke(ran)["its wheel holds its modules"] == "failed"
+    assert smoke(ran)["has all its modules in the wheel"] == "failed"
 
 
 def test_a_users_library_fails_on_an_import_that_only_its_tests_install(sage):
