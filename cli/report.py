@@ -1,6 +1,7 @@
 """The closing summary: what was verified, what was not, where the project is and how to run it."""
 
 import shlex
+from collections.abc import Mapping
 
 import typer
 from rich.console import Console
@@ -10,11 +11,11 @@ from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.verdict import Note, confirmed_by, has_passed, use_of, verdict_of
 from ..state.attempt import Attempt, Execution
+from ..state.replies import Plan
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..store.runs import StoredRun
 from .exits import ExitCode
-from .reviewing import show_for_review
 from .terminal import TONES, console, say, show_diff, text
 
 _OUTPUT_LINES = 25
@@ -157,3 +158,11 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
     }
     if result.stop_reason in budgets:
         say(out, f"To go on: sage resume {run.id} {budgets[result.stop_reason]}")
+
+
+def show_for_review(out: Console, plan: Plan, tests: Mapping[str, str]) -> None:
+    say(out, plan.model_dump_json(indent=2, exclude_defaults=True))
+    for path, source in tests.items():
+        if source.strip():
+            say(out, f"\n== {path}", "bold")
+            say(out, source.strip("\n") + "\n")

@@ -20,6 +20,7 @@ from ..state.replies import Plan
 from ..state.run import RunState
 from ..state.text import decode
 from .progress import Progress
+from .report import show_for_review
 from .terminal import say
 
 
@@ -38,14 +39,6 @@ def decision_from_flags(plan: Path | None, tests: Path | None, reject: bool, sta
             tests=_read_tests(tests, state.suite.folder) if tests else None,
         )
     return None if _at_terminal() else Decision(action="approve")
-
-
-def show_for_review(out: Console, plan: Plan, tests: Mapping[str, str]) -> None:
-    say(out, plan.model_dump_json(indent=2, exclude_defaults=True))
-    for path, source in tests.items():
-        if source.strip():
-            say(out, f"\n== {path}", "bold")
-            say(out, source.strip("\n") + "\n")
 
 
 def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:

@@ -31,7 +31,7 @@ class Interactive(Kind):
         'Type the answers, one a line: run(stdin="2\\nq\\n"). Typed text is not echoed, so a reply follows its '
         "question on the same line. Play through to the end. Where order or values are random, use a seed if the "
         "interface has one; otherwise assert what holds in any order (answer everything wrongly and check the score, "
-        "or try every value in turn), or import the rules and test those. Assume no order that the interface does not give."
+        "or try every value in turn), or import the rules and test those. Assume no unstated order."
     )
     delivers_output = False
 

@@ -71,7 +71,7 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
         )
         interface = spec.plan.interface if spec.plan else ""
         extras = _companions(record.expecting(delivery.criteria), interface, attempt, delivery, files)
-        if spec.options.adaptive and delivery.usage and ".gitignore" not in files:
+        if delivery.usage and ".gitignore" not in files:
             extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}

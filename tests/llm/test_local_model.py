@@ -404,7 +404,7 @@ def test_a_model_that_cannot_load_gets_a_sentence_with_the_cause(real_model, tmp
 @pytest.mark.slow
 def test_with_no_key_and_no_endpoint_a_run_talks_to_the_real_server(real_model, sage):
     """The smallest model shows that the protocol works. Whether its program does is not the point."""
-    ran = sage("run", "Print hello", "--model", real_model, "--max-iterations", "1", "--max-tokens", "330", "--json")
+    ran = sage("run", "Print hello", "--model", real_model, "--max-iterations", "1", "--max-tokens", "500", "--json")
     assert ran.code in (0, 1), ran.err
     first = sage("show", ran.id, "--step", "1", "--json").json["calls"][0]
     assert (first["role"], first["local"], first["reply"].lstrip()[:1]) == ("planner", True, "{")

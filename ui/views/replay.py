@@ -121,7 +121,7 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             on_the_original = panels.checks(state.attempt(1), state.suite) if state.attempts else []
             return [*panels.tests(state.suite), *on_the_original] or [tag("p.muted", "It goes on without them.")]
         case "judge":
-            return _rulings(state, bodies)
+            return [*_rulings(state, bodies), *_refused_by_the_judge(state, bodies)]
         case "intake":
             return panels.criteria(state)
         case "coder" | "feedback":
@@ -165,3 +165,11 @@ def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
     done = panels.changes(step_diff(state, bodies)) if state.node == "coder" else panels.proposed_edits(state.repair)
     failure = panels.failure(state.diagnosis(state.repair.base)) if state.repair else []
     return [*panels.repair(state.repair), *done, *failure]
+
+
+def _refused_by_the_judge(state: RunState, bodies: Bodies) -> list[Html]:
+    if not (state.attempts and state.latest.repair and state.latest.rejected and state.latest.signs):
+        return []
+    before = ProjectFiles(state.attempt(state.latest.repair.base).project, bodies)
+    changes = diff(before, before.of(state.latest.project))
+    return [*panels.repair(state.latest.repair, "The refused repair"), *panels.changes(changes)]
