@@ -96,7 +96,7 @@ class _Arms:
         if state.delivery is None:
             return Grade(passed=False, reason="no project was written")
         # Acceptance tests and the README's list of checks differ between arms that deliver one program.
-        program_alone = state.delivery.model_copy(update={"tests": {}, "shown": None})
+        program_alone = state.delivery.model_copy(update={"tests": {}, "shown": None, "usage": []})
         files = dict(delivered_files(state.model_copy(update={"delivery": program_alone}), run.blobs))
         key = repr(sorted(tree_of(files).items()))
         if key not in self.grades:

@@ -80,7 +80,7 @@ def test_one_program_is_graded_once_whatever_tests_go_with_it(bench, endpoint, s
     endpoint.script(coder=code(RIGHT))
     trials = bench("--arm", "without-tests", "--arm", "adaptive")
     assert set(verdicts(trials).values()) == {(True, True, True)}
-    assert graded == [[".gitignore", ".sage.json", "README.md", "main.py", "requirements.txt"]]
+    assert graded == [[".sage.json", "README.md", "main.py", "requirements.txt"]]
     sage("export", trials["adaptive", 1]["run_id"], "-o", "out")
     assert "tests/conftest.py" in contents("out")
 
