@@ -10,11 +10,14 @@ from ..authoring.plans import accepted_plan, schema_for
 from ..judging.criteria import users_expectations
 from ..judging.layout import folder_for_tests
 from ..llm.request import ModelRequest
+from ..llm.sizes import is_too_small_to_test
 from ..state.paths import is_test_file
 from ..state.replies import Plan
 from ..state.run import RunState, Update
 from ..state.suite import Suite
 from .services import Services
+
+_NO_TESTER = "This model is too small to write acceptance tests, so there are none; --tester-model names one that can."
 
 
 def planner(state: RunState, services: Services) -> Update:
@@ -26,6 +29,12 @@ def planner(state: RunState, services: Services) -> Update:
     plan = services.caller.ask_for(Plan, request, partial(accepted_plan, spec=spec))
     criteria = criteria_for(plan, spec.goal, spec.options, spec.protected)
     update: Update = {"plan": plan, "kind": plan.kind, "criteria": criteria, "suite": Suite(pending=spec.has_tester)}
+    if (
+        spec.has_tester
+        and is_too_small_to_test(services.caller.calls[-1])
+        and "tester" not in services.settings.role_models
+    ):
+        update |= {"suite": Suite(), "warnings": state.warned(_NO_TESTER)}
     return update | {"facts": services.facts(plan.requirements)} | services.stop_if_impossible(plan.kind)
 
 
