@@ -19,6 +19,7 @@ from .flags import (
     LoopFlags,
     Output,
     ParallelismFlags,
+    RepairFlags,
     RunId,
     SandboxFlags,
     Source,
@@ -78,7 +79,8 @@ def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, json: Json 
     from ..runs import checking
     from . import from_flags, progress, report, terminal
 
-    request = from_flags.request_from("check", checks, sandbox, LoopFlags(), source=source, use_model=False)
+    repairs = RepairFlags(no_model=True)
+    request = from_flags.request_from("check", checks, sandbox, LoopFlags(), source=source, repairs=repairs)
     with progress.Progress() as observer:
         result, state = checking.check(request, Config.load(), observer)
     report.report_outcome(terminal.console(stderr=json), result, state.latest, state)
@@ -90,11 +92,11 @@ def fix(
     source: Source,
     checks: CheckFlags,
     loop: LoopFlags,
+    repairs: RepairFlags,
     sandbox: SandboxFlags,
     apply: Apply = False,
     output: Output = None,
     bug: Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")] = None,
-    no_model: Annotated[bool, Option("--no-model", help="Repair only by lessons, rules and older releases.")] = False,
     json: Json = False,
 ) -> None:
     """Repair a copy of a project, and show the diff."""
@@ -103,7 +105,7 @@ def fix(
     if bug is not None and not bug.strip():
         raise InputError("--bug needs some words: what you did, what happened and what should have.")
     request = from_flags.request_from(
-        "fix", checks, sandbox, loop, goal=bug or "", source=source, output=output, apply=apply, use_model=not no_model
+        "fix", checks, sandbox, loop, goal=bug or "", source=source, output=output, apply=apply, repairs=repairs
     )
     running.start(request, json)
 

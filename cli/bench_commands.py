@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from .flags import CheckFlags, LoopFlags, ModelFlags, ParallelismFlags, SandboxFlags, TaskFlags, TrialFlags, command
+from .flags import (
+    CheckFlags,
+    LoopFlags,
+    ModelFlags,
+    ParallelismFlags,
+    RepairFlags,
+    SandboxFlags,
+    TaskFlags,
+    TrialFlags,
+    command,
+)
 
 bench = typer.Typer(help="Measure repair loops on tasks with an independent grader.", no_args_is_help=True)
 
@@ -47,5 +57,5 @@ def verify(tasks: TaskFlags, sandbox: SandboxFlags) -> None:
     """Check that each task's reference passes, and that a program which only echoes its goal fails."""
     from . import bench_running, from_flags
 
-    request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), use_model=False)
+    request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), repairs=RepairFlags(no_model=True))
     bench_running.verify_tasks(tasks, request.settings)

@@ -113,6 +113,19 @@ class LoopFlags(SteeringFlags, ModelFlags):
 
 
 @dataclass
+class RepairFlags:
+    """For a project that exists."""
+
+    no_model: Annotated[bool, _option(_LOOP, "Repair only by lessons, rules and older releases.", "--no-model")] = False
+    migrate_tests: Annotated[
+        bool, _option(_LOOP, "Let rules make mechanical migrations in your tests.", "--migrate-tests")
+    ] = False
+    search_time: Annotated[
+        float | None, _option(_LOOP, "Seconds for trying older releases; 180 by default.", metavar="SECONDS")
+    ] = None
+
+
+@dataclass
 class ParallelismFlags:
     jobs: Annotated[
         int | None, _option(_SPREAD, "Runs at one time; 1, or a Ray cluster's CPUs.", metavar="N", min=1, max=1000)

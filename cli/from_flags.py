@@ -15,7 +15,7 @@ from ..state.paths import inside_project
 from ..state.run import MAX_GOAL_BYTES
 from ..state.spec import Task
 from ..state.text import decode, is_binary, storable
-from .flags import CheckFlags, LoopFlags, SandboxFlags
+from .flags import CheckFlags, LoopFlags, RepairFlags, SandboxFlags
 
 
 def read_goal(goal: str | None, file: str | None) -> str:
@@ -47,18 +47,18 @@ def request_from(
     output: Path | None = None,
     apply: bool = False,
     review: bool = False,
-    use_model: bool = True,
+    repairs: RepairFlags | None = None,
 ) -> RunRequest:
-    config = Config.load()
+    config, repairs = Config.load(), repairs or RepairFlags()
     roles = {"planner": loop.planner_model, "coder": loop.coder_model, "feedback": loop.feedback_model}
     roles |= {"tester": loop.tester_model, "judge": loop.judge_model}
     python = sandbox.python
     try:
-        options = _options(checks, loop, review, use_model)
+        options = _options(checks, loop, repairs, review)
         settings = config.settings(
             loop.base_url,
             loop.model,
-            use_model=use_model,
+            use_model=options.use_model,
             strong_base_url=loop.strong_base_url,
             strong_model=loop.strong_model,
             role_models={role: model for role, model in roles.items() if model},
@@ -83,7 +83,7 @@ def request_from(
     return RunRequest(task, goal, options, settings, source, checks.inputs or [], hints, warnings)
 
 
-def _options(checks: CheckFlags, loop: LoopFlags, review: bool, use_model: bool) -> Options:
+def _options(checks: CheckFlags, loop: LoopFlags, repairs: RepairFlags, review: bool) -> Options:
     if any(not text.strip() for text in checks.expect_output or []):
         raise InputError("--expect-output needs some text.")
     without = list(loop.without or [])
@@ -101,9 +101,11 @@ def _options(checks: CheckFlags, loop: LoopFlags, review: bool, use_model: bool)
         "candidates": loop.candidates,
         "kind": checks.kind,
         "require": checks.require,
+        "migrate_tests": repairs.migrate_tests,
+        "search_seconds": repairs.search_time,
     }
     chosen = {name: value for name, value in given.items() if value is not None}
-    return Options(review=review, use_model=use_model, **chosen)
+    return Options(review=review, use_model=not repairs.no_model, **chosen)
 
 
 def _expected_file(path: str) -> str:

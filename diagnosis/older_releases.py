@@ -88,6 +88,7 @@ class _Search:
             libraries=libraries,
             bounds=list(self.bounds.values()),
             releases=[f"{name} {furthest.environment.versions.get(name, '')}" for name in self.bounds],
+            environment=furthest.environment if self.bounds else None,
             warnings=list(dict.fromkeys(warning for warning in warnings if warning.module)),
         )
         if not furthest.passed:

@@ -18,7 +18,7 @@ from ..state.project import Environment, digest_of
 from ..state.requirements import is_requirement, name_of, parse_requirement
 from ..state.text import counted
 from ..threads import in_background
-from .interpreter import Interpreter, find_interpreter
+from .interpreter import Interpreter, find_interpreter, minor_of
 from .isolation import choose_isolation
 from .scratch import remove_tree, scratch_folder
 from .uv import Uv, complaint, is_machine_trouble
@@ -48,12 +48,22 @@ class Environments:
     allow_build: bool
     observer: Observer
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
+    _others: dict[str, "Environments"] = field(default_factory=dict)
 
     @classmethod
     def open(cls, cache: Path, settings: Settings, observer: Observer) -> "Environments":
         uv, isolation = Uv(cache / "uv"), choose_isolation(settings.isolation)
         interpreter = find_interpreter(settings.python, uv)
         return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer)
+
+    def on(self, python: str) -> "Environments":
+        """The same cache, for another minor version of Python. Raises InputError if that cannot be had."""
+        minor = minor_of(python)
+        if minor in ("", minor_of(self.interpreter.version)):
+            return self
+        if minor not in self._others:
+            self._others[minor] = replace(self, interpreter=find_interpreter(minor, self.uv), _resolved={}, _others={})
+        return self._others[minor]
 
     def resolve(self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str) -> Environment:
         key = (*sorted(requirements), "-c", *constraints, *flags)
@@ -108,6 +118,8 @@ class Environments:
 
     def provide(self, environment: Environment, bytecode: bool = True, copies: bool = False) -> Path:
         """The folder that holds exactly these pins. It counts as built only once its marker exists."""
+        if (other := self.on(environment.python)) is not self:
+            return other.provide(environment, bytecode, copies)
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
         link_flags = ["--link-mode=copy"] if copies or self.isolation == "none" else []
         identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]

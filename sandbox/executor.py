@@ -7,7 +7,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -47,6 +47,8 @@ class Executor:
     def execute(
         self, program: Program, environment: Environment, probe: Probe = "off", expected: Collection[str] = ()
     ) -> Execution:
+        if (other := self.environments.on(environment.python)) is not self.environments:
+            return replace(self, environments=other).execute(program, environment, probe, expected)
         # Only older releases run with all warnings. They are tried once or twice, which does not repay compiling them.
         venv = self.environments.provide(environment, bytecode=probe != "all warnings")
         coverage = coverage_environment(self.environments) if program.measure else None

@@ -24,6 +24,10 @@ class Interpreter:
     version: str
 
 
+def minor_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 def find_interpreter(wanted: str | None, uv: Uv) -> Interpreter:
     """`wanted` is a version, a range or a path. Without one, it is the Python that SAGE runs on."""
     if wanted is None:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from .attempt import Frame, LibraryWarning
-from .project import Frozen, Tree
+from .project import Environment, Frozen, Tree
 
 FailureKind = Literal[
     "install", "syntax", "import", "exception", "tests", "timeout", "limit", "network", "exit", "unmet", "rejected"
@@ -48,6 +48,8 @@ class Reference(Frozen):
     written: Tree = {}
     """Text files that were the same in both runs."""
     written_paths: list[str] = []
+    environment: Environment | None = None
+    """The Python and the packages under which it got furthest. None when nothing got further."""
 
     @property
     def confirms(self) -> bool:

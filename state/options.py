@@ -39,6 +39,8 @@ class Options(BaseModel):
     candidates: int = Field(1, ge=1, le=20, description="Up to this many independent first drafts.")
     require: Required = Field("ran", description="The run fails when its assurance is lower.")
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
+    migrate_tests: bool = Field(False, description="Rules may make mechanical migrations in the user's tests.")
+    search_seconds: float = Field(180, gt=0, le=10**6, description="For all trial runs under older releases.")
 
     @property
     def adaptive(self) -> bool:

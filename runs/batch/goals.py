@@ -127,7 +127,8 @@ def opened(sheet: Sheet, requests: dict[int, RunRequest], folder: Path, runner: 
 
 def _as_identity(options: Options) -> str:
     """Options that format 1 lacked count only when they are set, so that its batches still find their runs."""
-    unset = {name for name in ("candidates", "require", "kind") if getattr(options, name) == getattr(Options(), name)}
+    later = ("candidates", "require", "kind", "migrate_tests", "search_seconds")
+    unset = {name for name in later if getattr(options, name) == getattr(Options(), name)}
     return options.model_dump_json(exclude=unset)
 
 
