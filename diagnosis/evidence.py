@@ -60,7 +60,7 @@ def _told(warning: LibraryWarning) -> str:
 
 
 def _from_older_releases(attempt: Attempt, references: Sequence[Reference]) -> Iterator[str]:
-    reference = next((found for found in reversed(references) if found.bounds), None)
+    reference = next((found for found in reversed(references) if found.releases and not found.for_a_pin), None)
     if reference is None:
         return
     outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"

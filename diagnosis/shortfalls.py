@@ -44,8 +44,8 @@ def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:
         return
     if attempt.tests and attempt.tests.failures and spec.adds_tests:
         yield f'The program itself runs; --command "{spec.program_only().command}" judges it without its tests.'
-    fruitless = [found for found in history.references if found.attempt == attempt.number and not found.bounds]
-    if fruitless and looks_like_drift(attempt):
+    fruitless = [found for found in history.references if found.attempt == attempt.number and not found.releases]
+    if fruitless and fruitless[0].libraries and looks_like_drift(attempt):
         yield f"No older {fruitless[0].libraries[0]} got further."
         yield "One with no wheel for this Python is tried only with --allow-build, or an older --python."
     if seen.missing_name and seen.owner in sys.stdlib_module_names:

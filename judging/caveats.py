@@ -6,6 +6,7 @@ from ..dependencies.needs import unfamiliar_packages
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
 from ..state.paths import is_test_module
+from ..state.requirements import name_of
 from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.text import counted
@@ -42,7 +43,8 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
 
 def pins_in(attempt: Attempt, history: History) -> list[str]:
     repairs = [step.repair for step in history.lineage(attempt) if step.repair and step.repair.is_pin]
-    return [bound for repair in repairs for bound in repair.result.add_requirements]
+    latest = {name_of(bound): bound for repair in repairs for bound in repair.result.add_requirements}
+    return list(latest.values())
 
 
 def about_unexecuted(lines: Mapping[str, Sequence[int]]) -> list[str]:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ..authoring.repairing import model_repair, redraft
+from ..diagnosis.older_releases import search_for_a_pin
 from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
 from ..llm.caller import NoUsableReply, OutOfTokens
@@ -19,9 +20,16 @@ def feedback(state: RunState, services: Services) -> Update:
     if current(state.attempts, state.options).passed:
         return _harden(state, services)
     lessons = [rated for rated in services.lessons.all() if rated.standing > 0] if state.options.uses("lessons") else []
-    proposer = Proposer(state.spec, state.history, services.blobs)
-    if repair := proposer.next_repair(lessons):
+    if repair := _proposer(state, services).next_repair(lessons):
         return {"repair": repair}
+    if _may_be_between_libraries(state) and (searched := _with_a_pin_search(state, services)):
+        state = searched
+        if repair := _proposer(state, services).next_repair(lessons):
+            return {"repair": repair, "references": state.references}
+    return {"references": state.references} | _by_the_model_or_a_pin(state, services, lessons)
+
+
+def _by_the_model_or_a_pin(state: RunState, services: Services, lessons: list[RatedLesson]) -> Update:
     has_strong_model = services.settings.strong_endpoint is not None
     tactic = next_tactic(state.history, state.spec, state.iterations - state.steered_at, has_strong_model)
     stop: StopReason
@@ -36,8 +44,27 @@ def feedback(state: RunState, services: Services) -> Update:
             return {"iterations": state.iterations + 1} | _ask_model(state, services, tactic, lessons)
         except OutOfTokens:
             stop = "max_tokens"
-    pin = proposer.fallback_pin()
-    return {"repair": pin} if pin else {"stop_reason": stop}
+    while not (pin := _proposer(state, services).fallback_pin()):
+        if (searched := _with_a_pin_search(state, services)) is None:
+            return {"stop_reason": stop, "references": state.references}
+        state = searched
+    return {"repair": pin, "references": state.references}
+
+
+def _proposer(state: RunState, services: Services) -> Proposer:
+    return Proposer(state.spec, state.history, services.blobs)
+
+
+def _may_be_between_libraries(state: RunState) -> bool:
+    """Then the project may have no code to migrate, and a model would be asked in vain."""
+    crash = current(state.attempts, state.options).crash
+    return state.options.use_model and bool(crash and crash.frames and not crash.frames[-1].own)
+
+
+def _with_a_pin_search(state: RunState, services: Services) -> RunState | None:
+    best = current(state.attempts, state.options)
+    found = search_for_a_pin(best, services.files(best.project), state.history, services.monitor(state))
+    return state.model_copy(update={"references": [*state.references, found]}) if found else None
 
 
 def _ask_model(state: RunState, services: Services, tactic: Tactic, lessons: list[RatedLesson]) -> Update:

@@ -68,7 +68,7 @@ def _taught(
     elif library and place and place.path in before and place.path in after:
         old, new = Source(before.text(place.path)), Source(after.text(place.path))
         rewrite = generalise(old, new, place.line, own_module_names(before) - providers.keys())
-        is_drift = any(reference.bounds for reference in history.references_for(failed))
+        is_drift = any(reference.releases for reference in history.references_for(failed))
         may_be_drift = is_drift or looks_like_drift(failed)
         if rewrite and may_be_drift and _is_only_about_libraries(rewrite, before, is_drift, message):
             words = dict.fromkeys(re.findall(r"(?<![\w])[A-Za-z]\w*", rewrite.before))

@@ -182,7 +182,7 @@ def _analyser(state: RunState) -> Entry:
     attempt, failure = state.attempt(diagnosis.attempt), diagnosis.failure
     details = list(filter(None, [where(failure), failure.remedy]))
     for reference in state.references:
-        if reference.attempt == attempt.number and reference.bounds:
+        if reference.attempt == attempt.number and reference.releases:
             details.append(f"it gets past this with {', '.join(reference.releases)}")
     if attempt.lost:
         details.append(f"it breaks {', '.join(attempt.lost[:5])}")

@@ -53,6 +53,11 @@ class LibraryWarning(Frozen):
     """The top-level module that warned."""
     frame: Frame | None = None
 
+    @property
+    def is_advice(self) -> bool:
+        """From a library, or from Python about what a line of the project's uses."""
+        return bool(self.module or (self.frame and "Deprecat" in self.category))
+
 
 class Observations(Frozen):
     """What the probe saw from inside the program."""

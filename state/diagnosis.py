@@ -32,13 +32,13 @@ class Diagnosis(Frozen):
 
 
 class Reference(Frozen):
-    """How a project behaved under older releases of the libraries at fault."""
+    """How a project behaved under older releases of its libraries, or of Python."""
 
     attempt: int
     libraries: list[str]
     """Those that were searched, found or not."""
     bounds: list[str] = []
-    """The loosest version bounds that get past the failure. Empty when none was found."""
+    """The loosest version bounds that get past the failure. Empty when none was found, or looked for."""
     releases: list[str] = []
     warnings: list[LibraryWarning] = []
     passed: bool = False
@@ -50,6 +50,12 @@ class Reference(Frozen):
     written_paths: list[str] = []
     environment: Environment | None = None
     """The Python and the packages under which it got furthest. None when nothing got further."""
+    passing: list[str] = []
+    failing: list[str] = []
+    """The ids of the tests that passed there, and of those that failed."""
+    for_a_pin: bool = False
+    """Whether only `bounds` were looked for, between the project's environment and that of another reference."""
+    seconds: float = 0
 
     @property
     def confirms(self) -> bool:

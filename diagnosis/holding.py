@@ -1,0 +1,134 @@
+"""From an environment in which a project worked to the fewest and loosest pins that work on its own Python."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from packaging.version import Version
+
+from ..dependencies.resolving import named_in
+from ..state.attempt import Attempt
+from ..state.project import Environment
+from ..state.requirements import names_of
+from .series import bound_for, is_below_the_floor, release_of, series_below
+from .stepping import Stepping, likeliest_libraries
+from .trials import Trials
+
+Holds = dict[str, Version]
+"""For each library that is held back, a release of the newest series that it may have."""
+
+
+@dataclass
+class Holding:
+    trials: Trials
+    good: Environment
+
+    def run(self) -> tuple[Attempt, list[str]]:
+        """The trial that got furthest, and its bounds. With none, holding libraries back is no help."""
+        holds: Holds = {}
+        furthest = self.trials.base
+        starts = self._starts()
+        while starts and not furthest.passed:
+            together, starts = starts[: self.trials.width], starts[self.trials.width :]
+            for start, trial in zip(together, self._each(together), strict=True):
+                if trial and self.trials.is_further(trial, furthest):
+                    holds, furthest = start, trial
+        holds, furthest = self._fewest(holds, furthest)
+        if not furthest.passed:
+            stepping = Stepping(self.trials, dict(zip(holds, self._bounds(holds), strict=True)))
+            stepped = stepping.run(furthest)
+            holds, furthest = self._fewest(_releases(list(stepping.bounds), stepped), stepped)
+        for name in list(holds):
+            holds, furthest = self._loosest(name, holds, furthest)
+        return furthest, self._bounds(_releases(list(holds), furthest), with_floor=self._drags_others(holds, furthest))
+
+    def suspects(self) -> Holds:
+        """The libraries that the failure points at, and no others."""
+        return self._resolvable(self._as_it_was(likeliest_libraries(self.trials.base, self.trials)))
+
+    def environment(self, holds: Holds) -> Environment:
+        return self.trials.bounded(self._bounds(holds))
+
+    def _starts(self) -> list[Holds]:
+        """An old test runner seldom runs on a new Python, so it is held back last."""
+        suspects = self.suspects()
+        everything = suspects | self._as_it_was(list(self.trials.base.environment.versions))
+        plugins = [name for name in everything if name.startswith("pytest-")]
+        runner = self.trials.environments.resolve(["pytest", *plugins]).versions
+        libraries = {name: version for name, version in everything.items() if name not in runner}
+        starts = [suspects, self._resolvable(libraries), self._resolvable(everything)]
+        return [holds for number, holds in enumerate(starts) if holds and holds not in starts[:number]]
+
+    def _as_it_was(self, names: list[str]) -> Holds:
+        """Where that release has no wheel for this Python, the first after it that has."""
+        base, holds = self.trials.base, {}
+        for name in names:
+            installed = Version(base.environment.versions[name])
+            then = Version(self.good.versions.get(name, str(installed)))
+            if then >= installed or is_below_the_floor(name, then, installed, base.project.requirements):
+                continue
+            nearest = release_of(name, f">={then.public}", self.trials.environments, "--resolution=lowest")
+            if nearest and nearest < installed:
+                holds[name] = nearest
+        return holds
+
+    def _resolvable(self, holds: Holds) -> Holds:
+        """Of holds that conflict, the later ones go."""
+        while holds and (error := self.environment(holds).error):
+            blamed = named_in(error, list(holds)) or list(holds)
+            holds = {name: version for name, version in holds.items() if name != blamed[-1]}
+        return holds
+
+    def _fewest(self, holds: Holds, goal: Attempt) -> tuple[Holds, Attempt]:
+        """Lets go of many at once where it can. What the project lists is let go last, as it may imply the rest."""
+        listed = names_of(self.trials.base.project.requirements)
+        groups = [[name for name in holds if name not in listed], [name for name in holds if name in listed]]
+        groups = [group for group in groups if group]
+        while groups and len(holds) > 1 and not self.trials.is_out_of_time:
+            rests = [{name: holds[name] for name in holds if name not in group} for group in groups]
+            trial = self._each(rests[: self.trials.width])[0]
+            group = groups.pop(0)
+            if trial and self.trials.is_as_far(trial, goal):
+                holds, goal = rests[0], trial
+            elif len(group) > 1:
+                groups[:0] = [group[len(group) // 2 :], group[: len(group) // 2]]
+        return holds, goal
+
+    def _loosest(self, name: str, holds: Holds, goal: Attempt) -> tuple[Holds, Attempt]:
+        installed, held = Version(self.trials.base.environment.versions[name]), holds[name]
+        if self.trials.is_out_of_time:
+            return holds, goal
+        earlier = series_below(name, installed, self.trials.environments)
+        between = list(takewhile(lambda version: version.release[:2] > held.release[:2], earlier))
+        while between:
+            middle = len(between) // 2
+            looser = holds | {name: between[middle]}
+            trial = self._each([looser])[0]
+            if trial and self.trials.is_as_far(trial, goal):
+                holds, goal, between = looser, trial, between[:middle]
+            else:
+                between = between[middle + 1 :]
+        return holds, goal
+
+    def _drags_others(self, holds: Holds, trial: Attempt) -> bool:
+        """Plain uv would keep the other library new, and go back to a release so old that it sets no bounds."""
+        now, then = self.trials.base.environment.versions, trial.environment.versions
+        others = (names_of(self.trials.base.project.requirements) - holds.keys()) & now.keys() & then.keys()
+        return any(Version(then[name]) < Version(now[name]) for name in others)
+
+    def _each(self, choices: list[Holds]) -> list[Attempt | None]:
+        labels = [", ".join(self._bounds(holds)) for holds in choices]
+        labelled = {label: self.environment(holds) for label, holds in zip(labels, choices, strict=True)}
+        trials = dict(zip(labelled, self.trials.each(labelled), strict=True))
+        return [trials[label] for label in labels]
+
+    def _bounds(self, holds: Holds, with_floor: bool = False) -> list[str]:
+        base, bounds = self.trials.base, []
+        for name, version in holds.items():
+            installed = Version(base.environment.versions.get(name, f"{version.major + 1}"))
+            requirements = base.project.requirements
+            bounds.append(bound_for(name, version, installed, requirements, self.trials.environments, with_floor))
+        return bounds
+
+
+def _releases(names: list[str], trial: Attempt) -> Holds:
+    return {name: Version(trial.environment.versions[name]) for name in names}

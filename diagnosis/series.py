@@ -1,0 +1,62 @@
+"""A library's earlier minor series, and the version bound that selects one."""
+
+from collections.abc import Iterator, Sequence
+
+from packaging.version import Version
+
+from ..sandbox.environments import Environments
+from ..state.requirements import name_of, parse_requirement, unpinned
+
+_SERIES_PER_MAJOR = 10
+_MOST_SERIES = 32
+
+
+def series_below(library: str, installed: Version, environments: Environments) -> Iterator[Version]:
+    """The newest release with a wheel of each earlier minor series, skipping on where a major has many."""
+    version, in_major = installed, 0
+    for _ in range(_MOST_SERIES):
+        skip_major = in_major >= _SERIES_PER_MAJOR and version.major > 0
+        limit = f"{version.major}" if skip_major else f"{version.major}.{version.minor}"
+        found = release_of(library, f"<{limit}", environments)
+        if found is None:
+            return
+        in_major = in_major + 1 if found.major == version.major else 0
+        version = found
+        yield version
+
+
+def release_of(library: str, specifier: str, environments: Environments, *flags: str) -> Version | None:
+    """The newest with a wheel, unless `flags` ask for another."""
+    found = environments.resolve([library + specifier], (), "--no-deps", *flags).versions.get(library)
+    return Version(found) if found else None
+
+
+def is_below_the_floor(library: str, version: Version, installed: Version, requirements: Sequence[str]) -> bool:
+    """A floor that allows only the installed series was probably written down afterwards, and is ignored."""
+    declared = (parse_requirement(text).specifier for text in requirements if name_of(text) == library)
+    floors = [Version(bound.version) for bounds in declared for bound in bounds if bound.operator == ">="]
+    return any(version < floor and floor.release[:2] < installed.release[:2] for floor in floors)
+
+
+def bound_for(
+    library: str,
+    version: Version,
+    installed: Version,
+    requirements: Sequence[str],
+    environments: Environments,
+    with_floor: bool = False,
+) -> str:
+    """The loosest one that selects this series, beside what the project already demands and it satisfies."""
+    if (version.major, version.minor) == (installed.major, installed.minor):
+        upper = f"<={version.public}"
+    elif version.major < installed.major and release_of(library, f"<{version.major + 1}", environments) == version:
+        upper = f"<{version.major + 1}"
+    else:
+        upper = f"<{version.major}.{version.minor + 1}"
+    declared = parse_requirement(next((text for text in requirements if name_of(text) == library), library))
+    operators = ("!=",) if with_floor else (">=", ">", "!=")
+    lower = sorted(str(bound) for bound in declared.specifier if bound.operator in operators and version in bound)
+    if with_floor:
+        lower.insert(0, f">={version.major}.{version.minor}")
+    marker = f"; {declared.marker}" if declared.marker else ""
+    return unpinned(str(declared)) + ",".join([*lower, upper]) + marker
