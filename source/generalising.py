@@ -7,7 +7,6 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from ..state.lesson import Rewrite
-from .patterns import same
 from .source import Source, binding
 
 _SIMPLE = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return)
@@ -64,7 +63,7 @@ def _moved_name(statement: ast.ImportFrom, after: Source) -> Rewrite | None:
 
 def _smallest_difference(old: ast.AST, new: ast.AST) -> tuple[ast.AST, ast.AST] | None:
     """Descend while a single part differs. An argument's change is kept with its call, which gives it its meaning."""
-    if same(old, new):
+    if _same(old, new):
         return None
     olds, news = ([c for c in ast.iter_child_nodes(side) if not isinstance(c, ast.stmt)] for side in (old, new))
     labels = [(type(side), getattr(side, "attr", None), getattr(side, "arg", None)) for side in (old, new)]
@@ -76,12 +75,16 @@ def _smallest_difference(old: ast.AST, new: ast.AST) -> tuple[ast.AST, ast.AST] 
     return old, new
 
 
+def _same(first: ast.AST, second: ast.AST) -> bool:
+    return ast.unparse(first) == ast.unparse(second)
+
+
 def _names_an_api(node: ast.AST) -> bool:
     return isinstance(node, ast.Call | ast.Attribute | ast.Subscript) or (isinstance(node, ast.Name) and "." in node.id)
 
 
 def _is_wrapped(old: ast.AST, new: ast.AST) -> bool:
-    return any(isinstance(part, ast.expr) and same(part, old) for part in ast.walk(new))
+    return any(isinstance(part, ast.expr) and _same(part, old) for part in ast.walk(new))
 
 
 @dataclass

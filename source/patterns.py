@@ -1,62 +1,95 @@
-"""Matching the code patterns of a `Rewrite` against a file's syntax tree."""
+"""Matching the code patterns of a `Rewrite` against LibCST's tree."""
 
-import ast
+import dataclasses
 import re
+from collections.abc import Callable, Collection, Sequence
 
-from .source import Source, dotted
+import libcst as cst
 
-Holes = dict[str, ast.expr]
-
-
-def parse_pattern(text: str) -> ast.stmt:
-    return ast.parse(text).body[0]
+_LAYOUT = re.compile(r"whitespace\w*|[lr](par|bracket|brace)|comma|semicolon|dot|equal|\w*colon")
+_STRINGS = (cst.SimpleString, cst.ConcatenatedString)
 
 
-def is_hole(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and bool(re.fullmatch(r"_\d+", node.id))
+def dotted(node: cst.CSTNode) -> str | None:
+    if isinstance(node, cst.Attribute):
+        return f"{head}.{node.attr.value}" if (head := dotted(node.value)) else None
+    return node.value if isinstance(node, cst.Name) else None
 
 
-def is_rest(node: ast.AST) -> bool:
-    return isinstance(node, ast.Starred) and dotted(node.value) == "_rest"
+def hole_name(node: cst.CSTNode) -> str | None:
+    return node.value if isinstance(node, cst.Name) and re.fullmatch(r"_\d+", node.value) else None
 
 
-def absolute_name(node: ast.AST) -> str | None:
+def is_rest(argument: cst.Arg) -> bool:
+    return argument.star == "*" and dotted(argument.value) == "_rest"
+
+
+def absolute_name(node: cst.CSTNode) -> str | None:
     """Such as numpy.trapz, but not _0.append."""
     name = dotted(node)
-    return name if name and not re.match(r"_(\d+|rest)\b", name) else None
+    return name if name and not re.match(r"(_\d+|_rest|True|False|None)\b", name) else None
 
 
-def same(first: ast.AST, second: ast.AST) -> bool:
-    return ast.unparse(first) == ast.unparse(second)
+def positional(call: cst.Call) -> list[cst.Arg]:
+    return [argument for argument in call.args if argument.keyword is None and argument.star != "**"]
 
 
-def matches(pattern: object, node: object, source: Source, holes: Holes) -> bool:
-    """Fills in `holes`. A call matches even when it has more keywords than the pattern names."""
-    if isinstance(pattern, ast.Name) and is_hole(pattern):
-        usable = isinstance(node, ast.expr) and not isinstance(node, ast.Starred)
-        return isinstance(node, ast.expr) and usable and same(holes.setdefault(pattern.id, node), node)
-    if isinstance(pattern, ast.AST) and (name := absolute_name(pattern)):
-        return isinstance(node, ast.AST) and (source.qualified(node) or dotted(node)) == name
-    if type(pattern) is not type(node):
-        return False
-    if isinstance(pattern, ast.Call) and isinstance(node, ast.Call):
-        return _matches_call(pattern, node, source, holes)
-    if isinstance(pattern, ast.AST):
-        fields = (field for field in pattern._fields if field not in ("ctx", "kind"))
-        return all(matches(getattr(pattern, field), getattr(node, field), source, holes) for field in fields)
-    if isinstance(pattern, list) and isinstance(node, list):
-        return len(pattern) == len(node) and all(
-            matches(*pair, source, holes) for pair in zip(pattern, node, strict=True)
+def keywords(call: cst.Call) -> dict[str, cst.BaseExpression]:
+    return {argument.keyword.value: argument.value for argument in call.args if argument.keyword}
+
+
+def unnamed_keywords(pattern: cst.Call, call: cst.Call) -> list[cst.Arg]:
+    """Those that the call has and the pattern does not mention."""
+    named = keywords(pattern)
+    return [arg for arg in call.args if arg.star == "**" or (arg.keyword and arg.keyword.value not in named)]
+
+
+class Match:
+    """What the parts of a pattern stand for at one place. A call may have more keywords than the pattern names."""
+
+    def __init__(self, meanings: Callable[[cst.CSTNode], Collection[str]]) -> None:
+        self._meanings = meanings
+        self.holes: dict[str, cst.BaseExpression] = {}
+        self.calls: dict[cst.Call, cst.Call] = {}
+        """For each call in the pattern, the call in the code."""
+        self.rest: list[cst.Arg] = []
+        self.names: list[cst.CSTNode] = []
+        """Where the code spells the pattern's absolute names."""
+
+    def fits(self, pattern: object, node: object) -> bool:
+        if isinstance(pattern, cst.CSTNode):
+            return isinstance(node, cst.CSTNode) and self._fits_node(pattern, node)
+        if isinstance(pattern, list | tuple) and isinstance(node, list | tuple):
+            return len(pattern) == len(node) and all(map(self.fits, pattern, node))
+        return pattern == node
+
+    def _fits_node(self, pattern: cst.CSTNode, node: cst.CSTNode) -> bool:
+        if hole := hole_name(pattern):
+            is_value = isinstance(node, cst.BaseExpression) and not isinstance(node, cst.StarredElement)
+            return isinstance(node, cst.BaseExpression) and is_value and self._binds(hole, node)
+        if name := absolute_name(pattern):
+            self.names.append(node)
+            return name in self._meanings(node)
+        if isinstance(pattern, _STRINGS) and isinstance(node, _STRINGS):
+            return pattern.evaluated_value == node.evaluated_value
+        if isinstance(pattern, cst.Attribute) and isinstance(node, cst.Attribute):
+            return pattern.attr.value == node.attr.value and self.fits(pattern.value, node.value)
+        if isinstance(pattern, cst.Call) and isinstance(node, cst.Call):
+            return self._fits_call(pattern, node)
+        fields = [field.name for field in dataclasses.fields(pattern) if not _LAYOUT.fullmatch(field.name)]
+        return type(pattern) is type(node) and all(self.fits(getattr(pattern, f), getattr(node, f)) for f in fields)
+
+    def _binds(self, hole: str, node: cst.BaseExpression) -> bool:
+        return self.holes.setdefault(hole, node).deep_equals(node)
+
+    def _fits_call(self, pattern: cst.Call, call: cst.Call) -> bool:
+        self.calls[pattern] = call
+        fixed = [argument for argument in positional(pattern) if not is_rest(argument)]
+        given: Sequence[cst.Arg] = positional(call)
+        if any(map(is_rest, pattern.args)):
+            given, self.rest = given[: len(fixed)], [*given[len(fixed) :], *unnamed_keywords(pattern, call)]
+        return (
+            self.fits(pattern.func, call.func)
+            and self.fits(fixed, given)
+            and all(self.fits(value, keywords(call).get(name)) for name, value in keywords(pattern).items())
         )
-    return pattern == node
-
-
-def _matches_call(pattern: ast.Call, call: ast.Call, source: Source, holes: Holes) -> bool:
-    fixed = [argument for argument in pattern.args if not is_rest(argument)]
-    given = call.args[: len(fixed)] if len(fixed) < len(pattern.args) else call.args
-    keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-    return (
-        matches(pattern.func, call.func, source, holes)
-        and matches(fixed, given, source, holes)
-        and all(matches(keyword.value, keywords.get(keyword.arg), source, holes) for keyword in pattern.keywords)
-    )

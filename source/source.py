@@ -88,9 +88,14 @@ class Source:
         heads = ast.iter_child_nodes(statement) if statement else ()
         return [node for head in heads if not isinstance(head, ast.stmt | ast.excepthandler) for node in ast.walk(head)]
 
-    def defined_names(self) -> set[str]:
+    def own_lines(self, line: int) -> set[int]:
+        """The lines of the statement on that line, without those of the statements inside it."""
+        parts = [part for part in self.parts_at(line) if isinstance(part, ast.expr | ast.alias)]
+        return {line}.union(*(range(part.lineno, (part.end_lineno or 0) + 1) for part in parts))
+
+    def defined_names(self, within: ast.AST | None = None) -> set[str]:
         names = set()
-        for node in self.nodes:
+        for node in ast.walk(within) if within else self.nodes:
             match node:
                 case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
                     names.add(name)

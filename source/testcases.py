@@ -65,6 +65,8 @@ def only_cases(text: str, names: Collection[str]) -> str:
 
 def with_case_from(old: str, new: str, name: str) -> str:
     """`old` with that one test as `new` has it, and with the imports that this needs."""
+    from .editing import with_import  # LibCST takes long to load
+
     was, now = cases_in(old)[name], cases_in(new)[name]
     lines = split_lines(old)
     lines[_span(was)] = ["".join(split_lines(new)[_span(now)]).rstrip("\n") + "\n"]
@@ -75,7 +77,7 @@ def with_case_from(old: str, new: str, name: str) -> str:
         if not isinstance(statement, ast.Import | ast.ImportFrom):
             continue
         if any(binding(statement, alias)[0] in missing for alias in statement.names):
-            source = Source(source.spliced([source.importing(ast.unparse(statement))]))
+            source = Source(with_import(source.text, ast.unparse(statement)))
     return source.text
 
 

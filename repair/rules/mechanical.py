@@ -1,13 +1,13 @@
-"""Other faults that have one safe repair."""
+"""Other faults that have one safe repair. LibCST takes long to load, so it waits until a rule applies."""
 
 import ast
+import copy
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ...source.rewriting import appending
-from ...source.source import Source, Splice, binding, dotted
+from ...source.source import Source, binding, dotted
 from ...state.paths import PYTHON_SUFFIXES
 from ...state.replies import Edit, FeedbackResult
 from ...state.text import encoding_of, source_encoding
@@ -36,9 +36,9 @@ def _calls(case: Case) -> list[ast.Call]:
     return [node for node in parts if isinstance(node, ast.Call)]
 
 
-def _spliced(case: Case, cause: str, *splices: Splice, guess: bool = False) -> Proposal:
+def _becomes(case: Case, cause: str, text: str, guess: bool = False) -> Proposal:
     assert case.place is not None
-    return case.editing(cause, {case.place.path: case.source.spliced(splices)}, guess)
+    return case.editing(cause, {case.place.path: text}, guess)
 
 
 def missing_import(case: Case) -> Iterator[Proposal]:
@@ -49,15 +49,19 @@ def missing_import(case: Case) -> Iterator[Proposal]:
     used_as_module = any(isinstance(node, ast.Attribute) and dotted(node.value) == name for node in case.source.nodes)
     line = _USUAL_IMPORTS.get(name) or (f"import {name}" if is_module and used_as_module else None)
     if line:
-        yield _spliced(case, f"{name} is used but never imported", case.source.importing(line))
+        from ...source import editing
+
+        yield _becomes(case, f"{name} is used but never imported", editing.with_import(case.source.text, line))
 
 
 def misspelt_name(case: Case) -> Iterator[Proposal]:
     names = re.match(r"name '(\w+)' is not defined\. Did you mean: '(\w+)'", case.crash.message)
     if names:
         uses = [node for node in case.source.nodes if isinstance(node, ast.Name) and node.id == names[1]]
-        splices = (case.source.replacing(node, names[2]) for node in uses)
-        yield _spliced(case, f"{names[1]} may be a misspelling of {names[2]}", *splices, guess=True)
+        from ...source import editing
+
+        text = editing.with_names(case.source.text, uses, names[2])
+        yield _becomes(case, f"{names[1]} may be a misspelling of {names[2]}", text, guess=True)
 
 
 def circular_import(case: Case) -> Iterator[Proposal]:
@@ -68,9 +72,13 @@ def circular_import(case: Case) -> Iterator[Proposal]:
         source = Source(case.files.text(frame.path))
         statement = source.statement_at(frame.line)
         if isinstance(statement, ast.Import | ast.ImportFrom) and (users := _only_used_in_functions(source, statement)):
-            inserts = [source.inserting_before(_after_docstring(user), ast.unparse(statement)) for user in users]
+            from ...source import editing
+
+            text = editing.with_lines_before(source.text, list(map(_after_docstring, users)), ast.unparse(statement))
+            moved_down = sum(user.lineno < statement.lineno for user in users)
+            text = editing.without_statement(text, ast.increment_lineno(copy.deepcopy(statement), moved_down))
             cause = f"{frame.path} is part of an import cycle, so its import moves into the functions that use it"
-            yield case.editing(cause, {frame.path: source.spliced([source.removing(statement), *inserts])})
+            yield case.editing(cause, {frame.path: text})
 
 
 def _after_docstring(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
@@ -98,8 +106,10 @@ def array_values_in_json(case: Case) -> Iterator[Proposal]:
         return
     for call in _calls(case):
         if case.source.qualified(call.func) in ("json.dump", "json.dumps"):
-            splice = appending(case.source, call, "default=lambda value: value.tolist()")
-            yield _spliced(case, "json cannot write NumPy values until they are converted", splice)
+            from ...source import editing
+
+            text = editing.with_keyword(case.source.text, call, "default", "lambda value: value.tolist()")
+            yield _becomes(case, "json cannot write NumPy values until they are converted", text)
 
 
 def missing_output_folder(case: Case) -> Iterator[Proposal]:
@@ -110,10 +120,12 @@ def missing_output_folder(case: Case) -> Iterator[Proposal]:
     if missing and statement and _WRITES.search(case.diagnosis.failure.source_line):
         folder = missing[1] or missing[2]
         if not folder.startswith(("/", "..", "<")) and PurePosixPath(folder).parts[0] in case.source.text:
-            splices = [case.source.inserting_before(statement, f"os.makedirs({folder!r}, exist_ok=True)")]
+            from ...source import editing
+
+            text = editing.with_lines_before(case.source.text, [statement], f"os.makedirs({folder!r}, exist_ok=True)")
             if case.source.aliases.get("os") != "os":
-                splices.append(case.source.importing("import os"))
-            yield _spliced(case, f"the folder {folder} must exist before a file is written into it", *splices)
+                text = editing.with_import(text, "import os")
+            yield _becomes(case, f"the folder {folder} must exist before a file is written into it", text)
 
 
 def wrong_encoding(case: Case) -> Iterator[Proposal]:
@@ -131,10 +143,10 @@ def wrong_encoding(case: Case) -> Iterator[Proposal]:
     codec = codecs.pop()
     for call in case.source.nodes:
         if isinstance(call, ast.Call) and re.search(r"\b(open|read_text|read_csv)$", ast.unparse(call.func)):
-            given = next((keyword.value for keyword in call.keywords if keyword.arg == "encoding"), None)
-            text = f'"{codec}"'
-            splice = case.source.replacing(given, text) if given else appending(case.source, call, f"encoding={text}")
-            yield _spliced(case, f"the file is saved as {codec}", splice, guess=True)
+            from ...source import editing
+
+            text = editing.with_keyword(case.source.text, call, "encoding", f'"{codec}"')
+            yield _becomes(case, f"the file is saved as {codec}", text, guess=True)
 
 
 def unreadable_source(case: Case) -> Iterator[Proposal]:
@@ -167,8 +179,10 @@ def figure_never_saved(case: Case) -> Iterator[Proposal]:
     shows = [(path, *found) for path in case.files.python for found in _shows(case.files.text(path))]
     if len(shows) == 1:
         path, source, statement, pyplot = shows[0]
-        save = source.inserting_before(statement, f"{pyplot}.savefig({images[0]!r})")
-        yield case.editing(f"the figure is shown but never saved as {images[0]}", {path: source.spliced([save])})
+        from ...source import editing
+
+        text = editing.with_lines_before(source.text, [statement], f"{pyplot}.savefig({images[0]!r})")
+        yield case.editing(f"the figure is shown but never saved as {images[0]}", {path: text})
 
 
 def _shows(text: str) -> Iterator[tuple[Source, ast.stmt, str]]:

@@ -40,7 +40,7 @@ def test_a_did_you_mean_needs_something_to_confirm_it(sage):
         ({"main.py": "import six\nprint(1)", "requirements.txt": "pip install six\n"}, {"requirements.txt": "six\n"}),
         (
             {"main.py": "import collections\nprint(isinstance({}, collections.Mapping))\n"},
-            {"main.py": "import collections\nfrom collections import abc\nprint(isinstance({}, abc.Mapping))\n"},
+            {"main.py": "from collections import abc\nprint(isinstance({}, abc.Mapping))\n"},
         ),
         ({"main.py": '"""Doc."""\nprint(math.pi)\n'}, {"main.py": '"""Doc."""\nimport math\nprint(math.pi)\n'}),
         (

@@ -35,7 +35,7 @@ def apply(before, after, files, line=2):
         ("lib.old", "lib.new", "from lib import old\n", "from lib import new as old\n"),
         ("lib.a.f", "lib.b.f", "from lib.a import f, g\nf(g)\n", "from lib.a import g\nfrom lib.b import f\nf(g)\n"),
         ("lib.a", "lib.b", "from lib.a import f\nf()\n", "from lib.b import f\nf()\n"),
-        ("lib.float", "float", "import lib\nlib.float(1)\n", "import lib\nfloat(1)\n"),
+        ("lib.float", "float", "import lib\nlib.float(1)\n", "float(1)\n"),
         ("_0.getSize()", "_0.size", "x = f()\n(x or y).getSize()\n", "x = f()\n(x or y).size\n"),
         (
             "_0.save(*_rest, eol=_1)",
@@ -56,6 +56,83 @@ def apply(before, after, files, line=2):
             'sex = "M"\nx.every("ME", "M")\n',
         ),
         ("_0.append(_1)", "_0.extend(_1)", "a.append(1)\nb.append(2)\n", "a.append(1)\nb.extend(2)\n"),
+        (
+            "_0.decode(*_rest)",
+            "_0",
+            "x = 1\nprint((a or b).decode(encoding='x').upper())\n",
+            "x = 1\nprint((a or b).upper())\n",
+        ),
+        (
+            "_0.stack(*_rest)",
+            "lib.stack(_0, *_rest)",
+            "x = 1\nx.stack(y.stack(1), k=2)\n",
+            "import lib\nx = 1\nlib.stack(x, lib.stack(y, 1), k=2)\n",
+        ),
+        (
+            "_0.push(_1)",
+            "lib.join([_0, _1])",
+            "import lib\nx = x.push(y, flat=True)\n",
+            "import lib\nx = lib.join([x, y], flat=True)\n",
+        ),
+        (
+            "lib.f(*_rest)",
+            "lib.f(*_rest, k=1)",
+            "import lib\nlib.f(\n    a,  # why\n)\nlib.f(n for n in a)\nlib.f(k=2)\nlib.f()\n",
+            "import lib\nlib.f(\n    a,  # why\n    k=1,\n)\nlib.f((n for n in a), k=1)\nlib.f(k=2)\nlib.f(k=1)\n",
+        ),
+        ("lib.f(*_rest)", "lib.f(*_rest).value", "import lib\nlib.f(1, k=2)\n", "import lib\nlib.f(1, k=2).value\n"),
+        (
+            "lib.f(_0)",
+            "_0 + 1",
+            "from lib import f\ny = 2 * f(x)\nf(x, k=1)\n",
+            "from lib import f\ny = 2 * (x + 1)\nf(x, k=1)\n",
+        ),
+        (
+            "_0.fill(_1, inplace=True)",
+            "_0 = _0.fill(_1)",
+            "x = 1\nt[c].fill(0, inplace=True, n=2)  # why\n",
+            "x = 1\nt[c] = t[c].fill(0, n=2)  # why\n",
+        ),
+        (
+            "lib.old",
+            "lib.new",
+            "from lib import old\nold()\ndef f(old):\n    old(old=1)\n",
+            "from lib import new\nnew()\ndef f(old):\n    old(old=1)\n",
+        ),
+        ("lib.old", "lib.new", "from lib import old\nnew = old()\n", "from lib import new as old\nnew = old()\n"),
+        (
+            "lib.old",
+            "lib.new",
+            "from lib import old\n__all__ = ['old']\nold()\n",
+            "from lib import new as old\n__all__ = ['old']\nold()\n",
+        ),
+        (
+            "lib.old",
+            "other.new",
+            "try:\n    from lib import old\nexcept ImportError:\n    old = None\nold()\n",
+            "try:\n    from other import new as old\nexcept ImportError:\n    old = None\nold()\n",
+        ),
+        (
+            "lib.f",
+            "other.f",
+            "def g():\n    # late\n    import lib\n    return lib.f()\n",
+            "def g():\n    # late\n    import other\n    return other.f()\n",
+        ),
+        (
+            "lib.f",
+            "other.f",
+            "from lib import (\n    a,  # why\n    f,\n)\nf(a)\n",
+            "from lib import (\n    a,  # why\n)\nfrom other import f\nf(a)\n",
+        ),
+        ("lib.OLD", "lib.Kind.NEW", "from lib import OLD\nprint(OLD)\n", "from lib import Kind\nprint(Kind.NEW)\n"),
+        ("lib.a", "lib.b", "import lib.a\nlib.a.f()\n", "import lib.b\nlib.b.f()\n"),
+        (
+            "helper",
+            "app.helper",
+            "import os, helper\nhelper.f(os)\n",
+            "import os\nfrom app import helper\nhelper.f(os)\n",
+        ),
+        ("lib.lib.utc()", "lib.lib.now(lib.UTC)", "import lib\nlib.lib.utc()\n", "import lib\nlib.lib.now(lib.UTC)\n"),
     ],
 )
 def test_a_rewrite_changes_each_use_and_nothing_else(before, after, source, expected):
@@ -69,9 +146,14 @@ def test_other_files_are_rewritten_but_not_the_projects_own_names():
         "c.py": "def old():\n    old()\n",
     }
     changed = apply("lib.old", "lib.new", files)
-    assert (changed["b.py"], changed["c.py"]) == ("from lib import new\nnew()\n", files["c.py"])
+    assert (changed["b.py"], changed["c.py"]) == ("from lib import new as o\no()\n", files["c.py"])
     files = {"a.py": "x = f()\nx.addPage()\n", "b.py": "class B:\n    def addPage(self):\n        self.addPage()\n"}
     assert apply("_0.addPage", "_0.add_page", files) == files | {"a.py": "x = f()\nx.add_page()\n"}
+
+
+def test_a_name_that_another_file_imports_from_here_stays():
+    files = {"a.py": "x = 1\nfrom lib import old\nold()\n", "b.py": "from a import old\nold()\n"}
+    assert apply("lib.old", "lib.new", files) == files | {"a.py": "x = 1\nfrom lib import new as old\nold()\n"}
 
 
 @pytest.mark.parametrize(
