@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..dependencies.needs import dependencies_of
 from ..dependencies.resolving import loosened_pins, named_in
 from ..judging.monitor import Monitor
-from ..judging.ranking import current
+from ..judging.ranking import current, rank
 from ..sandbox.environments import Environments, optional_dependencies
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Reference
@@ -20,35 +20,64 @@ from .older_releases import search_older_releases
 from .remedies import with_remedy
 from .suspects import suspect_libraries
 
+_TRIED_ON = ("rule", "lesson", "user")
+
 
 def diagnose(
     attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
 ) -> tuple[Diagnosis, Reference | None]:
     """With what older releases showed if they were searched."""
-    spec, executor = monitor.spec, monitor.executor
-    failure, workable, reference = describe(attempt, files), [], None
-    is_current = current(history.attempts, spec.options).number == attempt.number
-    if not attempt.passed and (is_current or attempt.origin in ("rule", "lesson", "user")):
-        if spec.options.uses("rules"):
-            workable = _workable_requirements(attempt, files, spec, executor.environments)
-        if spec.options.adaptive and not workable:
-            failure = with_remedy(failure, attempt, files, spec, executor.settings)
-        has_untried_extra = workable and not attempt.environment.error
-        if not failure.remedy and not has_untried_extra:
-            reference = search_older_releases(attempt, failure, files, history, monitor)
+    spec = monitor.spec
+    leader = current(history.attempts, spec.options)
+    is_worth_work = not attempt.passed and (leader.number == attempt.number or attempt.origin in _TRIED_ON)
+    # The further causes of an attempt that fell behind are never taken up.
+    keeps_up = is_worth_work and not (attempt.rejected or attempt.lost) and rank(attempt) >= rank(leader)
+    further = attempt.causes[1:] if keeps_up and spec.options.adaptive and attempt.stage == "run" else []
+    views = [attempt, *(attempt.focused(cause.key) for cause in further)]
+    groups = [(view, _of_one_cause(view, files, monitor, is_worth_work)) for view in views]
+    reference = None
+    if is_worth_work and (unexplained := [(view, found) for view, found in groups if _is_unexplained(view, found)]):
+        view, found = unexplained[0]
+        reference = search_older_releases(view, found.failure, files, history, monitor)
     if reference:
         history = replace(history, references=[*history.references, reference])
-    evidence = []
-    if spec.options.uses("evidence"):
-        references = history.references_for(attempt)
-        evidence = evidence_for(attempt, failure, files, references, spec.inputs, executor.environments)
-    return Diagnosis(attempt=attempt.number, failure=failure, evidence=evidence, workable=workable), reference
+    first, *others = (_with_evidence(found, view, files, history, monitor) for view, found in groups)
+    return first.model_copy(update={"others": others}), reference
 
 
 def needs_permission(diagnosis: Diagnosis, attempts: Sequence[Attempt], spec: Spec) -> bool:
     """Only the sandbox stops the best attempt. A hint sends such a failure to the model all the same."""
     is_current = current(attempts, spec.options).number == diagnosis.attempt
-    return bool(diagnosis.failure.remedy) and is_current and not spec.hints
+    return all(found.failure.remedy for found in diagnosis.each) and is_current and not spec.hints
+
+
+def _of_one_cause(attempt: Attempt, files: ProjectFiles, monitor: Monitor, is_worth_work: bool) -> Diagnosis:
+    """`attempt` is focused on that cause."""
+    spec, executor = monitor.spec, monitor.executor
+    failure, workable = describe(attempt, files), []
+    if is_worth_work and spec.options.uses("rules"):
+        workable = _workable_requirements(attempt, files, spec, executor.environments)
+    if is_worth_work and spec.options.adaptive and not workable:
+        failure = with_remedy(failure, attempt, files, spec, executor.settings)
+    cause = attempt.causes[0].key if attempt.causes else ""
+    return Diagnosis(attempt=attempt.number, failure=failure, workable=workable, cause=cause)
+
+
+def _is_unexplained(attempt: Attempt, diagnosis: Diagnosis) -> bool:
+    has_untried_extra = diagnosis.workable and not attempt.environment.error
+    return not diagnosis.failure.remedy and not has_untried_extra
+
+
+def _with_evidence(
+    diagnosis: Diagnosis, attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
+) -> Diagnosis:
+    """`attempt` is focused on the diagnosis's cause."""
+    spec, environments = monitor.spec, monitor.executor.environments
+    if not spec.options.uses("evidence"):
+        return diagnosis
+    references = history.references_for(attempt)
+    evidence = evidence_for(attempt, diagnosis.failure, files, references, spec.inputs, environments)
+    return diagnosis.model_copy(update={"evidence": evidence})
 
 
 def _workable_requirements(

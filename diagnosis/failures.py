@@ -4,7 +4,7 @@ import re
 
 from ..state.attempt import Attempt, Crash, Execution, Frame
 from ..state.diagnosis import Failure, FailureKind
-from ..state.text import shorten
+from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
 
 _NO_NETWORK = re.compile(
@@ -63,12 +63,17 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
     first, _, rest = crash.message.partition("\n")
     headline = shorten(f"{crash.exception}: {first}".removesuffix(": "), 400)
     detail = "\n".join([rest.strip(), *(f"Earlier in the chain: {cause}" for cause in crash.causes)]).strip()
+    if crash.raised_as:
+        detail = f"{detail}\nThe project catches it, and raises {crash.raised_as}".strip()
     if _is_network(crash, line) or (not crash.exception and _NO_NETWORK.search(execution.stdout + execution.stderr)):
         return "network", headline or f"It exited with code {execution.exit_code}, with no network", detail
     if (tests := execution.tests) and tests.failures:
         tally = f"{tests.passed} of {tests.collected} tests pass" if tests.collected else "The tests do not load"
+        unloaded = [test for test in tests.having("failed") if test.endswith(".py") and "::" not in test]
+        if tests.collected and unloaded:
+            tally += f", and {counted(len(unloaded), 'file')} of tests cannot be loaded"
         failed = [f"Failed: {test}" for test in tests.failures[:8]]
-        return "tests", f"{tally}; {headline}", "\n".join([detail, *failed]).strip()
+        return "tests", f"{tally}; {headline or tests.failures[0]}", "\n".join([detail, *failed]).strip()
     if crash.exception:
         return _KINDS.get(crash.exception, "exception"), headline, detail
     last = (execution.stderr.strip() or execution.stdout.strip()).rpartition("\n")[2]

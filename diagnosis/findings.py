@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from pyflakes.checker import Checker
 from pyflakes.messages import UndefinedLocal, UndefinedName
@@ -10,6 +11,7 @@ from pyflakes.messages import UndefinedLocal, UndefinedName
 from ..dependencies.packages import is_usually_local, shadows_a_library
 from ..source.imports import depends_on_platform, imports_in, local_files, reachable
 from ..source.source import Source
+from ..source.syntax import parse
 from ..state.diagnosis import Failure
 from ..workspace.files import ProjectFiles
 
@@ -30,21 +32,28 @@ def static_findings(files: ProjectFiles, failure: Failure) -> list[str]:
 
 
 def _in_file(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
+    yield from _in_text(files.text(path), path)
+    if parse(files.text(path)):
+        yield from _bad_imports(files, path)
+
+
+@lru_cache(maxsize=512)  # it is asked again for each cause of each attempt
+def _in_text(text: str, path: str) -> list[tuple[int, str]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(files.text(path))
+            tree = ast.parse(text)
             messages = Checker(tree, path).messages
     except SyntaxError as error:
-        yield error.lineno or 1, f"syntax error: {error.msg}"
-        return
+        return [(error.lineno or 1, f"syntax error: {error.msg}")]
     except (ValueError, RecursionError, MemoryError):
-        return
+        return []
     branches = [node for node in ast.walk(tree) if isinstance(node, ast.If) and depends_on_platform(node)]
     elsewhere = {line for node in branches for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+    found = []
     for message in messages:
         if isinstance(message, UndefinedName | UndefinedLocal) and message.lineno not in elsewhere:
-            yield message.lineno, message.message % message.message_args
-    yield from _bad_imports(files, path)
+            found.append((message.lineno, message.message % message.message_args))
+    return found
 
 
 def _bad_imports(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..source.testcases import cases_in
-from ..state.attempt import Attempt, Check, Crash, Criterion, Execution, Observations, TestCounts
+from ..state.attempt import Attempt, Cause, Check, Crash, Criterion, Execution, Observations, TestCounts
 from ..state.paths import file_of, function_of, runs_tests
 from ..state.spec import Spec
 from ..state.text import counted
@@ -112,11 +112,17 @@ def _failures(tests: TestCounts, excused: set[str]) -> list[str]:
 
 
 def _without_failures(execution: Execution, tests: TestCounts, excused: set[str]) -> Execution:
-    """The crash and the probe's evidence are of the first failure, so they go if that one is excused."""
-    failed = [test for test, outcome in tests.outcomes.items() if outcome == "failed"]
-    update: dict[str, object] = {"tests": tests.model_copy(update={"failures": _failures(tests, excused)})}
-    if failed[0] in excused:
-        first = next((test for test in failed if test not in excused), None)
-        crash = Crash(exception="Failed", message=f"{first}\n{tests.details.get(first, '')}") if first else None
-        update |= {"crash": crash, "observations": Observations()}
-    return execution.model_copy(update=update)
+    """The crash and the probe's evidence are of the first cause, so they go if all its tests are excused."""
+    causes = []
+    for cause in execution.causes:
+        binding = [test for test in cause.tests if test not in excused]
+        if binding and binding[0] != cause.tests[0] and cause.crash and cause.crash.exception == "AssertionError":
+            # What was seen is another test's assertion.
+            crash = Crash(exception="Failed", message=f"{binding[0]}\n{tests.details.get(binding[0], '')}")
+            cause = Cause(key=cause.key, tests=binding, failures=binding[:8], crash=crash)
+        if binding or not cause.tests:
+            causes.append(cause.model_copy(update={"tests": binding}))
+    execution = execution.model_copy(update={"causes": causes, "crash": None, "observations": Observations()})
+    if causes:
+        execution = execution.focused(causes[0])
+    return execution.model_copy(update={"tests": tests.model_copy(update={"failures": _failures(tests, excused)})})

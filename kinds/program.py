@@ -12,6 +12,8 @@ from ..workspace.handover import run_line
 from .catalogue import KINDS
 from .kind import Tryout
 
+_PAST_EVERY_FAILURE = "--continue-on-collection-errors --maxfail=0"
+
 
 def program_for(files: ProjectFiles, spec: Spec) -> Program:
     # What SAGE's own addition prints must not pass for the program's output.
@@ -25,8 +27,7 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         views={path: files.text(path) for path in files.notebooks},
         folders=spec.empty_folders,
         python_path=dependencies_of(files, spec).python_path,
-        # A file that never loaded is part of a change's baseline, and must not stop the other tests.
-        pytest_options="--continue-on-collection-errors" if spec.changes_behaviour else "",
+        pytest_options=_PAST_EVERY_FAILURE if spec.options.adaptive or spec.changes_behaviour else "",
     )
 
 

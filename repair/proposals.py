@@ -79,8 +79,16 @@ class Proposer:
                 attempts.append(step)
         for attempt in attempts:
             diagnosis = history.diagnosis(attempt.number)
-            if diagnosis and not attempt.rejected and not self._trips_over_its_own_repair(attempt):
-                yield Case(attempt, diagnosis, self._files(attempt.number), self.spec, history)
+            if diagnosis is None or attempt.rejected:
+                continue
+            files = self._files(attempt.number)
+            for found in diagnosis.each:
+                view = attempt.focused(found.cause)
+                # What a tie has in common with the leader is tried on the leader.
+                is_the_leaders = attempt is not leader and found.cause in {cause.key for cause in leader.causes}
+                is_the_sandboxs = found.failure.remedy and diagnosis.others
+                if not (is_the_leaders or is_the_sandboxs or self._trips_over_its_own_repair(view)):
+                    yield Case(view, found, files, self.spec, history)
 
     def _trips_over_its_own_repair(self, attempt: Attempt) -> bool:
         missing, crash = attempt.observations.missing_name, attempt.crash
@@ -104,14 +112,15 @@ class Proposer:
 
 def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[tuple[Repair, bool]]:
     """Each with whether it is a guess."""
-    base = case.attempt.number
+    base, cause = case.attempt.number, case.diagnosis.cause
     for rated in lessons:
         for proposal in proposals_from(rated.lesson, case):
-            yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result), False
+            yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause), False
     if case.spec.options.uses("rules"):
         for name, rule in RULES.items():
             for proposal in rule(case):
-                yield Repair(origin="rule", author=name, base=base, result=proposal.result), proposal.guess
+                repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
+                yield repair.model_copy(update={"guess": proposal.guess}), proposal.guess
 
 
 def _can_confirm(case: Case) -> bool:

@@ -11,17 +11,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from ..state.attempt import Crash, Execution, Observations, SmokeCheck, Use
+from ..state.attempt import Cause, Crash, Execution, SmokeCheck, Use
 from ..state.errors import UnavailableError
 from ..state.options import Settings
 from ..state.project import Environment, StoredFile
 from ..state.text import shorten, storable, without_secrets
 from .environments import PROBE_FOLDER, Environments
+from .examinations import UNCAUGHT, Examination, examinations_in, warnings_in
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
 from .measuring import coverage_environment, unexecuted
 from .scratch import scratch_folder
-from .tallies import tally
+from .tallies import never_ended, tally
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
 from .warming import lend_font_lists, site_packages
 from .workdir import Program, Workdir, read_plain_file
@@ -70,12 +71,22 @@ class Executor:
                 return (read_plain_file(reports / name, _LONGEST_REPORT) or b"").decode("utf-8", "replace")
 
             stdout, stderr = tidy(outcome.stdout), tidy(outcome.stderr)
-            tests, crash = tally(report("tests.jsonl"), tidy)
+            examinations = examinations_in(tidy(report("crash.json") + report("examinations.jsonl")))
+            tests, causes = tally(report("tests.jsonl"), tidy, examinations)
+            uncaught = examinations.get(UNCAUGHT, Examination())
+            crash = uncaught.unwrapped(_crash_in(outcome, stdout, stderr))
             missed = None
             if coverage and not outcome.limit:
                 missed = unexecuted(program, report("lines.jsonl"), coverage, self.environments)
             if outcome.limit == "time":
                 crash = parse_stack_dump(tidy(report("stack")))
+            causes = _with_the_ending(causes, crash, outcome)
+            seen = uncaught.observations
+            if causes and causes[0].crash:
+                crash = causes[0].crash
+                # A test that checks on a process of its own fails by an assertion when that process crashes.
+                if crash.exception != "AssertionError" or UNCAUGHT not in examinations:
+                    seen = causes[0].observations
             written = workdir.collect(self.keep, expected)
             notes = (
                 [*workdir.notes[:5], *tidy(report("notes.txt")).splitlines()[:5]]
@@ -94,11 +105,12 @@ class Executor:
                 limit_kind=outcome.limit,
                 written=written,
                 tampered=workdir.tampered(),
-                crash=crash or _crash_in(outcome, stdout, stderr),
+                crash=crash,
+                causes=causes,
                 tests=tests,
                 use=self._use(reports, tidy) if program.driver else None,
                 unexecuted=missed,
-                observations=_observations(tidy(report("crash.json")), tidy(report("warnings.jsonl"))),
+                observations=seen.model_copy(update={"warnings": warnings_in(tidy(report("warnings.jsonl")))}),
                 notes=notes,
             )
 
@@ -132,9 +144,7 @@ class Executor:
             readable.append(coverage)
             variables["SAGE_COVERAGE"] = str(site_packages(coverage))
         if probe != "off":
-            variables["SAGE_PROBE"] = json.dumps(
-                {"reports": str(reports), "project": str(workdir.path), "seconds": seconds}
-            )
+            variables["SAGE_PROBE"] = json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})
         if probe == "all warnings":
             variables["PYTHONWARNINGS"] = "always"
         if python_path:
@@ -202,11 +212,9 @@ def _crash_in(outcome: Outcome, stdout: str, stderr: str) -> Crash | None:
     return parse_crash(stderr) or parse_crash(stdout)
 
 
-def _observations(crash: str, warnings: str) -> Observations:
-    """The program could have written anything to these files."""
-    try:
-        seen = json.loads(crash or "{}") | {"warnings": [json.loads(line) for line in warnings.splitlines()[:40]]}
-        text = storable(json.dumps(seen, ensure_ascii=False))
-        return Observations.model_validate_json(text) if len(text) < 60_000 else Observations()
-    except (ValueError, TypeError, RecursionError):
-        return Observations()
+def _with_the_ending(causes: list[Cause], crash: Crash | None, outcome: Outcome) -> list[Cause]:
+    """A limit that ended the run comes first, whether or not a test was running then."""
+    if not (causes and outcome.limit):
+        return causes
+    ending = next(filter(never_ended, causes), Cause(key=outcome.limit, tests=[]))
+    return [ending.model_copy(update={"crash": crash}), *(cause for cause in causes if cause is not ending)]

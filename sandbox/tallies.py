@@ -1,22 +1,25 @@
 """Each test's outcome, from what the recorders in probe/ wrote."""
 
+import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..state.attempt import Crash, TestCounts
+from ..state.attempt import Cause, Crash, TestCounts
 from ..state.paths import is_test_file
 from ..state.text import shorten
+from .examinations import Examination
 from .tracebacks import parse_crash, parse_pytest_crash
 
 REFUSED_BY_PYTEST = "pytest"
 
 _MOST_FAILURES = 20
 _MOST_DETAILS = 40
+_MOST_CAUSES = 40
 _NEVER_ENDED = "The test began and never ended: its process exited or was stopped."
 _BEST_TO_WORST = ("passed", "skipped", "failed")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -42,13 +45,17 @@ class Record(BaseModel):
     """The failure as its runner prints it."""
     skipped_by: str = ""
     """The file that called for the skip."""
+    cause: str = ""
+    """The same for failures that have one cause."""
 
 
-def tally(report: str, tidy: Callable[[str], str]) -> tuple[TestCounts | None, Crash | None]:
-    """The outcomes and the first failure. No outcomes if no test runner started."""
+def tally(
+    report: str, tidy: Callable[[str], str], examinations: Mapping[str, Examination]
+) -> tuple[TestCounts | None, list[Cause]]:
+    """The outcomes, and the failures by cause. No outcomes if no test runner started."""
     records = _records(report, tidy)
     if not records:
-        return None, None
+        return None, []
     results = _results(records)
     failed = [result for result in results if result.event == "failed"]
     skipped = [result for result in results if result.event == "skipped"]
@@ -68,8 +75,37 @@ def tally(report: str, tidy: Callable[[str], str]) -> tuple[TestCounts | None, C
         details={result.id: _detail(result, steady) for result in failed[:_MOST_DETAILS]},
         own_skips=[result.id for result in skipped if _is_own_skip(result)],
     )
-    first = next((result for result in failed if result.trace), None)
-    return counts, _crash(first, tidy) if first else None
+    groups: dict[str, list[Record]] = {}
+    for result in failed:
+        groups.setdefault(tidy(result.cause), []).append(result)
+    # What ended the run is kept however many causes came before it.
+    kept = [name for number, name in enumerate(groups) if number < _MOST_CAUSES or name == _NEVER_ENDED]
+    causes = [_cause(name, groups[name], examinations.get(name, Examination()), tidy, steady) for name in kept]
+    return counts, sorted(causes, key=lambda cause: cause.crash is None)
+
+
+def never_ended(cause: Cause) -> bool:
+    return cause.key == _key(_NEVER_ENDED)
+
+
+def _key(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
+def _cause(
+    name: str, results: list[Record], seen: Examination, tidy: Callable[[str], str], steady: Callable[[str], str]
+) -> Cause:
+    first = next((result for result in results if result.trace), None)
+    crash = seen.unwrapped(_crash(first, tidy)) if first else None
+    if crash and crash.own_frames:  # the runner's frames are the same for every test
+        crash = crash.model_copy(update={"frames": crash.frames[crash.frames.index(crash.own_frames[0]) :]})
+    return Cause(
+        key=_key(name),
+        tests=[result.id for result in results],
+        failures=[_one_line(result, steady) for result in results[:8] if result.message] or [results[0].id],
+        crash=crash,
+        observations=seen.observations,
+    )
 
 
 def _records(report: str, tidy: Callable[[str], str]) -> list[Record]:
@@ -95,7 +131,7 @@ def _results(records: list[Record]) -> list[Record]:
             seen.setdefault(record.id, []).append(record)
             running[record.id] = max(running[record.id] - 1, 0)
     for test_id in +running:
-        seen[test_id].append(Record(event="failed", id=test_id, message=_NEVER_ENDED))
+        seen[test_id].append(Record(event="failed", id=test_id, message=_NEVER_ENDED, cause=_NEVER_ENDED))
     return [max(results, key=lambda result: _BEST_TO_WORST.index(result.event)) for results in seen.values()]
 
 

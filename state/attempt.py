@@ -31,6 +31,8 @@ class Crash(Frozen):
     message: str = ""
     frames: list[Frame] = []
     causes: list[str] = []
+    raised_as: str = ""
+    """The exception that the project raised in its place, having caught it."""
 
     @property
     def own_frames(self) -> list[Frame]:
@@ -43,7 +45,7 @@ class Crash(Frozen):
 
     @property
     def in_full(self) -> str:
-        return "\n".join([f"{self.exception}: {self.message}", *self.causes])
+        return "\n".join([f"{self.exception}: {self.message}", *self.causes, self.raised_as]).removesuffix("\n")
 
 
 class LibraryWarning(Frozen):
@@ -76,6 +78,20 @@ class Observations(Frozen):
     found_in: list[str] = []
     """Other modules of the same library that do have `missing_name`."""
     warnings: list[LibraryWarning] = []
+
+
+class Cause(Frozen):
+    """Tests that fail in the same way, and what was seen of the first."""
+
+    key: str
+    """The same in every attempt that has this fault."""
+    tests: list[str]
+    """Their ids. A file that does not load counts as one."""
+    failures: list[str] = []
+    """The first few, as "name: message"."""
+    crash: Crash | None = None
+    observations: Observations = Observations()
+    """Without the warnings, which belong to the whole execution."""
 
 
 class TestCounts(Frozen):
@@ -133,6 +149,21 @@ class Execution(Frozen):
     use: Use | None = None
     observations: Observations = Observations()
     notes: list[str] = []
+    causes: list[Cause] = []
+    """Of the tests that failed. `crash` and `observations` are those of the first."""
+
+    def focused(self, cause: Cause) -> "Execution":
+        """As if this cause had been the first."""
+        update: dict[str, object] = {
+            "crash": cause.crash,
+            "observations": cause.observations.model_copy(update={"warnings": self.observations.warnings}),
+            "causes": [cause, *(other for other in self.causes if other.key != cause.key)],
+        }
+        if self.tests:
+            update["tests"] = self.tests.model_copy(update={"failures": cause.failures})
+        if cause.crash and cause.crash.exception:  # it came before the limit was reached
+            update |= {"limit": "", "limit_kind": None}
+        return self.model_copy(update=update)
 
     @model_validator(mode="before")
     @classmethod
@@ -202,6 +233,10 @@ class Repair(Frozen):
     hot: bool = False
     """Whether a stall raised the temperature."""
     strong: bool = False
+    cause: str = ""
+    """The key of the cause that it is meant for, where tests fail."""
+    guess: bool = False
+    """Whether a rule made it without knowing that it keeps the code's meaning."""
 
     @property
     def is_pin(self) -> bool:
@@ -282,6 +317,17 @@ class Attempt(Frozen):
     @property
     def tests(self) -> TestCounts | None:
         return self.execution.tests if self.execution else None
+
+    @property
+    def causes(self) -> list[Cause]:
+        return self.execution.causes if self.execution else []
+
+    def focused(self, key: str) -> "Attempt":
+        """As if the cause with this key had been its first failure."""
+        cause = next((cause for cause in self.causes[1:] if cause.key == key), None)
+        if cause is None or self.execution is None:
+            return self
+        return self.model_copy(update={"execution": self.execution.focused(cause)})
 
     @property
     def written(self) -> Tree:

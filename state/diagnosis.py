@@ -29,6 +29,17 @@ class Diagnosis(Frozen):
     evidence: list[str] = []
     workable: list[list[str]] = []
     """Sets of pins, each of which would make uninstallable requirements resolve."""
+    cause: str = ""
+    """Where tests fail, the key of the cause that this is about. `Attempt.focused` takes it."""
+    others: list["Diagnosis"] = []
+    """One for each further cause."""
+
+    @property
+    def each(self) -> list["Diagnosis"]:
+        return [self, *self.others]
+
+    def of(self, cause: str) -> "Diagnosis":
+        return next((found for found in self.others if found.cause == cause), self)
 
 
 class Reference(Frozen):

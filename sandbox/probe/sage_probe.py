@@ -1,7 +1,4 @@
-"""Watches a program for crashes, warnings and hangs, without changing what it does. Also a pytest plugin.
-
-PYTEST_DONT_REWRITE
-"""
+"""Watches a program for crashes, warnings and hangs, without changing what it does."""
 
 from __future__ import annotations
 
@@ -15,22 +12,22 @@ from contextlib import suppress
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
-    from typing import Any
+
+    from . import sage_records as records
+else:
+    import sage_records as records
 
 _MOST_WARNINGS = 40
-
-
-def _setting(name: str) -> Any:
-    return json.loads(os.environ["SAGE_PROBE"])[name]
-
-
-def _open_report(name: str, flags: int) -> int:
-    return os.open(f"{_setting('reports')}/{name}", os.O_WRONLY | os.O_CREAT | flags)
+_MOST_OWN_DEPRECATIONS = 5000
+_MOST_ON_ONE_LINE = 8
+_started = os.times().elapsed
+_stack_report = -1
 
 
 def install() -> None:
-    seconds = _setting("seconds")
-    faulthandler.dump_traceback_later(max(seconds - 0.5, seconds * 0.7), file=_open_report("stack", os.O_APPEND))
+    global _stack_report
+    _stack_report = os.open(f"{records.REPORTS}/stack", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    watch_for_a_hang()
     _watch_warnings()
 
     def on_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -40,61 +37,66 @@ def install() -> None:
     sys.excepthook = on_crash
 
 
-def pytest_exception_interact(call: Any) -> None:
-    error = call.excinfo.value
-    record_crash(error.__cause__ if type(error).__name__ == "CollectError" and error.__cause__ else error)
-
-
-def pytest_load_initial_conftests() -> Any:
-    """A conftest.py that cannot be imported ends pytest before any other hook is called."""
-    outcome = yield
-    if outcome.excinfo:
-        error = outcome.excinfo[1]
-        record_crash(error.__cause__ or error.__context__ or error)
-
-
-# What pytest.hookimpl would set; this module also loads where there is no pytest.
-vars(pytest_load_initial_conftests)["pytest_impl"] = {"hookwrapper": True}
-
-
 def record_crash(error: BaseException) -> None:
-    """Only the first crash is recorded, as only the first failing test is analysed."""
-    with suppress(BaseException), os.fdopen(_open_report("crash.json", os.O_EXCL), "w") as report:
-        warnings.simplefilter("ignore")
-        json.dump(__import__("sage_evidence").observe(error, _setting("project")), report)
+    """Only the first exception that nothing caught is recorded."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    with suppress(BaseException), os.fdopen(os.open(f"{records.REPORTS}/crash.json", flags), "w") as report:
+        json.dump(__import__("sage_causes").examine(error), report)
+
+
+def watch_for_a_hang() -> None:
+    """Has the stack written down just before the time limit."""
+    limit = records.PROBE["seconds"]
+    left = max(limit - 0.5, limit * 0.7) - (os.times().elapsed - _started)
+    if left > 0:
+        faulthandler.dump_traceback_later(left, file=_stack_report)
 
 
 def _watch_warnings() -> None:
     # Unlike showwarning, this hook survives catch_warnings, which pytest wraps around every test.
     show = vars(warnings)["_showwarnmsg"]
-    seen: set[str] = set()
+    deprecations: dict[tuple[str, int], set[str]] = {}
+    others: set[tuple[object, ...]] = set()
+
+    def is_news(message: warnings.WarningMessage, place: tuple[str, int] | None) -> bool:
+        """What an older release says of the project's own lines is never crowded out by the rest."""
+        text = str(message.message)
+        is_routine = issubclass(message.category, ResourceWarning)
+        if place and records.PROBE["all_warnings"] and not is_routine and len(deprecations) < _MOST_OWN_DEPRECATIONS:
+            said = deprecations.setdefault(place, set())
+            if text in said or len(said) >= _MOST_ON_ONE_LINE:
+                return False
+            said.add(text)
+            return True
+        if (text, place) in others or len(others) >= _MOST_WARNINGS:
+            return False
+        others.add((text, place))
+        return True
 
     def record(message: warnings.WarningMessage) -> None:
         with suppress(Exception):
-            line = json.dumps(_describe_warning(message, sys._getframe(1)))
-            if line not in seen and len(seen) < _MOST_WARNINGS:
-                seen.add(line)
-                with os.fdopen(_open_report("warnings.jsonl", os.O_APPEND), "w") as report:
-                    report.write(line + "\n")
+            module, place = _origin(sys._getframe(1))
+            if is_news(message, place):
+                warning = {
+                    "category": message.category.__name__,
+                    "message": str(message.message)[:900],
+                    "module": module,
+                    "frame": {"path": place[0], "line": place[1]} if place else None,
+                }
+                records.append("warnings.jsonl", warning)
         show(message)
 
     vars(warnings)["_showwarnmsg"] = record
 
 
-def _describe_warning(message: warnings.WarningMessage, frame: FrameType | None) -> dict[str, object]:
-    """A warning's own file and line follow its stacklevel, which libraries often get wrong; the stack does not."""
-    project = _setting("project") + "/"
-    module, place = "", None
-    while frame is not None and place is None:
-        path = os.path.realpath(frame.f_code.co_filename)
+def _origin(frame: FrameType | None) -> tuple[str, tuple[str, int] | None]:
+    """The library that warned, and the project's line. A warning's own follows its stacklevel, which is often wrong."""
+    module = ""
+    while frame is not None:
+        path = frame.f_code.co_filename
         if "/site-packages/" in path:
             module = module or frame.f_globals["__name__"].partition(".")[0]
-        elif path.startswith(project) and not frame.f_code.co_filename.startswith("<"):
-            place = {"path": path[len(project) :], "line": frame.f_lineno}
+        elif records.is_own(path):
+            return module, (records.relative(path), frame.f_lineno)
         frame = frame.f_back
-    return {
-        "category": message.category.__name__,
-        "message": str(message.message)[:900],
-        "module": module,
-        "frame": place,
-    }
+    return module, None

@@ -15,8 +15,10 @@ import pytest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import sage_causes as causes
     from . import sage_records as records
 else:
+    import sage_causes as causes
     import sage_records as records
 
 _SECONDS = float(os.environ.get("SAGE_SECONDS_PER_TEST", "0"))
@@ -31,7 +33,15 @@ def pytest_load_initial_conftests(early_config: Any) -> Any:
     if records.depth == 0 and type(error).__name__ == "ConftestImportFailure":
         cause = error.__cause__ or error.__context__  # type: ignore[union-attr]
         path = records.relative(str(error.path))  # type: ignore[union-attr]
-        records.record("failed", path, is_test=False, **records.describe(cause or Exception(error)))
+        records.record("failed", path, is_test=False, **causes.failure(cause or Exception(error), path))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_exception_interact() -> Iterator[None]:
+    """pytest cancels faulthandler's timer here."""
+    yield
+    if records.PROBE:
+        __import__("sage_probe").watch_for_a_hang()
 
 
 def pytest_configure(config: Any) -> None:
@@ -59,8 +69,8 @@ class _Recorder:
             records.record("skipped", _id_of(collector), is_test=False, skipped_by=_who_skipped(error))
         elif report.failed:
             if isinstance(error, collector.CollectError) or type(error).__name__ == "ConftestImportFailure":
-                error = error.__cause__  # type: ignore[union-attr]
-            records.record("failed", _id_of(collector), is_test=False, **_failure(report, error))
+                error = error.__cause__ or error.__context__  # type: ignore[union-attr]
+            records.record("failed", _id_of(collector), is_test=False, **_failure(report, error, collector))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
@@ -72,7 +82,7 @@ class _Recorder:
             records.record(self.outcome, test_id, True, **self.texts)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Any:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
         """Called for the setup, for each subtest, for the test itself and for the teardown."""
         raised = _error_of(call)  # pytest is about to replace a SkipTest
         report = (yield).get_result()
@@ -81,7 +91,7 @@ class _Recorder:
         if self.outcome == "failed":
             return
         if report.failed:
-            self.outcome, self.texts = "failed", _failure(report, _error_of(call))
+            self.outcome, self.texts = "failed", _failure(report, _error_of(call), item)
         elif hasattr(report, "wasxfail") and report.skipped:
             self.outcome, self.texts = "skipped", {}
         elif report.skipped:
@@ -131,9 +141,13 @@ def _who_skipped(error: BaseException | None) -> str:
     return records.who_skipped(reversed(frames))
 
 
-def _failure(report: Any, error: BaseException | None) -> dict[str, str]:
+def _failure(report: Any, error: BaseException | None, node: Any) -> dict[str, str]:
     trace = str(report.longrepr)
     texts = {"trace": trace, "message": trace, "output": report.capstdout + report.capstderr}
-    if error is not None and not isinstance(error, pytest.FixtureLookupError):
-        texts.update(records.describe(error))
+    if type(error).__name__ == "FixtureLookupError":
+        texts["cause"] = f"fixture {getattr(error, 'argname', '')}"
+    elif error is not None:
+        texts.update(causes.failure(error, _id_of(node)))
+    else:
+        texts["cause"] = trace.strip().rpartition("\n")[2][:300]
     return texts

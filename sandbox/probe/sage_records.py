@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 PROJECT = os.environ.get("SAGE_PROJECT", "")
 REPORTS = os.environ.get("SAGE_REPORTS", "")
+PROBE = __import__("json").loads(os.environ["SAGE_PROBE"]) if "SAGE_PROBE" in os.environ else {}
+"""The probe's settings, if it is on."""
+MOST_CAUSES = 40
 _DEPTH = "SAGE_TEST_DEPTH"
 _MOST_DESCRIBED = 40
 _LONGEST_TEXT = 30_000
@@ -22,6 +25,7 @@ skip_origin = ""
 """The file that last raised unittest's SkipTest. Runners pass on only the exception's message."""
 _files: dict[str, BinaryIO] = {}
 _described: set[str] = set()
+_causes: set[str] = set()
 
 
 def change_depth(step: int) -> None:
@@ -45,10 +49,12 @@ def append(name: str, record: dict[str, Any]) -> None:
 def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) -> None:
     """The fields are those of `Record` in tallies.py."""
     if event == "failed":
-        if len(_described) < _MOST_DESCRIBED:
+        cause = texts.get("cause", "")
+        if len(_described) < _MOST_DESCRIBED or (cause not in _causes and len(_causes) < MOST_CAUSES):
             _described.add(test_id)
+            _causes.add(cause)
         if test_id not in _described:
-            texts = {}
+            texts = {"cause": cause}
     bounded = {name: _bounded(text) for name, text in texts.items()}
     append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, **bounded})
 

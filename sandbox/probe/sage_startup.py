@@ -40,7 +40,6 @@ def _start() -> None:
     __import__("sage_records")  # it reads its variables before the program can change them
     if "SAGE_PROBE" in os.environ:
         __import__("sage_probe").install()
-        _add_pytest_plugin("sage_probe")
     if "SAGE_RECORD_TESTS" in os.environ:
         _add_pytest_plugin("sage_pytest")
         if "unittest" in sys.modules:

@@ -11,8 +11,10 @@ from typing import Any, Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import sage_causes as causes
     from . import sage_records as records
 else:
+    import sage_causes as causes
     import sage_records as records
 
 _EVENTS = (
@@ -21,6 +23,7 @@ _EVENTS = (
 )
 _unloaded: set[str] = set()
 """The names by which the loader may call a module that is already recorded."""
+_times_run: dict[str, int] = {}
 
 
 def install() -> None:
@@ -46,7 +49,11 @@ def _import_tests(name: str) -> Any:
             if isinstance(error, unittest.SkipTest):
                 records.record("skipped", path, is_test=False, skipped_by=records.skip_origin)
             else:
-                records.record("failed", path, is_test=False, trace=traceback.format_exc(), **records.describe(error))
+                trace = traceback.format_exc()
+                records.record("failed", path, is_test=False, trace=trace, **causes.failure(error, path))
+                if isinstance(error, Exception) and not isinstance(error, ImportError):
+                    # Given modules by name, the loader goes on to the next only after an ImportError.
+                    raise ImportError(f"{name} does not load") from error
         raise
 
 
@@ -96,27 +103,31 @@ class _Recorder:
     def __init__(self, result: Any) -> None:
         self.result = result
         self.outcomes: dict[str, tuple[str, dict[str, str]]] = {}
+        self.ids: dict[int, str] = {}
 
     def startTest(self, test: Any) -> None:
         records.skip_origin = ""
         if _is_test(test):
-            records.record("began", _id_of(test))
+            records.record("began", self._id_of(test))
 
     def stopTest(self, test: Any) -> None:
-        if _id_of(test) in self.outcomes:
-            outcome, texts = self.outcomes.pop(_id_of(test))
-            records.record(outcome, _id_of(test), True, **texts)
+        test_id = self.ids.pop(id(test), "")
+        if test_id in self.outcomes:
+            outcome, texts = self.outcomes.pop(test_id)
+            records.record(outcome, test_id, True, **texts)
         records.skip_origin = ""
 
     def addSuccess(self, test: Any) -> None:
         self._note(test, "passed")
 
     def addError(self, test: Any, raised: Any) -> None:
+        if not _is_test(test) and getattr(test, "_testMethodName", "") in _unloaded:
+            return
         output = ""
         if getattr(self.result, "buffer", False) and hasattr(sys.stdout, "getvalue"):
             output = sys.stdout.getvalue() + sys.stderr.getvalue()  # type: ignore[union-attr]
         trace = unittest.TestResult()._exc_info_to_string(raised, test)  # type: ignore[attr-defined]
-        self._note(test, "failed", trace=trace, output=output, **records.describe(raised[1]))
+        self._note(test, "failed", trace=trace, output=output, **causes.failure(raised[1], self._id_of(test)))
 
     addFailure = addError
 
@@ -138,8 +149,18 @@ class _Recorder:
     def addUnexpectedSuccess(self, test: Any) -> None:
         self._note(test, "failed", message="Unexpected success")
 
+    def _id_of(self, test: Any) -> str:
+        """Tests that a function or a loop makes may all have one name, and are numbered from the second on."""
+        if not _is_test(test):
+            return _id_of(test)
+        if id(test) not in self.ids:
+            name = _id_of(test)
+            count = _times_run[name] = _times_run.get(name, 0) + 1
+            self.ids[id(test)] = name if count == 1 else f"{name}[{count}]"
+        return self.ids[id(test)]
+
     def _note(self, test: Any, outcome: str, **texts: str) -> None:
-        test_id = _id_of(test)
+        test_id = self._id_of(test)
         if not _is_test(test):
             if getattr(test, "_testMethodName", "") not in _unloaded:
                 records.record(outcome, test_id, False, **texts)

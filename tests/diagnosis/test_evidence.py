@@ -14,10 +14,10 @@ def test_the_model_gets_values_signatures_causes_and_static_findings(sage, endpo
     endpoint.script(feedback=repair())
     sage("fix", "p", "--max-iterations", "2", "--without", "older-releases")
     for fact in (
-        "main.py:8: raise ValueError(",
-        "Earlier in the chain: KeyError: 'Column not found: amount'",
+        "KeyError: 'Column not found: amount'\nmain.py:6: sales.groupby(",
+        "The project catches it, and raises ValueError: (",
         "sales = DataFrame shape=(1, 2) columns={'dish': str, 'sold': int64}",
-        "Real signature: sales.describe(percentiles=None",
+        "Real signature: sales.groupby(by=None",
         "till.py:2: undefined name 'subtotal'",
         "till.py does not define tax; it has total",
         "Installed: pandas 3.",

@@ -223,3 +223,77 @@ def test_a_plain_run_is_not_instrumented(execute):
         "main.py": "import os, sys\nprint([name for name in [*sys.modules, *os.environ] if 'sage' in name.lower()])"
     }
     assert execute(files).stdout == "[]\n"
+
+
+SEVERAL_CAUSES = {
+    "shop.py": """
+        import math
+        def root(number):
+            return math.sqroot(number)
+        def price(name):
+            try:
+                return {"tea": 3}[name]
+            except KeyError:
+                raise ValueError("not sold") from None
+    """,
+    "test_a.py": "import math\nmath.gone",
+    "test_b.py": """
+        import sys, unittest, shop
+        class Shop(unittest.TestCase):
+            def test_a(self): shop.root(4)
+            def test_b(self): shop.price("milk")
+            def test_c(self): shop.root(9)
+            def test_d_notices_nothing(self): assert "sage_evidence" not in sys.modules
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "packages", "python"),
+    [
+        ("python -m unittest test_a test_b", [], None),
+        ("pytest --continue-on-collection-errors", ["pytest"], None),
+        pytest.param("pytest --continue-on-collection-errors", ["pytest==4.6.11"], "3.8", marks=pytest.mark.slow),
+    ],
+)
+def test_failures_are_grouped_by_cause_and_each_is_examined(execute, command, packages, python):
+    execution = execute(SEVERAL_CAUSES, command, packages, probe="on", python=python)
+    unloaded, misspelt, wrapped = execution.causes
+    assert execution.tests.passed == 1
+    assert unloaded.tests == ["test_a.py"]
+    assert unloaded.observations.missing_name == "gone"
+    assert misspelt.tests == ["test_b.py::Shop::test_a", "test_b.py::Shop::test_c"]
+    assert "sqrt" in misspelt.observations.near_names
+    assert wrapped.crash.exception == "KeyError"
+    assert wrapped.crash.raised_as == "ValueError: not sold"
+    assert [(frame.path, frame.line) for frame in wrapped.crash.own_frames] == [("test_b.py", 4), ("shop.py", 6)]
+    assert wrapped.observations.variables["name"] == "str 'milk'"
+
+
+def test_tests_of_one_name_are_counted_apart(execute):
+    made = """
+        import unittest
+        def case(number):
+            class Made(unittest.TestCase):
+                def test_it(self): assert number % 3
+            return Made("test_it")
+        def load_tests(*_):
+            return unittest.TestSuite(map(case, range(6)))
+    """
+    tests = execute({"test_it.py": made}, "python -m unittest").tests
+    assert tests.collected == 6
+    assert tests.passed == 4
+
+
+def test_a_hang_after_a_failure_is_still_placed(execute):
+    files = {"test_it.py": "import time\ndef test_a(): assert 0\ndef test_b():\n    while True: time.sleep(1)"}
+    execution = execute(files, "pytest", seconds=12, probe="on")
+    assert execution.crash.place.line == 4
+    assert [cause.tests for cause in execution.causes] == [["test_it.py::test_b"], ["test_it.py::test_a"]]
+
+
+def test_every_deprecated_line_is_kept_among_many_warnings(execute):
+    noise = "import warnings\nfor n in range(99): warnings.warn(str(n), ResourceWarning)\n"
+    files = {"main.py": noise + "warnings.warn('old', DeprecationWarning)\n" * 300}
+    warnings = execute(files, probe="all warnings").observations.warnings
+    assert [warning.frame.line for warning in warnings if warning.message == "old"] == list(range(3, 303))

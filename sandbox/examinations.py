@@ -1,0 +1,57 @@
+"""What the probe saw from inside a program. The program could have written anything to its reports."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from ..state.attempt import Crash, LibraryWarning, Observations
+from ..state.text import shorten, storable
+from .tracebacks import parse_crash
+
+UNCAUGHT = ""
+"""In place of a cause, for an exception that ended a process."""
+
+_LONGEST_LINE = 100_000
+_MOST_WARNINGS = 5000
+
+Line = TypeVar("Line", bound=BaseModel)
+
+
+class Examination(BaseModel):
+    cause: str = UNCAUGHT
+    observations: Observations = Observations()
+    wrapped: str = ""
+    """The traceback of the exception that was examined, where the project caught it and raised another."""
+
+    def unwrapped(self, crash: Crash | None) -> Crash | None:
+        inner = parse_crash(self.wrapped)
+        if crash is None or inner is None or not inner.frames:
+            return crash
+        # A caught exception's traceback begins at the function that caught it.
+        catcher = inner.frames[0].path, inner.frames[0].function
+        depths = [depth for depth, frame in enumerate(crash.frames) if (frame.path, frame.function) == catcher]
+        callers = crash.frames[: max(depths, default=0)]
+        raised_as = shorten(f"{crash.exception}: {crash.message}", 400)
+        return inner.model_copy(update={"frames": callers + inner.frames, "raised_as": raised_as})
+
+
+def examinations_in(report: str) -> dict[str, Examination]:
+    """The first of each cause."""
+    found: dict[str, Examination] = {}
+    for examination in _lines(report, Examination):
+        found.setdefault(examination.cause, examination)
+    return found
+
+
+def warnings_in(report: str) -> list[LibraryWarning]:
+    return list(dict.fromkeys(_lines(report, LibraryWarning)))[:_MOST_WARNINGS]
+
+
+def _lines(report: str, kind: type[Line]) -> Iterator[Line]:
+    for line in report.split("\n"):
+        if 0 < len(line) < _LONGEST_LINE:
+            with suppress(ValueError, RecursionError):
+                yield kind.model_validate_json(storable(json.dumps(json.loads(line), ensure_ascii=False)))
