@@ -14,10 +14,11 @@ from ..state.paths import PYTHON_SUFFIXES, file_of
 from ..state.replies import Edit, Plan, PlannedFile
 from ..state.requirements import is_requirement, names_of
 from ..state.spec import Spec
-from ..state.text import shorten
+from ..state.text import shorten, without_colours
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
-from .excerpts import source_sections
+from .context import project_sections
+from .orientation import background
 
 PREVIEWED_INPUTS = 12
 
@@ -75,7 +76,7 @@ def planner_prompt(spec: Spec) -> Prompt:
 
 def change_prompt(spec: Spec, files: ProjectFiles) -> Prompt:
     kept = Section(f"It is run with: {KINDS[spec.kind].usage(files, None)[0]}" if not spec.command else "")
-    sources = source_sections(files, [], spec.goal, wide=True)
+    sources = project_sections(spec, files, [], spec.goal, wide=True)
     return Prompt(
         _instructions("change", spec), (*task_sections(spec), circumstances(spec), kept, musts(spec), *sources)
     )
@@ -111,8 +112,12 @@ def _outline(file: PlannedFile, plan: Plan) -> str:
     return line
 
 
-def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> Prompt:
-    lines = [f"It failed with: {failure.summary}\n{where(failure)}".strip()] if failure else []
+def _as_text(output: str, spec: Spec) -> str:
+    return without_colours(output) if spec.options.adaptive else output
+
+
+def change_lines(spec: Spec, edit: Edit, failure: Failure | None, cause: str) -> list[str]:
+    lines = [f"It failed with: {_as_text(failure.summary, spec)}\n{where(failure)}".strip()] if failure else []
     if cause:
         lines.append(f"Cause: {cause}")
     if edit.instruction:
@@ -121,11 +126,18 @@ def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure
         lines.append(f"Replace:\n{edit.find}\nwith:\n{edit.replace}")
     elif edit.replace:
         lines.append(f"Suggested code:\n{edit.replace}")
+    return lines
+
+
+def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> Prompt:
+    lines = change_lines(spec, edit, failure, cause)
     related = [path for path in files.project.files if path.endswith(PYTHON_SUFFIXES)]
     if spec.plan and spec.changes_behaviour:
         related += [file.path for file in spec.plan.files if file.path in files]
     others = [path for path in dict.fromkeys(related) if path != edit.path]
     context = [Section(fenced(path, shorten(files.text(path), 4000)), Priority.BACKGROUND) for path in others[:5]]
+    if spec.options.adaptive:
+        context = [*background(files, [edit.path]), *context]
     target = Section(fenced(edit.path, files.text(edit.path)) if edit.path in files else "")
     ask = Section("\n".join([*lines, f"Write the whole of {edit.path} with that change, and keep the rest as it is."]))
     return Prompt(_instructions("coder", spec), (*task_sections(spec), circumstances(spec), *context, target, ask))
@@ -140,13 +152,13 @@ def feedback_prompt(
     headline = "\n".join(filter(None, [f"Failure: {failure.summary}", where(failure), *callers]))
     topic = f"{failure.summary} {spec.goal}" if spec.changes_behaviour else failure.summary
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
+    sources = project_sections(
+        spec, shown, failure.frames, topic, wide, spec.protected, _clues(attempt, failure, files, spec)
+    )
     sections = [
-        *task_sections(spec),
-        circumstances(spec),
-        musts(spec),
-        *source_sections(shown, failure.frames, topic, wide, spec.protected),
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
+        Section(_raised_in(attempt) if spec.options.adaptive else "", Priority.USEFUL),
         Section(_installed(attempt) if spec.options.adaptive else "", Priority.USEFUL),
         Section(failure.detail, Priority.IMPORTANT),
         *_failing_tests(attempt, files, spec),
@@ -157,7 +169,24 @@ def feedback_prompt(
         sections += [
             Section(f"{name}:\n{shorten(text, 2500)}", Priority.USEFUL) for name, text in streams.items() if text
         ]
-    return Prompt(_instructions("feedback", spec), (*sections, Section("\n".join(advice), Priority.IMPORTANT)))
+    sections.append(Section("\n".join(advice), Priority.IMPORTANT))
+    report = [Section(_as_text(section.text, spec), section.priority) for section in sections]
+    opening = [*task_sections(spec), circumstances(spec), musts(spec)]
+    return Prompt(_instructions("feedback", spec), (*opening, *sources, *report))
+
+
+def _raised_in(attempt: Attempt) -> str:
+    """The place in a library, where a look may start."""
+    crash = attempt.crash
+    if not crash or not crash.frames or crash.frames[-1].own or crash.exception == "AssertionError":
+        return ""
+    return f"Raised in {crash.frames[-1].path}:{crash.frames[-1].line}"
+
+
+def _clues(attempt: Attempt, failure: Failure, files: ProjectFiles, spec: Spec) -> str:
+    """What points to the code at fault when no traceback does."""
+    failing = [check.name for check in attempt.unmet if check.criterion.kind == "test" and not check.disputed]
+    return "\n".join([failure.detail[:600], *(source_of(test, files, spec) for test in failing[:1])])
 
 
 def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:

@@ -1,6 +1,7 @@
 """Having the coder write files: all of them in one reply, then only those missing or cut off."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..dependencies.needs import dependencies_of
@@ -8,6 +9,7 @@ from ..kinds.catalogue import KINDS
 from ..llm.caller import TRIES, Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Prompt
+from ..llm.replacements import has_replacements
 from ..llm.request import ModelRequest
 from ..repair.edits import writable_path
 from ..state.call import Call
@@ -18,6 +20,9 @@ from ..state.replies import Edit
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
+from .editing import LONGEST_WRITTEN_WHOLE, edit_prompt, edited, whole_file
+
+_LONGEST_FOR_A_SMALL_MODEL = 8_000
 
 
 @dataclass
@@ -53,14 +58,39 @@ class Drafter:
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
     def rewrite(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
+        text = files.text(edit.path) if edit.path in files else ""
+        if self._edits_by_search(text):
+            return self._edit(edit, files, failure, cause)
         prompt = rewrite_prompt(self.spec, edit, files, failure, cause)
         for tried in range(TRIES):
             asking = prompt.plus("Your last reply lacked the whole file in a fenced block.") if tried else prompt
             call = self._ask(asking, tried)
-            written = parse_files(call.reply, [edit.path], call.cut_off)
-            if text := next((text for path, text in written.items() if path.removeprefix("./") == edit.path), None):
-                return text
+            if self.spec.options.adaptive and text and has_replacements(call.reply):
+                with suppress(ValueError):
+                    return edited(call, edit.path, text)
+            elif whole := whole_file(call, edit.path):
+                return whole
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {edit.path}.")
+
+    def _edits_by_search(self, text: str) -> bool:
+        """A small model is better at whole files, as long as it can write them."""
+        if not self.spec.options.adaptive or len(text) <= LONGEST_WRITTEN_WHOLE:
+            return False
+        return len(text) > _LONGEST_FOR_A_SMALL_MODEL or not self.caller.models.is_small("coder", self.strong)
+
+    def _edit(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
+        """Each further try shows more of the file."""
+        problem = ""
+        for tried in range(TRIES):
+            prompt = edit_prompt(self.spec, edit, files, failure, cause, scale=2**tried)
+            if problem:
+                prompt = prompt.plus(f"Nothing of your last reply was applied: {problem}\nGive every block again.")
+            call = self._ask(prompt, tried)
+            try:
+                return edited(call, edit.path, files.text(edit.path))
+            except ValueError as error:
+                problem = str(error)
+        raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a usable edit: {problem}")
 
     def _ask(self, prompt: Prompt, failures: int) -> Call:
         temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature

@@ -1,4 +1,4 @@
-"""The parts of a project that are worth a model's attention."""
+"""A project's source file by file: for a small project, for the judge, and for the published method."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -10,10 +10,10 @@ from ..state.text import is_binary
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME
 
-_BUDGET = 16_000
-_WHOLE_FILE = 8_000
+BUDGET = 16_000
+WHOLE_FILE = 8_000
 _WINDOW_LINES = 25
-_MOST_FILES = 12
+MOST_FILES = 12
 _LISTED_NAMES = 40
 
 
@@ -23,13 +23,13 @@ def source_sections(
     """The files on the stack, then those that `topic` names, then what they import, as far as the budget goes."""
     scale = 2 if wide else 1
     words = set(re.findall(r"[A-Za-z_]\w{3,}", topic))
-    roots = [*(frame.path for frame in reversed(frames)), *_named_in(topic, files), files.project.entry_point]
+    roots = [*(frame.path for frame in reversed(frames)), *named_in(topic, files), files.project.entry_point]
     nearby = reachable(files, roots, limit=200)
-    if len(nearby) > _MOST_FILES or not frames:
+    if len(nearby) > MOST_FILES or not frames:
         nearby = _by_relevance(files, nearby, set(roots[:-1]), words)
-    room = _BUDGET * scale
+    room = BUDGET * scale
     shown: dict[str, str] = {}
-    for path in list(dict.fromkeys([*nearby, *files.project.files]))[: _MOST_FILES * scale]:
+    for path in list(dict.fromkeys([*nearby, *files.project.files]))[: MOST_FILES * scale]:
         text = _excerpt(files.text(path), [f.line for f in frames if f.path == path], words, scale)
         if text.strip() and (len(text) <= room or not shown):
             shown[path] = text[:room]
@@ -47,7 +47,7 @@ def source_sections(
     return sections
 
 
-def _named_in(topic: str, files: ProjectFiles) -> list[str]:
+def named_in(topic: str, files: ProjectFiles) -> list[str]:
     tokens = {token.rstrip(".") for token in re.findall(r"[\w./-]+", topic)}
     named = [path for path in files if path in tokens or path.rpartition("/")[2] in tokens]
     return [path for path in named[:5] if not is_binary(files[path])]
@@ -58,14 +58,14 @@ def _by_relevance(files: ProjectFiles, nearby: list[str], first: set[str], words
         return len(words & set(re.findall(r"^\s*(?:def |class )?(\w+)\s*[(:=]", files.text(path), re.MULTILINE)))
 
     scores = {path: defined(path) for path in dict.fromkeys([*nearby, *files.python])}
-    chosen = [path for path in scores if path in nearby or scores[path] or len(scores) <= _MOST_FILES]
+    chosen = [path for path in scores if path in nearby or scores[path] or len(scores) <= MOST_FILES]
     entry = files.project.entry_point
     return sorted(chosen, key=lambda path: (path not in first, path != entry, -scores[path]))
 
 
 def _excerpt(text: str, focus: list[int], words: set[str], scale: int) -> str:
     """All of a short file. Of a long one: its head, and the lines around the failure or the words in question."""
-    if len(text) <= _WHOLE_FILE * scale:
+    if len(text) <= WHOLE_FILE * scale:
         return text
     lines = text.split("\n")
     if not focus:

@@ -1,27 +1,42 @@
 """Asking the model for a repair, and telling it what was tried so that it does not try that again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..diagnosis.failures import describe
 from ..llm.caller import Caller
+from ..llm.prompt import Priority, Section
 from ..llm.request import ModelRequest
 from ..repair.edits import with_real_paths
 from ..repair.stalls import HOT, Tactic
+from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Refusal, Repair
 from ..state.diagnosis import Diagnosis
 from ..state.history import History
 from ..state.options import Options
-from ..state.replies import FeedbackResult
+from ..state.project import Environment
+from ..state.replies import FeedbackReply, FeedbackResult, Look
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles, diff
 from .briefs import feedback_prompt
+from .looking import Reader
 
 _MOST_TRIES_TOLD = 3
+_ROUNDS_OF_LOOKS = 3
+_LOOKS_IN_A_ROUND = 4
+_ROOM_FOR_LOOKS = 16_000
 
 
 def model_repair(
-    caller: Caller, base: Attempt, files: ProjectFiles, spec: Spec, history: History, tactic: Tactic, hints: list[str]
+    caller: Caller,
+    base: Attempt,
+    files: ProjectFiles,
+    spec: Spec,
+    history: History,
+    tactic: Tactic,
+    hints: list[str],
+    environments: Environments,
 ) -> Repair:
     """Raises NoUsableReply."""
     # The project as it was before a requested change never went through the analyser.
@@ -29,12 +44,57 @@ def model_repair(
     advice = [*hints, *_failed_tries(base, files, history, spec.options)]
     prompt = feedback_prompt(spec, base, diagnosis, files, advice, wide=tactic != "plain")
     hot, strong = tactic in ("wider", "hotter"), tactic == "stronger"
-    result = caller.ask_for(FeedbackResult, ModelRequest("feedback", prompt, None, HOT if hot else None, strong))
+    request = ModelRequest("feedback", prompt, None, HOT if hot else None, strong)
+    looks: list[Look] = []
+    if spec.options.adaptive and not caller.models.is_small("feedback", strong):
+        old = next((found.environment for found in reversed(history.references) if found.environment), None)
+        reader = Reader(files, base.environment, old, environments)
+        result, looks = _ask_with_looks(caller, request, reader, _earlier_looks(base, history))
+    else:
+        result = caller.ask_for(FeedbackResult, request)
     if spec.options.adaptive:
         result = with_real_paths(result, files, diagnosis.failure)
-    return Repair(
-        origin="model", author=caller.calls[-1].model, base=base.number, result=result, hot=hot, strong=strong
-    )
+    author = caller.calls[-1].model
+    return Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong, looks=looks)
+
+
+def _ask_with_looks(
+    caller: Caller, request: ModelRequest, reader: Reader, wanted: list[Look]
+) -> tuple[FeedbackResult, list[Look]]:
+    """Answers are added at the prompt's end, so that a server can reuse what it has read."""
+    prompt = replace(request.prompt, instructions="feedback-looking")
+    if reader.old:
+        prompt = prompt.plus(_old_libraries(reader.old, reader.installed))
+    looks: list[Look] = []
+    room = _ROOM_FOR_LOOKS
+    for rounds_left in range(_ROUNDS_OF_LOOKS, -1, -1):
+        for look in wanted[:_LOOKS_IN_A_ROUND]:
+            if look not in looks and room > 0:
+                answer = reader.answer(look)
+                prompt = replace(prompt, sections=(*prompt.sections, Section(answer, Priority.IMPORTANT)))
+                looks.append(look)
+                room -= len(answer)
+        if not rounds_left or room <= 0:
+            break
+        reply = caller.ask_for(FeedbackReply, replace(request, prompt=prompt))
+        if not reply.only_looks:
+            return reply.result, looks
+        wanted = [look for look in reply.look if look not in looks]
+        if not wanted:
+            break
+    last = replace(request, prompt=prompt.plus("No more looks: give the repair now."))
+    return caller.ask_for(FeedbackResult, last), looks
+
+
+def _old_libraries(old: Environment, installed: Environment) -> str:
+    differing = sorted(set(old.pins) - set(installed.pins))[:15]
+    return f"The source 'old' is Python {old.python} with {', '.join(differing) or 'the same packages'}."
+
+
+def _earlier_looks(base: Attempt, history: History) -> list[Look]:
+    """Those of the last try at this same attempt, which the model would spend a call on asking for again."""
+    repairs = [item.repair for item in history.tries() if item.repair and item.repair.origin == "model"]
+    return repairs[-1].looks[-_LOOKS_IN_A_ROUND:] if repairs and repairs[-1].base == base.number else []
 
 
 def redraft(base: Attempt, diagnoses: Sequence[Diagnosis], strong: bool) -> Repair:

@@ -18,14 +18,15 @@ from ..source.testcases import cases_in, differing_cases, without_cases
 from ..state.paths import is_test_file, is_test_module, plain_path
 from ..state.spec import Spec
 from ..state.suite import Suite
-from ..state.text import shorten, storable, with_lf
+from ..state.text import storable, with_lf
 from ..workspace.files import ProjectFiles
 from .briefs import musts, source_of, task_sections
-from .excerpts import source_sections
+from .context import file_excerpt, project_sections
 
 _USUAL_PATH = "tests/test_acceptance.py"
 _TRIES = 2
 _MOST_OLD_TESTS = 4
+_ROOM_FOR_AN_OLD_TEST = 3_000
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
@@ -40,7 +41,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
         ask = Section(f"Write {_USUAL_PATH}: functions named test_... that assert, and not the program.")
         return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how, ask))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
-    sources = source_sections(original, [], f"{spec.goal} {planned}", wide=True)
+    sources = project_sections(spec, original, [], f"{spec.goal} {planned}", wide=True)
     old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
     return Prompt("change-tester", (*task_sections(spec), start, how, *sources, *old_tests))
@@ -58,7 +59,9 @@ def _old_tests(files: ProjectFiles, request: str, shown: Sequence[Section]) -> l
     headings = {section.text.partition("\n")[0] for section in shown}
     paths = [path for path in files.python if is_test_module(path) and path not in headings]
     paths.sort(key=lambda path: -sum(word in files.text(path).lower() for word in words))
-    return [fenced(path, shorten(files.text(path), 6000)) for path in paths[:_MOST_OLD_TESTS]]
+    return [
+        fenced(path, file_excerpt(files, path, [], request, _ROOM_FOR_AN_OLD_TEST)) for path in paths[:_MOST_OLD_TESTS]
+    ]
 
 
 def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from ..state.call import Call
 from ..state.errors import InputError
 from ..state.observer import Observer
-from ..state.options import Endpoint, Settings
+from ..state.options import Endpoint, Role, Settings
 from ..threads import in_background
 from .local.catalogue import is_local_model
 from .prompt import estimated_tokens, size_of
 from .request import ModelRequest
 from .sharing import Shared, model_name, serving
+from .sizes import has_small_name
 
 if TYPE_CHECKING:
     from .connection import Connection
@@ -50,18 +51,26 @@ class Models:
     def close(self) -> None:
         self._resources.close()
 
-    def _endpoint_for(self, request: ModelRequest) -> Endpoint:
-        if request.strong and self.settings.strong_endpoint:
+    def is_small(self, role: Role, strong: bool) -> bool:
+        """Of the model that would be asked."""
+        endpoint = self._endpoint_for(role, strong)
+        return endpoint.base_url is None or has_small_name(endpoint.model or self._connection(endpoint).model)
+
+    def _endpoint_for(self, role: Role, strong: bool) -> Endpoint:
+        if strong and self.settings.strong_endpoint:
             return self.settings.strong_endpoint
         endpoint = self.settings.endpoint
-        return endpoint.model_copy(update={"model": self.settings.role_models.get(request.role, endpoint.model)})
+        return endpoint.model_copy(update={"model": self.settings.role_models.get(role, endpoint.model)})
 
-    def call(self, request: ModelRequest, step: int, index: int, digest: str) -> Call:
-        endpoint = self._endpoint_for(request)
+    def _connection(self, endpoint: Endpoint) -> "Connection":
         place = (endpoint.base_url, endpoint.model)
         if place not in self._connections:
             self._connections[place] = self._connect(endpoint)
-        connection = self._connections[place]
+        return self._connections[place]
+
+    def call(self, request: ModelRequest, step: int, index: int, digest: str) -> Call:
+        endpoint = self._endpoint_for(request.role, request.strong)
+        connection = self._connection(endpoint)
         usual = self.settings.temperature
         if usual is None and endpoint.base_url is None:
             usual = _LOCAL_TEMPERATURE

@@ -12,7 +12,11 @@ _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?b|\d{3}m)(?![a-z\d])")
 
 def is_small(call: Call) -> bool:
     """A model that SAGE serves itself, or one whose name gives a small size, as qwen2.5-coder:7b does."""
-    return call.local or _billions(call.model) <= _SMALL_BILLIONS
+    return call.local or has_small_name(call.model)
+
+
+def has_small_name(model: str) -> bool:
+    return _billions(model) <= _SMALL_BILLIONS
 
 
 def is_too_small_to_test(call: Call) -> bool:

@@ -73,7 +73,9 @@ def _ask_model(state: RunState, services: Services, tactic: Tactic, lessons: lis
         return {"repair": redraft(base, state.diagnoses, strong=services.settings.strong_endpoint is not None)}
     files, hints = services.files(base.project), hints_from(lessons, base)
     try:
-        return {"repair": model_repair(services.caller, base, files, state.spec, state.history, tactic, hints)}
+        environments = services.executor.environments
+        repair = model_repair(services.caller, base, files, state.spec, state.history, tactic, hints, environments)
+        return {"repair": repair}
     except NoUsableReply as error:
         return state.refusing(None, str(error))
 

@@ -17,6 +17,7 @@ from ..state.text import is_binary, with_lf
 from ..workspace.files import ProjectFiles, check_encodable
 from ..workspace.handover import RECORD_NAME
 from ..workspace.suites import decides_the_tests
+from .matching import NoSinglePlace, replaced
 
 MAX_REWRITTEN_CHARACTERS = 48_000
 
@@ -43,7 +44,7 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
             if spec.generated and edit.path == "requirements.txt":
                 add += _requirements_in(edit)
             else:
-                files = _apply_edit(edit, files, rewrite)
+                files = _apply_edit(edit, files, rewrite, spec.options.adaptive)
         if repair.origin == "model" and spec.options.adaptive:
             add = dependencies_of(files, spec).corrected(add)
         if add or remove:
@@ -106,7 +107,7 @@ def _requirements_in(edit: Edit) -> list[str]:
     return [str(suggested_requirement(line)) for line in lines if line]
 
 
-def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile) -> ProjectFiles:
+def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: bool) -> ProjectFiles:
     project, path = files.project, edit.path
     if edit.action == "delete":
         if path not in files:
@@ -116,20 +117,28 @@ def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile) -> ProjectF
         return files.updated(files=kept, deleted=deleted)
     if path in files.stored and is_binary(files[path]):
         raise Refused(f"{path} is not a text file")
-    text = _new_text(edit, files, rewrite)
+    text = _new_text(edit, files, rewrite, adaptive)
     check_encodable(path, text, files)
     return files.with_text({path: text})
 
 
-def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile) -> str:
+def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: bool) -> str:
     find, replace = with_lf(edit.find), with_lf(edit.replace)
     if edit.action == "create" and edit.path in files.project.deleted:
         return edit.replace
     if edit.action == "create" and (replace or edit.path.endswith("__init__.py") or not edit.instruction):
         return replace
     text = files.text(edit.path) if edit.path in files else ""
-    if edit.action == "modify" and find and text.count(find) == 1:
-        return text.replace(find, replace)
-    if len(text) > MAX_REWRITTEN_CHARACTERS:
+    is_long = len(text) > MAX_REWRITTEN_CHARACTERS
+    if edit.action == "modify" and find:
+        if adaptive:
+            try:
+                return replaced(edit.path, text, find, replace)
+            except NoSinglePlace:
+                if is_long:
+                    raise
+        elif text.count(find) == 1:
+            return text.replace(find, replace)
+    if is_long and not adaptive:
         raise Refused(f"{edit.path} is too long to rewrite, so `find` must match exactly once")
     return rewrite(edit, files)

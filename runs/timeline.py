@@ -203,7 +203,8 @@ def _feedback(state: RunState) -> Entry:
     assert state.repair is not None
     if state.repair.redraft:
         return Entry("repairs have stalled, so a fresh draft comes next")
-    return Entry(f"{author_of(state.repair)}: {shorten(' '.join(state.repair.result.root_cause.split()), 240)}")
+    cause = shorten(" ".join(state.repair.result.root_cause.split()), 240)
+    return Entry(f"{author_of(state.repair)}: {cause}", details=[f"looked at {look}" for look in state.repair.looks])
 
 
 def _confirm(state: RunState) -> Entry:

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 from pydantic import model_validator
 
 from .project import Environment, Frozen, Project, StoredFile, Tree
-from .replies import FeedbackResult
+from .replies import FeedbackResult, Look
 
 Origin = Literal["lesson", "rule", "model", "user"]
 Stage = Literal["install", "compile", "run", "finished"]
@@ -237,6 +237,8 @@ class Repair(Frozen):
     """The key of the cause that it is meant for, where tests fail."""
     guess: bool = False
     """Whether a rule made it without knowing that it keeps the code's meaning."""
+    looks: list[Look] = []
+    """What the model was shown at its own request."""
 
     @property
     def is_pin(self) -> bool:

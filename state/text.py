@@ -94,6 +94,11 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], storable(text).replace("\r\n", "\n"))
 
 
+def without_colours(text: str) -> str:
+    """Without a terminal's control sequences."""
+    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
+
+
 def shorten(text: str, limit: int) -> str:
     """At most about `limit` characters, from the head and the tail."""
     if len(text) <= limit:

@@ -1,0 +1,139 @@
+"""What a prompt shows of a project: a small one file by file, and a large one as passages and an outline."""
+
+import heapq
+from collections.abc import Collection, Sequence
+
+from ..llm.prompt import Priority, Section, fenced
+from ..source.imports import reachable
+from ..state.attempt import Frame
+from ..state.paths import is_test_file
+from ..state.spec import Spec
+from ..workspace.files import ProjectFiles
+from .excerpts import BUDGET, MOST_FILES, WHOLE_FILE, named_in, source_sections
+from .orientation import background, outline
+from .passages import Selection, names_in, rarities, words_in
+
+_LARGE_BUDGET = 7_000
+_MOST_SEARCHED = 60
+_LONGEST_SEARCHED = 400_000
+_SOURCE_SUFFIXES = (".html", ".jinja", ".j2", ".js", ".css", ".sql", ".toml", ".cfg", ".ini", ".yaml", ".yml")
+
+
+def project_sections(
+    spec: Spec,
+    files: ProjectFiles,
+    frames: Sequence[Frame],
+    topic: str,
+    wide: bool,
+    protected: Collection[str] = (),
+    clues: str = "",
+) -> list[Section]:
+    """`topic` is the failure or the request, and `frames` are where it failed."""
+    if not spec.options.adaptive:
+        return source_sections(files, frames, topic, wide, protected)
+    scale = 2 if wide else 1
+    if _is_small(files, scale):
+        sources = source_sections(files, frames, topic, wide, protected)
+        return [*background(files, [*(frame.path for frame in reversed(frames)), *files.python]), *sources]
+    # SAGE's own project has no settled parts: any line of it may be the wrong one.
+    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale)
+    nearby = _choose(selection, frames, f"{topic}\n{clues}", scale)
+    if spec.generated or not selection.chosen:
+        for path in nearby:
+            selection.add_file(path)
+    sources = []
+    for path, text in selection.excerpts().items():
+        note = "\n(the user's own file, which may not be changed)" if path in protected else ""
+        sources.append(Section(fenced(path, text) + note, Priority.USEFUL if sources else Priority.IMPORTANT))
+    return [*background(files, selection.chosen), outline(files, [*selection.chosen, *nearby], scale), *sources]
+
+
+def _size(files: ProjectFiles, path: str) -> int:
+    return len(files.project.files[path]) if path in files.project.files else files.stored[path].size
+
+
+def _is_small(files: ProjectFiles, scale: int) -> bool:
+    if len(files.python) > MOST_FILES:
+        return False
+    sizes = [len(files.text(path)) for path in files.python if path in files]
+    return sum(sizes) <= BUDGET * scale and max(sizes, default=0) <= WHOLE_FILE * scale
+
+
+def _choose(selection: Selection, frames: Sequence[Frame], topic: str, scale: int) -> list[str]:
+    """Fills the selection, the most telling lines first. Gives the files near the failure, the nearest first."""
+    files = selection.files
+    innermost_first = [frame for frame in reversed(frames) if frame.path in files]
+    named = named_in(topic, files)
+    roots = [*(frame.path for frame in innermost_first), *named, files.project.entry_point, *files.project.files]
+    nearby = reachable(files, roots, limit=_MOST_SEARCHED)
+    failing_code = ""
+    for depth, frame in enumerate(innermost_first):
+        code = selection.add_place(frame.path, frame.line, reach=12 * scale if depth == 0 else 5 * scale)
+        if depth == 0 or is_test_file(frame.path):
+            failing_code += f"\n{code}"
+    if innermost_first:
+        selection.add_imports(innermost_first[0].path)
+    if innermost_first and not is_test_file(innermost_first[0].path):
+        passages = selection.passages(path for path in nearby if not is_test_file(path))
+        line = files.line(innermost_first[0].path, innermost_first[0].line)
+        selection.add_used(line, passages, {}, depth=scale)
+        if scale == 1:
+            return nearby
+    _add_suspects(selection, nearby, named, topic, failing_code, scale)
+    return nearby
+
+
+def _add_suspects(
+    selection: Selection, nearby: list[str], named: list[str], topic: str, failing_code: str, scale: int
+) -> None:
+    """For when no traceback leads into the code at fault: an assertion that fails, wrong output, or a request."""
+    files = selection.files
+    if not failing_code:
+        names = names_in(topic)
+        tests = selection.passages(filter(is_test_file, nearby))
+        for test in [one for one in tests if one.part.kind == "function" and one.part.short_name in names][:1]:
+            if test.part.short_name.startswith("test") and selection.add_passage(test, {}):
+                failing_code = test.text
+    paths = dict.fromkeys([*nearby, *_mentioning(files, f"{topic} {failing_code}")])
+    passages = selection.passages(path for path in paths if not is_test_file(path))
+    weights = rarities(f"{topic} {failing_code}", [passage.text for passage in passages])
+    selection.add_used(failing_code, passages, weights, depth=1)
+    relevant = selection.add_relevant(passages, weights, most=5 * scale)
+    for path in named:
+        if not is_test_file(path) and _size(files, path) <= selection.room // 2:
+            selection.add_file(path)
+    selection.add_used(failing_code or "\n".join(one.text for one in relevant[:2]), passages, weights, depth=2)
+    for path in [path for path in selection.chosen if not is_test_file(path)][:2]:
+        selection.add_imports(path)
+
+
+def _mentioning(files: ProjectFiles, topic: str) -> list[str]:
+    """The source files that have the topic's rarest words."""
+    python = set(files.python)
+    paths = [path for path in files if (path in python or path.endswith(_SOURCE_SUFFIXES)) and not is_test_file(path)]
+    texts = {path: f"{path} {files.text(path)}" for path in paths if _size(files, path) <= _LONGEST_SEARCHED}
+    weights = rarities(topic, texts.values())
+    scores = {
+        path: sum(weights[word] for word in sorted(words_in(text) & weights.keys())) for path, text in texts.items()
+    }
+    return [path for path in heapq.nlargest(_MOST_SEARCHED, scores, key=scores.__getitem__) if scores[path]]
+
+
+def file_excerpt(files: ProjectFiles, path: str, lines: Sequence[int], topic: str, room: int) -> str:
+    """Of the one file that is to be edited: all of it if that fits, or the parts that the change is about."""
+    if len(files.text(path)) <= room:
+        return files.text(path)
+    selection = Selection(files, room)
+    passages = selection.passages([path])
+    weights = rarities(topic, [passage.text for passage in passages])
+    for line in lines:
+        selection.add_place(path, line)
+    relevant = selection.add_relevant(passages, weights, most=room // 1000)
+    selection.add_imports(path)
+    last = len(selection.lines(path))
+    selection.add(path, [1, 2, 3, *range(last - 5, last + 1)])
+    selection.add_used(
+        " ".join(name for name in names_in(topic) if not name.islower() or "_" in name), passages, weights, 1
+    )
+    selection.add_used("\n".join(passage.text for passage in relevant[:2]), passages, weights, depth=1)
+    return selection.excerpts().get(path, "")

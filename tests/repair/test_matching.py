@@ -1,0 +1,41 @@
+"""A `find` that is not quite what the file has."""
+
+import pytest
+
+from sagecode.repair.matching import NoSinglePlace, replaced
+
+TEXT = "def f(x):\n    if x:\n        return g(x,\n                 1)\n    maximum = 10\n    return 0\n"
+
+
+@pytest.mark.parametrize(
+    ("find", "replace", "old", "new"),
+    [
+        ("if x:\n  return g(x,", "if x > 1:\n  return h(x,", "x:\n        return g", "x > 1:\n        return h"),
+        ("g(x, 1)", "g(x, 2)", "g(x,\n                 1)", "g(x, 2)"),
+        ("maximum=10  \n", "if x is None:\n    x = 1\n", "maximum = 10", "if x is None:\n        x = 1"),
+        ("maximum = 10", "low = 1\nmaximum = 20", "maximum = 10", "low = 1\n    maximum = 20"),
+        ("\tmaximum = 10\n", "", "    maximum = 10\n", ""),
+    ],
+)
+def test_spaces_may_differ_and_the_files_indentation_is_kept(find, replace, old, new):
+    assert replaced("m.py", TEXT, find, replace) == TEXT.replace(old, new)
+
+
+def test_a_file_with_tabs_keeps_them():
+    edited = replaced("m.py", "def f():\n\treturn 1\n", "    return 1", "    if g():\n        return 2")
+    assert edited == "def f():\n\tif g():\n\t\treturn 2\n"
+
+
+@pytest.mark.parametrize(
+    ("find", "shown"),
+    [
+        ("mum=1", "is not in m.py"),
+        ("maximum = 11", "    maximum = 10"),
+        ("return", "occurs 2 times"),
+        ("ifx:", "    if x:"),
+        (" ", "nothing like"),
+    ],
+)
+def test_any_other_difference_is_refused_with_what_is_there(find, shown):
+    with pytest.raises(NoSinglePlace, match=shown):
+        replaced("m.py", TEXT, find, "y")
