@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from ..source.imports import imports_in, local_files, own_module_names
 from ..state.project import Project
-from ..state.requirements import is_requirement, merged, name_of, names_of, unpinned
+from ..state.requirements import is_requirement, merged, name_of, names_of, parse_requirement, unpinned
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
+from .locks.reading import Lock
 from .manifests import Declared
 from .packages import is_standard, is_usually_local, is_well_known, known_provider, provider, real_name
 from .stated_versions import with_stated_version
@@ -23,6 +24,21 @@ class Dependencies(ABC):
     @property
     def declared(self) -> Declared:
         return Declared()
+
+    @property
+    def lock(self) -> Lock | None:
+        return None
+
+    def locked(self, python: str) -> dict[str, str]:
+        """The release of each package that its lock still holds on this Python. They are no part of `declared`."""
+        wanted = [(name_of(text), parse_requirement(text).specifier) for text in self.declared.requirements]
+        locked = {}
+        for name, versions in self.lock.versions(python).items() if self.lock else ():
+            ranges = [allowed for other, allowed in wanted if other == name]
+            fitting = (version for version in versions if all(version in allowed for allowed in ranges))
+            if name not in self.files.project.unlocked:
+                locked[name] = next(fitting, versions[0])
+        return locked
 
     @property
     def python_path(self) -> list[str]:

@@ -13,6 +13,7 @@ from ..state.requirements import merged, name_of, names_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
+from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, edit_declared, read_declared
 from .packages import is_well_known
 
@@ -21,6 +22,11 @@ class ExistingDependencies(Dependencies):
     @cached_property
     def declared(self) -> Declared:
         return read_declared(self.files, self.files.project.entry_point or None, runs_tests(self.spec.command))
+
+    @cached_property
+    def lock(self) -> Lock | None:
+        """A script that lists its own dependencies runs apart from the project around it."""
+        return None if self.files.project.entry_point in self.declared.sources else read_lock(self.files)
 
     @property
     def declares_its_own(self) -> bool:
@@ -51,7 +57,9 @@ class ExistingDependencies(Dependencies):
         return reachable(files, (root for root in roots if root in python), surely=surely) or files.python
 
     def to_run(self) -> list[str]:
-        return self.declared.requirements if self.declares_its_own else self.inferred()
+        if self.declares_its_own:
+            return self.declared.requirements
+        return merged(self.lock.everything if self.lock else [], self.inferred(), [])
 
     def test_tools(self) -> list[str]:
         """pytest, the plugins that its settings name, and the well-known packages that only the tests import."""
@@ -88,7 +96,7 @@ class ExistingDependencies(Dependencies):
 
     def assumptions(self) -> Iterator[str]:
         """Where SAGE runs the project more kindly than the user's own shell will."""
-        listed = names_of([*self.declared.requirements, "pytest"])
+        listed = names_of([*self.declared.requirements, *(self.lock.everything if self.lock else []), "pytest"])
         if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."

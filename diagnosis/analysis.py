@@ -16,6 +16,7 @@ from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .evidence import evidence_for
 from .failures import describe
+from .locked_releases import locked_behind
 from .older_releases import search_older_releases
 from .remedies import with_remedy
 from .suspects import suspect_libraries
@@ -54,13 +55,16 @@ def needs_permission(diagnosis: Diagnosis, attempts: Sequence[Attempt], spec: Sp
 def _of_one_cause(attempt: Attempt, files: ProjectFiles, monitor: Monitor, is_worth_work: bool) -> Diagnosis:
     """`attempt` is focused on that cause."""
     spec, executor = monitor.spec, monitor.executor
-    failure, workable = describe(attempt, files), []
+    failure, workable, behind = describe(attempt, files), [], []
     if is_worth_work and spec.options.uses("rules"):
+        behind = locked_behind(attempt, dependencies_of(files, spec), executor.environments)
+        if behind and attempt.environment.error:
+            return Diagnosis(attempt=attempt.number, failure=failure, locked_behind=behind)
         workable = _workable_requirements(attempt, files, spec, executor.environments)
     if is_worth_work and spec.options.adaptive and not workable:
         failure = with_remedy(failure, attempt, files, spec, executor.settings)
     cause = attempt.causes[0].key if attempt.causes else ""
-    return Diagnosis(attempt=attempt.number, failure=failure, workable=workable, cause=cause)
+    return Diagnosis(attempt=attempt.number, failure=failure, workable=workable, locked_behind=behind, cause=cause)
 
 
 def _is_unexplained(attempt: Attempt, diagnosis: Diagnosis) -> bool:

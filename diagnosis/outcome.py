@@ -17,7 +17,7 @@ def concluded(delivery: Delivery, files: ProjectFiles, spec: Spec, history: Hist
     """The delivery with its tests and what it showed, and the result's fields."""
     attempt = history.attempt(delivery.attempt)
     shown, tests = shown_by(attempt, delivery.verified, spec, history), tests_to_deliver(attempt, files, spec)
-    doubts = caveats(attempt, files, spec, history) + about_unexecuted(delivery.unexecuted)
+    doubts = caveats(attempt, files, spec, history) + about_unexecuted(delivery.unexecuted) + delivery.lock_to_do
     fields: dict[str, Any] = {
         "status": "verified" if delivery.verified else "failed",
         "unmet": shortfalls(attempt, files, spec, history),

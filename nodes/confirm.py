@@ -1,5 +1,7 @@
 """Pick the best attempt, and run exactly those files again with no instrumentation."""
 
+from ..dependencies.locks.updating import brought_along
+from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.ranking import current
@@ -16,7 +18,7 @@ def confirm(state: RunState, services: Services) -> Update:
     if not best.passed:
         outputs = best.written if state.generated and KINDS[state.kind].delivers_output else {}
         delivery = Delivery(attempt=best.number, verified=False, outputs=outputs, criteria=state.criteria)
-        return {"delivery": delivery, "stop_reason": state.stop_reason or "max_iterations"}
+        return {"delivery": _with_lock(delivery, state, services), "stop_reason": state.stop_reason or "max_iterations"}
     again = run_again(best, files, monitor)
     if not again.clean.passed:
         failed = again.clean.model_copy(update={"confirmation": True, "repair": best.repair, "project": best.project})
@@ -24,8 +26,15 @@ def confirm(state: RunState, services: Services) -> Update:
     if again.failed_tests:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
         return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
-    delivery = again.delivery
+    delivery = _with_lock(again.delivery, state, services)
     if state.spec.changes_behaviour:
         delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
     reason = "already_works" if state.spec.only_repairs and best.number == 1 else "verified"
     return {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*again.warnings)}
+
+
+def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:
+    attempt, original = state.attempt(delivery.attempt), services.files(state.attempt(1).project)
+    dependencies = dependencies_of(services.files(attempt.project), state.spec)
+    update = brought_along(dependencies, original, attempt.environment, services.executor.environments)
+    return delivery.model_copy(update={"lock": update.texts, "lock_to_do": update.to_do})

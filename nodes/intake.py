@@ -1,6 +1,7 @@
 """A folder becomes a project."""
 
 from ..dependencies.existing import ExistingDependencies
+from ..dependencies.locks.installing import lock_notes
 from ..judging.criteria import first_criteria
 from ..state.run import RunState, Update
 from ..state.suite import Suite
@@ -15,10 +16,12 @@ def intake(state: RunState, services: Services) -> Update:
     record, dependencies = read_record(files.get(RECORD_NAME)), ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
     notes = [*dependencies.declared.notes, *dependencies.assumptions()]
+    notes += lock_notes(dependencies, services.executor.environments.interpreter.version)
+    lock = [dependencies.lock.path] if dependencies.lock else []
     return {
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
-        "protected": sorted({*state.protected, *record.inputs, *protected_tests(tests, spec.command)}),
+        "protected": sorted({*state.protected, *record.inputs, *lock, *protected_tests(tests, spec.command)}),
         "facts": services.facts([]),
         "vouched_for": dependencies.declared.requirements,
         "iterations": 0 if spec.plans_a_change else 1,

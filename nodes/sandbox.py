@@ -1,5 +1,6 @@
 """Provision the uv environment, or reuse it."""
 
+from ..dependencies.locks.installing import environment_for
 from ..dependencies.needs import dependencies_of
 from ..state.project import Environment
 from ..state.run import RunState, Update
@@ -12,9 +13,10 @@ def sandbox(state: RunState, services: Services) -> Update:
     """Requirements that do not install are a failure of the project, for the validator to record."""
     environments = services.executor.environments
     warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
-    declared = dependencies_of(services.files(state.project), state.spec).declared
+    dependencies = dependencies_of(services.files(state.project), state.spec)
+    declared = dependencies.declared
     if declared.unreadable:
         environment = Environment(python=environments.interpreter.version, error="\n".join(declared.unreadable))
     else:
-        environment = environments.prepare(state.project.requirements, declared.constraints)
+        environment = environment_for(dependencies, environments)
     return {"environment": environment, "warnings": warnings}

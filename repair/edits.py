@@ -51,6 +51,7 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
             files = dependencies_of(files, spec).changed(add, remove)
     except (ValueError, InputError) as error:
         raise Refused(str(error).rstrip(".")) from error
+    files = files.updated(unlocked=sorted({*files.project.unlocked, *repair.unlocks}))
     entry_point = files.project.entry_point
     if entry_point and entry_point not in files:
         raise Refused(f"it deletes the entry point {entry_point}")

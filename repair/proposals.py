@@ -12,7 +12,7 @@ from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
 from .lesson_reuse import proposals_from
-from .rules import dependencies, mechanical, migrations, pins
+from .rules import dependencies, locks, mechanical, migrations, pins
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
 
@@ -35,6 +35,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "missing output folder": mechanical.missing_output_folder,
     "wrong encoding": mechanical.wrong_encoding,
     "figure never saved": mechanical.figure_never_saved,
+    "newer than the lock": locks.newer_than_the_lock,
 }
 
 
@@ -120,7 +121,7 @@ def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[tuple[Repai
         for name, rule in RULES.items():
             for proposal in rule(case):
                 repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
-                yield repair.model_copy(update={"guess": proposal.guess}), proposal.guess
+                yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks}), proposal.guess
 
 
 def _can_confirm(case: Case) -> bool:

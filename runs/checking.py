@@ -10,6 +10,7 @@ from ..llm.models import Models
 from ..nodes.intake import intake
 from ..nodes.sandbox import sandbox
 from ..nodes.validator import validator
+from ..sandbox.environments import Environments
 from ..sandbox.scratch import scratch_folder
 from ..state.diagnosis import Diagnosis
 from ..state.observer import Observer
@@ -17,13 +18,14 @@ from ..state.run import Delivery, Result, RunState
 from ..store.store import Store
 from ..workspace.files import ProjectFiles
 from .activity import result_of
-from .requests import RunRequest, take_in
+from .requests import RunRequest, check_lock, take_in
 
 
 def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Result, RunState]:
     with scratch_folder() as folder, Store(folder) as store:
         run = store.new_run()
         state, settings = take_in(request, run.blobs)
+        check_lock(state, run.blobs, Environments.open(config.cache, settings, observer))
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
         for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator}.items():
             state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))

@@ -11,10 +11,12 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..authoring.briefs import PREVIEWED_INPUTS
 from ..config import key_for
+from ..dependencies.locks.installing import check_sources
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
 from ..kinds.entry import how_to_run, with_command
 from ..llm.models import check_endpoint
+from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
@@ -85,6 +87,13 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         raise UnavailableError(obstacle)
     python = settings.python or _required_python(ProjectFiles(state.project, blobs), state)
     return state, settings.model_copy(update={"source_dir": str(folder.resolve()), "python": python})
+
+
+def check_lock(state: RunState, blobs: Blobs, environments: Environments) -> None:
+    """Apart from `take_in`, because it takes uv to say which indexes the user's settings name."""
+    dependencies = dependencies_of(ProjectFiles(state.project, blobs), state.spec)
+    if dependencies.lock:
+        check_sources(dependencies_of(dependencies.files.of(dependencies.settled()), state.spec), environments)
 
 
 def checked_settings(settings: Settings, state: RunState) -> Settings:

@@ -32,7 +32,7 @@ from ..store.runs import Activity, StoredRun
 from ..store.store import Store
 from .activity import Recorder, result_of
 from .call_slots import call_slot
-from .requests import RunRequest, checked_settings, take_in, with_output_folder
+from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
 from .steering import Steering
 
 Graph = CompiledStateGraph[RunState, None, Any, Any]
@@ -55,11 +55,12 @@ class Runner:
         with run.locked(), _as_sage_errors():
             try:
                 state, settings = take_in(request, run.blobs)
-                isolation = Environments.open(self.config.cache, settings, self.observer).isolation
+                environments = Environments.open(self.config.cache, settings, self.observer)
+                check_lock(state, run.blobs, environments)
             except SageError:
                 self.store.erase(run)
                 raise
-            run.create(state, settings, result_of(state, run.id, isolation))
+            run.create(state, settings, result_of(state, run.id, environments.isolation))
             return self._drive(run)
 
     def enqueue(self, run: StoredRun, request: RunRequest) -> None:

@@ -65,19 +65,24 @@ class Environments:
             self._others[minor] = replace(self, interpreter=find_interpreter(minor, self.uv), _resolved={}, _others={})
         return self._others[minor]
 
-    def resolve(self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str) -> Environment:
-        key = (*sorted(requirements), "-c", *constraints, *flags)
+    def resolve(
+        self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str, preferred: Sequence[str] = ()
+    ) -> Environment:
+        """Each of the `preferred` pins is kept unless something rules it out."""
+        key = (*sorted(requirements), "-c", *constraints, *flags, "-o", *preferred)
         if key not in self._resolved:
             try:
-                pins = self._pins(_lines(requirements), _lines(constraints), flags) if requirements else []
+                pins = self._pins(_lines(requirements), _lines(constraints), flags, preferred) if requirements else []
                 self._resolved[key] = Environment(python=self.interpreter.version, pins=pins)
             except (NotInstallable, ValueError) as error:
                 self._resolved[key] = Environment(python=self.interpreter.version, error=str(error))
         return self._resolved[key]
 
     def prepare(self, requirements: Sequence[str], constraints: Sequence[str], bytecode: bool = True) -> Environment:
-        """Resolve and install. A wheel can resolve and still fail to install."""
-        environment = self.resolve(requirements, constraints)
+        return self.installed(self.resolve(requirements, constraints), bytecode)
+
+    def installed(self, environment: Environment, bytecode: bool = True) -> Environment:
+        """A wheel can resolve and still fail to install."""
         try:
             if not environment.error:
                 self.provide(environment, bytecode)
@@ -95,11 +100,14 @@ class Environments:
             guess.result()
         self._resolved |= {key: found for key, found in quiet._resolved.items() if not found.error}
 
-    def _pins(self, requirements: str, constraints: str, flags: Sequence[str]) -> list[str]:
+    def _pins(self, requirements: str, constraints: str, flags: Sequence[str], preferred: Sequence[str]) -> list[str]:
         arguments = ["pip", "compile", "-", "--no-header", "--no-annotate", "--python", str(self.interpreter.path)]
         with scratch_folder() as scratch:
             (scratch / "constraints.txt").write_text(constraints, encoding="utf-8")
             arguments += ["--constraints", str(scratch / "constraints.txt"), *flags]
+            if preferred:
+                (scratch / "earlier.txt").write_text(_lines(preferred), encoding="utf-8")
+                arguments += ["--output-file", str(scratch / "earlier.txt")]
             result = self._uv(arguments, requirements, scratch)
         return re.findall(r"^[A-Za-z0-9][\w.-]*==[^\s;]+", result.stdout, re.MULTILINE)
 

@@ -239,6 +239,8 @@ class Repair(Frozen):
     """Whether a rule made it without knowing that it keeps the code's meaning."""
     looks: list[Look] = []
     """What the model was shown at its own request."""
+    unlocks: list[str] = []
+    """Packages that it frees from the project's lock."""
 
     @property
     def is_pin(self) -> bool:

@@ -29,6 +29,8 @@ class Diagnosis(Frozen):
     evidence: list[str] = []
     workable: list[list[str]] = []
     """Sets of pins, each of which would make uninstallable requirements resolve."""
+    locked_behind: list[str] = []
+    """Packages at fault that only the lock keeps from a newer release."""
     cause: str = ""
     """Where tests fail, the key of the cause that this is about. `Attempt.focused` takes it."""
     others: list["Diagnosis"] = []

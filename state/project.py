@@ -45,11 +45,14 @@ class Project(Frozen):
     """Requirements that repairs asked for, which the imports of a generated project do not show."""
     dropped: list[str] = []
     """Names that repairs removed, which its imports must not bring back."""
+    unlocked: list[str] = []
+    """Packages that move on from their locked release, to the newest that the requirements allow."""
 
     @property
     def fingerprint(self) -> str:
         """Equal for projects that would run alike."""
         parts = [self.base, self.files, sorted(self.deleted), self.entry_point, sorted(self.requirements)]
+        parts += sorted(self.unlocked)
         return digest_of(json.dumps(parts, sort_keys=True).encode())
 
 

@@ -92,6 +92,10 @@ class Delivery(Frozen):
     shown: Shown | None = None
     usage: list[str] = []
     """Shell lines that show how to use it."""
+    lock: dict[RelativePath, str] = {}
+    """The project's lock, where it had to follow the requirements."""
+    lock_to_do: list[str] = []
+    """What the user must run, where SAGE could not update the lock."""
 
 
 class GraphInput(BaseModel):

@@ -61,7 +61,7 @@ def run_line(entry_point: str, command: str) -> str:
 
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
     """The attempt's files, tests and output, with those that SAGE adds."""
-    project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).project
+    project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock).project
     files = ProjectFiles(project, bodies, delivery.outputs)
     extras = {}
     if spec.generated:

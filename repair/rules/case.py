@@ -1,7 +1,7 @@
 """What a rule is given, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...dependencies.base import Dependencies
@@ -22,6 +22,7 @@ class Proposal:
     result: FeedbackResult
     guess: bool = False
     """A guess is tried only when a reference or an expectation can confirm it."""
+    unlocks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""The environment of a project: exactly its locked releases, or as few others as its requirements force."""
+
+from collections.abc import Iterator
+
+from ...sandbox.environments import Environments
+from ...state.errors import InputError
+from ...state.project import Environment
+from ...state.requirements import name_of, parse_requirement
+from ..base import Dependencies
+from ..resolving import named_in
+from .origins import out_of_reach
+from .reading import holds
+
+
+def environment_for(dependencies: Dependencies, environments: Environments) -> Environment:
+    environment = resolved(dependencies, environments)
+    return environment if environment.error else environments.installed(environment)
+
+
+def resolved(dependencies: Dependencies, environments: Environments) -> Environment:
+    """A package that the lock takes from somewhere that SAGE does not is an error, if the project needs it."""
+    project, constraints, lock = dependencies.files.project, dependencies.declared.constraints, dependencies.lock
+    if lock is None:
+        return environments.resolve(project.requirements, constraints)
+    python, barred = environments.interpreter.version, sorted(out_of_reach(lock, environments))
+    constraints = [*constraints, *(f"{name}<0" for name in barred)]
+    pins = [f"{name}=={version}" for name, version in dependencies.locked(python).items() if name not in barred]
+    if project.unlocked or any(unlike_the_lock(dependencies, python)):
+        environment = environments.resolve(project.requirements, constraints, preferred=pins)
+    else:
+        environment = environments.resolve(project.requirements, [*constraints, *pins])
+    if needed := named_in(environment.error, barred):
+        error = (
+            f"{lock.path} takes {needed[0]} from a repository, a URL, a folder or an index that your settings do not "
+            "name, and SAGE does not install a public package in its place. For an index, set UV_INDEX to its address."
+        )
+        return Environment(python=python, error=error)
+    return environment
+
+
+def check_sources(dependencies: Dependencies, environments: Environments) -> None:
+    """Raises InputError if the project as it came needs such a package, which no repair would mend."""
+    if dependencies.lock and out_of_reach(dependencies.lock, environments):
+        error = resolved(dependencies, environments).error
+        if error.startswith(dependencies.lock.path):
+            raise InputError(error)
+
+
+def unlike_the_lock(dependencies: Dependencies, python: str) -> Iterator[str]:
+    """The requirements that the lock has no fitting release for."""
+    declared, locked = dependencies.declared, dependencies.locked(python)
+    for text in (*declared.requirements, *declared.constraints):
+        requirement = parse_requirement(text)
+        version = locked.get(name_of(text))
+        fits = requirement.specifier.contains(version, prereleases=True) if version else text in declared.constraints
+        if not fits and holds(requirement.marker, python):
+            yield text
+
+
+def lock_notes(dependencies: Dependencies, python: str) -> Iterator[str]:
+    if dependencies.lock and (unlike := list(unlike_the_lock(dependencies, python))):
+        yield (
+            f"{dependencies.lock.path} is out of date: it has no release for {', '.join(unlike[:5])}. "
+            "SAGE kept every locked release that still fits, as locking again would."
+        )

@@ -1,0 +1,124 @@
+"""What uv.lock, poetry.lock and pylock.toml say. Nothing here touches the disk."""
+
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from packaging.markers import Marker
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from ...state.errors import InputError
+from ...state.requirements import parse_requirement
+from ...state.text import decode, shorten, visible
+
+DEFAULT_INDEX = "default"
+
+
+@dataclass(frozen=True)
+class LockedPackage:
+    name: str
+    version: str
+    index: str | None
+    """None for a package that comes from a repository, a URL or a folder."""
+    markers: Sequence[str] = ()
+    """It is used where any of these holds, or everywhere if there is none."""
+    is_folder: bool = False
+    file_host: str | None = None
+    """Where its files are, for a lock that names no index."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    path: str
+    packages: Sequence[LockedPackage]
+
+    @property
+    def everything(self) -> list[str]:
+        """As requirements, for a project that has nothing but its lock."""
+        wanted = [(package.name, " or ".join(package.markers)) for package in self.packages]
+        return [f"{name}; {marker}" if marker else name for name, marker in wanted if not _is_optional(marker)]
+
+    def versions(self, python: str) -> dict[str, list[str]]:
+        """For this Python and platform, the newest first. Extras that exclude each other can each lock a release."""
+        found: dict[str, list[str]] = {}
+        for package in self.packages:
+            if package.index and (not package.markers or any(holds(Marker(one), python) for one in package.markers)):
+                found.setdefault(package.name, []).append(package.version)
+        return {name: sorted(versions, key=Version, reverse=True) for name, versions in found.items()}
+
+
+def holds(marker: Marker | None, python: str) -> bool:
+    """One that asks for an extra or a group is taken to hold, since the requirements say which are installed."""
+    if marker is None or _is_optional(str(marker)):
+        return True
+    return marker.evaluate({"python_full_version": python, "python_version": ".".join(python.split(".")[:2])})
+
+
+def _is_optional(marker: str) -> bool:
+    return "extra" in marker or "dependency_groups" in marker
+
+
+def read_lock(files: Mapping[str, bytes]) -> Lock | None:
+    """uv's and Poetry's own locks come first, because a pylock.toml beside one is exported from it."""
+    paths = [path for path in _FORMATS if path in files and (path == "pylock.toml" or "pyproject.toml" in files)]
+    return parse_lock(paths[0], decode(files[paths[0]], paths[0])) if paths else None
+
+
+def parse_lock(path: str, text: str) -> Lock:
+    key, read_entry = _FORMATS[path]
+    try:
+        packages = [package for entry in tomllib.loads(text)[key] if (package := read_entry(entry))]
+        for package in packages:
+            parse_requirement(f"{package.name}=={Version(package.version)}" if package.index else package.name)
+            for marker in package.markers:
+                holds(Marker(marker), "3.0.0")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise InputError(
+            f"{path} cannot be read ({shorten(visible(fault), 200)}); restore it, lock the project again, or delete it."
+        ) from error
+    return Lock(path, packages)
+
+
+def _of_uv(entry: dict[str, Any]) -> LockedPackage | None:
+    source = entry["source"]
+    if "." in (source.get("editable"), source.get("virtual")):
+        return None
+    package = _package(entry, source.get("registry"), entry.get("resolution-markers", []))
+    return replace(package, is_folder=bool(source.keys() & {"editable", "virtual", "directory"}))
+
+
+def _of_poetry(entry: dict[str, Any]) -> LockedPackage:
+    source, markers = entry.get("source"), entry.get("markers", [])
+    index = source["url"] if source and source["type"] == "legacy" else None
+    if isinstance(markers, dict):  # by group, and a group that has none needs the package everywhere
+        markers = list(markers.values()) if markers.keys() >= set(entry.get("groups", [])) else []
+    return _package(entry, index if source else DEFAULT_INDEX, [markers] if isinstance(markers, str) else markers)
+
+
+def _of_pylock(entry: dict[str, Any]) -> LockedPackage | None:
+    if entry.get("directory", {}).get("path") in (".", ""):
+        return None
+    markers = [entry["marker"]] if "marker" in entry else []
+    if entry.keys() & {"vcs", "directory", "archive"}:
+        return _package(entry, None, markers)
+    if "index" in entry:
+        return _package(entry, entry["index"], markers)
+    url = (entry.get("wheels") or [entry["sdist"]])[0].get("url")
+    return replace(_package(entry, url, markers), file_host=urlsplit(url or "").hostname)
+
+
+def _package(entry: dict[str, Any], index: str | None, markers: Sequence[str]) -> LockedPackage:
+    return LockedPackage(
+        canonicalize_name(entry["name"]), entry.get("version", ""), index and index.rstrip("/"), markers
+    )
+
+
+_FORMATS: dict[str, tuple[str, Callable[[dict[str, Any]], LockedPackage | None]]] = {
+    "uv.lock": ("package", _of_uv),
+    "poetry.lock": ("package", _of_poetry),
+    "pylock.toml": ("packages", _of_pylock),
+}

@@ -1,0 +1,104 @@
+"""Bringing a lock along, so that installing from it gives the releases that were verified."""
+
+import shlex
+import tomllib
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from ...sandbox.environments import Environments
+from ...sandbox.interpreter import minor_of
+from ...sandbox.locking import uv_lock
+from ...state.errors import InputError
+from ...state.project import Environment
+from ...workspace.files import ProjectFiles
+from ..base import Dependencies
+from ..manifests.toml_entries import table_at
+from .origins import public_index
+from .reading import Lock, parse_lock
+
+_NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
+
+
+@dataclass(frozen=True)
+class LockUpdate:
+    texts: dict[str, str] = field(default_factory=dict)
+    to_do: list[str] = field(default_factory=list)
+    """What the user must run, where SAGE could not."""
+
+
+def brought_along(
+    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
+) -> LockUpdate:
+    """A repair that leaves the requirements alone leaves the lock alone, even one that is out of date."""
+    files, lock = dependencies.files, dependencies.lock
+    is_asked_otherwise = files.project.unlocked or files.project.requirements != original.project.requirements
+    is_described_otherwise = files.get("pyproject.toml") != original.get("pyproject.toml")
+    if lock is None or verified.error or not (is_asked_otherwise or is_described_otherwise):
+        return LockUpdate()
+    moved = _departures(lock, verified)
+    if lock.path == "uv.lock" and (text := _locked_again(files, lock, moved, verified, environments)):
+        return LockUpdate({lock.path: text})
+    # Only what is declared gets locked, and a tool that SAGE added for the tests is not.
+    declared = environments.on(verified.python).resolve(dependencies.to_run(), verified.pins).pins
+    new = [pin for pin in declared if pin.partition("==")[0] not in lock.versions(verified.python)]
+    if not (moved or new or is_described_otherwise):
+        return LockUpdate()
+    advice = f"SAGE could not update {lock.path}. Before you install from it, run `{_command(lock, moved, files)}`."
+    return LockUpdate(to_do=[f"{advice} What was verified is {', '.join([*moved, *new])}." if moved or new else advice])
+
+
+def _departures(lock: Lock, verified: Environment) -> list[str]:
+    locked = lock.versions(verified.python)
+    return [
+        f"{name}=={version}"
+        for name, version in verified.versions.items()
+        if name in locked and Version(version) not in map(Version, locked[name])
+    ]
+
+
+def _locked_again(
+    files: ProjectFiles, lock: Lock, moved: list[str], verified: Environment, environments: Environments
+) -> str | None:
+    manifests = {path: files.text(path) for path in files if path.rpartition("/")[2] == "pyproject.toml"}
+    index = public_index(environments)
+    # uv would fetch from wherever the project says, and a project does not choose what SAGE connects to.
+    if {package.index for package in lock.packages if not package.is_folder} - {index}:
+        return None
+    if any(map(_names_a_place, manifests.values())):
+        return None
+    texts = manifests | {lock.path: files.text(lock.path)}
+    pins = [*moved, *(pin for pin in verified.pins if pin.partition("==")[0] not in lock.versions(verified.python))]
+    # A release may have dropped an older Python that the project supports, which then gets one of its own.
+    from_here_on = [f"{pin}; python_version >= '{minor_of(verified.python)}'" for pin in pins]
+    for wanted in (pins, from_here_on):
+        text = uv_lock(texts, wanted, environments.on(verified.python))
+        if text and _gives(text, verified):
+            return text
+    return None
+
+
+def _names_a_place(pyproject: str) -> bool:
+    try:
+        settings = table_at(tomllib.loads(pyproject), ("tool", "uv"))
+    except tomllib.TOMLDecodeError:
+        return False
+    return not _NAME_A_PLACE.isdisjoint(settings)
+
+
+def _gives(text: str, verified: Environment) -> bool:
+    try:
+        return not _departures(parse_lock("uv.lock", text), verified)
+    except InputError:
+        return False
+
+
+def _command(lock: Lock, moved: list[str], files: ProjectFiles) -> str:
+    upgrades = [word for pin in moved for word in ("-P", pin)]
+    if lock.path == "uv.lock":
+        return shlex.join(["uv", "lock", *upgrades])
+    if lock.path == "poetry.lock":
+        names = [pin.partition("==")[0] for pin in moved]
+        return shlex.join(["poetry", "update", "--lock", *names]) if moved else "poetry lock"
+    source = "requirements.txt" if "requirements.txt" in files else "pyproject.toml"
+    return shlex.join(["uv", "pip", "compile", source, "--universal", "-o", lock.path, *upgrades])
