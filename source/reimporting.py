@@ -94,10 +94,10 @@ class Imports:
         if known := self._known_spelling(name, self._tree.scope(place)):
             return known
         after = beside.statement if beside else None
-        if parent and last not in self._taken and (self._imports_from(parent) or bare):
-            if self._looks_like_module(parent):
-                self._add(after, f"from {parent} import {last}")
-                return last
+        suits_the_file = bare or self._imports_from(parent)
+        if parent and suits_the_file and last not in self._taken and self._looks_like_module(parent):
+            self._add(after, f"from {parent} import {last}")
+            return last
         # `from a import b` serves whether b is a submodule or an object.
         package, _, holder = (parent or name).rpartition(".")
         line = f"from {package} import {holder}" if package else f"import {holder}"
