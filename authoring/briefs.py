@@ -10,17 +10,18 @@ from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Failure
-from ..state.paths import PYTHON_SUFFIXES, file_of
+from ..state.paths import PYTHON_SUFFIXES, file_of, runs_tests
 from ..state.replies import Edit, Plan, PlannedFile
 from ..state.requirements import is_requirement, names_of
 from ..state.spec import Spec
-from ..state.text import shorten, without_colours
+from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
-from .context import project_sections
+from .context import Focus, project_sections
 from .orientation import background
 
 PREVIEWED_INPUTS = 12
+_MOST_OTHER_CAUSES = 5
 
 
 def task_sections(spec: Spec) -> list[Section]:
@@ -50,7 +51,10 @@ def circumstances(spec: Spec) -> Section:
         return Section("")
     facts = spec.facts
     python = " ".join(["Python", *facts.python.rsplit(".", 1)[:1]]).strip()
-    lines = [KINDS[spec.kind].brief, f"It has {python} and {'the' if facts.network else 'no'} network."]
+    lines = [f"It has {python} and {'the' if facts.network else 'no'} network."]
+    is_only_tested = not spec.generated and spec.kind == "script" and runs_tests(spec.program_only().command)
+    if not is_only_tested:
+        lines.insert(0, KINDS[spec.kind].brief)
     if facts.versions:
         lines.append(f"Installed if imported: {', '.join(facts.versions)}.")
     return Section(" ".join(lines))
@@ -76,7 +80,7 @@ def planner_prompt(spec: Spec) -> Prompt:
 
 def change_prompt(spec: Spec, files: ProjectFiles) -> Prompt:
     kept = Section(f"It is run with: {KINDS[spec.kind].usage(files, None)[0]}" if not spec.command else "")
-    sources = project_sections(spec, files, [], spec.goal, wide=True)
+    sources = project_sections(spec, files, Focus(spec.goal), wide=True)
     return Prompt(
         _instructions("change", spec), (*task_sections(spec), circumstances(spec), kept, musts(spec), *sources)
     )
@@ -112,12 +116,8 @@ def _outline(file: PlannedFile, plan: Plan) -> str:
     return line
 
 
-def _as_text(output: str, spec: Spec) -> str:
-    return without_colours(output) if spec.options.adaptive else output
-
-
-def change_lines(spec: Spec, edit: Edit, failure: Failure | None, cause: str) -> list[str]:
-    lines = [f"It failed with: {_as_text(failure.summary, spec)}\n{where(failure)}".strip()] if failure else []
+def change_lines(edit: Edit, failure: Failure | None, cause: str) -> list[str]:
+    lines = [f"It failed with: {failure.summary}\n{where(failure)}".strip()] if failure else []
     if cause:
         lines.append(f"Cause: {cause}")
     if edit.instruction:
@@ -130,7 +130,7 @@ def change_lines(spec: Spec, edit: Edit, failure: Failure | None, cause: str) ->
 
 
 def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> Prompt:
-    lines = change_lines(spec, edit, failure, cause)
+    lines = change_lines(edit, failure, cause)
     related = [path for path in files.project.files if path.endswith(PYTHON_SUFFIXES)]
     if spec.plan and spec.changes_behaviour:
         related += [file.path for file in spec.plan.files if file.path in files]
@@ -152,9 +152,10 @@ def feedback_prompt(
     headline = "\n".join(filter(None, [f"Failure: {failure.summary}", where(failure), *callers]))
     topic = f"{failure.summary} {spec.goal}" if spec.changes_behaviour else failure.summary
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
-    sources = project_sections(
-        spec, shown, failure.frames, topic, wide, spec.protected, _clues(attempt, failure, files, spec)
-    )
+    others = diagnosis.others[:_MOST_OTHER_CAUSES]
+    elsewhere = [frame for other in others for frame in other.failure.frames[-1:]]
+    focus = Focus(topic, failure.frames, _clues(attempt, failure, files, spec), elsewhere)
+    sources = project_sections(spec, shown, focus, wide, spec.protected)
     sections = [
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
@@ -163,6 +164,7 @@ def feedback_prompt(
         Section(failure.detail, Priority.IMPORTANT),
         *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
+        Section(_other_causes(diagnosis, attempt), Priority.USEFUL),
     ]
     if attempt.execution and (wide or not spec.options.uses("evidence")) and failure.kind not in ("unmet", "exit"):
         streams = {"stdout": attempt.execution.stdout, "stderr": attempt.execution.stderr}
@@ -170,9 +172,22 @@ def feedback_prompt(
             Section(f"{name}:\n{shorten(text, 2500)}", Priority.USEFUL) for name, text in streams.items() if text
         ]
     sections.append(Section("\n".join(advice), Priority.IMPORTANT))
-    report = [Section(_as_text(section.text, spec), section.priority) for section in sections]
     opening = [*task_sections(spec), circumstances(spec), musts(spec)]
-    return Prompt(_instructions("feedback", spec), (*opening, *sources, *report))
+    return Prompt(_instructions("feedback", spec), (*opening, *sources, *sections))
+
+
+def _other_causes(diagnosis: Diagnosis, attempt: Attempt) -> str:
+    if not diagnosis.others:
+        return ""
+    causes = {cause.key: cause for cause in attempt.causes}
+    lines = ["Other tests fail for other causes. Mend those too where the repair is plain:"]
+    for other in diagnosis.others[:_MOST_OTHER_CAUSES]:
+        cause = causes[other.cause]
+        said = shorten(" ".join((cause.failures or cause.tests)[0].split()), 240)
+        lines.append(f"- {counted(len(cause.tests), 'test')}, such as {said}\n  {where(other.failure)}".rstrip())
+    if more := diagnosis.others[_MOST_OTHER_CAUSES:]:
+        lines.append(f"- and {counted(len(more), 'more cause')}")
+    return "\n".join(lines)
 
 
 def _raised_in(attempt: Attempt) -> str:

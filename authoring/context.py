@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from ..llm.prompt import Priority, Section, fenced
 from ..source.imports import reachable
@@ -19,33 +20,47 @@ _LONGEST_SEARCHED = 400_000
 _SOURCE_SUFFIXES = (".html", ".jinja", ".j2", ".js", ".css", ".sql", ".toml", ".cfg", ".ini", ".yaml", ".yml")
 
 
+@dataclass(frozen=True)
+class Focus:
+    """What a prompt is about."""
+
+    topic: str
+    """The failure or the request."""
+    frames: Sequence[Frame] = ()
+    clues: str = ""
+    """More words that may lead to the code at fault."""
+    elsewhere: Sequence[Frame] = ()
+    """Where the project fails for other causes."""
+
+
 def project_sections(
-    spec: Spec,
-    files: ProjectFiles,
-    frames: Sequence[Frame],
-    topic: str,
-    wide: bool,
-    protected: Collection[str] = (),
-    clues: str = "",
+    spec: Spec, files: ProjectFiles, focus: Focus, wide: bool, protected: Collection[str] = ()
 ) -> list[Section]:
-    """`topic` is the failure or the request, and `frames` are where it failed."""
-    if not spec.options.adaptive:
-        return source_sections(files, frames, topic, wide, protected)
     scale = 2 if wide else 1
+    if not spec.options.adaptive:
+        return source_sections(files, focus.frames, focus.topic, wide, protected)
     if _is_small(files, scale):
-        sources = source_sections(files, frames, topic, wide, protected)
-        return [*background(files, [*(frame.path for frame in reversed(frames)), *files.python]), *sources]
-    # SAGE's own project has no settled parts: any line of it may be the wrong one.
-    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale)
-    nearby = _choose(selection, frames, f"{topic}\n{clues}", scale)
-    if spec.generated or not selection.chosen:
-        for path in nearby:
-            selection.add_file(path)
-    sources = []
+        sources = source_sections(files, focus.frames, focus.topic, wide, protected)
+        return [*background(files, [*(frame.path for frame in reversed(focus.frames)), *files.python]), *sources]
+    selection, nearby = _selected(spec, files, focus, scale)
+    overview = outline(files, [*selection.chosen, *nearby], scale)
+    return [*background(files, selection.chosen), overview, *_quoted(selection, protected)]
+
+
+def sections_for_the_judge(spec: Spec, files: ProjectFiles, focus: Focus) -> list[Section]:
+    """Source alone: a project's notes have no say in a ruling."""
+    if _is_small(files, scale=1):
+        return source_sections(files, focus.frames, focus.topic, wide=False)
+    selection, _ = _selected(spec, files, focus, scale=1)
+    return _quoted(selection, protected=())
+
+
+def _quoted(selection: Selection, protected: Collection[str]) -> list[Section]:
+    sections: list[Section] = []
     for path, text in selection.excerpts().items():
         note = "\n(the user's own file, which may not be changed)" if path in protected else ""
-        sources.append(Section(fenced(path, text) + note, Priority.USEFUL if sources else Priority.IMPORTANT))
-    return [*background(files, selection.chosen), outline(files, [*selection.chosen, *nearby], scale), *sources]
+        sections.append(Section(fenced(path, text) + note, Priority.USEFUL if sections else Priority.IMPORTANT))
+    return sections
 
 
 def _size(files: ProjectFiles, path: str) -> int:
@@ -59,28 +74,44 @@ def _is_small(files: ProjectFiles, scale: int) -> bool:
     return sum(sizes) <= BUDGET * scale and max(sizes, default=0) <= WHOLE_FILE * scale
 
 
-def _choose(selection: Selection, frames: Sequence[Frame], topic: str, scale: int) -> list[str]:
-    """Fills the selection, the most telling lines first. Gives the files near the failure, the nearest first."""
-    files = selection.files
-    innermost_first = [frame for frame in reversed(frames) if frame.path in files]
+def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tuple[Selection, list[str]]:
+    """The most telling lines are chosen first. With them come the files near the failure, the nearest first."""
+    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale)
+    topic = f"{focus.topic}\n{focus.clues}"
+    innermost_first = [frame for frame in reversed(focus.frames) if frame.path in files]
     named = named_in(topic, files)
     roots = [*(frame.path for frame in innermost_first), *named, files.project.entry_point, *files.project.files]
     nearby = reachable(files, roots, limit=_MOST_SEARCHED)
-    failing_code = ""
-    for depth, frame in enumerate(innermost_first):
-        code = selection.add_place(frame.path, frame.line, reach=12 * scale if depth == 0 else 5 * scale)
-        if depth == 0 or is_test_file(frame.path):
-            failing_code += f"\n{code}"
-    if innermost_first:
-        selection.add_imports(innermost_first[0].path)
-    if innermost_first and not is_test_file(innermost_first[0].path):
-        passages = selection.passages(path for path in nearby if not is_test_file(path))
+    failing_code = _add_stack(selection, innermost_first, scale)
+    crashes_in_source = bool(innermost_first) and not is_test_file(innermost_first[0].path)
+    if crashes_in_source:
         line = files.line(innermost_first[0].path, innermost_first[0].line)
-        selection.add_used(line, passages, {}, depth=scale)
-        if scale == 1:
-            return nearby
-    _add_suspects(selection, nearby, named, topic, failing_code, scale)
-    return nearby
+        selection.add_used(line, selection.passages(path for path in nearby if not is_test_file(path)), {}, scale)
+    for frame in focus.elsewhere:
+        selection.add_place(frame.path, frame.line, reach=3)
+    if not crashes_in_source or scale > 1:
+        _add_suspects(selection, nearby, named, topic, failing_code, scale)
+    # In SAGE's own project, any line may be the wrong one.
+    if spec.generated or not selection.chosen:
+        for path in nearby:
+            selection.add_file(path)
+    return selection, nearby
+
+
+def _add_stack(selection: Selection, innermost_first: Sequence[Frame], scale: int) -> str:
+    """Gives the code of the failing place, and of the test that led there."""
+    if not innermost_first:
+        return ""
+    place, *callers = innermost_first
+    code = [selection.add_place(place.path, place.line, reach=12 * scale)]
+    for frame in callers:
+        around = selection.add_place(frame.path, frame.line, reach=5 * scale)
+        if is_test_file(frame.path):
+            code.append(around)
+    selection.add_imports(place.path)
+    if not is_test_file(place.path):
+        selection.add_twins(place.path, place.line)
+    return "\n".join(code)
 
 
 def _add_suspects(

@@ -31,7 +31,7 @@ def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | 
         Section(fenced(path, file_excerpt(files, path, [], topic, _ROOM_FOR_OTHERS)), Priority.BACKGROUND)
         for path in others[:_MOST_OTHERS]
     ]
-    ask = "\n".join([*change_lines(spec, edit, failure, cause), f"Make that change in {edit.path}, and no other."])
+    ask = "\n".join([*change_lines(edit, failure, cause), f"Make that change in {edit.path}, and no other."])
     sections = [*task_sections(spec), circumstances(spec), *background(files, [edit.path]), *context]
     return Prompt("editor", (*sections, Section(fenced(edit.path, target)), Section(ask)))
 

@@ -21,7 +21,7 @@ from ..state.suite import Ruling
 from ..state.text import is_binary, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
 from .briefs import source_of, task_sections
-from .excerpts import source_sections
+from .context import Focus, sections_for_the_judge
 
 _MOST_RULINGS = 20
 
@@ -68,7 +68,7 @@ class Judge:
         attempt = dispute.attempt or history.attempt(1)
         files = ProjectFiles(attempt.project, self.bodies)
         if dispute.about == "repair":
-            return Prompt("repair-judge", (*task_sections(spec), *_about_a_repair(attempt, files, history)))
+            return Prompt("repair-judge", (*task_sections(spec), *_about_a_repair(attempt, files, history, spec)))
         if dispute.about == "expectation":
             parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
         else:
@@ -86,7 +86,7 @@ class Judge:
             original = files.of(history.attempt(1).project)
             sections += [
                 Section("The project before the change:"),
-                *source_sections(original, [], spec.goal, wide=False),
+                *sections_for_the_judge(spec, original, Focus(spec.goal)),
             ]
         return Prompt("old-test-judge" if is_older else "judge", tuple(sections))
 
@@ -107,14 +107,14 @@ def _what_it_did(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[
         yield Section(f"Its own run, apart from any test, wrote {written} and printed:\n{printed}", Priority.IMPORTANT)
 
 
-def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History) -> Iterator[Section]:
+def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History, spec: Spec) -> Iterator[Section]:
     assert attempt.repair is not None
     base = history.attempt(attempt.repair.base)
     before = files.of(base.project)
     failure = describe(base, before)
     yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
     yield Section("The project before the repair:")
-    yield from source_sections(before, failure.frames, failure.summary, wide=False)
+    yield from sections_for_the_judge(spec, before, Focus(failure.summary, failure.frames))
     code = "\n".join(before.text(path) for path in files.changed_from(before) if path in before)
     named = (path for path in before if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
     yield from _small_files(named, before)

@@ -97,6 +97,14 @@ class Selection:
             self.add(path, [line])
         return "\n".join(lines[number - 1] for number in sorted(numbers) if 0 < number <= len(lines))
 
+    def add_twins(self, path: str, line: int) -> None:
+        """Copies of a failing line will fail next, and a `find` must tell them apart."""
+        lines = [text.strip() for text in self.lines(path)]
+        twins = [number for number, text in enumerate(lines, 1) if [text] == lines[line - 1 : line] and number != line]
+        if len(twins) <= _MOST_NAMESAKES:
+            for number in twins:
+                self.add_place(path, number, reach=3)
+
     def add_passage(self, passage: Passage, weights: dict[str, float]) -> bool:
         """Of a long one, the start and the lines around its weightiest."""
         part, lines = passage.part, self.lines(passage.path)

@@ -1,5 +1,6 @@
 """Asking the model for a repair, and telling it what was tried so that it does not try that again."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,21 +42,35 @@ def model_repair(
     """Raises NoUsableReply."""
     # The project as it was before a requested change never went through the analyser.
     diagnosis = history.diagnosis(base.number) or Diagnosis(attempt=base.number, failure=describe(base, files))
+    diagnosis = _in_turn(diagnosis, history)
     advice = [*hints, *_failed_tries(base, files, history, spec.options)]
-    prompt = feedback_prompt(spec, base, diagnosis, files, advice, wide=tactic != "plain")
+    prompt = feedback_prompt(spec, base.focused(diagnosis.cause), diagnosis, files, advice, wide=tactic != "plain")
     hot, strong = tactic in ("wider", "hotter"), tactic == "stronger"
     request = ModelRequest("feedback", prompt, None, HOT if hot else None, strong)
     looks: list[Look] = []
     if spec.options.adaptive and not caller.models.is_small("feedback", strong):
         old = next((found.environment for found in reversed(history.references) if found.environment), None)
         reader = Reader(files, base.environment, old, environments)
-        result, looks = _ask_with_looks(caller, request, reader, _earlier_looks(base, history))
+        result, looks = _ask_with_looks(caller, request, reader, _earlier_looks(base, diagnosis.cause, history))
     else:
         result = caller.ask_for(FeedbackResult, request)
     if spec.options.adaptive:
         result = with_real_paths(result, files, diagnosis.failure)
     author = caller.calls[-1].model
-    return Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong, looks=looks)
+    repair = Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong)
+    return repair.model_copy(update={"cause": diagnosis.cause, "looks": looks})
+
+
+def _in_turn(diagnosis: Diagnosis, history: History) -> Diagnosis:
+    """About the cause that the model has tried least, so that one which it cannot repair does not hide the rest."""
+    tried = Counter(repair.cause for repair in _model_repairs(history))
+    chosen = min(diagnosis.each, key=lambda found: (bool(found.failure.remedy), tried[found.cause]))
+    others = [found for found in diagnosis.each if found is not chosen and not found.failure.remedy]
+    return chosen.model_copy(update={"others": others})
+
+
+def _model_repairs(history: History) -> list[Repair]:
+    return [item.repair for item in history.tries() if item.repair and item.repair.origin == "model"]
 
 
 def _ask_with_looks(
@@ -91,10 +106,10 @@ def _old_libraries(old: Environment, installed: Environment) -> str:
     return f"The source 'old' is Python {old.python} with {', '.join(differing) or 'the same packages'}."
 
 
-def _earlier_looks(base: Attempt, history: History) -> list[Look]:
-    """Those of the last try at this same attempt, which the model would spend a call on asking for again."""
-    repairs = [item.repair for item in history.tries() if item.repair and item.repair.origin == "model"]
-    return repairs[-1].looks[-_LOOKS_IN_A_ROUND:] if repairs and repairs[-1].base == base.number else []
+def _earlier_looks(base: Attempt, cause: str, history: History) -> list[Look]:
+    """Those of the last try at this same failure, which the model would spend a call on asking for again."""
+    repairs = [repair for repair in _model_repairs(history) if (repair.base, repair.cause) == (base.number, cause)]
+    return repairs[-1].looks[-_LOOKS_IN_A_ROUND:] if repairs else []
 
 
 def redraft(base: Attempt, diagnoses: Sequence[Diagnosis], strong: bool) -> Repair:

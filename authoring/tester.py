@@ -21,7 +21,7 @@ from ..state.suite import Suite
 from ..state.text import storable, with_lf
 from ..workspace.files import ProjectFiles
 from .briefs import musts, source_of, task_sections
-from .context import file_excerpt, project_sections
+from .context import Focus, file_excerpt, project_sections
 
 _USUAL_PATH = "tests/test_acceptance.py"
 _TRIES = 2
@@ -41,7 +41,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
         ask = Section(f"Write {_USUAL_PATH}: functions named test_... that assert, and not the program.")
         return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how, ask))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
-    sources = project_sections(spec, original, [], f"{spec.goal} {planned}", wide=True)
+    sources = project_sections(spec, original, Focus(f"{spec.goal} {planned}"), wide=True)
     old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
     return Prompt("change-tester", (*task_sections(spec), start, how, *sources, *old_tests))

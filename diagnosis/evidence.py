@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from ..sandbox.environments import Environments
-from ..state.attempt import Attempt, LibraryWarning
+from ..state.attempt import Attempt, Crash, LibraryWarning
 from ..state.diagnosis import Failure, Reference
 from ..state.project import InputFile
 from ..state.text import shorten
@@ -37,7 +37,8 @@ def evidence_for(
 def _from_the_probe(attempt: Attempt) -> Iterator[str]:
     seen = attempt.observations
     yield from (f"At the crash, {name} = {value}" for name, value in seen.variables.items())
-    yield from (f"Real signature: {signature}" for signature in seen.api)
+    if attempt.crash and _may_be_a_wrong_call(attempt.crash):
+        yield from (f"Real signature: {signature}" for signature in seen.api)
     if seen.near_names:
         near = ", ".join(seen.near_names)
         fault = (
@@ -47,6 +48,12 @@ def _from_the_probe(attempt: Attempt) -> Iterator[str]:
     if seen.found_in:
         yield f"{seen.missing_name} exists in: {', '.join(seen.found_in)}"
     yield from (f"Warning: {_told(warning)}" for warning in list(filter(_may_explain, seen.warnings))[:3])
+
+
+def _may_be_a_wrong_call(crash: Crash) -> bool:
+    """Otherwise the calls on the failing line, such as print or assertEqual, have nothing to do with it."""
+    is_from_a_library = bool(crash.frames) and not crash.frames[-1].own
+    return crash.exception in ("TypeError", "ValueError") or (is_from_a_library and crash.exception != "AssertionError")
 
 
 def _may_explain(warning: LibraryWarning) -> bool:

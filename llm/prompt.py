@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from ..state.call import Message
 from ..state.paths import PYTHON_SUFFIXES
-from ..state.text import shorten, storable
+from ..state.text import shorten, storable, without_colours
 
 _SMALLEST_USEFUL_SECTION = 300
 
@@ -37,7 +37,7 @@ class Prompt:
     def messages(self, limit: int | None = None) -> list[Message]:
         """Within `limit` characters, unless the required sections alone are longer."""
         system = files(__package__).joinpath(f"prompts/{self.instructions}.txt").read_text("utf-8").strip()
-        texts = [section.text for section in self.sections]
+        texts = [self._as_sent(section.text) for section in self.sections]
         expendable_first = sorted(range(len(texts)), key=lambda index: (self.sections[index].priority, -index))
         for index in expendable_first:
             excess = 0 if limit is None else len(system) + sum(len(text) + 2 for text in texts) - limit
@@ -47,6 +47,11 @@ class Prompt:
             texts[index] = shorten(texts[index], room) if room >= _SMALLEST_USEFUL_SECTION else ""
         user = storable("\n\n".join(filter(None, texts)))
         return [Message(role="system", content=system), Message(role="user", content=user)]
+
+    def _as_sent(self, text: str) -> str:
+        """Quoted source keeps every character, since it may be written back. So do the published method's prompts."""
+        is_source = text.partition("\n")[2].startswith("```")
+        return text if is_source or self.instructions.startswith("paper-") else without_colours(text)
 
 
 def size_of(messages: list[Message]) -> int:

@@ -38,7 +38,8 @@ def coder(state: RunState, services: Services) -> Update:
 def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
     base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
     drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong)
-    rewrite = partial(drafter.rewrite, failure=diagnosis.failure if diagnosis else None, cause=repair.result.root_cause)
+    failure = diagnosis.of(repair.cause).failure if diagnosis else None
+    rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
     try:
         if repair.redraft:
             project = drafter.draft(base, [repair.result.root_cause])

@@ -37,6 +37,7 @@ def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_fo
     for shown in ("min(_daily(days)", "return days * 2", "whole euros", "Lend books", "other/shelf.py: Shelf"):
         assert shown in prompt
     assert "\x1b" not in prompt
+    assert "Real signature" not in prompt
     assert len(prompt) < 6000
 
 
@@ -110,3 +111,14 @@ def test_a_small_change_to_a_long_file_needs_little_of_it(sage, endpoint, replie
     for request in endpoint.seen:
         assert "MAX_FINE = 10" in request.prompt
         assert len(request.prompt) < 6000
+
+
+def test_a_cause_that_the_model_cannot_repair_does_not_hide_the_next(sage, endpoint):
+    tests = "import m\n\ndef test_a():\n    assert m.a()\n\ndef test_b():\n    assert m.b()\n"
+    write("p", {"m.py": "def a():\n    return 1 / 0\n\ndef b():\n    return [][0]\n", "test_m.py": tests})
+    endpoint.script(feedback=repair())
+    sage("fix", "p", "--command", "pytest -q", "--max-iterations", "3")
+    first, second = (request.prompt for request in endpoint.seen)
+    assert "Failure: 0 of 2 tests pass; ZeroDivisionError" in first
+    assert "- 1 test, such as test_b: IndexError" in first
+    assert "Failure: 0 of 2 tests pass; IndexError" in second
