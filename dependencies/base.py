@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from ..source.imports import imports_in, local_files, own_module_names
 from ..state.project import Project
-from ..state.requirements import is_requirement, merged, name_of, names_of, parse_requirement, unpinned
+from ..state.requirements import is_requirement, is_suggestible, merged, name_of, names_of, parse_requirement, unpinned
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .locks.reading import Lock
-from .manifests import Declared
+from .manifests import Declared, read_declared
 from .packages import is_standard, is_usually_local, is_well_known, known_provider, provider, real_name
 from .stated_versions import with_stated_version
 
@@ -78,8 +78,20 @@ class Dependencies(ABC):
 
     def inferred(self) -> list[str]:
         project = self.files.project
-        imported = [with_stated_version(name, self.spec.goal) for name in self.imported()]
+        names = [name for found in self.imported() for name in self._vouched_for(found)]
+        imported = [with_stated_version(name, self.spec.goal) for name in dict.fromkeys(names)]
         return merged(imported, [*project.added, *self.declared.requirements], project.dropped)
+
+    def _vouched_for(self, guess: str) -> list[str]:
+        """Anyone could register the name of a module, so it is installed only if it is well known or was asked for."""
+        if is_well_known(guess):
+            return [guess]
+        planned = [*(self.spec.plan.requirements if self.spec.plan else []), *read_declared(self.files).requirements]
+        offered = [unpinned(text) for text in planned if is_suggestible(text)]
+        if same := [text for text in offered if name_of(text) == name_of(guess)]:
+            return same[:1]
+        # A package's name often adds a word to its module's, as python-slugify does.
+        return [text for text in offered if name_of(guess) in name_of(text).removeprefix("py").split("-")]
 
     def corrected(self, suggestions: list[str]) -> list[str]:
         """A model's suggestions under their real names, without standard or local modules."""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import ChainMap
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,6 +17,11 @@ from .base import Dependencies, imported_distributions
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, edit_declared, read_declared
 from .packages import is_well_known
+from .runners import tox_for_tests
+from .tools import Usage, is_for_another_job
+
+_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
+_TOX_LIST = "requirements.txt"
 
 
 class ExistingDependencies(Dependencies):
@@ -31,7 +37,7 @@ class ExistingDependencies(Dependencies):
     @property
     def declares_its_own(self) -> bool:
         """Whether the project lists what it needs to run. A list for its tests alone does not say that."""
-        return bool(read_declared(self.files, self.files.project.entry_point or None).sources)
+        return bool(self._for_the_program.sources)
 
     @property
     def python_path(self) -> list[str]:
@@ -58,23 +64,62 @@ class ExistingDependencies(Dependencies):
 
     def to_run(self) -> list[str]:
         if self.declares_its_own:
-            return self.declared.requirements
-        return merged(self.lock.everything if self.lock else [], self.inferred(), [])
+            wanted = self.declared.requirements
+        else:
+            wanted = merged(self.lock.everything if self.lock else [], self.inferred(), [])
+        unused = {*self.files.project.dropped, *self._unused_tools}
+        return [text for text in wanted if name_of(text) not in unused]
 
     def test_tools(self) -> list[str]:
-        """pytest, the plugins that its settings name, and the well-known packages that only the tests import."""
+        """pytest, what tox installs, the plugins that options need, and well-known packages that only tests import."""
         tools = super().test_tools()
         if not runs_tests(self.spec.command):
             return tools
-        settings = "\n".join([self.spec.command, *self._pytest_settings()]) if tools else self.spec.command
-        tools += re.findall(r"(?m)^(?:deps\s*=)?\s*(pytest-[\w-]+)", settings)
-        if "--cov" in settings:
-            tools.append("pytest-cov")
-        used = self.files_in_use()
+        used = self._usage.paths
         by_the_code = imported_distributions(self.files, (path for path in used if not is_test_file(path)))
         by_the_tests = imported_distributions(self.files, filter(is_test_file, used))
-        tools += [name for name in by_the_tests if name not in by_the_code]
-        return list(dict.fromkeys(filter(is_well_known, tools)))
+        guessed = [*tools, *self._usage.plugins(), *(name for name in by_the_tests if name not in by_the_code)]
+        listed = [text for text in self._listed_by_tox if not self._is_unused(text)]
+        tools = merged(list(dict.fromkeys(filter(is_well_known, guessed))), listed, [])
+        return [text for text in tools if name_of(text) not in self.files.project.dropped]
+
+    def dispensable(self) -> list[str]:
+        """What only its developers install, and nothing is seen to use."""
+        own = read_declared({name: self.files[name] for name in _PACKAGING if name in self.files})
+        # Beside a package's own complete list, a requirements file is its author's environment.
+        is_complete = own.sources and not own.notes and not self.files.project.entry_point
+        needed = names_of((own if is_complete else self._for_the_program).requirements)
+        spare = [text for text in self.settled().requirements if name_of(text) not in needed]
+        return [text for text in spare if not self._usage.needs(text)]
+
+    @cached_property
+    def _for_the_program(self) -> Declared:
+        return read_declared(self.files, self.files.project.entry_point or None)
+
+    @cached_property
+    def _usage(self) -> Usage:
+        return Usage(self.files, self.files_in_use(), self.spec.command)
+
+    @cached_property
+    def _listed_by_tox(self) -> list[str]:
+        """Read as a requirements file, of which any line that SAGE cannot install is passed over."""
+        environment = tox_for_tests(self.files)
+        lines = [*environment.deps, *(f".[{extra}]" for extra in environment.extras)]
+        if not lines or not runs_tests(self.spec.command):
+            return []
+        listing = {_TOX_LIST: "\n".join(lines).encode()}
+        return read_declared(ChainMap(listing, self.files)).requirements  # type: ignore[arg-type]
+
+    @cached_property
+    def _unused_tools(self) -> set[str]:
+        for_tests = names_of(self.declared.requirements) - names_of(self._for_the_program.requirements)
+        return set(filter(self._is_unused, for_tests))
+
+    def _is_unused(self, tool: str) -> bool:
+        """nose does not start on today's Python. Tests that import it get a fork that does."""
+        if name_of(tool).partition("-")[0] == "nose":
+            return name_of(tool) == "nose" or not self._usage.needs(tool)
+        return is_for_another_job(tool) and not self._usage.needs(tool)
 
     def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
         listed = names_of(self.declared.requirements)
@@ -92,11 +137,17 @@ class ExistingDependencies(Dependencies):
                 texts = edit_declared(self.files, Declared(), new, [])
             add = [text for text in add if name_of(text) in listed]
         files = self.files.with_text(texts | edit_declared(self.files, self.declared, add, remove))
-        return files.with_text(add_for_tests(files, for_tests))
+        dropped = set(files.project.dropped) - names_of([*add, *for_tests])
+        return files.with_text(add_for_tests(files, for_tests)).updated(dropped=sorted(dropped))
+
+    @property
+    def vouched_for(self) -> list[str]:
+        """Every requirement that the project itself names."""
+        return [*self.declared.requirements, *self._listed_by_tox]
 
     def assumptions(self) -> Iterator[str]:
         """Where SAGE runs the project more kindly than the user's own shell will."""
-        listed = names_of([*self.declared.requirements, *(self.lock.everything if self.lock else []), "pytest"])
+        listed = names_of([*self.vouched_for, *(self.lock.everything if self.lock else []), "pytest"])
         if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."

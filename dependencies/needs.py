@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ..source.imports import own_module_names
+from ..state.attempt import Crash
 from ..state.project import Environment, Project
 from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, parse_requirement, unpinned
 from ..state.spec import Spec
@@ -10,7 +12,7 @@ from ..workspace.files import ProjectFiles
 from .base import Dependencies, imported_distributions
 from .existing import ExistingDependencies
 from .generated import GeneratedDependencies
-from .packages import is_well_known
+from .packages import is_standard, is_well_known, known_provider
 
 
 def dependencies_of(files: ProjectFiles, spec: Spec) -> Dependencies:
@@ -27,6 +29,19 @@ def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:
                 f"{unpinned(text)} is not on SAGE's list of well-known packages. {doubt}, so check that it is the "
                 "package you mean."
             )
+
+
+def unknown_modules(crash: Crash | None, files: ProjectFiles) -> Iterator[str]:
+    """Why SAGE installed nothing for a module that is missing."""
+    missing = re.match(r"No module named '(\w+)'", crash.message) if crash else None
+    if missing is None:
+        return
+    module = missing[1]
+    if not (is_standard(module) or known_provider(module) or module in own_module_names(files)):
+        yield (
+            f"{module} is missing: the project has no such module, and it is not a well-known package, so SAGE "
+            "installed nothing by that name. If a package provides it, add that to the project's requirements."
+        )
 
 
 def likely_needed(files: ProjectFiles, spec: Spec) -> list[str]:

@@ -19,10 +19,13 @@ tkFileDialog tkFont tkMessageBox ttk xmlrpclib"""
 _USUALLY_LOCAL = """api app analysis calculator common config configuration constants core data database db helper
 helpers lib logic main model models module modules my_module mymodule processing report routes service services
 settings src storage test tests tools util utilities utils views"""
-# Modules that have left the standard library, and the published copies that stand in for them.
+# Modules that have left the standard library, the published copies that stand in for them, and from which Python.
 BACKPORTS = {"distutils": "setuptools", "cgi": "legacy-cgi", "cgitb": "legacy-cgi", "audioop": "audioop-lts"}
 _REPUBLISHED = "aifc asynchat asyncore chunk imghdr nntplib pipes sndhdr telnetlib xdrlib"
 BACKPORTS |= {module: f"standard-{module}" for module in _REPUBLISHED.split()}
+_LEFT_IN_3_12 = ("asynchat", "asyncore", "distutils")
+WITH_PKG_RESOURCES = "setuptools<81"
+"""The bound that pkg_resources itself asked for, in the last releases that had it."""
 
 
 @cache
@@ -43,6 +46,14 @@ def _well_known() -> set[str]:
 def is_standard(module: str) -> bool:
     top = module.partition(".")[0]
     return top in sys.stdlib_module_names or top in _STANDARD_ELSEWHERE.split()
+
+
+def backport_of(module: str) -> str | None:
+    """A requirement that applies only on the Pythons that lack the module."""
+    if module not in BACKPORTS:
+        return None
+    since = "3.12" if module in _LEFT_IN_3_12 else "3.13"
+    return f'{BACKPORTS[module]}; python_version >= "{since}"'
 
 
 def is_usually_local(module: str) -> bool:

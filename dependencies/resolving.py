@@ -7,6 +7,7 @@ from packaging.version import InvalidVersion, Version
 
 from ..sandbox.environments import Environments
 from ..state.requirements import merged, name_of, parse_requirement, unpinned
+from .existing import ExistingDependencies
 
 _MOST_MOVES = 60
 
@@ -14,6 +15,19 @@ _MOST_MOVES = 60
 def named_in(text: str, requirements: Sequence[str]) -> list[str]:
     words = {re.sub(r"[-_.]+", "-", word).strip("-") for word in re.findall(r"[\w.-]+", text.lower())}
     return [requirement for requirement in requirements if name_of(requirement) in words]
+
+
+def uninstallable(dependencies: ExistingDependencies, environments: Environments) -> list[str]:
+    """The tools that the project can do without, and that do not install even alone."""
+    requirements, constraints = dependencies.settled().requirements, dependencies.declared.constraints
+    found: list[str] = []
+    while error := environments.resolve([text for text in requirements if text not in found], constraints).error:
+        suspects = [text for text in named_in(error, dependencies.dispensable()) if text not in found]
+        failing = [text for text in suspects if environments.resolve([text], constraints).error]
+        if not failing:
+            break
+        found += failing
+    return found
 
 
 def loosened_pins(

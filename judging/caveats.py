@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..dependencies.needs import unfamiliar_packages
+from ..dependencies.needs import unfamiliar_packages, unknown_modules
+from ..dependencies.packages import WITH_PKG_RESOURCES
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
 from ..state.paths import is_test_module
@@ -17,7 +18,7 @@ from .oracle import check_of
 
 
 def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> list[str]:
-    found = list(unfamiliar_packages(attempt.project, spec))
+    found = [*unfamiliar_packages(attempt.project, spec), *unknown_modules(attempt.crash, files)]
     for check in attempt.checks:
         if not (check.met or check.criterion.binding or check.criterion.disputable):
             found.append(f"Not required, and not met: {check}.")
@@ -42,8 +43,11 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
 
 
 def pins_in(attempt: Attempt, history: History) -> list[str]:
-    repairs = [step.repair for step in history.lineage(attempt) if step.repair and step.repair.is_pin]
-    latest = {name_of(bound): bound for repair in repairs for bound in repair.result.add_requirements}
+    latest = {}
+    for repair in filter(None, (step.repair for step in history.lineage(attempt))):
+        for bound in repair.result.add_requirements:
+            if repair.is_pin or bound == WITH_PKG_RESOURCES:
+                latest[name_of(bound)] = bound
     return list(latest.values())
 
 

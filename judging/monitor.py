@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
+from ..kinds.installing import as_installed
 from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
@@ -54,7 +55,8 @@ class Monitor:
         )
 
     def program(self, files: ProjectFiles) -> Program:
-        return program_for(as_its_command_runs(files, self.spec), self.spec)
+        program = program_for(as_its_command_runs(files, self.spec), self.spec)
+        return program if self.spec.generated else as_installed(program, files, self.executor)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
         program = KINDS[self.spec.kind].for_tests(self.program(files), self.executor)

@@ -5,14 +5,16 @@ import shlex
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from ..dependencies.runners import maintainers_command
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
 from ..state.options import KindName, Options
 from ..state.paths import is_test_file, is_test_module, runs_tests
-from ..state.spec import PYTEST, TESTS_AFTER
+from ..state.spec import TESTS_AFTER
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import RECORD_NAME, read_record, run_line
 from .catalogue import KINDS, detected
+from .wheels import is_a_distribution
 
 _USUAL = ("main.py", "__main__.py", "app.py", "run.py", "src/main.py")
 _NEVER = ("setup.py", "noxfile.py", "conf.py", "__init__.py", "versioneer.py")
@@ -35,9 +37,9 @@ def how_to_run(files: ProjectFiles, options: Options, with_tests: bool) -> Openi
         is_library = has_tests and _is_a_library(files)
         script = "" if is_library else files.project.entry_point or _find_entry_point(files)
         kind, entry_point = _kind_of(files, script, options)
-        command = PYTEST if is_library and not entry_point else _as_a_module(entry_point)
+        command = maintainers_command(files) if is_library and not entry_point else _as_a_module(entry_point)
     if with_tests and any(map(is_test_module, files.python)) and not runs_tests(command):
-        command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else PYTEST
+        command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else maintainers_command(files)
     if not entry_point and not command and KINDS[kind].entry_suffix:
         example = "pytest -q" if has_tests else "python your_script.py"
         raise InputError(f'No single entry point was found; say how to run the project, as in --command "{example}".')
@@ -79,9 +81,14 @@ def _as_a_module(entry_point: str) -> str:
 
 
 def _is_a_library(files: ProjectFiles) -> bool:
-    """Packaged, with no program in a usual place. A module's `__main__` block there is a demo or a self-test."""
-    programs = (path for path in files.python if path in _USUAL or path.endswith("/__main__.py"))
-    return files.is_packaged and not files.project.entry_point and not any(programs)
+    """Packaged, with no program in a usual place. A module's `__main__` block there is a demo or a self-test.
+
+    A distribution's tests come before its `__main__.py`, which may well do nothing without input.
+    """
+    programs = [path for path in files.python if path in _USUAL]
+    if not (is_a_distribution(files) and any(map(is_test_module, files.python))):
+        programs += [path for path in files.python if path.endswith("/__main__.py")]
+    return files.is_packaged and not files.project.entry_point and not programs
 
 
 def _find_entry_point(files: ProjectFiles) -> str:

@@ -63,6 +63,10 @@ class Kind:
         """Its smoke check. Exit code 0 means that it passed."""
         return tryout.execute()
 
+    def waits_for_tests(self, tryout: Tryout) -> bool:
+        """Whether its smoke check is worth its time only once the tests pass."""
+        return False
+
     def obstacle(self, settings: Settings, isolation: Isolation) -> str:
         """Why it cannot be run on this machine, with the remedy."""
         return ""

@@ -60,6 +60,9 @@ class Library(Kind):
         ran = tryout.execute()
         return ran.model_copy(update={"use": checked.use, "notes": checked.notes + ran.notes})
 
+    def waits_for_tests(self, tryout: Tryout) -> bool:
+        return not _Check(tryout).is_sages
+
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         modules = sorted(map(_module_of, _sources(files)), key=lambda module: module.count("."))
         return ["pip install .", *(f'python -c "import {module}; help({module})"' for module in modules[:1])]
@@ -148,7 +151,8 @@ class _Check:
 
     def _environment(self, wheel: Wheel) -> Environment:
         """At the versions that its tests get, where its metadata allows them."""
-        tested, environments = self.tryout.environment, self.tryout.executor.environments
+        tested = self.tryout.environment
+        environments = self.tryout.executor.environments.on(tested.python)
         pythons = str(wheel.metadata.get("Requires-Python", ""))
         with suppress(InvalidSpecifier):
             if not SpecifierSet(pythons).contains(tested.python, prereleases=True):
@@ -187,6 +191,7 @@ class _Check:
             files={**files, _REQUEST: json.dumps(request).encode()},
             read_only=(),
             python_path=(),
+            installed={} if wheel else self.tryout.program.installed,
             folders=(),
         )
 

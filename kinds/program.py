@@ -32,7 +32,7 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
 
 
 def execute_project(tryout: Tryout, spec: Spec) -> Execution:
-    """A script's command is one shell line. Any other kind has its smoke check first, and then its tests."""
+    """A script's command is one shell line. Any other kind has a smoke check, and its tests."""
     if spec.kind == "script":
         return tryout.execute()
     start, tests = spec.program_only().command, PYTEST if spec.adds_tests else ""
@@ -40,10 +40,19 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
         start, tests = "", start
     if start == run_line(tryout.program.entry_point, ""):
         start = ""
-    smoke = KINDS[spec.kind].run(replace(tryout, program=replace(tryout.program, command=start)))
+    kind = KINDS[spec.kind]
+
+    def run_tests() -> Execution:
+        return replace(tryout, program=kind.for_tests(tryout.program, tryout.executor)).execute(command=tests)
+
+    # A change is judged even where tests fail that failed before it.
+    tested = run_tests() if tests and kind.waits_for_tests(tryout) and not spec.changes_behaviour else None
+    if tested and tested.exit_code:
+        return tested
+    smoke = kind.run(replace(tryout, program=replace(tryout.program, command=start)))
     if smoke.exit_code or not tests:
-        return smoke
-    tested = replace(tryout, program=KINDS[spec.kind].for_tests(tryout.program, tryout.executor)).execute(command=tests)
+        return smoke.model_copy(update={"tests": tested.tests}) if tested else smoke
+    tested = tested or run_tests()
     own: dict[str, object] = {
         "use": smoke.use,
         "notes": smoke.notes + tested.notes,

@@ -11,6 +11,7 @@ from functools import cached_property
 from pydantic import BaseModel, Field, TypeAdapter
 
 from ..dependencies.manifests import read_declared
+from ..sandbox.executor import Executor
 from ..sandbox.workdir import MAX_COLLECTED_FILES, Program
 from ..state.attempt import Execution
 from ..state.requirements import is_requirement, names_of
@@ -22,6 +23,7 @@ PYPROJECT = "pyproject.toml"
 _UNPACKED = ".sage-wheel"
 _BUILD_SECONDS = 120
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f", ".f90")
+_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 _PLAIN_TOOLS = {"setuptools", "wheel", "hatchling", "flit-core", "poetry-core", "uv-build"}
 
 
@@ -60,6 +62,14 @@ def is_meant_to_build(files: ProjectFiles) -> bool:
         return "setup.py" in files
     switches = [packaging.tool.get("poetry", {}).get("package-mode"), packaging.tool.get("uv", {}).get("package")]
     return False not in switches and bool("setup.py" in files or packaging.build_system or packaging.project)
+
+
+def is_a_distribution(files: ProjectFiles) -> bool:
+    """It says how it is built. An application may have a [project] table only to list what it needs."""
+    with suppress(ValueError):
+        if Packaging.of(files).build_system:
+            return is_meant_to_build(files)
+    return "setup.py" in files and is_meant_to_build(files)
 
 
 def builds_anywhere(files: ProjectFiles) -> bool:
@@ -101,48 +111,66 @@ class Wheel:
 
     @property
     def commands(self) -> dict[str, str]:
-        parser = configparser.ConfigParser(delimiters=["="], interpolation=None)
-        with suppress(configparser.Error):
-            parser.read_string(self._about("entry_points.txt").decode("utf-8", "replace"))
-        return dict(parser["console_scripts"]) if "console_scripts" in parser else {}
+        return entry_points_in(self._about("entry_points.txt"), "console_scripts")
+
+
+def entry_points_in(text: bytes, group: str) -> dict[str, str]:
+    parser = configparser.ConfigParser(delimiters=["="], interpolation=None)
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    with suppress(configparser.Error):
+        parser.read_string(text.decode("utf-8", "replace"))
+    return dict(parser[group]) if group in parser else {}
 
 
 def build_wheel(tryout: Tryout) -> Wheel:
     """Raises NoWheel."""
-    files = tryout.files
+    files = dict(tryout.files)
+    if tryout.generated:
+        files.setdefault("README.md", b"Written when the project is delivered.\n")
+    program = Program(files, executable=tryout.program.executable, folders=tryout.program.folders)
+    return Wheel(_built("wheel", tryout.files, program, tryout.executor)[0])
+
+
+def build_metadata(files: ProjectFiles, like: Program, executor: Executor) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files of its .dist-info folder, and those that the backend wrote into the project. Raises NoWheel."""
+    # The sandbox's copy has no git history to take a version from.
+    variables = {} if "PKG-INFO" in files else dict.fromkeys(_VERSION_VARIABLES, "0.0.0")
+    program = Program(files, executable=like.executable, folders=like.folders, variables=variables)
+    return _built("metadata", files, program, executor)
+
+
+def _built(
+    what: str, files: ProjectFiles, program: Program, executor: Executor
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
     if PYPROJECT not in files and "setup.py" not in files:
         raise NoWheel(f"it has no {PYPROJECT}")
     try:
         system = Packaging.of(files).build_system or _BuildSystem.model_validate({})
     except ValueError as error:
         raise NoWheel(f"{PYPROJECT} is not valid: {' '.join(str(error).split())}") from error
-    built = _build(tryout, system, [])
+    driver = [str(DRIVERS / "sage_build.py"), what, _UNPACKED, system.backend, *system.paths]
+    program = replace(program, driver=driver, seconds=max(executor.settings.timeout, _BUILD_SECONDS))
+    built = _build(program, system.requires, executor)
     if built.exit_code and (wanted := _also_wanted(built, files)):
-        built = _build(tryout, system, wanted)
+        built = _build(program, [*system.requires, *wanted], executor)
     if built.exit_code:
         last = built.limit or built.stderr.strip().rpartition("\n")[2]
         raise NoWheel(f"{system.backend} stopped: {last[:300]}", built.model_copy(update={"written": {}}))
     if len(built.written) >= MAX_COLLECTED_FILES:
         raise NoWheel("it has more files than SAGE keeps", built.model_copy(update={"written": {}}))
-    unpacked = {path: file for path, file in built.written.items() if path.startswith(f"{_UNPACKED}/")}
-    return Wheel({path.partition("/")[2]: files.bodies.get(file.digest) for path, file in unpacked.items()})
+    made, others = {}, {}
+    for path, file in built.written.items():
+        if path.startswith(f"{_UNPACKED}/"):
+            made[path.partition("/")[2]] = files.bodies.get(file.digest)
+        else:
+            others[path] = files.bodies.get(file.digest)
+    return made, others
 
 
-def _build(tryout: Tryout, system: _BuildSystem, wanted: list[str]) -> Execution:
-    executor = tryout.executor
-    tools = replace(executor.environments, allow_build=False).prepare([*system.requires, *wanted], ())
+def _build(program: Program, requirements: list[str], executor: Executor) -> Execution:
+    tools = replace(executor.environments, allow_build=False).prepare(requirements, ())
     if tools.error:
         raise NoWheel(f"what [build-system] requires does not install: {' '.join(tools.error.split())[:300]}")
-    files = dict(tryout.files)
-    if tryout.generated:
-        files.setdefault("README.md", b"Written when the project is delivered.\n")
-    program = Program(
-        files,
-        driver=[str(DRIVERS / "sage_build.py"), _UNPACKED, system.backend, *system.paths],
-        executable=tryout.program.executable,
-        folders=tryout.program.folders,
-        seconds=max(executor.settings.timeout, _BUILD_SECONDS),
-    )
     return executor.execute(program, tools)
 
 

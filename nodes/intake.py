@@ -2,7 +2,9 @@
 
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import lock_notes
+from ..dependencies.resolving import uninstallable
 from ..judging.criteria import first_criteria
+from ..state.requirements import names_of
 from ..state.run import RunState, Update
 from ..state.suite import Suite
 from ..workspace.handover import RECORD_NAME, read_record
@@ -18,12 +20,15 @@ def intake(state: RunState, services: Services) -> Update:
     notes = [*dependencies.declared.notes, *dependencies.assumptions()]
     notes += lock_notes(dependencies, services.executor.environments.interpreter.version)
     lock = [dependencies.lock.path] if dependencies.lock else []
+    if left_out := uninstallable(dependencies, services.executor.environments):
+        dependencies = ExistingDependencies(files.updated(dropped=sorted(names_of(left_out))), spec)
+        notes.append(f"SAGE left out what it cannot install and nothing here imports: {', '.join(left_out)}.")
     return {
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
         "protected": sorted({*state.protected, *record.inputs, *lock, *protected_tests(tests, spec.command)}),
         "facts": services.facts([]),
-        "vouched_for": dependencies.declared.requirements,
+        "vouched_for": dependencies.vouched_for,
         "iterations": 0 if spec.plans_a_change else 1,
         "suite": Suite(pending=spec.only_repairs and spec.changes_behaviour and spec.has_tester),
         "warnings": state.warned(*notes),

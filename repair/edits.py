@@ -46,6 +46,7 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
             else:
                 files = _apply_edit(edit, files, rewrite, spec.options.adaptive)
         if repair.origin == "model" and spec.options.adaptive:
+            _check_still_readable(base, files, spec)
             add = dependencies_of(files, spec).corrected(add)
         if add or remove:
             files = dependencies_of(files, spec).changed(add, remove)
@@ -56,6 +57,13 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
     if entry_point and entry_point not in files:
         raise Refused(f"it deletes the entry point {entry_point}")
     return dependencies_of(files, spec).settled()
+
+
+def _check_still_readable(before: ProjectFiles, after: ProjectFiles, spec: Spec) -> None:
+    """Asked to mend a dependency file, a model may write its explanation there."""
+    faults = dependencies_of(after, spec).declared.unreadable
+    if len(faults) > len(dependencies_of(before, spec).declared.unreadable):
+        raise ValueError(faults[0])
 
 
 def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:

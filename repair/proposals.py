@@ -23,6 +23,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "unreadable requirements": dependencies.unreadable_requirements,
     "misnamed requirements": dependencies.misnamed_requirements,
     "other requirements": dependencies.other_requirements,
+    "obsolete test tools": dependencies.obsolete_test_tools,
     "missing module": dependencies.missing_module,
     "pin": pins.pin,
     "named replacement": migrations.named_replacement,

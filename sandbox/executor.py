@@ -29,6 +29,7 @@ from .workdir import Program, Workdir, read_plain_file
 
 Probe = Literal["off", "on", "all warnings"]
 
+_INSTALLED = "installed"
 _LONGEST_REPORT = 20 * 2**20
 _COMPILE = "import sys\nfor name in sys.argv[1:]: compile(open(name, 'rb').read(), name, 'exec')"
 
@@ -59,6 +60,7 @@ class Executor:
             reports.mkdir()
             for name, body in program.handed.items():
                 (reports / name).write_bytes(body)
+            _install(program.installed, reports / _INSTALLED)
             lend_font_lists(venv, reports)
             invocation = self._invocation(workdir, reports, venv, probe, coverage)
             outcome = run_isolated(invocation, self.environments.isolation)
@@ -147,6 +149,11 @@ class Executor:
             variables["SAGE_PROBE"] = json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})
         if probe == "all warnings":
             variables["PYTHONWARNINGS"] = "always"
+        if program.installed:
+            python_path.append(str(reports / _INSTALLED))
+            variables["SAGE_INSTALLED"] = str(reports / _INSTALLED)
+            # The project's own command comes first, and still finds the environment's Python.
+            variables["PATH"] = f"{reports / _INSTALLED}/bin:{variables['PATH']}"
         if python_path:
             variables["PYTHONPATH"] = os.pathsep.join(python_path)
         argv = [str(venv / "bin/python"), "--", program.entry_point]
@@ -202,6 +209,14 @@ class Executor:
         pattern = re.compile(r"(?:(?:\.\./)*\.\.)?(" + "|".join(map(re.escape, places)) + ")")
         secrets = list(self._passed_variables().values())
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
+
+
+def _install(files: Mapping[str, bytes], folder: Path) -> None:
+    for name, body in files.items():
+        file = folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(body)
+        file.chmod(0o755)
 
 
 def _crash_in(outcome: Outcome, stdout: str, stderr: str) -> Crash | None:

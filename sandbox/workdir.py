@@ -43,6 +43,8 @@ class Program:
     """A script of SAGE's, by its absolute path, and its arguments. It runs in place of the entry point or command."""
     variables: Mapping[str, str] = field(default_factory=dict)
     readable: Collection[Path] = ()
+    installed: Mapping[str, bytes] = field(default_factory=dict)
+    """The project's own metadata, and its commands under bin/. They lie outside its folder, and on the paths."""
 
 
 @dataclass

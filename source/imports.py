@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -66,7 +67,12 @@ def local_files(files: ProjectFiles, importer: str, found: Import) -> list[str]:
     if found.level:
         roots = [posixpath.join(here, *[".."] * (found.level - 1))]
     else:
-        roots = list(dict.fromkeys([posixpath.dirname(files.project.entry_point), "", "src", here]))
+        roots = [posixpath.dirname(files.project.entry_point), "", "src"]
+        # Inside a package, a module that is named like a library does not hide it.
+        top = found.module.partition(".")[0]
+        means_a_library = top in sys.stdlib_module_names or importer == f"{here}/{top}.py"
+        if not (means_a_library and f"{here}/__init__.py" in files):
+            roots.append(here)
     parts = found.module.split(".") if found.module else []
     shortest = 0 if found.level else 1  # a relative import also loads the package that it starts from
     modules = [parts[:length] for length in range(shortest, len(parts) + 1)]

@@ -39,11 +39,12 @@ def clashes(path: str, other: str) -> bool:
 def is_test_file(path: str) -> bool:
     file = PurePosixPath(path)
     named = file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem in ("conftest", "test", "tests")
-    return (file.suffix == ".py" and named) or not {"test", "tests"}.isdisjoint(file.parts[:-1])
+    return (file.suffix == ".py" and named) or not {"test", "tests", "_test", "_tests"}.isdisjoint(file.parts[:-1])
 
 
 def runs_tests(command: str) -> bool:
-    return bool(re.search(r"(?:^|[\s/;&|])(pytest|py\.test|unittest)(?:\s|$)", command))
+    runners = r"pytest|py\.test|unittest|run_?tests\.py|(manage\.py|django|django-admin) test"
+    return bool(re.search(rf"(?:^|[\s/;&|])({runners})(?:\s|$)", command))
 
 
 def is_test_module(path: str) -> bool:

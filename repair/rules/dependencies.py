@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from ...dependencies.manifests import rewrite_unreadable
 from ...dependencies.manifests.mixed_encoding import decode_mixed
 from ...dependencies.packages import (
-    BACKPORTS,
+    WITH_PKG_RESOURCES,
+    backport_of,
     is_standard,
-    is_usually_local,
     is_well_known,
     known_provider,
-    provider,
     real_name,
 )
 from ...dependencies.resolving import named_in
-from ...source.imports import own_module_names
 from ...state.replies import Edit, FeedbackResult
-from ...state.requirements import is_requirement, name_of, names_of, parse_requirement
+from ...state.requirements import is_requirement, name_of, names_of, parse_requirement, unpinned
 from .case import Case, Proposal, requiring
 
 _ASKS_FOR = re.compile(
@@ -77,7 +75,7 @@ def other_requirements(case: Case) -> Iterator[Proposal]:
 
 
 def missing_module(case: Case) -> Iterator[Proposal]:
-    """Imported by the project and not declared, or wanted by a library as an optional extra."""
+    """Imported and not declared, or wanted by a library as an optional extra. Only well-known names are added."""
     said = "\n".join([case.crash.message, *case.crash.causes])
     installed = case.attempt.environment.versions
     by_library = bool(case.crash.frames) and not case.crash.frames[-1].own
@@ -87,14 +85,34 @@ def missing_module(case: Case) -> Iterator[Proposal]:
                 yield requiring(f"a library asks for its optional dependency {wanted}", [_keeping_range(wanted, case)])
     for module in re.findall(r"No module named '([\w.]+)'", said):
         top = module.partition(".")[0]
-        is_own = not known_provider(module) and (top in own_module_names(case.files) or is_usually_local(top))
-        if top in BACKPORTS:
-            yield requiring(f"{top} has left the standard library, and {BACKPORTS[top]} provides it", [BACKPORTS[top]])
-        elif not is_standard(module) and not is_own and is_requirement(name := provider(module)):
+        if backport := backport_of(top):
+            yield requiring(f"{top} has left the standard library, and {name_of(backport)} provides it", [backport])
+        elif module == "pkg_resources":
+            cause = "pkg_resources no longer comes with Python's environments, nor with today's setuptools"
+            yield requiring(cause, [WITH_PKG_RESOURCES])
+        elif name := known_provider(module):
             undeclared = [other for other in case.dependencies.imported() if is_well_known(other)]
             missing = [text for text in dict.fromkeys([name, *undeclared]) if name_of(text) not in installed]
             if name in missing:
                 yield requiring(f"{', '.join(missing)} is imported but not declared", missing)
+
+
+def obsolete_test_tools(case: Case) -> Iterator[Proposal]:
+    """A bound holds pytest or its plugins at a release that fails before it gets to the project."""
+    attempt = case.attempt
+    if attempt.execution is None or any(frame.own for frame in case.crash.frames):
+        return
+    said = attempt.execution.stderr + attempt.execution.stdout
+    if (attempt.tests and attempt.tests.passed) or not re.search(r"<site-packages>/_?pytest", said):
+        return
+    installed, freed = attempt.environment.versions, []
+    for text in attempt.project.requirements:
+        is_held = any(bound.operator in ("==", "<", "<=", "~=") for bound in parse_requirement(text).specifier)
+        if is_held and name_of(text).partition("-")[0] == "pytest" and name_of(text) in installed:
+            freed.append(f"{unpinned(text)}>={installed[name_of(text)]}")
+    if freed:
+        python = attempt.environment.python
+        yield requiring(f"the release of pytest that the project asks for does not run on Python {python}", freed)
 
 
 def _asked_for(message: str) -> list[str]:

@@ -38,6 +38,8 @@ def _add_pytest_plugin(name: str) -> None:
 
 def _start() -> None:
     __import__("sage_records")  # it reads its variables before the program can change them
+    if "SAGE_INSTALLED" in os.environ and os.environ["SAGE_INSTALLED"] not in sys.path:
+        sys.path.append(os.environ["SAGE_INSTALLED"])  # the command has set its own PYTHONPATH
     if "SAGE_PROBE" in os.environ:
         __import__("sage_probe").install()
     if "SAGE_RECORD_TESTS" in os.environ:
