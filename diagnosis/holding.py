@@ -21,19 +21,27 @@ Holds = dict[str, Version]
 class Holding:
     trials: Trials
     good: Environment
+    tests_passed: int = 0
+    """In the good environment."""
 
-    def run(self) -> tuple[Attempt, list[str]]:
-        """The trial that got furthest, and its bounds. With none, holding libraries back is no help."""
+    def first_try(self) -> tuple[Holds, Attempt]:
+        """The best of a few sets that hold libraries just as they were."""
         holds: Holds = {}
-        furthest = self.trials.base
-        starts = self._starts()
-        while starts and not furthest.passed:
+        furthest, starts = self.trials.base, self._starts()
+        while starts and not self.suffices(furthest):
             together, starts = starts[: self.trials.width], starts[self.trials.width :]
             for start, trial in zip(together, self._each(together), strict=True):
                 if trial and self.trials.is_further(trial, furthest):
                     holds, furthest = start, trial
+        return holds, furthest
+
+    def suffices(self, trial: Attempt) -> bool:
+        return trial.passed or (trial.tests is not None and 0 < self.tests_passed <= trial.tests.passed)
+
+    def refined(self, holds: Holds, furthest: Attempt) -> tuple[Attempt, list[str]]:
+        """The trial that got furthest, and its bounds. With none, holding libraries back is no help."""
         holds, furthest = self._fewest(holds, furthest)
-        if not furthest.passed:
+        if not self.suffices(furthest):
             stepping = Stepping(self.trials, dict(zip(holds, self._bounds(holds), strict=True)))
             stepped = stepping.run(furthest)
             holds, furthest = self._fewest(_releases(list(stepping.bounds), stepped), stepped)
@@ -84,13 +92,16 @@ class Holding:
         groups = [[name for name in holds if name not in listed], [name for name in holds if name in listed]]
         groups = [group for group in groups if group]
         while groups and len(holds) > 1 and not self.trials.is_out_of_time:
-            rests = [{name: holds[name] for name in holds if name not in group} for group in groups]
-            trial = self._each(rests[: self.trials.width])[0]
-            group = groups.pop(0)
-            if trial and self.trials.is_as_far(trial, goal):
-                holds, goal = rests[0], trial
-            elif len(group) > 1:
-                groups[:0] = [group[len(group) // 2 :], group[: len(group) // 2]]
+            together, groups = groups[: self.trials.width], groups[self.trials.width :]
+            rests = [{name: holds[name] for name in holds if name not in group} for group in together]
+            before = holds
+            for group, rest, trial in zip(together, rests, self._each(rests), strict=True):
+                if not (trial and self.trials.is_as_far(trial, goal)):
+                    groups += [group[len(group) // 2 :], group[: len(group) // 2]] if len(group) > 1 else []
+                elif holds is before:
+                    holds, goal = rest, trial
+                else:  # it can go alone, which does not show that both can
+                    groups.insert(0, group)
         return holds, goal
 
     def _loosest(self, name: str, holds: Holds, goal: Attempt) -> tuple[Holds, Attempt]:

@@ -18,7 +18,7 @@ from ..workspace.files import ProjectFiles
 from .holding import Holding
 from .stepping import Stepping, likeliest_libraries
 from .suspects import looks_like_drift
-from .trials import Trials
+from .trials import Clock, Trials
 from .worlds import Worlds
 
 MAX_SEARCHES = 3
@@ -33,7 +33,7 @@ def search_older_releases(
     spec = monitor.spec
     if not _is_worth_searching(attempt, failure, spec, history):
         return None
-    trials = Trials(attempt, files, monitor, history, _time_left(spec, history) / 2)
+    trials = Trials(attempt, files, monitor, history, Clock(_time_left(spec, history) / 2))
     libraries, worlds = likeliest_libraries(attempt, trials), Worlds(trials)
     is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
     if not (spec.generated or spec.changes_behaviour or is_own):
@@ -42,7 +42,7 @@ def search_older_releases(
             releases = _differences(good.environment, attempt.environment, libraries, day)
             return _completed(Reference(attempt=attempt.number, libraries=libraries, releases=releases), good, trials)
         if trials.made and not looks_like_drift(attempt):
-            return Reference(attempt=attempt.number, libraries=libraries, seconds=trials.spent)
+            return Reference(attempt=attempt.number, libraries=libraries, seconds=trials.clock.spent)
     if not libraries and not trials.made:
         return None
     stepping = Stepping(trials)
@@ -51,22 +51,37 @@ def search_older_releases(
 
 
 def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monitor: Monitor) -> Reference | None:
-    """On the code with the repairs that got it further, if older releases can run that; else on what came before."""
-    spec, lineage = monitor.spec, history.lineage(best)
+    """On the code with all its repairs. If older releases cannot run that, on the code before some of them."""
     good = next((found for found in reversed(history.references_for(best)) if found.environment), None)
-    if good is None or good.environment is None or not spec.options.uses("older-releases"):
+    if good is None or good.environment is None or not monitor.spec.options.uses("older-releases"):
         return None
-    latest = next(step for step in lineage if rank(step) == rank(best))
-    for base in (latest, history.attempt(good.attempt)):
-        earlier = [found for found in history.references if found.attempt == base.number]
-        is_settled = any(found.bounds or found.for_a_pin for found in earlier)
-        if base.passed or base.environment.error or is_settled or (base is not latest and not good.passed):
-            continue
-        trials = Trials(base, files.of(base.project), monitor, history, _time_left(spec, history))
-        furthest, bounds = Holding(trials, good.environment).run()
-        found = _with_bounds(bounds, furthest, trials)
-        return found.model_copy(update={"for_a_pin": True, "seconds": trials.spent, "passed": furthest.passed})
-    return None
+    bases = _bases(best, good.attempt, history)
+    searched = {found.for_a_pin or found.attempt for found in history.references if found.for_a_pin or found.bounds}
+    if not bases or bases[0].number in searched:
+        return None
+    clock = Clock(_time_left(monitor.spec, history))
+    tries = []
+    for base in bases:
+        trials = Trials(base, files.of(base.project), monitor, history, clock)
+        holding = Holding(trials, good.environment, len(good.passing))
+        holds, furthest = holding.first_try()
+        tries.append((holding, holds, furthest))
+        if holding.suffices(furthest):
+            break
+    holding, holds, furthest = max(tries, key=lambda tried: rank(tried[2])._replace(reach=0))
+    furthest, bounds = holding.refined(holds, furthest)
+    found = _with_bounds(bounds, furthest, holding.trials)
+    return found.model_copy(update={"for_a_pin": bases[0].number, "seconds": clock.spent, "passed": furthest.passed})
+
+
+def _bases(best: Attempt, first: int, history: History) -> list[Attempt]:
+    """The latest that was a gain, and then ever further back, as far as the code that the reference ran."""
+    lineage = [step for step in history.lineage(best) if step.number >= first]
+    last = next((place for place, step in enumerate(lineage) if rank(step) == rank(best)), None)
+    if last is None:
+        return []
+    places = dict.fromkeys(max(last - back, 0) for back in (0, 1, 3, last))
+    return [lineage[place] for place in places if not (lineage[place].passed or lineage[place].environment.error)]
 
 
 def _time_left(spec: Spec, history: History) -> float:
@@ -147,7 +162,7 @@ def _completed(reference: Reference, furthest: Attempt, trials: Trials) -> Refer
             update |= stable_behaviour(furthest, again, trials.monitor.spec)
         else:
             update["passed"] = furthest.passed
-    return reference.model_copy(update=update | {"seconds": trials.spent})
+    return reference.model_copy(update=update | {"seconds": trials.clock.spent})
 
 
 def _warnings(trials: list[Attempt]) -> list[LibraryWarning]:

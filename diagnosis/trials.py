@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -25,14 +25,29 @@ _MOST_AT_ONCE = 4
 
 
 @dataclass
+class Clock:
+    seconds: float
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self.began
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        since = time.monotonic()
+        yield
+        self.began += time.monotonic() - since
+
+
+@dataclass
 class Trials:
     base: Attempt
     """The failed attempt whose files are tried."""
     files: ProjectFiles
     monitor: Monitor
     history: History
-    seconds: float
-    _began: float = field(default_factory=time.monotonic)
+    clock: Clock
     _made: dict[tuple[str, ...], Attempt | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -47,12 +62,8 @@ class Trials:
         return dependencies_of(self.files, self.monitor.spec).declared.constraints
 
     @property
-    def spent(self) -> float:
-        return time.monotonic() - self._began
-
-    @property
     def is_out_of_time(self) -> bool:
-        return self.spent >= self.seconds
+        return self.clock.spent >= self.clock.seconds
 
     @property
     def made(self) -> list[Attempt]:
@@ -99,13 +110,13 @@ class Trials:
 
     def _installed(self, environments: list[Environment]) -> list[Environment]:
         """The clock stands meanwhile, so that a slow download does not change the result."""
-        began, installed = time.monotonic(), []
-        installing = [in_background(partial(self.environments.provide, found, False)) for found in environments]
-        for environment, future in zip(environments, installing, strict=True):
-            with suppress(NotInstallable):
-                future.result()
-                installed.append(environment)
-        self._began += time.monotonic() - began
+        installed = []
+        with self.clock.stopped():
+            installing = [in_background(partial(self.environments.provide, found, False)) for found in environments]
+            for environment, future in zip(environments, installing, strict=True):
+                with suppress(NotInstallable):
+                    future.result()
+                    installed.append(environment)
         return installed
 
     def _run(self, environment: Environment) -> Attempt:

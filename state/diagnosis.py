@@ -66,8 +66,8 @@ class Reference(Frozen):
     passing: list[str] = []
     failing: list[str] = []
     """The ids of the tests that passed there, and of those that failed."""
-    for_a_pin: bool = False
-    """Whether only `bounds` were looked for, between the project's environment and that of another reference."""
+    for_a_pin: int = 0
+    """The attempt that needed a pin, when only `bounds` were looked for, with the help of another reference."""
     seconds: float = 0
 
     @property
