@@ -36,10 +36,9 @@ def diagnose(
     further = attempt.causes[1:] if keeps_up and spec.options.adaptive and attempt.stage == "run" else []
     views = [attempt, *(attempt.focused(cause.key) for cause in further)]
     groups = [(view, _of_one_cause(view, files, monitor, is_worth_work)) for view in views]
-    reference = None
-    if is_worth_work and (unexplained := [(view, found) for view, found in groups if _is_unexplained(view, found)]):
-        view, found = unexplained[0]
-        reference = search_older_releases(view, found.failure, files, history, monitor)
+    unexplained = [(view, found) for view, found in groups if is_worth_work and _is_unexplained(view, found)]
+    searches = (search_older_releases(view, found.failure, files, history, monitor) for view, found in unexplained)
+    reference = next(filter(None, searches), None)
     if reference:
         history = replace(history, references=[*history.references, reference])
     first, *others = (_with_evidence(found, view, files, history, monitor) for view, found in groups)

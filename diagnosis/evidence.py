@@ -71,6 +71,8 @@ def _from_older_releases(attempt: Attempt, references: Sequence[Reference]) -> I
     if reference is None:
         return
     outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"
+    if attempt.causes and set(attempt.causes[0].tests) <= set(reference.failing):
+        outcome = "fails these tests too"
     yield f"With {', '.join(reference.releases)} the original code {outcome}."
     line = attempt.crash.place.line if attempt.crash and attempt.crash.place else 0
     placed = [(abs(warning.frame.line - line), warning) for warning in reference.warnings if warning.frame]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
@@ -57,9 +57,14 @@ class Trials:
     def environments(self) -> Environments:
         return self.monitor.executor.environments
 
-    @property
+    @cached_property
     def constraints(self) -> list[str]:
         return dependencies_of(self.files, self.monitor.spec).declared.constraints
+
+    @cached_property
+    def _locked(self) -> list[str]:
+        has_a_lock = dependencies_of(self.files, self.monitor.spec).locked(self.environments.interpreter.version)
+        return self.base.environment.pins if has_a_lock else []
 
     @property
     def is_out_of_time(self) -> bool:
@@ -77,7 +82,8 @@ class Trials:
 
     def bounded(self, bounds: list[str]) -> Environment:
         """The project's requirements under these bounds, on its own Python."""
-        return self.environments.resolve(merged(self.files.project.requirements, bounds, []), self.constraints)
+        requirements = merged(self.files.project.requirements, bounds, [])
+        return self.environments.resolve(requirements, self.constraints, preferred=self._locked)
 
     def one(self, label: str, environment: Environment) -> Attempt | None:
         return self.each({label: environment})[0]

@@ -6,7 +6,7 @@ from ..dependencies.needs import unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
-from ..state.paths import is_test_module
+from ..state.paths import function_of, is_test_module
 from ..state.requirements import name_of
 from ..state.spec import Spec
 from ..state.suite import Suite
@@ -24,6 +24,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
             found.append(f"Not required, and not met: {check}.")
     if pins := pins_in(attempt, history):
         found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
+    found += _against_older_releases(attempt, history)
     if attempt.execution:
         if attempt.passed:
             found += _about_a_pass(attempt.execution)
@@ -54,6 +55,19 @@ def pins_in(attempt: Attempt, history: History) -> list[str]:
 def about_unexecuted(lines: Mapping[str, Sequence[int]]) -> list[str]:
     places = [f"{path}:{', '.join(map(str, numbers[:20]))}" for path, numbers in lines.items()]
     return [f"Nothing executed these changed lines, so they are unchecked: {'; '.join(places)}."] if places else []
+
+
+def _against_older_releases(attempt: Attempt, history: History) -> Iterator[str]:
+    reference = next((found for found in reversed(history.references_for(attempt)) if found.passing), None)
+    if reference is None or attempt.tests is None:
+        return
+    releases = ", ".join(reference.releases)
+    if always := sorted(attempt.tests.having("failed").intersection(reference.failing)):
+        count = counted(len(always), "failing test")
+        yield f"With {releases}, {len(reference.passing)} tests pass, and {count} failed there too, such as {always[0]}."
+    running = {function_of(test) for test, outcome in attempt.tests.outcomes.items() if outcome != "skipped"}
+    if attempt.passed and (idle := sorted(set(map(function_of, reference.passing)) - running)):
+        yield f"{counted(len(idle), 'test')} that passed with {releases} did not run here, such as {idle[0]}."
 
 
 def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:

@@ -1,0 +1,66 @@
+"""The search by date and by Python, and the pins that come of it."""
+
+import datetime
+
+import pytest
+from support import contents, write
+
+from sagecode.diagnosis.worlds import python_of, yearly_dates
+
+NEEDS_AN_OLD_SET = """import flask, werkzeug
+app = flask.Flask("site")
+context = getattr(flask, "_app_" + "ctx_stack")
+print(getattr(werkzeug.urls, "url_" + "quote")("a b"), context.top, app.test_client().get("/").status_code)
+"""
+
+
+def test_each_date_has_a_python_that_libraries_had_wheels_for():
+    dates = yearly_dates(datetime.date(2026, 9, 30))
+    assert [str(day) for day in (dates[0], dates[-1])] == ["2025-10-01", "2018-10-01"]
+    assert list(map(python_of, dates)) == [13, 12, 11, 10, 9, 8, 8, 8]
+
+
+@pytest.mark.slow
+def test_the_fewest_and_loosest_pins_are_found_from_a_date(sage):
+    write("p", {"main.py": NEEDS_AN_OLD_SET, "requirements.txt": "flask\n"})
+    ran = sage("fix", "p", "--no-model", "--apply", "--json")
+    assert (ran.code, sorted(ran.json["pins"])) == (0, ["flask<3", "werkzeug<3"]), ran.err
+    assert contents("p")["main.py"] == NEEDS_AN_OLD_SET.encode()
+
+
+@pytest.mark.slow
+def test_a_confirmed_migration_stays_when_another_fault_needs_a_pin(sage):
+    main = (
+        "import jinja2\nprint(jinja2.Markup('<b>') + '<')\nprint(getattr(jinja2, 'context' + 'filter')(lambda: 1)())\n"
+    )
+    write("p", {"main.py": main, "requirements.txt": "jinja2\nmarkupsafe\n"})
+    ran = sage("fix", "p", "--no-model", "--apply", "--json")
+    assert (ran.code, ran.json["pins"]) == (0, ["jinja2<3.1"]), ran.err
+    assert b"jinja2.Markup" not in contents("p")["main.py"]
+
+
+def test_a_bound_that_was_raised_does_not_hide_the_world_before_it(sage):
+    main = "import jinja2\nprint(jinja2.Markup('<b>') + '<', 1)\n"
+    write("p", {"main.py": main, "requirements.txt": "jinja2==3.1.6\nmarkupsafe\n"})
+    ran = sage("fix", "p", "--no-model")
+    assert (ran.code, "the same output as under jinja2 3.0." in ran.out) == (0, True), ran.err
+
+
+def test_a_fault_that_was_always_there_costs_two_trial_runs(sage):
+    write("p", {"main.py": "import jinja2\njinja2.Template('{{ 1 + }}')\n"})
+    ran = sage("fix", "p", "--no-model")
+    assert (ran.code, ran.err.count("the packages of")) == (1, 2), ran.err
+
+
+def test_with_no_time_nothing_is_tried(sage):
+    write("p", {"main.py": NEEDS_AN_OLD_SET, "requirements.txt": "flask\n"})
+    ran = sage("fix", "p", "--no-model", "--search-time", "0.000001")
+    assert (ran.code, "Trying" in ran.err) == (1, False)
+
+
+def test_a_test_that_never_passed_is_told_apart(sage):
+    tests = "import shop\n\ndef test_bold(): assert shop.bold() == '<b>'\n\ndef test_wrong(): assert 1 == 2\n"
+    write("p", {"shop.py": "import jinja2\n\ndef bold():\n    return jinja2.Markup('<b>')\n", "test_shop.py": tests})
+    ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--json", "-o", "out")
+    assert (ran.code, b"markupsafe" in contents("out")["shop.py"]) == (1, True), ran.err
+    assert "1 failing test failed there too, such as test_shop.py::test_wrong" in " ".join(ran.json["warnings"])
