@@ -14,8 +14,10 @@ from ..state.diagnosis import Diagnosis, Reference
 from ..state.history import History
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
+from .api_evidence import told_of
 from .evidence import evidence_for
 from .failures import describe
+from .inspection import api_changes
 from .locked_releases import locked_behind
 from .older_releases import search_older_releases
 from .remedies import with_remedy
@@ -41,6 +43,8 @@ def diagnose(
     reference = next(filter(None, searches), None)
     if reference:
         history = replace(history, references=[*history.references, reference])
+    if keeps_up:
+        groups = [(view, _with_changes(found, view, files, history, monitor)) for view, found in groups]
     first, *others = (_with_evidence(found, view, files, history, monitor) for view, found in groups)
     return first.model_copy(update={"others": others}), reference
 
@@ -71,6 +75,12 @@ def _is_unexplained(attempt: Attempt, diagnosis: Diagnosis) -> bool:
     return not diagnosis.failure.remedy and not has_untried_extra
 
 
+def _with_changes(
+    diagnosis: Diagnosis, attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
+) -> Diagnosis:
+    return diagnosis.model_copy(update={"changes": api_changes(attempt, files, history, monitor.executor)})
+
+
 def _with_evidence(
     diagnosis: Diagnosis, attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
 ) -> Diagnosis:
@@ -80,7 +90,7 @@ def _with_evidence(
         return diagnosis
     references = history.references_for(attempt)
     evidence = evidence_for(attempt, diagnosis.failure, files, references, spec.inputs, environments)
-    return diagnosis.model_copy(update={"evidence": evidence})
+    return diagnosis.model_copy(update={"evidence": evidence + told_of(diagnosis.changes)})
 
 
 def _workable_requirements(

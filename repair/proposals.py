@@ -12,7 +12,7 @@ from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
 from .lesson_reuse import proposals_from
-from .rules import dependencies, locks, mechanical, migrations, pins
+from .rules import arguments, dependencies, locks, mechanical, migrations, pins, removals
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
 
@@ -24,9 +24,13 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "misnamed requirements": dependencies.misnamed_requirements,
     "other requirements": dependencies.other_requirements,
     "obsolete test tools": dependencies.obsolete_test_tools,
+    "removed name": removals.removed_name,
     "missing module": dependencies.missing_module,
     "pin": pins.pin,
     "named replacement": migrations.named_replacement,
+    "changed signature": arguments.changed_signature,
+    "changed default": arguments.changed_default,
+    "changed type": arguments.changed_type,
     "likely replacement": migrations.likely_replacement,
     "unreadable source": mechanical.unreadable_source,
     "missing import": mechanical.missing_import,

@@ -69,6 +69,8 @@ class Observations(Frozen):
     """Top-level library modules that the failing line used, the likeliest culprit first."""
     api: list[str] = []
     """Real signatures and near names, as sentences."""
+    callees: list[str] = []
+    """The absolute names of the functions and methods that the failing line calls."""
     missing_name: str = ""
     owner: str = ""
     """The module or class that lacks `missing_name`."""

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .api import ApiChange
 from .attempt import Frame, LibraryWarning
 from .project import Environment, Frozen, Tree
 
@@ -27,6 +28,8 @@ class Diagnosis(Frozen):
     attempt: int
     failure: Failure
     evidence: list[str] = []
+    changes: list[ApiChange] = []
+    """How the names behind the failure differ from those of a reference's environment."""
     workable: list[list[str]] = []
     """Sets of pins, each of which would make uninstallable requirements resolve."""
     locked_behind: list[str] = []

@@ -1,7 +1,10 @@
 """Reading what an error or a warning says to use instead."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+from ...source.syntax import parse
 
 _CUE = re.compile(
     r"\b(?:use|using|try|renamed(?: to| as)?|moved(?: to| into)?|replaced (?:by|with)|in favou?r of|superseded by"
@@ -14,6 +17,7 @@ _TOKEN = re.compile(
     r"""(?P<quote>[`'"]+)(?P<quoted>[^`'"\s][^`'"\n]{0,80})(?P=quote)|(?P<bare>[A-Za-z_][\w.]*\w)(?P<call>\()?"""
 )
 _NAME = re.compile(r"[A-Za-z_][\w.]*")
+_SETTING = re.compile(r"""\b([a-z]\w*)=(True|False|None|-?\d+(?:\.\d+)?|'[\w.-]*'|"[\w.-]*")""")
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,7 @@ class Suggestion:
 
 def suggestions(message: str) -> list[Suggestion]:
     found: dict[str, Suggestion] = {}
-    text = re.sub(r"https?://\S+|(?<=\w)'(?=[st]\b)", "", message.replace("\\'", "'"))
-    for cue in _CUE.finditer(text):
-        if re.search(r"(continue|keep|not|n.?t|error|when) +(to )?$", text[: cue.start()], re.IGNORECASE):
-            continue
-        sentence = _SENTENCE_END.split(text[cue.end() :])[0]
+    for sentence in _recommendations(message):
         for token in _TOKEN.finditer(sentence):
             following = sentence[token.end() :].removeprefix(")").strip()
             bare = token["bare"] or ""
@@ -48,6 +48,33 @@ def suggestions(message: str) -> list[Suggestion]:
     if len(found) == 1:
         return [replace(only, certain=True) for only in found.values()]
     return list(found.values())[:5]
+
+
+def quoted_code(message: str) -> list[str]:
+    """Recommended expressions that are more than a name, such as `len(reader.pages)`."""
+    found = []
+    for sentence in _recommendations(message):
+        words = sentence.split()
+        openings = [" ".join(words[:length]) for length in range(min(len(words), 8), 0, -1)]
+        found += [token["quoted"] for token in _TOKEN.finditer(sentence) if token["quoted"]]
+        found += [opening for opening in openings if opening.endswith((")", "]")) and parse(opening)][:1]
+    return [text for text in found if "(" in text or "[" in text]
+
+
+def settings_in(message: str) -> list[tuple[str, str]]:
+    """Keywords with their values as code. One whose default is spoken of may be a switch."""
+    if spelt_out := _SETTING.findall(message):
+        return spelt_out
+    words = [word for word in re.findall(r"[\w.]*\w", message) if "_" in word and "." not in word]
+    return [(word, value) for word in words[:1] for value in ("True", "False") if mentions(message, "default")]
+
+
+def _recommendations(message: str) -> Iterator[str]:
+    """The rest of each sentence that recommends something."""
+    text = re.sub(r"https?://\S+|(?<=\w)'(?=[st]\b)", "", message.replace("\\'", "'"))
+    for cue in _CUE.finditer(text):
+        if not re.search(r"(continue|keep|not|n.?t|error|when) +(to )?$", text[: cue.start()], re.IGNORECASE):
+            yield _SENTENCE_END.split(text[cue.end() :])[0]
 
 
 def mentions(message: str, word: str) -> bool:

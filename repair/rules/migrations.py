@@ -11,8 +11,10 @@ from ...source.source import Source, binding
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
 from ...workspace.files import ProjectFiles
-from .advice import Suggestion, mentions, suggestions
+from .advice import Suggestion, mentions, quoted_code, suggestions
+from .calls import Shape, calls_at, pattern_for
 from .case import Case, Proposal
+from .forms import quoted_form
 
 Candidate = tuple[Rewrite, bool]
 """A rewrite, and whether it is only a guess."""
@@ -21,9 +23,12 @@ Candidate = tuple[Rewrite, bool]
 def named_replacement(case: Case) -> Iterator[Proposal]:
     for message, place in _advice(case):
         source = Source(case.files.text(place.path))
+        said = f"as the library says: {' '.join(message.split())[:160]}"
+        for rewrite in _for_quoted_code(source, place.line, message, case):
+            yield case.rewriting(f"{rewrite}, {said}", rewrite, place, everywhere=True, guess=True)
         for suggestion in suggestions(message):
             for rewrite, guess in _candidates(source, place.line, message, suggestion, case):
-                cause = f"{rewrite}, as the library says: {' '.join(message.split())[:160]}"
+                cause = f"{rewrite}, {said}"
                 yield case.rewriting(cause, rewrite, place, everywhere=True, guess=guess or not suggestion.certain)
 
 
@@ -56,7 +61,7 @@ def _advice(case: Case) -> list[tuple[str, Frame]]:
 
 
 def _candidates(source: Source, line: int, message: str, suggestion: Suggestion, case: Case) -> Iterator[Candidate]:
-    calls = _calls_at(source, line)
+    calls = calls_at(source, line)
     if suggestion.quoted:
         for call in calls:
             for rewrite in _for_values(call, source, message, suggestion.text):
@@ -71,12 +76,29 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     installed = {name.replace("-", "_") for name in case.attempt.environment.versions}
     # What the message calls outdated comes before what it recommends.
     complaint = message[: message.rfind(suggestion.text)]
-    for old in _outdated(_names_at(source, line), complaint, missing):
+    names = [name for name in _names_at(source, line) if not _was_inspected(name, case)]
+    for old in _outdated(names, complaint, missing):
         for after in _new_names(old, new, message, installed):
             if after != old:
                 yield Rewrite(before=old, after=after), False
-        if any(_pattern_for(call.func, source) == old and not call.args + call.keywords for call in calls):
+        if any(pattern_for(call.func, source) == old and not call.args + call.keywords for call in calls):
             yield Rewrite(before=f"{old}()", after=f"_0.{_last(new)}" if old[0] == "_" else new), False
+
+
+def _was_inspected(name: str, case: Case) -> bool:
+    """Then the rule for removed names knows what the advice means, and which near names are of the same sort."""
+    return any(change.status == "gone" and change.last_name == _last(name) for change in case.diagnosis.changes)
+
+
+def _for_quoted_code(source: Source, line: int, message: str, case: Case) -> Iterator[Rewrite]:
+    for text in quoted_code(message):
+        for old in _outdated(_names_at(source, line), message[: message.rfind(text)], None):
+            calls = [call for call in calls_at(source, line) if pattern_for(call.func, source) == old]
+            shape = Shape.of(calls[0], source) if calls else None
+            library = old.partition(".")[0]
+            form = quoted_form(text, shape.holes if shape else ["_0"], {library: library, **source.aliases}, {})
+            if form and (shape or library == "_0") and not _was_inspected(old, case):
+                yield Rewrite(before=str(shape or old), after=form)
 
 
 def _outdated(names: list[str], complaint: str, missing: str | None) -> list[str]:
@@ -91,14 +113,6 @@ def _last(dotted: str) -> str:
     return dotted.rpartition(".")[2]
 
 
-def _pattern_for(node: ast.AST, source: Source) -> str | None:
-    return source.qualified(node) or (f"_0.{node.attr}" if isinstance(node, ast.Attribute) else None)
-
-
-def _calls_at(source: Source, line: int) -> list[ast.Call]:
-    return [node for node in source.parts_at(line) if isinstance(node, ast.Call) and _pattern_for(node.func, source)]
-
-
 def _names_at(source: Source, line: int) -> list[str]:
     statement = source.statement_at(line)
     if isinstance(statement, ast.ImportFrom) and not statement.level:
@@ -106,7 +120,7 @@ def _names_at(source: Source, line: int) -> list[str]:
         return [*imported, statement.module or ""]
     if isinstance(statement, ast.Import):
         return [alias.name for alias in statement.names]
-    names = (_pattern_for(node, source) for node in source.parts_at(line))
+    names = (pattern_for(node, source) for node in source.parts_at(line))
     return list(dict.fromkeys(name for name in names if name and "." in name.strip(".") and name[0] != "."))
 
 
@@ -129,13 +143,13 @@ def _new_names(old: str, new: str, message: str, installed: set[str]) -> list[st
         absolute = [new]
     else:
         absolute = [f"{parent}.{new}"] if first[0].isupper() else [f"{library}.{new}", new]
-    names_a_module = last != name and re.search(r"moved|namespace|import|module(?! '[\w.]+' has no)", message)
+    names_a_module = last != name and re.search(r"\bmoved|namespace|import|module(?! '[\w.]+' has no)", message)
     return [f"{home}.{name}" for home in absolute] + absolute if names_a_module else absolute
 
 
 def _for_values(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Rewrite]:
     """Only as that argument of that function: elsewhere the same string may be data."""
-    callee = _pattern_for(call.func, source)
+    callee = pattern_for(call.func, source)
     slots, earlier = [], ""
     for number, argument in enumerate(call.args, 1):
         slots.append((earlier + "{}, *_rest", argument))
@@ -150,7 +164,7 @@ def _for_values(call: ast.Call, source: Source, message: str, new: str) -> Itera
 
 
 def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Candidate]:
-    callee, last = str(_pattern_for(call.func, source)), _last(new)
+    callee, last = str(pattern_for(call.func, source)), _last(new)
     for keyword in call.keywords:
         if keyword.arg and keyword.arg != last and mentions(message, keyword.arg):
             if "." not in new and not re.search(r"\b(function|method)\W+" + last, message):
@@ -169,12 +183,12 @@ def _for_missing_name(case: Case) -> Iterator[Candidate]:
     seen = case.attempt.observations
     names = _names_at(case.source, case.place.line) if case.place and seen.missing_name else []
     for old in (name for name in names if name.endswith(f".{seen.missing_name}")):
-        # There is no older release of Python to compare with, but its moves keep their meaning.
+        # Python's own moves keep their meaning.
         is_certain = is_standard(seen.owner) and len(seen.found_in) == 1
         if not old.startswith("_0"):
             for module in seen.found_in:
                 yield Rewrite(before=old, after=f"{module}.{seen.missing_name}"), not is_certain
-        for near in seen.near_names[:2]:
+        for near in [] if _was_inspected(old, case) else seen.near_names[:2]:
             yield Rewrite(before=old, after=f"{old.rpartition('.')[0]}.{near}"), True
 
 
@@ -186,9 +200,9 @@ def _unknown_keyword(case: Case) -> str:
 def _for_unknown_keyword(case: Case, place: Frame) -> Iterator[Candidate]:
     unknown = _unknown_keyword(case)
     accepted = set(re.findall(r"[(,] ?(\w+)", " ".join(case.attempt.observations.api)))
-    for call in _calls_at(case.source, place.line):
+    for call in calls_at(case.source, place.line):
         if any(keyword.arg == unknown for keyword in call.keywords):
-            callee = str(_pattern_for(call.func, case.source))
+            callee = str(pattern_for(call.func, case.source))
             near = difflib.get_close_matches(unknown, sorted(accepted), n=2)
             yield from ((_keyword_renamed(callee, unknown, new), True) for new in (*near, None))
 
@@ -198,6 +212,6 @@ def _for_refused_value(case: Case, place: Frame) -> Iterator[Candidate]:
     if not seen.refused_value:
         return
     for near in seen.near_names:
-        for call in _calls_at(case.source, place.line):
+        for call in calls_at(case.source, place.line):
             for rewrite in _for_values(call, case.source, repr(seen.refused_value), near):
                 yield rewrite, True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import gc
 import importlib
 import inspect
 import linecache
@@ -14,10 +15,16 @@ import reprlib
 import signal
 import sys
 import traceback
-from contextlib import suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import reduce
-from types import FrameType, ModuleType
-from typing import Any
+from pathlib import Path
+from types import FrameType, FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any, Iterator
+
+if TYPE_CHECKING:
+    from . import sage_names as naming
+else:
+    import sage_names as naming
 
 _PATIENCE_SECONDS = 8
 _CONTAINERS = (list, tuple, set, frozenset, dict)
@@ -34,18 +41,34 @@ def _give_up(*_: object) -> None:
     raise _OutOfTime
 
 
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """A module may print as it is imported, and that is not the program's output."""
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        try:
+            for descriptor in saved:
+                os.dup2(nowhere.fileno(), descriptor)
+            yield
+        finally:
+            for descriptor, original in saved.items():
+                os.dup2(original, descriptor)
+                os.close(original)
+
+
 def observe(error: BaseException, project: str) -> dict[str, Any]:
     """The fields of SAGE's `Observations`. Each source is tried alone, since any object may misbehave."""
-    seen: dict[str, Any] = {"variables": {}, "modules": [], "api": []}
+    seen: dict[str, Any] = {"variables": {}, "modules": [], "api": [], "callees": []}
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_PATIENCE_SECONDS)
-    with suppress(_OutOfTime):
+    with suppress(_OutOfTime), _silenced():
         for look in (
             _missing_name,
             _libraries_on_the_stack,
             _libraries_behind_the_stack,
             _near_values,
             _failing_statement,
+            _refusing_function,
             _new_homes,
         ):
             with suppress(Exception):
@@ -76,10 +99,21 @@ def _missing_name(error: BaseException, project: str, seen: dict[str, Any]) -> N
     seen["owner"] = owner.__name__ if isinstance(owner, ModuleType) else f"{kind.__module__}.{kind.__name__}"
     seen["modules"].append(seen["owner"])
     public = [known for known in dir(owner) if not known.startswith("_")]
+    if isinstance(owner, ModuleType) and "/site-packages/" in str(vars(owner).get("__file__")):
+        public = [known for known in public if not _is_borrowed(owner, known)]
     respelled = [known for known in public if known.replace("_", "").lower() == name.replace("_", "").lower()]
     family = [known for known in public if "_" in name and known.startswith(name.rpartition("_")[0] + "_")]
     close = difflib.get_close_matches(name, public, 4) or family[:4]
-    seen["near_names"] = list(dict.fromkeys(respelled + close))
+    # A library gives a private name no public successor.
+    seen["near_names"] = list(dict.fromkeys(respelled if name.startswith("_") else respelled + close))
+
+
+def _is_borrowed(module: ModuleType, name: str) -> bool:
+    """A function or class that it imports from another library for its own use."""
+    value = vars(module).get(name)
+    if naming.sort_of(value) not in ("class", "function") or naming.offers(module, name):
+        return False
+    return naming.library_of(naming.defining_module(value)) != naming.library_of(module.__name__)
 
 
 def _is_module_getattr(frame: FrameType) -> bool:
@@ -142,6 +176,14 @@ def _failing_statement(error: BaseException, project: str, seen: dict[str, Any])
                 _describe_variable(_dotted(part), scope, seen)
 
 
+def _refusing_function(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+    """In a chain of calls no variable leads to the method, but Python names one that refuses its arguments."""
+    name = str(error).partition("()")[0]
+    if isinstance(error, TypeError) and "." in name and name.replace(".", "").isidentifier():
+        functions = [found for found in gc.get_objects() if type(found) is FunctionType]
+        seen["callees"] += sorted({f"{found.__module__}.{name}" for found in functions if found.__qualname__ == name})
+
+
 def _parts_at(frame: FrameType, line: int) -> list[ast.AST]:
     source = "".join(linecache.getlines(frame.f_code.co_filename))
     nodes = [node for node in ast.walk(ast.parse(source)) if _covers(node, line)]
@@ -169,6 +211,9 @@ def _describe_call(call: ast.Call, scope: dict[str, Any], seen: dict[str, Any]) 
     name = _dotted(call.func)
     function = _look_up(name, scope)
     seen["modules"].append(function.__module__ or "")
+    if inspect.ismethod(function) and not isinstance(function.__self__, type):
+        kind = type(function.__self__)
+        seen["callees"].append(f"{kind.__module__}.{kind.__qualname__}.{function.__name__}")
     signature = inspect.signature(function)
     bare = [parameter.replace(annotation=inspect.Parameter.empty) for parameter in signature.parameters.values()]
     seen["api"].append(re.sub(r" at 0x\w+", "", f"{name}{inspect.Signature(bare)}")[:400])

@@ -1,0 +1,187 @@
+"""Replacing a name that is gone, from what the inspector found in the release that had it."""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
+
+from ...diagnosis.inspection import missing_names
+from ...source.rewriting import exported
+from ...source.source import Source
+from ...state.api import ApiChange
+from ...state.attempt import Frame
+from ...state.lesson import Rewrite
+from .advice import quoted_code, suggestions
+from .calls import Shape, pattern_for
+from .case import Case, Proposal
+from .forms import as_function_of, forwarded_to, inlined, quoted_form, through_its_helper
+
+_MOST_WAYS = 8
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way to do without a name."""
+
+    rewrites: Sequence[Rewrite]
+    evidence: str
+    guess: bool = True
+    copy: str = ""
+    """Code to put into the failing file."""
+
+
+def removed_name(case: Case) -> Iterator[Proposal]:
+    """When a whole module is gone, all that the file uses of it must be replaced at once."""
+    if case.place is None:
+        return
+    for missing in missing_names(case.crash, case.attempt.observations):
+        gone = [change for change in case.diagnosis.changes if change.status == "gone"]
+        for change in gone:
+            if change.name == missing:
+                yield from _unused_import(case, case.place.path, missing)
+                yield from (_proposal(case, case.place, [way]) for way in _ways(case, change)[:_MOST_WAYS])
+        inside = [change for change in gone if change.name.startswith(f"{missing}.") and change.sort != "module"]
+        prefixes = tuple(f"{change.name}." for change in inside)
+        choices = [_ways(case, change)[:_MOST_WAYS] for change in inside if not change.name.startswith(prefixes)]
+        if all(choices):
+            for number in range(max(map(len, choices), default=0)):
+                yield _proposal(case, case.place, [ways[min(number, len(ways) - 1)] for ways in choices])
+
+
+def _unused_import(case: Case, path: str, missing: str) -> Iterator[Proposal]:
+    from ...source.editing import without_unused_imports  # LibCST takes long to load
+
+    text = without_unused_imports(case.source.text, missing, exported(case.files, path))
+    if text != case.source.text and path not in case.spec.protected:
+        yield case.editing(f"{missing} is gone, and {path} imports it without using it", {path: text})
+
+
+def _ways(case: Case, change: ApiChange) -> list[Way]:
+    """The surest first."""
+    old = _pattern(change, change.name)
+    said = [*change.advice, case.crash.message.partition("Did you mean")[0]]
+    advised = [
+        change.advised[suggestion.name]
+        for message in said
+        for suggestion in suggestions(message)
+        if suggestion.name in change.advised
+    ]
+
+    def renames(names: Sequence[str], evidence: str, guess: bool) -> list[Way]:
+        patterns = [_pattern(change, name) for name in names if _is_reached_alike(change, name)]
+        return [Way([Rewrite(before=old, after=new)], evidence, guess) for new in patterns]
+
+    ways = renames(change.homes, f"another name for it in {change.release}", guess=False)
+    if target := forwarded_to(change):
+        ways.append(Way([Rewrite(before=old, after=target)], f"which it called in {change.release}", guess=False))
+    as_advised, as_written = f"as {change.release} advises", f"from its source in {change.release}"
+    for text in dict.fromkeys(text for message in said for text in quoted_code(message)):
+        ways += _at_each_use(case, change, partial(_as_quoted, text, change, case), as_advised)
+    ways += renames(advised, as_advised, guess=True)
+    if change.source and not target:
+        ways += _at_each_use(case, change, lambda shape: [inlined(change, shape)], as_written)
+    for name in dict.fromkeys(advised):
+        ways += _at_each_use(case, change, partial(_calls_to, name, change), as_advised)
+    ways += _at_each_use(
+        case, change, lambda shape: list(through_its_helper(change, shape)) if shape else [], as_written
+    )
+    ways += renames(change.lookalikes, f"a {change.sort} with a like name", guess=True)
+    return ways + _as_a_copy(case, change)
+
+
+def _is_reached_alike(change: ApiChange, name: str) -> bool:
+    """A method can be renamed only to another of its class."""
+    return not change.is_member or name.rpartition(".")[0] == change.name.rpartition(".")[0]
+
+
+def _pattern(change: ApiChange, name: str) -> str:
+    return f"_0.{name.rpartition('.')[2]}" if change.is_member else name
+
+
+def _as_quoted(text: str, change: ApiChange, case: Case, shape: Shape | None) -> list[str | None]:
+    library = change.name.partition(".")[0]
+    names = {library: library, **case.source.aliases}
+    names |= {word: name for word, name in change.advised.items() if f"{word}(" in text}
+    if shape is None:
+        return [quoted_form(text, ["_0"] if change.is_member else [], names, {})]
+    return [quoted_form(text, shape.holes, names, shape.given(change.old_parameters or []))]
+
+
+def _calls_to(name: str, change: ApiChange, shape: Shape | None) -> list[str]:
+    """Where the advice names a function for a method, or a method for a function."""
+    owner, _, last = name.rpartition(".")
+    if shape and not _is_reached_alike(change, name):
+        return list(as_function_of(name, shape, change.public_owner))
+    if shape and not change.is_member and owner.rpartition(".")[2][:1].isupper():
+        return [shape.calling(f"{owner}().{last}", shape.positional)]
+    return []
+
+
+def _at_each_use(
+    case: Case, change: ApiChange, forms: Callable[[Shape | None], Sequence[str | None]], evidence: str
+) -> list[Way]:
+    """`forms` gives the ways to write one call or, with no shape, to get a value."""
+    old = _pattern(change, change.name)
+    shapes = [None] if change.sort == "value" else _shapes(case, change)
+    ways = []
+    for written in zip_longest(*map(forms, shapes)):
+        if all(written):
+            pairs = zip(shapes, written, strict=True)
+            ways.append(Way([Rewrite(before=str(shape or old), after=form) for shape, form in pairs], evidence))
+    return ways
+
+
+def _shapes(case: Case, change: ApiChange) -> list[Shape]:
+    """Those with most keywords first, since a pattern also matches a call that has more."""
+    if change.is_member and case.place:
+        places = [(case.source, case.source.parts_at(case.place.line))]
+    else:
+        places = [(source, source.nodes) for source in _users(case, change).values()]
+    shapes = []
+    for source, nodes in places:
+        for node in nodes:
+            if isinstance(node, ast.Call) and pattern_for(node.func, source) == _pattern(change, change.name):
+                shapes.append(Shape.of(node, source))
+    return sorted(dict.fromkeys(filter(None, shapes)), key=lambda shape: -len(shape.keywords))
+
+
+def _users(case: Case, change: ApiChange) -> dict[str, Source]:
+    paths = [path for path in case.files.python if change.last_name in case.files.text(path)]
+    sources = {path: Source(case.files.text(path)) for path in paths}
+    return {path: source for path, source in sources.items() if change.name in map(source.qualified, source.nodes)}
+
+
+def _as_a_copy(case: Case, change: ApiChange) -> list[Way]:
+    """Only into the one file that uses it, where it hides nothing, and under a note of where it is from."""
+    if not change.standalone or case.place is None or list(_users(case, change)) != [case.place.path]:
+        return []
+    copy, source = Source(change.standalone), case.source
+    defined = {node.name for node in copy.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    assigned = [node.targets[0] for node in copy.tree.body if isinstance(node, ast.Assign)]
+    brought = defined | set(map(ast.unparse, assigned)) | copy.aliases.keys()
+    others = {name for name, target in source.aliases.items() if target not in (change.name, copy.aliases.get(name))}
+    if change.last_name not in defined or brought & (source.defined_names() | others):
+        return []
+    origin = f"{change.release} (licence: {change.licence})"
+    imports = [node for node in copy.tree.body if node in copy.imports]
+    lines = [copy.segment(node) for node in imports if ast.dump(node) not in map(ast.dump, source.tree.body)]
+    note = f"# {change.name} has been removed. This is a copy from {origin}."
+    code = "\n".join([*lines, "", "", note, *change.standalone.split("\n")[len(imports) :], ""])
+    rewrite = Rewrite(before=change.name, after=change.last_name)
+    return [Way([rewrite], f"a copy of its code from {origin}, since nothing replaces it", copy=code)]
+
+
+def _proposal(case: Case, place: Frame, ways: Sequence[Way]) -> Proposal:
+    from ...source.editing import with_import  # LibCST takes long to load
+
+    files = case.files
+    for way in ways:
+        if way.copy:  # while the file's imports still mark the place
+            files = files.with_text({place.path: with_import(files.text(place.path), way.copy)})
+        for rewrite in way.rewrites:
+            edits = replace(case, files=files).rewriting("", rewrite, place, everywhere=True).result.edits
+            files = files.with_text({edit.path: edit.replace for edit in edits})
+    texts = {path: files.text(path) for path in files.changed_from(case.files)}
+    cause = "; ".join(f"{way.rewrites[0]}, {way.evidence}" for way in ways)
+    return case.editing(cause, texts, guess=any(way.guess for way in ways))
