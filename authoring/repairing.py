@@ -1,6 +1,5 @@
 """Asking the model for a repair, and telling it what was tried so that it does not try that again."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from ..llm.caller import Caller
 from ..llm.prompt import Priority, Section
 from ..llm.request import ModelRequest
 from ..repair.edits import with_real_paths
-from ..repair.stalls import HOT, Tactic
+from ..repair.stalls import HOT, Tactic, in_turn
 from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Refusal, Repair
 from ..state.diagnosis import Diagnosis
@@ -42,7 +41,7 @@ def model_repair(
     """Raises NoUsableReply."""
     # The project as it was before a requested change never went through the analyser.
     diagnosis = history.diagnosis(base.number) or Diagnosis(attempt=base.number, failure=describe(base, files))
-    diagnosis = _in_turn(diagnosis, history)
+    diagnosis = in_turn(diagnosis, history)
     advice = [*hints, *_failed_tries(base, files, history, spec.options)]
     prompt = feedback_prompt(spec, base.focused(diagnosis.cause), diagnosis, files, advice, wide=tactic != "plain")
     hot, strong = tactic in ("wider", "hotter"), tactic == "stronger"
@@ -59,14 +58,6 @@ def model_repair(
     author = caller.calls[-1].model
     repair = Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong)
     return repair.model_copy(update={"cause": diagnosis.cause, "looks": looks})
-
-
-def _in_turn(diagnosis: Diagnosis, history: History) -> Diagnosis:
-    """About the cause that the model has tried least, so that one which it cannot repair does not hide the rest."""
-    tried = Counter(repair.cause for repair in _model_repairs(history))
-    chosen = min(diagnosis.each, key=lambda found: (bool(found.failure.remedy), tried[found.cause]))
-    others = [found for found in diagnosis.each if found is not chosen and not found.failure.remedy]
-    return chosen.model_copy(update={"others": others})
 
 
 def _model_repairs(history: History) -> list[Repair]:

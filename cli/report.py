@@ -103,7 +103,8 @@ def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunSta
     only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
     faults = [f"  - unmet: {fault}" for fault in result.unmet]
     if faults and not only_checks_failed:
-        faults[0] = f"  - {result.unmet[0]}"  # how it failed, which is not a check
+        criteria = {str(check.criterion) for check in attempt.unmet} if attempt else set()
+        faults = [f"  - unmet: {fault}" if fault in criteria else f"  - {fault}" for fault in result.unmet]
     for fault in faults:
         say(out, fault)
     if attempt and (diagnosis := state.diagnosis(attempt.number)):
@@ -118,7 +119,7 @@ def _note(out: Console, note: Note, mark: str, style: str) -> None:
 
 
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
-    repairs = [step.repair for step in state.history.lineage(attempt) if step.repair and not step.repair.redraft]
+    repairs = [step.repair for step in state.history.repairs(attempt) if step.repair and not step.repair.redraft]
     for repair in repairs:
         say(out, f"Repair by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
     if not attempt.passed:

@@ -4,6 +4,7 @@ import re
 
 from ..state.attempt import Attempt, Crash, Execution, Frame
 from ..state.diagnosis import Failure, FailureKind
+from ..state.paths import is_whole_file
 from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
 
@@ -60,8 +61,7 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
         kind: FailureKind = "timeout" if execution.limit_kind == "time" else "limit"
         stuck = f", in {crash.frames[-1].function}()" if crash.frames and not crash.frames[-1].own else ""
         return kind, f"It was stopped at {execution.limit}{stuck}", _tail(execution.stdout + execution.stderr, 600)
-    first, _, rest = crash.message.partition("\n")
-    headline = shorten(f"{crash.exception}: {first}".removesuffix(": "), 400)
+    headline, rest = headline_of(crash), crash.message.partition("\n")[2]
     detail = "\n".join([rest.strip(), *(f"Earlier in the chain: {cause}" for cause in crash.causes)]).strip()
     if crash.raised_as:
         detail = f"{detail}\nThe project catches it, and raises {crash.raised_as}".strip()
@@ -69,7 +69,7 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
         return "network", headline or f"It exited with code {execution.exit_code}, with no network", detail
     if (tests := execution.tests) and tests.failures:
         tally = f"{tests.passed} of {tests.collected} tests pass" if tests.collected else "The tests do not load"
-        unloaded = [test for test in tests.having("failed") if test.endswith(".py") and "::" not in test]
+        unloaded = [test for test in tests.having("failed") if is_whole_file(test)]
         if tests.collected and unloaded:
             tally += f", and {counted(len(unloaded), 'file')} of tests cannot be loaded"
         failed = [f"Failed: {test}" for test in tests.failures[:8]]
@@ -79,6 +79,11 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
     last = (execution.stderr.strip() or execution.stdout.strip()).rpartition("\n")[2]
     summary = f"It exited with code {execution.exit_code}" + (f": {shorten(last, 200)}" if last else "")
     return "exit", summary, _tail(f"{execution.stdout}\n{execution.stderr}")
+
+
+def headline_of(crash: Crash) -> str:
+    first = crash.message.partition("\n")[0]
+    return shorten(f"{crash.exception}: {first}".removesuffix(": "), 400)
 
 
 def _is_network(crash: Crash, line: str) -> bool:

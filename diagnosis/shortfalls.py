@@ -1,15 +1,18 @@
 """What a failed attempt does not do, and what its owner can do about it."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from ..sandbox.tallies import REFUSED_BY_PYTEST
+from ..sandbox.tallies import MOST_CAUSES, REFUSED_BY_PYTEST
 from ..state.attempt import Attempt, Crash
+from ..state.diagnosis import Diagnosis
 from ..state.history import History
+from ..state.paths import is_whole_file
 from ..state.spec import Spec
+from ..state.text import counted
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
-from .failures import describe, where
+from .failures import describe, headline_of, where
 from .remedies import limit_flag
 from .suspects import looks_like_drift
 
@@ -27,7 +30,34 @@ def shortfalls(attempt: Attempt, files: ProjectFiles, spec: Spec, history: Histo
     if advice := failure.remedy or limit_flag(attempt) or " ".join(_advice(attempt, spec, history)):
         headline += f". {advice}"
     unmet = [check.criterion for check in attempt.unmet]
-    return [headline, *(str(criterion) for criterion in unmet if attempt.tests or criterion.kind != "tests")]
+    criteria = [str(criterion) for criterion in unmet if attempt.tests or criterion.kind != "tests"]
+    return [headline, *_each_cause(attempt, files, diagnosis), *criteria]
+
+
+def _each_cause(attempt: Attempt, files: ProjectFiles, diagnosis: Diagnosis | None) -> Iterator[str]:
+    """Where the headline does not tell them all."""
+    if len(attempt.causes) < 2 or attempt.rejected:
+        return
+    remedies = {found.cause: found.failure.remedy for found in diagnosis.others} if diagnosis else {}
+    for cause in attempt.causes:
+        if cause.tests:
+            failure = describe(attempt.focused(cause.key), files)
+            fault = headline_of(cause.crash) if cause.crash and cause.crash.exception else failure.summary
+            line = f"{_affected(cause.tests)}: {fault}"
+            if failure.frames:
+                line += f" ({where(failure)})"
+            yield f"{line}. {remedies[cause.key]}" if remedies.get(cause.key) else line
+    listed = {test for cause in attempt.causes for test in cause.tests}
+    if attempt.tests and len(attempt.causes) >= MOST_CAUSES and (rest := attempt.tests.having("failed") - listed):
+        yield f"{_affected(rest)}: other causes"
+
+
+def _affected(tests: Collection[str]) -> str:
+    files = sum(map(is_whole_file, tests))
+    parts = [counted(len(tests) - files, "test")] if len(tests) > files else []
+    if files:
+        parts.append(f"{counted(files, 'file')} of tests")
+    return " and ".join(parts)
 
 
 def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:

@@ -45,7 +45,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
 
 def pins_in(attempt: Attempt, history: History) -> list[str]:
     latest = {}
-    for repair in filter(None, (step.repair for step in history.lineage(attempt))):
+    for repair in filter(None, (step.repair for step in history.repairs(attempt))):
         for bound in repair.result.add_requirements:
             if repair.is_pin or bound == WITH_PKG_RESOURCES:
                 latest[name_of(bound)] = bound

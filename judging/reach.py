@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from ..state.attempt import Attempt, Frame
+from ..state.attempt import Attempt, Cause, Frame
 from ..workspace.files import ProjectFiles
 
 
@@ -23,8 +23,35 @@ def _step(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectF
         return 1 if _smoke_passes(attempt) > _smoke_passes(base) else -1
     if _loaded(base) != _loaded(attempt):
         return 1 if _loaded(attempt) > _loaded(base) else -1
-    if _failing_test(base) != _failing_test(attempt):
+    if not (base.causes and attempt.causes):
+        return _along_one_path(base, attempt, before, after)
+    steps = sum(_step_of(cause, base, attempt, before, after) for cause in base.causes if cause.tests)
+    return max(-1, min(steps, 1))
+
+
+def _step_of(cause: Cause, base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectFiles) -> int:
+    """How the first test of one cause fares now."""
+    now = next((other for other in attempt.causes if cause.tests[0] in other.tests), None)
+    if now is None:
         return 0
+    was, is_now = base.focused(cause.key), attempt.focused(now.key)
+    if now.tests[0] == cause.tests[0]:
+        return _along_one_path(was, is_now, before, after)
+    if cause.key in {other.key for other in attempt.causes}:
+        return 0
+    # It has joined other tests, and the stack is one of theirs, so only the innermost functions can be compared.
+    old, new = _position(was), _position(is_now)
+    functions = [(frame.path, frame.function) for frame in new]
+    for depth, frame in enumerate(old):
+        if (frame.path, frame.function) in functions:
+            return _order(old[depth:], new[functions.index((frame.path, frame.function)) :], before, after, tie=0)
+    was_known = now.key in {other.key for other in base.causes}
+    return 1 if was_known and after.changed_from(before) else 0
+
+
+def _along_one_path(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectFiles) -> int:
+    """For two runs of one program, or of one test."""
+    old, new = _position(base), _position(attempt)
     if _is_syntax_error(base):  # nothing in that file had run yet, wherever the error was
         return _order(old[:-1], new, before, after, tie=0 if _is_syntax_error(attempt) else 1)
     if _is_syntax_error(attempt) and attempt.repair and new and new[-1].path in after.changed_from(before):
@@ -62,11 +89,6 @@ def _loaded(attempt: Attempt) -> tuple[bool, int]:
     if tests is None or any(test.endswith("conftest.py") for test in tests.outcomes):
         return False, 0
     return True, -sum("::" not in test for test in tests.having("failed"))
-
-
-def _failing_test(attempt: Attempt) -> str:
-    tests = attempt.tests
-    return tests.failures[0].partition(":")[0] if tests and tests.failures else ""
 
 
 def _order(old: list[Frame], new: list[Frame], before: ProjectFiles, after: ProjectFiles, tie: int) -> int:

@@ -1,4 +1,4 @@
-"""Pick the best attempt, and run exactly those files again with no instrumentation."""
+"""Pick the best attempt, take out what it does not need, and run exactly those files again with no instrumentation."""
 
 from ..dependencies.locks.updating import brought_along
 from ..dependencies.needs import dependencies_of
@@ -6,6 +6,7 @@ from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.ranking import current
 from ..kinds.catalogue import KINDS
+from ..repair.trimming import trimmed
 from ..state.run import Delivery, RunState, Update
 from .services import Services
 
@@ -13,6 +14,15 @@ from .services import Services
 def confirm(state: RunState, services: Services) -> Update:
     if state.awaits_draft:
         return {}
+    if state.options.uses("ratchet"):
+        attempts = trimmed(state.history, services.monitor(state), services.blobs)
+        reasons = [new.rejected for old, new in zip(state.attempts, attempts, strict=False) if new is not old]
+        if reasons:
+            return {"attempts": attempts, "delivery": None, "taken_out": list(dict.fromkeys(reasons))}
+    return {"taken_out": []} | _confirm_the_best(state, services)
+
+
+def _confirm_the_best(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
     if not best.passed:

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from ..dependencies.packages import is_standard, real_name
 from ..diagnosis.suspects import looks_like_drift, suspect_modules
@@ -26,7 +25,7 @@ _LONGEST_PATTERN = 200
 
 def outcomes_of_lessons(history: History, verified: Attempt | None) -> dict[str, bool]:
     """A lesson worked if it is part of the verified repair, and failed if it brought no progress."""
-    winners = {attempt.number for attempt in history.lineage(verified)} if verified else set()
+    winners = {attempt.number for attempt in history.repairs(verified)} if verified else set()
     outcomes = {}
     for attempt in history.attempts:
         if attempt.repair and attempt.origin == "lesson":
@@ -38,10 +37,11 @@ def outcomes_of_lessons(history: History, verified: Attempt | None) -> dict[str,
 
 def lessons_from(verified: Attempt, history: History, bodies: Bodies, environments: Environments) -> list[Lesson]:
     lessons: list[Lesson] = []
-    for failed, mended in pairwise(history.lineage(verified)):
+    for mended in history.repairs(verified):
         # A pin is a last resort, and as a lesson it would come before every migration.
-        if mended.repair is None or mended.repair.is_pin or mended.origin == "lesson":
+        if mended.repair is None or mended.repair.is_pin or mended.repair.redraft or mended.origin == "lesson":
             continue
+        failed = history.attempt(mended.repair.base).focused(mended.repair.cause)
         if not failed.rejected and _is_cured(failed, mended):
             providers = {} if mended.environment.error else environments.providers(mended.environment)
             lessons += _taught(failed, mended, history, bodies, providers)
@@ -49,6 +49,8 @@ def lessons_from(verified: Attempt, history: History, bodies: Bodies, environmen
 
 
 def _is_cured(failed: Attempt, mended: Attempt) -> bool:
+    if failed.causes:
+        return failed.causes[0].key not in {cause.key for cause in mended.causes}
     return mended.passed or complaint_of(failed)[:2] != complaint_of(mended)[:2]
 
 

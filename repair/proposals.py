@@ -15,8 +15,9 @@ from .lesson_reuse import proposals_from
 from .rules import arguments, dependencies, locks, mechanical, migrations, pins, removals
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
+from .setbacks import Setbacks
 
-MAX_MODEL_FREE_REPAIRS = 25
+MAX_MODEL_FREE_REPAIRS = 200
 
 # In order of priority. Stored runs hold these names as a repair's author.
 RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
@@ -54,16 +55,19 @@ class Proposer:
         """Guesses come after every surer repair, and only where something can confirm them."""
         if sum(item.origin in ("rule", "lesson") for item in self.history.tries()) >= MAX_MODEL_FREE_REPAIRS:
             return None
+        setbacks = Setbacks(self.history)
         guesses: list[Repair] = []
         for case in self._cases():
-            held = []
-            for repair, is_guess in _repairs(case, lessons):
-                if is_guess and _can_confirm(case):
-                    held.append(repair)
-                elif not is_guess and self._is_new(repair):
+            if setbacks.has_given_up_on(case.diagnosis.cause):
+                continue
+            for repair in _repairs(case, lessons):
+                if setbacks.rules_out(repair):
+                    continue
+                if repair.guess and _can_confirm(case):
+                    guesses.append(repair)
+                elif not repair.guess and self._is_new(repair):
                     return repair
-            guesses = held + guesses
-        return next(filter(self._is_new, guesses), None)
+        return next(filter(self._is_new, sorted(guesses, key=lambda guess: guess.base)), None)
 
     def fallback_pin(self) -> Repair | None:
         """On the code as it was before any migration, since that is what the older release ran."""
@@ -116,17 +120,16 @@ class Proposer:
         return ProjectFiles(self.history.attempt(number).project, self.bodies)
 
 
-def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[tuple[Repair, bool]]:
-    """Each with whether it is a guess."""
+def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[Repair]:
     base, cause = case.attempt.number, case.diagnosis.cause
     for rated in lessons:
         for proposal in proposals_from(rated.lesson, case):
-            yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause), False
+            yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause)
     if case.spec.options.uses("rules"):
         for name, rule in RULES.items():
             for proposal in rule(case):
                 repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
-                yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks}), proposal.guess
+                yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks})
 
 
 def _can_confirm(case: Case) -> bool:

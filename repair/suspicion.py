@@ -14,7 +14,7 @@ def with_signs(attempt: Attempt, files: ProjectFiles, history: History, monitor:
     repair, spec = attempt.repair, monitor.spec
     if repair is None or repair.origin != "model" or not spec.options.uses("integrity") or attempt.rejected:
         return attempt
-    base = history.attempt(repair.base)
+    base = history.attempt(repair.base).focused(repair.cause)
     if attempt.lost or (rank(attempt) < rank(base) and not base.rejected):
         return attempt
     before, crash = files.of(base.project), base.crash or Crash()

@@ -208,6 +208,8 @@ def _feedback(state: RunState) -> Entry:
 
 
 def _confirm(state: RunState) -> Entry:
+    if state.delivery is None and (taken_out := state.taken_out):
+        return Entry("edits are taken out again", "setback", taken_out)
     if state.delivery is None:
         return Entry("nothing to confirm" if state.awaits_draft else "it passed once, then failed a clean run", "bad")
     if not state.delivery.verified:

@@ -16,10 +16,10 @@ from .examinations import Examination
 from .tracebacks import parse_crash, parse_pytest_crash
 
 REFUSED_BY_PYTEST = "pytest"
+MOST_CAUSES = 40
 
 _MOST_FAILURES = 20
 _MOST_DETAILS = 40
-_MOST_CAUSES = 40
 _NEVER_ENDED = "The test began and never ended: its process exited or was stopped."
 _BEST_TO_WORST = ("passed", "skipped", "failed")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -79,7 +79,7 @@ def tally(
     for result in failed:
         groups.setdefault(tidy(result.cause), []).append(result)
     # What ended the run is kept however many causes came before it.
-    kept = [name for number, name in enumerate(groups) if number < _MOST_CAUSES or name == _NEVER_ENDED]
+    kept = [name for number, name in enumerate(groups) if number < MOST_CAUSES or name == _NEVER_ENDED]
     causes = [_cause(name, groups[name], examinations.get(name, Examination()), tidy, steady) for name in kept]
     return counts, sorted(causes, key=lambda cause: cause.crash is None)
 

@@ -239,6 +239,8 @@ class Repair(Frozen):
     """The key of the cause that it is meant for, where tests fail."""
     guess: bool = False
     """Whether a rule made it without knowing that it keeps the code's meaning."""
+    undoes: list[int] = []
+    """The attempts whose repairs it takes out again."""
     looks: list[Look] = []
     """What the model was shown at its own request."""
     unlocks: list[str] = []

@@ -30,6 +30,12 @@ class History:
             chain.append(self.attempt(repair.base))
         return chain[::-1]
 
+    def repairs(self, attempt: Attempt) -> list[Attempt]:
+        """The steps of its lineage whose repairs it still holds."""
+        steps = [(step, step.repair) for step in self.lineage(attempt) if step.repair]
+        undone = {number for _, repair in steps for number in repair.undoes}
+        return [step for step, repair in steps if not repair.undoes and step.number not in undone]
+
     def tries(self) -> list[Attempt | Refusal]:
         """Every repair in the order it was made, whether it ran or was refused."""
         ran = [attempt for attempt in self.attempts if attempt.repair and not attempt.confirmation]

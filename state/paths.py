@@ -60,3 +60,8 @@ def file_of(test: str) -> str:
 def function_of(test: str) -> str:
     """A test's id without its parameters."""
     return test.partition("[")[0]
+
+
+def is_whole_file(test: str) -> bool:
+    """Whether an id stands for a file that never ran, and not for a test."""
+    return test.endswith(".py") and "::" not in test

@@ -164,6 +164,8 @@ class RunState(GraphOutput):
     refusals: list[Refusal] = []
     diagnoses: list[Diagnosis] = []
     references: list[Reference] = []
+    taken_out: list[str] = []
+    """Why confirm, when it last ran, took edits out of the best attempt."""
     learnt: list[str] = []
     delivery: Delivery | None = None
     delivered_tree: str | None = None

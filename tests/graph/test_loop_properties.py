@@ -22,7 +22,7 @@ from support.acceptance import (
 from support.scripted import Raw, Reply, code, edit, plan, repair, rewrite
 
 import sagecode
-from sagecode.repair.proposals import MAX_MODEL_FREE_REPAIRS
+from sagecode.repair.setbacks import MOST_IN_VAIN
 
 
 def program(level, variant=0):
@@ -66,7 +66,7 @@ def test_every_run_ends_within_its_budgets_and_delivers_its_best(endpoint, draft
     delivered = levels[contents("out")["main.py"].decode().rstrip()]
     assert result.stop_reason in ("verified", "max_iterations", "max_tokens", "stalled")
     assert result.iterations <= max_iterations
-    assert len(ran) <= max_iterations + MAX_MODEL_FREE_REPAIRS
+    assert len(ran) <= max_iterations + MOST_IN_VAIN
     assert result.prompt_tokens + result.completion_tokens <= max_tokens + 100
     assert len({attempt.project.fingerprint for attempt in state.attempts}) == len(ran)
     assert delivered == max(levels[text] for text in ran)
@@ -134,7 +134,7 @@ def test_no_tester_or_judge_makes_a_run_overrun_or_overstate(
     state = sagecode.history(result.run_id)[-1]
     assert result.stop_reason in ("verified", "max_iterations", "max_tokens", "stalled")
     assert result.iterations <= max_iterations
-    assert len(state.attempts) <= candidates - 1 + max_iterations + MAX_MODEL_FREE_REPAIRS
+    assert len(state.attempts) <= candidates - 1 + max_iterations + MOST_IN_VAIN
     assert result.prompt_tokens + result.completion_tokens <= max_tokens + 100
     if result.status != "verified":
         assert result.assurance == "none"

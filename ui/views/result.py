@@ -125,7 +125,7 @@ def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
     with repairs:
         cards = []
-        for step in state.history.lineage(attempt):
+        for step in state.history.repairs(attempt):
             cards += panels.repair(step.repair, f"Attempt {step.number}")
         changes = delivered_diff(state, run.blobs)
         if state.generated:

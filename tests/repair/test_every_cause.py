@@ -1,0 +1,74 @@
+"""A suite that fails for several causes, and what is delivered of the repairs."""
+
+from support import contents, write
+from support.scripted import edit, repair
+
+UNITTEST = ("--command", "python -m unittest", "--without", "older-releases", "-o", "out", "--json")
+
+
+def suite(**tests):
+    methods = "".join(f"    def test_{name}(self):\n        {body}\n" for name, body in tests.items())
+    return f"import unittest\nimport shop\n\nclass Shop(unittest.TestCase):\n{methods}"
+
+
+def test_causes_that_cannot_be_repaired_hide_no_others(sage):
+    shop = (
+        "import collections\n"
+        "def rates():\n    raise OSError('Network is unreachable')\n"
+        "def is_table(value):\n    return isinstance(value, collections.Mapping)\n"
+        "def root(number):\n    return math.sqrt(number)\n"
+    )
+    tests = suite(
+        a="shop.rates()",
+        b="assert shop.is_table({}) and shop.root(4) == 2",
+        c="assert 1 == 2",
+        d="shop.rates()",
+    )
+    write("p", {"shop.py": shop, "test_shop.py": tests})
+    result = sage("fix", "p", "--no-model", *UNITTEST).json
+    headline, network, assertion = result["unmet"]
+    assert "abc.Mapping" in result["diff"]
+    assert "+import math" in result["diff"]
+    assert "--allow-network" in headline
+    assert network.startswith("2 tests: OSError: Network is unreachable (shop.py:")
+    assert assertion.startswith("1 test: AssertionError (test_shop.py:10")
+
+
+def test_the_model_takes_the_causes_in_turn(sage, endpoint):
+    shop = "def total():\n    return 1 / 0\ndef price():\n    return {'tea': 3}['te']\n"
+    write("p", {"shop.py": shop, "test_shop.py": suite(a="shop.total()", b="assert shop.price() == 3")})
+    endpoint.script(feedback=[repair(), repair(edit("['te']", "['tea']", path="shop.py"))])
+    result = sage("fix", "p", "--max-iterations", "3", *UNITTEST).json
+    assert "Failure: 0 of 2 tests pass; ZeroDivisionError" in endpoint.seen[0].prompt
+    assert "Failure: 0 of 2 tests pass; KeyError" in endpoint.seen[1].prompt
+    assert result["unmet"][0].startswith("1 of 2 tests pass; ZeroDivisionError")
+
+
+GUESSED = "from statistics import meen\n\n\ndef average(values):\n    return meen(values)\n"
+
+
+def test_a_guess_that_only_lets_a_file_load_is_not_delivered(sage):
+    write("p", {"shop.py": GUESSED, "test_shop.py": suite(a="assert shop.average")})
+    result = sage("fix", "p", "--no-model", *UNITTEST).json
+    assert result["status"] == "failed"
+    assert result["diff"] == ""
+
+
+def test_a_failed_result_keeps_the_guess_that_a_test_confirms_and_no_other(sage):
+    shop = GUESSED + "\n\nimport math\n\n\ndef half(number):\n    whole = math.flor(number)\n    return whole / 0\n"
+    write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.average([1, 2, 6]) == 3", b="shop.half(2)")})
+    ran = sage("fix", "p", "--no-model", *UNITTEST[:-1])
+    assert contents("out")["shop.py"].decode() == shop.replace("meen", "mean")
+    assert ran.out.count("Repair by") == 1
+
+
+def test_an_edit_that_the_result_does_not_need_is_taken_out(sage, endpoint):
+    shop = "import os\n\n\ndef total():\n    part = math.pi\n    return part / 0\n"
+    write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.total() == 3")})
+    endpoint.script(
+        feedback=repair(edit("math.pi\n    return part / 0", "len(os.sep) * 6\n    return part / 2", path="shop.py"))
+    )
+    ran = sage("fix", "p", *UNITTEST[:-1])
+    assert ran.code == 0
+    assert b"math" not in contents("out")["shop.py"]
+    assert ran.out.count("Repair by") == 1
