@@ -13,6 +13,7 @@ from ..state.text import counted
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
 from .failures import describe, headline_of, where
+from .old_tests import needs_test_migration
 from .remedies import limit_flag
 from .suspects import looks_like_drift
 
@@ -31,7 +32,7 @@ def shortfalls(attempt: Attempt, files: ProjectFiles, spec: Spec, history: Histo
         headline += f". {advice}"
     unmet = [check.criterion for check in attempt.unmet]
     criteria = [str(criterion) for criterion in unmet if attempt.tests or criterion.kind != "tests"]
-    return [headline, *_each_cause(attempt, files, diagnosis), *criteria]
+    return [headline, *_each_cause(attempt, files, diagnosis), *_about_old_tests(attempt, files, spec), *criteria]
 
 
 def _each_cause(attempt: Attempt, files: ProjectFiles, diagnosis: Diagnosis | None) -> Iterator[str]:
@@ -58,6 +59,14 @@ def _affected(tests: Collection[str]) -> str:
     if files:
         parts.append(f"{counted(files, 'file')} of tests")
     return " and ".join(parts)
+
+
+def _about_old_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[str]:
+    if spec.options.migrate_tests or not spec.only_repairs:
+        return
+    views = [attempt, *(attempt.focused(cause.key) for cause in attempt.causes[1:])]
+    if obsolete := dict.fromkeys(filter(None, (needs_test_migration(view, files) for view in views))):
+        yield f"The tests themselves are out of date ({', '.join(obsolete)}). --migrate-tests lets rules migrate them."
 
 
 def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..dependencies.needs import unfamiliar_packages, unknown_modules
+from ..dependencies.needs import dependencies_of, unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
+from ..source.dialects import changed_meanings
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
 from ..state.paths import function_of, is_test_module
@@ -12,6 +13,7 @@ from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.text import counted
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import migratable_tests
 from .assurance import is_proven, undecided
 from .candidates import disagreement, is_agreed
 from .oracle import check_of
@@ -25,6 +27,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if pins := pins_in(attempt, history):
         found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
     found += _against_older_releases(attempt, history)
+    found += _about_migrations(attempt, files, spec, history)
     if attempt.execution:
         if attempt.passed:
             found += _about_a_pass(attempt.execution)
@@ -68,6 +71,24 @@ def _against_older_releases(attempt: Attempt, history: History) -> Iterator[str]
     running = {function_of(test) for test, outcome in attempt.tests.outcomes.items() if outcome != "skipped"}
     if attempt.passed and (idle := sorted(set(map(function_of, reference.passing)) - running)):
         yield f"{counted(len(idle), 'test')} that passed with {releases} did not run here, such as {idle[0]}."
+
+
+def _about_migrations(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
+    repairs = [step.repair for step in history.lineage(attempt) if step.repair and step.origin == "rule"]
+    edited = {edit.path for repair in repairs for edit in repair.result.edits}
+    if tests := [path for path in migratable_tests(files, spec.options) if path in edited]:
+        yield f"Your tests were migrated by rules, as --migrate-tests allows: {_some(tests)}."
+    if any(repair.is_from_python_2 for repair in repairs) and not spec.generated:
+        paths = dependencies_of(files, spec).files_in_use()
+        places = [f"{path}:{line} ({what})" for path in paths for line, what in changed_meanings(files.text(path))]
+        doubt = "It had Python 2 code, and nothing compared it with a run under Python 2."
+        if places:
+            doubt += f" These may now give other results with no error, as 7 / 2 was 3 and is 3.5: {_some(places)}."
+        yield doubt
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
 
 
 def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Applying a `FeedbackResult` to a project: all of it, or none."""
 
+import dataclasses
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -16,7 +17,7 @@ from ..state.spec import Spec
 from ..state.text import is_binary, with_lf
 from ..workspace.files import ProjectFiles, check_encodable
 from ..workspace.handover import RECORD_NAME
-from ..workspace.suites import decides_the_tests
+from ..workspace.suites import decides_the_tests, migratable_tests
 from .matching import NoSinglePlace, replaced
 
 MAX_REWRITTEN_CHARACTERS = 48_000
@@ -32,6 +33,8 @@ class Refused(Exception):
 
 def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteFile) -> Project:
     result, files = repair.result, base
+    if repair.origin == "rule":
+        spec = dataclasses.replace(spec, open_files=[*spec.open_files, *migratable_tests(base, spec.options)])
     add, remove = list(result.add_requirements), result.remove_requirements
     check_addition = suggested_requirement if repair.origin == "model" else parse_requirement
     try:

@@ -1,6 +1,7 @@
 """Using a lesson: as a repair where its change transfers, and as a hint where it does not."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..diagnosis.suspects import suspect_modules
 from ..state.attempt import Attempt, Frame
@@ -31,6 +32,9 @@ def recognises(lesson: Lesson, attempt: Attempt) -> bool:
 def proposals_from(lesson: Lesson, case: Case) -> Iterator[Proposal]:
     if not recognises(lesson, case.attempt):
         return
+    # A model may have taught it, so it stays out of the tests.
+    options = case.spec.options.model_copy(update={"migrate_tests": False})
+    case = replace(case, spec=replace(case.spec, options=options))
     cause = f"{lesson.signature} was repaired before by: {lesson.change}"
     place = complaint_of(case.attempt)[2]
     if lesson.rewrite is None:

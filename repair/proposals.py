@@ -12,7 +12,7 @@ from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
 from .lesson_reuse import proposals_from
-from .rules import arguments, dependencies, locks, mechanical, migrations, pins, removals
+from .rules import arguments, codemods, dependencies, locks, mechanical, migrations, old_tests, pins, removals
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
 from .setbacks import Setbacks
@@ -25,6 +25,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "misnamed requirements": dependencies.misnamed_requirements,
     "other requirements": dependencies.other_requirements,
     "obsolete test tools": dependencies.obsolete_test_tools,
+    "old tests": old_tests.old_tests,
     "removed name": removals.removed_name,
     "missing module": dependencies.missing_module,
     "pin": pins.pin,
@@ -32,6 +33,9 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "changed signature": arguments.changed_signature,
     "changed default": arguments.changed_default,
     "changed type": arguments.changed_type,
+    "python 2": codemods.python_2,
+    "python 2 line": codemods.python_2_line,
+    "ruff fix": codemods.ruff_fix,
     "likely replacement": migrations.likely_replacement,
     "unreadable source": mechanical.unreadable_source,
     "missing import": mechanical.missing_import,

@@ -247,6 +247,10 @@ class Repair(Frozen):
     """Packages that it frees from the project's lock."""
 
     @property
+    def is_from_python_2(self) -> bool:
+        return self.origin == "rule" and self.author == "python 2"
+
+    @property
     def is_pin(self) -> bool:
         return self.origin == "rule" and self.author == "pin"
 

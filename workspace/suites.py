@@ -36,3 +36,10 @@ def coders_tests(files: ProjectFiles, options: Options) -> dict[str, str]:
         return {}
     new = files.project.files.keys() - files.stored.keys() - {files.project.entry_point}
     return {path: files.text(path) for path in sorted(new) if is_test_module(path)}
+
+
+def migratable_tests(files: ProjectFiles, options: Options) -> list[str]:
+    """The user's test code, when they let rules migrate it."""
+    if not options.migrate_tests:
+        return []
+    return [path for path in files.python if path in files.stored and belongs_to_the_tests(path, files)]

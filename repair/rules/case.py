@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ...dependencies.base import Dependencies
 from ...dependencies.needs import dependencies_of
+from ...source.assertions import keeps_its_assertions
 from ...source.rewriting import rewritten
 from ...source.source import Source
 from ...state.attempt import Attempt, Crash, Frame
@@ -15,6 +16,7 @@ from ...state.lesson import Rewrite
 from ...state.replies import Edit, FeedbackResult
 from ...state.spec import Spec
 from ...workspace.files import ProjectFiles
+from ...workspace.suites import migratable_tests
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,25 @@ class Case:
         """The file that holds `place`."""
         return Source(self.files.text(self.place.path) if self.place else "")
 
+    @cached_property
+    def migratable_tests(self) -> list[str]:
+        return migratable_tests(self.files, self.spec.options)
+
+    @cached_property
+    def read_only(self) -> set[str]:
+        return set(self.spec.protected) - set(self.migratable_tests)
+
     def editing(self, cause: str, texts: dict[str, str], guess: bool = False, add: Sequence[str] = ()) -> Proposal:
+        """Without any edit that would change what a test asserts."""
         edits = [
-            Edit(path=path, action="modify", find=self.files.text(path), replace=text) for path, text in texts.items()
+            Edit(path=path, action="modify", find=self.files.text(path), replace=text)
+            for path, text in texts.items()
+            if path not in self.migratable_tests or keeps_its_assertions(self.files.text(path), text, guess)
         ]
         return Proposal(FeedbackResult(root_cause=cause, edits=edits, add_requirements=list(add)), guess)
 
     def rewriting(self, cause: str, rewrite: Rewrite, place: Frame, everywhere: bool, guess: bool = False) -> Proposal:
-        return self.editing(cause, rewritten(self.files, rewrite, place, everywhere, self.spec.protected), guess)
+        return self.editing(cause, rewritten(self.files, rewrite, place, everywhere, self.read_only), guess)
 
 
 def requiring(cause: str, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Proposal:

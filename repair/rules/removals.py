@@ -53,7 +53,7 @@ def _unused_import(case: Case, path: str, missing: str) -> Iterator[Proposal]:
     from ...source.editing import without_unused_imports  # LibCST takes long to load
 
     text = without_unused_imports(case.source.text, missing, exported(case.files, path))
-    if text != case.source.text and path not in case.spec.protected:
+    if text != case.source.text and path not in case.read_only:
         yield case.editing(f"{missing} is gone, and {path} imports it without using it", {path: text})
 
 

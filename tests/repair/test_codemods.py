@@ -1,0 +1,42 @@
+"""Python 2, and ruff's fixes, on the lines at fault."""
+
+from support import contents, write
+
+SHOP = {
+    "main.py": 'from shop import report\n\nprint "Items:", report.count({"a": 1, "b": 2})\nprint len("abc") / 2\n',
+    "shop/__init__.py": "",
+    "shop/report.py": "import sums\nimport urllib2\n\n\ndef count(stock):\n"
+    "    assert urllib2.quote('a b') == 'a%20b'\n    return sums.total(n for _, n in stock.iteritems())\n\n\n"
+    "def names(stock):\n    return stock.keys()\n",
+    "shop/sums.py": "def total(numbers):\n\tif numbers:\n                return sum(numbers)\n"
+    "        raise ValueError, 'none'\n",
+}
+
+
+def test_a_python_2_project_is_converted_where_it_is_at_fault(sage):
+    ran = sage("fix", write("p", SHOP), "--no-model", "--apply", "--expect-output", "Items: 3\n1\n")
+    assert ran.code == 0
+    report = contents("p")["shop/report.py"].decode()
+    assert "from shop import sums\n" in report
+    assert "urllib.parse.quote('a b')" in report
+    assert "in stock.items())" in report
+    assert "return stock.keys()\n" in report
+
+
+def test_a_division_that_may_have_rounded_down_is_named_or_settled_by_an_expectation(sage):
+    write("p", {"main.py": "marks = [3, 4]\nprint 'Mean:', sum(marks) / len(marks), 'points'\n"})
+    assert "main.py:2 (/)" in " ".join(sage("fix", "p", "--no-model").out.split())
+    assert sage("fix", "p", "--no-model", "--apply", "--expect-output", "Mean: 3 points").code == 0
+    assert b"sum(marks) // len(marks)" in contents("p")["main.py"]
+
+
+def test_one_old_line_in_python_3_changes_nothing_else(sage):
+    main = "print(1 / 2, 'a')\nprint({}.keys())\nprint 'b'\n"
+    assert sage("fix", write("p", {"main.py": main}), "--no-model", "--apply").code == 0
+    assert contents("p")["main.py"].decode() == main.replace("print 'b'", "print('b')")
+
+
+def test_ruff_mends_the_failing_line_and_restyles_no_other(sage):
+    main = "print(len(open('main.py', 'rU').read()) > 0)\nopen('main.py', 'r')\nprint('%s' % 1)\n"
+    assert sage("fix", write("p", {"main.py": main}), "--no-model", "--apply").code == 0
+    assert contents("p")["main.py"].decode() == main.replace(", 'rU'", "")
