@@ -1,22 +1,10 @@
-"""One Python file, edited at the positions of its syntax tree so that every other character stays."""
+"""What one Python file imports and defines, and which statement is on a line."""
 
 import ast
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import accumulate
 
 from ..state.text import split_lines
 from .syntax import parse
-
-Positioned = ast.expr | ast.stmt | ast.keyword | ast.alias
-
-
-@dataclass(frozen=True, order=True)
-class Splice:
-    start: int
-    end: int
-    text: str
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -30,8 +18,6 @@ class Source:
         self.text = text
         self.tree = parse(text) or ast.Module([], [])
         self.nodes = list(ast.walk(self.tree))
-        self._lines = text.split("\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
         self.imports = [node for node in self.nodes if isinstance(node, ast.Import | ast.ImportFrom)]
         self.aliases = dict(binding(statement, alias) for statement in self.imports for alias in statement.names)
         """What each imported name stands for, such as numpy for np."""
@@ -40,42 +26,6 @@ class Source:
         """The absolute name of something reached through an import."""
         first, dot, rest = (dotted(node) or "").partition(".")
         return self.aliases[first] + dot + rest if first in self.aliases else None
-
-    def span(self, node: Positioned) -> tuple[int, int]:
-        return self._offset(node.lineno, node.col_offset), self._offset(node.end_lineno or 0, node.end_col_offset or 0)
-
-    def _offset(self, line: int, byte: int) -> int:
-        return self._starts[line - 1] + len(self._lines[line - 1].encode()[:byte].decode())
-
-    def segment(self, node: Positioned) -> str:
-        return self.text[slice(*self.span(node))]
-
-    def replacing(self, node: Positioned, text: str) -> Splice:
-        return Splice(*self.span(node), text)
-
-    def indent(self, statement: ast.stmt) -> str:
-        line = self._lines[statement.lineno - 1]
-        return line[: len(line) - len(line.lstrip())]
-
-    def inserting_before(self, statement: ast.stmt, line: str) -> Splice:
-        first = min([statement.lineno, *(node.lineno for node in getattr(statement, "decorator_list", []))])
-        return Splice(self._starts[first - 1], self._starts[first - 1], f"{self.indent(statement)}{line}\n")
-
-    def removing(self, statement: ast.stmt) -> Splice:
-        """At the top level its lines go. Elsewhere it may be a block's only statement."""
-        start, end = self._starts[statement.lineno - 1], self._starts[statement.end_lineno or 0]
-        alone = statement in self.tree.body and ";" not in self.text[start:end]
-        return Splice(start, end, "") if alone else self.replacing(statement, "pass")
-
-    def importing(self, line: str) -> Splice:
-        """After the docstring and the imports that open the file."""
-        body = self.tree.body[bool(ast.get_docstring(self.tree)) :]
-        opening = next((n for n, statement in enumerate(body) if statement not in self.imports), len(body))
-        if opening == 0:
-            gap = "\n\n" if isinstance(body[0], ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) else ""
-            return self.inserting_before(body[0], line + gap)
-        position = self._starts[body[opening - 1].end_lineno or 0] - 1
-        return Splice(position, position, f"\n{line}")
 
     def statement_at(self, line: int) -> ast.stmt | None:
         """The innermost one."""
@@ -104,15 +54,6 @@ class Source:
                 case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                     names.add(name)
         return names
-
-    def spliced(self, splices: Iterable[Splice]) -> str:
-        """Of two that overlap, the earlier or outer one is made."""
-        parts, position = [], 0
-        for splice in sorted(set(splices), key=lambda s: (s.start, s.end > s.start, -s.end, s.text)):
-            if splice.start >= position:
-                parts += [self.text[position : splice.start], splice.text]
-                position = splice.end
-        return "".join([*parts, self.text[position:]])
 
 
 def binding(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[str, str]:

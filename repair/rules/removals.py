@@ -165,7 +165,7 @@ def _as_a_copy(case: Case, change: ApiChange) -> list[Way]:
         return []
     origin = f"{change.release} (licence: {change.licence})"
     imports = [node for node in copy.tree.body if node in copy.imports]
-    lines = [copy.segment(node) for node in imports if ast.dump(node) not in map(ast.dump, source.tree.body)]
+    lines = [ast.unparse(node) for node in imports if ast.dump(node) not in map(ast.dump, source.tree.body)]
     note = f"# {change.name} has been removed. This is a copy from {origin}."
     code = "\n".join([*lines, "", "", note, *change.standalone.split("\n")[len(imports) :], ""])
     rewrite = Rewrite(before=change.name, after=change.last_name)
