@@ -154,6 +154,8 @@ def feedback_prompt(
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
     others = diagnosis.others[:_MOST_OTHER_CAUSES]
     elsewhere = [frame for other in others for frame in other.failure.frames[-1:]]
+    warned_at = [warning.frame for warning in attempt.observations.warnings if warning.frame]
+    elsewhere += [frame for frame in warned_at if f"{frame.path}:{frame.line}:" in "".join(diagnosis.evidence)]
     focus = Focus(topic, failure.frames, _clues(attempt, failure, files, spec), elsewhere)
     sources = project_sections(spec, shown, focus, wide, spec.protected)
     sections = [

@@ -12,7 +12,7 @@ from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .excerpts import BUDGET, MOST_FILES, WHOLE_FILE, named_in, source_sections
 from .orientation import background, outline
-from .passages import Selection, names_in, rarities, words_in
+from .passages import Selection, names_in, names_used, rarities, words_in
 
 _LARGE_BUDGET = 7_000
 _MOST_SEARCHED = 60
@@ -30,7 +30,7 @@ class Focus:
     clues: str = ""
     """More words that may lead to the code at fault."""
     elsewhere: Sequence[Frame] = ()
-    """Where the project fails for other causes."""
+    """Where the project fails for other causes, or is warned of."""
 
 
 def project_sections(
@@ -86,9 +86,12 @@ def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tupl
     crashes_in_source = bool(innermost_first) and not is_test_file(innermost_first[0].path)
     if crashes_in_source:
         line = files.line(innermost_first[0].path, innermost_first[0].line)
-        selection.add_used(line, selection.passages(path for path in nearby if not is_test_file(path)), {}, scale)
+        selection.add_used(
+            names_used(line), selection.passages(path for path in nearby if not is_test_file(path)), {}, scale
+        )
     for frame in focus.elsewhere:
-        selection.add_place(frame.path, frame.line, reach=3)
+        if frame.path in files:
+            selection.add_place(frame.path, frame.line, reach=3)
     if not crashes_in_source or scale > 1:
         _add_suspects(selection, nearby, named, topic, failing_code, scale)
     # In SAGE's own project, any line may be the wrong one.
@@ -111,6 +114,7 @@ def _add_stack(selection: Selection, innermost_first: Sequence[Frame], scale: in
     selection.add_imports(place.path)
     if not is_test_file(place.path):
         selection.add_twins(place.path, place.line)
+        selection.add_uses_of_import(place.path, place.line)
     return "\n".join(code)
 
 
@@ -128,12 +132,17 @@ def _add_suspects(
     paths = dict.fromkeys([*nearby, *_mentioning(files, f"{topic} {failing_code}")])
     passages = selection.passages(path for path in paths if not is_test_file(path))
     weights = rarities(f"{topic} {failing_code}", [passage.text for passage in passages])
-    selection.add_used(failing_code, passages, weights, depth=1)
-    relevant = selection.add_relevant(passages, weights, most=5 * scale)
+    selection.add_used(names_used(failing_code), passages, weights, depth=1)
+    relevant = selection.add_relevant(passages, weights, most=6 * scale)
+    if not failing_code:
+        selection.add_mentions(passages, topic)
     for path in named:
         if not is_test_file(path) and _size(files, path) <= selection.room // 2:
             selection.add_file(path)
-    selection.add_used(failing_code or "\n".join(one.text for one in relevant[:2]), passages, weights, depth=2)
+    selection.add_used(names_used(failing_code), passages, weights, depth=3)
+    for passage in relevant[:2]:
+        beside = [other for other in passages if other.path == passage.path]
+        selection.add_used(names_used(passage.text), beside, weights, depth=1)
     for path in [path for path in selection.chosen if not is_test_file(path)][:2]:
         selection.add_imports(path)
 
@@ -160,11 +169,11 @@ def file_excerpt(files: ProjectFiles, path: str, lines: Sequence[int], topic: st
     for line in lines:
         selection.add_place(path, line)
     relevant = selection.add_relevant(passages, weights, most=room // 1000)
+    selection.add_mentions(passages, topic)
     selection.add_imports(path)
     last = len(selection.lines(path))
     selection.add(path, [1, 2, 3, *range(last - 5, last + 1)])
-    selection.add_used(
-        " ".join(name for name in names_in(topic) if not name.islower() or "_" in name), passages, weights, 1
-    )
-    selection.add_used("\n".join(passage.text for passage in relevant[:2]), passages, weights, depth=1)
+    selection.add_used(names_in(topic), passages, weights, depth=1)
+    for passage in relevant[:2]:
+        selection.add_used(names_used(passage.text), passages, weights, depth=1)
     return selection.excerpts().get(path, "")

@@ -2,9 +2,13 @@
 
 import math
 import re
+import tokenize
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from ..source.outline import Part, only_lines, part_at, parts_of
 from ..workspace.files import ProjectFiles
@@ -14,6 +18,7 @@ _LONGEST_WHOLE_FILE = 1_500
 _LONGEST_IMPORTS = 30
 _REACH = 12
 _MOST_NAMESAKES = 3
+_MOST_MENTIONS = 12
 _MARK_SIZE = 40
 
 
@@ -21,11 +26,23 @@ def names_in(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w*", text))
 
 
+def names_used(code: str) -> set[str]:
+    """Outside strings and comments. `code` may be any run of lines, so it is read as far as it can be."""
+    names = set()
+    lines = (f"{line.strip()}\n" for line in code.split("\n"))
+    with suppress(tokenize.TokenError, SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        for token in tokenize.generate_tokens(partial(next, lines, "")):
+            if token.type == tokenize.NAME:
+                names.add(token.string)
+    return names
+
+
 def words_in(text: str) -> set[str]:
     """Whole names, numbers, and the stems of the words in each name: `maximum fine` then meets `MAX_FINES`."""
     words = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])", text)
     stems = {word.lower().removesuffix("s")[:length] for word in words for length in (3, 6)}
-    return stems | set(re.findall(r"\w{2,}", text.lower()))
+    names = set(re.findall(r"\w{2,}", text.lower()))
+    return stems | names | {piece for name in names for piece in name.split("_") if len(piece) > 1}
 
 
 @dataclass(frozen=True)
@@ -105,6 +122,14 @@ class Selection:
             for number in twins:
                 self.add_place(path, number, reach=3)
 
+    def add_uses_of_import(self, path: str, line: int) -> None:
+        """An import that fails is repaired together with the code that uses it."""
+        imports = [part for part in self.parts(path) if part.kind == "import" and line in part.lines]
+        names = {part.name.partition(".")[0] for part in imports}
+        uses = [number for number, text in enumerate(self.lines(path), 1) if names & names_in(text)]
+        for number in uses[:_MOST_MENTIONS]:
+            self.add(path, range(number - 2, number + 3))
+
     def add_passage(self, passage: Passage, weights: dict[str, float]) -> bool:
         """Of a long one, the start and the lines around its weightiest."""
         part, lines = passage.part, self.lines(passage.path)
@@ -118,26 +143,42 @@ class Selection:
             numbers = [number for number in part.lines if abs(number - best) <= _REACH]
         return self.add(passage.path, [*part.headers, *part.lines[:2], *numbers])
 
-    def add_used(self, code: str, passages: Sequence[Passage], weights: dict[str, float], depth: int) -> None:
-        """The definitions that `code` names, then those that they name. A name that many share says nothing."""
+    def add_used(self, wanted: set[str], passages: Sequence[Passage], weights: dict[str, float], depth: int) -> None:
+        """The definitions of these names, then of those that they use. A name that many share says nothing."""
         by_name: dict[str, list[Passage]] = {}
         for passage in passages:
             by_name.setdefault(passage.part.short_name, []).append(passage)
         seen: set[str] = set()
         for _ in range(depth):
-            names = sorted(names_in(code) & by_name.keys() - seen)
+            names = sorted(wanted & by_name.keys() - seen)
             seen.update(names)
             used = [passage for name in names if len(by_name[name]) <= _MOST_NAMESAKES for passage in by_name[name]]
             used.sort(key=lambda passage: -_score(passage, weights))
             added = [passage for passage in used if self.add_passage(passage, weights)]
-            code = "\n".join(passage.text for passage in added if len(passage.part.lines) <= _LONGEST_WHOLE_PART)
+            whole = [passage for passage in added if len(passage.part.lines) <= _LONGEST_WHOLE_PART]
+            wanted = {name for passage in whole for name in names_used(passage.text)}
 
     def add_relevant(self, passages: Sequence[Passage], weights: dict[str, float], most: int) -> list[Passage]:
-        """Those that share the rarest words with the topic, down to half of the best one's score."""
+        """Those that share the rarest words with the topic, down to a third of the best one's score."""
         scored = [(_score(passage, weights), passage) for passage in passages if passage.part.kind != "class"]
         scored.sort(key=lambda pair: -pair[0])
-        best = [passage for score, passage in scored[:most] if score > scored[0][0] / 2]
+        best = [passage for score, passage in scored[:most] if score > scored[0][0] / 3]
         return [passage for passage in best if self.add_passage(passage, weights)]
+
+    def add_mentions(self, passages: Sequence[Passage], topic: str) -> None:
+        """The lines that have one of the topic's names, if few do: a setting's default may be far from its use."""
+        places: dict[str, set[tuple[str, int]]] = {}
+        wanted = {name.lower() for name in names_in(topic) if "_" in name or not name[1:].islower()}
+        for passage in passages:
+            for name in (name for name in wanted if len(name) > 3 and name in passage.text.lower()):
+                numbered = zip(passage.part.lines, passage.text.lower().split("\n"), strict=False)
+                places.setdefault(name, set()).update(
+                    (passage.path, number) for number, line in numbered if name in line
+                )
+        for path, number in sorted(
+            place for found in places.values() if len(found) <= _MOST_MENTIONS for place in found
+        ):
+            self.add(path, range(number - 1, number + 2))
 
 
 def rarities(topic: str, texts: Collection[str]) -> dict[str, float]:
@@ -152,6 +193,6 @@ def _weight(words: set[str], weights: dict[str, float]) -> float:
 
 
 def _score(passage: Passage, weights: dict[str, float]) -> float:
-    """A word counts for more in a name, and for less in a long text, which has many by chance."""
+    """A word counts for more in a name or a path, and for less in a long text, which has many by chance."""
     in_text = _weight(words_in(passage.text), weights) / math.log(20 + len(passage.part.lines), 20)
-    return in_text + _weight(words_in(passage.part.short_name), weights)
+    return in_text + _weight(words_in(f"{passage.path} {passage.part.name}"), weights)

@@ -14,7 +14,6 @@ from ..state.attempt import Attempt, Refusal, Repair
 from ..state.diagnosis import Diagnosis
 from ..state.history import History
 from ..state.options import Options
-from ..state.project import Environment
 from ..state.replies import FeedbackReply, FeedbackResult, Look
 from ..state.spec import Spec
 from ..state.text import shorten
@@ -70,7 +69,7 @@ def _ask_with_looks(
     """Answers are added at the prompt's end, so that a server can reuse what it has read."""
     prompt = replace(request.prompt, instructions="feedback-looking")
     if reader.old:
-        prompt = prompt.plus(_old_libraries(reader.old, reader.installed))
+        prompt = prompt.plus(f"You can look at the old libraries, on Python {reader.old.python}.")
     looks: list[Look] = []
     room = _ROOM_FOR_LOOKS
     for rounds_left in range(_ROUNDS_OF_LOOKS, -1, -1):
@@ -90,11 +89,6 @@ def _ask_with_looks(
             break
     last = replace(request, prompt=prompt.plus("No more looks: give the repair now."))
     return caller.ask_for(FeedbackResult, last), looks
-
-
-def _old_libraries(old: Environment, installed: Environment) -> str:
-    differing = sorted(set(old.pins) - set(installed.pins))[:15]
-    return f"The source 'old' is Python {old.python} with {', '.join(differing) or 'the same packages'}."
 
 
 def _earlier_looks(base: Attempt, cause: str, history: History) -> list[Look]:
