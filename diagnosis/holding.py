@@ -9,7 +9,7 @@ from ..dependencies.resolving import named_in
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import names_of
-from .series import bound_for, is_below_the_floor, release_of, series_below
+from .series import is_below_the_floor, release_of, series_below
 from .stepping import Stepping, likeliest_libraries
 from .trials import Trials
 
@@ -39,7 +39,7 @@ class Holding:
         return trial.passed or (trial.tests is not None and 0 < self.tests_passed <= trial.tests.passed)
 
     def refined(self, holds: Holds, furthest: Attempt) -> tuple[Attempt, list[str]]:
-        """The trial that got furthest, and its bounds. With none, holding libraries back is no help."""
+        """The trial that got furthest, and the libraries that it holds back. With none, a pin is no help."""
         holds, furthest = self._fewest(holds, furthest)
         if not self.suffices(furthest):
             stepping = Stepping(self.trials, dict(zip(holds, self._bounds(holds), strict=True)))
@@ -47,7 +47,7 @@ class Holding:
             holds, furthest = self._fewest(_releases(list(stepping.bounds), stepped), stepped)
         for name in list(holds):
             holds, furthest = self._loosest(name, holds, furthest)
-        return furthest, self._bounds(_releases(list(holds), furthest), with_floor=self._drags_others(holds, furthest))
+        return furthest, list(holds)
 
     def suspects(self) -> Holds:
         """The libraries that the failure points at, and no others."""
@@ -120,25 +120,14 @@ class Holding:
                 between = between[middle + 1 :]
         return holds, goal
 
-    def _drags_others(self, holds: Holds, trial: Attempt) -> bool:
-        """Plain uv would keep the other library new, and go back to a release so old that it sets no bounds."""
-        now, then = self.trials.base.environment.versions, trial.environment.versions
-        others = (names_of(self.trials.base.project.requirements) - holds.keys()) & now.keys() & then.keys()
-        return any(Version(then[name]) < Version(now[name]) for name in others)
-
     def _each(self, choices: list[Holds]) -> list[Attempt | None]:
         labels = [", ".join(self._bounds(holds)) for holds in choices]
         labelled = {label: self.environment(holds) for label, holds in zip(labels, choices, strict=True)}
         trials = dict(zip(labelled, self.trials.each(labelled), strict=True))
         return [trials[label] for label in labels]
 
-    def _bounds(self, holds: Holds, with_floor: bool = False) -> list[str]:
-        base, bounds = self.trials.base, []
-        for name, version in holds.items():
-            installed = Version(base.environment.versions.get(name, f"{version.major + 1}"))
-            requirements = base.project.requirements
-            bounds.append(bound_for(name, version, installed, requirements, self.trials.environments, with_floor))
-        return bounds
+    def _bounds(self, holds: Holds) -> list[str]:
+        return [self.trials.bound(name, version) for name, version in holds.items()]
 
 
 def _releases(names: list[str], trial: Attempt) -> Holds:

@@ -3,6 +3,8 @@
 import datetime
 import re
 
+from packaging.version import Version
+
 from ..dependencies.packages import BACKPORTS, is_standard, provider
 from ..judging.monitor import Monitor
 from ..judging.ranking import rank
@@ -12,7 +14,7 @@ from ..state.attempt import Attempt, LibraryWarning
 from ..state.diagnosis import Failure, Reference
 from ..state.history import History
 from ..state.project import Environment
-from ..state.requirements import name_of
+from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .holding import Holding
@@ -47,7 +49,7 @@ def search_older_releases(
         return None
     stepping = Stepping(trials)
     furthest = stepping.run(attempt)
-    return _completed(_with_bounds(list(stepping.bounds.values()), furthest, trials), furthest, trials)
+    return _completed(_with_bounds(list(stepping.bounds), furthest, trials), furthest, trials)
 
 
 def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monitor: Monitor) -> Reference | None:
@@ -69,8 +71,8 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
         if holding.suffices(furthest):
             break
     holding, holds, furthest = max(tries, key=lambda tried: rank(tried[2])._replace(reach=0))
-    furthest, bounds = holding.refined(holds, furthest)
-    found = _with_bounds(bounds, furthest, holding.trials)
+    furthest, held = holding.refined(holds, furthest)
+    found = _with_bounds(held, furthest, holding.trials)
     return found.model_copy(update={"for_a_pin": bases[0].number, "seconds": clock.spent, "passed": furthest.passed})
 
 
@@ -141,12 +143,20 @@ def _differences(then: Environment, now: Environment, suspects: list[str], day: 
     return named or [f"the packages of {day}"]
 
 
-def _with_bounds(bounds: list[str], furthest: Attempt, trials: Trials) -> Reference:
+def _with_bounds(held: list[str], furthest: Attempt, trials: Trials) -> Reference:
+    """A listed library that the others drag back gets a bound too.
+
+    Plain uv would keep that one new, and take a release of the others so old that it sets no bounds.
+    """
+    now, then = trials.base.environment.versions, furthest.environment.versions
+    listed = sorted(names_of(trials.base.project.requirements) & now.keys() & then.keys())
+    dragged = [name for name in listed if name not in held and Version(then[name]) < Version(now[name])]
+    bounded = [name for name in (*held, *dragged) if name in then]
     return Reference(
         attempt=trials.base.number,
         libraries=likeliest_libraries(trials.base, trials),
-        bounds=bounds,
-        releases=[f"{name} {furthest.environment.versions[name]}" for name in map(name_of, bounds)],
+        bounds=[trials.bound(name, Version(then[name])) for name in bounded],
+        releases=[f"{name} {then[name]}" for name in bounded],
     )
 
 

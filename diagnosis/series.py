@@ -39,12 +39,7 @@ def is_below_the_floor(library: str, version: Version, installed: Version, requi
 
 
 def bound_for(
-    library: str,
-    version: Version,
-    installed: Version,
-    requirements: Sequence[str],
-    environments: Environments,
-    with_floor: bool = False,
+    library: str, version: Version, installed: Version, requirements: Sequence[str], environments: Environments
 ) -> str:
     """The loosest one that selects this series, beside what the project already demands and it satisfies."""
     if (version.major, version.minor) == (installed.major, installed.minor):
@@ -54,9 +49,7 @@ def bound_for(
     else:
         upper = f"<{version.major}.{version.minor + 1}"
     declared = parse_requirement(next((text for text in requirements if name_of(text) == library), library))
-    operators = ("!=",) if with_floor else (">=", ">", "!=")
-    lower = sorted(str(bound) for bound in declared.specifier if bound.operator in operators and version in bound)
-    if with_floor:
-        lower.insert(0, f">={version.major}.{version.minor}")
+    lower = [bound for bound in declared.specifier if bound.operator in (">=", ">", "!=")]
+    kept = sorted(str(bound) for bound in lower if version in bound)
     marker = f"; {declared.marker}" if declared.marker else ""
-    return unpinned(str(declared)) + ",".join([*lower, upper]) + marker
+    return unpinned(str(declared)) + ",".join([*kept, upper]) + marker

@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from ..state.attempt import Attempt
 from ..state.requirements import name_of
-from .series import bound_for, is_below_the_floor, series_below
+from .series import is_below_the_floor, series_below
 from .suspects import suspect_libraries
 from .trials import Trials, fails_in_a_librarys_import
 
@@ -76,14 +76,12 @@ class Stepping:
             yield version
 
     def _probe(self, library: str, version: Version, failing: Attempt) -> Step | None:
-        trials, installed = self.trials, Version(failing.environment.versions[library])
-        bound = bound_for(library, version, installed, trials.files.project.requirements, trials.environments)
-        bounds = self.bounds | {library: bound}
+        bounds = self.bounds | {library: self.trials.bound(library, version)}
         outcome = self._try(bounds, f"{library} {version}")
         if outcome and (companion := self._too_new_for_it(outcome, library)):
             bounds |= companion
             outcome = self._try(bounds, f"{library} {version} with {', '.join(companion.values())}")
-        return (outcome, bounds) if outcome and trials.is_further(outcome, failing) else None
+        return (outcome, bounds) if outcome and self.trials.is_further(outcome, failing) else None
 
     def _too_new_for_it(self, outcome: Attempt, library: str) -> dict[str, str]:
         """An old release often sets no upper bound on what it is built against, and then fails as it is imported."""

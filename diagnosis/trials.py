@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from packaging.version import Version
+
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
 from ..judging.ranking import lost_checks, rank
@@ -20,6 +22,7 @@ from ..state.replies import FeedbackResult
 from ..state.requirements import merged
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
+from .series import bound_for
 
 _MOST_AT_ONCE = 4
 
@@ -79,6 +82,10 @@ class Trials:
         """Without a network of its own, one trial could take another's port."""
         is_apart = self.environments.isolation == "bubblewrap" and not self.monitor.executor.settings.allow_network
         return min(os.cpu_count() or 1, _MOST_AT_ONCE) if is_apart else 1
+
+    def bound(self, library: str, version: Version) -> str:
+        installed = Version(self.base.environment.versions.get(library, str(version.major + 1)))
+        return bound_for(library, version, installed, self.base.project.requirements, self.environments)
 
     def bounded(self, bounds: list[str]) -> Environment:
         """The project's requirements under these bounds, on its own Python."""

@@ -67,7 +67,7 @@ def _against_older_releases(attempt: Attempt, history: History) -> Iterator[str]
     releases = ", ".join(reference.releases)
     if always := sorted(attempt.tests.having("failed").intersection(reference.failing)):
         count = counted(len(always), "failing test")
-        yield f"With {releases}, {len(reference.passing)} tests pass, and {count} failed there too, such as {always[0]}."
+        yield f"With {releases}, {len(reference.passing)} tests pass. {count} failed there too, such as {always[0]}."
     running = {function_of(test) for test, outcome in attempt.tests.outcomes.items() if outcome != "skipped"}
     if attempt.passed and (idle := sorted(set(map(function_of, reference.passing)) - running)):
         yield f"{counted(len(idle), 'test')} that passed with {releases} did not run here, such as {idle[0]}."
