@@ -47,6 +47,9 @@ class ExistingDependencies(Dependencies):
             roots.append(".")
         sources = [f"{root}/src".removeprefix("./") for root in roots]
         roots += [source for source in sources if any(path.startswith(f"{source}/") for path in self.files)]
+        has_lib = any(re.fullmatch(r"lib/\w+/__init__\.py", path) for path in self.files.python)
+        if has_lib and "setup.py" in self.files and "lib/__init__.py" not in self.files:
+            roots.append("lib")  # what src/ is in older projects
         if runs_tests(self.spec.command):
             roots.append(".")
         return list(dict.fromkeys(roots))
@@ -83,12 +86,14 @@ class ExistingDependencies(Dependencies):
         tools = merged(list(dict.fromkeys(filter(is_well_known, guessed))), listed, [])
         return [text for text in tools if name_of(text) not in self.files.project.dropped]
 
-    def dispensable(self) -> list[str]:
-        """What only its developers install, and nothing is seen to use."""
+    def dispensable(self, also_in_main_list: bool) -> list[str]:
+        """What only its developers install, and nothing is seen to use. A linter may be in a program's own list."""
         own = read_declared({name: self.files[name] for name in _PACKAGING if name in self.files})
         # Beside a package's own complete list, a requirements file is its author's environment.
         is_complete = own.sources and not own.notes and not self.files.project.entry_point
         needed = names_of((own if is_complete else self._for_the_program).requirements)
+        if also_in_main_list:
+            needed = {name for name in needed if not is_for_another_job(name)}
         spare = [text for text in self.settled().requirements if name_of(text) not in needed]
         return [text for text in spare if not self._usage.needs(text)]
 
@@ -151,8 +156,15 @@ class ExistingDependencies(Dependencies):
         if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."
+        if self.spec.options.command is None and not self.files.project.entry_point:
+            yield from self._not_as_in_tox()
         if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():
             yield "SAGE put the project's folder on the path; outside SAGE, run the tests with `python -m pytest`."
+
+    def _not_as_in_tox(self) -> Iterator[str]:
+        commands = map(" ".join, tox_for_tests(self.files).commands)
+        if any(re.search(r" -W ?error", command) for command in commands):
+            yield "tox turns warnings into errors, and SAGE did not; to do so, give --command with -W error."
 
     def _pytest_settings(self) -> list[str]:
         return [self.files.text(name) for name in PYTEST_SETTINGS if name in self.files]

@@ -22,7 +22,9 @@ def uninstallable(dependencies: ExistingDependencies, environments: Environments
     requirements, constraints = dependencies.settled().requirements, dependencies.declared.constraints
     found: list[str] = []
     while error := environments.resolve([text for text in requirements if text not in found], constraints).error:
-        suspects = [text for text in named_in(error, dependencies.dispensable()) if text not in found]
+        # The user's pip could build what has no wheel, so that is no fault of the project's list.
+        dispensable = dependencies.dispensable(also_in_main_list="no usable wheels" in error)
+        suspects = [text for text in named_in(error, dispensable) if text not in found]
         failing = [text for text in suspects if environments.resolve([text], constraints).error]
         if not failing:
             break

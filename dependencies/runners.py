@@ -9,15 +9,17 @@ from itertools import dropwhile
 from ..source.imports import imports_in
 from ..source.syntax import nodes
 from ..source.testcases import cases_in
-from ..state.paths import is_test_module, runs_tests
+from ..state.paths import is_test_file, is_test_module, runs_tests
 from ..state.spec import PYTEST
 from ..workspace.files import ProjectFiles
 from .tox import ToxEnvironment, tox_environments
 
 _PYTEST = ("pytest", "py.test")
 _NOSE = ("nose", "nosetests", "pynose")
-# They change how a run is reported, spread or cut short, and not which tests it has.
-_DROPPED_FLAGS = re.compile(r"-[vqxs]+|--(verbose|quiet|exitfirst|cov-\w[\w-]*|no-cov[\w-]*)|-[Wnr].+")
+# They add a linter, or change how a run is reported, spread or cut short.
+_DROPPED_FLAGS = re.compile(
+    r"-[vqx]+|-[Wnr].+|--(verbose|quiet|exitfirst|cov-[\w-]+|no-cov[\w-]*|black|flake8|flakes|isort|mypy|pep8|pylint|ruff)"
+)
 _DROPPED_WITH_VALUE = re.compile(
     r"-[Wnr]|--(cov|cov-(report|config|fail-under|context)|junit-?xml|html|tb|basetemp|maxfail|durations|color"
     r"|numprocesses|dist|pythonwarnings)"
@@ -35,10 +37,18 @@ def maintainers_command(files: ProjectFiles) -> str:
         for name, value in environment.variables.items()
         if name.isidentifier() and "{" not in value and not name.startswith(("PYTHON", "COV", "PIP_", "PATH", "SAGE"))
     ]
+    path = environment.variables.get("PYTHONPATH", "")
+    if path and "{" not in path:
+        variables.append(f"PYTHONPATH={shlex.quote(path)}:$PYTHONPATH")
     lines = [" ".join([*variables, shlex.join(command)]) for command in commands]
     if (folder := posixpath.normpath(environment.folder)) != "." and _holds(files, folder):
         lines.insert(0, shlex.join(["cd", folder]))
     return " && ".join(dict.fromkeys(lines))
+
+
+def files_with_tests(files: ProjectFiles) -> list[str]:
+    among_tests = filter(is_test_file, files.python)
+    return [path for path in among_tests if is_test_module(path) or cases_in(files.text(path))]
 
 
 def tox_for_tests(files: ProjectFiles) -> ToxEnvironment:
@@ -116,8 +126,10 @@ def _for_nose(arguments: list[str], files: ProjectFiles) -> list[str]:
 def _for_test_suite(files: ProjectFiles) -> list[str]:
     name = _test_suite(files)
     modules = [path for path in files.python if is_test_module(path)]
-    if not name or any(_needs_pytest(files.text(path)) for path in modules):
-        return PYTEST.split()
+    # pytest does not look in a file such as tests.py unless it is told to.
+    with_pytest = [*PYTEST.split(), *([] if modules else files_with_tests(files))]
+    if not name or any(_needs_pytest(files.text(path)) for path in files_with_tests(files)):
+        return with_pytest
     for root in (".", "src"):
         place = posixpath.normpath(f"{root}/{name.replace('.', '/')}")
         if _holds(files, place):
@@ -126,7 +138,7 @@ def _for_test_suite(files: ProjectFiles) -> list[str]:
         owner = posixpath.dirname(place)
         if any(path in files for path in (f"{place}.py", f"{owner}.py", f"{owner}/__init__.py")):
             return ["python", "-m", "unittest", name]
-    return PYTEST.split()  # another runner's collector, such as nose's
+    return with_pytest  # another runner's collector, such as nose's
 
 
 def _needs_pytest(text: str) -> bool:

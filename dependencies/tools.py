@@ -80,7 +80,7 @@ class Usage:
     @cached_property
     def _started(self) -> set[str]:
         """A test may name a tool in a string, to start it or to import it if it is there."""
-        words = self.command.split()
+        words = self.command.replace("py.test", "pytest").split()
         for path in filter(is_test_file, self.paths):
             words += _first_words(self.files.text(path))
         return set(map(canonicalize_name, words))

@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ..dependencies.runners import maintainers_command
+from ..dependencies.runners import files_with_tests, maintainers_command
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
 from ..state.options import KindName, Options
@@ -86,7 +86,7 @@ def _is_a_library(files: ProjectFiles) -> bool:
     A distribution's tests come before its `__main__.py`, which may well do nothing without input.
     """
     programs = [path for path in files.python if path in _USUAL]
-    if not (is_a_distribution(files) and any(map(is_test_module, files.python))):
+    if not (is_a_distribution(files) and files_with_tests(files)):
         programs += [path for path in files.python if path.endswith("/__main__.py")]
     return files.is_packaged and not files.project.entry_point and not programs
 

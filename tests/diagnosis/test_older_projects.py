@@ -25,11 +25,11 @@ def test_what_only_python_2_imports_is_neither_installed_nor_reported(sage):
 
 
 def test_what_the_tests_alone_need_is_installed_and_never_declared_for_users(sage):
-    files = LIBRARY | {"tests/conftest.py": "import yaml", "tox.ini": "[testenv]\ndeps =\n    pytest-mock\n    gone\n"}
+    files = LIBRARY | {"tests/conftest.py": "import yaml", "tox.ini": "[testenv]\ndeps = pytest-mock\n"}
     files["tests/test_mock.py"] = "def test_it(mocker): pass"
     ran = sage("fix", write("p", files), "--no-model", "--json")
     assert ran.json["stop_reason"] == "already_works"
-    assert "The tests also use pytest-mock, PyYAML" in ran.json["warnings"][0]
+    assert "The tests also use PyYAML" in ran.json["warnings"][0]
 
 
 def test_a_list_for_the_tests_does_not_hide_what_the_code_imports(sage):

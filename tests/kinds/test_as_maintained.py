@@ -46,6 +46,11 @@ def test_the_tests_inside_a_package_come_before_its_main(sage):
     assert outcomes(ran) == {"fines/_test/test_fine.py::Fines::test_capped": "failed"}
 
 
+def test_tests_in_a_file_that_pytest_would_not_look_in_are_run(sage):
+    write("p", PACKAGE | {"tests.py": CASE, "setup.py": SETUP.format("")})
+    assert outcomes(sage("check", "p", "--json")) == {"tests.py::Fines::test_capped": "failed"}
+
+
 @pytest.mark.parametrize("packaging", [{"setup.py": SETUP.format("")}, {"pyproject.toml": STATIC}])
 def test_it_has_its_own_metadata_and_commands(sage, packaging):
     write("p", PACKAGE | packaging | {"tests/test_installed.py": AS_INSTALLED})

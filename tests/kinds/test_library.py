@@ -43,7 +43,7 @@ def test_a_right_library_is_tested_untouched_and_its_delivery_passes(sage, endpo
     assert "feedback" not in roles(endpoint)
     checked = sage("check", "out", "--json")
     assert checked.code == 0, checked.said
-    assert smoke(checked)["its modules import"] == "passed"
+    assert smoke(checked)["imports"] == "passed"
 
 
 @pytest.mark.parametrize(
