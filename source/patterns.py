@@ -44,6 +44,13 @@ def unnamed_keywords(pattern: cst.Call, call: cst.Call) -> list[cst.Arg]:
     return [arg for arg in call.args if arg.star == "**" or (arg.keyword and arg.keyword.value not in named)]
 
 
+def _is_any_slice(pattern: cst.Subscript, node: cst.Subscript) -> bool:
+    """A lone hole between brackets also stands for `1:2` or `1, 2`, which can only stay where they are."""
+    first = pattern.slice[0].slice
+    is_lone_hole = len(pattern.slice) == 1 and isinstance(first, cst.Index) and hole_name(first.value) is not None
+    return is_lone_hole and (len(node.slice) > 1 or isinstance(node.slice[0].slice, cst.Slice))
+
+
 class Match:
     """What the parts of a pattern stand for at one place. A call may have more keywords than the pattern names."""
 
@@ -74,6 +81,8 @@ class Match:
             return pattern.evaluated_value == node.evaluated_value
         if isinstance(pattern, cst.Attribute) and isinstance(node, cst.Attribute):
             return pattern.attr.value == node.attr.value and self.fits(pattern.value, node.value)
+        if isinstance(pattern, cst.Subscript) and isinstance(node, cst.Subscript) and _is_any_slice(pattern, node):
+            return self.fits(pattern.value, node.value)
         if isinstance(pattern, cst.Call) and isinstance(node, cst.Call):
             return self._fits_call(pattern, node)
         fields = [field.name for field in dataclasses.fields(pattern) if not _LAYOUT.fullmatch(field.name)]

@@ -3,12 +3,20 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from fissix.pgen2.parse import ParseError  # type: ignore[import-untyped]
-from fissix.pgen2.tokenize import TokenError  # type: ignore[import-untyped]
-from fissix.refactor import RefactoringTool, get_all_fix_names  # type: ignore[import-untyped]
+import fissix  # type: ignore[import-untyped]
 
 from .syntax import parse
+
+# Loading these saves the grammar, by default in a home folder that may be read-only.
+with TemporaryDirectory() as _folder:
+    fissix.CACHE_DIR = Path(_folder)
+    import fissix.patcomp  # type: ignore[import-untyped]
+    from fissix.pgen2.parse import ParseError  # type: ignore[import-untyped]
+    from fissix.pgen2.tokenize import TokenError  # type: ignore[import-untyped]
+    from fissix.refactor import RefactoringTool, get_all_fix_names  # type: ignore[import-untyped]
 
 # These are matters of style, or would add an eval, edit tests, or look for modules on SAGE's own disk.
 _UNWANTED = {"asserts", "future", "idioms", "import", "input", "set_literal", "ws_comma"}

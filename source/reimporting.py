@@ -63,6 +63,7 @@ class Imports:
             or binding.name not in _names_in(self._tree.source)
             or len(self._tree.definitions(binding.name, binding.scope)) > 1
             or (last in self._taken and not has_it_already)
+            or binding.name in _class_attributes(self._tree.source)
         )
         name = self.local_names[binding.alias] = binding.name if keeps_its_name else last
         line = f"from {parent} import {last}" if parent else f"import {last}"
@@ -172,6 +173,12 @@ class Imports:
 
 def _names_in(source: Source) -> set[str]:
     return {node.id for node in source.nodes if isinstance(node, ast.Name)}
+
+
+def _class_attributes(source: Source) -> set[str]:
+    """In a class's `url = url`, LibCST takes both names for the class's own."""
+    members = (member for node in source.nodes if isinstance(node, ast.ClassDef) for member in node.body)
+    return {name for member in members if isinstance(member, ast.Assign) for name in source.defined_names(member)}
 
 
 def _from_imports(module: cst.Module) -> Sequence[cst.ImportFrom]:

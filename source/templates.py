@@ -43,6 +43,11 @@ class Template:
             case cst.Attribute(value=old), cst.Attribute(value=owner, attr=member), cst.Attribute(value=given):
                 if old.deep_equals(owner):
                     return now.with_changes(value=self._edit(old, owner, given), attr=member)
+            case cst.Subscript(value=old, slice=[was]), cst.Subscript(value=owner, slice=[index]), cst.Subscript(
+                value=given
+            ):
+                if was.deep_equals(index):
+                    return now.with_changes(value=self._edit(old, owner, given))
         new = self._filled(after, like=node)
         if isinstance(new, cst.BaseExpression) and isinstance(now, cst.BaseExpression) and now.lpar:
             return new.with_changes(lpar=now.lpar, rpar=now.rpar)

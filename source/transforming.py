@@ -87,6 +87,9 @@ class _Rewriter(cst.CSTTransformer):
         return cast(cst.CSTNodeT, self._current[original_node])
 
     def _rewritten(self, node: cst.CSTNode, match: Match, parent: cst.CSTNode | None) -> cst.CSTNode:
+        is_assigned_to = isinstance(parent, cst.AssignTarget | cst.Del) or node is getattr(parent, "target", None)
+        if is_assigned_to and not isinstance(self._after, cst.Attribute | cst.Subscript):
+            return self._current[node]
         beside = self._import_behind(match)
         if beside and isinstance(node, cst.Name) and beside.alias in self._imports.local_names:
             return node.with_changes(value=self._imports.local_names[beside.alias])

@@ -7,6 +7,7 @@ import posixpath
 import re
 import subprocess
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
@@ -109,19 +110,23 @@ def _names(case: Case, place: Frame) -> Iterator[Proposal]:
         if not set(fixers) & set(IMPORT_FIXERS):  # a module's uses go with its import
             is_local = not is_a_type and (serves_both or defines_member(old, word))
             new = _limited(old, new, at_fault if is_local else lines)
-        if new != old:
-            yield case.editing(f"fissix converts Python 2's {word}", {place.path: new})
+        is_still_there = new.count(f".{word}") >= old.count(f".{word}")
+        if new == old or (case.crash.exception == "AttributeError" and not is_a_type and is_still_there):
+            continue
+        # `long` may as well be a variable that was never set.
+        is_builtin = re.search(rf"\b({word}|isinstance|type)\(", case.diagnosis.failure.source_line)
+        guess = case.crash.exception == "NameError" and word == "long" and not is_builtin
+        yield case.editing(f"fissix converts Python 2's {word}", {place.path: new}, guess)
 
 
 def _blamed_words(case: Case) -> list[str]:
     """The name that the error is about, and then the types that it names and that were lists in Python 2."""
     message = case.crash.message
-    words = re.findall(r"\w+", message)
-    if case.crash.exception == "TypeError" and {"sort", "sorted"} & set(words):
+    if case.crash.exception == "TypeError" and re.search(r"\bsort(ed)?\b", message):
         return ["sort", "sorted"]
-    quoted = re.findall(r"""['`](\w[\w.]*)['`]""", message)
+    quoted = re.findall(r"""['"`](\w[\w.]*)['"`]""", message)
     named = re.findall(r"has no attribute '(\w+)'", message) or quoted[:1]
-    types = [word for word in (words if case.crash.exception == "TypeError" else quoted) if word in _ONCE_LISTS]
+    types = [word for word in quoted if word in _ONCE_LISTS]
     return list(dict.fromkeys([*(word.rpartition(".")[2] for word in named), *types]))
 
 
@@ -147,20 +152,18 @@ def _divisions(case: Case) -> Iterator[Proposal]:
 
 
 def ruff_fix(case: Case) -> Iterator[Proposal]:
-    """A finding counts when it is on the failing statement and about a word that the error blames."""
-    if case.place is None or case.crash.exception not in _ABOUT_A_NAME:
+    """A finding counts when it is on the failing statement and about the word that the error blames."""
+    if case.place is None or case.crash.exception not in _ABOUT_A_NAME or not (words := _blamed_words(case)):
         return
     old, at_fault = case.source.text, case.source.own_lines(case.place.line)
-    words, lines = _blamed_words(case), split_lines(old)
-    fixable = [found for found in json.loads(_ruff(old, "UP,NPY", "--output-format=json") or "[]") if found["fix"]]
     blamed: dict[str, set[int]] = {}
     unsafe = set()
-    for finding in fixable if words else ():
-        span = range(finding["location"]["row"], finding["end_location"]["row"] + 1)
-        text = "".join(lines[span.start - 1 : span.stop - 1])
-        flagged = text[finding["location"]["column"] - 1 :][: len(text) - len(lines[span.stop - 2]) + _width(finding)]
-        if mentions(flagged, words[0]):
-            blamed.setdefault(finding["code"], set()).update(span)
+    for finding in json.loads(_ruff(old, "UP,NPY", "--output-format=json") or "[]"):
+        start, end = finding["location"], finding["end_location"]
+        flagged = split_lines(old)[start["row"] - 1 : end["row"]] or [""]
+        flagged[-1] = flagged[-1][: end["column"] - 1]
+        if finding["fix"] and mentions("".join(flagged)[start["column"] - 1 :], words[0]):
+            blamed.setdefault(finding["code"], set()).update(range(start["row"], end["row"] + 1))
             if finding["fix"]["applicability"] != "safe":
                 unsafe.add(finding["code"])
     for code, numbers in blamed.items():
@@ -169,10 +172,7 @@ def ruff_fix(case: Case) -> Iterator[Proposal]:
             yield case.editing(f"ruff's fix {code} replaces {words[0]}", {case.place.path: new}, guess=code in unsafe)
 
 
-def _width(finding: dict[str, dict[str, int]]) -> int:
-    return finding["end_location"]["column"] - finding["location"]["column"]
-
-
+@lru_cache(maxsize=64)
 def _ruff(text: str, rules: str, *options: str) -> str:
     """For the oldest Python that SAGE runs, so that a fix gives up none of them."""
     command = [find_ruff_bin(), "check", "--isolated", "--no-cache", "--ignore-noqa", "--target-version=py38"]

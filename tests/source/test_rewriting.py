@@ -1,5 +1,8 @@
 """Renames and moves through the syntax tree, on made-up libraries, and the lessons drawn from them."""
 
+import subprocess
+import sys
+
 import pytest
 
 from sagecode.repair.rules.advice import suggestions
@@ -56,6 +59,15 @@ def apply(before, after, files, line=2):
             'sex = "M"\nx.every("ME", "M")\n',
         ),
         ("_0.append(_1)", "_0.extend(_1)", "a.append(1)\nb.append(2)\n", "a.append(1)\nb.extend(2)\n"),
+        ("_0.ix[_1]", "_0.loc[_1]", "d = 1\nd.ix[1:2, d.ix[0]]\n", "d = 1\nd.loc[1:2, d.loc[0]]\n"),
+        ("_0.value", "_0", "\x0c\na.value = b.value\n", "\x0c\na.value = b\n"),
+        ("lib.f", "lib.g", "from lib import f\nclass A:\n    f = f\n", "from lib import g as f\nclass A:\n    f = f\n"),
+        (
+            "lib.f",
+            "lib.g",
+            "import lib\n\x0c\nif x :\n\ty = 1 + \\\n  2 \n\x0c\n  # odd\nlib.f",
+            "import lib\n\x0c\nif x :\n\ty = 1 + \\\n  2 \n\x0c\n  # odd\nlib.g",
+        ),
         (
             "_0.decode(*_rest)",
             "_0",
@@ -188,3 +200,8 @@ def test_a_message_names_its_replacement(message, named):
 def test_a_lesson_keeps_the_librarys_names_and_blanks_the_projects(old, new, lesson):
     before, after = (Source(f"import lib as L\n{line}\n") for line in (old, new))
     assert str(generalise(before, after, 2, set())) == lesson
+
+
+def test_the_rewriting_libraries_are_loaded_only_for_a_rewrite():
+    code = "import sys, sagecode.repair.proposals; print({'libcst', 'fissix'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
