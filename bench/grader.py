@@ -89,7 +89,9 @@ def _run(program: Program, checks: Checks, settings: Settings, cache: Path) -> t
     declared = _declared(program)
     if faults := [*declared.unreadable, *declared.unsupported]:
         raise _CannotRun(f"its requirements cannot be installed: {faults[0]}")
-    environments = Environments.open(cache, settings, Observer())
+    if declared.sourcing.sources:
+        raise _CannotRun("its requirements do not all come from the package index")
+    environments = Environments.open(cache, settings.model_copy(update={"sourcing": declared.sourcing}), Observer())
     environment = environments.prepare(declared.requirements, declared.constraints)
     if environment.error:
         raise _CannotRun(f"its requirements cannot be installed: {environment.error}")

@@ -33,7 +33,8 @@ def setup_for(
 ) -> Setup:
     """With no name it is named after all that defines it, so the same command finds it again."""
     # An endpoint may move between two sittings, as a local server's port does.
-    relevant = settings.model_dump(exclude={"endpoint", "strong_endpoint", "request_timeout", "isolation", "chromium"})
+    unrelated = {"endpoint", "strong_endpoint", "request_timeout", "isolation", "chromium", "allow_sources", "sourcing"}
+    relevant = settings.model_dump(exclude=unrelated)
     strong = settings.strong_endpoint and settings.strong_endpoint.model
     setup = Setup(
         name=name or "",

@@ -72,6 +72,7 @@ def request_from(
             max_file_mb=sandbox.max_file_size,
             allow_network=sandbox.allow_network,
             allow_build=sandbox.allow_build,
+            allow_sources=sandbox.allow_sources,
             pass_env=sandbox.env or [],
             output_dir=str(output) if output else None,
             apply=apply,

@@ -15,7 +15,7 @@ from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
 from .locks.reading import Lock, read_lock
-from .manifests import Declared, add_for_tests, edit_declared, read_declared
+from .manifests import Declared, add_for_tests, edit_declared, listed_in, read_declared
 from .packages import is_well_known
 from .runners import tox_for_tests
 from .tools import Usage, is_for_another_job
@@ -113,7 +113,7 @@ class ExistingDependencies(Dependencies):
         if not lines or not runs_tests(self.spec.command):
             return []
         listing = {_TOX_LIST: "\n".join(lines).encode()}
-        return read_declared(ChainMap(listing, self.files)).requirements  # type: ignore[arg-type]
+        return listed_in(ChainMap(listing, self.files), _TOX_LIST)  # type: ignore[arg-type]
 
     @cached_property
     def _unused_tools(self) -> set[str]:

@@ -12,11 +12,24 @@ from ..workspace.files import ProjectFiles
 from .base import Dependencies, imported_distributions
 from .existing import ExistingDependencies
 from .generated import GeneratedDependencies
+from .manifests import read_declared
 from .packages import is_standard, is_well_known, known_provider
 
 
 def dependencies_of(files: ProjectFiles, spec: Spec) -> Dependencies:
     return GeneratedDependencies(files, spec) if spec.generated else ExistingDependencies(files, spec)
+
+
+def sourcing_changes(files: ProjectFiles) -> list[str]:
+    """A run installs by the user's own sources and overrides, so it could not verify a project that has others."""
+    original = files.updated(files={}, deleted=[])
+    script = files.project.entry_point or None
+    before, after = (read_declared(each, script, with_tests=True) for each in (original, files))
+    if len(after.unsupported) > len(before.unsupported):
+        return after.unsupported
+    if differing := sorted(before.sourcing.statements ^ after.sourcing.statements):
+        return [f"A repair may not change where packages come from, nor an override, and this changes {differing[0]}."]
+    return []
 
 
 def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:

@@ -100,7 +100,8 @@ def _workable_requirements(
     if not attempt.environment.error:
         return [[name] for name in _wanted_extras(attempt, environments)]
     declared = dependencies_of(files, spec).declared
-    if spec.generated or declared.unreadable:  # a generated project's pins are the goal's own
+    # A generated project's pins are the goal's own.
+    if spec.generated or declared.unreadable or attempt.environment.refused:
         return []
     return loosened_pins(attempt.project.requirements, declared.constraints, attempt.environment.error, environments)
 

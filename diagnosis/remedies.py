@@ -2,14 +2,13 @@
 
 import re
 
-from ..dependencies.needs import dependencies_of
 from ..dependencies.packages import is_standard, real_name
 from ..dependencies.resolving import named_in
 from ..source.loops import is_in_endless_loop
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Failure
 from ..state.options import Settings
-from ..state.requirements import name_of, names_of
+from ..state.requirements import name_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
@@ -32,9 +31,10 @@ def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec,
         return "The sandbox has no network; --allow-network lifts that."
     if spec.generated:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
+    if attempt.environment.refused:
+        return "SAGE does not repair this, since it would then install something that the project did not ask for."
     if failure.kind == "install":
-        flag = _build_flag(attempt, settings)
-        return f"{flag} {_developers_list(attempt, files, spec)}".strip() if flag else ""
+        return _build_flag(attempt, settings)
     if failure.kind == "timeout" and any(is_in_endless_loop(files.text(f.path), f.line) for f in failure.frames):
         return ""  # a bug, which no longer time limit would cure
     if failure.kind in ("timeout", "limit"):
@@ -81,21 +81,6 @@ def _build_flag(attempt: Attempt, settings: Settings) -> str:
     needs_building = re.search("no usable wheels|building from source is disabled", error) and not settings.allow_build
     is_mistake = any(real_name(name) or is_standard(name) for name in names)
     return "Only wheels are installed; --allow-build builds from source." if needs_building and not is_mistake else ""
-
-
-def _developers_list(attempt: Attempt, files: ProjectFiles, spec: Spec) -> str:
-    """A library's requirements.txt is often its author's frozen environment, and no user ever installed it."""
-    dependencies = dependencies_of(files, spec)
-    source = next(iter(dependencies.declared.sources), "")
-    blamed = names_of(named_in(attempt.environment.error, attempt.project.requirements))
-    if not (files.is_packaged and source.endswith(".txt") and blamed):
-        return ""
-    if blamed & names_of(dependencies.imported()):
-        return ""
-    return (
-        f"Nothing here imports {min(blamed)}: if {source} lists only a developer's tools, move it out of the folder, "
-        "and SAGE reads the package's own list."
-    )
 
 
 def limit_flag(attempt: Attempt) -> str:

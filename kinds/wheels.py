@@ -89,7 +89,7 @@ def obstacle_to_building(files: ProjectFiles) -> str:
     if compiled := next((path for path in files if path.endswith(_COMPILED)), None):
         return f"it has code to compile, such as {compiled}"
     declared = read_declared(files)
-    if declared.unsupported or set(declared.local_paths) - {"."}:
+    if declared.unsupported or declared.sourcing.sources or set(declared.local_paths) - {"."}:
         return "some of its dependencies do not come from the package index"
     return ""
 

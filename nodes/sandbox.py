@@ -1,7 +1,7 @@
 """Provision the uv environment, or reuse it."""
 
 from ..dependencies.locks.installing import environment_for
-from ..dependencies.needs import dependencies_of
+from ..dependencies.needs import dependencies_of, sourcing_changes
 from ..state.project import Environment
 from ..state.run import RunState, Update
 from .services import Services
@@ -14,9 +14,9 @@ def sandbox(state: RunState, services: Services) -> Update:
     environments = services.executor.environments
     warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
     dependencies = dependencies_of(services.files(state.project), state.spec)
-    declared = dependencies.declared
-    if declared.unreadable:
-        environment = Environment(python=environments.interpreter.version, error="\n".join(declared.unreadable))
+    faults = dependencies.declared.unreadable or ([] if state.generated else sourcing_changes(dependencies.files))
+    if faults:
+        environment = Environment(python=environments.interpreter.version, error="\n".join(faults))
     else:
         environment = environment_for(dependencies, environments)
     return {"environment": environment, "warnings": warnings}

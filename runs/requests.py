@@ -1,23 +1,22 @@
 """Checking a request and taking in its files, before anything is paid for."""
 
 import os
-import platform
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from ..authoring.briefs import PREVIEWED_INPUTS
-from ..config import key_for
+from ..config import Config, key_for
 from ..dependencies.locks.installing import check_sources
+from ..dependencies.manifests import read_declared
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
 from ..kinds.entry import how_to_run, with_command
 from ..llm.models import check_endpoint
 from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
+from ..sandbox.uv import Uv
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
@@ -32,6 +31,8 @@ from ..workspace.folders import Selection, select_inputs
 from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
+from .choosing_python import python_for
+from .sourcing import permitted
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     state = _with_entry(state, ProjectFiles(state.project, blobs))
     if obstacle := KINDS[state.kind].obstacle(settings, choose_isolation(settings.isolation)):
         raise UnavailableError(obstacle)
-    python = settings.python or _required_python(ProjectFiles(state.project, blobs), state)
-    return state, settings.model_copy(update={"source_dir": str(folder.resolve()), "python": python})
+    return _with_declarations(state, settings, ProjectFiles(state.project, blobs), folder.resolve())
 
 
 def check_lock(state: RunState, blobs: Blobs, environments: Environments) -> None:
@@ -196,10 +196,16 @@ def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     return state
 
 
-def _required_python(files: ProjectFiles, state: RunState) -> str | None:
-    """The project's own range, when SAGE's Python is outside it."""
-    wanted = dependencies_of(files, state.spec).declared.python
-    try:
-        return wanted if wanted and platform.python_version() not in SpecifierSet(wanted) else None
-    except InvalidSpecifier:
-        return None
+def _with_declarations(
+    state: RunState, settings: Settings, files: ProjectFiles, folder: Path
+) -> tuple[RunState, Settings]:
+    """With the project's own Python and package sources, which then hold for the whole run."""
+    declared = dependencies_of(files, state.spec).declared
+    python = settings.python
+    if python is None:
+        python, warnings = python_for(folder, declared.python, Uv(Config.load().cache / "uv"))
+        state = state.model_copy(update={"warnings": state.warned(*warnings)})
+    # Tests may join the run later, and their packages must not come from the wrong place either.
+    sourcing = read_declared(files, state.project.entry_point or None, with_tests=True).sourcing
+    sourcing = permitted(sourcing, declared.requirements, folder, settings.allow_sources, python or "")
+    return state, settings.model_copy(update={"source_dir": str(folder), "python": python, "sourcing": sourcing})

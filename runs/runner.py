@@ -77,8 +77,8 @@ class Runner:
             if (result := run.result()).status in ("verified", "failed"):
                 return result
             stored = run.settings()
-            own = {"source_dir": stored.source_dir, "python": settings.python or stored.python}
-            run.save(settings.model_copy(update=own))
+            own = {"source_dir": stored.source_dir, "sourcing": stored.sourcing}
+            run.save(settings.model_copy(update=own | {"python": settings.python or stored.python}))
             return self._drive(run)
 
     def resume(self, run: StoredRun, steering: Steering) -> Result:

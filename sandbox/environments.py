@@ -1,7 +1,6 @@
 """Environments, cached by the set of packages that they resolve to."""
 
 import re
-import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -15,28 +14,27 @@ from ..state.errors import UnavailableError
 from ..state.observer import Observer
 from ..state.options import Isolation, Settings
 from ..state.project import Environment, digest_of
-from ..state.requirements import is_requirement, name_of, parse_requirement
+from ..state.requirements import is_requirement, name_of
+from ..state.sources import Source
 from ..state.text import counted
 from ..threads import in_background
+from .installer import Installer, Refused
+from .installer import NotInstallable as NotInstallable
 from .interpreter import Interpreter, find_interpreter, minor_of
 from .isolation import choose_isolation
-from .scratch import remove_tree, scratch_folder
-from .uv import Uv, complaint, is_machine_trouble
+from .project_sources import ProjectSources
+from .scratch import remove_tree
+from .uv import Uv, complaint
 from .warming import COMPILED, INSTALLED, borrow_bytecode, site_packages, warm
 
 PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
 
-_WHEELS_ONLY = ("--only-binary", ":all:")
 # Unlike PYTHONPATH, a .pth file is not lost when a command sets that variable for itself.
 _HOOK_FILE = "sage-hooks.pth"
 _HOOK = (
     'import os, sys; "SAGE_HOOKS" in os.environ and "sage_startup" not in sys.modules'
     ' and (sys.path.append(os.environ["SAGE_HOOKS"]), __import__("sage_startup"))\n'
 )
-
-
-class NotInstallable(Exception):
-    """The message is uv's."""
 
 
 @dataclass
@@ -47,6 +45,8 @@ class Environments:
     isolation: Isolation
     allow_build: bool
     observer: Observer
+    sources: ProjectSources = field(default_factory=ProjectSources)
+    _built: dict[tuple[Source, str], Path] = field(default_factory=dict)
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
     _others: dict[str, "Environments"] = field(default_factory=dict)
 
@@ -54,7 +54,14 @@ class Environments:
     def open(cls, cache: Path, settings: Settings, observer: Observer) -> "Environments":
         uv, isolation = Uv(cache / "uv"), choose_isolation(settings.isolation)
         interpreter = find_interpreter(settings.python, uv)
-        return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer)
+        sources = ProjectSources(settings.sourcing, Path(settings.source_dir or ""))
+        return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer, sources)
+
+    @property
+    def _installer(self) -> Installer:
+        return Installer(
+            self.uv, self.interpreter, self.isolation, self.allow_build, self.observer, self.sources, self._built
+        )
 
     def on(self, python: str) -> "Environments":
         """The same cache, for another minor version of Python. Raises InputError if that cannot be had."""
@@ -72,10 +79,10 @@ class Environments:
         key = (*sorted(requirements), "-c", *constraints, *flags, "-o", *preferred)
         if key not in self._resolved:
             try:
-                pins = self._pins(_lines(requirements), _lines(constraints), flags, preferred) if requirements else []
+                pins = self._installer.pins(requirements, constraints, flags, preferred) if requirements else []
                 self._resolved[key] = Environment(python=self.interpreter.version, pins=pins)
             except (NotInstallable, ValueError) as error:
-                self._resolved[key] = Environment(python=self.interpreter.version, error=str(error))
+                self._resolved[key] = self._failed(error)
         return self._resolved[key]
 
     def prepare(self, requirements: Sequence[str], constraints: Sequence[str], bytecode: bool = True) -> Environment:
@@ -87,7 +94,7 @@ class Environments:
             if not environment.error:
                 self.provide(environment, bytecode)
         except NotInstallable as error:
-            return Environment(python=environment.python, error=str(error))
+            return self._failed(error)
         return environment
 
     @contextmanager
@@ -100,29 +107,8 @@ class Environments:
             guess.result()
         self._resolved |= {key: found for key, found in quiet._resolved.items() if not found.error}
 
-    def _pins(self, requirements: str, constraints: str, flags: Sequence[str], preferred: Sequence[str]) -> list[str]:
-        arguments = ["pip", "compile", "-", "--no-header", "--no-annotate", "--python", str(self.interpreter.path)]
-        with scratch_folder() as scratch:
-            (scratch / "constraints.txt").write_text(constraints, encoding="utf-8")
-            arguments += ["--constraints", str(scratch / "constraints.txt"), *flags]
-            if preferred:
-                (scratch / "earlier.txt").write_text(_lines(preferred), encoding="utf-8")
-                arguments += ["--output-file", str(scratch / "earlier.txt")]
-            result = self._uv(arguments, requirements, scratch)
-        return re.findall(r"^[A-Za-z0-9][\w.-]*==[^\s;]+", result.stdout, re.MULTILINE)
-
-    def _uv(self, arguments: list[str], stdin: str, writable: Path) -> subprocess.CompletedProcess[str]:
-        result = self.uv.run([*arguments, *_WHEELS_ONLY], stdin)
-        if is_machine_trouble(result):
-            from_cache = self.uv.run([*arguments, *_WHEELS_ONLY, "--offline"], stdin)
-            if from_cache.returncode == 0:
-                return from_cache
-        if result.returncode and self.allow_build and "wheel" in complaint(result).lower():
-            self.observer.note("Building from source, inside the sandbox.")
-            result = self.uv.run_building(arguments, stdin, self.isolation, self.interpreter.prefix, writable)
-        if result.returncode:
-            raise NotInstallable(complaint(result))
-        return result
+    def _failed(self, error: Exception) -> Environment:
+        return Environment(python=self.interpreter.version, error=str(error), refused=isinstance(error, Refused))
 
     def provide(self, environment: Environment, bytecode: bool = True, copies: bool = False) -> Path:
         """The folder that holds exactly these pins. It counts as built only once its marker exists."""
@@ -131,6 +117,7 @@ class Environments:
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
         link_flags = ["--link-mode=copy"] if copies or self.isolation == "none" else []
         identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]
+        identity += self._installer.identity(environment.pins) if environment.pins else []
         path = self.folder / digest_of("\n".join(identity).encode())[:20]
         installed, compiled = path / INSTALLED, path / COMPILED
         ready = compiled if bytecode else installed
@@ -155,9 +142,7 @@ class Environments:
             raise UnavailableError(f"uv could not create an environment: {complaint(made)}")
         if pins:
             self.observer.note(f"Installing {counted(len(pins), 'package')}.")
-            # uv starts the environment's Python only before it installs, when no package's .pth file can run.
-            flags = ["--python", str(path), "--no-deps", "--no-compile-bytecode", *link_flags]
-            self._uv(["pip", "install", *flags, "-r", "-"], _lines(pins), path)
+            self._installer.install(path, pins, link_flags)
 
     def providers(self, environment: Environment) -> dict[str, str]:
         """The installed distribution behind each top-level module, read from metadata without importing any."""
@@ -186,7 +171,3 @@ def optional_dependencies(environment: Path, libraries: Collection[str]) -> set[
         if canonicalize_name(library.name) in libraries:
             lines += library.requires or []
     return {name_of(line) for line in lines if "extra ==" in line and is_requirement(line)}
-
-
-def _lines(requirements: Sequence[str]) -> str:
-    return "".join(f"{parse_requirement(text)}\n" for text in requirements)

@@ -42,6 +42,11 @@ def find_interpreter(wanted: str | None, uv: Uv) -> Interpreter:
     return Interpreter(Path(executable).resolve(), Path(prefix).resolve(), version)
 
 
+def is_available(wanted: str, uv: Uv) -> bool:
+    """Whether it is installed, or uv has now downloaded it."""
+    return bool(_locate(wanted, uv)) or uv.run(["python", "install", "--no-bin", "--", wanted]).returncode == 0
+
+
 def _locate(wanted: str, uv: Uv) -> str | None:
     # pyenv's shims answer only for the versions that are switched on.
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))

@@ -3,10 +3,10 @@
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urljoin
 
 import platformdirs
 from uv import find_uv_bin
@@ -16,15 +16,17 @@ from ..state.options import Isolation
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
 from .scratch import scratch_folder
+from .user_indexes import local_path, pip_as_uv_variables
 
 # These would aim uv at another environment, add packages of their own, or start the environment's Python.
 _NOT_FOR_SAGE = re.compile(
     r"VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|FORCE_COLOR|CLICOLOR_FORCE"
-    r"|UV_(PYTHON|PROJECT.*|WORKING_DIR.*|SYSTEM_PYTHON|COMPILE_BYTECODE|VENV_.*|OVERRIDE|REQUIRE_HASHES|LINK_MODE)"
+    r"|UV_(PYTHON|PROJECT.*|WORKING_DIR.*|SYSTEM_PYTHON|COMPILE_BYTECODE|VENV_.*|OVERRIDE|REQUIRE_HASHES|LINK_MODE"
+    r"|NO_SOURCES.*|NO_VERIFY_HASHES)"
 )
 _INDEX_SETTINGS = re.compile(
     r"UV_(DEFAULT_INDEX|INDEX|INDEX_URL|EXTRA_INDEX_URL|FIND_LINKS|INDEX_STRATEGY|EXCLUDE_NEWER|CONFIG_FILE|OFFLINE"
-    r"|NATIVE_TLS|SYSTEM_CERTS)|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)"
+    r"|INSECURE_HOST|NATIVE_TLS|SYSTEM_CERTS)|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)"
 )
 _MACHINE_TROUBLE = re.compile(
     r"Failed to fetch|error sending request|Request failed after|dns error|timed out|Connection (refused|reset)"
@@ -50,30 +52,33 @@ class Uv:
             encoding="utf-8",
             errors="replace",
             cwd=self.folder,
-            env=_users_variables() | variables,
+            env=_variables(variables),
             check=False,
         )
 
     def run_building(
-        self, arguments: Sequence[str], stdin: str, isolation: Isolation, python: Path, writable: Path
+        self,
+        arguments: Sequence[str],
+        isolation: Isolation,
+        places: Sequence[str],
+        writable: Sequence[Path],
+        indexes: Mapping[str, str],
     ) -> subprocess.CompletedProcess[str]:
         """A source distribution runs its own code, so uv itself goes inside, with a cache that is thrown away."""
-        variables = {name: value for name, value in _users_variables().items() if _INDEX_SETTINGS.fullmatch(name)}
+        variables = {name: value for name, value in _variables(indexes).items() if _INDEX_SETTINGS.fullmatch(name)}
         users_config = platformdirs.user_config_path("uv") / "uv.toml"
         if users_config.is_file():
             variables.setdefault("UV_CONFIG_FILE", str(users_config))
-        places = map(urlsplit, re.split(r"[\s,]+", " ".join(variables.values())))
-        local = [Path(place.path) for place in places if place.scheme in ("", "file") and place.path.startswith("/")]
+        named = [re.sub(r"^[\w.-]+=", "", word) for word in re.split(r"[\s,]+", " ".join(variables.values()))]
+        local = [path for place in (*places, *named) for path in _on_this_machine(place)]
         with scratch_folder() as scratch:
             (scratch / "uv.toml").touch()
-            (scratch / "stdin").write_text(stdin, encoding="utf-8")
-            from_file = ["stdin" if argument == "-" else argument for argument in arguments]
             invocation = Invocation(
-                argv=[find_uv_bin(), *_PLAIN_OUTPUT, *from_file],
+                argv=[find_uv_bin(), *_PLAIN_OUTPUT, *arguments],
                 workdir=scratch,
                 scratch=scratch,
-                readable=[Path(find_uv_bin()), python, *(path for path in local if path.exists())],
-                writable=[writable],
+                readable=[Path(find_uv_bin()), *local],
+                writable=list(writable),
                 env=variables | {"PATH": "/usr/local/bin:/usr/bin:/bin", "UV_LINK_MODE": "copy"},
                 limits=Limits(seconds=1200),
                 network=True,
@@ -82,11 +87,27 @@ class Uv:
         return subprocess.CompletedProcess(arguments, outcome.exit_code, outcome.stdout, outcome.stderr)
 
 
-def _users_variables() -> dict[str, str]:
-    variables = {name: value for name, value in os.environ.items() if not _NOT_FOR_SAGE.fullmatch(name)}
-    if "PIP_INDEX_URL" in variables and not {"UV_INDEX_URL", "UV_DEFAULT_INDEX"} & set(variables):
-        variables["UV_DEFAULT_INDEX"] = variables["PIP_INDEX_URL"]
-    return variables | {"UV_NO_WRAP": "1"}
+def _variables(chosen: Mapping[str, str]) -> dict[str, str]:
+    users = {name: value for name, value in os.environ.items() if not _NOT_FOR_SAGE.fullmatch(name)}
+    pips = pip_as_uv_variables()
+    if "UV_INDEX_STRATEGY" in chosen:
+        # The first index that has a name now decides, and a folder of a few wheels would hide all other releases.
+        remote = [place for place in pips.pop("UV_EXTRA_INDEX_URL", "").split() if not local_path(place)]
+        if remote:
+            pips["UV_EXTRA_INDEX_URL"] = " ".join(remote)
+    return pips | users | dict(chosen) | {"UV_NO_WRAP": "1"}
+
+
+def _on_this_machine(place: str) -> Iterator[Path]:
+    """The file or folder, if it is one. An index's pages may link to archives that lie beside it."""
+    path = local_path(place)
+    if path is None or not path.exists():
+        return
+    yield path
+    if place.startswith("file:") and (page := next(path.glob("*/index.html"), None)):
+        links = re.findall(r'href="([^"#]+\.(?:whl|gz|zip))', page.read_text("utf-8", "replace"))
+        archives = [local_path(urljoin(page.as_uri(), link)) for link in links]
+        yield from {archive.parent for archive in archives if archive and archive.is_file()}
 
 
 def is_machine_trouble(result: subprocess.CompletedProcess[str]) -> bool:

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .paths import RelativePath
+from .sources import Sourcing
 
 Strategy = Literal["adaptive", "paper"]
 Oracle = Literal["grounded", "criteria", "exit-code"]
@@ -82,6 +83,9 @@ class Settings(BaseModel):
     max_file_mb: int = Field(1024, ge=1)
     allow_network: bool = False
     allow_build: bool = False
+    allow_sources: bool = False
+    sourcing: Sourcing = Sourcing()
+    """Read from the project when the run starts."""
     chromium: str | None = None
     """The browser for a web page's checks. None looks on PATH."""
     pass_env: list[str] = []

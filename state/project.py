@@ -62,6 +62,8 @@ class Environment(Frozen):
     python: str = ""
     pins: list[str] = []
     error: str = ""
+    refused: bool = False
+    """The error is about where a package comes from, which no repair may change."""
 
     @property
     def versions(self) -> dict[str, str]:

@@ -8,9 +8,12 @@ from .reading import DEFAULT_INDEX, Lock
 
 
 def out_of_reach(lock: Lock, environments: Environments) -> set[str]:
-    """The packages that are locked to a repository, a URL, a folder, or an index that the user's settings lack."""
+    """The packages that are locked to a repository, a URL, a folder, or an index that the run may not use."""
     usable = {DEFAULT_INDEX, public_index(environments), *map(_place, _indexes(environments))}
+    sources = environments.sources
+    usable |= {_place(sources.address(source)) for source in sources.shared if not source.refusal}
     others = [package for package in lock.packages if package.index is None or _place(package.index) not in usable]
+    others = [package for package in others if not sources.of({package.name})]  # the resolver uses or refuses those
     if any(package.file_host for package in others):
         host = _file_host(environments)
         others = [package for package in others if package.file_host != host]

@@ -1,6 +1,7 @@
 """Reads and edits the dependencies that a project declares. Nothing here touches the disk or runs its code.
 
-`files` maps each POSIX path, relative to the project, to its content. Only dependency files are read from it.
+`files` maps each POSIX path, relative to the project, to its content. Apart from dependency files, only
+imports are read, and only to choose among what those files list.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,10 +13,13 @@ from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
 from ...state.errors import InputError
+from ...state.sources import Sourcing
 from . import requirements_txt
 from .declarations import Changes, Fact, parse, quoted, spell
+from .formats import REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
-from .walk import REQUIREMENTS, Opened, Walk, open_manifest
+from .precedence import test_files, walk_project
+from .walk import Walk
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,30 @@ class Declared:
     notes: list[str] = field(default_factory=list)
     local_paths: list[str] = field(default_factory=list)
     """Folders of the project that it installs ("." for itself). `requirements` includes theirs."""
+    also_listed: list[str] = field(default_factory=list)
+    """A developer's requirements files, which the package's own metadata comes before."""
+    sourcing: Sourcing = field(default_factory=Sourcing)
+    """`Environments` applies it to every resolution of the run."""
 
 
 def read_declared(files: Mapping[str, bytes], script: str | None = None, with_tests: bool = False) -> Declared:
-    """From the first of: the script's metadata, requirements files, pyproject.toml, setup.cfg, setup.py, Pipfile."""
+    """From the script's metadata, else the package's, else requirements files, a Pipfile or environment.yml."""
     walk = Walk(files)
-    walk.project(script, with_tests)
+    walk_project(walk, script, with_tests)
+    sourcing = walk.sourcing()
     found = {name: list(dict.fromkeys(values)) for name, values in walk.found.items()}
-    found["requirements"] = [text for text in found.get("requirements", []) if _name(text) not in walk.local_names]
+    left_out = walk.local_names | set(sourcing.excluded)
+    found["requirements"] = [text for text in found.get("requirements", []) if _name(text) not in left_out]
     python = next(filter(None, found.pop("python", [])), None)
-    return Declared(python=python, **found)
+    return Declared(python=python, sourcing=sourcing, **found)
+
+
+def listed_in(files: Mapping[str, bytes], path: str) -> list[str]:
+    """What one requirements file takes from the usual index, whatever else the project declares."""
+    walk = Walk(files)
+    walk.visit(path)
+    elsewhere = walk.local_names | {source.package for source in walk.sourcing().sources}
+    return [text for text in dict.fromkeys(walk.found["requirements"]) if _name(text) not in elsewhere]
 
 
 def edit_declared(
@@ -65,6 +83,10 @@ def edit_declared(
     ]
     removals = [removal for text in remove if (removal := parse(text))]
     changes, append = _plan(entries, additions, {canonicalize_name(removal.name) for removal in removals})
+    for path in declared.also_listed:
+        for fact in _listed(walk.open(path).manifest.facts):
+            if fact not in changes.get(path, {}):
+                changes.setdefault(path, {}).update(_in_step(fact, additions, removals))
     for path in walk.constraint_files:
         for fact in walk.open(path).manifest.facts:
             if fact.kind == "requirement" and (old := Requirement(fact.value)).specifier and old in removals:
@@ -82,7 +104,7 @@ def add_for_tests(files: Mapping[str, bytes], add: Sequence[str]) -> dict[str, s
     if not add:
         return {}
     walk = Walk(files)
-    path = next(iter(walk.test_files()), "requirements-test.txt")
+    path = next(iter(test_files(walk)), "requirements-test.txt")
     opened = walk.open(path) if path in files else open_manifest(path, b"")
     return {path: _edited(path, opened, {}, _additions(add))}
 
@@ -158,6 +180,16 @@ def _successor(old: Requirement, olds: list[Requirement], additions: list[Requir
     named = [new for new in additions if canonicalize_name(new.name) == name]
     exact = [new for new in named if new.marker == old.marker]
     return next(iter(exact + [new for new in named if not new.marker or new.marker not in markers]), None)
+
+
+def _in_step(fact: Fact, additions: list[Requirement], removals: list[Requirement]) -> Changes:
+    """What keeps an entry of a developer's list from contradicting the package's own."""
+    old = Requirement(fact.value)
+    if new := _successor(old, [old], additions):
+        exact = [clause.version for clause in old.specifier if clause.operator == "==" and "*" not in clause.version]
+        agrees = not new.specifier or (exact and new.specifier.contains(exact[0], prereleases=True))
+        return {} if agrees else {fact: _merged(old, new)}
+    return {fact: None} if _name(fact.value) in {canonicalize_name(each.name) for each in removals} else {}
 
 
 def _merged(old: Requirement, new: Requirement) -> Requirement:

@@ -9,13 +9,21 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ...state.requirements import parse_requirement
+from ...state.sources import Source
 from ...state.text import shorten, visible
 
 TEST_GROUPS = ("test", "tests", "testing")
 
 Kind = Literal[
     "requirement",  # a normalised PEP 508 string
-    "folder",  # a path to install, with any extras in brackets
+    "located",  # a requirement by URL or path, as written
+    "whereabouts",  # the same, for a package that need not be installed
+    "source",  # an index or a page of links, in `Fact.source`
+    "no-index",
+    "constraint",  # this and the next two hold a requirement
+    "override",
+    "exclude",
+    "variable-bound",  # a name and a range with a ${VARIABLE} in it
     "member",  # a package of the same uv workspace, by name
     "include",  # a requirements file
     "constraints",  # a constraints file
@@ -28,9 +36,9 @@ Kind = Literal[
 Place = tuple[str | int, ...]
 
 _URL = re.compile(r"([a-z][a-z0-9+.-]{0,20}://)(?:\S*@(?=[^\s/@]+/)|[^\s/]*@)?([^\s/?#]*)\S*", re.IGNORECASE)
-_REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://|(?:git|hg|svn|bzr)[+@]", re.IGNORECASE)
+REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://|(?:git|hg|svn|bzr)[+@]", re.IGNORECASE)
 _PATH = re.compile(r"file:|[./\\~]|[a-z]:[/\\]|[\w.-]+[/\\]\S*$|\S+\.(?:whl|zip|tgz|tar\.\w+)$", re.IGNORECASE)
-_NAMED = re.compile(r"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)\s*(\[[^\]]*\])?\s*@\s*(.+)", re.ASCII)
+NAMED = re.compile(r"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)\s*(\[[^\]]*\])?\s*@\s*(.+)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,8 @@ class Fact:
     """The extra or dependency group it belongs to; empty for the main list."""
     place: Place = ()
     """Where the format's own editor finds it."""
+    source: Source | None = None
+    hashes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,8 @@ class Manifest:
     declares: bool = False
     """Whether the file has a main list of dependencies, even an empty one."""
     name: str = ""
+    settings: Sequence[Fact] = ()
+    """What it says about resolving, which holds even where another file has the list."""
 
 
 Changes = Mapping[Fact, Requirement | None]
@@ -72,14 +84,10 @@ def classify(text: str) -> tuple[Kind, str]:
     text = text.strip()
     if requirement := parse(text):
         return "requirement", str(requirement)
-    named = None if _REMOTE.match(text) else _NAMED.fullmatch(text)
+    named = None if REMOTE.match(text) else NAMED.fullmatch(text)
     target = named[3] if named else text
-    if _REMOTE.match(target):
-        return "unsupported", f"{quoted(text)} comes from a URL or a repository, and SAGE installs only from an index."
-    if _PATH.match(target):
-        path = re.split(r"\s*;|#", target)[0]
-        path = re.sub(r"^file:(?:/*(?:\$\{PROJECT_ROOT\}|\{root:uri\})/?|//(?=\.))?", "", path) or "."
-        return "folder", path + (named[2] or "" if named else "")
+    if REMOTE.match(target) or _PATH.match(target) or (named and target.startswith("${")):
+        return "located", text
     return "unreadable", f"{quoted(text)} is not a valid requirement."
 
 

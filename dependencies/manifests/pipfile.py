@@ -8,6 +8,7 @@ from . import toml_entries
 from .declarations import Changes, Fact, Manifest, python_range
 from .requirements_slips import named_python
 from .toml_entries import at, line_of, load, table_facts
+from .tool_settings import pipenv_settings
 
 
 def read(text: str) -> Manifest:
@@ -20,7 +21,7 @@ def read(text: str) -> Manifest:
         facts.append(
             Fact(*python_range(named_python(f"python {version}") or version), line_of(text, "requires", version))
         )
-    return Manifest(facts, declares=True)
+    return Manifest(facts, declares=True, settings=list(pipenv_settings(text, document)))
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,10 @@ from packaging.utils import canonicalize_name
 
 from . import toml_entries
 from .declarations import TEST_GROUPS, Changes, Fact, Manifest, Place, python_range
-from .poetry_ranges import pep440_range
-from .toml_entries import array_facts, at, line_of, load, located, salvage, table_at, table_facts
+from .locations import located_by
+from .poetry_versions import pep440_range
+from .toml_entries import array_facts, as_list, at, line_of, load, salvage, table_at, table_facts
+from .tool_settings import pdm_settings, poetry_settings, uv_settings
 
 _STANDARD = ("project", "dependencies")
 _POETRY = ("tool", "poetry", "dependencies")
@@ -30,7 +33,12 @@ def read(text: str) -> Manifest:
     for group, place in _groups(document):
         facts += (table_facts if place[:2] == _POETRY[:2] else array_facts)(text, document, place, group)
     name = at(document, ("project", "name")) or at(document, ("tool", "poetry", "name")) or ""
-    return Manifest([with_uv_source(fact, document) for fact in facts], bool(main), str(name))
+    settings = [
+        *uv_settings(text, table_at(document, ("tool", "uv"))),
+        *poetry_settings(text, document),
+        *pdm_settings(text, document),
+    ]
+    return Manifest([with_uv_source(fact, document) for fact in facts], bool(main), str(name), settings)
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
@@ -41,7 +49,7 @@ def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
 
 
 def with_uv_source(fact: Fact, document: Any) -> Fact:
-    """[tool.uv.sources] can send a name elsewhere; the index's package of that name would be a stranger's."""
+    """[tool.uv.sources] can send a name to a folder, whose own dependencies then count."""
     sources = {
         canonicalize_name(name): source for name, source in table_at(document, ("tool", "uv", "sources")).items()
     }
@@ -52,9 +60,11 @@ def with_uv_source(fact: Fact, document: Any) -> Fact:
     for details in source if isinstance(source, list) else [source]:
         if at(details, ("workspace",)):
             return replace(fact, kind="member")
-        if isinstance(details, dict) and (location := located(requirement.name, details)):
-            extras = f"[{','.join(requirement.extras)}]" if location[0] == "folder" else ""
-            return replace(fact, kind=location[0], value=location[1] + extras)
+        if isinstance(details, dict) and "path" in details:
+            extras = f"[{','.join(requirement.extras)}]" if requirement.extras else ""
+            located = str(located_by(requirement.name, extras, details))
+            marker = details.get("marker") or requirement.marker
+            return replace(fact, kind="located", value=f"{located} ; {marker}" if marker else located)
     return fact
 
 
@@ -64,14 +74,16 @@ def _main_list(document: Any) -> Place:
     if table_at(document, _POETRY) or at(document, ("tool", "poetry", "name")):
         return _POETRY
     project = table_at(document, ("project",))
-    return _STANDARD if project and "dependencies" not in _as_list(project.get("dynamic")) else ()
+    return _STANDARD if project and "dependencies" not in as_list(project.get("dynamic")) else ()
 
 
 def _python(text: str, document: Any) -> Iterator[Fact]:
     if (standard := at(document, ("project", "requires-python"))) is not None:
         yield Fact(*python_range(standard), line_of(text, "requires-python"))
     elif poetry := at(document, (*_POETRY, "python")):
-        yield Fact(*python_range(pep440_range(str(poetry))), line_of(text, *_POETRY, "python"))
+        with suppress(ValueError):  # python_range says what is wrong with it
+            poetry = pep440_range(str(poetry))
+        yield Fact(*python_range(poetry), line_of(text, *_POETRY, "python"))
 
 
 def _dynamic(text: str, document: Any) -> Iterator[Fact]:
@@ -80,7 +92,7 @@ def _dynamic(text: str, document: Any) -> Iterator[Fact]:
     files = {"": at(setuptools, ("dependencies", "file")) or hatch}
     files |= {extra: at(value, ("file",)) for extra, value in table_at(setuptools, ("optional-dependencies",)).items()}
     for group, paths in files.items():
-        for path in _as_list(paths):
+        for path in as_list(paths):
             yield Fact("include", str(path), line_of(text, path), group)
 
 
@@ -93,7 +105,3 @@ def _groups(document: Any) -> Iterator[tuple[str, Place]]:
     for tool in ("poetry", "uv"):
         if at(document, ("tool", tool, "dev-dependencies")):
             yield "dev", ("tool", tool, "dev-dependencies")
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []

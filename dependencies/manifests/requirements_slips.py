@@ -104,7 +104,7 @@ def _pip_arguments(text: str) -> list[str] | None:
             lines.append(f"{word} {next(words, '')}")
         elif line := _single(word.rstrip(",")):
             lines.append(line)
-        elif classify(word)[0] in ("folder", "unsupported"):
+        elif classify(word)[0] == "located":
             lines.append(word)
         elif word not in _HARMLESS_FLAGS:
             return None

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
+from ...state.sources import SourceKind
 from ...state.text import split_lines
-from .declarations import Changes, Fact, Kind, Manifest, classify, invisible_character, quoted, spell
+from .declarations import Changes, Fact, Kind, Manifest, classify, invisible_character, parse, quoted, spell
+from .locations import index_facts
 from .requirements_slips import left_by_conda, named_python, recover
 
 _COMMENT = re.compile(r"(?:^|(?<!\s)\s+)#.*")
@@ -18,12 +20,20 @@ _FILE_OPTIONS: dict[str, Kind] = {
     "-c": "constraints",
     "--constraint": "constraints",
 }
+_SOURCE_OPTIONS: dict[str, SourceKind] = {
+    "-i": "index",
+    "--index-url": "index",
+    "--extra-index-url": "extra-index",
+    "-f": "links",
+    "--find-links": "links",
+}
 _IGNORED_OPTION = re.compile(
-    r"-i|-f|--(?:(?:extra-)?index-url|no-index|find-links|trusted-host|pre|(?:no|only|prefer)-binary"
-    r"|require-hashes|use-feature|all-releases|only-final)"
+    r"--(?:trusted-host|pre|(?:no|only|prefer)-binary|require-hashes|use-feature|all-releases|only-final)"
 )
+_VARIABLE = re.compile(r"\$\{[A-Z0-9_]+\}")
+_NAME_AND_RANGE = re.compile(r"([\w.-]+\s*(?:\[[\w\s,.-]*\])?)\s*([<>=!~][^;]*)(;[^$]*)?")
 _REQUIREMENT_OPTIONS = re.compile(r"(?<!\s)\s+(?:--hash|--config-settings|--global-option|-C|-\s).*")
-_HASH = re.compile(r"\s+--hash[=\s]+\S+")
+_HASH = re.compile(r"\s+--hash[=\s]+(\S+)")
 
 
 class _Line(NamedTuple):
@@ -52,10 +62,10 @@ def read(text: str) -> Manifest:
         if python := named_python(line.code):
             facts.append(Fact("python", python, line.number))
         for index, code in enumerate(_reading(line.code) or []):
-            if meaning := _meaning(code):
-                facts.append(Fact(*meaning, line.number, place=(line.number, index)))
-                if meaning[0] == "requirement":
-                    hashed.setdefault(bool(_HASH.search(code)), line.number)
+            for fact in _facts(code, line.number, index):
+                facts.append(fact)
+                if fact.kind == "requirement":
+                    hashed.setdefault(bool(fact.hashes), line.number)
     if len(hashed) == 2:
         facts.append(Fact("note", "pip wants a --hash here too, since other lines have one.", hashed[False]))
     return Manifest(facts, declares=True)
@@ -112,6 +122,31 @@ def _lines(text: str) -> Iterator[_Line]:
         start, joined = index + 1, ""
 
 
+def _facts(code: str, line: int, index: int) -> Iterator[Fact]:
+    meaning = _meaning(code)
+    if meaning is None:
+        return
+    kind, value = meaning
+    if kind == "source":  # one line may hold several options
+        for name, place in re.findall(r"""(?<!\S)(--[a-z-]+|-[a-z])[\s=]*("[^"]*"|'[^']*'|(?!-)\S*)""", value):
+            if name in _SOURCE_OPTIONS:
+                yield from index_facts(_SOURCE_OPTIONS[name], place.strip("\"'"), line)
+            elif name == "--no-index":
+                yield Fact("no-index", "", line)
+        return
+    if kind == "variable-bound" and (parts := _NAME_AND_RANGE.fullmatch(value)):
+        yield Fact(kind, parts[1].partition("[")[0] + parts[2] + (parts[3] or ""), line)
+        kind, value = classify(parts[1] + (parts[3] or ""))
+    yield Fact(kind, value, line, place=(line, index), hashes=tuple(_HASH.findall(code)))
+
+
+def _with_variables(code: str) -> tuple[Kind, str]:
+    """A name is sent to the index and shown to the user, so it cannot come from a variable, which may hold a secret."""
+    if _NAME_AND_RANGE.fullmatch(code) and parse(_VARIABLE.sub("1.0", code)):
+        return "variable-bound", code
+    return "unsupported", f"in {quoted(code)}, a variable stands where SAGE takes only a version or a part of a URL."
+
+
 def _meaning(code: str) -> tuple[Kind, str] | None:
     """What a line says as it stands."""
     code = _COMMENT.sub("", code)
@@ -119,13 +154,17 @@ def _meaning(code: str) -> tuple[Kind, str] | None:
         return None
     option = _OPTION.fullmatch(code)
     if not option:
-        return classify(_REQUIREMENT_OPTIONS.sub("", code))
+        code = _REQUIREMENT_OPTIONS.sub("", code)
+        kind, meaning = classify(code)
+        return _with_variables(code) if kind == "unreadable" and _VARIABLE.search(code) else (kind, meaning)
     name, value = option[1], option[2].strip("\"'")
     if name in _FILE_OPTIONS and value:
         return _FILE_OPTIONS[name], value
     if name in ("-e", "--editable") and value:
         kind, meaning = classify(value)
-        return ("folder", value) if kind == "requirement" else (kind, meaning)
+        return ("located", f"./{value}") if kind == "requirement" else (kind, meaning)
+    if any(word.partition("=")[0] in (*_SOURCE_OPTIONS, "--no-index") for word in (name, *value.split())):
+        return "source", code
     if _IGNORED_OPTION.fullmatch(name):
         return "note", f"SAGE ignores the option {name}."
     return "unreadable", f"pip does not accept the option {name} written so in a requirements file."

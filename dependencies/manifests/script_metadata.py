@@ -10,7 +10,8 @@ from ...state.text import split_lines
 from . import toml_entries
 from .declarations import Changes, Fact, Manifest, python_range
 from .pyproject_toml import with_uv_source
-from .toml_entries import array_facts, line_of, load, salvage
+from .toml_entries import array_facts, line_of, load, salvage, table_at
+from .tool_settings import uv_settings
 
 _BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$", re.MULTILINE)
 
@@ -29,6 +30,7 @@ def read(text: str) -> Manifest:
         facts = [document, *salvage(toml)]
     else:
         facts = [with_uv_source(fact, document) for fact in array_facts(toml, document, ("dependencies",))]
+        facts += uv_settings(toml, table_at(document, ("tool", "uv")))
         if "requires-python" in document:
             facts.append(Fact(*python_range(document["requires-python"]), line_of(toml, "requires-python")))
     offset = text.count("\n", 0, block.start(1))

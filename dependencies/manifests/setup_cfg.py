@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 
 from ...state.text import split_lines
 from .declarations import Changes, Fact, Manifest, classify, parse, python_range, spell
+from .locations import link_facts
 
 _MAIN = ("options", "install_requires")
 _KEY = re.compile(r"\s*([^=:\s][^=:]*)[=:]")
@@ -31,7 +32,10 @@ def read(text: str) -> Manifest:
     if python := options.get(("options", "python_requires")):
         facts.append(Fact(*python_range("".join(value.text for value in python)), python[0].row + 1))
     name = "".join(value.text for value in options.get(("metadata", "name"), []))
-    return Manifest(facts, _MAIN in options and not any(f.kind == "include" and not f.group for f in facts), name)
+    links = options.get(("options", "dependency_links"), [])
+    settings = [fact for link in links for fact in link_facts(link.text, link.row + 1)]
+    declares = _MAIN in options and not any(fact.kind == "include" and not fact.group for fact in facts)
+    return Manifest(facts, declares, name, settings)
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:

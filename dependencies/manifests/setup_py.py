@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import Requirement
 
 from .declarations import Changes, Fact, Manifest, classify, in_quotes, python_range, spell
+from .locations import link_facts
 
 _Sequence = ast.List | ast.Tuple
 
@@ -19,9 +20,18 @@ class _Setup:
         with warnings.catch_warnings(action="ignore"):
             self.nodes = list(ast.walk(ast.parse(text)))
         self.arguments: dict[str, ast.expr] = {}
+        self.calls: list[ast.Call] = []
         for node in self.nodes:
             if isinstance(node, ast.Call) and "setup" in (getattr(node.func, "id", ""), getattr(node.func, "attr", "")):
                 self.arguments |= self._keywords(node)
+                self.calls.append(node)
+
+    @property
+    def needs_nothing(self) -> bool:
+        """Whether it plainly describes a package with no `install_requires`."""
+        keywords = [keyword.arg for call in self.calls for keyword in call.keywords]
+        is_plain = len(self.calls) == 1 and None not in keywords and "pbr" not in keywords
+        return is_plain and "name" in keywords and "install_requires" not in keywords
 
     def _keywords(self, call: ast.Call) -> dict[str, ast.expr]:
         found: dict[str, ast.expr] = {}
@@ -76,17 +86,22 @@ def read(text: str) -> Manifest:
     main = setup.arguments.get("install_requires")
     groups = {"": main, "test": setup.arguments.get("tests_require")}
     facts: list[Fact] = []
-    for group, node in [*groups.items(), *setup.mapping(setup.arguments.get("extras_require")).items()]:
-        facts += _entries(setup, node, group) if node else []
+    for key, node in [*groups.items(), *setup.mapping(setup.arguments.get("extras_require")).items()]:
+        group, _, marker = key.partition(":")  # the old way to write a marker
+        facts += _entries(setup, node, group, marker) if node else []
     if (node := setup.arguments.get("python_requires")) and (python := setup.string(node)):
         facts.append(Fact(*python_range(python), node.lineno))
-    return Manifest(facts, any(setup.lists(main)), setup.string(setup.arguments.get("name")))
+    links = [link for each in setup.lists(setup.arguments.get("dependency_links")) if each for link in each.elts]
+    settings = [fact for link in links for fact in link_facts(setup.string(link), link.lineno)]
+    declares = any(setup.lists(main)) or setup.needs_nothing
+    return Manifest(facts, declares, setup.string(setup.arguments.get("name")), settings)
 
 
-def _entries(setup: _Setup, node: ast.expr, group: str) -> Iterator[Fact]:
+def _entries(setup: _Setup, node: ast.expr, group: str, marker: str) -> Iterator[Fact]:
     for sequence in setup.lists(node):
         for entry in sequence.elts if sequence else [None]:
             if entry and (text := setup.string(entry)):
+                text += f" ; {marker}" if marker and ";" not in text else ""
                 yield Fact(*classify(text), entry.lineno, group, (entry.lineno, entry.col_offset))
             else:
                 yield Fact(
@@ -95,12 +110,17 @@ def _entries(setup: _Setup, node: ast.expr, group: str) -> Iterator[Fact]:
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
-    # Appending and working from the end both leave the entries still to be changed where they were read.
+    before = read(text).facts
     for requirement in append:
+        if _Setup(text).needs_nothing:
+            text = _with_empty_list(text, _Setup(text).calls[0])
         setup = _Setup(text)
         main = [sequence for sequence in setup.lists(setup.arguments.get("install_requires")) if sequence]
         text = _appended(text, main[-1], spell(requirement)) if main else text
-    by_place = {fact.place: new for fact, new in changes.items()}
+    # An addition moves the entries after it. Working from the end then leaves the others where they are.
+    added = set(map(str, append)) - {fact.value for fact in before if not fact.group}
+    now = [fact for fact in read(text).facts if fact.group or fact.value not in added]
+    by_place = {moved.place: changes[fact] for fact, moved in zip(before, now, strict=False) if fact in changes}
     for place in sorted(by_place, reverse=True):
         sequence, entry = next(
             (node, entry)
@@ -115,7 +135,15 @@ def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
     return text
 
 
-def _around(text: str, node: ast.expr) -> tuple[str, str, str]:
+def _with_empty_list(text: str, call: ast.Call) -> str:
+    head, last, tail = _around(text, call.keywords[-1])
+    indent = head.rpartition("\n")[2]
+    if indent.strip():
+        return f"{head}{last}, install_requires=[]{tail}"
+    return f"{head}install_requires=[],\n{indent}{last}{tail}"
+
+
+def _around(text: str, node: ast.expr | ast.keyword) -> tuple[str, str, str]:
     """The text before, of and after a node. Its columns count UTF-8 bytes."""
     data = text.encode()
     starts = [0, *(match.end() for match in re.finditer(b"\n", data))]

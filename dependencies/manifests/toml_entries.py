@@ -24,7 +24,8 @@ from .declarations import (
     spell,
     version_range,
 )
-from .poetry_ranges import pep440_range, python_marker
+from .locations import located_by
+from .poetry_versions import pep440_range, python_marker
 
 _RENAMED = "entry being renamed"
 _MARKER_KEYS = ("os_name", "sys_platform", "platform_machine", "platform_system", "python_version")
@@ -60,6 +61,10 @@ def at(document: Any, place: Place) -> Any:
 def table_at(document: Any, place: Place) -> dict[str, Any]:
     table = at(document, place)
     return table if isinstance(table, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def line_of(text: str, *words: object) -> int:
@@ -110,26 +115,21 @@ def _extras_with(name: str, extras: dict[str, Any]) -> list[str]:
     ]
 
 
-def located(name: str, details: dict[str, Any]) -> tuple[Kind, str] | None:
-    """What an entry means if it says where the package is, instead of leaving that to an index."""
-    if "path" in details:
-        return "folder", str(details["path"])
-    if details.keys() & {"git", "hg", "svn", "bzr", "url", "file"}:
-        return "unsupported", f"{quoted(name)} comes from a URL or a repository, and SAGE installs only from an index."
-    return None
-
-
 def _table_entry(name: str, details: dict[str, Any]) -> tuple[Kind, str]:
     extras = details.get("extras")
     brackets = f"[{','.join(map(str, extras))}]" if isinstance(extras, list) and extras else ""
-    if location := located(name, details):
-        return ("folder", location[1] + brackets) if location[0] == "folder" else location
+    try:
+        python = python_marker(str(details["python"])) if "python" in details else ""
+        versions = pep440_range(str(details.get("version", "*")))
+    except ValueError:
+        return "unreadable", f"{quoted(name)} has a range of versions that is not valid."
     markers = [f"{key} {details[key]}" for key in _MARKER_KEYS if key in details]
-    markers += [str(details.get("markers", "")), python_marker(str(details.get("python", "*")))]
+    markers += [str(details.get("markers", "")), python]
     markers += [f"sys_platform == '{details['platform']}'"] if "platform" in details else []
     markers = [marker for marker in markers if marker]
     marker = " and ".join(f"({each})" if " or " in each and len(markers) > 1 else each for each in markers)
-    return classify(name + brackets + pep440_range(str(details.get("version", "*"))) + (marker and f"; {marker}"))
+    entry = located_by(name, brackets, details) or name + brackets + versions
+    return classify(f"{entry} ; {marker}" if marker else entry)
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement], main: Place, as_table: bool = False) -> str:

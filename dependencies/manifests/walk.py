@@ -1,70 +1,36 @@
-"""Finds a project's dependency files, and follows them to the files and folders they name."""
+"""Follows dependency files to the files, folders and sources that they name."""
 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from ...state.text import decode, visible, with_lf
-from . import pipfile, pyproject_toml, requirements_txt, script_metadata, setup_cfg, setup_py
-from .declarations import TEST_GROUPS, Changes, Fact, Manifest, quoted
-from .mixed_encoding import decode_mixed
+from ...source.imports import imports_in
+from ...state.requirements import name_of, names_of
+from ...state.sources import Source, Sourcing, masked
+from ...state.text import decode, visible
+from ..packages import is_well_known, known_provider, provider
+from .declarations import Fact, parse, quoted
+from .environment_yml import CONDA
+from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
+from .locations import ARCHIVES, Located, local_form, parse_located
 
-_PACKAGE_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
-_MAIN_FILES = (
-    r"requirements\.txt",
-    *(rf"requirements[-_./]{word}\.txt" for word in ("base", "common", "main", "default", "prod(?:uction)?")),
-    r"requirements/(?:requirements|runtime|core|app)\.txt",
-    r"requirements(?:/base)?\.in",
-    r"requirements\.txt\.txt|requirement\.txt|reqs?\.txt",
-)
-_FOR_TESTS = r"(?:dev|development|tests?|testing)"
-_TEST_FILE = rf"requirements[-_./]{_FOR_TESTS}\.txt|{_FOR_TESTS}[-_]requirements\.txt|tests?/requirements\.txt"
 _MAX_DEPTH = 40
-
-
-class Format(NamedTuple):
-    read: Callable[[str], Manifest]
-    edit: Callable[[str, Changes, Sequence[Requirement]], str]
-
-
-REQUIREMENTS = Format(requirements_txt.read, requirements_txt.edit)
-_SCRIPT = Format(script_metadata.read, script_metadata.edit)
-_BY_NAME = {
-    "pyproject.toml": Format(pyproject_toml.read, pyproject_toml.edit),
-    "setup.cfg": Format(setup_cfg.read, setup_cfg.edit),
-    "setup.py": Format(setup_py.read, setup_py.edit),
-    "pipfile": Format(pipfile.read, pipfile.edit),
+_LISTS = {
+    "python": "python",
+    "constraint": "constraints",
+    "override": "overrides",
+    "exclude": "excluded",
+    "variable-bound": "variable_bounds",
+    "no-index": "no_index",
 }
 
 
-class Opened(NamedTuple):
-    format: Format
-    text: str
-    manifest: Manifest
-
-
-def open_manifest(path: str, data: bytes) -> Opened:
-    text = decode(data, path)
-    form = _BY_NAME.get(posixpath.basename(path).lower())
-    if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):
-        form = _SCRIPT
-    if form:
-        return Opened(form, text, form.read(text))
-    decoded = decode_mixed(data)
-    text = with_lf(decoded.text)
-    manifest = requirements_txt.read(text)
-    faults = [Fact("unreadable", decoded.fault, decoded.line)] if decoded.fault else []
-    return Opened(REQUIREMENTS, text, replace(manifest, facts=[*faults, *manifest.facts]))
-
-
 class Walk:
-    """Gathers what the files say into `found`, under the names of `Declared`'s fields."""
+    """Gathers what the files say into `found`, under the names of the fields of `Declared` and `Sourcing`."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = files
@@ -72,6 +38,8 @@ class Walk:
         self.found: defaultdict[str, list[str]] = defaultdict(list)
         self.constraint_files: list[str] = []
         self.local_names: set[str] = set()
+        self._sources: list[Source] = []
+        self._hashes: dict[str, list[str]] = {}
         self._opened: dict[str, Opened] = {}
         self._visited: set[tuple[str, str, bool]] = set()
         self._trail: list[str] = []
@@ -81,26 +49,43 @@ class Walk:
             self._opened[path] = open_manifest(path, self.files[path])
         return self._opened[path]
 
-    def project(self, script: str | None, with_tests: bool) -> None:
-        script = script and self._find(posixpath.normpath(script))
-        folders = list(dict.fromkeys(["", posixpath.dirname(script or "")]))
-        if script and script_metadata.has_block(decode(self.files[script])):
-            self.visit(script)
-        else:
-            self._first_of([path for folder in folders for path in self._candidates(folder)])
-        packaging = self._existing("", (*_PACKAGE_FILES, "pipfile"))
-        if with_tests:
-            self._tests(packaging)
-        for path in packaging:
-            if not self.found["python"]:
-                self.found["python"] += [fact.value for fact in self._facts(path) if fact.kind == "python"]
+    def find(self, path: str) -> str | None:
+        """In any case, as on Windows and macOS."""
+        return self.paths.get(path) or self.paths.get(path.lower())
+
+    def existing(self, folder: str, names: Iterable[str]) -> list[str]:
+        return [path for name in names if (path := self.find(posixpath.join(folder, name)))]
+
+    def matching(self, pattern: str) -> list[str]:
+        matches = re.compile(pattern).fullmatch
+        return sorted({path for key, path in self.paths.items() if matches(key)})
+
+    def facts(self, path: str, group: str = "") -> list[Fact]:
+        return [fact for fact in self.open(path).manifest.facts if canonicalize_name(fact.group) == group]
+
+    def names(self) -> set[str]:
+        return names_of(self.found["requirements"])
+
+    def imported(self, paths: Iterable[str]) -> set[str]:
+        """The packages that would provide what these files import."""
+        names: set[str] = set()
+        for path in paths:
+            source = decode(self.files[path], path) if path.endswith(".py") and path in self.files else ""
+            for found in imports_in(source):
+                if found.module and not found.level:
+                    known = known_provider(".".join([found.module, *found.names[:1]]))
+                    names.add(canonicalize_name(known or provider(found.module)))
+        return names
+
+    def has_visited(self, path: str) -> bool:
+        return (path, "", False) in self._visited
 
     def visit(self, path: str, group: str = "", constraining: bool = False) -> None:
         group = canonicalize_name(group)
         if (path, group, constraining) in self._visited:
             return
         self._visited.add((path, group, constraining))
-        facts = self._facts(path, group)
+        facts = self._without_unused_conda(path, self.facts(path, group))
         if constraining:
             self.constraint_files.append(path)
         elif any(fact.kind != "include" for fact in facts) if group else self.open(path).manifest.declares:
@@ -109,33 +94,13 @@ class Walk:
         for fact in facts:
             self._take(path, fact, constraining)
         self._trail.pop()
+        if not group:
+            self.take_settings(path)
 
-    def test_files(self) -> list[str]:
-        return self._matching(_TEST_FILE)
-
-    def _find(self, path: str) -> str | None:
-        """In any case, as on Windows and macOS."""
-        return self.paths.get(path) or self.paths.get(path.lower())
-
-    def _existing(self, folder: str, names: Iterable[str]) -> list[str]:
-        return [path for name in names if (path := self._find(posixpath.join(folder, name)))]
-
-    def _matching(self, pattern: str) -> list[str]:
-        matches = re.compile(pattern).fullmatch
-        return sorted({path for key, path in self.paths.items() if matches(key)})
-
-    def _candidates(self, folder: str) -> list[str]:
-        prefix = re.escape(posixpath.join(folder, "").lower())
-        listed = [path for pattern in _MAIN_FILES for path in self._matching(f"{prefix}(?:{pattern})")]
-        return listed + self._existing(folder, (*_PACKAGE_FILES, "pipfile"))
-
-    def _facts(self, path: str, group: str = "") -> list[Fact]:
-        return [fact for fact in self.open(path).manifest.facts if canonicalize_name(fact.group) == group]
-
-    def _first_of(self, paths: list[str]) -> None:
+    def first_of(self, paths: list[str]) -> None:
         """The first file that lists something. An empty list counts only if no file does."""
         for path in paths:
-            kinds = {fact.kind for fact in self._facts(path)} - {"python", "note"}
+            kinds = {fact.kind for fact in self.facts(path)} - {"python", "note"}
             if "include" in kinds or (kinds and self.open(path).manifest.declares):
                 self.visit(path)
                 return
@@ -143,13 +108,78 @@ class Walk:
         for path in declaring[:1] + [path for path in paths if path not in declaring]:
             self.visit(path)
 
-    def _tests(self, packaging: list[str]) -> None:
-        for path in self.test_files():
-            self.visit(path)
-        has_test_group = any(self._facts(path, group) for path in packaging for group in TEST_GROUPS)
-        for path in packaging:
-            for group in TEST_GROUPS if has_test_group else ("dev",):
-                self.visit(path, group)
+    def install_project(self) -> None:
+        self.first_of(self.existing("", PACKAGE_FILES))
+
+    def skim(self, path: str, is_wanted: Callable[[str], bool]) -> None:
+        """Read a developer's list for where packages come from, and for the wanted ones that nothing else lists."""
+        if self.has_visited(path):
+            return
+        self._visited.add((path, "", False))
+        self.found["also_listed"].append(path)
+        listed = self.names()
+        for fact in self.facts(path):
+            located = parse_located(fact.value) if fact.kind == "located" else None
+            name = name_of(fact.value) if fact.kind == "requirement" else located and canonicalize_name(located.name)
+            if name and is_wanted(name) and name not in listed:
+                self.found["sources"].append(path)
+                self._take(path, fact, constraining=False)
+            elif located:
+                self._located(path, fact, located, required=self._package_folder(path, located) is not None)
+            elif fact.kind in ("source", "no-index"):
+                self._take(path, fact, constraining=False)
+            elif fact.kind == "include" and (found := self.find(_inside(posixpath.dirname(path), fact.value) or "")):
+                self.skim(found, is_wanted)
+
+    def take_settings(self, path: str) -> None:
+        """What holds whichever group is installed. uv reads constraints and overrides only at the top."""
+        manifest = self.open(path).manifest
+        for fact in manifest.settings:
+            if fact.kind not in ("constraint", "override", "exclude") or not self._is_member(path):
+                self._take(path, fact, constraining=False)
+        for fact in manifest.facts:
+            if fact.kind == "located" and fact.group:
+                self._located(path, fact, parse_located(fact.value), required=False)
+
+    def sourcing(self) -> Sourcing:
+        """Takes its lists out of `found`."""
+        own = {canonicalize_name(self.open(path).manifest.name) for path in self.existing("", PACKAGE_FILES)}
+        sources = list(self._sources)
+        links = [source for source in sources if source.kind == "links" and not source.package]
+        if self.found.pop("no_index", []) and links:
+            unplaced = self.names() - self.local_names - {source.package for source in sources}
+            sources += [self._holder(name, links).model_copy(update={"package": name}) for name in sorted(unplaced)]
+        excluded = names_of(self.found.pop("excluded", [])) | (self.local_names - own - {""})
+        return Sourcing(
+            sources=[source for source in dict.fromkeys(sources) if not source.package or source.package not in own],
+            overrides=list(dict.fromkeys(self.found.pop("overrides", []))),
+            excluded=sorted(excluded),
+            hashes=self._hashes,
+            variable_bounds=list(dict.fromkeys(self.found.pop("variable_bounds", []))),
+        )
+
+    def _holder(self, name: str, links: list[Source]) -> Source:
+        return next((source for source in links if name in self._archives_in(source.location)), links[0])
+
+    def _archives_in(self, folder: str) -> set[str]:
+        """The packages that have an archive in a folder of the project."""
+        paths = [path for path in self.files if posixpath.dirname(path) == folder.removeprefix(".").removeprefix("/")]
+        return {canonicalize_name(parse_located(f"./{path}").name) for path in paths if path.endswith(ARCHIVES)}
+
+    def _is_member(self, path: str) -> bool:
+        return path.endswith("/pyproject.toml") and posixpath.dirname(path) in self.found["local_paths"]
+
+    def _without_unused_conda(self, path: str, facts: list[Fact]) -> list[Fact]:
+        """A conda package's name may be a stranger's on a Python index, so only a well-known, imported one counts."""
+        conda = [fact for fact in facts if fact.place[:1] == (CONDA,)]
+        if not conda:
+            return facts
+        imported = self.imported(self.files)
+        unused = [fact for fact in conda if not (name_of(fact.value) in imported and is_well_known(fact.value))]
+        if unused:
+            names = ", ".join(name_of(fact.value) for fact in unused[:8]) + (" and more" if unused[8:] else "")
+            self._say("notes", path, unused[0], f"SAGE does not use conda, and leaves out {names}.")
+        return [fact for fact in facts if fact not in unused]
 
     def _say(self, field: str, path: str, fact: Fact, sentence: str) -> None:
         self.found[field].append(f"{visible(path)}, line {fact.line}: {sentence}")
@@ -159,16 +189,20 @@ class Walk:
             self._say("unreadable", path, fact, f"files or groups include each other more than {_MAX_DEPTH} deep.")
         elif fact.kind == "requirement":
             self._requirement(path, Requirement(fact.value), constraining)
+            if fact.hashes:
+                self._hashes[fact.value.partition(";")[0]] = list(fact.hashes)
         elif fact.kind in ("include", "constraints"):
             self._include(path, fact, constraining or fact.kind == "constraints")
-        elif fact.kind == "folder":
-            self._folder(path, fact)
+        elif fact.kind in ("located", "whereabouts"):
+            self._located(path, fact, parse_located(fact.value), fact.kind == "located" and not constraining)
+        elif fact.source:
+            self._index(path, fact, fact.source)
         elif fact.kind == "member":
             self._member(path, fact)
         elif fact.kind == "group":
             self.visit(path, fact.value)
-        elif fact.kind == "python":
-            self.found["python"].append(fact.value)
+        elif fact.kind in _LISTS:
+            self.found[_LISTS[fact.kind]].append(fact.value)
         else:
             self._say("notes" if fact.kind == "note" else fact.kind, path, fact, fact.value)
 
@@ -186,36 +220,71 @@ class Walk:
             self._say(
                 "unsupported", path, fact, f"{quoted(fact.value)} is outside the project, so SAGE does not read it."
             )
-        elif not (found := self._find(target)):
+        elif not (found := self.find(target)):
             self._say("unreadable", path, fact, f"the file {quoted(fact.value)} does not exist.")
         elif found in self._trail:
             self._say("unreadable", path, fact, f"{quoted(fact.value)} ends up including itself.")
         else:
             self.visit(found, constraining=constraining)
 
-    def _folder(self, path: str, fact: Fact) -> None:
-        written, _, extras = fact.value.partition("[")
+    def _targets(self, path: str, written: str) -> list[str]:
+        """The places in the project that a path may mean."""
         # pip starts from where it is run, which is the top of the project more often than the file's own folder.
         bases = ["", posixpath.dirname(path)] if self.open(path).format is REQUIREMENTS else [posixpath.dirname(path)]
-        targets = [target for base in bases if (target := _inside(base, written.strip())) is not None]
-        if packages := [target for target in targets if self._existing(target, _PACKAGE_FILES)]:
-            self._install(packages[0], re.findall(r"[\w.-]+", extras))
-        elif not targets:
-            self._say(
-                "unsupported", path, fact, f"{quoted(written)} is outside the project, so SAGE does not install it."
+        return [target for base in bases if (target := _inside(base, written)) is not None]
+
+    def _from_the_top(self, path: str, written: str) -> str:
+        """A URL or an absolute path as it is; any other path starts with a dot."""
+        if re.match(r"[/~$]|[a-zA-Z][\w+.-]*[:@]", written):
+            return written
+        targets = self._targets(path, written)
+        existing = [each for each in targets if any(f"{file}/".startswith(f"{each}/") for file in self.files)]
+        if targets:
+            return f"./{(existing or targets)[0]}"
+        return posixpath.normpath(posixpath.join(posixpath.dirname(path), written.replace("\\", "/")))
+
+    def _package_folder(self, path: str, located: Located) -> str | None:
+        return next(
+            (each for each in self._targets(path, located.location) if self.existing(each, PACKAGE_FILES)), None
+        )
+
+    def _index(self, path: str, fact: Fact, source: Source) -> None:
+        written = source.location if source.location.startswith("file:///") else local_form(source.location)
+        place = {"location": self._from_the_top(path, written), "file": path, "line": fact.line}
+        source = source.model_copy(update=place)
+        self._sources.append(source)
+        if source.kind == "links" and not source.package:
+            # Among links, the highest version wins, and a stranger's may be higher.
+            private = sorted(name for name in self._archives_in(source.location) if parse(name))
+            self._sources += [source.model_copy(update={"package": n}) for n in private if not is_well_known(n)]
+
+    def _located(self, path: str, fact: Fact, located: Located, required: bool) -> None:
+        folder, requirement = self._package_folder(path, located), parse(located.requirement)
+        if folder is not None:
+            if required:
+                self._install(folder, located.extras)
+            elif folder:
+                self.found["excluded"] += [located.name] if requirement else []
+        elif self._targets(path, located.location) and not located.location.endswith(ARCHIVES):
+            fault = f"{quoted(located.location)} is not a folder with a pyproject.toml or a setup.py."
+            if required:
+                self._say("unsupported", path, fact, fault)
+        elif requirement:
+            location = masked(self._from_the_top(path, located.location))
+            package = canonicalize_name(requirement.name)
+            self._sources.append(
+                Source(
+                    kind="direct", location=location, package=package, marker=located.marker, file=path, line=fact.line
+                )
             )
-        elif any(map(self._find, targets)) or written.endswith((".whl", ".zip", ".gz")):
-            self._say(
-                "unsupported", path, fact, f"{quoted(written)} is an archive, and SAGE installs only from an index."
-            )
-        else:
-            self._say(
-                "unreadable", path, fact, f"{quoted(written)} is not a folder with a pyproject.toml or a setup.py."
-            )
+            if required:
+                self._requirement(path, requirement, constraining=False)
+        elif required:
+            self._say("unsupported", path, fact, f"{quoted(fact.value)} names no package; write it as NAME @ URL.")
 
     def _member(self, path: str, fact: Fact) -> None:
         wanted = Requirement(fact.value)
-        for member in self._matching(r"(?:.*/)?pyproject\.toml"):
+        for member in self.matching(r"(?:.*/)?pyproject\.toml"):
             if canonicalize_name(self.open(member).manifest.name) == canonicalize_name(wanted.name):
                 self._install(posixpath.dirname(member), sorted(wanted.extras))
                 return
@@ -223,11 +292,11 @@ class Walk:
 
     def _install(self, folder: str, extras: list[str]) -> None:
         self.found["local_paths"].append(folder or ".")
-        paths = self._existing(folder, _PACKAGE_FILES)
+        paths = self.existing(folder, PACKAGE_FILES)
         self.local_names |= {canonicalize_name(self.open(path).manifest.name) for path in paths}
         # A package may well read the very requirements file that installs it: that is no cycle.
         trail, self._trail = self._trail, [""] * len(self._trail)
-        self._first_of(paths)
+        self.first_of(paths)
         for path in paths:
             for extra in extras:
                 self.visit(path, extra)
@@ -238,6 +307,6 @@ def _inside(base: str, written: str) -> str | None:
     """The path from the top of the project (empty for the top itself), or None if it leads out."""
     written = written.replace("\\", "/")
     path = posixpath.normpath(posixpath.join(base, written))
-    if re.match(r"[/~$]|[a-zA-Z][\w+.-]*:", written) or path.split("/")[0] == "..":
+    if re.match(r"[/~$]|[a-zA-Z][\w+.-]*:|git@", written) or path.split("/")[0] == "..":
         return None
     return "" if path == "." else path

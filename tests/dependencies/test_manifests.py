@@ -2,6 +2,7 @@
 
 import configparser
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from packaging.requirements import Requirement
 
 from sagecode.dependencies.manifests import Declared, edit_declared, read_declared, rewrite_unreadable
 from sagecode.state.errors import InputError
+from sagecode.state.sources import Sourcing
 from sagecode.state.text import encode_like
 
 TXT = "requirements.txt"
@@ -50,7 +52,7 @@ CLEAN = "# café 上海\nFlask==2.2.2\nnumpy\n"
     ],
 )
 def test_a_file_that_pip_accepts_reads_as_a_clean_one(content):
-    assert read({TXT: content}) == Declared([TXT], ["Flask==2.2.2", "numpy"])
+    assert replace(read({TXT: content}), sourcing=Sourcing()) == Declared([TXT], ["Flask==2.2.2", "numpy"])
     assert rewrite({TXT: content}) == {}
 
 
@@ -144,7 +146,7 @@ def test_a_python_line_sets_the_python_version(line, python):
     assert (declared.python, declared.requirements) == (python, ["python-dateutil==2.9", "python3-openid"])
 
 
-def test_urls_and_outside_paths_are_unsupported_and_credentials_are_never_echoed():
+def test_urls_and_outside_paths_are_sources_and_credentials_are_never_echoed():
     lines = [
         "a @ https://me:SECRET@example.invalid/a.zip?token=SECRET",
         "-e git+https://SECRET@example.invalid/b.git@v1#egg=b",
@@ -157,8 +159,17 @@ def test_urls_and_outside_paths_are_unsupported_and_credentials_are_never_echoed
         "see https://me:SECRET@example.invalid",
     ]
     declared = read({TXT: "\n".join(lines)})
-    assert (declared.requirements, len(declared.unsupported), len(declared.unreadable)) == ([], 7, 1)
-    assert declared.notes == ["requirements.txt, line 8: SAGE ignores the option --index-url."]
+    assert declared.requirements == ["a", "b", "c", "mine", "sibling", "d"]
+    assert [source.location for source in declared.sourcing.sources] == [
+        "https://****@example.invalid/a.zip?****",
+        "git+https://****@example.invalid/b.git@v1",
+        "git+https://****@example.invalid/c.git",
+        "/home/me/mine",
+        "../sibling",
+        "./wheels/d-1-py3-none-any.whl",
+        "https://****@example.invalid/simple",
+    ]
+    assert (len(declared.unsupported), len(declared.unreadable)) == (1, 1)
     assert "SEC" not in repr(declared)
 
 
@@ -187,7 +198,8 @@ def test_local_folders_bring_their_own_dependencies():
             "lib/setup.py": "from setuptools import setup\nsetup(name='my-lib', install_requires=['c'])",
         }
     )
-    assert declared == Declared([TXT, TOML, "lib/setup.py"], ["a", "b", "c"], local_paths=[".", "lib"])
+    assert (declared.requirements, declared.local_paths) == (["a", "b", "c"], [".", "lib"])
+    assert declared.sourcing.excluded == ["my-lib"]
 
 
 def test_uv_sources_keep_a_name_from_the_index():
@@ -198,21 +210,25 @@ def test_uv_sources_keep_a_name_from_the_index():
             "libs/b/pyproject.toml": '[project]\nname="b"\ndependencies=["d"]',
         }
     )
-    assert (declared.requirements, declared.local_paths, len(declared.unsupported)) == (["d", "c"], ["libs/b"], 1)
+    assert (declared.requirements, declared.local_paths) == (["a", "d", "c"], ["libs/b"])
+    (source,) = declared.sourcing.sources
+    assert (source.package, source.location) == ("a", "git+https://example.invalid/a")
 
 
 def test_each_format_gives_way_to_the_one_before():
     files = {
         "main.py": '# /// script\n# dependencies = ["p0"]\n# ///\n',
-        TXT: "p1",
-        "requirements/base.txt": "p2",
-        TOML: '[project]\ndependencies = ["p3"]',
-        "setup.cfg": "[options]\ninstall_requires = p4",
-        "setup.py": "NEEDS = ['p5']\nsetuptools.setup(install_requires=NEEDS)",
+        TOML: '[project]\ndependencies = ["p1"]',
+        "setup.cfg": "[options]\ninstall_requires = p2",
+        "setup.py": "NEEDS = ['p3']\nsetuptools.setup(install_requires=NEEDS)",
+        TXT: "p4",
+        "requirements/base.txt": "p5",
         "Pipfile": '[packages]\np6 = "*"',
+        "environment.yml": "dependencies:\n- pip: [p7]",
     }
     for index, path in enumerate(list(files)):
-        assert read(files, script="main.py") == Declared([path], [f"p{index}"])
+        declared = read(files, script="main.py")
+        assert (declared.sources, declared.requirements) == ([path], [f"p{index}"])
         del files[path]
 
 
@@ -243,7 +259,10 @@ def test_dynamic_dependencies_come_from_the_file_they_name():
         ('"~1"', "a>=1,<2"),
         ('"1.2.*"', "a==1.2.*"),
         ('">= 1.2 < 1.5"', "a>=1.2,<1.5"),
-        ('"^1 || ^2"', "a>=2,<3"),
+        ('"^2 || ^1"', "a>=1,<3"),
+        ('"^1.2 || ^4"', "a>=1.2,<5,!=2.*,!=3.*"),
+        ('"~2.7 || ^3.5"', "a>=3.5,<4"),
+        ('"1.5"', "a==1.5"),
         ('{version="*", extras=["x"], python="<3.12"}', "a[x]; python_version<'3.12'"),
     ],
 )
@@ -413,3 +432,42 @@ def test_an_edit_reads_back_and_leaves_other_lines_alone(layout, entries, add, r
         assert next(line for line in after.decode().splitlines() if name in line).endswith(entries[name][1])
     if path == "setup.cfg":
         configparser.ConfigParser().read_string(after.decode())
+
+
+def test_a_packages_metadata_comes_before_a_freeze_and_a_pin_goes_into_both():
+    files = {"setup.py": "setup(name='x', install_requires=['a'])", TXT: "a==3.0\nb==1.0\nsphinx==1\n"}
+    assert read(files).requirements == ["a"]
+    assert edit(files, ["a<3", "b<2"]) == {
+        "setup.py": "setup(name='x', install_requires=['a<3', 'b<2'])",
+        TXT: "a<3\nb==1.0\nsphinx==1\n",
+    }
+
+
+def test_what_the_tests_use_is_still_taken_from_a_freeze():
+    files = {
+        "setup.py": "setup(name='x', install_requires=['a'])",
+        TXT: "a==1\nhelper==2\npytest-mock\nsphinx",
+        "requirements-dev.txt": "-r requirements.txt\nc",
+        "tests/test_x.py": "import a, helper",
+    }
+    assert read(files, with_tests=True).requirements == ["a", "helper==2", "pytest-mock", "c"]
+
+
+def test_a_package_that_lists_nothing_gains_a_list_unless_it_lives_on_its_requirements_file():
+    files = {"setup.py": "setup(\n    name='x',\n)\n", TXT: "a==1\n", "x.py": ""}
+    assert edit(files, ["b"]) == {"setup.py": "setup(\n    install_requires=[\"b\"],\n    name='x',\n)\n"}
+    assert edit(files | {"x.py": "import a"}, ["b"]) == {TXT: "a==1\nb\n"}
+
+
+def test_an_addition_to_setup_py_does_not_lose_track_of_a_later_entry():
+    files = {"setup.py": "setup(install_requires=['a'], tests_require=['b'])"}
+    edited = edit(files, ["c", "b<2"], with_tests=True)
+    assert edited == {"setup.py": "setup(install_requires=['a', 'c'], tests_require=['b<2'])"}
+
+
+def test_of_condas_packages_only_the_well_known_ones_that_are_imported_count():
+    text = "dependencies:\n  - python=3.10\n  - conda-forge::numpy=1.26\n  - cudatoolkit\n  - pip:\n    - a==1 # why\n"
+    files = {"environment.yml": text, "main.py": "import numpy, cudatoolkit"}
+    assert (read(files).requirements, read(files).python) == (["numpy==1.26.*", "a==1"], "==3.10.*")
+    assert read(files).notes == ["environment.yml, line 4: SAGE does not use conda, and leaves out cudatoolkit."]
+    assert edit(files, ["a<3", "b"]) == {"environment.yml": text.replace("a==1", "a<3") + "    - b\n"}

@@ -84,7 +84,7 @@ def test_source_packages_need_allow_build_and_are_built_in_isolation(sage, index
     refused = sage("check", "p")
     assert (refused.code, "--allow-build" in refused.out) == (1, True)
     library = {"main.py": "print(1)", "requirements.txt": "built", "setup.py": "setup(install_requires=[])"}
-    assert "lists only a developer's tools" in sage("check", write("library", library)).out
+    assert sage("check", write("library", library)).code == 0  # its own list is empty
     assert "developer's tools" not in sage("check", write("library", {"main.py": "import built"})).out
     assert sage("check", "p", "--allow-build", "--expect-output", "7").code == 0
     assert not (tmp_path / "canary").exists()

@@ -1,0 +1,54 @@
+"""Which reader and editor a dependency file takes."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+
+from ...state.text import decode, with_lf
+from . import environment_yml, pipfile, pyproject_toml, requirements_txt, script_metadata, setup_cfg, setup_py
+from .declarations import Changes, Fact, Manifest
+from .mixed_encoding import decode_mixed
+from .tool_settings import read_uv_toml
+
+PACKAGE_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+CONDA_FILES = ("environment.yml", "environment.yaml")
+
+
+class Format(NamedTuple):
+    read: Callable[[str], Manifest]
+    edit: Callable[[str, Changes, Sequence[Requirement]], str]
+
+
+REQUIREMENTS = Format(requirements_txt.read, requirements_txt.edit)
+_SCRIPT = Format(script_metadata.read, script_metadata.edit)
+_BY_NAME = {
+    "pyproject.toml": Format(pyproject_toml.read, pyproject_toml.edit),
+    "setup.cfg": Format(setup_cfg.read, setup_cfg.edit),
+    "setup.py": Format(setup_py.read, setup_py.edit),
+    "pipfile": Format(pipfile.read, pipfile.edit),
+    "uv.toml": Format(read_uv_toml, pyproject_toml.edit),
+    **dict.fromkeys(CONDA_FILES, Format(environment_yml.read, environment_yml.edit)),
+}
+
+
+class Opened(NamedTuple):
+    format: Format
+    text: str
+    manifest: Manifest
+
+
+def open_manifest(path: str, data: bytes) -> Opened:
+    text = decode(data, path)
+    form = _BY_NAME.get(posixpath.basename(path).lower())
+    if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):
+        form = _SCRIPT
+    if form:
+        return Opened(form, text, form.read(text))
+    decoded = decode_mixed(data)
+    text = with_lf(decoded.text)
+    manifest = requirements_txt.read(text)
+    faults = [Fact("unreadable", decoded.fault, decoded.line)] if decoded.fault else []
+    return Opened(REQUIREMENTS, text, replace(manifest, facts=[*faults, *manifest.facts]))
