@@ -1,6 +1,7 @@
 """What a prompt shows of a project: a small one file by file, and a large one as passages and an outline."""
 
 import heapq
+import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -76,7 +77,7 @@ def _is_small(files: ProjectFiles, scale: int) -> bool:
 
 def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tuple[Selection, list[str]]:
     """The most telling lines are chosen first. With them come the files near the failure, the nearest first."""
-    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale)
+    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale, with_prose=not focus.frames)
     topic = f"{focus.topic}\n{focus.clues}"
     innermost_first = [frame for frame in reversed(focus.frames) if frame.path in files]
     named = named_in(topic, files)
@@ -129,8 +130,12 @@ def _add_suspects(
         for test in [one for one in tests if one.part.kind == "function" and one.part.short_name in names][:1]:
             if test.part.short_name.startswith("test") and selection.add_passage(test, {}):
                 failing_code = test.text
-    paths = dict.fromkeys([*nearby, *_mentioning(files, f"{topic} {failing_code}")])
-    passages = selection.passages(path for path in paths if not is_test_file(path))
+    imported = [path for path in nearby if not is_test_file(path)]
+    others = _mentioning(files, f"{topic} {failing_code}")
+    if failing_code and imported:  # a test does not run the examples and tools beside its package
+        packages = {posixpath.dirname(path).partition("/")[0] for path in imported}
+        others = [path for path in others if posixpath.dirname(path).partition("/")[0] in packages]
+    passages = selection.passages(dict.fromkeys([*imported, *others]))
     weights = rarities(f"{topic} {failing_code}", [passage.text for passage in passages])
     selection.add_used(names_used(failing_code), passages, weights, depth=1)
     relevant = selection.add_relevant(passages, weights, most=6 * scale)

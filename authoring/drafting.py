@@ -20,9 +20,7 @@ from ..state.replies import Edit
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
-from .editing import LONGEST_WRITTEN_WHOLE, edit_prompt, edited, whole_file
-
-_LONGEST_FOR_A_SMALL_MODEL = 8_000
+from .editing import LONGEST_WRITTEN_WHOLE, ROOM, edit_prompt, edited, whole_file
 
 
 @dataclass
@@ -67,7 +65,7 @@ class Drafter:
             call = self._ask(asking, tried)
             if self.spec.options.adaptive and text and has_replacements(call.reply):
                 with suppress(ValueError):
-                    return edited(call, edit.path, text)
+                    return edited(call, edit.path, text, may_shrink=True)
             elif whole := whole_file(call, edit.path):
                 return whole
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {edit.path}.")
@@ -76,18 +74,19 @@ class Drafter:
         """A small model is better at whole files, as long as it can write them."""
         if not self.spec.options.adaptive or len(text) <= LONGEST_WRITTEN_WHOLE:
             return False
-        return len(text) > _LONGEST_FOR_A_SMALL_MODEL or not self.caller.models.is_small("coder", self.strong)
+        return len(text) > ROOM or not self.caller.models.is_small("coder", self.strong)
 
     def _edit(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
-        """Each further try shows more of the file."""
-        problem = ""
+        """Each further try shows more of the file. A coder that has seen all of it, and been warned, may shrink it."""
+        text, problem = files.text(edit.path), ""
         for tried in range(TRIES):
-            prompt = edit_prompt(self.spec, edit, files, failure, cause, scale=2**tried)
+            scale = 2**tried
+            prompt = edit_prompt(self.spec, edit, files, failure, cause, scale)
             if problem:
                 prompt = prompt.plus(f"Nothing of your last reply was applied: {problem}\nGive every block again.")
             call = self._ask(prompt, tried)
             try:
-                return edited(call, edit.path, files.text(edit.path))
+                return edited(call, edit.path, text, may_shrink=tried > 0 and len(text) <= ROOM * scale)
             except ValueError as error:
                 problem = str(error)
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a usable edit: {problem}")

@@ -15,7 +15,7 @@ from .context import file_excerpt
 from .orientation import background
 
 LONGEST_WRITTEN_WHOLE = 2_000
-_ROOM = 8_000
+ROOM = 8_000
 _ROOM_FOR_OTHERS = 2_000
 _MOST_OTHERS = 3
 
@@ -24,7 +24,7 @@ def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | 
     """`scale` multiplies how much of the file is shown."""
     topic = " ".join([edit.instruction, edit.find, edit.replace, cause, spec.goal if spec.changes_behaviour else ""])
     failing = [frame.line for frame in (failure.frames if failure else []) if frame.path == edit.path]
-    target = file_excerpt(files, edit.path, failing[-2:], topic, _ROOM * scale)
+    target = file_excerpt(files, edit.path, failing[-2:], topic, ROOM * scale)
     planned = [file.path for file in spec.plan.files] if spec.plan and spec.changes_behaviour else []
     others = [path for path in dict.fromkeys([*planned, *files.project.files]) if path != edit.path and path in files]
     context = [
@@ -42,8 +42,11 @@ def whole_file(call: Call, path: str) -> str:
     return next((text for name, text in written.items() if name.removeprefix("./") == path), "")
 
 
-def edited(call: Call, path: str, text: str) -> str:
-    """The file after a reply of either form. Raises ValueError with the reason to ask again."""
+def edited(call: Call, path: str, text: str, may_shrink: bool) -> str:
+    """The file after a reply of either form. Raises ValueError with the reason to ask again.
+
+    Unless it `may_shrink`, a block of under half the file's length is taken for a fragment.
+    """
     replacements = parse_replacements(call.reply)
     if replacements and call.cut_off:
         raise ValueError("it was cut off, so keep it shorter")
@@ -52,7 +55,7 @@ def edited(call: Call, path: str, text: str) -> str:
     if replacements:
         return text
     whole = whole_file(call, path)
-    is_fragment = len(whole) < len(text) // 2 or (has_gaps(whole) and not has_gaps(text))
+    is_fragment = (len(whole) < len(text) // 2 and not may_shrink) or (has_gaps(whole) and not has_gaps(text))
     if not whole or is_fragment:
         raise ValueError("it has no SEARCH block, nor the whole file")
     return whole

@@ -58,6 +58,8 @@ class Selection:
 
     files: ProjectFiles
     room: int
+    with_prose: bool = True
+    """Whether long docstrings are quoted. A request may be about them, and a failure seldom is."""
     chosen: dict[str, set[int]] = field(default_factory=dict)
     _lines: dict[str, list[str]] = field(default_factory=dict)
 
@@ -133,8 +135,9 @@ class Selection:
     def add_passage(self, passage: Passage, weights: dict[str, float]) -> bool:
         """Of a long one, the start and the lines around its weightiest."""
         part, lines = passage.part, self.lines(passage.path)
-        if len(part.lines) <= _LONGEST_WHOLE_PART:
-            return self.add(passage.path, [*part.headers, *part.lines])
+        code = [number for number in part.lines if number not in part.prose]
+        if len(code) <= _LONGEST_WHOLE_PART:
+            return self.add(passage.path, [*part.headers, *(part.lines if self.with_prose else code)])
         if part.kind == "class":
             members = [other for other in self.parts(passage.path) if other.name.rpartition(".")[0] == part.name]
             numbers = [member.lines.start for member in members[:_REACH]]

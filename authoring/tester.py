@@ -26,7 +26,7 @@ from .context import Focus, file_excerpt, project_sections
 _USUAL_PATH = "tests/test_acceptance.py"
 _TRIES = 2
 _MOST_OLD_TESTS = 4
-_ROOM_FOR_AN_OLD_TEST = 3_000
+_ROOM_FOR_AN_OLD_TEST = 6_000
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:

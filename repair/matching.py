@@ -17,14 +17,9 @@ class NoSinglePlace(ValueError):
 
 def replaced(path: str, text: str, find: str, replace: str) -> str:
     """Spaces and line breaks may differ from the file's, and nothing else. Raises NoSinglePlace."""
-    places = list(re.finditer(_loosely(find), text)) if find.strip() else []
     if text.count(find) == 1:
-        exact = text.replace(find, replace)
-        # A line that lacks its indentation is still found exactly, and its replacement then lacks it too.
-        if path.endswith(".py") and len(places) == 1 and not compiles(exact.encode()):
-            indented = _put(text, places[0], find, replace)
-            return indented if compiles(indented.encode()) else exact
-        return exact
+        return _exactly(path, text, find, replace)
+    places = _places(text, find)
     if len(places) == 1:
         return _put(text, places[0], find, replace)
     if places:
@@ -32,7 +27,17 @@ def replaced(path: str, text: str, find: str, replace: str) -> str:
     raise NoSinglePlace(_nearest(path, text, find))
 
 
-def _loosely(find: str) -> str:
+def _exactly(path: str, text: str, find: str, replace: str) -> str:
+    """A line that lacks its indentation is still found exactly, and its replacement then lacks it too."""
+    exact = text.replace(find, replace)
+    if not path.endswith(".py") or compiles(exact.encode()):
+        return exact
+    places = _places(text, find)
+    indented = _put(text, places[0], find, replace) if len(places) == 1 else exact
+    return indented if compiles(indented.encode()) else exact
+
+
+def _places(text: str, find: str) -> list[re.Match[str]]:
     """Words stay whole and apart, so `x = 1` is not found in `max = 10`."""
     pattern = ""
     previous_is_word = False
@@ -44,7 +49,9 @@ def _loosely(find: str) -> str:
             pattern = r"\b"
         pattern += re.escape(token)
         previous_is_word = is_word
-    return pattern + r"\b" if previous_is_word else pattern
+    if previous_is_word:
+        pattern += r"\b"
+    return list(re.finditer(pattern, text)) if pattern else []
 
 
 def _put(text: str, place: re.Match[str], find: str, replace: str) -> str:

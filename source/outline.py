@@ -20,6 +20,8 @@ class Part:
     """Or function, class or import."""
     headers: tuple[int, ...] = ()
     """The first lines of the classes and conditions around it."""
+    prose: range = range(0)
+    """Its docstring, but for the opening and closing lines."""
 
     @property
     def short_name(self) -> str:
@@ -45,9 +47,9 @@ def _parts(body: Sequence[ast.AST], prefix: str, headers: tuple[int, ...]) -> It
         lines = range(first, (node.end_lineno or first) + 1)
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                yield Part(prefix + node.name, lines, "function", headers)
+                yield Part(prefix + node.name, lines, "function", headers, _prose(node))
             case ast.ClassDef():
-                yield Part(prefix + node.name, lines, "class", headers)
+                yield Part(prefix + node.name, lines, "class", headers, _prose(node))
                 yield from _parts(node.body, f"{prefix}{node.name}.", (*headers, node.lineno))
             case ast.Import() | ast.ImportFrom():
                 yield from (Part(alias.asname or alias.name, lines, "import", headers) for alias in node.names)
@@ -58,6 +60,11 @@ def _parts(body: Sequence[ast.AST], prefix: str, headers: tuple[int, ...]) -> It
                 yield from _parts(list(ast.iter_child_nodes(node)), prefix, (*headers, node.lineno))
             case _:
                 yield Part("", lines, headers=headers)
+
+
+def _prose(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> range:
+    first = node.body[0]
+    return range(first.lineno + 2, first.end_lineno or 0) if ast.get_docstring(node) else range(0)
 
 
 def part_at(parts: Sequence[Part], line: int) -> Part | None:

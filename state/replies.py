@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from .options import KindName
 
@@ -61,6 +61,8 @@ class FeedbackResult(_Reply):
 
 class Look(_Reply):
     """Something that the model asks to see before it gives a repair."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     source: Literal["project", "installed", "old"] = "project"
     action: Literal["read", "definition", "search"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import write
-from support.scripted import code, edit, plan, repair
+from support.scripted import Raw, code, edit, plan, repair
 
 from sagecode.authoring.shelves import LibraryShelf
 
@@ -75,6 +75,16 @@ def test_looking_comes_to_an_end(sage, endpoint):
     endpoint.script(feedback=answer)
     assert sage("fix", write("p", {"main.py": BROKEN})).code == 0
     assert len(endpoint.seen) == 4
+
+
+def test_a_resumed_run_does_not_pay_for_a_look_again(sage, endpoint):
+    refusal = Raw(401, {"error": {"message": "The key has expired."}})
+    endpoint.script(feedback=[looks(("installed", "read", "json/decoder.py")), refusal, MEND])
+    stopped = sage("fix", write("p", {"main.py": BROKEN}), "--json")
+    assert stopped.code == 3
+    assert sage("resume", stopped.id, "--json").json["model_calls"] == 2
+    assert len(endpoint.seen) == 3
+    assert "JSONDecoder.raw_decode" in endpoint.seen[-1].prompt
 
 
 def test_a_small_model_is_not_offered_looks(sage, endpoint):
