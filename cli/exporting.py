@@ -15,6 +15,7 @@ from ..store.runs import StoredRun
 from ..store.store import open_store
 from ..workspace.delivery import check_output_folder, deliver
 from ..workspace.files import ProjectFiles, patch
+from ..workspace.logins import WithLogins
 
 
 def export(run_id: str, form: str, output: Path | None, step: int | None) -> None:
@@ -29,10 +30,12 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
                     lines.append(json.dumps(record) + "\n")
             _write("".join(lines).encode(), output)
         elif form == "patch":
-            start = ProjectFiles(Project(base=state.project.base), run.blobs)
-            _write(patch(start, _files(run, state)), output)
+            source = run.settings().source_dir
+            start = WithLogins(ProjectFiles(Project(base=state.project.base), run.blobs), source)
+            _write(patch(start, WithLogins(_files(run, state), source)), output)
         else:
-            files, folder = _files(run, state), (output or Path(f"sage-{run.id}")).resolve()
+            files = WithLogins(_files(run, state), run.settings().source_dir)
+            folder = (output or Path(f"sage-{run.id}")).resolve()
             check_output_folder(folder)
             print(visible(f"Exported to {deliver(files, state.spec.empty_folders, folder, run.id)}."))
 

@@ -8,6 +8,7 @@ from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import handed_over
+from ..workspace.logins import WithLogins
 from .services import Services
 
 
@@ -22,6 +23,7 @@ def deliver(state: RunState, services: Services) -> Update:
         original = services.files(state.attempt(1).project)
         update |= {"changed_files": files.changed_from(original), "diff": diff(original, files)}
     state = state.model_copy(update=update)
+    files = WithLogins(files, services.settings.source_dir)
     if services.settings.apply:
         return update | _apply(files, state, services)
     if services.settings.output_dir:
@@ -45,7 +47,7 @@ def _apply(files: ProjectFiles, state: RunState, services: Services) -> Update:
     if state.status != "verified":
         return {"warnings": state.warned(f"Nothing was verified, so {source} was left as it is.")}
     try:
-        apply_changes(services.files(state.attempt(1).project), files, source)
+        apply_changes(WithLogins(services.files(state.attempt(1).project), str(source)), files, source)
     except ChangedMeanwhile as changed:
         refusal = (
             f"The repair was not applied, because {changed} changed meanwhile. "

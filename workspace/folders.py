@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from ..state.errors import InputError
 from ..state.project import StoredFile, Tree
 from ..state.text import decode, storable
+from .logins import without_logins
 
 MAX_FILES = 20_000
 MAX_BYTES = 500 * 2**20
@@ -79,7 +80,7 @@ class Selection:
 
         def bodies() -> Iterator[bytes]:
             for name, path in self.files.items():
-                body = path.read_bytes()
+                body = without_logins(name, path.read_bytes())
                 if _PRIVATE_KEY.search(body) or any(secret in body for secret in known):
                     self.left_out.append(name)
                 else:

@@ -175,3 +175,12 @@ def test_uvs_overrides_and_constraints_apply(sage, setting, version):
     main = "from importlib.metadata import version\nprint('has', version('acme'))"
     write("p", {"main.py": main, "pyproject.toml": f"{listed}[tool.uv]\n{setting}"})
     assert sage("check", "p", "--expect-output", f"has {version}").code == 0
+
+
+def test_a_password_in_a_dependency_file_is_used_and_handed_back_but_never_stored(sage, guarded):
+    listed = f"-i http://me:{PASSWORD}@{guarded}/\r\n"
+    write("p", MAIN | {"requirements.txt": f"{listed}acme=1.0\r\n".encode()})
+    ran = sage("fix", "p", "--no-model", "--allow-sources", "--apply", "--expect-output", "from private")
+    assert ran.code == 0
+    assert Path("p/requirements.txt").read_bytes() == f"{listed}acme==1.0\r\n".encode()
+    assert PASSWORD.encode() not in (ran.out + ran.err).encode() + stored()
