@@ -25,7 +25,8 @@ def rewritten(
     from .transforming import transformed  # LibCST takes long to load
 
     library, name = _key_words(rewrite)
-    paths = [path for path in files.python if _has_words(files.text(path), library, name)]
+    relevant = [path for path in files.python if not (library and path in protected)]
+    paths = [path for path in relevant if _has_words(files.text(path), library, name)]
     if everywhere and not library:
         is_shared = any(hasattr(kind, name) for kind in _EVERYDAY_TYPES)
         everywhere = not is_shared and not any(defines_member(files.text(path), name) for path in paths)

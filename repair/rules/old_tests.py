@@ -56,24 +56,23 @@ def old_tests(case: Case) -> Iterator[Proposal]:
 
 
 def _rewritten(case: Case, files: ProjectFiles, rewrites: Mapping[str, str]) -> ProjectFiles:
-    others = set(files.python) - set(case.migratable_tests)
+    words = {word for path in files.python for word in re.findall(r"\w+", files.text(path))}
     place = case.place or Frame(path="", line=1)
     for before, after in rewrites.items():
-        files = files.with_text(rewritten(files, Rewrite(before=before, after=after), place, True, others))
+        if before.partition("(")[0].rpartition(".")[2] in words:
+            rewrite = Rewrite(before=before, after=after)
+            files = files.with_text(rewritten(files, rewrite, place, True, _off_limits(case, before)))
     return files
+
+
+def _off_limits(case: Case, pattern: str) -> set[str]:
+    """A base class for tests may be a part of the package. There, a name such as `get_marker` may mean anything."""
+    return case.read_only if pattern in _UNITTEST else set(case.files.python) - set(case.migratable_tests)
 
 
 def _each_test(case: Case, files: ProjectFiles, word: str, change: Callable[[str], str]) -> ProjectFiles:
     texts = {path: change(files.text(path)) for path in case.migratable_tests if word in files.text(path)}
     return files.with_text({path: text for path, text in texts.items() if text != files.text(path)})
-
-
-def _unittest_names(case: Case) -> ProjectFiles:
-    """A base class for tests may be a part of the package."""
-    files, place = case.files, case.place or Frame(path="", line=1)
-    for before, after in _UNITTEST.items():
-        files = files.with_text(rewritten(files, Rewrite(before=before, after=after), place, True, case.read_only))
-    return files
 
 
 def _nose_assertions() -> dict[str, str]:
@@ -169,7 +168,7 @@ def _settings_section(case: Case) -> ProjectFiles:
 
 
 _MIGRATIONS: dict[Form, Callable[[Case], ProjectFiles]] = {
-    "unittest's removed names": _unittest_names,
+    "unittest's removed names": lambda case: _rewritten(case, case.files, _UNITTEST),
     "nose": _nose,
     "nose's setup and teardown": _nose_fixtures,
     "yield tests": _yield_tests,

@@ -44,6 +44,29 @@ class TestMore(TestBase):
     def test_it(self):
         assert half(self.n) == 3
 '''
+OLD_FORMS = """import unittest
+
+import pytest
+
+from sums import half
+
+
+class Half(unittest.TestCase):
+    def test_it(self):
+        self.assertEquals(half(4), 2)
+
+
+@pytest.mark.parametrize("n, wanted", [(2, 1), pytest.mark.xfail((3, 1.5))])
+def test_each(n, wanted):
+    with pytest.warns(None) as record:
+        assert half(n) == wanted
+    assert not record
+
+
+def test_text():
+    with pytest.raises(TypeError, message="no error"):
+        half("4")
+"""
 COLLECTIONS = "from collections import Mapping\n\n\ndef test_it():\n    assert isinstance({}, Mapping)\n"
 
 
@@ -57,6 +80,13 @@ def test_nose_tests_are_migrated_and_still_catch_a_fault(sage):
     assert 'assert half(4) == (2 if LOG else 0), "why"  # stays\n' in migrated
     write("p", {"sums.py": "def half(n):\n    return 9\n"})
     assert "0 of 4 tests pass" in sage("check", "p", "--command", "python -m pytest -q", "--python", "3.12").out
+
+
+def test_the_removed_forms_of_unittest_and_pytest_are_migrated(sage):
+    write("p", {"sums.py": CODE, "tests/test_sums.py": OLD_FORMS, "setup.cfg": "[pytest]\ntestpaths = tests\n"})
+    assert sage("fix", "p", *PYTEST, "--migrate-tests", "--python", "3.12").code == 0
+    assert b"self.assertEqual(half(4), 2)" in contents("p")["tests/test_sums.py"]
+    assert contents("p")["setup.cfg"] == b"[tool:pytest]\ntestpaths = tests\n"
 
 
 def test_a_move_reaches_the_tests_only_with_the_flag(sage):
