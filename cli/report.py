@@ -105,11 +105,15 @@ def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunSta
     if faults and not only_checks_failed:
         criteria = {str(check.criterion) for check in attempt.unmet} if attempt else set()
         faults = [f"  - unmet: {fault}" if fault in criteria else f"  - {fault}" for fault in result.unmet]
-    for fault in faults:
+    # The evidence is about the first cause, so the list of causes comes after it.
+    split = 1 if attempt and len(attempt.causes) > 1 else len(faults)
+    for fault in faults[:split]:
         say(out, fault)
     if attempt and (diagnosis := state.diagnosis(attempt.number)):
         for fact in diagnosis.evidence:
             say(out, f"    {shorten(' '.join(fact.split()), 500)}", "dim")
+    for fault in faults[split:]:
+        say(out, fault)
 
 
 def _note(out: Console, note: Note, mark: str, style: str) -> None:

@@ -122,7 +122,9 @@ def _without_failures(execution: Execution, tests: TestCounts, excused: set[str]
             cause = Cause(key=cause.key, tests=binding, failures=binding[:8], crash=crash)
         if binding or not cause.tests:
             causes.append(cause.model_copy(update={"tests": binding}))
-    execution = execution.model_copy(update={"causes": causes, "crash": None, "observations": Observations()})
-    if causes:
+    if not causes:
+        execution = execution.model_copy(update={"crash": None, "observations": Observations()})
+    elif causes[0].crash != execution.causes[0].crash:
         execution = execution.focused(causes[0])
-    return execution.model_copy(update={"tests": tests.model_copy(update={"failures": _failures(tests, excused)})})
+    tests = tests.model_copy(update={"failures": _failures(tests, excused)})
+    return execution.model_copy(update={"tests": tests, "causes": causes})
