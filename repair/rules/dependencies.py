@@ -75,7 +75,7 @@ def other_requirements(case: Case) -> Iterator[Proposal]:
 
 
 def missing_module(case: Case) -> Iterator[Proposal]:
-    """Imported and not declared, or wanted by a library as an optional extra. Only well-known names are added."""
+    """Imported and not declared, or wanted by a library as an optional extra. No unknown name is added."""
     said = "\n".join([case.crash.message, *case.crash.causes])
     installed = case.attempt.environment.versions
     by_library = bool(case.crash.frames) and not case.crash.frames[-1].own
@@ -90,7 +90,7 @@ def missing_module(case: Case) -> Iterator[Proposal]:
         elif module == "pkg_resources":
             cause = "pkg_resources no longer comes with Python's environments, nor with today's setuptools"
             yield requiring(cause, [WITH_PKG_RESOURCES])
-        elif name := known_provider(module):
+        elif name := known_provider(module) or _listed_for_tests(top, case):
             undeclared = [other for other in case.dependencies.imported() if is_well_known(other)]
             missing = [text for text in dict.fromkeys([name, *undeclared]) if name_of(text) not in installed]
             if name in missing:
@@ -113,6 +113,11 @@ def obsolete_test_tools(case: Case) -> Iterator[Proposal]:
     if freed:
         python = attempt.environment.python
         yield requiring(f"the release of pytest that the project asks for does not run on Python {python}", freed)
+
+
+def _listed_for_tests(module: str, case: Case) -> str | None:
+    listed = (name_of(text) for text in case.spec.vouched_for)
+    return next((name for name in listed if name.replace("-", "_") == module.lower()), None)
 
 
 def _asked_for(message: str) -> list[str]:

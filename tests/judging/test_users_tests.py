@@ -126,9 +126,9 @@ def test_a_right_repair_may_reveal_a_skip_or_end_a_teardown_error(sage, endpoint
     assert len(endpoint.seen) == 1
 
 
-@pytest.mark.parametrize("module", ["six", "iniconfig"])
+@pytest.mark.parametrize("module", ["six", "packaging", "iniconfig"])
 def test_a_program_is_not_lent_the_packages_of_its_tests(sage, module):
-    files = {"main.py": f"import {module}", "requirements.txt": "", "requirements-test.txt": "pytest\nsix\n"}
+    files = {"main.py": f"import {module}", "requirements.txt": "", "requirements-test.txt": "pytest\nsix\niniconfig\n"}
     before = contents(write("p", files | {"test_it.py": "def test_it():\n    pass"}))
     assert sage("check", "p").code == 1
     assert sage("fix", "p", "--no-model", "--apply").code == 0
