@@ -44,13 +44,13 @@ def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:
             )
 
 
-def unknown_modules(crash: Crash | None, files: ProjectFiles) -> Iterator[str]:
+def unknown_modules(crash: Crash | None, files: ProjectFiles, spec: Spec) -> Iterator[str]:
     """Why SAGE installed nothing for a module that is missing."""
     missing = re.match(r"No module named '(\w+)'", crash.message) if crash else None
     if missing is None:
         return
     module = missing[1]
-    if not (is_standard(module) or known_provider(module) or module in own_module_names(files)):
+    if not (is_standard(module) or known_provider(module) or module in own_module_names([*files, *spec.left_out])):
         yield (
             f"{module} is missing: the project has no such module, and it is not a well-known package, so SAGE "
             "installed nothing by that name. If a package provides it, add that to the project's requirements."

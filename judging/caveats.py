@@ -20,7 +20,7 @@ from .oracle import check_of
 
 
 def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> list[str]:
-    found = [*unfamiliar_packages(attempt.project, spec), *unknown_modules(attempt.crash, files)]
+    found = [*unfamiliar_packages(attempt.project, spec), *unknown_modules(attempt.crash, files, spec)]
     for check in attempt.checks:
         if not (check.met or check.criterion.binding or check.criterion.disputable):
             found.append(f"Not required, and not met: {check}.")
