@@ -200,12 +200,12 @@ def _with_declarations(
     state: RunState, settings: Settings, files: ProjectFiles, folder: Path
 ) -> tuple[RunState, Settings]:
     """With the project's own Python and package sources, which then hold for the whole run."""
-    declared = dependencies_of(files, state.spec).declared
+    dependencies = dependencies_of(files, state.spec)
     python = settings.python
     if python is None:
-        python, warnings = python_for(folder, declared.python, Uv(Config.load().cache / "uv"))
+        python, warnings = python_for(folder, dependencies.declared.python, Uv(Config.load().cache / "uv"))
         state = state.model_copy(update={"warnings": state.warned(*warnings)})
     # Tests may join the run later, and their packages must not come from the wrong place either.
     sourcing = read_declared(files, state.project.entry_point or None, with_tests=True).sourcing
-    sourcing = permitted(sourcing, declared.requirements, folder, settings.allow_sources, python or "")
+    sourcing = permitted(sourcing, dependencies.to_run(), folder, settings.allow_sources, python or "")
     return state, settings.model_copy(update={"source_dir": str(folder), "python": python, "sourcing": sourcing})

@@ -97,6 +97,9 @@ class Installer:
         self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str], preferred: Sequence[str]
     ) -> list[str]:
         arguments = ["pip", "compile", "--no-header", "--no-annotate", "--python", str(self.interpreter.path), *flags]
+        if any(flag.startswith("--exclude-newer") for flag in flags):  # a private index seldom gives upload times
+            own = {source.package for source in self.sources.of(names_of(requirements))}
+            arguments += [f"--exclude-newer-package={name}=false" for name in sorted(own)]
         lists = {
             "constraints": _checked([*constraints, *self.sources.constraints()]),
             "output-file": _checked(preferred),  # uv keeps the versions that it finds there

@@ -116,6 +116,8 @@ def _uv_index(text: str, index: dict[str, Any], kind: SourceKind, package: str =
 
 def _index(text: str, table: dict[str, Any], kind: SourceKind, package: str = "", marker: str = "") -> list[Fact]:
     url = table.get("url")
+    if package and not url and str(table.get("name")).lower() != "pypi":
+        return [_undefined(package, table.get("name"), line_of(text, package))]
     return index_facts(kind, url, line_of(text, url), package, index_name=str(table.get("name", "")), marker=marker)
 
 

@@ -267,8 +267,9 @@ class Walk:
                 self.found["excluded"] += [located.name] if requirement else []
         elif self._targets(path, located.location) and not located.location.endswith(ARCHIVES):
             fault = f"{quoted(located.location)} is not a folder with a pyproject.toml or a setup.py."
+            is_meant = located.location.startswith("./") or "@" in fact.value  # and not prose with a slash in it
             if required:
-                self._say("unsupported", path, fact, fault)
+                self._say("unsupported" if is_meant else "unreadable", path, fact, fault)
         elif requirement:
             location = masked(self._from_the_top(path, located.location))
             package = canonicalize_name(requirement.name)

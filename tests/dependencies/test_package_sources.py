@@ -11,7 +11,13 @@ from pathlib import Path
 
 import pytest
 from support import write
+from support.scripted import edit, repair
 from support.wheels import index_of, wheel_of
+
+from sagecode.sandbox.environments import Environments
+from sagecode.state.observer import Observer
+from sagecode.state.options import Settings
+from sagecode.state.sources import Source, Sourcing
 
 MAIN = {"main.py": "import acme\nprint('from', acme.ORIGIN)"}
 PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["acme"]\n'
@@ -184,3 +190,17 @@ def test_a_password_in_a_dependency_file_is_used_and_handed_back_but_never_store
     assert ran.code == 0
     assert Path("p/requirements.txt").read_bytes() == f"{listed}acme==1.0\r\n".encode()
     assert PASSWORD.encode() not in (ran.out + ran.err).encode() + stored()
+
+
+def test_a_model_cannot_repair_a_project_by_dropping_its_index(sage, endpoint, private):
+    write("p", MAIN | {"requirements.txt": f"-i {private}\nacme"})
+    endpoint.script(feedback=[repair(edit(f"-i {private}\n", "", "requirements.txt"))])
+    ran = sage("fix", "p", "--allow-sources", "--expect-output", "from public", "--max-iterations", "2")
+    assert ran.code == 1
+    assert "may not change where packages come from" in ran.said
+
+
+def test_a_resolution_as_of_a_date_keeps_the_projects_own_package(private, tmp_path):
+    sourcing = Sourcing(sources=[Source(kind="index", location=private, package="acme")])
+    environments = Environments.open(tmp_path / "cache", Settings(sourcing=sourcing), Observer())
+    assert environments.resolve(["acme"], (), "--exclude-newer", "2020-01-01").pins == ["acme==1.0"]

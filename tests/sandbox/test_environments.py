@@ -142,7 +142,9 @@ def test_a_project_cannot_redirect_the_index(sage, monkeypatch):
     dead = f"http://127.0.0.1:{free_port()}/simple"
     write(".", {"main.py": "import six", "requirements.txt": f"-i {dead}\nsix", "uv.toml": f'index-url = "{dead}"'})
     monkeypatch.setenv("SAGE_CACHE", str(Path(".cache").resolve()))
-    assert sage("check", ".").code == 0
+    ran = sage("check", ".")
+    assert ran.code == 2
+    assert "--allow-sources" in ran.err
 
 
 def test_an_index_outage_is_not_the_projects_fault(sage, index, monkeypatch):
