@@ -87,9 +87,8 @@ def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tupl
     crashes_in_source = bool(innermost_first) and not is_test_file(innermost_first[0].path)
     if crashes_in_source:
         line = files.line(innermost_first[0].path, innermost_first[0].line)
-        selection.add_used(
-            names_used(line), selection.passages(path for path in nearby if not is_test_file(path)), {}, scale
-        )
+        passages = selection.passages(path for path in nearby if not is_test_file(path))
+        selection.add_used(names_used(line), passages, weights={}, depth=scale)
     for frame in focus.elsewhere:
         if frame.path in files:
             selection.add_place(frame.path, frame.line, reach=3)
@@ -99,6 +98,8 @@ def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tupl
     if spec.generated or not selection.chosen:
         for path in nearby:
             selection.add_file(path)
+    if nearby and not selection.chosen:
+        selection.add_start(nearby[0])
     return selection, nearby
 
 
@@ -181,4 +182,6 @@ def file_excerpt(files: ProjectFiles, path: str, lines: Sequence[int], topic: st
     selection.add_used(names_in(topic), passages, weights, depth=1)
     for passage in relevant[:2]:
         selection.add_used(names_used(passage.text), passages, weights, depth=1)
+    if not relevant and not lines:
+        selection.add_start(path)
     return selection.excerpts().get(path, "")

@@ -20,7 +20,7 @@ from ..state.replies import Edit
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
-from .editing import LONGEST_WRITTEN_WHOLE, ROOM, edit_prompt, edited, whole_file
+from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
 
 
 @dataclass
@@ -74,22 +74,21 @@ class Drafter:
         """A small model is better at whole files, as long as it can write them."""
         if not self.spec.options.adaptive or len(text) <= LONGEST_WRITTEN_WHOLE:
             return False
-        return len(text) > ROOM or not self.caller.models.is_small("coder", self.strong)
+        return len(text) > ROOMS[0] or not self.caller.models.is_small("coder", self.strong)
 
     def _edit(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
         """Each further try shows more of the file. A coder that has seen all of it, and been warned, may shrink it."""
         text, problem = files.text(edit.path), ""
-        for tried in range(TRIES):
-            scale = 2**tried
-            prompt = edit_prompt(self.spec, edit, files, failure, cause, scale)
+        for tried, room in enumerate(ROOMS):
+            prompt = edit_prompt(self.spec, edit, files, failure, cause, room)
             if problem:
                 prompt = prompt.plus(f"Nothing of your last reply was applied: {problem}\nGive every block again.")
             call = self._ask(prompt, tried)
             try:
-                return edited(call, edit.path, text, may_shrink=tried > 0 and len(text) <= ROOM * scale)
+                return edited(call, edit.path, text, may_shrink=tried > 0 and len(text) <= room)
             except ValueError as error:
                 problem = str(error)
-        raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a usable edit: {problem}")
+        raise NoUsableReply(f"The coder was asked {len(ROOMS)} times, and never gave a usable edit: {problem}")
 
     def _ask(self, prompt: Prompt, failures: int) -> Call:
         temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature

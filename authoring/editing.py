@@ -15,16 +15,16 @@ from .context import file_excerpt
 from .orientation import background
 
 LONGEST_WRITTEN_WHOLE = 2_000
-ROOM = 8_000
+ROOMS = (8_000, 16_000, 48_000)
+"""How many characters of the file each try shows."""
 _ROOM_FOR_OTHERS = 2_000
 _MOST_OTHERS = 3
 
 
-def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str, scale: int) -> Prompt:
-    """`scale` multiplies how much of the file is shown."""
+def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str, room: int) -> Prompt:
     topic = " ".join([edit.instruction, edit.find, edit.replace, cause, spec.goal if spec.changes_behaviour else ""])
     failing = [frame.line for frame in (failure.frames if failure else []) if frame.path == edit.path]
-    target = file_excerpt(files, edit.path, failing[-2:], topic, ROOM * scale)
+    target = file_excerpt(files, edit.path, failing[-2:], topic, room)
     planned = [file.path for file in spec.plan.files] if spec.plan and spec.changes_behaviour else []
     others = [path for path in dict.fromkeys([*planned, *files.project.files]) if path != edit.path and path in files]
     context = [

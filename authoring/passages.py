@@ -99,6 +99,12 @@ class Selection:
         is_ordinary = all(len(line) <= 400 for line in self.lines(path))
         return is_ordinary and self.add(path, range(1, len(self.lines(path)) + 1))
 
+    def add_start(self, path: str) -> None:
+        """As much as there is room for, when nothing points to any part of it."""
+        for number in range(1, len(self.lines(path)) + 1):
+            if not self.add(path, [number]):
+                return
+
     def add_imports(self, path: str) -> None:
         imports = [part for part in self.parts(path) if part.kind == "import" and not part.headers]
         self.add(path, sorted({number for part in imports for number in part.lines})[:_LONGEST_IMPORTS])
