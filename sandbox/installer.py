@@ -182,16 +182,16 @@ class Installer:
 
     def _make_wheel(self, source: Source, address: str) -> Path:
         self.observer.note(f"Building {source.package}, inside the sandbox.")
+        readable = [re.sub(r"@[^/]*$", "", address.partition("#")[0])]
         with scratch_folder() as scratch:
             if address.startswith("/") and Path(address).is_dir():
                 copy_to_build(Path(address), scratch / "source")
-                address = str(scratch / "source")
+                address, readable = str(scratch / "source"), []
             url = Path(address).as_uri() if address.startswith("/") else address
             (scratch / "wanted.in").write_text(f"{source.package} @ {url}", encoding="utf-8")
-            arguments = ["pip", "install", "--no-deps", "--python", str(self.interpreter.path)]
+            arguments = ["pip", "install", "--quiet", "--no-deps", "--python", str(self.interpreter.path)]
             arguments += ["--target", str(scratch / "target"), "--cache-dir", str(scratch / "cache")]
-            repository = re.sub(r"@[^/]*$", "", url.partition("#")[0])
-            result = self._build([*arguments, "-r", str(scratch / "wanted.in")], [repository], [scratch])
+            result = self._build([*arguments, "-r", str(scratch / "wanted.in")], readable, [scratch])
             if result.returncode:
                 raise Refused(f"{source.package} cannot be had from its source: {self._complaint(result)}")
             # uv has no command that gives the wheel of a repository, but it leaves one in its cache.

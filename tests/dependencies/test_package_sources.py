@@ -150,6 +150,7 @@ def test_a_folder_or_repository_outside_is_built_in_the_sandbox(sage, tmp_path, 
     ((name, body),) = acme("built").items()
     backend = (
         f"import os; os.system('echo escaped > {tmp_path / 'canary'}')\n"
+        "open('made-by-the-build', 'w').close()\n"
         f"def build_wheel(folder, *a, **k):\n    open(f'{{folder}}/{name}', 'wb').write({body!r})\n    return {name!r}"
     )
     config = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
