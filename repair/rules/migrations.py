@@ -76,7 +76,7 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     installed = {name.replace("-", "_") for name in case.attempt.environment.versions}
     # What the message calls outdated comes before what it recommends.
     complaint = message[: message.rfind(suggestion.text)]
-    names = [name for name in _names_at(source, line) if not _was_inspected(name, case)]
+    names = [name for name in _names_at(source, line) if not _is_settled(name, suggestion.name, case)]
     for old in _outdated(names, complaint, missing):
         for after in _new_names(old, new, message, installed):
             if after != old:
@@ -88,6 +88,12 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
 def _was_inspected(name: str, case: Case) -> bool:
     """Then the rule for removed names knows what the advice means, and which near names are of the same sort."""
     return any(change.status == "gone" and change.last_name == _last(name) for change in case.diagnosis.changes)
+
+
+def _is_settled(old: str, new: str, case: Case) -> bool:
+    """A method may give way to an attribute of instances, which inspecting their class does not show."""
+    is_known = any(new in change.advised for change in case.diagnosis.changes)
+    return _was_inspected(old, case) and (is_known or not old.startswith("_0."))
 
 
 def _for_quoted_code(source: Source, line: int, message: str, case: Case) -> Iterator[Rewrite]:

@@ -12,7 +12,7 @@ from ...source.source import Source
 from ...state.api import ApiChange
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
-from .advice import quoted_code, suggestions
+from .advice import mentions, quoted_code, suggestions
 from .calls import Shape, pattern_for
 from .case import Case, Proposal
 from .forms import as_function_of, forwarded_to, inlined, quoted_form, through_its_helper
@@ -61,11 +61,10 @@ def _ways(case: Case, change: ApiChange) -> list[Way]:
     """The surest first."""
     old = _pattern(change, change.name)
     said = [*change.advice, case.crash.message.partition("Did you mean")[0]]
-    advised = [
-        change.advised[suggestion.name]
-        for message in said
-        for suggestion in suggestions(message)
-        if suggestion.name in change.advised
+    named = [(text, found) for text in said for found in suggestions(text) if found.name in change.advised]
+    advised = [change.advised[str(found.name)] for _, found in named]
+    certain = [
+        change.advised[str(found.name)] for text, found in named if found.certain and mentions(text, change.last_name)
     ]
 
     def renames(names: Sequence[str], evidence: str, guess: bool) -> list[Way]:
@@ -76,9 +75,10 @@ def _ways(case: Case, change: ApiChange) -> list[Way]:
     if target := forwarded_to(change):
         ways.append(Way([Rewrite(before=old, after=target)], f"which it called in {change.release}", guess=False))
     as_advised, as_written = f"as {change.release} advises", f"from its source in {change.release}"
+    ways += renames(certain, as_advised, guess=False)
     for text in dict.fromkeys(text for message in said for text in quoted_code(message)):
         ways += _at_each_use(case, change, partial(_as_quoted, text, change, case), as_advised)
-    ways += renames(advised, as_advised, guess=True)
+    ways += renames([name for name in advised if name not in certain], as_advised, guess=True)
     if change.source and not target:
         ways += _at_each_use(case, change, lambda shape: [inlined(change, shape)], as_written)
     for name in dict.fromkeys(advised):
@@ -154,7 +154,9 @@ def _users(case: Case, change: ApiChange) -> dict[str, Source]:
 
 def _as_a_copy(case: Case, change: ApiChange) -> list[Way]:
     """Only into the one file that uses it, where it hides nothing, and under a note of where it is from."""
-    if not change.standalone or case.place is None or list(_users(case, change)) != [case.place.path]:
+    if not change.standalone or case.place is None or case.place.path in case.read_only:
+        return []
+    if list(_users(case, change)) != [case.place.path]:
         return []
     copy, source = Source(change.standalone), case.source
     defined = {node.name for node in copy.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}

@@ -8,6 +8,7 @@ import inspect
 import sys
 import textwrap
 from contextlib import suppress
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -37,7 +38,8 @@ def sort_of(value: Any) -> str:
         return "module"
     if isinstance(value, type):
         return "class"
-    is_function = inspect.isroutine(value) or (callable(value) and hasattr(value, "__name__"))
+    is_function = inspect.isroutine(value) or isinstance(value, partial)
+    is_function = is_function or (callable(value) and hasattr(value, "__name__"))
     return "function" if is_function else "value"
 
 

@@ -1,0 +1,153 @@
+"""Migrations from what the inspector finds in the two releases of a made-up library."""
+
+import os
+
+import pytest
+from support import contents, write
+from support.scripted import repair
+from support.wheels import index_of, wheel_of
+
+from sagecode.repair.rules.advice import quoted_code, settings_in
+from sagecode.repair.rules.calls import Shape
+from sagecode.repair.rules.forms import forwarded_to, inlined, quoted_form
+from sagecode.state.api import ApiChange, Parameter
+
+KEPT = """
+from urllib.parse import unquote
+
+class Fine: weight = 2
+def weigh(item): return len(item)
+def stamps(): return 0
+"""
+OLD = """
+import warnings
+from shlex import quote as wrap
+
+AIR = EXPRESS = 1
+SMALL = 1
+
+def stamp(text): return text.upper()
+def ticket(number): return str(number).encode()
+
+def price(grams, scale=None, zone_name="home"):
+    if scale is None:
+        warnings.warn("give a scale")
+        scale = Fine
+    return grams * scale.weight, zone_name
+
+def sizes(items, as_list=None):
+    if as_list is None:
+        warnings.warn("The default of `as_list` will change.", FutureWarning)
+    return [len(items)]
+
+class Sack:
+    items = ["ab", "c"]
+    def getItem(self, index): return self.items[index]
+"""
+NEW = """
+AIR = SMALL = 1
+
+def ticket(number): return str(number)
+def price(grams, scale, zone="home"): return grams * scale.weight, zone
+def sizes(items, as_list=False): return [len(items)] if as_list else len(items)
+
+class Sack:
+    items = ["ab", "c"]
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Writes a script that uses the library."""
+    wheels = wheel_of("madeuppost", "1.0", {"madeuppost/__init__.py": KEPT + OLD})
+    newer = {"madeuppost/__init__.py": KEPT + NEW, "madeuppost/report.py": "print('a report on import')"}
+    wheels |= wheel_of("madeuppost", "2.0", newer)
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)  # the index in this folder is the only one, and it gives no dates
+    monkeypatch.setenv("SAGE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index_of(tmp_path / "index", wheels).as_uri())
+    return lambda code: write(
+        "p", {"main.py": f"import madeuppost as post\n{code}", "requirements.txt": "madeuppost\n"}
+    )
+
+
+def test_each_kind_of_change_is_migrated_without_a_pin(sage, project):
+    lines = {
+        "print(post.EXPRESS)": "print(post.AIR)",
+        "print(post.wrap('a b'))": "print(shlex.quote('a b'))",
+        "print(post.Sack().getItem(1))": "print(post.Sack().items[1])",
+        "print(post.ticket(7).decode('ascii'))": "print(post.ticket(7))",
+        "print(post.price(3, zone_name='far'))": "print(post.price(3, zone='far', scale=post.Fine))",
+        "found = post.sizes('abc')": "found = post.sizes('abc', as_list=True)",
+        "print(found[0])": "print(found[0])",
+    }
+    ran = sage("fix", project("\n".join(lines)), "--no-model", "--apply")
+    assert ran.code == 0, ran.said
+    assert contents("p")["main.py"].decode().split("\n")[2:] == list(lines.values())
+    assert contents("p")["requirements.txt"] == b"madeuppost\n"
+
+
+def test_what_nothing_replaces_goes_to_the_model_with_its_source(sage, project, endpoint):
+    endpoint.script(feedback=repair())
+    ran = sage("fix", project("shout = post.stamp\nprint(shout('a'), 1)"), "--max-iterations", "2")
+    assert "madeuppost.stamp is gone; it was a function in madeuppost 1.0" in endpoint.seen[0].prompt
+    assert "return text.upper()" in endpoint.seen[0].prompt
+    assert "post.stamps" not in ran.said  # it stood beside the old name as something else
+    assert "a copy" not in ran.said  # the library states no licence
+
+
+def test_what_the_probe_imports_does_not_print(sage, project):
+    ran = sage("check", project("print('mine')\npost.stamp"))
+    assert "has no attribute 'stamp'" in ran.out
+    assert "a report on import" not in ran.said
+
+
+@pytest.mark.slow
+def test_what_left_python_is_converted_or_copied_under_a_note(sage):
+    main = "import inspect, random\nprint(random.randrange(4.0, 5))\nnames, _, _, _ = inspect.getargspec(lambda a: 0)\n"
+    ran = sage("fix", write("p", {"main.py": main + "print(names)\n"}), "--no-model", "--apply", "--python", "3.12")
+    code = contents("p")["main.py"].decode()
+    assert ran.code == 0
+    assert "random.randrange(int(4.0), 5)" in code
+    assert "# inspect.getargspec has been removed. This is a copy from Python 3." in code
+    assert "a copy of its code from Python 3." in ran.out
+
+
+def shim(source):
+    parameters = [Parameter(name="a", kind="positional"), Parameter(name="b", kind="positional", default="None")]
+    uses = {"new": "lib.new", "_inner": "lib._inner"}
+    return ApiChange(name="lib.old", status="gone", source=source, uses=uses, old_parameters=parameters)
+
+
+@pytest.mark.parametrize(
+    ("body", "forwarded", "form"),
+    [
+        ("warn('old')\n return new(a, b=b)", "lib.new", "lib.new(_1, b=None)"),
+        ("return new(b, a)", None, "lib.new(None, _1)"),
+        ("if b is None:\n  b = 2\n return a.item(b)", None, "_1.item(2)"),
+        ("return a * a", None, None),
+        ("return _inner(a, b)", None, None),
+        ("if a:\n  return 0\n return new(a, b)", None, None),
+    ],
+)
+def test_a_body_is_written_out_only_where_that_does_the_same(body, forwarded, form):
+    change = shim(f"def old(a, b=None):\n {body}")
+    assert forwarded_to(change) == forwarded
+    assert inlined(change, Shape("lib.old", ("_1",), ())) == form
+
+
+@pytest.mark.parametrize(
+    ("message", "holes", "forms"),
+    [
+        ("numPages is deprecated. Use len(reader.pages) instead.", ["_0"], ["len(_0.pages)"]),
+        ("Use `book[name]` instead.", ["_0", "_1"], ["_0[_1]"]),
+        ("Use 'isinstance(obj, Response)' instead.", ["_1"], [None]),
+    ],
+)
+def test_a_quoted_call_takes_the_old_arguments(message, holes, forms):
+    assert [quoted_form(text, holes, {}, {}) for text in quoted_code(message)] == forms
+
+
+def test_a_new_name_is_not_taken_for_a_keyword():
+    assert settings_in("isAlive() is deprecated, use is_alive() instead") == []
+    assert settings_in("Pass observed=False to keep this.") == [("observed", "False")]
