@@ -15,6 +15,11 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
 }
 # Lessons would carry knowledge from one trial to the next, so only the arm that measures them has them.
 _ADAPTIVE_VARIANTS: dict[str, dict[str, Any]] = {ADAPTIVE: {"without": ["lessons"]}, **_ABLATIONS, "with-lessons": {}}
+_REPAIR_ARMS: dict[str, dict[str, Any]] = {
+    "no-model": {"use_model": False, "without": ["lessons"]},
+    "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
+    **_ADAPTIVE_VARIANTS,
+}
 _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
     "build": {
         "one-shot": {"strategy": "paper", "oracle": "exit-code", "max_iterations": 1},
@@ -23,15 +28,13 @@ _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
         **_ADAPTIVE_VARIANTS,
         RESAMPLE: {"without": _MECHANISMS, "max_iterations": 1},
     },
-    "repair": {
-        "no-model": {"use_model": False, "without": ["lessons"]},
-        "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
-        **_ADAPTIVE_VARIANTS,
-    },
+    "repair": _REPAIR_ARMS,
+    "releases": _REPAIR_ARMS,
 }
 _DEFAULT_ARMS: dict[Suite, list[str]] = {
     "build": ["one-shot", "paper-exit-code", "paper-criteria", ADAPTIVE, RESAMPLE],
     "repair": ["no-model", ADAPTIVE],
+    "releases": ["no-model", ADAPTIVE],
 }
 
 

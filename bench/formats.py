@@ -35,8 +35,14 @@ def trials_csv(records: Records) -> str:
     for trial in sorted(records.trials, key=lambda trial: trial.identity):
         label = labels.get(trial.task) or TaskLabel(name=trial.task)
         row = [records.setup.name, records.setup.model, label.tier, label.kind, *trial.model_dump().values()]
-        writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
+        writer.writerow(map(_as_cell, row))
     return written.getvalue()
+
+
+def _as_cell(value: object) -> object:
+    if isinstance(value, list):
+        return _as_text("; ".join(value))
+    return _as_text(value) if isinstance(value, str) else value
 
 
 def _as_text(cell: str) -> str:

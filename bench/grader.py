@@ -1,6 +1,7 @@
 """The benchmark's verdict on a delivered folder. It shares the sandbox with the loop, and none of its judgement."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..dependencies.manifests import Declared, read_declared
@@ -12,33 +13,41 @@ from ..state.errors import InputError
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.project import Frozen, digest_of
+from ..state.requirements import name_of, names_of
 from ..state.text import shorten, visible
 from ..workspace.handover import RECORD_NAME, read_record
 from .contents import SQLITE_ENDINGS, file_fault
 from .expectations import Checks
 from .matching import holds_exactly, same_line
+from .releases import Release
 from .task import ENTRY_POINT, Task
 from .witness import WITNESS_FOLDER, usage_faults, witness_files
 
 _LEFT_OUT = ("sample-output", WITNESS_FOLDER)
+_SOURCE_FOLDERS = (".", "src")
+_EVERY_TEST = "--continue-on-collection-errors --maxfail=0"
 
 
 class Grade(Frozen):
     passed: bool
     reason: str = ""
     """Why it failed. This can quote an expected value, so it must never reach a prompt."""
+    tests_passed: int | None = None
+    """Only for a release."""
 
 
 class _CannotRun(Exception):
     """The message says why."""
 
 
-def grade(task: Task, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
+def grade(task: Task | Release, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
     """Install what the folder declares, and run it once. Trouble with the machine is raised, and is no verdict."""
+    if isinstance(task, Release):
+        return _grade_release(task, files, task.on_its_python(settings), cache)
     checks = task.checks
     try:
         program = _program(checks, files)
-        execution, written = _run(program, checks, settings, cache)
+        execution, written = _run(program, _declared(program), checks.writes, settings, cache)
     except _CannotRun as refusal:
         return _failed(str(refusal))
     if execution.exit_code or execution.limit:
@@ -51,6 +60,28 @@ def grade(task: Task, files: Mapping[str, bytes], settings: Settings, cache: Pat
     return _failed("; ".join(faults[:3])) if faults else Grade(passed=True)
 
 
+def _grade_release(release: Release, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
+    """The exit code does not count, since some tests may have failed in the release's own time too."""
+    program = Program(files, command=release.command, python_path=_SOURCE_FOLDERS, pytest_options=_EVERY_TEST)
+    try:
+        execution, _ = _run(program, _declared_for_tests(release, files), (), settings, cache)
+    except _CannotRun as refusal:
+        return _failed(str(refusal), tests_passed=0)
+    passed, wanted = execution.tests.passed if execution.tests else 0, release.own_time.passed
+    if passed >= wanted:
+        return Grade(passed=True, tests_passed=passed)
+    return _failed(f"it passes {passed} tests, and passed {wanted} in its own time; {_ending(execution)}", passed)
+
+
+def _declared_for_tests(release: Release, files: Mapping[str, bytes]) -> Declared:
+    """Of a developer's list, only the tools of the command and what a repair put there: no linter of long ago."""
+    declared = read_declared(files, None, True)
+    needed = names_of([*read_declared(files).requirements, *release.tools])
+    as_it_came = read_declared(release.project, None, True).requirements
+    kept = [text for text in declared.requirements if name_of(text) in needed or text not in as_it_came]
+    return replace(declared, requirements=[*kept, *release.tools])
+
+
 def output_faults(checks: Checks, output: str) -> list[str]:
     lines = set(output.splitlines())
     absent = [wanted for wanted in checks.prints if not any(same_line(wanted, line) for line in lines)]
@@ -58,8 +89,8 @@ def output_faults(checks: Checks, output: str) -> list[str]:
     return [f"it does not print {wanted!r}" for wanted in absent]
 
 
-def _failed(reason: str) -> Grade:
-    return Grade(passed=False, reason=shorten(visible(" ".join(reason.split())), 400))
+def _failed(reason: str, tests_passed: int | None = None) -> Grade:
+    return Grade(passed=False, reason=shorten(visible(" ".join(reason.split())), 400), tests_passed=tests_passed)
 
 
 def _program(checks: Checks, files: Mapping[str, bytes]) -> Program:
@@ -85,8 +116,9 @@ def _declared(program: Program) -> Declared:
     return read_declared(program.files, program.entry_point)
 
 
-def _run(program: Program, checks: Checks, settings: Settings, cache: Path) -> tuple[Execution, dict[str, bytes]]:
-    declared = _declared(program)
+def _run(
+    program: Program, declared: Declared, expected: Collection[str], settings: Settings, cache: Path
+) -> tuple[Execution, dict[str, bytes]]:
     if faults := [*declared.unreadable, *declared.unsupported]:
         raise _CannotRun(f"its requirements cannot be installed: {faults[0]}")
     if declared.sourcing.sources:
@@ -102,7 +134,7 @@ def _run(program: Program, checks: Checks, settings: Settings, cache: Path) -> t
         bodies[digest] = body
         return digest
 
-    execution = Executor(environments, settings, keep).execute(program, environment, expected=checks.writes)
+    execution = Executor(environments, settings, keep).execute(program, environment, expected=expected)
     return execution, {name: bodies[file.digest] for name, file in execution.written.items()}
 
 

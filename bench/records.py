@@ -8,7 +8,7 @@ from ..state.project import Frozen
 
 RECORDS_FORMAT = 1
 
-Suite = Literal["build", "repair"]
+Suite = Literal["build", "repair", "releases"]
 
 
 class TaskLabel(Frozen):
@@ -56,6 +56,12 @@ class Trial(Frozen):
     completion_tokens: int = Field(ge=0)
     seconds: float = Field(ge=0)
     """Like the tokens, these include the plan and the first draft that the arms share."""
+    pins: list[str] | None = None
+    """Bounds in the delivery that hold a library back in place of a migration. None where that was not recorded."""
+    tests_passed: int | None = None
+    """Of a release's own tests, as the grader counted them."""
+    tests_wanted: int | None = None
+    """How many passed in the release's own time."""
 
     @property
     def identity(self) -> tuple[str, int, str]:

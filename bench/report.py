@@ -49,6 +49,9 @@ class ArmReport(Frozen):
     """Those recorded. Missing trials are part of no other figure."""
     missing: int
     passed: int
+    passed_with_pin: int
+    passed_without_pin: int
+    """A trial whose pins were not recorded counts in neither."""
     verified: int
     false_successes: int
     """SAGE said verified, and the grader disagreed."""
@@ -118,6 +121,8 @@ def _arm_report(arm: str, trials: Sequence[Trial], setup: Setup, iterations: Seq
         trials=len(trials),
         missing=len(setup.tasks) * setup.samples - len(trials),
         passed=passed,
+        passed_with_pin=sum(trial.passed and bool(trial.pins) for trial in trials),
+        passed_without_pin=sum(trial.passed and trial.pins == [] for trial in trials),
         verified=sum(trial.verified for trial in trials),
         false_successes=sum(map(is_false_success, trials)),
         first_drafts_passed=sum(trial.first_draft_passed for trial in trials),

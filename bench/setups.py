@@ -9,6 +9,7 @@ from ..state.project import digest_of
 from .arms import chosen_arms
 from .ledger import Ledger
 from .records import Setup, Suite
+from .releases import Release
 from .task import Task
 from .trials import Sample
 
@@ -24,7 +25,7 @@ _MUST_MATCH = {
 def setup_for(
     name: str | None,
     suite: Suite,
-    tasks: Sequence[Task],
+    tasks: Sequence[Task | Release],
     arms: Sequence[str],
     samples: int,
     model: str,
@@ -69,10 +70,11 @@ def extended(stored: Setup | None, asked: Setup) -> Setup:
     return stored.model_copy(update=grown)
 
 
-def unfinished(setup: Setup, tasks: Sequence[Task], settings: Settings, ledger: Ledger) -> Iterator[Sample]:
+def unfinished(setup: Setup, tasks: Sequence[Task | Release], settings: Settings, ledger: Ledger) -> Iterator[Sample]:
     """A whole sample of every task comes before the next, so that a benchmark cut short is still balanced."""
     for number in range(1, setup.samples + 1):
         for task in tasks:
-            sample = Sample(setup, task, number, settings)
+            own = task.on_its_python(settings) if isinstance(task, Release) else settings
+            sample = Sample(setup, task, number, own)
             if not set(setup.arms) <= set(sample.recorded(ledger)):
                 yield sample

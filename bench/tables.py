@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..state.text import counted
-from .report import ArmReport, Comparison, Group, Report
+from .records import Records, Trial
+from .report import ArmReport, Comparison, Group, Report, is_false_success
 from .statistics import Estimate
 
 _BOUND = "* Every task gave the same value, so resampling says nothing; this is an exact bound for that many tasks."
@@ -79,6 +80,31 @@ def costs(report: Report) -> Table:
     )
     header = ["Arm", "False successes", "Regressions", "Tokens", "Seconds"]
     return Table("Mistakes, and the cost of one success", header, rows, note)
+
+
+def restorations(report: Report, records: Records) -> list[Table]:
+    """Only the releases suite has them."""
+    if report.setup.suite != "releases":
+        return []
+    totals = [
+        [arm.arm, str(arm.passed_without_pin), str(arm.passed_with_pin), str(arm.trials - arm.passed)]
+        for arm in report.arms
+    ]
+    note = "Restored: at least as many tests pass as in the release's own time. A pin holds a library back."
+    header = ["Release", "Arm", "Tests", "Result", "Pins"]
+    return [
+        Table("Releases restored", ["Arm", "Migrated", "With a pin", "Not restored"], totals, note),
+        Table("Each release", header, [_restoration(trial) for trial in records.trials]),
+    ]
+
+
+def _restoration(trial: Trial) -> list[str]:
+    if trial.passed:
+        result = "pinned" if trial.pins else "migrated"
+    else:
+        result = "false success" if is_false_success(trial) else "not restored"
+    tests = f"{trial.tests_passed or 0} of {trial.tests_wanted}"
+    return [trial.task, trial.arm, tests, result, ", ".join(trial.pins or ["-"])]
 
 
 def iterations(report: Report) -> Table:

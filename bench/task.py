@@ -97,12 +97,12 @@ def _load(suite: Suite, folder: Path) -> Task:
         described = _TaskFile.model_validate(tomllib.loads(text))
         return Task(name=folder.name, reference=_files_in(folder / "reference"), **dict(described))
     except ValidationError as error:
-        raise InputError(visible(f"{path}: {_cause(error)}.")) from error
+        raise InputError(visible(f"{path}: {cause_of(error)}.")) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {path.suffix[1:].upper()}: {error}.") from error
 
 
-def _cause(error: ValidationError) -> str:
+def cause_of(error: ValidationError) -> str:
     """A misspelt key also leaves one missing, and is the better thing to name."""
     first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = ".".join(str(part) for part in first["loc"] if part != "[key]")

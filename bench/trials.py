@@ -18,6 +18,7 @@ from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
 from .grader import Grade, grade
 from .ledger import Ledger
 from .records import Setup, Trial
+from .releases import Release
 from .task import Task
 
 _RESAMPLING_TEMPERATURE = 0.8
@@ -29,7 +30,7 @@ class Sample:
     """Its runs have ids that follow from what they are, so that a second worker finds the first one's."""
 
     setup: Setup
-    task: Task
+    task: Task | Release
     number: int
     settings: Settings
 
@@ -54,7 +55,7 @@ class _Arms:
 
     def run(self, arm: str) -> StoredRun:
         options = options_for(arm, self.sample.setup)
-        if self.sample.setup.suite == "repair":
+        if self.sample.setup.suite != "build":
             return self._finished(arm, partial(self._store_repair, options))
         return self._forked(arm, options, _DRAFT_STEP, self.sample.settings)
 
@@ -75,11 +76,11 @@ class _Arms:
         return trial
 
     def trial(self, arm: str, run: StoredRun) -> Trial:
-        state = run.state()
+        state, task = run.state(), self.sample.task
         graded = self._grade(state, run)
         first = Delivery(attempt=1, verified=False) if state.attempts else None
         return Trial(
-            task=self.sample.task.name,
+            task=task.name,
             sample=self.sample.number,
             arm=arm,
             run_id=run.id,
@@ -89,6 +90,9 @@ class _Arms:
             reason=graded.reason,
             stop_reason=state.stop_reason,
             iterations=state.iterations,
+            pins=state.pins,
+            tests_passed=graded.tests_passed,
+            tests_wanted=task.own_time.passed if isinstance(task, Release) else None,
             **_cost(state),
         )
 
@@ -104,6 +108,7 @@ class _Arms:
         return self.grades[key]
 
     def _forked(self, label: str, options: Options, step: int, settings: Settings) -> StoredRun:
+        assert isinstance(self.sample.task, Task)
         drafting = drafting_options(self.sample.setup)
         request = RunRequest("run", self.sample.task.goal, drafting, settings, delivers=False)
         draft = self._finished("draft", partial(self.runner.enqueue, request=request))
@@ -118,10 +123,7 @@ class _Arms:
 
     def _store_repair(self, options: Options, run: StoredRun) -> None:
         task = self.sample.task
-        # The grader runs every case as a script, with nobody at the keyboard.
-        told = options.model_copy(
-            update={"kind": "script", "expect_output": task.told_output, "expect_files": task.told_files}
-        )
+        told = options.model_copy(update=_told_of(task))
         with scratch_folder() as scratch:
             write_files(task.project, (), scratch / task.name)
             self.runner.enqueue(run, RunRequest("fix", "", told, self.sample.settings, scratch / task.name))
@@ -134,6 +136,13 @@ class _Arms:
             store(run)
         self.runner.finish(run, settings or sample.settings)
         return run
+
+
+def _told_of(task: Task | Release) -> dict[str, object]:
+    if isinstance(task, Release):
+        return {"command": task.command, "migrate_tests": True}
+    # The grader runs every case as a script, with nobody at the keyboard.
+    return {"kind": "script", "expect_output": task.told_output, "expect_files": task.told_files}
 
 
 def _cost(state: RunState) -> dict[str, float]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..state.options import Settings
 from .grader import grade
+from .releases import Release
 from .task import ENTRY_POINT, Task
 
 _IDLER = """\
@@ -17,13 +18,17 @@ for path in map(Path, {files!r}):
 """
 
 
-def verify(tasks: Iterable[Task], settings: Settings, cache: Path) -> Iterator[tuple[str, list[str]]]:
+def verify(tasks: Iterable[Task | Release], settings: Settings, cache: Path) -> Iterator[tuple[str, list[str]]]:
     """Each task's name and problems."""
     for task in tasks:
         yield task.name, list(_problems(task, settings, cache))
 
 
-def _problems(task: Task, settings: Settings, cache: Path) -> Iterator[str]:
+def _problems(task: Task | Release, settings: Settings, cache: Path) -> Iterator[str]:
+    if isinstance(task, Release):
+        if grade(task, task.project, settings, cache).passed:
+            yield f"it is not broken: as many tests pass on Python {task.python} as in its own time"
+        return
     if task.reference:
         verdict = grade(task, task.reference, settings, cache)
         if not verdict.passed:

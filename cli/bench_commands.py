@@ -54,7 +54,7 @@ def report(
 
 @command(bench)
 def verify(tasks: TaskFlags, sandbox: SandboxFlags) -> None:
-    """Check that each task's reference passes, and that a program which only echoes its goal fails."""
+    """Check the tasks: a reference passes, and a broken project, or one that only echoes its goal, fails."""
     from . import bench_running, from_flags
 
     request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), repairs=RepairFlags(no_model=True))

@@ -14,7 +14,7 @@ from ..bench import tables
 from ..bench.formats import read_records, records_json, trials_csv
 from ..bench.ledger import Ledger
 from ..bench.records import Records
-from ..bench.report import Report, report_of
+from ..bench.report import report_of
 from ..config import Config
 from ..state.text import visible
 from ..store.store import open_store
@@ -33,7 +33,7 @@ def find_records(source: str | None) -> Records:
 def show_report(records: Records, format: Literal["table", "json", "csv", "records"]) -> None:
     match format:
         case "table":
-            _show_tables(console(), report_of(records))
+            _show_tables(console(), records)
         case "json":
             print(json.dumps(report_of(records).model_dump(), indent=2))
         case "csv":
@@ -42,13 +42,15 @@ def show_report(records: Records, format: Literal["table", "json", "csv", "recor
             sys.stdout.write(records_json(records))
 
 
-def _show_tables(out: Console, report: Report) -> None:
+def _show_tables(out: Console, records: Records) -> None:
+    report = report_of(records)
     _paragraphs(out, f"Benchmark {report.setup.name}", "bold")
     _paragraphs(out, ", ".join(tables.facts(report)))
     _paragraphs(out, tables.shortfall(report), "yellow")
     if not report.trials:
         return
-    figures = [tables.pass_rates(report), tables.costs(report), tables.iterations(report)]
+    figures = [tables.pass_rates(report), *tables.restorations(report, records)]
+    figures += [tables.costs(report), tables.iterations(report)]
     for table in [*figures, *tables.by_group(report), *tables.comparisons(report)]:
         say(out)
         _paragraphs(out, table.title, "bold")

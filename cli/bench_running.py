@@ -1,11 +1,14 @@
 """The work of `sage bench run` and `sage bench verify`."""
 
+from collections.abc import Sequence
+
 import typer
 
 from ..bench.arms import chosen_arms, uses_model
 from ..bench.ledger import Ledger
+from ..bench.releases import Release, load_releases
 from ..bench.setups import extended, setup_for, unfinished
-from ..bench.task import load_tasks
+from ..bench.task import Task, load_tasks
 from ..bench.trials import Sample
 from ..bench.verifying import verify
 from ..config import Config, key_for
@@ -14,6 +17,7 @@ from ..runs.batch.goals import alone
 from ..runs.batch.jobs import Parallelism
 from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.requests import RunRequest, checked_settings
+from ..state.errors import InputError
 from ..state.options import Settings
 from ..state.run import RunState
 from ..store.store import open_store
@@ -27,7 +31,7 @@ from .terminal import console, say
 
 def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: ParallelismFlags, as_json: bool) -> None:
     config, parallelism = Config.load(), Parallelism(**vars(parallelism_flags))
-    tasks, settings = load_tasks(flags.suite, flags.folder, flags.only or []), request.settings
+    tasks, settings = _tasks(flags, request.settings, config), request.settings
     arms = chosen_arms(flags.suite, flags.arms or [])
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
@@ -52,6 +56,15 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
         exit_unfinished(interrupted)
 
 
+def _tasks(flags: TaskFlags, settings: Settings, config: Config) -> Sequence[Task | Release]:
+    if flags.suite != "releases":
+        return load_tasks(flags.suite, flags.folder, flags.only or [])
+    if settings.python:
+        raise InputError("Each release names the Python that it is repaired for; leave out --python.")
+    with Progress(doing="fetching the releases"):
+        return load_releases(config.cache, flags.folder, flags.only or [])
+
+
 def _run(samples: list[Sample], parallelism: Parallelism, config: Config, ledger: Ledger) -> None:
     if not samples:
         return
@@ -68,9 +81,10 @@ def _run(samples: list[Sample], parallelism: Parallelism, config: Config, ledger
 
 
 def verify_tasks(flags: TaskFlags, settings: Settings) -> None:
-    tasks, out = load_tasks(flags.suite, flags.folder, flags.only or []), console()
+    config, out = Config.load(), console()
+    tasks = _tasks(flags, settings, config)
     unsound = 0
-    for name, problems in verify(tasks, settings, Config.load().cache):
+    for name, problems in verify(tasks, settings, config.cache):
         if problems:
             unsound += 1
             say(out, f"unsound  {name}", "red")

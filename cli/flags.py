@@ -139,7 +139,9 @@ class ParallelismFlags:
 
 @dataclass
 class TaskFlags:
-    suite: Annotated[Literal["build", "repair"], Option(help="Goals to build, or broken projects to fix.")] = "build"
+    suite: Annotated[
+        Literal["build", "repair", "releases"], Option(help="Goals to build, or projects or old releases to fix.")
+    ] = "build"
     folder: Annotated[Path | None, Option("--tasks", metavar="DIR", help="Your own task folder.")] = None
     only: Annotated[list[str] | None, Option("--task", metavar="NAME", help="Only this task or tier. Repeats.")] = None
 

@@ -46,6 +46,8 @@ def show() -> None:
     overview, groups, comparisons, trials = st.tabs(["Overview", "Tiers and faults", "Comparisons", "Trials"])
     with overview:
         _overview(report)
+        for restored in tables.restorations(report, records):
+            put(*_figures(restored))
     with groups:
         _groups(report)
     with comparisons:
