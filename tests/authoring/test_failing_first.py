@@ -89,7 +89,7 @@ def test_a_baseline_failure_does_not_hide_a_new_one(sage, endpoint):
     endpoint.script(planner=plan("fines.py"), tester=NEW_MOST, coder=TWENTY, judge=PROGRAM_IS_WRONG)
     ran = sage("change", "p", "Add a grace day", "--max-iterations", "1", "--json")
     assert ran.code == 1
-    assert "test_most" in ran.json["unmet"][0]
+    assert "tests/test_fines.py:9: assert fine(99) == 10" in ran.json["unmet"][0]
 
 
 @pytest.mark.parametrize(
