@@ -4,6 +4,7 @@ import gc
 import io
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -130,6 +131,27 @@ def change(
     running.start(wanted, json)
 
 
+@command(app)
+def upgrade(
+    source: Source,
+    checks: CheckFlags,
+    loop: LoopFlags,
+    repairs: RepairFlags,
+    sandbox: SandboxFlags,
+    packages: Annotated[list[str] | None, Argument(metavar="[PACKAGE]...", help="By default, all of them.")] = None,
+    apply: Apply = False,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Move a copy of a working project to the newest releases, or to --python, and migrate its code."""
+    from . import from_flags, running
+
+    request = from_flags.request_from(
+        "upgrade", checks, sandbox, loop, source=source, output=output, apply=apply, repairs=repairs
+    )
+    running.start(replace(request, packages=packages or []), json)
+
+
 @command(app, _STORED)
 def resume(
     steering: SteeringFlags,
@@ -186,7 +208,10 @@ def show(
 @command(app, _STORED)
 def export(
     run: RunId,
-    format: Annotated[Literal["files", "patch", "jsonl"], Option(help="jsonl is the whole trajectory.")] = "files",
+    format: Annotated[
+        Literal["files", "patch", "jsonl", "summary"],
+        Option(help="jsonl is the whole trajectory; summary describes an upgrade."),
+    ] = "files",
     output: Annotated[
         Path | None, Option("--output", "-o", help="A new folder for files; otherwise a new file.")
     ] = None,

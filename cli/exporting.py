@@ -7,6 +7,7 @@ from pathlib import Path
 from ..config import Config
 from ..judging.layout import with_suite, with_updates
 from ..runs.exports import delivered_files, step_record
+from ..runs.upgrade_summary import summary_of
 from ..state.errors import InputError
 from ..state.project import Project
 from ..state.run import RunState
@@ -29,6 +30,10 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
                     record = step_record(run, earlier.state, calls) | {"time": earlier.time.isoformat()}
                     lines.append(json.dumps(record) + "\n")
             _write("".join(lines).encode(), output)
+        elif form == "summary":
+            if not (summary := summary_of(state, run.blobs)):
+                raise InputError(f"Run {run.id} is not an upgrade that passed, so it has no summary.")
+            _write(summary.encode(), output)
         elif form == "patch":
             source = run.settings().source_dir
             start = WithLogins(ProjectFiles(Project(base=state.project.base), run.blobs), source)

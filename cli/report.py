@@ -9,6 +9,7 @@ from rich.console import Console
 from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
+from ..runs.upgrade_summary import summary_of
 from ..runs.verdict import Note, confirmed_by, has_passed, use_of, verdict_of
 from ..state.attempt import Attempt, Execution
 from ..state.replies import Plan
@@ -38,8 +39,12 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     if changes:
         say(out)
         show_diff(out, changes)
-    report_outcome(out, result, attempt, state)
-    if attempt:
+    if summary := summary_of(state, run.blobs):
+        say(out, f"\n{summary}")
+        say(out, f"For a pull request: sage export {run.id} --format summary", "dim")
+    if not (summary and result.status == "verified"):
+        report_outcome(out, result, attempt, state)
+    if attempt and not summary:
         _repairs(out, attempt, state)
     _next_steps(out, run, result, state, bool(changes))
     price = list_price(run.calls())

@@ -79,7 +79,7 @@ def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:
     if crash.message == "EOF when reading a line" and not spec.command:
         line = run_line(attempt.project.entry_point, "")
         yield f'If it is meant to ask, answer it, as in --command "echo ANSWER | {line}".'
-    if spec.generated:
+    if spec.generated or spec.upgrades:
         return
     if attempt.tests and attempt.tests.failures and spec.adds_tests:
         yield f'The program itself runs; --command "{spec.program_only().command}" judges it without its tests.'

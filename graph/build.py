@@ -16,6 +16,7 @@ from ..nodes.planner import planner
 from ..nodes.review import review
 from ..nodes.sandbox import sandbox
 from ..nodes.tester import tester
+from ..nodes.upgrader import upgrader
 from ..nodes.validator import validator
 from ..state.run import GraphInput, GraphOutput, RunState
 from . import routes
@@ -28,6 +29,7 @@ NODES: dict[str, Node] = {
     "tester": tester,
     "review": review,
     "intake": intake,
+    "upgrader": upgrader,
     "coder": coder,
     "sandbox": sandbox,
     "validator": validator,
@@ -51,6 +53,7 @@ def build(
     loop.add_conditional_edges("tester", routes.after_tester)
     loop.add_conditional_edges("review", routes.after_review)
     loop.add_edge("intake", "sandbox")
+    loop.add_conditional_edges("upgrader", routes.after_upgrader)
     loop.add_conditional_edges("coder", routes.after_coder)
     loop.add_edge("sandbox", "validator")
     loop.add_conditional_edges("validator", routes.after_validator)

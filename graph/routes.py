@@ -45,8 +45,12 @@ def after_coder(state: RunState) -> Literal["sandbox", "tester", "feedback", "co
     return "tester" if state.suite.pending else "sandbox"
 
 
-def after_validator(state: RunState) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester"]:
-    """A change is planned, and a described bug reproduced, once the project as it came has run."""
+def after_validator(
+    state: RunState,
+) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester", "upgrader"]:
+    """A change is planned, a described bug reproduced, or an upgrade begun, once the project as it came has run."""
+    if state.spec.upgrades and len(state.attempts) == 1:
+        return "upgrader"
     if state.awaits_draft:
         return "planner"
     if state.suite.awaits_tester:
@@ -54,6 +58,10 @@ def after_validator(state: RunState) -> Literal["confirm", "analyser", "judge", 
     if wants_another(state.spec, state.history):
         return "coder"
     return "judge" if _is_in_dispute(state) else _stop_or_repair(state)
+
+
+def after_upgrader(state: RunState) -> Literal["sandbox", "confirm"]:
+    return "confirm" if state.stop_reason else "sandbox"
 
 
 def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analyser"]:

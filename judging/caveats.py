@@ -40,6 +40,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += _about_rulings(attempt, spec.suite, history)
     if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
+    found += _about_old_failures(attempt, spec)
     is_settled = is_proven(attempt, spec) or is_agreed(attempt, history.drafts)
     if attempt.passed and not is_settled and (unsettled := disagreement(attempt, history.drafts, spec, files.bodies)):
         found.append(unsettled)
@@ -128,7 +129,10 @@ def _about_a_change(attempt: Attempt, original: Attempt, files: ProjectFiles, sp
         else:
             doubt = "No check tells the changed project from the original"
         yield f"{doubt}, so the request may not be met. Read the diff, or give --expect-output or a test."
-    if attempt.tests and (failed := sorted(attempt.tests.having("failed"))):
+
+
+def _about_old_failures(attempt: Attempt, spec: Spec) -> Iterator[str]:
+    if attempt.passed and spec.excuses_old_failures and (failed := sorted(attempt.baseline.having("failed"))):
         yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
 
 

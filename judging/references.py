@@ -48,7 +48,11 @@ def _agreed(first: list[str], second: list[str]) -> Words:
 def departure_from_reference(attempt: Attempt, history: History, read: Callable[[str], bytes]) -> Attempt:
     """Rejects a migration that exits 0 with other results, whoever proposed it."""
     reference = next((found for found in history.references_for(attempt) if found.passed), None)
-    if reference is None or attempt.execution is None or attempt.stage != "finished":
+    if reference is None or attempt.execution is None:
+        return attempt
+    # Where SAGE adds the tests, they start only once the program has finished.
+    only_tests_fail = reference.before_upgrade and reference.stdout is not None and attempt.tests is not None
+    if attempt.stage != "finished" and not only_tests_fail:
         return attempt
     is_the_pin = attempt.repair and attempt.repair.is_pin and attempt.repair.base == reference.attempt
     if is_the_pin or (reference.stdout is None and not reference.written_paths):
@@ -63,7 +67,16 @@ def departure_from_reference(attempt: Attempt, history: History, read: Callable[
         detail=difference,
     )
     rejected = f"it changes the results: with {releases} the original code {difference}" if difference else ""
+    if reference.before_upgrade and not _is_the_edits_doing(attempt, history):
+        rejected = ""
     return attempt.model_copy(update={"checks": [*attempt.checks, check], "rejected": rejected})
+
+
+def _is_the_edits_doing(attempt: Attempt, history: History) -> bool:
+    """Results that a new release changed are a failure to repair, where those that an edit changed rule it out."""
+    if attempt.repair is None or attempt.repair.base == 1 or not attempt.repair.result.edits:
+        return False
+    return not any(check.criterion.kind == "reference" for check in history.attempt(attempt.repair.base).unmet)
 
 
 def _difference(reference: Reference, execution: Execution, read: Callable[[str], bytes]) -> str:

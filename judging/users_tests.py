@@ -38,7 +38,8 @@ class UsersTests:
         if self._found_none_to_add(execution):
             return execution.model_copy(update={"tests": None}), True, None
         failed = tests.having("failed")
-        excused = self._excused(failed)
+        is_mostly_broken = self.spec.upgrades and not self.earlier and len(failed) >= tests.passed
+        excused = set() if is_mostly_broken else self._excused(failed)
         problem = self._dodged(tests)
         if finished and failed - excused:
             problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
@@ -58,7 +59,7 @@ class UsersTests:
     def _excused(self, failed: set[str]) -> set[str]:
         """A change need not mend what failed before it."""
         excused = {test for test in failed if file_of(test) in self.generated}
-        if self.spec.changes_behaviour:
+        if self.spec.excuses_old_failures:
             baseline = self.earlier[0].baseline.having("failed") if self.earlier else failed
             excused |= {test for test in failed & baseline if function_of(test) not in self.spec.suite.updated}
         return excused
@@ -123,7 +124,8 @@ def _without_failures(execution: Execution, tests: TestCounts, excused: set[str]
         if binding or not cause.tests:
             causes.append(cause.model_copy(update={"tests": binding}))
     if not causes:
-        execution = execution.model_copy(update={"crash": None, "observations": Observations()})
+        warned = Observations(warnings=execution.observations.warnings)
+        execution = execution.model_copy(update={"crash": None, "observations": warned})
     elif causes[0].crash != execution.causes[0].crash:
         execution = execution.focused(causes[0])
     tests = tests.model_copy(update={"failures": _failures(tests, excused)})

@@ -34,7 +34,7 @@ def validate(
     base = history.attempt(repair.base)
     update: dict[str, object] = {"reach": reach_after(base, attempt, files.of(base.project), files)}
     # A change's first try is all there is to build on, and what it breaks may be what the request contradicts.
-    is_first_try = spec.changes_behaviour and base.number == 1
+    is_first_try = (spec.changes_behaviour or spec.upgrades) and base.number == 1
     if spec.options.uses("ratchet") and not (repair.redraft or repair.origin == "user" or is_first_try):
         unsure = [check.name for check in base.checks if check.criterion.disputable and spec.small_model]
         update["lost"] = lost_checks(base, attempt, {*spec.suite.updated, *map(function_of, unsure)})

@@ -8,6 +8,7 @@ from ..judging.ranking import current
 from ..kinds.catalogue import KINDS
 from ..repair.trimming import trimmed
 from ..state.run import Delivery, RunState, Update
+from ..upgrading.outcome import is_in_vain
 from .services import Services
 
 
@@ -25,6 +26,9 @@ def confirm(state: RunState, services: Services) -> Update:
 def _confirm_the_best(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
+    if state.upgrade and is_in_vain(best, state.attempt(1), state.upgrade):
+        delivery = Delivery(attempt=1, verified=False, criteria=state.criteria)
+        return {"delivery": delivery, "stop_reason": state.stop_reason or "no_repair_found"}
     if not best.passed:
         outputs = best.written if state.generated and KINDS[state.kind].delivers_output else {}
         delivery = Delivery(attempt=best.number, verified=False, outputs=outputs, criteria=state.criteria)

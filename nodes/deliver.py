@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..diagnosis.outcome import concluded
 from ..state.run import RunState, Update
+from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
 from ..workspace.files import ProjectFiles, diff
@@ -17,6 +18,8 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
     delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
+    if state.upgrade:
+        update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
     update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats)}
     files = handed_over(attempt, delivery, state.spec, services.blobs)
     if not state.generated:

@@ -1,6 +1,7 @@
 """Plan: choose one repair. What needs no model is tried first, and a version pin last."""
 
 from contextlib import suppress
+from functools import partial
 
 from ..authoring.repairing import model_repair, redraft
 from ..diagnosis.older_releases import search_for_a_pin
@@ -13,6 +14,7 @@ from ..repair.proposals import Proposer
 from ..repair.stalls import Tactic, next_tactic
 from ..state.run import RunState, StopReason, Update
 from ..store.lessons import RatedLesson
+from ..upgrading.holding_back import held_back
 from .services import Services
 
 
@@ -22,7 +24,8 @@ def feedback(state: RunState, services: Services) -> Update:
     lessons = [rated for rated in services.lessons.all() if rated.standing > 0] if state.options.uses("lessons") else []
     if repair := _proposer(state, services).next_repair(lessons):
         return {"repair": repair}
-    if _may_be_between_libraries(state) and (searched := _with_a_pin_search(state, services)):
+    is_worth_a_search = _may_be_between_libraries(state) or _lacks_the_releases_between(state)
+    if is_worth_a_search and (searched := _with_a_pin_search(state, services)):
         state = searched
         if repair := _proposer(state, services).next_repair(lessons):
             return {"repair": repair, "references": state.references}
@@ -44,6 +47,8 @@ def _by_the_model_or_a_pin(state: RunState, services: Services, lessons: list[Ra
             return {"iterations": state.iterations + 1} | _ask_model(state, services, tactic, lessons)
         except OutOfTokens:
             stop = "max_tokens"
+    if state.upgrade:  # so that what the model migrated is kept
+        state = _with_a_pin_search(state, services) or state
     while not (pin := _proposer(state, services).fallback_pin()):
         if (searched := _with_a_pin_search(state, services)) is None:
             return {"stop_reason": stop, "references": state.references}
@@ -61,9 +66,15 @@ def _may_be_between_libraries(state: RunState) -> bool:
     return state.options.use_model and bool(crash and crash.frames and not crash.frames[-1].own)
 
 
+def _lacks_the_releases_between(state: RunState) -> bool:
+    """An upgrade may skip the very releases whose warnings say what to migrate to."""
+    return state.spec.upgrades and (len(state.references) == 1 or not state.options.use_model)
+
+
 def _with_a_pin_search(state: RunState, services: Services) -> RunState | None:
     best = current(state.attempts, state.options)
-    found = search_for_a_pin(best, services.files(best.project), state.history, services.monitor(state))
+    search = partial(held_back, upgrade=state.upgrade) if state.upgrade else search_for_a_pin
+    found = search(best, services.files(best.project), state.history, services.monitor(state))
     return state.model_copy(update={"references": [*state.references, found]}) if found else None
 
 

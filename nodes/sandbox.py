@@ -11,7 +11,7 @@ _NO_ISOLATION = "The program ran with no isolation: it could read your files and
 
 def sandbox(state: RunState, services: Services) -> Update:
     """Requirements that do not install are a failure of the project, for the validator to record."""
-    environments = services.executor.environments
+    environments = (services if state.attempts else services.as_it_came(state)).executor.environments
     warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
     dependencies = dependencies_of(services.files(state.project), state.spec)
     faults = dependencies.declared.unreadable or ([] if state.generated else sourcing_changes(dependencies.files))

@@ -1,12 +1,13 @@
 """What a node may use besides the state. None of it is checkpointed, and no request can choose it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..dependencies.packages import is_well_known
 from ..judging.monitor import Monitor
 from ..kinds.catalogue import KINDS
 from ..llm.caller import Caller
 from ..sandbox.executor import Executor
+from ..sandbox.interpreter import find_interpreter
 from ..state.observer import Observer
 from ..state.options import KindName, Settings
 from ..state.project import Project
@@ -33,6 +34,14 @@ class Services:
 
     def monitor(self, state: RunState) -> Monitor:
         return Monitor(self.executor, state.spec, state.attempts)
+
+    def as_it_came(self, state: RunState) -> "Services":
+        """On the project's own Python, where an upgrade moves it to another."""
+        if state.upgrade is None or not state.upgrade.moves_python:
+            return self
+        environments = self.executor.environments
+        python = find_interpreter(state.upgrade.own_python, environments.uv).version
+        return replace(self, executor=replace(self.executor, environments=environments.on(python)))
 
     def facts(self, planned: list[str]) -> Facts:
         environments = self.executor.environments

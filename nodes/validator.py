@@ -16,6 +16,7 @@ from .services import Services
 
 
 def validator(state: RunState, services: Services) -> Update:
+    services = services if state.attempts else services.as_it_came(state)
     files, monitor = services.files(state.project), services.monitor(state)
     run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
     attempt = with_spares(run(files, state.environment), files, monitor, run)
@@ -32,5 +33,5 @@ def validator(state: RunState, services: Services) -> Update:
 
 def _hint_describes_a_bug(attempt: Attempt, spec: Spec) -> bool:
     """A project that runs has no failure for the hint to be about."""
-    may_repair = spec.only_repairs and spec.options.adaptive and spec.options.use_model
+    may_repair = spec.may_describe_a_bug and spec.options.adaptive and spec.options.use_model
     return may_repair and bool(spec.hints) and attempt.number == 1 and attempt.passed

@@ -115,7 +115,7 @@ class Proposer:
         if any(refusal.repair == repair for refusal in self.history.refusals):
             return False
         try:
-            project = apply_repair(repair, self._files(repair.base), self.spec, _no_model)
+            project = apply_repair(repair, self._files(repair.base), self.spec, no_model)
         except Refused:
             return False
         return all(project.fingerprint != attempt.project.fingerprint for attempt in self.history.attempts)
@@ -148,5 +148,5 @@ def _can_confirm(case: Case) -> bool:
     return expects or tests_fail or any(reference.confirms for reference in case.history.references_for(attempt))
 
 
-def _no_model(edit: Edit, files: ProjectFiles) -> str:
+def no_model(edit: Edit, files: ProjectFiles) -> str:
     raise Refused("it needs a model")

@@ -29,7 +29,7 @@ from .runner import Runner
 from .steering import Steering
 
 _PROGRAM = f"from {__name__} import main; main()"
-_COMMANDS_OF_ONE_RUN = ("run", "check", "fix", "change", "resume", "fork")
+_COMMANDS_OF_ONE_RUN = ("run", "check", "fix", "change", "upgrade", "resume", "fork")
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[
         "judge": ("suite", "criteria"),
         "review": ("plan", "criteria", "suite"),
         "intake": ("project", "command", "criteria"),
+        "upgrader": ("upgrade", "project"),
         "coder": ("project",),
         "sandbox": ("environment",),
         "feedback": ("repair",),

@@ -1,10 +1,13 @@
 """Checking a request and taking in its files, before anything is paid for."""
 
+import difflib
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from ..authoring.briefs import PREVIEWED_INPUTS
 from ..config import Config, key_for
@@ -21,9 +24,11 @@ from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
+from ..state.requirements import names_of
 from ..state.run import RunState, clean_goal
 from ..state.spec import Task
 from ..state.text import without_secrets
+from ..state.upgrade import Upgrade
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.files import ProjectFiles
@@ -48,6 +53,8 @@ class RunRequest:
     warnings: Sequence[str] = ()
     delivers: bool = True
     """Whether the run writes its project to a folder. A worker's stays in the store."""
+    packages: Sequence[str] = ()
+    """Those to upgrade."""
 
 
 def check_request(request: RunRequest) -> Tree:
@@ -86,6 +93,8 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     state = _with_entry(state, ProjectFiles(state.project, blobs))
     if obstacle := KINDS[state.kind].obstacle(settings, choose_isolation(settings.isolation)):
         raise UnavailableError(obstacle)
+    if state.spec.upgrades:
+        state.upgrade = _upgrade(request, ProjectFiles(state.project, blobs), state, folder.resolve())
     return _with_declarations(state, settings, ProjectFiles(state.project, blobs), folder.resolve())
 
 
@@ -209,3 +218,19 @@ def _with_declarations(
     sourcing = read_declared(files, state.project.entry_point or None, with_tests=True).sourcing
     sourcing = permitted(sourcing, dependencies.to_run(), folder, settings.allow_sources, python or "")
     return state, settings.model_copy(update={"source_dir": str(folder), "python": python, "sourcing": sourcing})
+
+
+def _upgrade(request: RunRequest, files: ProjectFiles, state: RunState, folder: Path) -> Upgrade:
+    if not state.options.adaptive:
+        raise InputError("sage upgrade is no part of the published method; leave out --strategy paper.")
+    dependencies = dependencies_of(files, state.spec)
+    known = names_of(dependencies.settled().requirements)
+    known |= {package.name for package in dependencies.lock.packages} if dependencies.lock else set()
+    packages = [canonicalize_name(name.strip()) for name in request.packages]
+    if unknown := [name for name in packages if name not in known]:
+        near = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], known, 1))
+        raise InputError(f"{unknown[0]} is not the name of a package that the project requires or locks.{near}")
+    if request.settings.python is None:
+        return Upgrade(packages=list(packages))
+    own_python, _ = python_for(folder, dependencies.declared.python, Uv(Config.load().cache / "uv"))
+    return Upgrade(packages=list(packages), moves_python=True, own_python=own_python)

@@ -36,7 +36,7 @@ def entry_for(state: RunState) -> Entry:
 
 def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
     """What the coder changed in this step."""
-    if state.node != "coder" or state.refused or state.stop_reason:
+    if state.node not in ("coder", "upgrader") or state.refused or state.stop_reason:
         return ""
     before = state.attempt(state.repair.base).project if state.repair else Project(base=state.project.base)
     return diff(ProjectFiles(before, bodies), ProjectFiles(state.project, bodies), context)
@@ -68,6 +68,14 @@ def _intake(state: RunState) -> Entry:
         return Entry(f"runs as: {state.command or f'python {state.project.entry_point}'}")
     details = [f"command: {state.options.command}"] if state.options.command else []
     return Entry(_with_kind(state.project.entry_point or "the folder", state), details=details)
+
+
+def _upgrader(state: RunState) -> Entry:
+    if state.stop_reason == "already_works":
+        return Entry("there is nothing to upgrade", "good")
+    if state.repair is None:
+        return Entry(state.attempt(1).rejected or f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
+    return Entry(state.repair.result.root_cause, details=state.repair.result.add_requirements[:20])
 
 
 def _with_kind(headline: str, state: RunState) -> str:
@@ -167,7 +175,7 @@ def _outcome(attempt: Attempt) -> str:
 
 def _validator(state: RunState) -> Entry:
     attempt = state.latest
-    if state.spec.changes_behaviour and attempt.number == 1:
+    if state.spec.excuses_old_failures and attempt.number == 1:
         return Entry(f"before the change: {_outcome(attempt)}")
     headline = f"attempt {attempt.number}: {_outcome(attempt)}"
     if attempt.rejected:
@@ -224,6 +232,7 @@ _ENTRIES: dict[str, Callable[[RunState], Entry]] = {
     "judge": _judge,
     "review": _review,
     "intake": _intake,
+    "upgrader": _upgrader,
     "coder": _coder,
     "sandbox": _sandbox,
     "validator": _validator,

@@ -39,6 +39,7 @@ STOP_REASONS = {
     "stalled": "repairs stopped making progress",
     "needs_permission": "the sandbox is what stops it",
     "check_failed": "it failed",
+    "does_not_work": "it does not work as it is",
     "assurance_too_low": "it passed, but less was shown than is required",
     "changed_meanwhile": "the folder changed meanwhile",
     "awaiting_review": "the plan awaits your review",
@@ -86,7 +87,8 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
     title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
-        lead = f"It works as it is, and was left alone. {lead}"
+        state_of_it = "There is nothing to upgrade" if state.spec.upgrades else "It works as it is, and was left alone"
+        lead = f"{state_of_it}. {lead}"
     if result.stop_reason == "assurance_too_low":
         title, tone = f"Passed, but only '{result.assurance}': '{state.options.require}' is required", "bad"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
@@ -162,7 +164,7 @@ def _advice(assurance: Assurance, attempt: Attempt, state: RunState) -> str:
     advice = "For 'tested', give tests of your own"
     if prints_results:
         advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
-    if state.spec.only_repairs and not state.goal:
+    if state.spec.may_describe_a_bug and not state.goal:
         advice += ", or describe what is wrong (--bug)"
     could_draw_more = state.generated and state.options.adaptive and state.options.candidates == 1
     if assurance == "ran" and prints_results and could_draw_more:

@@ -71,6 +71,8 @@ class Reference(Frozen):
     """The ids of the tests that passed there, and of those that failed."""
     for_a_pin: int = 0
     """The attempt that needed a pin, when only `bounds` were looked for, with the help of another reference."""
+    before_upgrade: bool = False
+    """Whether this is the project as it came, which is known to work."""
     seconds: float = 0
 
     @property

@@ -16,6 +16,7 @@ from .shown import Assurance, ReportedCheck, Shown
 from .spec import Facts, Spec, Task
 from .suite import Suite
 from .text import storable, with_lf
+from .upgrade import Upgrade
 
 MAX_GOAL_BYTES = 100_000
 
@@ -32,6 +33,7 @@ StopReason = Literal[
     "stalled",
     "needs_permission",
     "check_failed",
+    "does_not_work",
     "assurance_too_low",
     "changed_meanwhile",
     "awaiting_review",
@@ -128,6 +130,7 @@ class RunState(GraphOutput):
     goal: str = ""
     options: Options = Options()
     task: Task = "run"
+    upgrade: Upgrade | None = None
     step: int = 0
     node: str = ""
     """The node that ran last."""

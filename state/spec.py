@@ -11,7 +11,7 @@ from .project import Frozen, InputFile
 from .replies import Plan
 from .suite import Suite
 
-Task = Literal["run", "fix", "change", "check"]
+Task = Literal["run", "fix", "change", "check", "upgrade"]
 
 PYTEST = "python -m pytest -q"
 TESTS_AFTER = f" && {PYTEST}"
@@ -80,7 +80,21 @@ class Spec:
     @property
     def only_repairs(self) -> bool:
         """The user's project is to do what it was written to do, and no more."""
+        return self.task in ("fix", "upgrade")
+
+    @property
+    def upgrades(self) -> bool:
+        """Attempt 1 must work, and is the standard. Attempt 2 is the same code with its bounds raised."""
+        return self.task == "upgrade"
+
+    @property
+    def may_describe_a_bug(self) -> bool:
         return self.task == "fix"
+
+    @property
+    def excuses_old_failures(self) -> bool:
+        """Tests that fail on the project as it came may go on failing."""
+        return self.changes_behaviour or self.upgrades
 
     @property
     def runs_once(self) -> bool:

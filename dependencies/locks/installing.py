@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...sandbox.environments import Environments
 from ...state.errors import InputError
 from ...state.project import Environment
-from ...state.requirements import name_of, parse_requirement
+from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
 from ..resolving import named_in
 from .origins import out_of_reach
@@ -49,11 +49,12 @@ def check_sources(dependencies: Dependencies, environments: Environments) -> Non
 def unlike_the_lock(dependencies: Dependencies, python: str) -> Iterator[str]:
     """The requirements that the lock has no fitting release for."""
     declared, locked = dependencies.declared, dependencies.locked(python)
+    overridden = names_of(declared.sourcing.overrides)
     for text in (*declared.requirements, *declared.constraints):
         requirement = parse_requirement(text)
         version = locked.get(name_of(text))
         fits = requirement.specifier.contains(version, prereleases=True) if version else text in declared.constraints
-        if not fits and holds(requirement.marker, python):
+        if not fits and name_of(text) not in overridden and holds(requirement.marker, python):
             yield text
 
 

@@ -170,7 +170,7 @@ def _replace(holder: Any, place: Place, old: Requirement, new: Requirement) -> b
     elif canonicalize_name(old.name) != canonicalize_name(new.name):
         return True
     elif isinstance(entry, dict):
-        entry["version"] = _string_like(entry.get("version"), version_range(new) or "*")
+        entry["version"] = _range_like(entry.get("version"), new)
         if new.extras != old.extras:
             entry["extras"] = sorted(new.extras)
         if new.marker != old.marker:
@@ -199,8 +199,19 @@ def _string_like(model: object, text: str) -> String:
     return tomlkit.string(in_quotes(text, "'" if literal else '"')[1:-1], literal=literal)
 
 
+def _range_like(model: object, requirement: Requirement) -> String:
+    """With Poetry's caret, tilde or bare version, where the entry had one and that says the same."""
+    written = version_range(requirement) or "*"
+    style = re.fullmatch(r"([\^~]?)\d[\d.*]*", str(model))
+    if style and (floor := re.match(r"[>=]=([\d.*]+)(?:,|$)", written)):
+        short = style[1] + floor[1]
+        if requirement.specifier == pep440_range(short):
+            written = short
+    return _string_like(model, written)
+
+
 def _table_value(requirement: Requirement, model: object = None) -> String | InlineTable:
-    version = _string_like(model, version_range(requirement) or "*")
+    version = _range_like(model, requirement)
     if not requirement.extras and not requirement.marker:
         return version
     table = tomlkit.inline_table()

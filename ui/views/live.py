@@ -19,6 +19,7 @@ _DOING = {
     "tester": "Writing tests",
     "review": "Reading your decision",
     "intake": "Reading the folder",
+    "upgrader": "Choosing newer releases",
     "coder": "Writing code",
     "sandbox": "Preparing the environment",
     "validator": "Running the project",

@@ -124,7 +124,7 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             return [*_rulings(state, bodies), *_refused_by_the_judge(state, bodies)]
         case "intake":
             return panels.criteria(state)
-        case "coder" | "feedback":
+        case "coder" | "feedback" | "upgrader":
             return _repairing(state, bodies)
         case "sandbox":
             return panels.environment(state.environment)
@@ -162,7 +162,7 @@ def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
     if state.refused:
         refused = state.refusals[-1].repair
         return [*panels.repair(refused, "The refused repair"), *panels.proposed_edits(refused)]
-    done = panels.changes(step_diff(state, bodies)) if state.node == "coder" else panels.proposed_edits(state.repair)
+    done = panels.proposed_edits(state.repair) if state.node == "feedback" else panels.changes(step_diff(state, bodies))
     failure = panels.failure(state.diagnosis(state.repair.base)) if state.repair else []
     return [*panels.repair(state.repair), *done, *failure]
 

@@ -1,0 +1,140 @@
+"""An upgrade in Markdown, to serve as the description of a pull request."""
+
+import re
+from collections.abc import Iterator
+
+from ..diagnosis.failures import describe, where
+from ..sandbox.interpreter import minor_of
+from ..state.attempt import Attempt
+from ..state.requirements import name_of, names_of
+from ..state.run import RunState
+from ..state.text import counted, shorten, visible
+from ..upgrading.outcome import holding_bounds, stopped_by
+from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.handover import run_line
+from .timeline import author_of
+from .verdict import confirmed_by, smoke_claims
+
+
+def summary_of(state: RunState, bodies: Bodies) -> str:
+    """Empty unless it is an upgrade that passed."""
+    if state.upgrade is None or state.delivery is None or not state.delivery.verified:
+        return ""
+    original, attempt = state.attempt(1), state.attempt(state.delivery.attempt)
+    moved = _moved(original, attempt)
+    sections = {
+        "Moved": list(_table(moved, original, attempt)) if moved else [],
+        "Held back": list(_held_back(state, attempt, bodies)),
+        "Migrations": list(_migrations(state, attempt, bodies)),
+        "Checked": list(_checked(state, attempt)),
+        "Before you merge": [f"- {_prose(warning)}" for warning in state.warnings],
+    }
+    parts = [f"## {_title(moved, original, attempt)}"]
+    parts += [f"### {heading}\n\n" + "\n".join(lines) for heading, lines in sections.items() if lines]
+    return "\n\n".join(parts) + "\n"
+
+
+def _versions(attempt: Attempt) -> dict[str, str]:
+    return {"Python": minor_of(attempt.environment.python)} | attempt.environment.versions
+
+
+def _moved(original: Attempt, attempt: Attempt) -> list[str]:
+    """Python first, then what the project lists."""
+    then, now, listed = _versions(original), _versions(attempt), names_of(attempt.project.requirements)
+    moved = [name for name in then | now if then.get(name) != now.get(name)]
+    return sorted(moved, key=lambda name: (name != "Python", name not in listed, name))
+
+
+def _title(moved: list[str], original: Attempt, attempt: Attempt) -> str:
+    now, listed = _versions(attempt), {"Python", *names_of(attempt.project.requirements)}
+    main = [name for name in moved if name in listed and name in now] or [name for name in moved if name in now]
+    if attempt.number == original.number:
+        return "Nothing to upgrade"
+    if len(main) > 3 and "Python" not in main:
+        return f"Upgrade {counted(len(main), 'package')}"
+    named = ", ".join(f"{name} {now[name]}" for name in main[:3])
+    return f"Upgrade to {named or 'Python ' + now['Python']}"
+
+
+def _table(moved: list[str], original: Attempt, attempt: Attempt) -> Iterator[str]:
+    then, now = _versions(original), _versions(attempt)
+    listed = {name_of(text): _code(text).replace("|", r"\|") for text in attempt.project.requirements}
+    yield "| Package | From | To | Requirement |"
+    yield "|---|---|---|---|"
+    for name in moved:
+        requirement = "" if name == "Python" else listed.get(name, "indirect")
+        yield f"| {name} | {then.get(name, 'not used')} | {now.get(name, 'not used')} | {requirement} |"
+
+
+def _held_back(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[str]:
+    assert state.upgrade is not None
+    versions, reasons = attempt.environment.versions, {}
+    for name, obstacle in state.upgrade.obstacles.items():
+        reasons[name] = _prose(obstacle)
+    for bound in holding_bounds(attempt, state.upgrade):
+        name = name_of(bound)
+        if failed := stopped_by(name, attempt, state.history):
+            failure = describe(failed, ProjectFiles(failed.project, bodies))
+            place = f" at {_code(where(failure))}" if failure.frames else ""
+            fault = f"{_code(failure.summary)}{place}"
+            reasons[name] = f"With {state.upgrade.targets[name]} it failed, and no migration was found: {fault}"
+    for name in sorted(reasons.keys() & versions.keys()):
+        yield f"- **{name}** stays at {versions[name]}. {reasons[name]}"
+
+
+def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[str]:
+    steps = [step for step in state.history.repairs(attempt)[1:] if step.repair and not step.repair.is_pin]
+    for step in steps:
+        assert step.repair is not None
+        base = state.attempt(step.repair.base)
+        paths = ProjectFiles(step.project, bodies).changed_from(ProjectFiles(base.project, bodies))
+        places = ", ".join(map(_code, paths)) or "The lock"
+        yield f"- {places}: {_prose(step.repair.result.root_cause)} (by {_prose(author_of(step.repair))})"
+        mended = len(attempt.passing & (step.passing - base.passing))
+        if mended:
+            yield f"  - Confirmed: {counted(mended, 'test')} passed again with it."
+        elif any(check.criterion.kind == "reference" for check in attempt.checks):
+            yield "  - Confirmed: the output is the same as before."
+        else:
+            yield "  - Confirmed only by a run that no longer fails."
+
+
+def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
+    command = _code(run_line(attempt.project.entry_point, state.command))
+    subject = command if state.command or attempt.project.entry_point else "The project"
+    yield f"{subject} ran in a clean environment on Python {attempt.environment.python}. Assurance: {state.assurance}."
+    yield ""
+    met = [check.criterion for check in attempt.checks if check.criterion.kind == "reference"]
+    for claim in (*smoke_claims(attempt), *confirmed_by(attempt)):
+        if claim not in map(str, met):
+            yield f"- It {_prose(claim)}."
+    if attempt.number == 1:
+        return
+    reference = state.references[0]
+    if attempt.tests and reference.passing:
+        yield "- Every test that passed before still passes."
+    if met and reference.stdout:
+        yield "- It prints the same as before, apart from words that differ in every run and releases' numbers."
+    if met and reference.written:
+        yield f"- It writes the same {', '.join(map(_code, list(reference.written)[:20]))}."
+    if uncompared := [path for path in reference.written_paths if path not in reference.written]:
+        yield f"- It still writes {', '.join(map(_code, uncompared[:20]))}, whose content was not compared."
+    if not met:
+        yield "- Its output was not compared."
+
+
+def _code(text: str) -> str:
+    line = shorten(" ".join(visible(text).split()), 400)
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+
+
+def _prose(text: str) -> str:
+    """Nothing in it may become markup, a link or a mention. What it has between backticks stays code."""
+    pieces = re.split(r"`([^`]+)`", shorten(" ".join(visible(text).split()), 1500))
+    return "".join(_code(piece) if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    """A forge links addresses, names and numbers even when they are escaped, but not in code."""
+    return re.sub(r"\S*(?:[\\`*_\[\]<>&|~@#$]|://|www\.)\S*?(?=[.,;:]?(?:\s|$))", lambda word: _code(word[0]), text)

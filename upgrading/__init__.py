@@ -1,0 +1,1 @@
+"""Moving a project that works to newer releases, or to another Python."""

@@ -1,0 +1,133 @@
+"""Choosing the releases to move to, and the edit that asks for them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.version import Version
+
+from ..dependencies.base import Dependencies
+from ..dependencies.locks.origins import out_of_reach
+from ..dependencies.locks.reading import holds
+from ..sandbox.environments import Environments
+from ..sandbox.interpreter import minor_of
+from ..state.attempt import Repair
+from ..state.project import Environment
+from ..state.replies import Edit, FeedbackResult
+from ..state.requirements import name_of, names_of, parse_requirement
+from ..state.text import counted, shorten
+from ..state.upgrade import Upgrade
+from .bounds import opened, raised
+from .pythons import moved_to, oldest_supported
+
+
+@dataclass
+class Planning:
+    dependencies: Dependencies
+    before: Environment
+    upgrade: Upgrade
+    environments: Environments
+
+    @property
+    def python(self) -> str:
+        return self.environments.interpreter.version
+
+    @cached_property
+    def target(self) -> Environment:
+        """A package that was not named keeps its release, unless one that was, or the new Python, rules that out."""
+        if self.upgrade.moves_everything or self._freed.error:
+            return self._freed
+        named = [f"{name}=={version}" for name, version in self._freed.versions.items() if name in self._wanted]
+        return self.environments.resolve(self._opened, [*self._constraints, *named], preferred=self.before.pins)
+
+    def planned(self) -> Upgrade:
+        return self.upgrade.model_copy(
+            update={"targets": self.target.versions, "floors": self._floors, "obstacles": self._obstacles()}
+        )
+
+    def repair(self) -> Repair | None:
+        """None when there is nothing to upgrade."""
+        files, then, now = self.dependencies.files, self.before.versions, self.target.versions
+        moved = sorted(name for name in now if name in then and Version(now[name]) != Version(then[name]))
+        bounds = [new for text in self._declared if name_of(text) in moved and (new := self._raised(text))]
+        unlocks = [name for name in moved if name in self.dependencies.locked(self.python)]
+        texts = moved_to(self.python, files) if self.upgrade.moves_python else {}
+        is_another_python = minor_of(self.before.python) != minor_of(self.python)
+        if not (bounds or unlocks or texts or is_another_python):
+            return None
+        moves = [f"to Python {minor_of(self.python)}"] if self.upgrade.moves_python else []
+        if moved:
+            moves.append(f"{counted(len(moved), 'package')} to a newer release")
+        edits = [Edit(path=path, action="create", replace=text) for path, text in texts.items()]
+        result = FeedbackResult(root_cause=f"moves {', and '.join(moves)}", edits=edits, add_requirements=bounds)
+        return Repair(origin="rule", author="upgrade", base=1, result=result, unlocks=unlocks)
+
+    @cached_property
+    def _declared(self) -> list[str]:
+        declared = self.dependencies.declared.requirements
+        return [text for text in declared if holds(parse_requirement(text).marker, self.python)]
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        return names_of(self._declared) if self.upgrade.moves_everything else set(self.upgrade.packages)
+
+    @cached_property
+    def _opened(self) -> list[str]:
+        requirements, then = self.dependencies.files.project.requirements, self.before.versions
+        return [opened(text, then.get(name_of(text))) for text in requirements]
+
+    @cached_property
+    def _constraints(self) -> list[str]:
+        lock = self.dependencies.lock
+        barred = sorted(out_of_reach(lock, self.environments)) if lock else []
+        return [*self.dependencies.declared.constraints, *(f"{name}<0" for name in barred)]
+
+    @cached_property
+    def _freed(self) -> Environment:
+        return self.environments.resolve(self._opened, self._constraints)
+
+    @cached_property
+    def _oldest_python(self) -> str:
+        declared = None if self.upgrade.moves_python else self.dependencies.declared.python
+        return oldest_supported(declared, self.python)
+
+    @cached_property
+    def _floors(self) -> dict[str, str]:
+        """No bound may shut out a Python that the project supports."""
+        if self._oldest_python == minor_of(self.python):
+            return {}
+        requirements = [opened(text, None) for text in self._opened]
+        ceilings = [f"{name}<={Version(version).public}" for name, version in self.target.versions.items()]
+        flag = f"--python-version={self._oldest_python}"
+        return self.environments.resolve(requirements, [*self._constraints, *ceilings], flag).versions
+
+    def _raised(self, text: str) -> str | None:
+        name = name_of(text)
+        return raised_to(text, self.before.versions.get(name), self.target.versions[name], self._floors.get(name))
+
+    def _obstacles(self) -> dict[str, str]:
+        obstacles = {}
+        for name in sorted(self._wanted & self.target.versions.keys()):
+            reached = self.target.versions[name]
+            newest = self.environments.resolve([name], (), "--no-deps").versions.get(name, reached)
+            bounds = [self._raised(text) or text for text in self._declared if name_of(text) == name]
+            admitted = all(parse_requirement(text).specifier.contains(reached, prereleases=True) for text in bounds)
+            if not admitted and self._floors.get(name, reached) != reached:
+                obstacles[name] = (
+                    f"{name} {reached} does not install on Python {self._oldest_python}, which the project supports. "
+                    "--python moves it to a later one."
+                )
+            elif Version(newest) > Version(reached):
+                error = self.environments.resolve([*self._opened, f"{name}=={newest}"], self._constraints).error
+                reason = " ".join((error.partition("cause: ")[2] or error).split())
+                conflict = f"conflicts with the other requirements: {shorten(reason, 400)}"
+                obstacles[name] = f"{name} {newest} {conflict if error else 'would hold another package back.'}"
+        return obstacles
+
+
+def raised_to(text: str, old: str | None, new: str, floor: str | None) -> str | None:
+    """None if it stays as it is. `floor` is the newest release for the oldest Python that the project supports."""
+    if old is None or Version(new) <= Version(old):
+        return None
+    lowest = max(Version(old), min(Version(new), Version(floor or new)))
+    bound = raised(text, lowest, Version(new))
+    return None if parse_requirement(bound) == parse_requirement(text) else bound
