@@ -83,11 +83,12 @@ class Executor:
             if outcome.limit == "time":
                 crash = parse_stack_dump(tidy(report("stack")))
             causes = _with_the_ending(causes, crash, outcome)
-            seen = uncaught.observations
+            # The cause of a conftest.py that does not load has observations, but no crash of its own.
+            seen = causes[0].observations if causes and UNCAUGHT not in examinations else uncaught.observations
             if causes and causes[0].crash:
                 crash = causes[0].crash
                 # A test that checks on a process of its own fails by an assertion when that process crashes.
-                if crash.exception != "AssertionError" or UNCAUGHT not in examinations:
+                if crash.exception != "AssertionError":
                     seen = causes[0].observations
             written = workdir.collect(self.keep, expected)
             notes = (

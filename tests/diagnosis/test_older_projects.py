@@ -78,7 +78,7 @@ def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage
     code = "from markupsafe import soft_unicode\nPRICE = int(soft_unicode(3))\n"
     files = {"shop/__init__.py": code, "tests/conftest.py": "import shop", "requirements.txt": "markupsafe>=3\n"}
     ran = sage("fix", write("p", LIBRARY | files), "--no-model", "--without", "older-releases")
-    assert (ran.code, "+PRICE = int(soft_str(3))" in ran.out) == (0, True)
+    assert (ran.code, "+from markupsafe import soft_str as soft_unicode" in ran.out) == (0, True)
 
 
 @pytest.mark.slow
