@@ -147,6 +147,15 @@ def test_a_benchmark_is_chosen_and_its_trials_lead_to_the_runs_that_remain(store
     assert "There is no benchmark" in html_of(opened("benchmarks", name="other"))
 
 
+def test_a_benchmark_of_releases_shows_each_one_with_its_pins(store):
+    ledger = Ledger(store.database)
+    ledger.save(records(no_model="P -").setup.model_copy(update={"suite": "releases"}))
+    ledger.record("café", trial("t0", 1, "no-model", True, pins=["gear<2"], tests_passed=7, tests_wanted=6))
+    page = html_of(opened("benchmarks"))
+    assert "7 of 6" in page
+    assert "gear&lt;2" in page
+
+
 def test_the_live_view_shows_a_reply_as_it_arrives(store):
     run = stored(store, "Count.", "running")
     run.save(Activity(pid=1, node="coder", since=1, text="for n in ran"))
