@@ -115,7 +115,7 @@ class _Substitution(ast.NodeTransformer):
 
     def _absolute(self, written: str) -> ast.expr:
         name = self.uses.get(written, "_")
-        if any(part.startswith("_") for part in name.split(".")):
+        if any(part.startswith("_") or not part.isidentifier() for part in name.split(".")):
             raise _NotSimple
         return ast.parse(name, mode="eval").body
 

@@ -10,7 +10,10 @@ from ...state.api import ApiChange, Parameter
 
 
 def pattern_for(node: ast.AST, source: Source) -> str | None:
-    return source.qualified(node) or (f"_0.{node.attr}" if isinstance(node, ast.Attribute) else None)
+    """None for what a relative import brings, which is the project's own and has no absolute name."""
+    if name := source.qualified(node):
+        return None if name.startswith(".") else name
+    return f"_0.{node.attr}" if isinstance(node, ast.Attribute) else None
 
 
 def calls_at(source: Source, line: int) -> list[ast.Call]:

@@ -82,6 +82,8 @@ def quoted_form(text: str, holes: Sequence[str], names: dict[str, str], by_param
         if word in by_parameter:
             arguments[word] = expression(by_parameter[word])
         elif word in names:
+            if names[word].startswith("."):  # the project's own, by a relative import
+                return None
             arguments[word] = expression(names[word])
         elif word in called and hasattr(builtins, word):
             continue

@@ -8,8 +8,9 @@ from support.scripted import repair
 from support.wheels import index_of, wheel_of
 
 from sagecode.repair.rules.advice import quoted_code, settings_in
-from sagecode.repair.rules.calls import Shape
+from sagecode.repair.rules.calls import Shape, calls_at
 from sagecode.repair.rules.forms import forwarded_to, inlined, quoted_form
+from sagecode.source.source import Source
 from sagecode.state.api import ApiChange, Parameter
 
 KEPT = """
@@ -146,6 +147,11 @@ def test_a_body_is_written_out_only_where_that_does_the_same(body, forwarded, fo
 )
 def test_a_quoted_call_takes_the_old_arguments(message, holes, forms):
     assert [quoted_form(text, holes, {}, {}) for text in quoted_code(message)] == forms
+
+
+def test_what_a_relative_import_brings_is_in_no_pattern():
+    assert quoted_form("isinstance(obj, Response)", ["_1"], {"Response": ".wrappers.Response"}, {}) is None
+    assert calls_at(Source("from .tools import f\nf(1)\n"), 2) == []
 
 
 def test_a_new_name_is_not_taken_for_a_keyword():
