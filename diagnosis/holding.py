@@ -9,12 +9,15 @@ from ..dependencies.resolving import named_in
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import names_of
-from .series import is_below_the_floor, release_of, series_below
+from .series import is_below_the_floor, release_of, series_below, with_floor
 from .stepping import Stepping, likeliest_libraries
-from .trials import Trials
+from .suspects import module_of
+from .trials import Trials, fails_in_a_librarys_import
+
+_MOST_LIFTS = 4
 
 Holds = dict[str, Version]
-"""For each library that is held back, a release of the newest series that it may have."""
+"""For each library that is held back, a release of the series that it is held at."""
 
 
 @dataclass
@@ -30,7 +33,8 @@ class Holding:
         furthest, starts = self.trials.base, self._starts()
         while starts and not self.suffices(furthest):
             together, starts = starts[: self.trials.width], starts[self.trials.width :]
-            for start, trial in zip(together, self._each(together), strict=True):
+            self._each(together)
+            for start, trial in map(self._loadable, together):
                 if trial and self.trials.is_further(trial, furthest):
                     holds, furthest = start, trial
         return holds, furthest
@@ -66,17 +70,36 @@ class Holding:
         starts = [suspects, self._resolvable(libraries), self._resolvable(everything)]
         return [holds for number, holds in enumerate(starts) if holds and holds not in starts[:number]]
 
+    def _loadable(self, holds: Holds) -> tuple[Holds, Attempt | None]:
+        """A held library that fails as it is imported is too old for this Python, or for one that had to be newer."""
+        trial = self._each([holds])[0]
+        for _ in range(_MOST_LIFTS):
+            if not (len(holds) > 1 and trial and trial.crash and fails_in_a_librarys_import(trial)):
+                break
+            providers = self.trials.environments.providers(trial.environment)
+            on_the_stack = (providers.get(module_of(frame)) for frame in reversed(trial.crash.frames))
+            culprit = next((name for name in on_the_stack if name and name in holds), None)
+            if culprit is None:
+                break
+            version, others = holds[culprit], {name: held for name, held in holds.items() if name != culprit}
+            holds = self._resolvable(self._from(culprit, f"{version.major}.{version.minor + 1}") | others)
+            trial = self._each([holds])[0]
+        return holds, trial
+
+    def _from(self, name: str, lowest: str) -> Holds:
+        """The first release from `lowest` on that has a wheel for this Python, unless that is the installed one."""
+        nearest = release_of(name, f">={lowest}", self.trials.environments, "--resolution=lowest")
+        installed = Version(self.trials.base.environment.versions[name])
+        return {name: nearest} if nearest and nearest < installed else {}
+
     def _as_it_was(self, names: list[str]) -> Holds:
-        """Where that release has no wheel for this Python, the first after it that has."""
-        base, holds = self.trials.base, {}
+        base = self.trials.base
+        holds: Holds = {}
         for name in names:
             installed = Version(base.environment.versions[name])
             then = Version(self.good.versions.get(name, str(installed)))
-            if then >= installed or is_below_the_floor(name, then, installed, base.project.requirements):
-                continue
-            nearest = release_of(name, f">={then.public}", self.trials.environments, "--resolution=lowest")
-            if nearest and nearest < installed:
-                holds[name] = nearest
+            if then < installed and not is_below_the_floor(name, then, installed, base.project.requirements):
+                holds |= self._from(name, then.public)
         return holds
 
     def _resolvable(self, holds: Holds) -> Holds:
@@ -121,14 +144,19 @@ class Holding:
         return holds, goal
 
     def _each(self, choices: list[Holds]) -> list[Attempt | None]:
-        labels = [", ".join(self._bounds(holds)) for holds in choices]
+        labels = [_described(holds) for holds in choices]
         labelled = {label: self.environment(holds) for label, holds in zip(labels, choices, strict=True)}
         trials = dict(zip(labelled, self.trials.each(labelled), strict=True))
         return [trials[label] for label in labels]
 
     def _bounds(self, holds: Holds) -> list[str]:
-        return [self.trials.bound(name, version) for name, version in holds.items()]
+        return [with_floor(self.trials.bound(name, version), version) for name, version in holds.items()]
 
 
 def _releases(names: list[str], trial: Attempt) -> Holds:
     return {name: Version(trial.environment.versions[name]) for name in names}
+
+
+def _described(holds: Holds) -> str:
+    series = [f"{name} {version.major}.{version.minor}" for name, version in holds.items()]
+    return ", ".join(series) or "the newest releases"

@@ -18,6 +18,7 @@ from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .holding import Holding
+from .series import with_floor
 from .stepping import Stepping, likeliest_libraries
 from .suspects import looks_like_drift
 from .trials import Clock, Trials
@@ -151,11 +152,16 @@ def _with_bounds(held: list[str], furthest: Attempt, trials: Trials) -> Referenc
     now, then = trials.base.environment.versions, furthest.environment.versions
     listed = sorted(names_of(trials.base.project.requirements) & now.keys() & then.keys())
     dragged = [name for name in listed if name not in held and Version(then[name]) < Version(now[name])]
-    bounded = [name for name in (*held, *dragged) if name in then]
+    bounded = {name: Version(then[name]) for name in (*held, *dragged) if name in then}
+    bounds = {name: with_floor(trials.bound(name, version), version) for name, version in bounded.items()}
+    for name, version in bounded.items():
+        looser = bounds | {name: trials.bound(name, version)}
+        if trials.bounded(list(looser.values())) == trials.bounded(list(bounds.values())):
+            bounds = looser
     return Reference(
         attempt=trials.base.number,
         libraries=likeliest_libraries(trials.base, trials),
-        bounds=[trials.bound(name, Version(then[name])) for name in bounded],
+        bounds=list(bounds.values()),
         releases=[f"{name} {then[name]}" for name in bounded],
     )
 

@@ -38,6 +38,13 @@ def is_below_the_floor(library: str, version: Version, installed: Version, requi
     return any(version < floor and floor.release[:2] < installed.release[:2] for floor in floors)
 
 
+def with_floor(bound: str, version: Version) -> str:
+    requirement = parse_requirement(bound)
+    upper = next(part for part in requirement.specifier if part.operator.startswith("<"))
+    marker = f"; {requirement.marker}" if requirement.marker else ""
+    return f"{unpinned(bound)}>={version.major}.{version.minor},{upper}{marker}"
+
+
 def bound_for(
     library: str, version: Version, installed: Version, requirements: Sequence[str], environments: Environments
 ) -> str:

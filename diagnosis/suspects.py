@@ -3,7 +3,7 @@
 import re
 
 from ..dependencies.packages import known_provider
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt, Crash, Frame
 from ..state.paths import is_test_file
 from ..state.requirements import name_of
 
@@ -21,13 +21,17 @@ def suspect_modules(attempt: Attempt) -> list[str]:
     if crash is None:
         return list(dict.fromkeys(warning.module for warning in attempt.observations.warnings if warning.module))
     last_own = max((index for index, frame in enumerate(crash.frames) if frame.own), default=-1)
-    on_stack = [
-        match[1] for frame in crash.frames[last_own + 1 :] if (match := re.match(r"<site-packages>/(\w+)", frame.path))
-    ]
+    on_stack = list(filter(None, map(module_of, crash.frames[last_own + 1 :])))
     named = re.findall(r"\b([a-z]\w+)\.\w|(?:module (?:named )?|' from )'(\w+)", crash.message.partition("\n")[0])
     modules = [*(first or second for first, second in named), *attempt.observations.modules, *on_stack]
     others = [module for module in dict.fromkeys(modules) if module not in _TEST_RUNNER]
     return ["pytest", *others] if _is_the_runners_doing(crash, modules, last_own) else others
+
+
+def module_of(frame: Frame) -> str:
+    """The top-level module of a library's frame, and nothing for any other."""
+    match = re.match(r"<site-packages>/(\w+)", frame.path)
+    return match[1] if match else ""
 
 
 def _is_the_runners_doing(crash: Crash, modules: list[str], last_own: int) -> bool:
