@@ -169,7 +169,7 @@ def _with_bounds(held: list[str], furthest: Attempt, trials: Trials) -> Referenc
 def _completed(reference: Reference, furthest: Attempt, trials: Trials) -> Reference:
     update: dict[str, object] = {}
     if furthest is not trials.base:
-        update = {"environment": furthest.environment, "warnings": _warnings([furthest, *trials.made])}
+        update = {"environment": furthest.environment, "warnings": _warnings([furthest, *trials.made], trials.files)}
         if furthest.tests:
             update["passing"] = sorted(furthest.tests.having("passed"))
             update["failing"] = sorted(furthest.tests.having("failed"))
@@ -181,7 +181,12 @@ def _completed(reference: Reference, furthest: Attempt, trials: Trials) -> Refer
     return reference.model_copy(update=update | {"seconds": trials.clock.spent})
 
 
-def _warnings(trials: list[Attempt]) -> list[LibraryWarning]:
+def _warnings(trials: list[Attempt], files: ProjectFiles) -> list[LibraryWarning]:
     """Of every trial, since each release warns of what the next one removes."""
+
+    def is_the_projects_own(warning: LibraryWarning) -> bool:
+        place = warning.frame
+        return not warning.module and place is not None and "warn(" in files.line(place.path, place.line)
+
     warnings = dict.fromkeys(warning for trial in trials for warning in trial.observations.warnings)
-    return [warning for warning in warnings if warning.is_advice][:_MOST_WARNINGS]
+    return [warning for warning in warnings if warning.is_advice and not is_the_projects_own(warning)][:_MOST_WARNINGS]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..dependencies.needs import dependencies_of
 from ..sandbox.workdir import Program
 from ..state.attempt import Execution
-from ..state.paths import runs_tests
+from ..state.paths import is_test_file, runs_tests
 from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
@@ -24,6 +24,7 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         command=command,
         executable=files.executable,
         read_only=[path for path in spec.protected if path in files],
+        openable={path for path in spec.protected if is_test_file(path) and not path.endswith(".py")},
         views={path: files.text(path) for path in files.notebooks},
         folders=spec.empty_folders,
         python_path=dependencies_of(files, spec).python_path,

@@ -25,6 +25,8 @@ class Program:
     """A shell command to run instead of the entry point."""
     executable: Collection[str] = ()
     read_only: Collection[str] = ()
+    openable: Collection[str] = ()
+    """Read-only files that can be opened for writing, and must stay as they are all the same."""
     python_path: Collection[str] = ()
     folders: Collection[str] = ()
     """Those that hold no file."""
@@ -62,7 +64,8 @@ class Workdir:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(body)
             mode = 0o755 if name in self.program.executable else 0o644
-            file.chmod(mode & 0o555 if name in self.program.read_only else mode)
+            is_locked = name in self.program.read_only and name not in self.program.openable
+            file.chmod(mode & 0o555 if is_locked else mode)
             os.utime(file, (self._laid_out, self._laid_out))
         for name in self.program.folders:
             with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name

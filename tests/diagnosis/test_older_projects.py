@@ -105,3 +105,11 @@ def test_a_traceback_in_a_failures_message_is_not_taken_for_the_failure(sage):
         "Failed: no match:"
         in sage("check", write("p", LIBRARY | {"tests/test_old.py": test}), "--json").json["unmet"][0]
     )
+
+
+@pytest.mark.parametrize(("use", "code"), [("read()", 0), ("write(b'other')", 1)])
+def test_a_tests_data_can_be_opened_for_writing_but_not_changed(sage, use, code):
+    test = f"def test_it():\n    with open('tests/sample.bin', 'r+b') as file:\n        assert file.{use}\n"
+    write("p", {"tests/test_data.py": test, "tests/sample.bin": "sample"})
+    ran = sage("check", "p", "--command", "pytest -q", "--json")
+    assert (ran.code, "it changed tests/sample.bin" in str(ran.json["unmet"])) == (code, bool(code))
