@@ -104,7 +104,9 @@ def _advised(old: dict[str, Any], messages: list[str]) -> dict[str, str]:
         for name in _readings(word, old["name"]):
             if naming.sort_of(naming.look_up(name)) == "module" != old["sort"]:  # its new module, named alone
                 name = f"{name}.{old['name'].rpartition('.')[2]}"
-            if _fits(naming.look_up(name), old):
+            # Many plain words, and a submodule's own last name, are also modules of Python's.
+            is_chance = old["sort"] == "module" and "." in old["name"] and "." not in name
+            if _fits(naming.look_up(name), old) and not is_chance:
                 advised[word] = name
                 break
     return advised
