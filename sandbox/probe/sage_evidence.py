@@ -259,8 +259,13 @@ def _new_homes(error: BaseException, project: str, seen: dict[str, Any]) -> None
             with suppress(Exception, SystemExit):
                 if module != owner.__name__ and name in dir(importlib.import_module(module)):
                     home = _true_home(module, name)
-                    if home not in found:
+                    if home not in found and not _only_imports_module(module, name):
                         found.append(home)
+
+
+def _only_imports_module(module: str, name: str) -> bool:
+    value = getattr(sys.modules[module], name)
+    return isinstance(value, ModuleType) and value.__name__ != f"{module}.{name}"
 
 
 def _true_home(module: str, name: str) -> str:
