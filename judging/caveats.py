@@ -63,7 +63,7 @@ def about_unexecuted(lines: Mapping[str, Sequence[int]]) -> list[str]:
 
 def _against_older_releases(attempt: Attempt, history: History) -> Iterator[str]:
     reference = next((found for found in reversed(history.references_for(attempt)) if found.passing), None)
-    if reference is None or attempt.tests is None:
+    if reference is None or reference.before_upgrade or attempt.tests is None:
         return
     releases = ", ".join(reference.releases)
     if always := sorted(attempt.tests.having("failed").intersection(reference.failing)):

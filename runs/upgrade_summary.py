@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ..dependencies.manifests.declarations import spell
 from ..diagnosis.failures import describe, where
 from ..sandbox.interpreter import minor_of
 from ..state.attempt import Attempt
-from ..state.requirements import name_of, names_of
+from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
 from ..state.text import counted, shorten, visible
 from ..upgrading.outcome import holding_bounds, stopped_by
@@ -58,7 +59,10 @@ def _title(moved: list[str], original: Attempt, attempt: Attempt) -> str:
 
 def _table(moved: list[str], original: Attempt, attempt: Attempt) -> Iterator[str]:
     then, now = _versions(original), _versions(attempt)
-    listed = {name_of(text): _code(text).replace("|", r"\|") for text in attempt.project.requirements}
+    listed = {
+        name_of(text): _code(spell(parse_requirement(text))).replace("|", r"\|")
+        for text in attempt.project.requirements
+    }
     yield "| Package | From | To | Requirement |"
     yield "|---|---|---|---|"
     for name in moved:
@@ -89,7 +93,7 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
         base = state.attempt(step.repair.base)
         paths = ProjectFiles(step.project, bodies).changed_from(ProjectFiles(base.project, bodies))
         places = ", ".join(map(_code, paths)) or "The lock"
-        yield f"- {places}: {_prose(step.repair.result.root_cause)} (by {_prose(author_of(step.repair))})"
+        yield f"- {places}: {_code(step.repair.result.root_cause)} (by {_prose(author_of(step.repair))})"
         mended = len(attempt.passing & (step.passing - base.passing))
         if mended:
             yield f"  - Confirmed: {counted(mended, 'test')} passed again with it."
@@ -105,7 +109,8 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     yield f"{subject} ran in a clean environment on Python {attempt.environment.python}. Assurance: {state.assurance}."
     yield ""
     met = [check.criterion for check in attempt.checks if check.criterion.kind == "reference"]
-    for claim in (*smoke_claims(attempt), *confirmed_by(attempt)):
+    has_old_failures = bool(attempt.baseline.having("failed"))
+    for claim in (*([] if has_old_failures else smoke_claims(attempt)), *confirmed_by(attempt)):
         if claim not in map(str, met):
             yield f"- It {_prose(claim)}."
     if attempt.number == 1:
