@@ -6,6 +6,7 @@ from functools import cached_property
 from packaging.version import Version
 
 from ..dependencies.base import Dependencies
+from ..dependencies.locks.keeping import keeping
 from ..dependencies.locks.origins import out_of_reach
 from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
@@ -37,7 +38,7 @@ class Planning:
         if self.upgrade.moves_everything or self._freed.error:
             return self._freed
         named = [f"{name}=={version}" for name, version in self._freed.versions.items() if name in self._wanted]
-        return self.environments.resolve(self._opened, [*self._constraints, *named], preferred=self.before.pins)
+        return keeping(self.before.pins, self._opened, [*self._constraints, *named], self.environments)
 
     def planned(self) -> Upgrade:
         return self.upgrade.model_copy(
