@@ -4,30 +4,25 @@ from collections.abc import Sequence
 
 from ...sandbox.environments import Environments
 from ...state.project import Environment
-from ...state.requirements import name_of, names_of
+from ...state.requirements import names_of
 
 
 def keeping(
     pins: Sequence[str], requirements: Sequence[str], constraints: Sequence[str], environments: Environments
 ) -> Environment:
-    """Under a cutoff date, uv drops a preferred release that one of several indexes lists undated, or gives up.
+    """Keeps each pin that rules out no requirement and holds back no required package that has none.
 
-    It takes the same release as a constraint, so each pin that was lost is tried as one.
+    uv's own preferences would do this, but under a cutoff date it misreads one that an index lists undated.
     """
-    found = environments.resolve(requirements, constraints, preferred=pins)
-    preferred = pins
-    if found.error:
-        found, preferred = environments.resolve(requirements, constraints), []
-    kept: list[str] = []
-    for pin in pins:
-        if name_of(pin) not in found.versions:
-            continue
-        if pin not in found.pins:
-            others = [other for other in preferred if other not in (*kept, pin)]
-            tried = environments.resolve(requirements, [*constraints, *kept, pin], preferred=others)
-            free = (found.versions.keys() & tried.versions.keys()) - names_of(pins)
-            if tried.error or any(tried.versions[name] != found.versions[name] for name in free):
-                continue
-            found = tried
-        kept.append(pin)
+    newest = environments.resolve(requirements, constraints)
+    asked_for = names_of(requirements) - names_of(pins)
+    unpinned = {name: version for name, version in newest.versions.items() if name in asked_for}
+    found, kept, groups = newest, list(constraints), [list(pins)]
+    while groups and not newest.error:
+        group = groups.pop()
+        tried = environments.resolve(requirements, [*kept, *group])
+        if not tried.error and all(tried.versions.get(name, new) == new for name, new in unpinned.items()):
+            found, kept = tried, [*kept, *group]
+        elif len(group) > 1:
+            groups += [group[len(group) // 2 :], group[: len(group) // 2]]
     return found
