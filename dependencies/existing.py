@@ -87,7 +87,7 @@ class ExistingDependencies(Dependencies):
         return [text for text in tools if name_of(text) not in self.files.project.dropped]
 
     def dispensable(self, also_in_main_list: bool) -> list[str]:
-        """What only its developers install, and nothing is seen to use. A linter may be in a program's own list."""
+        """What only its developers install, and nothing is seen to need. A linter may be in a program's own list."""
         own = read_declared({name: self.files[name] for name in _PACKAGING if name in self.files})
         # Beside a package's own complete list, a requirements file is its author's environment.
         is_complete = own.sources and not own.notes and not self.files.project.entry_point
@@ -95,7 +95,7 @@ class ExistingDependencies(Dependencies):
         if also_in_main_list:
             needed = {name for name in needed if not is_for_another_job(name)}
         spare = [text for text in self.settled().requirements if name_of(text) not in needed]
-        return [text for text in spare if not self._usage.needs(text)]
+        return [text for text in spare if not self._usage.needs(text) or self._usage.copes_without(text)]
 
     @cached_property
     def _for_the_program(self) -> Declared:

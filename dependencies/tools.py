@@ -52,9 +52,19 @@ class Usage:
 
     def imports(self, requirement: str) -> bool:
         """Also where only its name suggests so, as `pytidylib` does for `tidylib`."""
-        name = name_of(requirement)
-        bare = {name, name.removeprefix("python-"), name.removeprefix("py"), name.removeprefix("django-")}
-        return not self._imported.isdisjoint(bare)
+        return not self._imported.isdisjoint(_bare_names(requirement))
+
+    def copes_without(self, requirement: str) -> bool:
+        """It is imported only where its absence is expected: in a `try`, or after `importorskip`."""
+        names, is_imported = _bare_names(requirement), False
+        for text in map(self.files.text, self.paths):
+            for found in imports_in(text):
+                if not found.level and not names.isdisjoint(_names_behind(found.module)):
+                    is_imported = True
+                    top = found.module.partition(".")[0]
+                    if not (found.optional or re.search(rf"importorskip\(\W*{top}\b", text)):
+                        return False
+        return is_imported and name_of(requirement) not in self.plugins()
 
     def needs(self, requirement: str) -> bool:
         name = name_of(requirement)
@@ -73,9 +83,7 @@ class Usage:
         modules = {
             found.module for path in self.paths for found in imports_in(self.files.text(path)) if not found.level
         }
-        outside = [module for module in modules if not is_standard(module)]
-        names = [*(module.partition(".")[0] for module in outside), *filter(None, map(known_provider, outside))]
-        return set(map(canonicalize_name, names))
+        return {name for module in modules for name in _names_behind(module)}
 
     @cached_property
     def _started(self) -> set[str]:
@@ -100,6 +108,16 @@ class Usage:
                 if settings := _pytest_section(name, self.files.text(name)):
                     return settings
         return {}
+
+
+def _bare_names(requirement: str) -> set[str]:
+    name = name_of(requirement)
+    return {name, name.removeprefix("python-"), name.removeprefix("py"), name.removeprefix("django-")}
+
+
+def _names_behind(module: str) -> set[str]:
+    names = [] if is_standard(module) else [module.partition(".")[0], known_provider(module)]
+    return {canonicalize_name(name) for name in names if name}
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 
 from packaging.version import Version
 
+from ..dependencies.locks.keeping import keeping
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
 from ..judging.ranking import lost_checks, rank
@@ -19,7 +20,7 @@ from ..state.attempt import Attempt, Repair
 from ..state.history import History
 from ..state.project import Environment
 from ..state.replies import FeedbackResult
-from ..state.requirements import merged
+from ..state.requirements import merged, name_of, names_of
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from .series import bound_for
@@ -90,7 +91,8 @@ class Trials:
     def bounded(self, bounds: list[str]) -> Environment:
         """The project's requirements under these bounds, on its own Python."""
         requirements = merged(self.files.project.requirements, bounds, [])
-        return self.environments.resolve(requirements, self.constraints, preferred=self._locked)
+        unheld = [pin for pin in self._locked if name_of(pin) not in names_of(bounds)]
+        return keeping(unheld, requirements, self.constraints, self.environments)
 
     def one(self, label: str, environment: Environment) -> Attempt | None:
         return self.each({label: environment})[0]

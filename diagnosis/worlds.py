@@ -59,8 +59,8 @@ class Worlds:
         return best
 
     def _was_ever_different(self, dates: list[datetime.date]) -> bool:
-        """A fault that was just the same two years ago, and on the oldest Python, is the project's own."""
-        self._try([dates[2], datetime.date(2012 + _OLDEST_PYTHON, 10, 1)])
+        """A fault that was just the same two years ago, and seven, is the project's own."""
+        self._try([dates[2], dates[7]])
         return any(_outcome(trial) != _outcome(self.trials.base) for trial in self.tried.values())
 
     def _close_in(self) -> None:

@@ -22,7 +22,7 @@ def intake(state: RunState, services: Services) -> Update:
     lock = [dependencies.lock.path] if dependencies.lock else []
     if left_out := uninstallable(dependencies, services.executor.environments):
         dependencies = ExistingDependencies(files.updated(dropped=sorted(names_of(left_out))), spec)
-        notes.append(f"SAGE left out what it cannot install and nothing here imports: {', '.join(left_out)}.")
+        notes.append(f"SAGE left out what it cannot install and nothing here depends on: {', '.join(left_out)}.")
     return {
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),

@@ -72,14 +72,11 @@ class Environments:
             self._others[minor] = replace(self, interpreter=find_interpreter(minor, self.uv), _resolved={}, _others={})
         return self._others[minor]
 
-    def resolve(
-        self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str, preferred: Sequence[str] = ()
-    ) -> Environment:
-        """Each of the `preferred` pins is kept unless something rules it out."""
-        key = (*sorted(requirements), "-c", *constraints, *flags, "-o", *preferred)
+    def resolve(self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str) -> Environment:
+        key = (*sorted(requirements), "-c", *constraints, *flags)
         if key not in self._resolved:
             try:
-                pins = self._installer.pins(requirements, constraints, flags, preferred) if requirements else []
+                pins = self._installer.pins(requirements, constraints, flags) if requirements else []
                 self._resolved[key] = Environment(python=self.interpreter.version, pins=pins)
             except (NotInstallable, ValueError) as error:
                 self._resolved[key] = self._failed(error)

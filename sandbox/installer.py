@@ -44,24 +44,22 @@ class Installer:
     built: dict[tuple[Source, str], Path]
     """The wheels made so far, by source and Python. A branch or a folder can change, so each run makes its own."""
 
-    def pins(
-        self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str], preferred: Sequence[str]
-    ) -> list[str]:
+    def pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
         wanted = self.sources.freed([text for text in requirements if self._may_apply(text)])
         try:
-            pins = self._compile(wanted, constraints, flags, preferred)
+            pins = self._compile(wanted, constraints, flags)
         except Refused:
             raise
         except NotInstallable as error:
             blamed = self.sources.of(set(map(canonicalize_name, re.findall(r"[\w.-]*\w", str(error)))))
             if indirect := [source.package for source in blamed if source.package not in names_of(wanted)]:
-                return self.pins([*wanted, *indirect], constraints, flags, preferred)
+                return self.pins([*wanted, *indirect], constraints, flags)
             if blamed and "not found in the" in str(error):
                 raise Refused(f"{error}\n{blamed[0].file} names a source for {blamed[0].package}.") from None
             raise
         # uv applies a source only to what is asked for by name.
         if indirect := [source.package for source in self.sources.of(names_of(pins) - names_of(wanted))]:
-            return self.pins([*wanted, *indirect], constraints, flags, preferred)
+            return self.pins([*wanted, *indirect], constraints, flags)
         return pins
 
     def install(self, environment: Path, pins: Sequence[str], flags: Sequence[str]) -> None:
@@ -93,16 +91,13 @@ class Installer:
         wanted = parse_requirement(pin)
         return [digest for text, digests in listed.items() if parse_requirement(text) == wanted for digest in digests]
 
-    def _compile(
-        self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str], preferred: Sequence[str]
-    ) -> list[str]:
+    def _compile(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
         arguments = ["pip", "compile", "--no-header", "--no-annotate", "--python", str(self.interpreter.path), *flags]
         if any(flag.startswith("--exclude-newer") for flag in flags):  # a private index seldom gives upload times
             own = {source.package for source in self.sources.of(names_of(requirements))}
             arguments += [f"--exclude-newer-package={name}=false" for name in sorted(own)]
         lists = {
             "constraints": _checked([*constraints, *self.sources.constraints()]),
-            "output-file": _checked(preferred),  # uv keeps the versions that it finds there
             "overrides": _checked(self.sources.overrides()),
             "excludes": [name for name in self.sources.sourcing.excluded if name not in names_of(requirements)],
         }

@@ -40,7 +40,8 @@ def removed_name(case: Case) -> Iterator[Proposal]:
         for change in gone:
             if change.name == missing:
                 yield from _unused_import(case, case.place.path, missing)
-                yield from (_proposal(case, case.place, [way]) for way in _ways(case, change)[:_MOST_WAYS])
+                for way in _ways(case, change)[:_MOST_WAYS]:
+                    yield _proposal(case, case.place, [_as_it_is_reached(way, change, case, case.place)])
         inside = [change for change in gone if change.name.startswith(f"{missing}.") and change.sort != "module"]
         prefixes = tuple(f"{change.name}." for change in inside)
         choices = [_ways(case, change)[:_MOST_WAYS] for change in inside if not change.name.startswith(prefixes)]
@@ -55,6 +56,19 @@ def _unused_import(case: Case, path: str, missing: str) -> Iterator[Proposal]:
     text = without_unused_imports(case.source.text, missing, exported(case.files, path))
     if text != case.source.text and path not in case.read_only:
         yield case.editing(f"{missing} is gone, and {path} imports it without using it", {path: text})
+
+
+def _as_it_is_reached(way: Way, change: ApiChange, case: Case, place: Frame) -> Way:
+    """The failing line may have its module from a variable, or from another file of the project's."""
+    parts, owner = case.source.parts_at(place.line), f"{change.name.rpartition('.')[0]}."
+    is_an_attribute = any(isinstance(node, ast.Attribute) and node.attr == change.last_name for node in parts)
+    if change.is_member or not is_an_attribute or change.name in map(case.source.qualified, parts):
+        return way
+    rewrites = [
+        Rewrite(before=rewrite.before.replace(owner, "_0."), after=rewrite.after.replace(owner, "_0."))
+        for rewrite in way.rewrites
+    ]
+    return replace(way, rewrites=rewrites, guess=True)
 
 
 def _ways(case: Case, change: ApiChange) -> list[Way]:

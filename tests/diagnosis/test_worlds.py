@@ -64,3 +64,10 @@ def test_a_test_that_never_passed_is_told_apart(sage):
     ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--json", "-o", "out")
     assert (ran.code, b"markupsafe" in contents("out")["shop.py"]) == (1, True), ran.err
     assert "1 failing test failed there too, such as test_shop.py::test_wrong" in " ".join(ran.json["warnings"])
+
+
+def test_a_module_that_comes_through_the_projects_own_file_is_migrated(sage):
+    files = {"compat.py": "import jinja2\n", "requirements.txt": "jinja2\n"}
+    files["main.py"] = "from compat import jinja2\nprint(jinja2.contextfilter(lambda: 12)())\n"
+    ran = sage("fix", write("p", files), "--no-model", "--apply", "--json")
+    assert (ran.code, ran.json["pins"], b"jinja2.pass_context(" in contents("p")["main.py"]) == (0, [], True), ran.err
