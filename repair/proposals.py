@@ -74,7 +74,7 @@ class Proposer:
         return next(filter(self._is_new, sorted(guesses, key=lambda guess: guess.base)), None)
 
     def fallback_pin(self) -> Repair | None:
-        """On the code as it was before any migration, since that is what the older release ran."""
+        """On the attempt whose code the older releases ran."""
         for reference in sorted(self.history.references, key=lambda found: (not found.passed, -found.attempt)):
             repair = Repair(origin="rule", author="pin", base=reference.attempt, result=pins.pin_for(reference).result)
             if reference.bounds and self._is_new(repair):

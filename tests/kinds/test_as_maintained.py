@@ -111,9 +111,22 @@ def test_a_tool_that_cannot_be_installed_is_left_out_unless_a_test_imports_it(sa
     write("p", project)
     ran = sage("check", "p", "--json", "--command", "pytest")
     assert ran.code == 0
-    assert "SAGE left out what it cannot install and nothing here imports: six==0.0.1." in ran.json["warnings"]
+    assert "SAGE left out what it cannot install and nothing here depends on: six==0.0.1." in ran.json["warnings"]
     write("q", project | {"tests/test_fine.py": f"import six\n{PASSES}"})
     assert sage("check", "q", "--command", "pytest").code == 1
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "try:\n    import six\nexcept ImportError:\n    six = None\n",
+        "import pytest\ndef test_six():\n    pytest.importorskip('six')\n    from six import moves\n",
+    ],
+)
+def test_a_tool_that_cannot_be_installed_is_left_out_where_the_tests_expect_that(sage, use):
+    write("p", PACKAGE | {"requirements-dev.txt": "six==0.0.1\n", "tests/test_fine.py": use + PASSES})
+    ran = sage("check", "p", "--json", "--command", "pytest")
+    assert (ran.code, "six==0.0.1" in ran.json["warnings"][0]) == (0, True)
 
 
 def test_an_option_in_the_settings_gets_its_plugin(sage):
