@@ -72,6 +72,7 @@ class Holding:
 
     def _loadable(self, holds: Holds) -> tuple[Holds, Attempt | None]:
         """A held library that fails as it is imported is too old for this Python, or for one that had to be newer."""
+        lifted: set[str] = set()
         trial = self._each([holds])[0]
         for _ in range(_MOST_LIFTS):
             if not (len(holds) > 1 and trial and trial.crash and fails_in_a_librarys_import(trial)):
@@ -82,7 +83,8 @@ class Holding:
             if culprit is None:
                 break
             version, others = holds[culprit], {name: held for name, held in holds.items() if name != culprit}
-            holds = self._resolvable(self._from(culprit, f"{version.major}.{version.minor + 1}") | others)
+            next_series = {} if culprit in lifted else self._from(culprit, f"{version.major}.{version.minor + 1}")
+            holds, lifted = self._resolvable(next_series | others), lifted | {culprit}
             trial = self._each([holds])[0]
         return holds, trial
 
@@ -110,17 +112,21 @@ class Holding:
         return holds
 
     def _fewest(self, holds: Holds, goal: Attempt) -> tuple[Holds, Attempt]:
-        """Lets go of many at once where it can. What the project lists is let go last, as it may imply the rest."""
+        """What the project lists is let go last, as it may imply the rest."""
         listed = names_of(self.trials.base.project.requirements)
-        groups = [[name for name in holds if name not in listed], [name for name in holds if name in listed]]
-        groups = [group for group in groups if group]
+        holds, goal = self._without([name for name in holds if name not in listed], holds, goal)
+        return self._without([name for name in holds if name in listed], holds, goal)
+
+    def _without(self, names: list[str], holds: Holds, goal: Attempt) -> tuple[Holds, Attempt]:
+        """Lets go of as many of these as are not needed, and of many at once where it can."""
+        groups = _halves(names) or [[name] for name in names]
         while groups and len(holds) > 1 and not self.trials.is_out_of_time:
             together, groups = groups[: self.trials.width], groups[self.trials.width :]
             rests = [{name: holds[name] for name in holds if name not in group} for group in together]
             before = holds
             for group, rest, trial in zip(together, rests, self._each(rests), strict=True):
                 if not (trial and self.trials.is_as_far(trial, goal)):
-                    groups += [group[len(group) // 2 :], group[: len(group) // 2]] if len(group) > 1 else []
+                    groups += _halves(group)
                 elif holds is before:
                     holds, goal = rest, trial
                 else:  # it can go alone, which does not show that both can
@@ -151,6 +157,11 @@ class Holding:
 
     def _bounds(self, holds: Holds) -> list[str]:
         return [with_floor(self.trials.bound(name, version), version) for name, version in holds.items()]
+
+
+def _halves(names: list[str]) -> list[list[str]]:
+    middle = len(names) // 2
+    return [names[middle:], names[:middle]] if middle else []
 
 
 def _releases(names: list[str], trial: Attempt) -> Holds:

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterator
 
 from packaging.version import Version
 
@@ -18,9 +19,9 @@ from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .holding import Holding
-from .series import with_floor
+from .series import selecting
 from .stepping import Stepping, likeliest_libraries
-from .suspects import looks_like_drift
+from .suspects import looks_like_drift, module_of
 from .trials import Clock, Trials
 from .worlds import Worlds
 
@@ -153,15 +154,11 @@ def _with_bounds(held: list[str], furthest: Attempt, trials: Trials) -> Referenc
     listed = sorted(names_of(trials.base.project.requirements) & now.keys() & then.keys())
     dragged = [name for name in listed if name not in held and Version(then[name]) < Version(now[name])]
     bounded = {name: Version(then[name]) for name in (*held, *dragged) if name in then}
-    bounds = {name: with_floor(trials.bound(name, version), version) for name, version in bounded.items()}
-    for name, version in bounded.items():
-        looser = bounds | {name: trials.bound(name, version)}
-        if trials.bounded(list(looser.values())) == trials.bounded(list(bounds.values())):
-            bounds = looser
+    bounds = [selecting(trials.bound(name, version), version, trials.environments) for name, version in bounded.items()]
     return Reference(
         attempt=trials.base.number,
         libraries=likeliest_libraries(trials.base, trials),
-        bounds=list(bounds.values()),
+        bounds=bounds,
         releases=[f"{name} {then[name]}" for name in bounded],
     )
 
@@ -188,5 +185,14 @@ def _warnings(trials: list[Attempt], files: ProjectFiles) -> list[LibraryWarning
         place = warning.frame
         return not warning.module and place is not None and "warn(" in files.line(place.path, place.line)
 
-    warnings = dict.fromkeys(warning for trial in trials for warning in trial.observations.warnings)
+    warnings = dict.fromkeys(warning for trial in trials for warning in (*trial.observations.warnings, *_raised(trial)))
     return [warning for warning in warnings if warning.is_advice and not is_the_projects_own(warning)][:_MOST_WARNINGS]
+
+
+def _raised(trial: Attempt) -> Iterator[LibraryWarning]:
+    """A suite may turn warnings into errors."""
+    for crash in (cause.crash for cause in trial.causes):
+        if crash and crash.exception.endswith("Warning"):
+            module = module_of(crash.frames[-1]) if crash.frames else ""
+            category = crash.exception.rpartition(".")[2]
+            yield LibraryWarning(category=category, message=crash.message, module=module, frame=crash.place)

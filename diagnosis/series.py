@@ -45,6 +45,14 @@ def with_floor(bound: str, version: Version) -> str:
     return f"{unpinned(bound)}>={version.major}.{version.minor},{upper}{marker}"
 
 
+def selecting(bound: str, version: Version, environments: Environments) -> str:
+    """Tightened where it allows a later release, so that the order in which a resolver decides does not matter."""
+    requirement = parse_requirement(bound)
+    upper = next(part for part in requirement.specifier if part.operator.startswith("<"))
+    is_the_last = release_of(name_of(bound), str(upper), environments) == version
+    return bound if is_the_last else bound.replace(str(upper), f"<={version.public}", 1)
+
+
 def bound_for(
     library: str, version: Version, installed: Version, requirements: Sequence[str], environments: Environments
 ) -> str:

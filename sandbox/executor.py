@@ -148,8 +148,6 @@ class Executor:
             variables["SAGE_COVERAGE"] = str(site_packages(coverage))
         if probe != "off":
             variables["SAGE_PROBE"] = json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})
-        if probe == "all warnings":
-            variables["PYTHONWARNINGS"] = "always"
         if program.installed:
             python_path.append(str(reports / _INSTALLED))
             variables["SAGE_INSTALLED"] = str(reports / _INSTALLED)

@@ -29,6 +29,8 @@ def install() -> None:
     _stack_report = os.open(f"{records.REPORTS}/stack", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     watch_for_a_hang()
     _watch_warnings()
+    if records.PROBE["all_warnings"]:  # PYTHONWARNINGS would also stop test runners from setting their own filters
+        warnings.simplefilter("always")
 
     def on_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         sys.__excepthook__(kind, error, trace)
