@@ -79,7 +79,8 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
 
 
 def _bases(best: Attempt, first: int, history: History) -> list[Attempt]:
-    """The latest that was a gain, and then ever further back, as far as the code that the reference ran."""
+    """The latest that was a gain, and then ever further back, as far as the reference's code or the last pin."""
+    first = max([first, *(step.number for step in history.lineage(best) if step.repair and step.repair.is_pin)])
     lineage = [step for step in history.lineage(best) if step.number >= first and not step.rejected]
     last = next((place for place, step in enumerate(lineage) if rank(step) == rank(best)), None)
     if last is None:

@@ -19,8 +19,11 @@ class Source:
         self.tree = parse(text) or ast.Module([], [])
         self.nodes = list(ast.walk(self.tree))
         self.imports = [node for node in self.nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-        self.aliases = dict(binding(statement, alias) for statement in self.imports for alias in statement.names)
-        """What each imported name stands for, such as numpy for np."""
+        handlers = [node for node in self.nodes if isinstance(node, ast.ExceptHandler)]
+        fallbacks = {node for handler in handlers for node in ast.walk(handler)}
+        fallbacks_first = sorted(self.imports, key=lambda statement: statement not in fallbacks)
+        self.aliases = dict(binding(statement, alias) for statement in fallbacks_first for alias in statement.names)
+        """What each imported name stands for, such as numpy for np. An import in `try` outranks one in `except`."""
 
     def qualified(self, node: ast.AST) -> str | None:
         """The absolute name of something reached through an import."""

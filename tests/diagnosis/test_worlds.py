@@ -71,3 +71,9 @@ def test_a_module_that_comes_through_the_projects_own_file_is_migrated(sage):
     files["main.py"] = "from compat import jinja2\nprint(jinja2.contextfilter(lambda: 12)())\n"
     ran = sage("fix", write("p", files), "--no-model", "--apply", "--json")
     assert (ran.code, ran.json["pins"], b"jinja2.pass_context(" in contents("p")["main.py"]) == (0, [], True), ran.err
+
+
+def test_a_library_that_has_a_fallback_import_is_still_migrated(sage):
+    main = "try:\n    import yaml\nexcept ImportError:\n    import json as yaml\nprint(yaml.load('seats: 12'))\n"
+    ran = sage("fix", write("p", {"main.py": main, "requirements.txt": "pyyaml\n"}), "--no-model", "--json")
+    assert (ran.code, ran.json["pins"], "Loader=" in ran.json["diff"]) == (0, [], True), ran.err
