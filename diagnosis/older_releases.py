@@ -37,7 +37,7 @@ def search_older_releases(
     spec = monitor.spec
     if not _is_worth_searching(attempt, failure, spec, history):
         return None
-    trials = Trials(attempt, files, monitor, history, Clock(_time_left(spec, history) / 2))
+    trials = Trials(attempt, files, monitor, history, Clock(time_left(spec, history) / 2))
     libraries, worlds = likeliest_libraries(attempt, trials), Worlds(trials)
     is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
     if not (spec.generated or spec.changes_behaviour or is_own):
@@ -63,7 +63,7 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
     searched = {found.for_a_pin or found.attempt for found in history.references if found.for_a_pin or found.bounds}
     if not bases or bases[0].number in searched:
         return None
-    clock = Clock(_time_left(monitor.spec, history))
+    clock = Clock(time_left(monitor.spec, history))
     tries = []
     for base in bases:
         trials = Trials(base, files.of(base.project), monitor, history, clock)
@@ -89,7 +89,7 @@ def _bases(best: Attempt, first: int, history: History) -> list[Attempt]:
     return [lineage[place] for place in places if not (lineage[place].passed or lineage[place].environment.error)]
 
 
-def _time_left(spec: Spec, history: History) -> float:
+def time_left(spec: Spec, history: History) -> float:
     return spec.options.search_seconds - sum(reference.seconds for reference in history.references)
 
 

@@ -51,6 +51,15 @@ def capped(text: str, bound: str) -> str:
     return with_range(text, [*(str(clause) for clause in clauses if clause.operator not in ("<", "<=")), str(ceiling)])
 
 
+def floored(text: str, bound: str, old: str) -> str:
+    """With the lower end of `bound`, if that is above the `old` release and `text` would still admit that."""
+    specifier = parse_requirement(text).specifier
+    floors = [clause for clause in parse_requirement(bound).specifier if clause.operator == ">="]
+    if not floors or _version(floors[0]) <= Version(old) or not specifier.contains(old, prereleases=True):
+        return text
+    return with_range(text, [*(str(clause) for clause in specifier if clause.operator[0] != ">"), str(floors[0])])
+
+
 def _floor(clause: Specifier, floor: Version) -> str:
     old = _version(clause)
     if clause.version.endswith(".*"):

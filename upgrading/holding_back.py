@@ -4,7 +4,8 @@ from packaging.version import Version
 
 from ..dependencies.needs import dependencies_of
 from ..diagnosis.holding import Holding
-from ..diagnosis.series import bound_for
+from ..diagnosis.older_releases import time_left
+from ..diagnosis.series import selecting, with_floor
 from ..diagnosis.trials import Clock, Trials
 from ..judging.monitor import Monitor
 from ..judging.ranking import rank
@@ -14,7 +15,7 @@ from ..state.history import History
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.upgrade import Upgrade
 from ..workspace.files import ProjectFiles
-from .bounds import capped, opened
+from .bounds import capped, floored, opened
 from .planning import raised_to
 
 
@@ -41,13 +42,13 @@ def _search(
     then = original.environment.versions
     project = base.project.model_copy(update={"requirements": _between(original, base)})
     start = base.model_copy(update={"project": project})
-    trials = Trials(start, files.of(project), monitor, history, Clock(monitor.spec.options.search_seconds))
+    trials = Trials(start, files.of(project), monitor, history, Clock(time_left(monitor.spec, history)))
     holding = Holding(trials, original.environment)
     holds, furthest = holding.first_try()
     if not (is_best or furthest.passed):
-        return Reference(attempt=base.number, libraries=[])
+        return Reference(attempt=base.number, libraries=[], seconds=trials.clock.spent)
     furthest, names = holding.refined(holds, furthest)
-    bounds = [_bound(name, furthest, trials) for name in names]
+    bounds = _bounds({name: Version(furthest.environment.versions[name]) for name in names}, trials)
     # A crash hides whatever comes after it, which may yet be migrated.
     at_fault = [bound for bound in bounds if name_of(bound) in holding.suspects()]
     if is_best and at_fault and at_fault != bounds:
@@ -55,7 +56,8 @@ def _search(
         if trial and trials.is_further(trial, start):
             furthest, bounds = trial, at_fault
     warnings = dict.fromkeys(warning for trial in trials.made for warning in trial.observations.warnings)
-    found = Reference(attempt=base.number, libraries=[], warnings=[one for one in warnings if one.is_advice])
+    advice = [warning for warning in warnings if warning.is_advice]
+    found = Reference(attempt=base.number, libraries=[], warnings=advice, seconds=trials.clock.spent)
     held = {name_of(bound): furthest.environment.versions[name_of(bound)] for bound in bounds}
     if not held or any(Version(version) < Version(then.get(name, "0")) for name, version in held.items()):
         return found
@@ -70,10 +72,11 @@ def _search(
     return found.model_copy(update=update)
 
 
-def _bound(name: str, trial: Attempt, trials: Trials) -> str:
-    works = Version(trial.environment.versions[name])
-    fails = Version(trials.base.environment.versions.get(name, f"{works.major + 1}"))
-    return bound_for(name, works, fails, trials.base.project.requirements, trials.environments)
+def _bounds(releases: dict[str, Version], trials: Trials) -> list[str]:
+    """With floors only if the resolver would otherwise go further back."""
+    loose = [selecting(trials.bound(name, version), version, trials.environments) for name, version in releases.items()]
+    tight = [with_floor(bound, releases[name_of(bound)]) for bound in loose]
+    return loose if trials.bounded(loose) == trials.bounded(tight) else tight
 
 
 def _between(original: Attempt, base: Attempt) -> list[str]:
@@ -101,4 +104,5 @@ def _in_its_style(
         if is_in_use and name in works and works[name] != now.get(name):
             new = raised_to(text, then[name], works[name], upgrade.floors.get(name)) or text
             styled.append(capped(new, ceilings[name]) if name in ceilings else new)
-    return [*styled, *(capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled))]
+    styled += [capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled)]
+    return [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]

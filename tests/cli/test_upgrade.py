@@ -6,7 +6,7 @@ from support import contents, write
 from support.locks import locked, locked_project, pyproject, uv
 from support.scripted import edit, repair
 
-from sagecode.upgrading.bounds import capped, raised
+from sagecode.upgrading.bounds import capped, floored, raised
 
 TABLE = "import six, tabulate\nprint(tabulate.tabulate([[1, 2]]))\n"
 # packaging 22 dropped LegacyVersion, and nothing takes its place.
@@ -44,6 +44,12 @@ def test_a_ceiling_is_added_only_where_the_bound_would_admit_more():
     assert capped("a==2.1.4", "a<3") == "a==2.1.4"
     assert capped("a>=2.1", "a>=2,<3") == "a>=2.1,<3"
     assert capped("a>=2.1,<3", "a<2.3") == "a>=2.1,<2.3"
+
+
+def test_a_floor_that_a_hold_needs_is_kept():
+    assert floored("a<3", "a>=2.4,<3", "2.1") == "a>=2.4,<3"
+    assert floored("a<3", "a>=2.1,<3", "2.1") == "a<3"
+    assert floored("a==2.4.1", "a>=2.4,<3", "2.1") == "a==2.4.1"
 
 
 def test_only_the_named_package_moves_and_the_lock_with_it(sage):

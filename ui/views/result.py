@@ -5,6 +5,7 @@ import streamlit as st
 from ...runs.background import Resume
 from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
 from ...runs.steering import Steering
+from ...runs.upgrade_summary import summary_of
 from ...runs.verdict import Note, has_passed, verdict_of
 from ...state.attempt import Attempt
 from ...state.run import Result, RunState
@@ -46,6 +47,9 @@ def show(run: StoredRun, listing: Listing) -> None:
             st.button(
                 "Replay it step by step", icon=":material/replay:", on_click=st.query_params.update, args=[replay]
             )
+        if summary := summary_of(state, run.blobs):
+            put(label("For a pull request"))
+            st.code(summary, language="markdown", wrap_lines=True)
         _larger_budget(run, state)
         if state.delivery:
             _next_change(run, state)
