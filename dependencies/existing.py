@@ -141,7 +141,9 @@ class ExistingDependencies(Dependencies):
                 new = [text for text in wanted if name_of(text) not in listed | tools]
                 texts = edit_declared(self.files, Declared(), new, [])
             add = [text for text in add if name_of(text) in listed]
-        files = self.files.with_text(texts | edit_declared(self.files, self.declared, add, remove))
+        files = self.files.with_text(
+            texts | edit_declared(self.files, self.declared, add, remove, self.spec.facts.python)
+        )
         dropped = set(files.project.dropped) - names_of([*add, *for_tests])
         return files.with_text(add_for_tests(files, for_tests)).updated(dropped=sorted(dropped))
 

@@ -1,6 +1,8 @@
 """`sage check`: the sandbox and the validator alone. Nothing is stored."""
 
 from ..config import Config
+from ..dependencies.locks.updating import brought_along
+from ..dependencies.needs import dependencies_of
 from ..diagnosis.failures import describe
 from ..diagnosis.outcome import concluded
 from ..diagnosis.remedies import with_remedy
@@ -25,7 +27,8 @@ def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Resu
     with scratch_folder() as folder, Store(folder) as store:
         run = store.new_run()
         state, settings = take_in(request, run.blobs)
-        check_lock(state, run.blobs, Environments.open(config.cache, settings, observer))
+        environments = Environments.open(config.cache, settings, observer)
+        check_lock(state, run.blobs, environments)
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
         for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator}.items():
             state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))
@@ -34,7 +37,9 @@ def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Resu
         if not attempt.passed:
             failure = with_remedy(describe(attempt, files), attempt, files, state.spec, settings)
             state.diagnoses = [Diagnosis(attempt=1, failure=failure)]
-        delivery, fields = concluded(Delivery(attempt=1, verified=attempt.passed), files, state.spec, state.history)
+        to_do = brought_along(dependencies_of(files, state.spec), files, attempt.environment, environments).to_do
+        delivery = Delivery(attempt=1, verified=attempt.passed, lock_to_do=to_do)
+        delivery, fields = concluded(delivery, files, state.spec, state.history)
         fields.setdefault("stop_reason", "verified" if attempt.passed else "check_failed")
         state = state.model_copy(update=fields | {"warnings": state.warned(*delivery.caveats)})
     return result_of(state, "", session.isolation), state

@@ -216,6 +216,8 @@ def _with_declarations(
         state = state.model_copy(update={"warnings": state.warned(*warnings)})
     # Tests may join the run later, and their packages must not come from the wrong place either.
     sourcing = read_declared(files, state.project.entry_point or None, with_tests=True).sourcing
+    if lock := dependencies.lock:
+        sourcing = sourcing.model_copy(update={"sources": list(map(lock.with_commit, sourcing.sources))})
     sourcing = permitted(sourcing, dependencies.to_run(), folder, settings.allow_sources, python or "")
     return state, settings.model_copy(update={"source_dir": str(folder), "python": python, "sourcing": sourcing})
 

@@ -14,7 +14,7 @@ from ..state.errors import UnavailableError
 from ..state.observer import Observer
 from ..state.options import Isolation, Settings
 from ..state.project import Environment, digest_of
-from ..state.requirements import is_requirement, name_of
+from ..state.requirements import is_requirement, name_of, names_of
 from ..state.sources import Source
 from ..state.text import counted
 from ..threads import in_background
@@ -47,6 +47,7 @@ class Environments:
     observer: Observer
     sources: ProjectSources = field(default_factory=ProjectSources)
     _built: dict[tuple[Source, str], Path] = field(default_factory=dict)
+    _private: dict[str, Source | None] = field(default_factory=dict)
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
     _others: dict[str, "Environments"] = field(default_factory=dict)
 
@@ -57,11 +58,9 @@ class Environments:
         sources = ProjectSources(settings.sourcing, Path(settings.source_dir or ""))
         return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer, sources)
 
-    @property
-    def _installer(self) -> Installer:
-        return Installer(
-            self.uv, self.interpreter, self.isolation, self.allow_build, self.observer, self.sources, self._built
-        )
+    def _installer(self, requirements: Sequence[str] = ()) -> Installer:
+        settings = (self.uv, self.interpreter, self.isolation, self.allow_build, self.observer)
+        return Installer(*settings, self.sources, self._built, self._private).knowing(names_of(requirements))
 
     def on(self, python: str) -> "Environments":
         """The same cache, for another minor version of Python. Raises InputError if that cannot be had."""
@@ -76,11 +75,15 @@ class Environments:
         key = (*sorted(requirements), "-c", *constraints, *flags)
         if key not in self._resolved:
             try:
-                pins = self._installer.pins(requirements, constraints, flags) if requirements else []
+                pins = self._installer().pins(requirements, constraints, flags) if requirements else []
                 self._resolved[key] = Environment(python=self.interpreter.version, pins=pins)
             except (NotInstallable, ValueError) as error:
                 self._resolved[key] = self._failed(error)
         return self._resolved[key]
+
+    def published_hashes(self, pins: Sequence[str]) -> dict[str, list[str]]:
+        """Raises NotInstallable."""
+        return self._installer(pins).published_hashes(pins)
 
     def prepare(self, requirements: Sequence[str], constraints: Sequence[str], bytecode: bool = True) -> Environment:
         return self.installed(self.resolve(requirements, constraints), bytecode)
@@ -114,7 +117,7 @@ class Environments:
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
         link_flags = ["--link-mode=copy"] if copies or self.isolation == "none" else []
         identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]
-        identity += self._installer.identity(environment.pins) if environment.pins else []
+        identity += self._installer(environment.pins).identity(environment.pins) if environment.pins else []
         path = self.folder / digest_of("\n".join(identity).encode())[:20]
         installed, compiled = path / INSTALLED, path / COMPILED
         ready = compiled if bytecode else installed
@@ -139,7 +142,7 @@ class Environments:
             raise UnavailableError(f"uv could not create an environment: {complaint(made)}")
         if pins:
             self.observer.note(f"Installing {counted(len(pins), 'package')}.")
-            self._installer.install(path, pins, link_flags)
+            self._installer(pins).install(path, pins, link_flags)
 
     def providers(self, environment: Environment) -> dict[str, str]:
         """The installed distribution behind each top-level module, read from metadata without importing any."""

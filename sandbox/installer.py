@@ -2,8 +2,8 @@
 
 import re
 import subprocess
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,12 +15,13 @@ from ..state.observer import Observer
 from ..state.options import Isolation
 from ..state.project import digest_of
 from ..state.requirements import name_of, names_of, parse_requirement
-from ..state.sources import Source
+from ..state.sources import Source, split_revision
 from .interpreter import Interpreter, minor_of
+from .private_packages import PrivatePackages
 from .project_sources import ProjectSources, copy_to_build
 from .scratch import scratch_folder
 from .user_indexes import local_path
-from .uv import Uv, complaint, is_machine_trouble
+from .uv import Uv, complaint, hashes_in, is_machine_trouble
 
 _WHEELS_ONLY = ("--only-binary", ":all:")
 
@@ -43,8 +44,31 @@ class Installer:
     sources: ProjectSources
     built: dict[tuple[Source, str], Path]
     """The wheels made so far, by source and Python. A branch or a folder can change, so each run makes its own."""
+    private: dict[str, Source | None]
+    """Where each name that was looked up comes from, if it is a private package."""
+
+    def knowing(self, names: Collection[str]) -> "Installer":
+        """With each private package among these, and among earlier ones, tied to its place."""
+        unknown = [name for name in names if name not in self.private and not self.sources.of({name})]
+        if unknown:
+            self.private.update(dict.fromkeys(unknown) | PrivatePackages(self.uv, self.sources).among(unknown))
+        return replace(self, sources=self.sources.with_sources(list(filter(None, list(self.private.values())))))
 
     def pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
+        installer = self.knowing(names_of(requirements))
+        while True:
+            pins = installer._pins(requirements, constraints, flags)
+            wiser = installer.knowing(names_of(pins))
+            if wiser.sources.of(names_of(pins)) == installer.sources.of(names_of(pins)):
+                return pins
+            installer = wiser
+
+    def published_hashes(self, pins: Sequence[str]) -> dict[str, list[str]]:
+        """By pin, for the files of every platform."""
+        arguments = ["pip", "compile", "--no-deps", "--format=pylock.toml", "--python", str(self.interpreter.path)]
+        return hashes_in(self._uv(arguments, "--", pins, {}, []).stdout)
+
+    def _pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
         wanted = self.sources.freed([text for text in requirements if self._may_apply(text)])
         try:
             pins = self._compile(wanted, constraints, flags)
@@ -53,13 +77,17 @@ class Installer:
         except NotInstallable as error:
             blamed = self.sources.of(set(map(canonicalize_name, re.findall(r"[\w.-]*\w", str(error)))))
             if indirect := [source.package for source in blamed if source.package not in names_of(wanted)]:
-                return self.pins([*wanted, *indirect], constraints, flags)
+                return self._pins([*wanted, *indirect], constraints, flags)
             if blamed and "not found in the" in str(error):
                 raise Refused(f"{error}\n{blamed[0].file} names a source for {blamed[0].package}.") from None
+            if private := [source.package for source in blamed if self.private.get(source.package)]:
+                raise NotInstallable(
+                    f"{error}\n{private[0]} is a private package: no public release is used."
+                ) from None
             raise
         # uv applies a source only to what is asked for by name.
         if indirect := [source.package for source in self.sources.of(names_of(pins) - names_of(wanted))]:
-            return self.pins([*wanted, *indirect], constraints, flags)
+            return self._pins([*wanted, *indirect], constraints, flags)
         return pins
 
     def install(self, environment: Path, pins: Sequence[str], flags: Sequence[str]) -> None:
@@ -177,7 +205,7 @@ class Installer:
 
     def _make_wheel(self, source: Source, address: str) -> Path:
         self.observer.note(f"Building {source.package}, inside the sandbox.")
-        readable = [re.sub(r"@[^/]*$", "", address.partition("#")[0])]
+        readable = [split_revision(address)[0]]
         with scratch_folder() as scratch:
             if address.startswith("/") and Path(address).is_dir():
                 copy_to_build(Path(address), scratch / "source")

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from ..state.errors import InputError
 from ..state.requirements import is_requirement, name_of, parse_requirement, unpinned
-from ..state.sources import MASK, VARIABLE, Source, Sourcing, masked, unmasked, variables_in
+from ..state.sources import MASK, VARIABLE, Source, Sourcing, at_commit, masked, unmasked, variables_in
 from ..state.text import decode
 from .user_indexes import as_the_user_names_it
 
@@ -47,7 +47,13 @@ class ProjectSources:
             location = unmasked(location, decode((self.folder / source.file).read_bytes()))
         location = expanded(location)
         users = None if source.kind == "direct" else as_the_user_names_it(location)
-        return users if users and "@" in users else location
+        if users and ("@" in users or MASK in location):
+            return users
+        return at_commit(location, source.commit) if source.commit else location
+
+    def with_sources(self, more: Collection[Source]) -> "ProjectSources":
+        sources = list(dict.fromkeys([*more, *self.sourcing.sources]))
+        return replace(self, sourcing=self.sourcing.model_copy(update={"sources": sources}))
 
     def variables(self) -> dict[str, str]:
         """uv's, for the shared sources. A name that one of the project's indexes has is taken from no other."""

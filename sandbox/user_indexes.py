@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import platformdirs
 
 from ..state.errors import InputError
+from ..state.sources import Source, is_public, masked
 from ..state.text import decode
 
 _UV_INDEXES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL")
@@ -33,6 +34,26 @@ def pip_as_uv_variables() -> dict[str, str]:
         variables["UV_EXTRA_INDEX_URL"] = " ".join(extras)
         variables["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip takes the best release of all its indexes
     return variables
+
+
+def own_places() -> list[Source]:
+    """The user's indexes and links that compete with the public index, where the highest version would win."""
+    pip, file = _pip_in_force(), "Your pip or uv configuration"
+    indexes = _present(pip.get("extra-index-url", ""))
+    if public_extra_index():
+        indexes = [url for url in (*_present(pip.get("index-url", "")), *indexes) if not is_public(url)]
+    links = _present(" ".join([*os.environ.get("UV_FIND_LINKS", "").split(","), pip.get("find-links", "")]))
+    places = [Source(kind="links", location=masked(url), file=file) for url in links]
+    return places + [Source(kind="extra-index", location=masked(url), file=file) for url in indexes]
+
+
+def public_extra_index() -> str | None:
+    """Some name their own index first, and the public one as an extra."""
+    return next(filter(is_public, _pip_in_force().get("extra-index-url", "").split()), None)
+
+
+def _pip_in_force() -> dict[str, str]:
+    return {} if _uv_indexes() else _pip_settings()
 
 
 def as_the_user_names_it(location: str) -> str | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,7 +96,8 @@ def _variables(chosen: Mapping[str, str]) -> dict[str, str]:
         remote = [place for place in pips.pop("UV_EXTRA_INDEX_URL", "").split() if not local_path(place)]
         if remote:
             pips["UV_EXTRA_INDEX_URL"] = " ".join(remote)
-    return pips | users | dict(chosen) | {"UV_NO_WRAP": "1"}
+    variables = pips | users | dict(chosen) | {"UV_NO_WRAP": "1"}
+    return {name: value for name, value in variables.items() if value or name not in chosen}
 
 
 def _on_this_machine(place: str) -> Iterator[Path]:
@@ -108,6 +110,16 @@ def _on_this_machine(place: str) -> Iterator[Path]:
         links = re.findall(r'href="([^"#]+\.(?:whl|gz|zip))', page.read_text("utf-8", "replace"))
         archives = [local_path(urljoin(page.as_uri(), link)) for link in links]
         yield from {archive.parent for archive in archives if archive and archive.is_file()}
+
+
+def hashes_in(pylock: str) -> dict[str, list[str]]:
+    """By `name==version`. This is the format for which uv works out a hash that the index does not give."""
+    found = {}
+    for package in tomllib.loads(pylock).get("packages", []):
+        files = [*package.get("wheels", []), package.get("sdist", {})]
+        digests = {file["hashes"]["sha256"] for file in files if "sha256" in file.get("hashes", {})}
+        found[f"{package['name']}=={package.get('version')}"] = [f"sha256:{digest}" for digest in sorted(digests)]
+    return found
 
 
 def is_machine_trouble(result: subprocess.CompletedProcess[str]) -> bool:

@@ -17,6 +17,7 @@ _WEB_URL = re.compile(
     r"""(https?://)(?:([^\s/"']+|[^\s/"':]+:(?!\d+/)[^\s"'@]+)@)?([^\s?#"']*)(?:\?([^\s#"']+))?""", re.IGNORECASE
 )
 _SECRET_QUERY = re.compile(r"token|key|sig|secret|pass|auth|credential", re.IGNORECASE)
+_PUBLIC_INDEX = re.compile(r"https?://(?:www\.)?pypi\.(?:python\.)?org(?:/simple|/pypi)?/?", re.IGNORECASE)
 MASK = "****"
 
 
@@ -27,6 +28,8 @@ class Source(Frozen):
     package: str = ""
     """The one package that comes from here, or empty if any may."""
     marker: str = ""
+    commit: str = ""
+    """For a repository, the one that the project's lock has."""
     index_name: str = ""
     """uv looks for an index's credentials under its name."""
     file: str = ""
@@ -55,6 +58,10 @@ class Sourcing(Frozen):
         return {*tied, *places, *self.overrides, *self.excluded, *self.variable_bounds}
 
 
+def is_public(url: object) -> bool:
+    return bool(_PUBLIC_INDEX.fullmatch(str(url).strip()))
+
+
 def masked(text: str) -> str:
     """Without the logins and tokens in its URLs. One that comes from a variable stays, since the text lacks it."""
 
@@ -72,7 +79,28 @@ def masked(text: str) -> str:
 def unmasked(text: str, original: str) -> str:
     """With the secrets that the same URLs have in `original`."""
     written = {masked(url[0]): url[0] for url in _WEB_URL.finditer(original)}
-    return _WEB_URL.sub(lambda url: written.get(url[0], url[0]), text)
+
+    def with_secrets(url: re.Match[str]) -> str:
+        # A table names a repository apart from its revision.
+        repository, revision = split_revision(url[0])
+        if url[0] not in written and repository in written:
+            return f"{written[repository]}@{revision}"
+        return written.get(url[0], url[0])
+
+    return _WEB_URL.sub(with_secrets, text)
+
+
+def split_revision(location: str) -> tuple[str, str]:
+    """A repository's URL, and the branch, tag or commit that follows it, if any."""
+    address = location.partition("#")[0]
+    path = address.partition("://")[2].partition("/")[2]
+    revision = path.partition("@")[2]
+    return address.removesuffix(f"@{revision}"), revision
+
+
+def at_commit(location: str, commit: str) -> str:
+    _, sign, options = location.partition("#")
+    return f"{split_revision(location)[0]}@{commit}{sign}{options}"
 
 
 def variables_in(text: str) -> list[str]:

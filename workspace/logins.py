@@ -13,11 +13,16 @@ _DEPENDENCY_FILE = re.compile(
     r"|pipfile|pipfile\.lock|poetry\.lock|uv\.lock|pylock\.toml)",
     re.IGNORECASE,
 )
+_INLINE_METADATA = re.compile(rb"^(?:\xef\xbb\xbf)?# /// script\s*\n(?:#.*\n)*?# ///", re.MULTILINE)
 
 
 def without_logins(path: str, body: bytes) -> bytes:
     if not _DEPENDENCY_FILE.fullmatch(path):
-        return body
+        return _INLINE_METADATA.sub(lambda block: _masked(block[0]), body) if path.endswith(".py") else body
+    return _masked(body)
+
+
+def _masked(body: bytes) -> bytes:
     codec = _exact_codec(body)
     text = body.decode(codec, "replace")
     return body if masked(text) == text else masked(text).encode(codec)
@@ -32,7 +37,8 @@ class WithLogins(ProjectFiles):
 
     def __getitem__(self, path: str) -> bytes:
         body = super().__getitem__(path)
-        if not (self._folder and _DEPENDENCY_FILE.fullmatch(path) and Path(self._folder, path).is_file()):
+        may_have_logins = _DEPENDENCY_FILE.fullmatch(path) or (path.endswith(".py") and _INLINE_METADATA.search(body))
+        if not (self._folder and may_have_logins and Path(self._folder, path).is_file()):
             return body
         original, codec = Path(self._folder, path).read_bytes(), _exact_codec(body)
         if body == without_logins(path, original):

@@ -1,10 +1,11 @@
 """What uv.lock, poetry.lock and pylock.toml say. Nothing here touches the disk."""
 
+import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
@@ -12,9 +13,11 @@ from packaging.version import Version
 
 from ...state.errors import InputError
 from ...state.requirements import parse_requirement
+from ...state.sources import Source, split_revision
 from ...state.text import decode, shorten, visible
 
 DEFAULT_INDEX = "default"
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class LockedPackage:
     is_folder: bool = False
     file_host: str | None = None
     """Where its files are, for a lock that names no index."""
+    revision: str = ""
+    commit: str = ""
+    """For a git repository: the branch or tag that was asked for, and what that was when it was locked."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,15 @@ class Lock:
         """As requirements, for a project that has nothing but its lock."""
         wanted = [(package.name, " or ".join(package.markers)) for package in self.packages]
         return [f"{name}; {marker}" if marker else name for name, marker in wanted if not _is_optional(marker)]
+
+    def with_commit(self, source: Source) -> Source:
+        """Unless the project has since asked for another branch or tag."""
+        if source.location.startswith("git+"):
+            asked = (source.package, split_revision(source.location)[1] or "HEAD")
+            for package in self.packages:
+                if (package.name, package.revision or "HEAD") == asked and _COMMIT.fullmatch(package.commit):
+                    return source.model_copy(update={"commit": package.commit})
+        return source
 
     def versions(self, python: str) -> dict[str, list[str]]:
         """For this Python and platform, the newest first. Extras that exclude each other can each lock a release."""
@@ -88,6 +103,10 @@ def _of_uv(entry: dict[str, Any]) -> LockedPackage | None:
     if "." in (source.get("editable"), source.get("virtual")):
         return None
     package = _package(entry, source.get("registry"), entry.get("resolution-markers", []))
+    if "git" in source:
+        url = urlsplit(source["git"])
+        revisions = [value for key, value in parse_qsl(url.query) if key in ("rev", "tag", "branch")]
+        return replace(package, revision="".join(revisions), commit=url.fragment)
     return replace(package, is_folder=bool(source.keys() & {"editable", "virtual", "directory"}))
 
 
@@ -96,14 +115,20 @@ def _of_poetry(entry: dict[str, Any]) -> LockedPackage:
     index = source["url"] if source and source["type"] == "legacy" else None
     if isinstance(markers, dict):  # by group, and a group that has none needs the package everywhere
         markers = list(markers.values()) if markers.keys() >= set(entry.get("groups", [])) else []
-    return _package(entry, index if source else DEFAULT_INDEX, [markers] if isinstance(markers, str) else markers)
+    package = _package(entry, index if source else DEFAULT_INDEX, [markers] if isinstance(markers, str) else markers)
+    if source and source["type"] == "git":
+        return replace(package, revision=source.get("reference", ""), commit=str(source.get("resolved_reference")))
+    return package
 
 
 def _of_pylock(entry: dict[str, Any]) -> LockedPackage | None:
     if entry.get("directory", {}).get("path") in (".", ""):
         return None
     markers = [entry["marker"]] if "marker" in entry else []
-    if entry.keys() & {"vcs", "directory", "archive"}:
+    if vcs := entry.get("vcs"):
+        package = _package(entry, None, markers)
+        return replace(package, revision=vcs.get("requested-revision", ""), commit=str(vcs.get("commit-id")))
+    if entry.keys() & {"directory", "archive"}:
         return _package(entry, None, markers)
     if "index" in entry:
         return _package(entry, entry["index"], markers)

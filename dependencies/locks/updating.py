@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from ...sandbox.environments import Environments
+from ...sandbox.environments import Environments, NotInstallable
 from ...sandbox.interpreter import minor_of
 from ...sandbox.locking import uv_lock
 from ...state.errors import InputError
@@ -14,6 +14,7 @@ from ...state.project import Environment
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests.toml_entries import table_at
+from .hashing import HashedList, hashed_lists
 from .origins import public_index
 from .reading import Lock, parse_lock
 
@@ -30,7 +31,42 @@ class LockUpdate:
 def brought_along(
     dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
 ) -> LockUpdate:
-    """A repair that leaves the requirements alone leaves the lock alone, even one that is out of date."""
+    """A repair that leaves the requirements alone leaves the lock and the hashes alone, even if out of date."""
+    lock = _lock_update(dependencies, original, verified, environments)
+    hashes = _hash_update(dependencies, original, verified, environments)
+    return LockUpdate(lock.texts | hashes.texts, lock.to_do + hashes.to_do)
+
+
+def _hash_update(
+    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
+) -> LockUpdate:
+    files, update = dependencies.files, LockUpdate()
+    if verified.error:
+        return update
+    paths = list(hashed_lists(dependencies.declared, original))
+    is_edited = any(files.get(path) != original.get(path) for path in paths)
+    is_edited = is_edited or files.project.requirements != original.project.requirements
+    for path in paths:
+        listing = HashedList(path, files.with_text(update.texts), verified, environments.on(verified.python))
+        try:
+            lacking = listing.lacking()
+            if lacking and is_edited:
+                update.texts.update(listing.completed(lacking))
+                continue
+        except NotInstallable:
+            lacking = listing.unhashed()
+        if lacking:
+            command = shlex.join(["uv", "pip", "compile", path, "--generate-hashes", "-o", "hashed.txt"])
+            update.to_do.append(
+                f"pip refuses {path}: it has hashes, but none for {', '.join(lacking[:5])}. "
+                f"Run `{command}`, and put that file in its place."
+            )
+    return update
+
+
+def _lock_update(
+    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
+) -> LockUpdate:
     files, lock = dependencies.files, dependencies.lock
     is_asked_otherwise = files.project.unlocked or files.project.requirements != original.project.requirements
     is_described_otherwise = files.get("pyproject.toml") != original.get("pyproject.toml")

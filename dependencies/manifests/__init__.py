@@ -4,22 +4,27 @@
 imports are read, and only to choose among what those files list.
 """
 
+import platform
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
 from ...state.errors import InputError
 from ...state.sources import Sourcing
+from ..locks.reading import holds
 from . import requirements_txt
 from .declarations import Changes, Fact, parse, quoted, spell
 from .formats import REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
 from .precedence import test_files, walk_project
 from .walk import Walk
+
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 @dataclass(frozen=True)
@@ -64,14 +69,16 @@ def listed_in(files: Mapping[str, bytes], path: str) -> list[str]:
 
 
 def edit_declared(
-    files: Mapping[str, bytes], declared: Declared, add: Sequence[str], remove: Sequence[str]
+    files: Mapping[str, bytes], declared: Declared, add: Sequence[str], remove: Sequence[str], python: str = ""
 ) -> dict[str, str]:
     """The new text, with LF line ends, of each file that must change. `declared` is the reading of these `files`.
 
+    An entry whose marker does not hold on `python` stays, unless an addition has that very marker.
     A constraint changes only if `remove` spells it out, version range included.
     Raises InputError for an addition that is no plain requirement, or a file too broken to edit.
     """
     additions = _additions(add)
+    python = python or platform.python_version()
     if not declared.sources:
         return {"requirements.txt": "".join(f"{spell(new)}\n" for new in additions)} if additions else {}
     walk = _walk_sources(files, declared)
@@ -82,15 +89,16 @@ def edit_declared(
         if fact.kind == "requirement" and fact.value in declared.requirements
     ]
     removals = [removal for text in remove if (removal := parse(text))]
-    changes, append = _plan(entries, additions, {canonicalize_name(removal.name) for removal in removals})
+    changes, append = _plan(entries, additions, {canonicalize_name(removal.name) for removal in removals}, python)
     for path in declared.also_listed:
         for fact in _listed(walk.open(path).manifest.facts):
             if fact not in changes.get(path, {}):
-                changes.setdefault(path, {}).update(_in_step(fact, additions, removals))
+                changes.setdefault(path, {}).update(_in_step(fact, additions, removals, python))
     for path in walk.constraint_files:
         for fact in walk.open(path).manifest.facts:
             if fact.kind == "requirement" and (old := Requirement(fact.value)).specifier and old in removals:
                 changes.setdefault(path, {})[fact] = None
+    append = [_beside(new, [Requirement(fact.value) for _, fact in entries]) for new in append]
     edited = {}
     for path in dict.fromkeys([declared.sources[0], *changes]):
         text = _edited(path, walk.open(path), changes.get(path, {}), append if path == declared.sources[0] else [])
@@ -150,16 +158,18 @@ def _additions(add: Sequence[str]) -> list[Requirement]:
 
 
 def _plan(
-    entries: list[tuple[str, Fact]], additions: list[Requirement], removed: set[str]
+    entries: list[tuple[str, Fact]], additions: list[Requirement], removed: set[str], python: str
 ) -> tuple[dict[str, dict[Fact, Requirement | None]], list[Requirement]]:
     """What becomes of the entries in each file, and the additions that replace none."""
     olds = [Requirement(fact.value) for _, fact in entries]
     outcomes: list[Requirement | None] = []
     append = list(additions)
     for old in olds:
-        if new := _successor(old, olds, additions):
+        if new := _successor(old, olds, additions, python):
             append = [other for other in append if other is not new]
             outcomes.append(_merged(old, new))
+        elif any(canonicalize_name(new.name) == canonicalize_name(old.name) for new in additions):
+            outcomes.append(old)
         else:
             outcomes.append(None if canonicalize_name(old.name) in removed else old)
     if len(removed) == len(additions) == len(append) == 1 and None in outcomes:
@@ -173,19 +183,35 @@ def _plan(
     return changes, append
 
 
-def _successor(old: Requirement, olds: list[Requirement], additions: list[Requirement]) -> Requirement | None:
+def _successor(
+    old: Requirement, olds: list[Requirement], additions: list[Requirement], python: str
+) -> Requirement | None:
     """The addition that replaces an entry. One whose marker singles out another entry of that name does not."""
     name = canonicalize_name(old.name)
     markers = [other.marker for other in olds if canonicalize_name(other.name) == name]
     named = [new for new in additions if canonicalize_name(new.name) == name]
     exact = [new for new in named if new.marker == old.marker]
+    if not holds(old.marker, python):
+        return next(iter(exact), None)
     return next(iter(exact + [new for new in named if not new.marker or new.marker not in markers]), None)
 
 
-def _in_step(fact: Fact, additions: list[Requirement], removals: list[Requirement]) -> Changes:
+def _beside(new: Requirement, olds: list[Requirement]) -> Requirement:
+    """Confined to where the entries of its name do not apply, since it might contradict them there."""
+    markers = [old.marker for old in olds if canonicalize_name(old.name) == canonicalize_name(new.name)]
+    comparisons = [str(marker).split(" ", 2) for marker in markers]
+    is_simple = all(len(words) == 3 and words[1] in _OPPOSITES and " " not in words[2] for words in comparisons)
+    if new.marker or not markers or not is_simple:
+        return new
+    confined = copy(new)
+    confined.marker = Marker(" and ".join(f"{left} {_OPPOSITES[sign]} {right}" for left, sign, right in comparisons))
+    return confined
+
+
+def _in_step(fact: Fact, additions: list[Requirement], removals: list[Requirement], python: str) -> Changes:
     """What keeps an entry of a developer's list from contradicting the package's own."""
     old = Requirement(fact.value)
-    if new := _successor(old, [old], additions):
+    if new := _successor(old, [old], additions, python):
         exact = [clause.version for clause in old.specifier if clause.operator == "==" and "*" not in clause.version]
         agrees = not new.specifier or (exact and new.specifier.contains(exact[0], prereleases=True))
         return {} if agrees else {fact: _merged(old, new)}

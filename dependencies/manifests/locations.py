@@ -7,11 +7,10 @@ from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
 
-from ...state.sources import Source, SourceKind, masked
+from ...state.sources import Source, SourceKind, is_public, masked
 from .declarations import NAMED, REMOTE, Fact
 
 ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz")
-_PUBLIC_INDEX = re.compile(r"https?://(?:www\.)?pypi\.(?:python\.)?org(?:/simple|/pypi)?/?", re.IGNORECASE)
 _VERSION_CONTROL = ("git", "hg", "svn", "bzr")
 
 
@@ -90,10 +89,6 @@ def link_facts(link: str, line: int) -> list[Fact]:
     if "#egg=" in link or link.partition("#")[0].endswith(ARCHIVES) or link.startswith(_VERSION_CONTROL):
         return [Fact("whereabouts", link, line)]
     return index_facts("links", link, line)
-
-
-def is_public(url: object) -> bool:
-    return bool(_PUBLIC_INDEX.fullmatch(str(url).strip()))
 
 
 def _without_extras(text: str) -> tuple[str, list[str]]:

@@ -19,6 +19,7 @@ class _Setup:
     def __init__(self, text: str) -> None:
         with warnings.catch_warnings(action="ignore"):
             self.nodes = list(ast.walk(ast.parse(text)))
+        self._code = ast.dump(self.nodes[0])
         self.arguments: dict[str, ast.expr] = {}
         self.calls: list[ast.Call] = []
         for node in self.nodes:
@@ -29,9 +30,11 @@ class _Setup:
     @property
     def needs_nothing(self) -> bool:
         """Whether it plainly describes a package with no `install_requires`."""
-        keywords = [keyword.arg for call in self.calls for keyword in call.keywords]
-        is_plain = len(self.calls) == 1 and None not in keywords and "pbr" not in keywords
-        return is_plain and "name" in keywords and "install_requires" not in keywords
+        if len(self.calls) != 1 or "install_requires" in self._code or {"pbr", "d2to1"} & self.arguments.keys():
+            return False
+        if any(not (keyword.arg or self.mapping(keyword.value)) for keyword in self.calls[0].keywords):
+            return False  # its arguments are computed
+        return "name" in self.arguments or ("setuptools" in self._code and not self.calls[0].args)
 
     def _keywords(self, call: ast.Call) -> dict[str, ast.expr]:
         found: dict[str, ast.expr] = {}
@@ -136,6 +139,9 @@ def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
 
 
 def _with_empty_list(text: str, call: ast.Call) -> str:
+    if not call.keywords:
+        head, empty_call, tail = _around(text, call)
+        return f"{head}{empty_call[:-1]}install_requires=[]){tail}"
     head, last, tail = _around(text, call.keywords[-1])
     indent = head.rpartition("\n")[2]
     if indent.strip():

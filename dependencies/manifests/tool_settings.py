@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...state.sources import SourceKind
+from ...state.sources import SourceKind, is_public
 from .declarations import Fact, Kind, Manifest, Place, classify, quoted
-from .locations import index_facts, is_public, located_by
+from .locations import index_facts, located_by
 from .toml_entries import as_list, at, line_of, load, table_at
 
 _UV_LISTS: dict[str, Kind] = {

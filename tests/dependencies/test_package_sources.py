@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from support import write
+from support.locks import uv
 from support.scripted import edit, repair
 from support.wheels import index_of, wheel_of
 
@@ -125,6 +127,32 @@ def test_pips_find_links_are_searched(sage, tmp_path, monkeypatch):
     assert sage("check", "p", "--expect-output", "from links").code == 0
 
 
+@pytest.mark.parametrize("setting", ["PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS"])
+@pytest.mark.parametrize("listed", ["acme", "wrapper"])
+def test_a_package_on_the_users_own_index_is_never_outbid(sage, guarded, monkeypatch, setting, listed):
+    monkeypatch.setenv(setting, f"http://me:{PASSWORD}@{guarded}/" + ("acme/" if "LINKS" in setting else ""))
+    write("p", MAIN | {"requirements.txt": listed})
+    assert sage("fix", "p", "--no-model", "--expect-output", "from private").code == 0
+    assert PASSWORD.encode() not in stored()
+
+
+def test_a_private_package_is_kept_as_of_a_date_and_a_copy_of_a_public_one_hides_no_release(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", index_of(tmp_path / "copies", acme("public")).as_uri())
+    assert Environments.open(tmp_path / "cache", Settings(), Observer()).resolve(["acme"]).pins == ["acme==9.0"]
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", index_of(tmp_path / "own", acme("private", "2.0")).as_uri())
+    environments = Environments.open(tmp_path / "cache", Settings(), Observer())
+    assert environments.resolve(["acme"], (), "--exclude-newer", "2020-01-01").pins == ["acme==2.0"]
+    assert environments.resolve(["acme==9.0"]).error
+
+
+def test_the_users_main_index_is_not_outbid_by_the_public_one_as_an_extra(private, tmp_path, monkeypatch):
+    public = (tmp_path / "public").as_uri()
+    monkeypatch.setattr("sagecode.sandbox.user_indexes.is_public", lambda url: url == public)
+    monkeypatch.setenv("PIP_INDEX_URL", private)
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", public)
+    assert Environments.open(tmp_path / "cache", Settings(), Observer()).resolve(["acme"]).pins == ["acme==1.0"]
+
+
 def test_variables_are_filled_in_and_their_values_never_shown(sage, guarded, monkeypatch):
     write("p", MAIN | {"requirements.txt": f"-i http://me:${{TOKEN}}@{guarded}\nacme==${{WANTED}}"})
     assert "TOKEN, which is not set" in sage("check", "p", "--allow-sources").err
@@ -191,6 +219,82 @@ def test_a_password_in_a_dependency_file_is_used_and_handed_back_but_never_store
     assert ran.code == 0
     assert Path("p/requirements.txt").read_bytes() == f"{listed}acme==1.0\r\n".encode()
     assert PASSWORD.encode() not in (ran.out + ran.err).encode() + stored()
+
+
+def test_a_password_in_a_scripts_metadata_is_used_and_handed_back_but_never_stored(sage, guarded):
+    index = f'# [[tool.uv.index]]\n# url = "http://me:{PASSWORD}@{guarded}"\n'
+    block = f'# /// script\n# dependencies = ["acme"]\n{index}# ///\n'
+    write("p", {"main.py": block + MAIN["main.py"]})
+    ran = sage("fix", "p", "--no-model", "--allow-sources", "-o", "out", "--expect-output", "from private")
+    assert ran.code == 0
+    assert Path("out/main.py").read_text().startswith(block)
+    assert PASSWORD.encode() not in stored()
+
+
+def test_a_repository_is_built_at_the_locked_commit(sage):
+    config = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
+    commits = []
+    for origin in ("locked", "later"):
+        ((name, body),) = acme(origin).items()
+        backend = f"def build_wheel(to, *a, **k):\n    open(to + '/{name}', 'wb').write({body!r})\n    return {name!r}"
+        folder = Path(write("acme", {"backend.py": backend, "pyproject.toml": config})).resolve()
+        for command in ("init -qb main", "add .", "-c user.name=a -c user.email=a@example.invalid commit -qm next"):
+            subprocess.run(["git", *command.split()], cwd=folder, check=True)
+        commits.append(subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=folder, text=True).strip())
+    source = f'[tool.uv.sources]\nacme = {{git = "{folder.as_uri()}", branch = "main"}}'
+    locked = f'{{git = "{folder.as_uri()}?branch=main#{commits[0]}"}}'
+    lock = f'[[package]]\nname = "acme"\nversion = "1.0"\nsource = {locked}'
+    ran = sage(
+        "check",
+        write("p", MAIN | {"pyproject.toml": PROJECT + source, "uv.lock": lock}),
+        "--allow-sources",
+        "--expect-output",
+        "from locked",
+    )
+    assert ran.code == 0
+
+
+def hashed(pin, wheel):
+    (body,) = wheel.values()
+    return f"{pin} \\\n    --hash=sha256:{hashlib.sha256(body).hexdigest()}\n"
+
+
+@pytest.mark.parametrize("by", ["an upgrade", "a pin"])
+def test_a_hashed_file_whose_line_moves_installs_under_plain_pip_and_plain_uv(sage, endpoint, tmp_path, by):
+    newer = acme("public", "10.0", ["extra"]) | wheel_of("extra", "1.0", {"extra.py": ""})
+    index = index_of(tmp_path / "public", acme("public") | newer).as_uri()
+    write("p", MAIN | {"requirements.txt": hashed("acme==1.0", acme("public"))})
+    if by == "a pin":
+        write("p", {"main.py": "import importlib.metadata as m\nprint(1 / (m.version('acme') != '1.0'))"})
+        endpoint.script(feedback=[repair(add=["acme>1,<11"])])
+        ran = sage("fix", "p", "--apply", "--json")
+    else:
+        ran = sage("upgrade", "p", "--no-model", "--apply", "--json")
+    assert ran.code == 0
+    assert "pip refuses" not in ran.out
+    subprocess.run([sys.executable, "-m", "venv", "plain"], check=True)
+    install = [
+        "install",
+        "--dry-run",
+        "--require-hashes",
+        "--only-binary=:all:",
+        "-i",
+        index,
+        "-r",
+        "p/requirements.txt",
+    ]
+    by_pip = subprocess.run(["plain/bin/pip", *install], capture_output=True, text=True, check=False)
+    assert "Would install acme-10.0 extra-1.0" in by_pip.stdout
+    assert "+ acme==10.0" in uv(".", "pip", *install, "--python", "plain").stderr
+
+
+def test_a_hashed_file_that_pip_refuses_as_it_came_is_reported(sage):
+    wrapper = wheel_of("wrapper", "1.0", {"wrapper.py": ""}, ["acme<9"])
+    write("p", MAIN | {"requirements.txt": hashed("wrapper==1.0", wrapper)})
+    ran = sage("fix", "p", "--no-model", "--json")
+    assert ran.json["changed_files"] == []
+    assert "pip refuses requirements.txt: it has hashes, but none for acme==1.0" in ran.json["warnings"][-1]
+    assert "pip refuses" in sage("check", "p").out
 
 
 def test_a_model_cannot_repair_a_project_by_dropping_its_index(sage, endpoint, private):
