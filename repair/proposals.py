@@ -40,6 +40,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "unreadable source": mechanical.unreadable_source,
     "missing import": mechanical.missing_import,
     "misspelt name": mechanical.misspelt_name,
+    "read-only attribute": mechanical.read_only_attribute,
     "circular import": mechanical.circular_import,
     "array values in json": mechanical.array_values_in_json,
     "missing output folder": mechanical.missing_output_folder,

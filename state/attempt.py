@@ -79,6 +79,8 @@ class Observations(Frozen):
     """Close to `missing_name` or `refused_value`."""
     found_in: list[str] = []
     """Other modules of the same library that do have `missing_name`."""
+    setters: list[str] = []
+    """For an attribute that cannot be assigned, calls such as `set_title({})` that may set it."""
     warnings: list[LibraryWarning] = []
 
 

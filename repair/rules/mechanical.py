@@ -64,6 +64,20 @@ def misspelt_name(case: Case) -> Iterator[Proposal]:
         yield _becomes(case, f"{names[1]} may be a misspelling of {names[2]}", text, guess=True)
 
 
+def read_only_attribute(case: Case) -> Iterator[Proposal]:
+    """Each assignment to that attribute in the file becomes a call of the object's own method for it."""
+    setters = [call for call in case.attempt.observations.setters if re.fullmatch(r"\w+\((\w+=)?\{\}\)", call)]
+    failing = case.source.statement_at(case.place.line) if case.place and setters else None
+    if isinstance(failing, ast.Assign) and (target := dotted(failing.targets[0])) and "." in target:
+        from ...source import editing
+
+        assignments = (node for node in case.source.nodes if isinstance(node, ast.Assign))
+        alike = [node for node in assignments if list(map(dotted, node.targets)) == [target]]
+        for call in setters:
+            cause = f"{target} cannot be assigned, and {call.partition('(')[0]}() sets it"
+            yield _becomes(case, cause, editing.with_setter(case.source.text, alike, call), guess=len(setters) > 1)
+
+
 def circular_import(case: Case) -> Iterator[Proposal]:
     """An import that only functions use can wait until they run, when both modules are whole."""
     if "partially initialized module" not in case.crash.message:

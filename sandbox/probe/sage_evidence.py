@@ -69,6 +69,7 @@ def observe(error: BaseException, project: str) -> dict[str, Any]:
             _near_values,
             _failing_statement,
             _refusing_function,
+            _setters,
             _new_homes,
         ):
             with suppress(Exception):
@@ -182,6 +183,25 @@ def _refusing_function(error: BaseException, project: str, seen: dict[str, Any])
     if isinstance(error, TypeError) and "." in name and name.replace(".", "").isidentifier():
         functions = [found for found in gc.get_objects() if type(found) is FunctionType]
         seen["callees"] += sorted({f"{found.__module__}.{name}" for found in functions if found.__qualname__ == name})
+
+
+def _setters(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+    """An attribute that cannot be assigned often has a method for it: `set_NAME`, or one that takes only options."""
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    if not isinstance(error, AttributeError) or "missing_name" in seen or not _is_own(frame, project):
+        return
+    attributes = (part for part in _parts_at(frame, line) if isinstance(part, ast.Attribute))
+    target = next(part for part in attributes if isinstance(part.ctx, ast.Store))
+    kind = type(_look_up(_dotted(target.value), {**frame.f_globals, **frame.f_locals}))
+    seen["setters"] = []
+    for name in dir(kind) if hasattr(kind, target.attr) else ():
+        with suppress(TypeError, ValueError):
+            _, *parameters = inspect.signature(getattr(kind, name)).parameters.values()
+            are_options = all(parameter.default is not parameter.empty for parameter in parameters)
+            if name.replace("_", "").lower() == "set" + target.attr.replace("_", "").lower():
+                seen["setters"].append(f"{name}({{}})")
+            elif name[0] != "_" and are_options and target.attr in [parameter.name for parameter in parameters]:
+                seen["setters"].append(f"{name}({target.attr}={{}})")
 
 
 def _parts_at(frame: FrameType, line: int) -> list[ast.AST]:

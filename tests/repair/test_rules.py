@@ -68,3 +68,21 @@ def test_two_libraries_that_drifted_are_both_migrated(sage):
     write("p", {"main.py": main + "print(s.resample('M').sum().tolist())\nprint(np.trapz([1, 3]), 'M')\n"})
     assert sage("fix", "p", "--no-model", "--apply").code == 0
     assert contents("p")["main.py"].endswith(b"resample('ME').sum().tolist())\nprint(np.trapezoid([1, 3]), 'M')\n")
+
+
+DIAL = "class Dial:\n    level = property(lambda self: self._level)\n"
+
+
+@pytest.mark.parametrize(
+    ("method", "call"),
+    [
+        ("def set_level(self, to): self._level = to", "dial.set_level((3, 4))  # loud"),
+        ("def configure(self, *, tone=0, level=0): self._level = level", "dial.configure(level=(3, 4))  # loud"),
+        ("def compare(self, other, level=0): self._level = level", None),
+    ],
+)
+def test_an_attribute_that_cannot_be_assigned_is_set_by_its_method(sage, method, call):
+    main = "from dials import Dial\ndial = Dial()\ndial.level = 3, 4  # loud\nprint(dial.level)\n"
+    write("p", {"main.py": main, "dials.py": f"{DIAL}    {method}\n"})
+    assert sage("fix", "p", "--no-model", "--apply", "--without", "older-releases").code == (0 if call else 1)
+    assert contents("p")["main.py"].decode().split("\n")[2] == (call or "dial.level = 3, 4  # loud")
