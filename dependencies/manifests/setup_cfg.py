@@ -52,7 +52,17 @@ def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
             if kept != parts or (added and len(parts) > 1):
                 lines[value.row] = _rewritten(lines[value.row], value, kept, indent)
         lines[values[-1].row] += "".join(f"{indent}{entry}\n" for entry in added)
-    return "".join(lines)
+    text = "".join(lines)
+    return edit(_with_empty_list(text), {}, append) if append and _MAIN not in options else text
+
+
+def _with_empty_list(text: str) -> str:
+    """At the end of its section, where no indented option can be taken for an entry."""
+    section = re.search(r"^\[options\].*\n(?:(?!\[).*\n)*", text, re.MULTILINE)
+    if section is None:
+        return f"{text}\n[options]\ninstall_requires =\n"
+    end = section.start() + len(section[0].rstrip("\n")) + 1
+    return f"{text[:end]}install_requires =\n{text[end:]}"
 
 
 def _rewritten(line: str, value: _Value, entries: list[str], indent: str) -> str:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -13,7 +14,7 @@ from ...state.requirements import name_of, names_of
 from ...state.sources import Source, Sourcing, masked
 from ...state.text import decode, visible
 from ..packages import is_well_known, known_provider, provider
-from .declarations import Fact, parse, quoted
+from .declarations import Fact, Manifest, parse, quoted
 from .environment_yml import CONDA
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
@@ -46,8 +47,17 @@ class Walk:
 
     def open(self, path: str) -> Opened:
         if path not in self._opened:
-            self._opened[path] = open_manifest(path, self.files[path])
+            opened = open_manifest(path, self.files[path])
+            if self._is_the_only_metadata(path, opened.manifest):
+                opened = opened._replace(manifest=replace(opened.manifest, declares=True))
+            self._opened[path] = opened
         return self._opened[path]
+
+    def _is_the_only_metadata(self, path: str, manifest: Manifest) -> bool:
+        """A setup.cfg with no setup.py has the package's list, even if it lists nothing."""
+        if posixpath.basename(path) != "setup.cfg" or self.existing(posixpath.dirname(path), ["setup.py"]):
+            return False
+        return bool(manifest.name) and not any(fact.kind == "include" and not fact.group for fact in manifest.facts)
 
     def find(self, path: str) -> str | None:
         """In any case, as on Windows and macOS."""
