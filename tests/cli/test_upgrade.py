@@ -4,6 +4,7 @@ import pytest
 from packaging.version import Version
 from support import contents, write
 from support.locks import locked, locked_project, pyproject, uv
+from support.pages import opened
 from support.scripted import edit, repair
 
 from sagecode.upgrading.bounds import capped, floored, raised
@@ -61,6 +62,7 @@ def test_only_the_named_package_moves_and_the_lock_with_it(sage):
     assert locked(folder)["six"] == "1.15.0"
     assert uv(folder, "lock", "--check").returncode == 0
     assert "upgrader" in sage("show", ran.id).out
+    assert opened("run", run=ran.id).code[0].value.startswith("## Upgrade to tabulate")
     again = sage("upgrade", folder, "tabulate", "--no-model", "--json")
     assert again.json["stop_reason"] == "already_works"
     assert again.code == 0
