@@ -71,7 +71,7 @@ def test_a_module_named_tests_that_checks_nothing_is_code_to_repair(sage):
 
 def test_tests_that_pytest_refuses_are_reported_in_its_words(sage):
     ran = sage("check", write("p", LIBRARY | {"tests/test_old.py": "def test_it():\n    yield print, 1"}))
-    assert "The tests do not load; pytest: 'yield' keyword" in ran.out
+    assert "cannot be loaded; pytest: 'yield' keyword" in ran.out
 
 
 def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage):

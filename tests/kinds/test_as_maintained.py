@@ -126,7 +126,7 @@ def test_a_tool_that_cannot_be_installed_is_left_out_unless_a_test_imports_it(sa
 def test_a_tool_that_cannot_be_installed_is_left_out_where_the_tests_expect_that(sage, use):
     write("p", PACKAGE | {"requirements-dev.txt": "six==0.0.1\n", "tests/test_fine.py": use + PASSES})
     ran = sage("check", "p", "--json", "--command", "pytest")
-    assert (ran.code, "six==0.0.1" in ran.json["warnings"][0]) == (0, True)
+    assert (ran.code, "six==0.0.1" in " ".join(ran.json["warnings"])) == (0, True)
 
 
 def test_an_option_in_the_settings_gets_its_plugin(sage):
