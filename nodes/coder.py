@@ -37,7 +37,6 @@ def coder(state: RunState, services: Services) -> Update:
 
 def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
     base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
-    diagnosis = diagnosis.of(repair.cause) if diagnosis else None
     drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong)
     failure = diagnosis.of(repair.cause).failure if diagnosis else None
     rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
