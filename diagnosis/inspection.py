@@ -37,6 +37,8 @@ def api_changes(attempt: Attempt, files: ProjectFiles, history: History, executo
     crash, seen = attempt.crash or Crash(), attempt.observations
     warnings, missing = older_warnings(attempt, files, history), missing_names(crash, seen)
     names = dict.fromkeys([*_on_the_failing_line(crash, seen, files), *_nearby(crash, warnings, files)])
+    if hides_its_cause(crash):
+        names |= dict.fromkeys(deprecated_uses(warnings, files))
     inspector = _Inspector(executor, files.bodies)
     changes: dict[str, ApiChange] = {}
     for older in reversed(environments):
@@ -90,6 +92,23 @@ def missing_names(crash: Crash, seen: Observations) -> list[str]:
     if seen.missing_name:
         return [f"{seen.owner}.{seen.missing_name}"]
     return re.findall(r"^No module named '([\w.]+)'", crash.message)
+
+
+def hides_its_cause(crash: Crash) -> bool:
+    """A test client or a command's runner catches the real exception, and the test only sees a wrong status."""
+    return crash.exception.endswith(("AssertionError", "Failed", "SystemExit"))
+
+
+def deprecated_uses(warnings: list[LibraryWarning], files: ProjectFiles) -> dict[str, Frame]:
+    """Each name that an older release warned of, with a line that uses it."""
+    uses: dict[str, Frame] = {}
+    for warning in warnings[:_MOST_NAMES]:
+        if place := warning.frame:
+            source, words = Source(files.text(place.path)), re.findall(r"\w+", warning.message)
+            for name in filter(None, map(source.qualified, source.parts_at(place.line))):
+                if "." in name and name.rpartition(".")[2] in words:
+                    uses.setdefault(name, place)
+    return uses
 
 
 def _on_the_failing_line(crash: Crash, seen: Observations, files: ProjectFiles) -> Iterator[str]:

@@ -33,6 +33,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "changed signature": arguments.changed_signature,
     "changed default": arguments.changed_default,
     "changed type": arguments.changed_type,
+    "hidden removal": removals.hidden_removal,
     "python 2": codemods.python_2,
     "python 2 line": codemods.python_2_line,
     "ruff fix": codemods.ruff_fix,

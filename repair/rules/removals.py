@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
-from ...diagnosis.inspection import missing_names
+from ...diagnosis.inspection import deprecated_uses, hides_its_cause, missing_names, older_warnings
 from ...source.rewriting import exported
 from ...source.source import Source
 from ...state.api import ApiChange
@@ -48,6 +48,19 @@ def removed_name(case: Case) -> Iterator[Proposal]:
         if all(choices):
             for number in range(max(map(len, choices), default=0)):
                 yield _proposal(case, case.place, [ways[min(number, len(ways) - 1)] for ways in choices])
+
+
+def hidden_removal(case: Case) -> Iterator[Proposal]:
+    """A name that is gone, on a line that ran in the older release, where the failure does not point to it."""
+    gone = [change for change in case.diagnosis.changes if change.status == "gone"]
+    if not (gone and hides_its_cause(case.crash)):
+        return
+    uses = deprecated_uses(older_warnings(case.attempt, case.files, case.history), case.files)
+    for change in gone:
+        if place := uses.get(change.name):
+            failure = case.diagnosis.failure.model_copy(update={"frames": [place]})
+            there = replace(case, diagnosis=case.diagnosis.model_copy(update={"failure": failure}))
+            yield from (_proposal(there, place, [way]) for way in _ways(there, change)[:_MOST_WAYS])
 
 
 def _unused_import(case: Case, path: str, missing: str) -> Iterator[Proposal]:

@@ -77,3 +77,12 @@ def test_a_library_that_has_a_fallback_import_is_still_migrated(sage):
     main = "try:\n    import yaml\nexcept ImportError:\n    import json as yaml\nprint(yaml.load('seats: 12'))\n"
     ran = sage("fix", write("p", {"main.py": main, "requirements.txt": "pyyaml\n"}), "--no-model", "--json")
     assert (ran.code, ran.json["pins"], "Loader=" in ran.json["diff"]) == (0, [], True), ran.err
+
+
+def test_a_removal_is_migrated_where_the_test_sees_only_a_status(sage):
+    code = "import jinja2\n\ndef main():\n    try:\n        jinja2.Markup('<b>')\n"
+    code += "    except Exception:\n        return 1\n"
+    test = "import tool\n\ndef test_status():\n    assert not tool.main()\n"
+    write("p", {"tool.py": code, "test_tool.py": test, "requirements.txt": "jinja2\n"})
+    ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--json")
+    assert (ran.code, ran.json["pins"], "markupsafe" in ran.json["diff"]) == (0, [], True), ran.err
