@@ -25,18 +25,23 @@ def stable_behaviour(first: Attempt, second: Attempt, spec: Spec) -> dict[str, o
         return {}
     if one.tests and not spec.adds_tests:
         return {"passed": True}
-    lines, lines_again = _lines(one.stdout), _lines(two.stdout)
+    lines, lines_again = _words(one.results), _words(two.results)
     texts = [path for path in one.written if path.endswith(_COMPARED)]
     return {
         "passed": True,
         "stdout": list(map(_agreed, lines, lines_again)) if len(lines) == len(lines_again) else None,
+        "lines": _lines(one.results),
         "written": {path: one.written[path] for path in texts if two.written.get(path) == one.written[path]},
         "written_paths": sorted(one.written.keys() & two.written.keys()),
     }
 
 
-def _lines(text: str) -> list[list[str]]:
-    return [_WORD.findall(line) for line in text.splitlines() if line.strip()]
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _words(text: str) -> list[list[str]]:
+    return [_WORD.findall(line) for line in _lines(text)]
 
 
 def _agreed(first: list[str], second: list[str]) -> Words:
@@ -80,26 +85,34 @@ def _is_the_edits_doing(attempt: Attempt, history: History) -> bool:
 
 
 def _difference(reference: Reference, execution: Execution, read: Callable[[str], bytes]) -> str:
-    if reference.stdout is not None and (mismatch := _mismatch(reference.stdout, execution.stdout)):
-        return f"printed {mismatch}"
+    if reference.stdout is not None and (mismatch := _mismatch(reference.stdout, reference.lines, execution.results)):
+        return f"printed {mismatch}" if execution.results == execution.stdout else f"showed {mismatch}"
     if missing := [path for path in reference.written_paths if path not in execution.written]:
         return f"wrote {missing[0]}, and this does not"
     for path, file in reference.written.items():
         if execution.written[path].digest != file.digest:
             then, now = (read(side.digest).decode("utf-8", "replace") for side in (file, execution.written[path]))
-            if mismatch := _mismatch([list(words) for words in _lines(then)], now):
+            if mismatch := _mismatch([list(words) for words in _words(then)], _lines(then), now):
                 return f"wrote in {path} {mismatch}"
     return ""
 
 
-def _mismatch(expected: list[Words], text: str) -> str:
-    for wanted, line in zip_longest(expected, (line for line in text.splitlines() if line.strip())):
+def _mismatch(expected: list[Words], originals: list[str], text: str) -> str:
+    for wanted, original, line in zip_longest(expected, originals, _lines(text)):
         words = _WORD.findall(line or "")
         alike = wanted is not None and len(wanted) == len(words) and all(map(_same_word, wanted, words))
         if not alike and not (wanted == [None] and line is not None):
-            then = re.sub(r" ([^\w\s-])", r"\1", " ".join(word or "..." for word in wanted or ())).replace(" -", "-")
-            return f"{shorten(then, 120)!r} where this gives {shorten(line or '', 120)!r}"
+            then = original or " ".join(word or "..." for word in wanted or ())
+            return _quoted(then, line or "")
     return ""
+
+
+def _quoted(then: str, now: str) -> str:
+    """Long lines are quoted from shortly before the place where they part."""
+    alike = next((place for place, (one, other) in enumerate(zip_longest(then, now)) if one != other), 0)
+    start = max(alike - 60, 0)
+    then, now = (shorten(f"...{line[start:]}" if start else line, 120) for line in (then, now))
+    return f"{then!r} where this gives {now!r}"
 
 
 def _same_word(wanted: str | None, word: str) -> bool:

@@ -9,6 +9,7 @@ from ..kinds.catalogue import KINDS
 from ..repair.trimming import trimmed
 from ..state.run import Delivery, RunState, Update
 from ..upgrading.outcome import is_in_vain
+from ..upgrading.reasons import holds_of
 from .services import Services
 
 
@@ -44,7 +45,11 @@ def _confirm_the_best(state: RunState, services: Services) -> Update:
     if state.spec.changes_behaviour:
         delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
     reason = "already_works" if state.spec.only_repairs and best.number == 1 else "verified"
-    return {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*again.warnings)}
+    update: Update = {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*again.warnings)}
+    if state.upgrade and best.number > 1:
+        holds = holds_of(best, files, state.history, monitor, state.upgrade)
+        update["upgrade"] = state.upgrade.model_copy(update={"holds": holds})
+    return update
 
 
 def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:

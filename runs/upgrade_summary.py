@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from ..dependencies.manifests.declarations import spell
-from ..diagnosis.failures import describe, where
+from ..diagnosis.failures import where
 from ..sandbox.interpreter import minor_of
 from ..state.attempt import Attempt
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
 from ..state.text import counted, shorten, visible
-from ..upgrading.outcome import holding_bounds, stopped_by
+from ..state.upgrade import Hold
+from ..upgrading.outcome import holding_bounds
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.handover import run_line
 from .timeline import author_of
@@ -25,7 +26,8 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
     moved = _moved(original, attempt)
     sections = {
         "Moved": list(_table(moved, original, attempt)) if moved else [],
-        "Held back": list(_held_back(state, attempt, bodies)),
+        "Added and dropped": list(_added_and_dropped(original, attempt)),
+        "Held back": list(_held_back(state, attempt)),
         "Migrations": list(_migrations(state, attempt, bodies)),
         "Checked": list(_checked(state, attempt)),
         "Before you merge": [f"- {_prose(warning)}" for warning in state.warnings],
@@ -42,17 +44,17 @@ def _versions(attempt: Attempt) -> dict[str, str]:
 def _moved(original: Attempt, attempt: Attempt) -> list[str]:
     """Python first, then what the project lists."""
     then, now, listed = _versions(original), _versions(attempt), names_of(attempt.project.requirements)
-    moved = [name for name in then | now if then.get(name) != now.get(name)]
+    moved = [name for name in now if name in then and then[name] != now[name]]
     return sorted(moved, key=lambda name: (name != "Python", name not in listed, name))
 
 
 def _title(moved: list[str], original: Attempt, attempt: Attempt) -> str:
     now, listed = _versions(attempt), {"Python", *names_of(attempt.project.requirements)}
-    main = [name for name in moved if name in listed and name in now] or [name for name in moved if name in now]
+    main = [name for name in moved if name in listed] or moved
     if attempt.number == original.number:
         return "Nothing to upgrade"
     if len(main) > 3 and "Python" not in main:
-        return f"Upgrade {counted(len(main), 'package')}"
+        return f"Upgrade {counted(len(moved), 'package')}"
     named = ", ".join(f"{name} {now[name]}" for name in main[:3])
     return f"Upgrade to {named or 'Python ' + now['Python']}"
 
@@ -67,23 +69,49 @@ def _table(moved: list[str], original: Attempt, attempt: Attempt) -> Iterator[st
     yield "|---|---|---|---|"
     for name in moved:
         requirement = "" if name == "Python" else listed.get(name, "indirect")
-        yield f"| {name} | {then.get(name, 'not used')} | {now.get(name, 'not used')} | {requirement} |"
+        yield f"| {name} | {then[name]} | {now[name]} | {requirement} |"
 
 
-def _held_back(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[str]:
+def _added_and_dropped(original: Attempt, attempt: Attempt) -> Iterator[str]:
+    then, now = original.environment.versions, attempt.environment.versions
+    if added := [f"{name} {now[name]}" for name in sorted(now.keys() - then.keys())]:
+        yield f"- Now installed too: {', '.join(added)}."
+    if dropped := sorted(then.keys() - now.keys()):
+        yield f"- No longer installed: {', '.join(dropped)}."
+
+
+def _held_back(state: RunState, attempt: Attempt) -> Iterator[str]:
     assert state.upgrade is not None
-    versions, reasons = attempt.environment.versions, {}
+    then, now, reasons = state.attempt(1).environment.versions, attempt.environment.versions, {}
     for name, obstacle in state.upgrade.obstacles.items():
         reasons[name] = _prose(obstacle)
-    for bound in holding_bounds(attempt, state.upgrade):
-        name = name_of(bound)
-        if failed := stopped_by(name, attempt, state.history):
-            failure = describe(failed, ProjectFiles(failed.project, bodies))
-            place = f" at {_code(where(failure))}" if failure.frames else ""
-            fault = f"{_code(failure.summary)}{place}"
-            reasons[name] = f"With {state.upgrade.targets[name]} it failed, and no migration was found: {fault}"
-    for name in sorted(reasons.keys() & versions.keys()):
-        yield f"- **{name}** stays at {versions[name]}. {reasons[name]}"
+    for name in map(name_of, holding_bounds(attempt, state.upgrade)):
+        reasons[name] = _reason(state.upgrade.targets[name], state.upgrade.holds.get(name))
+    for name in sorted(reasons.keys() & now.keys()):
+        place = "stays at" if then.get(name, now[name]) == now[name] else "moves only to"
+        yield f"- **{name}** {place} {now[name]}. {reasons[name]}"
+
+
+def _reason(target: str, hold: Hold | None) -> str:
+    if hold is None:
+        return f"It was held with the others, and {target} could not be tried by itself."
+    release = f"With {target} (which needs {', '.join(hold.needs)})" if hold.needs else f"With {target}"
+    if hold.failure is None:
+        return f"{release} a last trial passed, so it may be free to move."
+    if hold.changed_output and hold.failure.kind == "unmet":
+        return f"{release} the output changes: the original {_code(hold.changed_output)}."
+    tests = ", ".join(map(_code, hold.failed_tests[:3])) + (" and more" if hold.failed_tests[3:] else "")
+    place = f" at {_code(where(hold.failure))}" if hold.failure.frames else ""
+    sentences = [f"{release} it fails{' ' if tests else ''}{tests}: {_code(hold.failure.summary)}{place}."]
+    if hold.changed_output:
+        sentences.append(f"The output changes too: the original {_code(hold.changed_output)}.")
+    if hold.changed_by_migration:
+        sentences.append(f"A migration ran, but with other output: the original {_code(hold.changed_by_migration)}.")
+    elif hold.was_migrated:
+        sentences.append("A migration was tried, and was not enough.")
+    else:
+        sentences.append("No migration was found.")
+    return " ".join(sentences)
 
 
 def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[str]:
@@ -119,7 +147,8 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     if attempt.tests and reference.passing:
         yield "- Every test that passed before still passes."
     if met and reference.stdout:
-        yield "- It prints the same as before, apart from words that differ in every run and releases' numbers."
+        verb = "prints" if attempt.use is None or attempt.use.results is None else "shows its user"
+        yield f"- It {verb} the same as before, apart from words that differ in every run and releases' numbers."
     if met and reference.written:
         yield f"- It writes the same {', '.join(map(_code, list(reference.written)[:20]))}."
     if uncompared := [path for path in reference.written_paths if path not in reference.written]:

@@ -186,7 +186,13 @@ class Executor:
             with suppress(ValueError):
                 checks.append(SmokeCheck.model_validate_json(line))
         transcript = shorten(text("transcript.txt"), 20_000)
-        return Use(checks=checks, transcript=transcript, screenshot=kept("screenshot.png"), notebook=kept("ran.ipynb"))
+        return Use(
+            checks=checks,
+            transcript=transcript,
+            results=shorten(text("results.txt"), 64_000) if (reports / "results.txt").is_file() else None,
+            screenshot=kept("screenshot.png"),
+            notebook=kept("ran.ipynb"),
+        )
 
     def _passed_variables(self) -> dict[str, str]:
         return {name: os.environ[name] for name in self.settings.pass_env if name in os.environ}

@@ -3,7 +3,8 @@
 import ast
 import builtins
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from typing import cast
 
 import libcst as cst
@@ -143,8 +144,10 @@ class Imports:
     def applied(self, module: cst.Module) -> cst.Module:
         """`module` has the file's own import statements, in their order."""
         originals = matchers.findall(self._tree.module, matchers.Import() | matchers.ImportFrom())
-        changed = [self._statements_for(cast(ImportStatement, statement)) for statement in originals]
-        module = module.visit(_Replacer(changed))
+        changed = {statement: self._statements_for(cast(ImportStatement, statement)) for statement in originals}
+        for run in _runs_of_imports(self._tree.module):
+            _join_new_imports(run, changed)
+        module = module.visit(_Replacer(list(changed.values())))
         for line in self._added.get(None, []):
             module = with_import(module, line)
         return module
@@ -197,6 +200,42 @@ def _can_join(new: ImportStatement, statement: ImportStatement, replaces: bool) 
     if isinstance(new, cst.ImportFrom) and isinstance(statement, cst.ImportFrom):
         return dotted(new.module or new) == module_of(statement)
     return replaces and type(new) is type(statement)
+
+
+def _runs_of_imports(module: cst.Module) -> Iterator[list[cst.CSTNode]]:
+    """Imports with nothing between them. One with a comment on its line keeps to itself."""
+    is_import = matchers.SimpleStatementLine([matchers.Import() | matchers.ImportFrom()])
+    for block in (module, *matchers.findall(module, matchers.IndentedBlock())):
+        body = cast(cst.IndentedBlock, block).body
+        for are_imports, group in groupby(body, lambda line: matchers.matches(line, is_import)):
+            if are_imports:
+                lines = cast(Iterator[cst.SimpleStatementLine], group)
+                yield [line.body[0] for line in lines if not line.trailing_whitespace.comment]
+
+
+def _join_new_imports(run: list[cst.CSTNode], changed: dict[cst.CSTNode, list[cst.BaseSmallStatement]]) -> None:
+    """A new `from a import b` goes into a neighbour that imports from `a` already."""
+    hosts = {}
+    for statement in run:
+        kept = changed[statement][0] if changed[statement] else None
+        if isinstance(kept, cst.ImportFrom) and _aliases(kept) and _has_the_module_of(kept, statement):
+            hosts[module_of(kept)] = statement
+    for statement in run:
+        for new in list(changed[statement]):
+            if not isinstance(new, cst.ImportFrom) or _has_the_module_of(new, statement) or new.lpar:
+                continue
+            if _aliases(new) and (owner := hosts.get(module_of(new))):
+                host = cast(cst.ImportFrom, changed[owner][0])
+                aliases = list(_aliases(host))
+                known = {(alias.evaluated_name, alias.evaluated_alias) for alias in aliases}
+                aliases += [one for one in _aliases(new) if (one.evaluated_name, one.evaluated_alias) not in known]
+                aliases[-1] = aliases[-1].with_changes(comma=_closing_comma(aliases[-1], _aliases(host)[-1]))
+                changed[owner][0] = host.with_changes(names=aliases)
+                changed[statement].remove(new)
+
+
+def _has_the_module_of(new: cst.ImportFrom, original: cst.CSTNode) -> bool:
+    return isinstance(original, cst.ImportFrom) and module_of(new) == module_of(original)
 
 
 def _closing_comma(alias: cst.ImportAlias, last: cst.ImportAlias) -> cst.Comma | cst.MaybeSentinel:

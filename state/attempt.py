@@ -130,6 +130,8 @@ class Use(Frozen):
     checks: list[SmokeCheck] = []
     transcript: str = ""
     """The terminal's lines, or the requests and replies."""
+    results: str | None = None
+    """What it showed its user, where stdout is only a log or a help text."""
     screenshot: StoredFile | None = None
     notebook: StoredFile | None = None
     """With the outputs of this run."""
@@ -155,6 +157,11 @@ class Execution(Frozen):
     notes: list[str] = []
     causes: list[Cause] = []
     """Of the tests that failed. `crash` and `observations` are those of the first."""
+
+    @property
+    def results(self) -> str:
+        """What is compared with a reference."""
+        return self.stdout if self.use is None or self.use.results is None else self.use.results
 
     def focused(self, cause: Cause) -> "Execution":
         """As if this cause had been the first."""

@@ -60,7 +60,9 @@ class Reference(Frozen):
     passed: bool = False
     """Whether the project passed there twice. Only then do the fields below hold."""
     stdout: list[list[str | None]] | None = None
-    """The words of each line, with None for a word that differed between the two runs."""
+    """The words of each line of its results, with None for a word that differed between the two runs."""
+    lines: list[str] = []
+    """The same lines as the first run gave them, for quoting."""
     written: Tree = {}
     """Text files that were the same in both runs."""
     written_paths: list[str] = []

@@ -1,6 +1,23 @@
 """What `sage upgrade` is asked to move, and where to."""
 
+from .diagnosis import Failure
 from .project import Frozen
+
+
+class Hold(Frozen):
+    """What the upgraded project did when one package that is held back was let go."""
+
+    needs: list[str] = []
+    """The other releases that had to move with it."""
+    failure: Failure | None = None
+    """None if it passed."""
+    failed_tests: list[str] = []
+    changed_output: str = ""
+    """What the original gave, and what this did."""
+    was_migrated: bool = False
+    """Whether a migration was tried for this failure."""
+    changed_by_migration: str = ""
+    """As `changed_output`, for such a migration."""
 
 
 class Upgrade(Frozen):
@@ -15,6 +32,7 @@ class Upgrade(Frozen):
     """The newest release of each package for the oldest Python that the project supports."""
     obstacles: dict[str, str] = {}
     """Why a package that was to move cannot even be tried at its newest release."""
+    holds: dict[str, Hold] = {}
 
     @property
     def moves_everything(self) -> bool:

@@ -2,6 +2,7 @@
 
 from packaging.version import Version
 
+from ..dependencies.bounds import capped, floored, opened
 from ..dependencies.needs import dependencies_of
 from ..diagnosis.holding import Holding
 from ..diagnosis.older_releases import time_left
@@ -15,7 +16,6 @@ from ..state.history import History
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.upgrade import Upgrade
 from ..workspace.files import ProjectFiles
-from .bounds import capped, floored, opened
 from .planning import raised_to
 
 
@@ -30,9 +30,16 @@ def held_back(
     gains = [step for number, step in enumerate(lineage) if number == 0 or rank(step) > rank(lineage[number - 1])]
     for base in reversed(gains):
         earlier = [reference for reference in history.references if reference.attempt == base.number]
+        if any(reference.passed and reference.bounds for reference in earlier) and not _was_pinned(base, history):
+            return None
         if not (earlier or base.passed or base.environment.error):
             return _search(base, files, history, monitor, upgrade, is_best=base is gains[-1])
     return None
+
+
+def _was_pinned(base: Attempt, history: History) -> bool:
+    repairs = (tried.repair for tried in history.tries())
+    return any(repair and repair.is_pin and repair.base == base.number for repair in repairs)
 
 
 def _search(
@@ -105,4 +112,7 @@ def _in_its_style(
             new = raised_to(text, then[name], works[name], upgrade.floors.get(name)) or text
             styled.append(capped(new, ceilings[name]) if name in ceilings else new)
     styled += [capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled)]
-    return [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]
+    styled = [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]
+    # A program that fails at once is run without the tools of its tests, which then only seem to have moved.
+    unchanged = list(map(parse_requirement, base.project.requirements))
+    return [text for text in styled if parse_requirement(text) not in unchanged]

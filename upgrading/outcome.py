@@ -29,14 +29,6 @@ def holding_bounds(attempt: Attempt, upgrade: Upgrade) -> list[str]:
     return bounds
 
 
-def stopped_by(name: str, attempt: Attempt, history: History) -> Attempt | None:
-    """The failure for which this package was first held back."""
-    for step in history.repairs(attempt)[1:]:
-        if step.repair and name in map(name_of, step.repair.result.add_requirements):
-            return history.attempt(step.repair.base)
-    return None
-
-
 def reported(delivery: Delivery, files: ProjectFiles, spec: Spec, history: History, upgrade: Upgrade) -> Update:
     """The result's fields that differ from a repair's."""
     attempt, best = history.attempt(delivery.attempt), current(history.attempts, spec.options)

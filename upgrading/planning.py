@@ -6,6 +6,7 @@ from functools import cached_property
 from packaging.version import Version
 
 from ..dependencies.base import Dependencies
+from ..dependencies.bounds import opened, raised
 from ..dependencies.locks.keeping import keeping
 from ..dependencies.locks.origins import out_of_reach
 from ..dependencies.locks.reading import holds
@@ -17,7 +18,6 @@ from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.text import counted, shorten
 from ..state.upgrade import Upgrade
-from .bounds import opened, raised
 from .pythons import moved_to, oldest_supported
 
 

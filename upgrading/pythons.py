@@ -5,9 +5,9 @@ import re
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
+from ..dependencies.bounds import raised
 from ..sandbox.interpreter import minor_of
 from ..workspace.files import ProjectFiles
-from .bounds import raised
 
 _OLDEST_THAT_RUNS = 8
 _RANGE = r"""((?:requires-python|python_requires)["']?[ \t]*[=:][ \t]*["']?)([<>=~!][^"'#\n]*(?<![\s,]))"""

@@ -2,7 +2,7 @@
 
 import shlex
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
 
@@ -14,6 +14,7 @@ from ...state.project import Environment
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests.toml_entries import table_at
+from .compiled import CompiledList, compiled_lists
 from .hashing import HashedList, hashed_lists
 from .origins import public_index
 from .reading import Lock, parse_lock
@@ -33,8 +34,23 @@ def brought_along(
 ) -> LockUpdate:
     """A repair that leaves the requirements alone leaves the lock and the hashes alone, even if out of date."""
     lock = _lock_update(dependencies, original, verified, environments)
-    hashes = _hash_update(dependencies, original, verified, environments)
-    return LockUpdate(lock.texts | hashes.texts, lock.to_do + hashes.to_do)
+    compiled = _compiled_texts(dependencies, original, verified, environments)
+    recompiled = replace(dependencies, files=dependencies.files.with_text(compiled))
+    hashes = _hash_update(recompiled, original, verified, environments)
+    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do + hashes.to_do)
+
+
+def _compiled_texts(
+    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
+) -> dict[str, str]:
+    files = dependencies.files
+    texts: dict[str, str] = {}
+    if verified.error:
+        return texts
+    for path in compiled_lists(dependencies.declared, files, original):
+        listing = CompiledList(path, files.with_text(texts), original, verified, environments.on(verified.python))
+        texts |= listing.in_step()
+    return texts
 
 
 def _hash_update(

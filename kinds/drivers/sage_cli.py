@@ -79,6 +79,8 @@ def _run_bare(start: list[str]) -> None:
         call.fail(check)
     if call.code and not call.is_usage_error:
         smoke.warn(f"With no arguments it exits with code {call.code}, saying: {call.said.splitlines()[-1][:200]}")
+    if call.is_usage_error or call.said.lower().startswith("usage:"):
+        smoke.result("")
     call.pass_on()
     smoke.passed(check)
 

@@ -158,6 +158,7 @@ def main() -> None:
         smoke.fail(_OPENS, "the page is empty")
     smoke.passed(_OPENS)
     smoke.transcribe("\n".join(shown[:60]))
+    smoke.result("\n".join(shown))
     for error in visit.app.error[:1]:
         smoke.warn(f"The page opens with an error message: {' '.join(error.value.split())[:200]}")
     visit.explore()

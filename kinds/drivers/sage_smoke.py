@@ -22,6 +22,11 @@ def transcribe(text: str) -> None:
     _append("transcript.txt", text)
 
 
+def result(text: str) -> None:
+    """Once this is called, even with no text, stdout no longer counts as the program's result."""
+    _append("results.txt", text)
+
+
 def warn(sentence: str) -> None:
     _append("notes.txt", sentence)
 

@@ -7,7 +7,7 @@ from support.locks import locked, locked_project, pyproject, uv
 from support.pages import opened
 from support.scripted import edit, repair
 
-from sagecode.upgrading.bounds import capped, floored, raised
+from sagecode.dependencies.bounds import capped, floored, raised
 
 TABLE = "import six, tabulate\nprint(tabulate.tabulate([[1, 2]]))\n"
 # packaging 22 dropped LegacyVersion, and nothing takes its place.
@@ -120,3 +120,56 @@ def test_a_package_that_the_project_lacks_is_named(sage):
     ran = sage("upgrade", folder, "tabluate", "--no-model")
     assert ran.code == 2
     assert "Did you mean tabulate?" in ran.err
+
+
+def test_each_held_package_has_its_own_reason(sage):
+    program = LEGACY + "print('it', 'is', 'old.' if six.__version__ == '1.15.0' else 'new.')\nimport tabulate\n"
+    lists = {
+        "requirements.in": "packaging\r\nsix\r\ntabulate>=0.8,<0.9  # tables\r\n",
+        "requirements.txt": "packaging==21.2\nsix==1.15.0\ntabulate==0.8.9\n",
+    }
+    folder = write("shop", lists | {"main.py": program})
+    ran = sage("upgrade", folder, "--no-model", "--apply", "--json")
+    summary = sage("export", ran.id, "--format", "summary").out
+    reasons = {line.split("**")[1]: line for line in summary.splitlines() if line.startswith("- **")}
+    assert "moves only to 21.3" in reasons["packaging"]
+    assert "InvalidVersion" in reasons["packaging"]
+    assert "the output changes" in reasons["six"]
+    assert "'it is old.' where this gives 'it is new.'" in reasons["six"]
+    assert b"<0.9" not in contents(folder)["requirements.in"]
+    assert contents(folder)["requirements.in"].endswith(b"  # tables\r\n")
+
+
+SERVER = """import six
+from http.server import BaseHTTPRequestHandler, HTTPServer
+IS_OLD = six.__version__ == "1.15.0"
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write({body})
+print("serving", IS_OLD, flush=True)
+HTTPServer(("127.0.0.1", 0), Handler).serve_forever()
+"""
+
+
+@pytest.mark.parametrize(("body", "code"), [("b'same'", 0), ("b'old' if IS_OLD else b'new'", 1)])
+def test_a_service_is_compared_by_its_replies_and_not_by_its_log(sage, body, code):
+    folder = write("shop", {"main.py": SERVER.format(body=body), "requirements.txt": "six==1.15.0\n"})
+    ran = sage("upgrade", folder, "--no-model", "--without", "older-releases")
+    assert ran.code == code
+    assert ("showed 'old' where this gives 'new'" in ran.err) == bool(code)
+
+
+def test_a_hold_that_passes_ends_the_search_and_names_no_other_package(sage):
+    files = {
+        "main.py": "from jinja2 import escape\nimport six\nprint(escape(1), {'1.15.0': 2}[six.__version__])\n",
+        "test_main.py": "import main\n\n\ndef test_it():\n    assert main.escape('&') == '&amp;'\n",
+        "requirements.txt": "jinja2==3.0.3\nsix==1.15.0\n",
+        "requirements-dev.txt": "pytest==8.0.0\n",
+    }
+    ran = sage("upgrade", write("shop", files), "--no-model", "--json")
+    assert "This is a pin, not a migration: the code still needs six==1.15.0." in ran.json["warnings"]
+    trials = [line.strip() for line in ran.err.splitlines() if "Trying" in line]
+    assert trials
+    assert len(trials) == len(set(trials))

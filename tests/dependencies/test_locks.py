@@ -97,3 +97,21 @@ def test_a_damaged_lock_is_named_and_nothing_changes(sage):
     assert ran.code == 2
     assert "poetry.lock cannot be read" in ran.err
     assert contents(Path("shop")) == before
+
+
+def test_an_added_requirement_goes_into_the_in_file_and_is_pinned_with_what_it_needs(sage):
+    lists = {"requirements.in": "tabulate", "requirements.txt": "tabulate==0.8.9\n    # via -r requirements.in\n"}
+    folder = write("shop", lists | {"main.py": "import jinja2, tabulate\nprint(1)\n"})
+    assert sage("fix", folder, "--no-model", "--apply").code == 0
+    assert (folder / "requirements.in").read_text().lower() == "tabulate\njinja2\n"
+    pinned = re.findall(r"(?m)^(\w+)==", (folder / "requirements.txt").read_text().lower())
+    assert pinned == ["tabulate", "jinja2", "markupsafe"]
+
+
+def test_a_repairs_pin_goes_into_the_in_file(sage):
+    program = "from packaging.version import parse\nprint(type(parse('two')).__name__, 2)\n"
+    lists = {"requirements.in": "packaging>=20\n", "requirements.txt": "packaging==24.0\n"}
+    folder = write("shop", lists | {"main.py": program})
+    assert sage("fix", folder, "--no-model", "--apply").code == 0
+    assert (folder / "requirements.in").read_text() == "packaging>=20,<22\n"
+    assert (folder / "requirements.txt").read_text().startswith("packaging==21.3\npyparsing==")

@@ -205,3 +205,13 @@ def test_a_lesson_keeps_the_librarys_names_and_blanks_the_projects(old, new, les
 def test_the_rewriting_libraries_are_loaded_only_for_a_rewrite():
     code = "import sys, sagecode.repair.proposals; print({'libcst', 'fissix'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_moved_name_joins_a_neighbouring_import_but_crosses_no_code():
+    source = "from lib import a, old\nfrom other import b\nold(a, b)\n"
+    joined = "from lib import a\nfrom other import b, old\nold(a, b)\n"
+    assert apply("lib.old", "other.old", {"a.py": source}) == {"a.py": joined}
+    source = "from lib import old\nfrom other import b\nold(b)\n"
+    assert apply("lib.old", "other.old", {"a.py": source}) == {"a.py": "from other import b, old\nold(b)\n"}
+    source = "from lib import old\nold()\nfrom other import b\n"
+    assert apply("lib.old", "other.old", {"a.py": source}) == {"a.py": source.replace("lib", "other")}

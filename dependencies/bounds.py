@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from ..dependencies.manifests.declarations import spell
 from ..state.requirements import parse_requirement
+from .manifests.declarations import spell
 
 
 def with_range(text: str, clauses: Sequence[str]) -> str:
