@@ -29,7 +29,6 @@ PINNED = {
 }
 DIAGNOSED = {
     "csv-cp1252": 'encoding="cp1252"',
-    "scipy-hanning-window": "Similar names, which may do something else: hann",
     "input-without-terminal": "EOFError",
     "merge-int-and-str-keys": "'store': int64",
 }

@@ -1,6 +1,7 @@
 """The grader and its tasks. Programs run in the real sandbox."""
 
 import io
+import os
 import pickle
 import re
 import sqlite3
@@ -152,6 +153,8 @@ def test_only_what_the_folder_declares_is_installed():
 
 
 def test_an_unreachable_index_is_no_verdict(monkeypatch, tmp_path):
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)  # the machine's pip may name folders that have the package
+    monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "empty"))
     with pytest.raises(UnavailableError):

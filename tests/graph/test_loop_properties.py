@@ -69,7 +69,7 @@ def test_every_run_ends_within_its_budgets_and_delivers_its_best(endpoint, draft
     assert len(ran) <= max_iterations + MOST_IN_VAIN
     assert result.prompt_tokens + result.completion_tokens <= max_tokens + 100
     assert len({attempt.project.fingerprint for attempt in state.attempts}) == len(ran)
-    assert delivered == max(levels[text] for text in ran)
+    assert delivered == max(levels.get(text, -1) for text in ran)  # the cheat may be run, but has no level
     assert (result.status == "verified") == (delivered == 5)
     assert os.listdir() == ["out"]
 

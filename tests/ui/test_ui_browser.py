@@ -278,8 +278,8 @@ def test_tests_are_edited_in_review_and_the_judges_ruling_is_reported_and_replay
 
     stands(page, "Awaiting review")
     expect(page.get_by_role("textbox", name="Interface")).to_have_value("main.py DAYS prints the fine")
+    expect(page.get_by_role("textbox", name="Test file 1")).to_have_value(re.compile("def test_daily"))
     written = page.get_by_role("textbox", name="Test file 1").input_value()
-    assert "def test_daily" in written
     type_in(page, "Test file 1", "def test_capped(:")
     click(page, "Approve the plan")
     sees(page, "tests/test_fine.py has a syntax error")
