@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from packaging.version import InvalidVersion, Version
 
 from ..sandbox.environments import Environments
-from ..state.requirements import merged, name_of, parse_requirement, unpinned
+from ..state.requirements import merged, name_of, names_of, parse_requirement, unpinned
 from .existing import ExistingDependencies
 
 _MOST_MOVES = 60
@@ -30,6 +31,16 @@ def uninstallable(dependencies: ExistingDependencies, environments: Environments
             break
         found += failing
     return found
+
+
+def implied(dependencies: ExistingDependencies, environments: Environments) -> list[str]:
+    """What the tests import and the program's own requirements bring. A bound on it is not for the tests alone."""
+    guessed = names_of(dependencies.test_tools()) - names_of([*dependencies.vouched_for, "pytest"])
+    if not guessed:
+        return []
+    program = ExistingDependencies(dependencies.files, replace(dependencies.spec, command=""))
+    brought = environments.resolve(program.declared.requirements, program.declared.constraints).versions
+    return sorted(guessed & brought.keys())
 
 
 def loosened_pins(

@@ -110,7 +110,8 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
         same_packages = history.attempt(reference.attempt).environment == attempt.environment
         if reference.passed or (same_packages and searched and searched.failure.signature == failure.signature):
             return False
-        if reference.passing and not failing.isdisjoint([*reference.passing, *reference.failing]):
+        is_still_ahead = len(reference.passing) > (attempt.tests.passed if attempt.tests else 0)
+        if is_still_ahead or (reference.passing and not failing.isdisjoint([*reference.passing, *reference.failing])):
             return False
     return True
 

@@ -2,7 +2,7 @@
 
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import lock_notes
-from ..dependencies.resolving import uninstallable
+from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
@@ -15,13 +15,16 @@ from .services import Services
 def intake(state: RunState, services: Services) -> Update:
     """Find what the project needs, what it must do, and which of its files no repair may touch."""
     files, spec = services.files(state.project), state.spec
-    record, dependencies = read_record(files.get(RECORD_NAME)), ExistingDependencies(files, spec)
+    record, environments = read_record(files.get(RECORD_NAME)), services.executor.environments
+    files = files.updated(dropped=implied(ExistingDependencies(files, spec), environments))
+    dependencies = ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
     notes = [*dependencies.declared.notes, *dependencies.assumptions()]
     notes += lock_notes(dependencies, services.executor.environments.interpreter.version)
     lock = [dependencies.lock.path] if dependencies.lock else []
-    if left_out := uninstallable(dependencies, services.executor.environments):
-        dependencies = ExistingDependencies(files.updated(dropped=sorted(names_of(left_out))), spec)
+    if left_out := uninstallable(dependencies, environments):
+        dropped = sorted({*files.project.dropped, *names_of(left_out)})
+        dependencies = ExistingDependencies(files.updated(dropped=dropped), spec)
         notes.append(f"SAGE left out what it cannot install and nothing here depends on: {', '.join(left_out)}.")
     return {
         "project": dependencies.settled(),

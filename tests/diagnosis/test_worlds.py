@@ -86,3 +86,12 @@ def test_a_removal_is_migrated_where_the_test_sees_only_a_status(sage):
     write("p", {"tool.py": code, "test_tool.py": test, "requirements.txt": "jinja2\n"})
     ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--json")
     assert (ran.code, ran.json["pins"], "markupsafe" in ran.json["diff"]) == (0, [], True), ran.err
+
+
+@pytest.mark.slow
+def test_a_pin_on_what_the_program_brings_is_not_for_the_tests_alone(sage):
+    test = "import markupsafe\nimport page\n\ndef test_it(): assert page.TITLE == markupsafe.Markup('3')\n"
+    page = "import jinja2, sys\nTITLE = getattr(sys.modules['markupsafe'], 'soft_' + 'unicode')(3)\n"
+    write("p", {"page.py": page, "test_page.py": test, "requirements.txt": "jinja2\n"})
+    ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--python", "3.10", "--json")
+    assert (ran.code, ran.json["changed_files"], ran.json["pins"]) == (0, ["requirements.txt"], ["markupsafe<2.1"])
