@@ -63,6 +63,9 @@ def grade(task: Task | Release, files: Mapping[str, bytes], settings: Settings, 
 def _grade_release(release: Release, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
     """The exit code does not count, since some tests may have failed in the release's own time too."""
     program = Program(files, command=release.command, python_path=_SOURCE_FOLDERS, pytest_options=_EVERY_TEST)
+    if "PKG-INFO" in release.project:  # as if it were installed, since it may ask for its own version
+        folder = f"{release.name.replace('-', '_')}-{release.version}.dist-info"
+        program = replace(program, installed={f"{folder}/METADATA": release.project["PKG-INFO"]})
     try:
         execution, _ = _run(program, _declared_for_tests(release, files), (), settings, cache)
     except _CannotRun as refusal:

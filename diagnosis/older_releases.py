@@ -11,7 +11,7 @@ from ..judging.monitor import Monitor
 from ..judging.ranking import rank
 from ..judging.references import stable_behaviour
 from ..sandbox.interpreter import minor_of
-from ..state.attempt import Attempt, LibraryWarning
+from ..state.attempt import Attempt, LibraryWarning, Repair
 from ..state.diagnosis import Failure, Reference
 from ..state.history import History
 from ..state.project import Environment
@@ -82,15 +82,21 @@ def _bases(best: Attempt, first: int, history: History) -> list[Attempt]:
     """The latest that was a gain, and then ever further back, as far as the reference's code or the last pin."""
     first = max([first, *(step.number for step in history.lineage(best) if step.repair and step.repair.is_pin)])
     lineage = [step for step in history.lineage(best) if step.number >= first and not step.rejected]
-    last = next((place for place, step in enumerate(lineage) if rank(step) == rank(best)), None)
-    if last is None:
+    ties = [place for place, step in enumerate(lineage) if rank(step) == rank(best)]
+    if not ties:
         return []
+    # A sure repair that only ties may have uncovered another fault.
+    last = max([ties[0], *(place for place in ties if _is_sure(lineage[place].repair))])
     places = dict.fromkeys(max(last - back, 0) for back in (0, 1, 3, last))
     return [lineage[place] for place in places if not (lineage[place].passed or lineage[place].environment.error)]
 
 
 def time_left(spec: Spec, history: History) -> float:
     return spec.options.search_seconds - sum(reference.seconds for reference in history.references)
+
+
+def _is_sure(repair: Repair | None) -> bool:
+    return repair is not None and repair.origin in ("rule", "lesson") and not repair.guess
 
 
 def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history: History) -> bool:

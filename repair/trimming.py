@@ -11,8 +11,8 @@ from ..judging.monitor import Monitor
 from ..judging.ranking import current, rank
 from ..judging.validation import validate
 from ..source.merging import kept_lines, with_change
-from ..source.source import Source, changed_statements
-from ..state.attempt import Attempt, Repair
+from ..source.source import Source, changed_statements, first_line
+from ..state.attempt import Attempt, Frame, Repair
 from ..state.history import History
 from ..state.paths import file_of
 from ..state.project import Environment
@@ -23,6 +23,9 @@ from ..workspace.files import Bodies, ProjectFiles
 from .proposals import RULES
 
 _SECONDS_FOR_NEEDLESS_EDITS = 60
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def trimmed(history: History, monitor: Monitor, bodies: Bodies) -> list[Attempt]:
@@ -82,6 +85,9 @@ class _Trimming:
             if not self._mended_a_test():
                 return False
         place = self.base.crash.place if self.base.crash else None
+        if place and (body := self._body_under(place)):
+            missed = self.monitor.unexecuted(self._files(self.best), self.best.environment, [place.path])
+            return missed is None or not body <= set(missed.get(place.path, ()))
         if place is None or not _is_import(self._files(self.base), place.path, place.line):
             return True
         files = self._files(self.best)
@@ -143,6 +149,15 @@ class _Trimming:
                 changed = changed_statements(before.text(path), after.text(path))
                 lines[path] = {kept[line] for line in changed if line in kept}
         return lines
+
+    def _body_under(self, place: Frame) -> set[int]:
+        """Where a decorator or a base class failed, the lines of the best attempt's functions that it applies to."""
+        heads = _definitions(self._files(self.base), place.path)
+        names = {node.name for node in heads if first_line(node) <= place.line < node.body[0].lineno}
+        same = [node for node in _definitions(self._files(self.best), place.path) if node.name in names]
+        functions = [part for node in same for part in ast.walk(node) if isinstance(part, _FUNCTIONS)]
+        bodies = (function.body[bool(ast.get_docstring(function)) :] for function in functions)
+        return {body[0].lineno for body in bodies if body}
 
     def _start_of(self, path: str, line: int) -> int:
         files = self._files(self.best)
@@ -227,3 +242,7 @@ def _with_step(files: ProjectFiles, before: ProjectFiles, after: ProjectFiles) -
 
 def _is_import(files: ProjectFiles, path: str, line: int) -> bool:
     return path in files and isinstance(Source(files.text(path)).statement_at(line), ast.Import | ast.ImportFrom)
+
+
+def _definitions(files: ProjectFiles, path: str) -> list[Definition]:
+    return [node for node in Source(files.text(path)).nodes if isinstance(node, Definition)] if path in files else []

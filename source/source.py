@@ -32,7 +32,7 @@ class Source:
 
     def statement_at(self, line: int) -> ast.stmt | None:
         """The innermost one."""
-        around = [n for n in self.nodes if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)]
+        around = [n for n in self.nodes if isinstance(n, ast.stmt) and first_line(n) <= line <= (n.end_lineno or 0)]
         return around[-1] if around else None
 
     def parts_at(self, line: int) -> list[ast.AST]:
@@ -57,6 +57,11 @@ class Source:
                 case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
                     names.add(name)
         return names
+
+
+def first_line(statement: ast.stmt) -> int:
+    """With its decorators."""
+    return min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
 
 
 def binding(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[str, str]:

@@ -158,6 +158,8 @@ def _assigned_with(owner: Any, name: str) -> set[str]:
 
 def _unrelated_neighbours(value: Any, owner: Any, source: str) -> list[str]:
     """What stood beside it as something else, and so is not its new name."""
+    if inspect.isfunction(value):  # what it only calls on the way does another job
+        source = " ".join(re.findall(r"return .*", source))
     words = set(re.findall(r"\w+", source))
     if isinstance(value, type):
         subclasses: list[type] = type.__subclasses__(value)

@@ -121,6 +121,14 @@ def test_the_grader_installs_a_pin_and_counts_no_skipped_test(publish, tmp_path)
     assert skipping.tests_passed == 1
 
 
+def test_the_grader_gives_a_release_its_own_metadata(publish, tmp_path):
+    source = "from importlib.metadata import version\nis_mapping = lambda value: version('tiny') == '1.0'\n"
+    files = {"tiny.py": source, "test_tiny.py": TESTS.replace("assertEquals", "assertEqual")}
+    publish(files | {"PKG-INFO": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n"})
+    (release,) = load_releases(tmp_path / "cache", Path("suite"))
+    assert grade(release, release.project, Settings(), tmp_path / "cache").passed
+
+
 def test_pins_are_counted_apart_from_migrations():
     made = records(no_model="P P P F")
     made.setup = made.setup.model_copy(update={"suite": "releases"})

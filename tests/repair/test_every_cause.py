@@ -1,5 +1,6 @@
 """A suite that fails for several causes, and what is delivered of the repairs."""
 
+import pytest
 from support import contents, write
 from support.scripted import edit, repair
 
@@ -52,6 +53,14 @@ def test_a_guess_that_only_lets_a_file_load_is_not_delivered(sage):
     result = sage("fix", "p", "--no-model", *UNITTEST).json
     assert result["status"] == "failed"
     assert result["diff"] == ""
+
+
+@pytest.mark.parametrize(("use", "status"), [("shop.total", "failed"), ("shop.total(2) == 4", "verified")])
+def test_a_guessed_decorator_counts_only_once_its_function_has_run(sage, use, status):
+    shop = 'import functools\n\n\n@functools.cach\ndef total(count):\n    """Two each."""\n    return count * 2\n'
+    write("p", {"shop.py": shop, "test_shop.py": suite(a=f"assert {use}")})
+    result = sage("fix", "p", "--no-model", "--without", "older-releases", *UNITTEST).json
+    assert (result["status"], "functools.cache" in result["diff"]) == (status, status == "verified")
 
 
 def test_a_failed_result_keeps_the_guess_that_a_test_confirms_and_no_other(sage):
