@@ -122,3 +122,14 @@ def test_a_marked_parameter_keeps_its_values_and_its_mark():
     text = "import pytest\n@pytest.mark.parametrize('a,b', [(1, 2), {}])\ndef test_it(a, b): ...\n"
     old, new = "pytest.mark.xfail((3, 4), reason='r')", "pytest.param(3, 4, marks=pytest.mark.xfail(reason='r'))"
     assert MarkedParameters.of(text.format(old)) == text.format(new)
+
+
+@pytest.mark.parametrize(("settings", "code"), [("[wheel]\n", 0), ("[tool:pytest]\nfilterwarnings = always\n", 1)])
+def test_a_warning_that_a_test_expects_in_the_output_is_printed_again(sage, settings, code):
+    shop = "import warnings\n\ndef open_up():\n    warnings.warn('the till is empty')\n"
+    test = "import shop\n\ndef test_it(capsys):\n    shop.open_up()\n"
+    test += "    assert 'till is' in capsys.readouterr().err\n"
+    write("p", {"shop.py": shop, "test_shop.py": test, "setup.cfg": settings})
+    assert "--migrate-tests lets rules migrate them" in sage("fix", "p", *PYTEST).out
+    assert sage("fix", "p", *PYTEST, "--migrate-tests").code == code
+    assert (b"no:warnings" in contents("p")["setup.cfg"]) == (code == 0)
