@@ -44,11 +44,16 @@ class Holding:
 
     def refined(self, holds: Holds, furthest: Attempt) -> tuple[Attempt, list[str]]:
         """The trial that got furthest, and the libraries that it holds back. With none, a pin is no help."""
-        holds, furthest = self._fewest(holds, furthest)
         if not self.suffices(furthest):
+            holds, furthest = self._fewest(holds, furthest)
             stepping = Stepping(self.trials, dict(zip(holds, self._bounds(holds), strict=True)))
             stepped = stepping.run(furthest)
-            holds, furthest = self._fewest(_releases(list(stepping.bounds), stepped), stepped)
+            holds, furthest = _releases(list(stepping.bounds), stepped), stepped
+        return self.loosened(holds, furthest)
+
+    def loosened(self, holds: Holds, furthest: Attempt) -> tuple[Attempt, list[str]]:
+        """As `refined`, but getting no further than it has."""
+        holds, furthest = self._fewest(holds, furthest)
         for name in list(holds):
             holds, furthest = self._loosest(name, holds, furthest)
         return furthest, list(holds)

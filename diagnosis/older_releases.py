@@ -26,6 +26,8 @@ from .trials import Clock, Trials
 from .worlds import Worlds
 
 MAX_SEARCHES = 3
+_SHARE_FOR_TWO_PINS = 0.85
+"""Of the time, which is still left where trial runs are quick."""
 _MOST_WARNINGS = 300
 _OWN_FAULTS = ("NameError", "UnboundLocalError", "ZeroDivisionError", "FileNotFoundError", "EOFError")
 
@@ -44,7 +46,10 @@ def search_older_releases(
         if day := worlds.last_good(looks_like_drift(attempt)):
             good = _nearest(worlds.tried[day], trials)
             releases = _differences(good.environment, attempt.environment, libraries, day)
-            return _completed(Reference(attempt=attempt.number, libraries=libraries, releases=releases), good, trials)
+            found = Reference(
+                attempt=attempt.number, libraries=libraries, releases=releases, on_the_way=worlds.on_the_way_to(day)
+            )
+            return _completed(found, good, trials)
         if trials.made and not looks_like_drift(attempt):
             return Reference(attempt=attempt.number, libraries=libraries, seconds=trials.clock.spent)
     if not libraries and not trials.made:
@@ -64,6 +69,13 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
     if not bases or bases[0].number in searched:
         return None
     clock = Clock(time_left(monitor.spec, history))
+    is_the_first = not any(found.for_a_pin for found in history.references)
+    if good.on_the_way and is_the_first and clock.seconds > monitor.spec.options.search_seconds * _SHARE_FOR_TWO_PINS:
+        # A pin for this failure alone lets rules reach the next, which the full one would hide.
+        holding = Holding(Trials(bases[0], files.of(bases[0].project), monitor, history, clock), good.on_the_way)
+        holds, furthest = holding.first_try()
+        if holds:
+            return _as_a_pin(*holding.loosened(holds, furthest), holding.trials, bases[0])
     tries = []
     for base in bases:
         trials = Trials(base, files.of(base.project), monitor, history, clock)
@@ -73,9 +85,12 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
         if holding.suffices(furthest):
             break
     holding, holds, furthest = max(tries, key=lambda tried: rank(tried[2])._replace(reach=0))
-    furthest, held = holding.refined(holds, furthest)
-    found = _with_bounds(held, furthest, holding.trials)
-    return found.model_copy(update={"for_a_pin": bases[0].number, "seconds": clock.spent, "passed": furthest.passed})
+    return _as_a_pin(*holding.refined(holds, furthest), holding.trials, bases[0])
+
+
+def _as_a_pin(furthest: Attempt, held: list[str], trials: Trials, wanted_for: Attempt) -> Reference:
+    update = {"for_a_pin": wanted_for.number, "seconds": trials.clock.spent, "passed": furthest.passed}
+    return _with_bounds(held, furthest, trials).model_copy(update=update)
 
 
 def _bases(best: Attempt, first: int, history: History) -> list[Attempt]:

@@ -58,6 +58,13 @@ class Worlds:
                 best = day
         return best
 
+    def on_the_way_to(self, best: datetime.date) -> Environment | None:
+        """The newest world in which the project gets further than today, if that is not as far as on the best day."""
+        for day in sorted(self.tried, reverse=True):
+            if self._is_better(self.tried[day], self.trials.base):
+                return self.tried[day].environment if self._is_better(self.tried[best], self.tried[day]) else None
+        return None
+
     def _was_ever_different(self, dates: list[datetime.date]) -> bool:
         """A fault that was just the same two years ago, and seven, is the project's own."""
         self._try([dates[2], dates[7]])

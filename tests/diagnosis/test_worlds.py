@@ -95,3 +95,12 @@ def test_a_pin_on_what_the_program_brings_is_not_for_the_tests_alone(sage):
     write("p", {"page.py": page, "test_page.py": test, "requirements.txt": "jinja2\n"})
     ran = sage("fix", "p", "--no-model", "--command", "pytest -q", "--python", "3.10", "--json")
     assert (ran.code, ran.json["changed_files"], ran.json["pins"]) == (0, ["requirements.txt"], ["markupsafe<2.1"])
+
+
+@pytest.mark.slow
+def test_a_pin_for_one_fault_lets_rules_reach_the_next(sage):
+    main = "import flask\ntop = getattr(flask, '_app_' + 'ctx_stack').top\nprint(top, flask.safe_join('a', 'b'), 12)\n"
+    write("p", {"main.py": main, "requirements.txt": "flask\n"})
+    ran = sage("fix", "p", "--no-model", "--search-time", "2000", "--json")
+    assert (ran.code, "flask<3" in str(ran.json["pins"]).lower()) == (0, True), ran.err
+    assert "from werkzeug" in ran.json["diff"]
