@@ -21,6 +21,7 @@ from .context import Focus, project_sections
 from .orientation import background
 
 PREVIEWED_INPUTS = 12
+_TESTS_STAY = "You may not edit the tests, nor write a conftest.py or settings for pytest."
 _MOST_OTHER_CAUSES = 5
 
 
@@ -167,6 +168,7 @@ def feedback_prompt(
         *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
         Section(_other_causes(diagnosis, attempt), Priority.USEFUL),
+        Section(_TESTS_STAY if attempt.causes and spec.only_repairs and spec.options.adaptive else "", Priority.USEFUL),
     ]
     if attempt.execution and (wide or not spec.options.uses("evidence")) and failure.kind not in ("unmet", "exit"):
         streams = {"stdout": attempt.execution.stdout, "stderr": attempt.execution.stderr}

@@ -133,5 +133,7 @@ def _outcome(attempt: Attempt, base: Attempt, history: History) -> str:
         return f"was rolled back, because it broke {', '.join(attempt.lost[:5])}: {diagnosis.failure.summary}"
     if attempt.number != base.number:
         return f"was rolled back, because it led to: {diagnosis.failure.summary}"
+    if attempt.passing - history.attempt(attempt.repair.base).passing:  # it mended another cause
+        return ""
     earlier = history.diagnosis(attempt.repair.base)
     return "did not help." if earlier and earlier.failure.signature == diagnosis.failure.signature else ""

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from packaging.version import Version
+
 from ..dependencies.needs import dependencies_of, unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
 from ..source.dialects import changed_meanings
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
 from ..state.paths import function_of, is_test_module
-from ..state.requirements import name_of
+from ..state.requirements import is_requirement, name_of
 from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.text import counted
@@ -49,11 +51,23 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
 
 def pins_in(attempt: Attempt, history: History) -> list[str]:
     latest = {}
-    for repair in filter(None, (step.repair for step in history.repairs(attempt))):
-        for bound in repair.result.add_requirements:
-            if repair.is_pin or bound == WITH_PKG_RESOURCES:
+    for step in history.repairs(attempt):
+        if step.repair is None:
+            continue
+        for bound in step.repair.result.add_requirements:
+            if step.repair.is_pin or bound == WITH_PKG_RESOURCES:
                 latest[name_of(bound)] = bound
+        if step.origin == "model":
+            latest |= {name_of(bound): bound for bound in _held_back_by(step, history.attempt(step.repair.base))}
     return list(latest.values())
+
+
+def _held_back_by(step: Attempt, base: Attempt) -> Iterator[str]:
+    before, after = base.environment.versions, step.environment.versions
+    for text in step.project.requirements:
+        name = name_of(text) if is_requirement(text) and text not in base.project.requirements else ""
+        if name in before and name in after and Version(after[name]) < Version(before[name]):
+            yield text
 
 
 def about_unexecuted(lines: Mapping[str, Sequence[int]]) -> list[str]:

@@ -81,3 +81,12 @@ def test_an_edit_that_the_result_does_not_need_is_taken_out(sage, endpoint):
     assert ran.code == 0
     assert b"math" not in contents("out")["shop.py"]
     assert ran.out.count("Repair by") == 1
+
+
+def test_a_bound_that_the_model_adds_is_reported_as_a_pin(sage, endpoint):
+    test = suite(a="import six; assert six.__version__ == '1.16.0'")
+    write("p", {"shop.py": "", "test_shop.py": test, "requirements.txt": "six\n"})
+    endpoint.script(feedback=repair() | {"add_requirements": ["six<1.17"]})
+    result = sage("fix", "p", "--without", "older-releases", *UNITTEST).json
+    assert (result["status"], result["pins"]) == ("verified", ["six<1.17"])
+    assert "You may not edit the tests" in endpoint.seen[0].prompt
