@@ -89,7 +89,8 @@ class Holding:
                 break
             version, others = holds[culprit], {name: held for name, held in holds.items() if name != culprit}
             next_series = {} if culprit in lifted else self._from(culprit, f"{version.major}.{version.minor + 1}")
-            holds, lifted = self._resolvable(next_series | others), lifted | {culprit}
+            lifted.add(culprit)
+            holds = self._resolvable(next_series | others)
             trial = self._each([holds])[0]
         return holds, trial
 

@@ -40,17 +40,15 @@ def is_below_the_floor(library: str, version: Version, installed: Version, requi
 
 def with_floor(bound: str, version: Version) -> str:
     requirement = parse_requirement(bound)
-    upper = next(part for part in requirement.specifier if part.operator.startswith("<"))
     marker = f"; {requirement.marker}" if requirement.marker else ""
-    return f"{unpinned(bound)}>={version.major}.{version.minor},{upper}{marker}"
+    return f"{unpinned(bound)}>={version.major}.{version.minor},{_upper_of(bound)}{marker}"
 
 
 def selecting(bound: str, version: Version, environments: Environments) -> str:
     """Tightened where it allows a later release, so that the order in which a resolver decides does not matter."""
-    requirement = parse_requirement(bound)
-    upper = next(part for part in requirement.specifier if part.operator.startswith("<"))
-    is_the_last = release_of(name_of(bound), str(upper), environments) == version
-    return bound if is_the_last else bound.replace(str(upper), f"<={version.public}", 1)
+    upper = _upper_of(bound)
+    is_the_last = release_of(name_of(bound), upper, environments) == version
+    return bound if is_the_last else bound.replace(upper, f"<={version.public}", 1)
 
 
 def bound_for(
@@ -68,3 +66,7 @@ def bound_for(
     kept = sorted(str(bound) for bound in lower if version in bound)
     marker = f"; {declared.marker}" if declared.marker else ""
     return unpinned(str(declared)) + ",".join([*kept, upper]) + marker
+
+
+def _upper_of(bound: str) -> str:
+    return next(str(part) for part in parse_requirement(bound).specifier if part.operator.startswith("<"))
