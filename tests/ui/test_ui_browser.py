@@ -2,27 +2,19 @@
 
 import http.client
 import re
-import shutil
-import socket
-import threading
 import zipfile
-from contextlib import suppress
-from urllib.parse import parse_qs, urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import free_port, missing, spawn, wait_for
+from playwright.sync_api import expect
+from support import spawn, wait_for
 from support.acceptance import CAPPED, DAILY, GOAL, MEND, MISTAKEN, PROGRAM_IS_WRONG, SLIPPED, suite
 from support.bench_records import records, trial
+from support.browser import Held, click, lit, run_id, sees, stands, tab, type_in, view
 from support.scripted import code, edit, plan, repair, rewrite
 
 from sagecode.bench.ledger import Ledger
-from sagecode.config import Config
-from sagecode.runs import background
-from sagecode.store.store import open_store
 
-PATIENCE_MS = 30_000
 # Should any of it be rendered, it asks the app's own server for /planted, or leaves an element named planted.
 HOSTILE = "<img id=planted src=/planted onerror=alert(1)> ![x](/planted) **bold** :red[x]"
 HOSTILE_NAME = "<img id=planted src=planted>![x](planted).html"
@@ -41,106 +33,6 @@ header = chunk(b"IHDR", struct.pack(">IIBBBBB", 37, 20, 8, 0, 0, 0, 0))
 pixels = chunk(b"IDAT", zlib.compress(bytes([0, *range(0, 222, 6)]) * 20))
 open("shade.png", "wb").write(b"\\x89PNG\\r\\n\\x1a\\n" + header + pixels + chunk(b"IEND", b""))
 """
-
-
-class Held:
-    """A scripted answer that waits to be let go."""
-
-    def __init__(self, answer):
-        self.answer, self.asked, self.go = answer, threading.Event(), threading.Event()
-
-    def __call__(self, request):
-        self.asked.set()
-        self.go.wait(300)
-        return self.answer
-
-
-@pytest.fixture
-def store():
-    with open_store(Config.load()) as opened:
-        yield opened
-        for listing in opened.listings():
-            background.stop(opened.find(listing.result.run_id))
-
-
-@pytest.fixture
-def port(store, tmp_path):
-    """Ask for `endpoint` first, so that the server inherits it."""
-    port = free_port()
-    with (tmp_path / "server.log").open("w+") as log:
-        server = spawn("ui", "--port", port, "--no-browser", stdout=log, stderr=log)
-
-        def listening():
-            assert server.poll() is None, (tmp_path / "server.log").read_text()
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                return True
-
-        try:
-            wait_for(listening)
-            addresses = {c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"}
-            assert addresses == {"127.0.0.1"}
-            yield port
-        finally:
-            server.kill()
-            server.wait()
-    assert "Traceback" not in (tmp_path / "server.log").read_text()
-
-
-@pytest.fixture
-def page(port):
-    """Whatever a test does on it, the page must ask only its own server, and render nothing that was planted."""
-    chromium = shutil.which("chromium") or missing("Chromium is not installed.")
-    expect.set_options(timeout=PATIENCE_MS)
-    requested, trouble = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("request", lambda request: requested.append(request.url))
-        page.on("websocket", lambda connection: requested.append(connection.url))
-        page.on("dialog", lambda dialog: (trouble.append("a script ran"), dialog.dismiss()))
-        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
-        yield page
-        browser.close()
-    assert {urlsplit(url).netloc for url in requested if not url.startswith(("data:", "blob:"))} == {
-        f"127.0.0.1:{port}"
-    }
-    assert [url for url in requested if "planted" in url] + trouble == []
-
-
-def click(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def type_in(page, name, text):
-    field = page.get_by_role("textbox", name=name, exact=True)
-    field.fill(text)
-    field.blur()
-
-
-def view(page, name):
-    page.locator(".st-key-view_switch").get_by_text(name).click()
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
-    assert page.locator("#planted, [data-testid=stException]").count() == 0
-
-
-def stands(page, standing):
-    expect(page.locator(".st-key-masthead .badge")).to_have_text(standing)
-
-
-def lit(page, node):
-    expect(page.locator(".graph .lit")).to_have_attribute("data-node", node)
-
-
-def run_id(page):
-    return parse_qs(urlsplit(page.url).query)["run"][0]
 
 
 @pytest.mark.slow

@@ -1,0 +1,70 @@
+"""The app, served by `sage ui`, and a page of it in Chromium. support/browser.py has the means to use the page."""
+
+import shutil
+import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import free_port, missing, spawn, wait_for
+
+from sagecode.config import Config
+from sagecode.runs import background
+from sagecode.store.store import open_store
+
+PATIENCE_MS = 30_000
+
+
+@pytest.fixture
+def store():
+    with open_store(Config.load()) as opened:
+        yield opened
+        for listing in opened.listings():
+            background.stop(opened.find(listing.result.run_id))
+
+
+@pytest.fixture
+def port(store, tmp_path):
+    """Ask for `endpoint` first, so that the server inherits it."""
+    port = free_port()
+    with (tmp_path / "server.log").open("w+") as log:
+        server = spawn("ui", "--port", port, "--no-browser", stdout=log, stderr=log)
+
+        def listening():
+            assert server.poll() is None, (tmp_path / "server.log").read_text()
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                return True
+
+        try:
+            wait_for(listening)
+            addresses = {c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"}
+            assert addresses == {"127.0.0.1"}
+            yield port
+        finally:
+            server.kill()
+            server.wait()
+    assert "Traceback" not in (tmp_path / "server.log").read_text()
+
+
+@pytest.fixture
+def page(port):
+    """Whatever a test does on it, the page must ask only its own server, and render nothing that was planted."""
+    chromium = shutil.which("chromium") or missing("Chromium is not installed.")
+    expect.set_options(timeout=PATIENCE_MS)
+    requested, trouble = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport={"width": 1280, "height": 720})
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("request", lambda request: requested.append(request.url))
+        page.on("websocket", lambda connection: requested.append(connection.url))
+        page.on("dialog", lambda dialog: (trouble.append("a script ran"), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
+        yield page
+        browser.close()
+    assert {urlsplit(url).netloc for url in requested if not url.startswith(("data:", "blob:"))} == {
+        f"127.0.0.1:{port}"
+    }
+    assert [url for url in requested if "planted" in url] + trouble == []
