@@ -10,6 +10,7 @@ from typing import Literal
 import openai
 
 from ..state.text import shorten
+from .reply_size import ReplyTooLong
 
 _OVERFLOW = re.compile(
     r"context.(length|size|window)|maximum context|too many (input )?tokens"
@@ -39,6 +40,8 @@ def empty_reply(url: str) -> ApiFailure:
 
 
 def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFailure:
+    if isinstance(root := _root_cause(error), ReplyTooLong):
+        return ApiFailure("fatal", f"{url} sent a reply of over {root}, so SAGE stopped reading; check the server.")
     if isinstance(error, TimeoutError | openai.APITimeoutError):
         return ApiFailure("fatal", f"{url} timed out: no whole reply within {deadline:g} s (--request-timeout).")
     if isinstance(error, openai.APIStatusError):

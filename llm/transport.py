@@ -14,6 +14,7 @@ from pydantic import SecretStr
 
 from ..state.call import Message
 from ..threads import in_background
+from .reply_size import bound_body, check_size
 
 # A proxy from the environment cannot reach these, and should not see their prompts.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -36,6 +37,7 @@ class Transport:
 
     def __post_init__(self) -> None:
         self._http = openai.DefaultHttpxClient(trust_env=urlsplit(self.base_url).hostname not in _LOOPBACK)
+        self._http.event_hooks["response"].append(bound_body)
         # ChatOpenAI would otherwise make one, and spend 0.1 s reading certificates for it.
         no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._unused_async_http = openai.DefaultAsyncHttpxClient(trust_env=False, verify=no_certificates)
@@ -87,8 +89,9 @@ class Transport:
                 return _answer(client.invoke(pairs, **extras), missing_reason="stop")
             chunks = client.stream(pairs, **extras)
             message = next(chunks)
-            for chunk in chunks:
+            for count, chunk in enumerate(chunks):
                 message += chunk
+                check_size(message.text, count)
                 on_text(message.text)
             # A stream that closes early raises nothing; it only lacks a finish reason.
             return _answer(message, missing_reason="dropped")
@@ -100,6 +103,7 @@ class Transport:
 
 
 def _answer(message: BaseMessage, missing_reason: str) -> Answer:
+    check_size(message.text)
     usage = getattr(message, "usage_metadata", None) or {}
     return Answer(
         text=str(message.text),
