@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .state.options import Endpoint, Isolation, Settings
 
 OPENAI_URL = "https://api.openai.com/v1"
-OPENAI_MODEL = "gpt-4.1-mini"
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
@@ -119,8 +118,6 @@ class Config:
         endpoint = self._remote("OPENAI_BASE_URL", "OPENAI_API_KEY", base_url, model)
         if endpoint.base_url is None and endpoint.key_variable:
             endpoint.base_url = OPENAI_URL
-        if endpoint.base_url == OPENAI_URL:
-            endpoint.model = model or OPENAI_MODEL
         return endpoint
 
     def _strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:

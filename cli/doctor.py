@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import typer
 
 from ..config import Config, key_for
+from ..llm.default_model import default_model
 from ..llm.models import check_endpoint
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import find_interpreter
@@ -84,6 +85,8 @@ def _model(config: Config, base_url: str | None, model: str | None) -> str:
         sentence = classify(error, endpoint.base_url, str(endpoint.model), 10).sentence
         raise UnavailableError(without_secrets(sentence, [key or ""])) from error
     finding = f"{endpoint.base_url} answers, {'with a' if key else 'with no'} key"
-    if endpoint.model and not any(name.startswith(endpoint.model) for name in served):
+    if endpoint.model is None:
+        finding += f"; the model will be {default_model(endpoint.base_url, served)}"
+    elif not any(name.startswith(endpoint.model) for name in served):
         finding += f"; it does not list {endpoint.model}, only {', '.join(served[:5])}"
     return finding

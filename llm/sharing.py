@@ -5,9 +5,10 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..config import OPENAI_MODEL, key_for
+from ..config import key_for
 from ..state.observer import Observer
 from ..state.options import Endpoint, Settings
+from .default_model import default_model
 from .local.catalogue import LocalModel
 from .local.server import LocalServer, serve
 
@@ -66,7 +67,7 @@ def model_name(endpoint: Endpoint, key: str | None, cache: Path, observer: Obser
         try:
             offered = transport.models()
         except Exception:  # the first real request reports the failure properly
-            offered = []
-    model = offered[0] if offered and len(offered) <= 10 else OPENAI_MODEL
+            offered = None
+    model = default_model(endpoint.base_url, offered)
     observer.note(f"No model was named, so using {model}; --model chooses another.")
     return model

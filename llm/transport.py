@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -65,8 +66,10 @@ class Transport:
         return {} if own else {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
 
     def models(self) -> list[str]:
+        """Without those whose `shutdown_date` has come. An Ollama that has none lists null."""
         listing = self._client("none").root_client.models.list(extra_headers=self._headers(), timeout=10)
-        return [model.id for model in listing.data]
+        last_days = {model.id: getattr(model, "shutdown_date", None) for model in listing.data or []}
+        return [name for name, day in last_days.items() if not day or str(day) > date.today().isoformat()]
 
     def send(
         self,

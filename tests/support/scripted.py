@@ -66,12 +66,19 @@ def rewrite(text, path="main.py"):
     return repair(edit("", text, path, "create"))
 
 
+def listing(*models):
+    return Raw(
+        200, {"object": "list", "data": [{"id": model} if isinstance(model, str) else model for model in models]}
+    )
+
+
 class Endpoint:
     """Each role has a list of answers, and repeats its last. An answer may be a function of the request."""
 
     def __init__(self):
         self.answers = {}
         self.seen = []
+        self.pages = {"/v1/models": listing("scripted")}
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.endpoint = self
@@ -106,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._send(Raw(200, {"object": "list", "data": [{"id": "scripted", "object": "model"}]}))
+        self._send(self.server.endpoint.pages.get(self.path.partition("?")[0], Raw(404, {"error": "no such page"})))
 
     def do_POST(self):
         with suppress(ConnectionError, json.JSONDecodeError):  # the client was killed
