@@ -126,7 +126,7 @@ def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History, spe
 
 
 def _small_files(paths: Iterable[str], files: ProjectFiles) -> Iterator[Section]:
-    """A preview shows three rows, and a verdict on a total needs them all."""
+    """A preview shows a few rows, and a verdict on a total needs them all."""
     small = [path for path in paths if path in files.stored and files.stored[path].size <= 4000]
     for path in [path for path in small if not is_binary(files[path])][:3]:
         yield Section(

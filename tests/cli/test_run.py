@@ -258,7 +258,8 @@ def test_inputs_are_previewed_and_arrive_byte_exact(sage, endpoint):
     assert build(sage, "--input", "data/takings.csv", "--expect-output", body.hex()).code == 0
     assert contents("out")["takings.csv"] == body
     for request in endpoint.seen:
-        assert 'encoding="cp1252", sep=";", skiprows=2' in request.prompt
+        assert 'separator ";", encoding="cp1252" (a guess' in request.prompt
+        assert "Taking line 3 as the header" in request.prompt
         assert "Crème brûlée" in request.prompt
 
 

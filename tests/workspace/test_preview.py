@@ -1,14 +1,14 @@
-"""Previews are judged by reading the file with the options they state. The samples are model-written."""
+"""A preview states facts about the whole file, and drops nothing. The samples are model-written."""
 
 import datetime
 import io
 import json
 import re
 import sqlite3
+import tracemalloc
 from contextlib import closing
 
 import openpyxl
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,12 +17,7 @@ from sagecode.workspace.preview import preview
 
 CLEAN = "name,qty,price\nJosé,3,1.5\nAnn,12,20.25\nBob,7,1234.5\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-RECORDS = {"name": ["José", "Ann", "Bob"], "qty": [3, 12, 7], "price": [1.5, 20.25, 1234.5]}
-
-
-def read_as_told(name, data):
-    function, options = re.search(r'pandas.(read_\w+)\(".*?", (.*)\)', preview(name, data)).groups()
-    return getattr(pd, function)(io.BytesIO(data), **eval(f"dict({options})")).dropna(how="all").to_dict("list")
+FILLER = "".join(f"Person {n},{n % 9 + 1},{n}.25\n" for n in range(1, 501))
 
 
 def workbook(sheets):
@@ -36,49 +31,103 @@ def workbook(sheets):
     return saved.getvalue()
 
 
-def test_a_clean_table_gets_options_columns_and_three_rows_and_no_more():
-    assert preview("sales.csv", (CLEAN + "Eve,1,2\n").encode()) == (
-        'Table, 4 rows. Read it with pandas.read_csv("sales.csv", encoding="utf-8", sep=",")\n'
-        '3 columns: ["name", "qty", "price"]\n'
-        '["José", "3", "1.5"]\n["Ann", "12", "20.25"]\n["Bob", "7", "1234.5"]'
+def line_of(described, start):
+    [line] = [line for line in described.splitlines() if line.startswith(start)]
+    return line
+
+
+def test_a_small_table_is_shown_whole():
+    assert preview("sales.csv", CLEAN.encode()) == (
+        'Table, separator ",", encoding="utf-8".\n'
+        "Taking line 1 as the header: 3 rows below it, not counting blank ones.\n"
+        "All lines:\n1: name,qty,price\n2: José,3,1.5\n3: Ann,12,20.25\n4: Bob,7,1234.5"
     )
 
 
 FORMS = {
-    "semicolons": EUROPEAN,
-    "tabs": CLEAN.replace(",", "\t"),
-    "pipes": CLEAN.replace(",", "|"),
-    "aligned": CLEAN.replace(",", "   "),
-    "sep line": "sep=;\n" + EUROPEAN,
-    "title": "Sales, 2024\n\n" + EUROPEAN,
-    "title with a comma": "Sales, 2024\n" + CLEAN,
-    "padded title": "Sales;;\n;;\n" + EUROPEAN,
-    "title over two lines": '"Sales\n2024"\n' + CLEAN,
-    "account details": "Account,123,EUR\nOwner,Ann,\n\n" + CLEAN,
-    "notes in several cells": "Stock,,checked\nas of,May,\n" + CLEAN,
-    "notes below": CLEAN + "Ask,,\n,the shop,first\n,,thanks\n",
-    "comments": "# by tool, v2, today\n# more\n" + CLEAN,
-    "title over two lines, and a total": '"Sales\n2024"\n' + CLEAN + "Total,22,1256.25\n",
-    "stale coding comment": "# encoding: latin-1\n" + CLEAN,
-    "units": "Sales\n" + CLEAN.replace("price\n", "price\n,pcs,EUR\n"),
-    "one unit": CLEAN.replace("price\n", "price\n,-,$\n"),
-    "total": CLEAN + "Total,22,1256.25\n",
-    "bare total": CLEAN + ",,1256.25\n",
-    "footer": EUROPEAN + "\nSumme;22;1256,25\nQuelle: Kasse;;\n\n",
-    "blank rows": CLEAN.replace("Ann", ",,\n\nAnn"),
-    "trailing separators": CLEAN.replace("5\n", "5,\n"),
-    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
-    "thousands points": EUROPEAN.replace("1234", "1.234"),
-    "thousands spaces": EUROPEAN.replace("1234", "1\u00a0234"),
+    "semicolons": (EUROPEAN, ";", 1, 3),
+    "tabs": (CLEAN.replace(",", "\t"), "\\t", 1, 3),
+    "pipes": (CLEAN.replace(",", "|"), "|", 1, 3),
+    "sep line": ("sep=;\n" + EUROPEAN, ";", 2, 3),
+    "title": ("Sales, 2024\n\n" + EUROPEAN, ";", 3, 3),
+    "title with a comma": ("Sales, 2024\n" + CLEAN, ",", 2, 3),
+    "padded title": ("Sales;;\n;;\n" + EUROPEAN, ";", 3, 3),
+    "title over two lines": ('"Sales\n2024"\n' + CLEAN, ",", 3, 3),
+    "total": (CLEAN + "Total,22,1256.25\n", ",", 1, 4),
+    "words in the first row": ("pupil,art,music\nUna,ill,away\nVic,7,8\nWen,6,9\n", ",", 1, 3),
+    "gaps in the last rows": ("book,year,sold\nEmma,1815,4\nNext,2030,\nLater,2031,\n", ",", 1, 3),
+    "a blank line": ("who,team,age\nUna,A,\n\nVic,B,unknown\nWen,B,4\n", ",", 1, 3),
+    "apostrophes": ("n,title\n1,'Tis\n2,'Twas'\n3,Goin'\n", ",", 1, 3),
+    "years as names": ("land,2020,2021\nPeru,5,6\n", ",", 1, 1),
+    "an unnamed first column": (",v\nx,1\ny,2\n", ",", 1, 2),
+    "decimal commas in every cell": ("1,5;2,5\n3,5;4,5\n", ";", 1, 1),
+    "separators inside quotes": ('a,b\n"x;y,\nz",1\n"p;""q""",2\n', ",", 1, 2),
 }
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("form", FORMS)
-def test_the_stated_options_read_the_same_records_from_every_form(form, newline):
-    data = FORMS[form].replace("\n", newline).encode()
-    assert read_as_told("a.csv", data) == RECORDS
-    assert preview("a.csv", data).startswith("Table, 3 rows.")
+def test_every_row_below_the_header_is_counted(form, newline):
+    text, separator, header, rows = FORMS[form]
+    described = preview("a.csv", text.replace("\n", newline).encode())
+    assert described.startswith(f'Table, separator "{separator}"')
+    assert f"Taking line {header} as the header: {rows} row" in described
+
+
+def test_rows_that_differ_are_shown_with_their_line_numbers_wherever_they_are():
+    odd = 'Subtotal,,90\n\nPerson 7,8,7.25\nLong,1,2.5,more\n"Two\nlines",1,1.5\nRefund,1,(3.50)\n'
+    described = preview("a.csv", (CLEAN + FILLER + odd + FILLER.replace("Person", "Other") + "Total,9,9.75\n").encode())
+    assert "1,009 rows below it" in described
+    assert line_of(described, "505: ").startswith('505: Subtotal,,90  <- 1 row with "qty" blank')
+    assert line_of(described, "506: ") == "506:   <- 1 row blank"
+    assert line_of(described, "507: ") == "507: Person 7,8,7.25  <- 1 row the same as an earlier row"
+    assert "more cells than the header" in line_of(described, "508: Long,1,2.5,more")
+    assert "line break inside quotes" in line_of(described, '509: "Two\\nlines"')
+    assert '"price" in this format' in line_of(described, "511: Refund,1,(3.50)")
+    assert line_of(described, "1012: ") == "1012: Total,9,9.75"
+
+
+@pytest.mark.parametrize(
+    ("common", "late", "facts"),
+    [
+        ("2025-03-{:02}", "28/06/2025", ['280 like "2025-03-01" (parts 2025..2025, 3..3, 1..28)', '1 of "28/06/2025"']),
+        ("{:02}/03/2025", "01/06/2025", ["(parts 1..28, 3..6, 2025..2025)"]),
+        ("03/{:02}/2025 10:00", "", ["(parts 3..3, 1..28, 2025..2025)", "1 blank"]),
+        ("{}.5", "$1,064.45", ['280 like "1.5" and "28.5"', '1 of "$1,064.45"']),
+        ("{}", "n/a", ['280 like "1" and "28"', '1 of "n/a"']),
+        ("{}", "00501", ['1 of "00501"']),
+        ("10.1.1.{}", "10.1.1.200", ['281 like "10.1.1.1" and "10.1.1.200"']),
+        ("North", "north ", ['"North" (280), "north " (1)']),
+    ],
+)
+def test_a_column_is_profiled_over_the_whole_file(common, late, facts):
+    values = [common.format(n % 28 + 1) for n in range(280)]
+    values.insert(200, late)
+    described = preview("a.csv", ("k;v\n" + "".join(f"{n};{value}\n" for n, value in enumerate(values))).encode())
+    for fact in facts:
+        assert fact in line_of(described, '"v": ')
+
+
+def test_a_wide_table_names_all_its_columns_and_profiles_the_mixed_ones():
+    rows = [[f"col{c}" for c in range(90)], *([str(n * c) for c in range(90)] for n in range(40))]
+    rows[20][80] = "n/a"
+    described = preview("a.csv", "\n".join(map(",".join, rows)).encode())
+    assert all(f'"col{c}"' in described for c in range(90))
+    assert '1 of "n/a"' in line_of(described, '"col80": ')
+
+
+def test_memory_does_not_grow_with_the_number_of_rows(monkeypatch):
+    monkeypatch.setattr("sagecode.workspace.preview.tables._BATCH_CHARACTERS", 20_000)
+    monkeypatch.setattr("sagecode.workspace.preview.tables._ROWS_COMPARED", 1000)
+    peaks = []
+    for count in (4000, 24_000):
+        data = b"id,note\n" + b"".join(b"%d,note %d\n" % (n, n) for n in range(count)) + b"Total,\n"
+        tracemalloc.start()
+        described = preview("a.csv", data)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert f'"id": {count:,} like "0" and "{count - 1}"; 1 of "Total"' in described
+    assert peaks[1] < peaks[0] * 1.2
 
 
 @pytest.mark.parametrize(
@@ -97,109 +146,65 @@ def test_the_stated_options_read_the_same_records_from_every_form(form, newline)
         ("cp932", ["東京都の会社", "さとうたろう", "コンピューター"]),
     ],
 )
-def test_the_encoding_is_judged_by_the_whole_file(codec, names):
-    data = ("name,qty\n" + "plain,1\n" * 20_000 + "".join(f"{name},2\n" for name in names)).encode(codec)
-    assert f'encoding="{codec}"' in preview("a.csv", data)
-    assert read_as_told("a.csv", data)["name"][-len(names) :] == names
+def test_the_encoding_is_judged_by_the_whole_file_and_a_code_page_is_called_a_guess(codec, names):
+    text = "name,qty\n" + "plain,1\n" * 2000 + "".join(f"{name},2\n" for name in names)
+    described = preview("a.csv", text.encode(codec))
+    assert f'encoding="{codec}"' in described
+    assert f"{names[-1]},2" in described
+    assert ("a guess" in described) == (not codec.startswith("utf"))
 
 
-def test_the_stated_encoding_reads_a_file_with_one_bad_byte_to_its_end():
-    assert read_as_told("a.csv", "a,b\nJosé,1\nZoë,2\n".encode() + b"x\xff,3\n")["b"] == [1, 2, 3]
+def test_a_few_words_are_shown_in_the_other_code_pages():
+    assert 'cp1250 reads "Michał"' in preview("a.csv", "who,n\nMichał,1\n".encode("cp1250"))
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ('a,b\n"x;y,\nz",1\n"p;""q""",2\n', {"a": ["x;y,\nz", 'p;"q"'], "b": [1, 2]}),
-        ('a, b\n1, "x, y"\n', {"a": [1], "b": ["x, y"]}),
-        ("a , b\n1,2\n", {"a ": [1], " b": [2]}),
-        ("city\nNew York\nRome\n", {"city": ["New York", "Rome"]}),
-        ("name\nSmith, Ann\nDoe, Jo\n", {"name": ["Smith, Ann", "Doe, Jo"]}),
-        ("price\n1,5\n2,25\n", {"price": [1.5, 2.25]}),
-        ("1\n2\n", {0: [1, 2]}),
-        ("Ann,1\nBob,2\n", {0: ["Ann", "Bob"], 1: [1, 2]}),
-        ("1,5;2,5\n3,5;4,5\n", {0: [1.5, 3.5], 1: [2.5, 4.5]}),
-        ("a,b\n", {"a": [], "b": []}),
-        ("#,name\n1,Ann\n", {"#": [1], "name": ["Ann"]}),
-        ("# x,y\n1,2\n3,4\n", {"# x": [1, 3], "y": [2, 4]}),
-        (",v\nx,1\ny,2\n", {"Unnamed: 0": ["x", "y"], "v": [1, 2]}),
-        ("land,2020,2021\nPeru,5,6\n", {"land": ["Peru"], "2020": [5], "2021": [6]}),
-        ("Staff,\nname,city\nAnn,Rome\n", {"name": ["Ann"], "city": ["Rome"]}),
-        ("firm,n\nShell,1\nTotal Energies,2\n", {"firm": ["Shell", "Total Energies"], "n": [1, 2]}),
-        ("zip,n\n01234,1\n", {"zip": ["01234"], "n": [1]}),
-        ("day;sum\n01.02.2024;1.234,5\n", {"day": ["01.02.2024"], "sum": [1234.5]}),
-        (",a,n\nw,x,N\nx,y,1\ny,z,2\n", {"Unnamed: 0": [*"wxy"], "a": [*"xyz"], "n": [*"N12"]}),
-        ("a,b,n\nv,w,1\nw,x,2\nx,y,3\ny,z,N\n", {"a": [*"vwxy"], "b": [*"wxyz"], "n": [*"123N"]}),
-        ("n\n1\n-\n2\n", {"n": [1, 2]}),
-    ],
-)
-def test_unusual_tables_are_read_right(text, expected):
-    assert read_as_told("a.csv", text.encode()) == expected
+def test_a_stray_byte_in_utf8_is_given_with_its_line():
+    described = preview("a.csv", "a,b\nJosé,1\nZoë,2\n".encode() + b"x\xff,3\n")
+    assert 'encoding="utf-8" (but bytes that are not UTF-8 occur in 1 line, first line 4)' in described
 
 
-def test_a_last_record_with_gaps_is_not_taken_for_a_note():
-    assert read_as_told("a.csv", f"{CLEAN}Eve,,\n".encode())["name"] == ["José", "Ann", "Bob", "Eve"]
+def test_other_text_is_shown_by_its_two_ends():
+    described = preview("a.txt", "".join(f"line {n}\n" for n in range(1, 101)).encode())
+    assert described.startswith('Text, 100 lines, encoding="utf-8".\n1: line 1\n')
+    assert described.endswith("8: line 8\n…\n98: line 98\n99: line 99\n100: line 100")
 
 
-@pytest.mark.parametrize(
-    ("values", "note"),
-    [
-        (["1.234", "2.500"], '"1.234" is ambiguous'),
-        (["1,234", "2,500"], '"1,234" is ambiguous'),
-        (["01/02/2024", "03/04/2024"], "01/02/2024 are ambiguous"),
-        (["01/02/2024", "23/04/2024"], "dayfirst=True"),
-        (["01/02/2024", "04/23/2024"], "dayfirst=False"),
-        (["1", "2", "3", "$4"], 'Not plain numbers in "v" ("$4")'),
-        (["1", "2", "3", ""], 'Missing values in "v"'),
-        (["1.5", "2,5"], "formats are mixed"),
-    ],
-)
-def test_what_no_option_settles_is_noted_and_not_guessed(values, note):
-    described = preview("a.csv", ("k;v\n" + "".join(f"x;{value}\n" for value in values)).encode())
-    assert note in described
-    assert described.splitlines()[0].endswith('sep=";")')
-
-
-def test_a_large_table_is_described_from_both_ends():
-    described = preview("a.csv", b"a;b\n" + b'"x\ny";1,5\n' * 400_000 + b"Total;600000\n")
-    assert int(re.search(r"about (\d+) rows", described)[1]) == pytest.approx(400_000, rel=0.001)
-    assert "skipfooter=1" in described
-    assert 'decimal=","' in described
-
-
-def test_a_txt_file_is_a_table_only_if_it_looks_like_one():
-    assert read_as_told("a.txt", EUROPEAN.encode()) == RECORDS
-    assert read_as_told("a.dat", b"1 2.5\n3  4.5\n") == {0: [1, 3], 1: [2.5, 4.5]}
-    for text in ("Dear Ann, hello.\nWell, goodbye.\n", "2024-01-01 10:00:00,123 INFO up now\n" * 2):
-        assert preview("a.txt", text.encode()) == f'Text, 2 lines, encoding="utf-8". It starts:\n{text.strip()}'
-
-
-def test_a_workbook_names_its_sheets_and_skips_titles_and_totals():
-    rows = [[], ["Sales"], [], list(RECORDS), *zip(*RECORDS.values(), strict=True), [], ["Total", 22, 1256.25]]
-    data = workbook({"Q1 ": rows, "Days": [["day", "n"], [datetime.date(2024, 2, 1), 1.234]], "Spare": []})
-    assert read_as_told("a.xlsx", data) == RECORDS
-    described = preview("a.xlsx", data)
-    assert '3 sheets: "Q1 ", "Days", "Spare"' in described
-    assert described.endswith('[2024-02-01, 1.234]\nSheet "Spare" is empty.')
+def test_a_workbook_is_read_to_its_last_row():
+    sales = [["Sales"], [], ["item", "qty", "day"]]
+    sales += [[f"thing {n}", n, datetime.date(2024, 2, n % 28 + 1)] for n in range(1500)]
+    sales[700] = ["Subtotal", 9]
+    sales[900][1] = "12"
+    described = preview("a.xlsx", workbook({"Q1 ": [*sales, ["Total", 77]], "Spare": []}))
+    assert '2 sheets: "Q1 ", "Spare"' in described
+    assert "Taking row 3 as the header: 1,501 rows below it" in described
+    assert '701: "Subtotal", 9,   <- ' in described
+    assert '1504: "Total", 77, ' in described
+    assert '1 of "12"' in line_of(described, '"qty": ')
+    assert described.endswith('Sheet "Spare". It has no values.')
 
 
 def test_formulas_without_saved_values_are_pointed_out():
     assert "Formulas have no saved values" in preview("a.xlsx", workbook({"S": [["a", "b"], [1, "=A2*2"]]}))
 
 
-def test_json_is_given_by_shape():
-    data = json.dumps({"users": [{"id": 1, "tags": ["a"]}, {"id": None, "tags": [], "x": 1.5}]}).encode("utf-8-sig")
-    assert preview("a.json", data).splitlines()[0] == (
-        'JSON, encoding="utf-8-sig": {"users": list of 2 {"id": int|None, "tags": list of str, "x" (optional): float}}'
-    )
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_is_profiled_by_path_over_the_whole_file(codec):
+    users = [{"id": n, "town": "Köln"} for n in range(5000)]
+    users[4500] = {"id": "17", "town": None, "tags": [1.5]}
+    described = preview("a.json", json.dumps({"users": users}, ensure_ascii=False).encode(codec))
+    assert described.splitlines()[-6:] == [
+        '"users": […] (1)',
+        '"users.item": {…} (5,000)',
+        '"users.item.id": 4,999 like 0 and 4999; 1 of "17"',
+        '"users.item.town": "Köln" (4,999), null (1)',
+        '"users.item.tags": […] (1)',
+        '"users.item.tags.item": 1.5 (1)',
+    ]
 
 
-@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
-def test_json_lines_are_recognised_under_either_name(name):
-    assert preview(name, b'{"a": 1}\n\n{"a": 2}\n') == (
-        'JSON Lines (json.loads each line), 2 records, encoding="utf-8": {"a": int}\n'
-        'Sample: {"a": 1}\nSkip blank lines.'
-    )
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.txt"])
+def test_json_lines_are_recognised_under_any_name(name):
+    assert preview(name, b'{"a": 1}\n\n{"a": 2}\n').startswith("JSON Lines or the like: 2 documents in a row, 3 lines")
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
@@ -219,10 +224,10 @@ def test_a_database_lists_tables_and_columns(tmp_path, journal):
         ("a.csv", b"\x89PNG\r\n\x1a\n", "PNG image, 8 bytes."),
         ("a.csv", bytes(range(256)), "Binary data, 256 bytes."),
         ("a.xlsx", b"PK\x03\x04cut", "Corrupt Excel workbook"),
-        ("a.xlsx", CLEAN.encode(), "Corrupt or misnamed: not an Excel workbook.\nTable, 3 rows."),
+        ("a.xlsx", CLEAN.encode(), "Corrupt or misnamed: not an Excel workbook.\nText that may be a table"),
         ("a.xlsx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "Encrypted"),
         ("a.db", b"SQLite format 3\0cut", "Corrupt SQLite database"),
-        ("a.json", b'{\n"a" 1}', "Not valid JSON (Expecting ':' delimiter, line 2)"),
+        ("a.json", b'{\n"a" 1}', "Not strict JSON (parse error"),
     ],
 )
 def test_other_files_are_called_what_they_are(name, data, start):
@@ -231,6 +236,9 @@ def test_other_files_are_called_what_they_are(name, data, start):
 
 HUGE = {
     "wide.csv": lambda: (",".join(f"column {n}" for n in range(500)) + ("\n" + "1," * 499 + "1") * 5).encode(),
+    "formats.csv": lambda: (
+        "a,b\n" + "".join(f"{n}{chr(33 + n % 90)}{n}{chr(40 + n % 7)},1\n" for n in range(900))
+    ).encode(),
     "cell.csv": lambda: b"a,b\n" + b"x" * 1_000_000 + b",1\n",
     "many.xlsx": lambda: workbook({f"Sheet {n}": [[f"column {c}" for c in range(60)], [1] * 60] for n in range(40)}),
     "keys.json": lambda: json.dumps({f"key {n}": [n] for n in range(5000)}).encode(),
@@ -241,7 +249,7 @@ HUGE = {
 
 @pytest.mark.parametrize("name", HUGE)
 def test_a_preview_stays_short(name):
-    assert len(preview(name, HUGE[name]())) <= 1200
+    assert len(preview(name, HUGE[name]())) <= 2400
 
 
 PIECES = [*'\n\r\t,;|"\\ #[]{}:\0\x1b\x9b\u202e\u2028é²', "a", "1", "1,5", "Total", "sep=", "01/02/2024", "# coding: "]

@@ -1,82 +1,129 @@
-"""Describes a table: how to read it, its columns, some rows, and what to beware of."""
+"""Facts about all the rows of a table. Which of them are data is for the reader to decide."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 from ...state.text import counted
-from .cells import Columns, Native, Row, value_advice
-from .excerpts import listing, literal
-from .layout import COLUMNS_EXAMINED, LOOKAHEAD, TOTAL, Table, column, filled, first_filled, is_total, labels_values
+from .columns import BLANK, Column, Show, describe_columns
+from .excerpts import listing, numbered
+
+_SAMPLED_ROWS, _FIRST_ROWS, _LAST_ROWS, _WHOLE_ROWS = 40, 4, 4, 12
+_MOST_COLUMNS, _BATCH_CHARACTERS, _ROWS_COMPARED = 300, 500_000, 100_000
 
 
-def describe_table(table: Table, opening: str, options: dict[str, str], notes: list[str], limit: int) -> str:
-    """`opening` ends inside the pandas call that takes the options. Sample rows give way when space is short."""
-    records = table.records
-    width = len(table.header) if table.header else max(map(len, records[:LOOKAHEAD]))
-    values = [row for row in records if row != table.header]
-    value_options, value_notes = value_advice(_columns(table.header, values, width))
-    options = options | _layout_options(table) | value_options
-    if "sep" in options and options.get("thousands", "") in map(literal, "\u00a0\u202f\u2019"):
-        options["engine"] = '"python"'  # The default parser takes only a separator of one byte.
-    lines = [", ".join([opening, *(f"{key}={value}" for key, value in options.items())]) + ")"]
-    if table.header:
-        names = listing([literal(name) for name in table.header], limit // 2 - 100)
-        lines.append(f"{counted(width, 'column')}: [{names}]")
-    else:
-        lines.append(f"{counted(width, 'column')}, no header")
-    room = limit - sum(len(line) + 1 for line in lines)
-    kept_notes = _fitting(notes + _layout_notes(table) + value_notes, room - 150)
-    room -= sum(len(note) + 1 for note in kept_notes)
-    return "\n".join(lines + _fitting([_sample(row) for row in records[:3]], room) + kept_notes)
+class Row(NamedTuple):
+    number: int
+    cells: Sequence[str]
+    text: str
 
 
-def _fitting(lines: list[str], room: int) -> list[str]:
-    kept = []
-    for line in lines:
-        if len(line) < room:
-            kept.append(line)
-            room -= len(line) + 1
-    return kept
+class Profile:
+    """Of the rows below the header."""
+
+    def __init__(self, width: int) -> None:
+        self.columns = [Column() for _ in range(min(width, _MOST_COLUMNS))]
+        self.count = 0
+        self.last: deque[Row] = deque(maxlen=_LAST_ROWS)
+        self._width = width
+        self._marked: Counter[str] = Counter()
+        self._first_marked: dict[str, Row] = {}
+        self._first_in_format: dict[tuple[int, str], Row] = {}
+        self._seen: set[int] = set()
+
+    def read(self, rows: Iterator[Row]) -> None:
+        batch, size = [], 0
+        for row in rows:
+            if not any(row.cells):
+                self._mark(row, "blank")
+                continue
+            self.last.append(row)
+            self._compare(row)
+            batch.append(row)
+            size += len(row.text) + len(self.columns)
+            if size > _BATCH_CHARACTERS:
+                self._add(batch)
+                batch, size = [], 0
+        self._add(batch)
+
+    def _compare(self, row: Row) -> None:
+        self.count += 1
+        if len(row.cells) != self._width:
+            self._mark(row, f"with {'more' if len(row.cells) > self._width else 'fewer'} cells than the header")
+        if "\n" in row.text[:-1]:
+            self._mark(row, "with a line break inside quotes")
+        if self.count <= _ROWS_COMPARED:
+            key = hash(tuple(row.cells))
+            if key in self._seen:
+                self._mark(row, "the same as an earlier row")
+            self._seen.add(key)
+
+    def _mark(self, row: Row, reason: str) -> None:
+        self._marked[reason] += 1
+        self._first_marked.setdefault(reason, row)
+
+    def _add(self, batch: list[Row]) -> None:
+        for index, column in enumerate(self.columns):
+            values = [row.cells[index] if index < len(row.cells) else "" for row in batch]
+            known = set(column.formats)
+            formats = column.add(values)
+            for name in column.formats.keys() - known:
+                firsts = (row for row, value in zip(batch, values, strict=True) if formats[value] == name)
+                if first := next(firsts, None):
+                    self._first_in_format[index, name] = first
+
+    def differing(self, names: Sequence[str]) -> list[str]:
+        """The first row of each sort, with how many there are. Those that differ in most ways come first."""
+        sorts = [
+            (row, f"{counted(self._marked[reason], 'row')} {reason}") for reason, row in self._first_marked.items()
+        ]
+        for (index, name), row in sorted(self._first_in_format.items()):
+            formats = self.columns[index].formats
+            if formats[name].count * 3 <= max(other.count for other in formats.values()):
+                way = "blank" if name == BLANK else "in this format"
+                sorts.append((row, f"{counted(formats[name].count, 'row')} with {names[index]} {way}"))
+        reasons: dict[str, list[str]] = {}
+        for row, reason in sorts:
+            reasons.setdefault(numbered(row.number, row.text, 100), []).append(reason)
+        ordered = sorted(reasons.items(), key=lambda item: -len(item[1]))
+        return [f"{line}  <- {listing(ways, 110, '; ')}" for line, ways in ordered]
 
 
-def _sample(row: Row, limit: int = 120) -> str:
-    return "[" + listing([cell if isinstance(cell, Native) else literal(cell, 32) for cell in row], limit) + "]"
+def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "line") -> str:
+    sample = list(islice(rows, _SAMPLED_ROWS))
+    if not any(any(row.cells) for row in sample):
+        sample += islice((row for row in rows if any(row.cells)), 1)
+    if not any(any(row.cells) for row in sample):
+        return "It has no values."
+    at = _header_index(sample)
+    header = sample[at]
+    profile = Profile(len(header.cells))
+    profile.read(chain(sample[at + 1 :], rows))
+    names = [show(cell) if cell else f"(column {number})" for number, cell in enumerate(header.cells, start=1)]
+    below = counted(profile.count, "row")
+    lines = [f"Taking {unit} {header.number} as the header: {below} below it, not counting blank ones."]
+    if len(sample) <= _WHOLE_ROWS and sum(len(row.text) for row in sample) <= room // 2:
+        return "\n".join([*lines, f"All {unit}s:", *(numbered(row.number, row.text, room) for row in sample)])
+    above = [row for row in sample[:at] if any(row.cells)][:6]
+    first = [*above, *sample[at : at + _FIRST_ROWS]]
+    last = [row for row in profile.last if row.number > first[-1].number]
+    width = max(room * 2 // 5 // len(first + last), 40)
+    lines += [f"First and last {unit}s:", *(numbered(row.number, row.text, width) for row in first)]
+    lines += ["…"] if last and len(sample) > at + _FIRST_ROWS + len(last) else []
+    lines += [numbered(row.number, row.text, width) for row in last]
+    if differing := profile.differing(names):
+        lines += ["The first row of each sort that differs from the rest:", listing(differing, room // 4, "\n")]
+    if profile.count > _ROWS_COMPARED:
+        lines.append(f"Only the first {_ROWS_COMPARED:,} rows were searched for repeats.")
+    lines.append(f"{counted(len(names), 'column')}, over all those rows:")
+    columns = list(zip(names, profile.columns, strict=False))
+    return "\n".join([*lines, describe_columns(columns, show, room - sum(len(line) + 1 for line in lines) - 20)])
 
 
-def _columns(header: Row | None, records: list[Row], width: int) -> Columns:
-    return {
-        (literal(header[index] or f"Unnamed: {index}") if header else str(index)): list(
-            dict.fromkeys(column(records, index))
-        )
-        for index in range(min(width, COLUMNS_EXAMINED))
-        if header is None or header[index].strip() or any(column(records, index))
-    }
-
-
-def _layout_options(table: Table) -> dict[str, str]:
-    options = {"skiprows": str(table.skipped)} if table.skipped else {}
-    if table.has_units:
-        above = f"*range({table.skipped}), " if table.skipped else ""
-        options["skiprows"] = f"[{above}{table.skipped + 1}]"
-    if table.header is None:
-        options["header"] = "None"
-    if table.footer:
-        options["skipfooter"] = str(len(table.footer))
-    return options
-
-
-def _layout_notes(table: Table) -> list[str]:
-    records, notes = table.records, []
-    if table.footer:
-        notes.append(f"The footer is not data: {_sample(table.footer[first_filled(table.footer)], 70)}")
-    if any(len(row) > 1 and not filled(row) for row in table.body):
-        notes.append('Has blank rows: dropna(how="all").')
-    elif len(records) < len(table.body):
-        notes.append("Has blank lines.")
-    if table.header in records:
-        notes.append("The header is repeated among the rows.")
-    if total := next((row for row in records if TOTAL.match(row[0][:40]) and is_total(row)), None):
-        notes.append(f"Has totals among the rows: {_sample(total, 70)}")
-    names = [name for name in table.header or [] if name]
-    if len(set(names)) < len(names):
-        notes.append('Column names repeat: pandas adds ".1".')
-    if table.header and len(records) > 2 and labels_values(records[0], records[1:LOOKAHEAD]):
-        notes.append("The first row may be a second header or units.")
-    return notes
+def _header_index(sample: Sequence[Row]) -> int:
+    """The first row that fills most of the usual width, as a title does not. Its first cell may be blank."""
+    filled = [1 + sum(map(bool, row.cells[1:])) if any(row.cells) else 0 for row in sample]
+    counts = Counter(count for count in filled if count)
+    usual = max(counts, key=lambda count: (counts[count], count))
+    return next(index for index, count in enumerate(filled) if count * 3 > usual * 2)
