@@ -57,6 +57,7 @@ FORMS = {
     "words in the first row": ("pupil,art,music\nUna,ill,away\nVic,7,8\nWen,6,9\n", ",", 1, 3),
     "gaps in the last rows": ("book,year,sold\nEmma,1815,4\nNext,2030,\nLater,2031,\n", ",", 1, 3),
     "a blank line": ("who,team,age\nUna,A,\n\nVic,B,unknown\nWen,B,4\n", ",", 1, 3),
+    "a line of spaces": (CLEAN + "  \n", ",", 1, 3),
     "apostrophes": ("n,title\n1,'Tis\n2,'Twas'\n3,Goin'\n", ",", 1, 3),
     "years as names": ("land,2020,2021\nPeru,5,6\n", ",", 1, 1),
     "an unnamed first column": (",v\nx,1\ny,2\n", ",", 1, 2),

@@ -18,6 +18,10 @@ class Row(NamedTuple):
     cells: Sequence[str]
     text: str
 
+    @property
+    def has_values(self) -> bool:
+        return any(map(str.strip, self.cells))
+
 
 class Profile:
     """Of the rows below the header."""
@@ -35,7 +39,7 @@ class Profile:
     def read(self, rows: Iterator[Row]) -> None:
         batch, size = [], 0
         for row in rows:
-            if not any(row.cells):
+            if not row.has_values:
                 self._mark(row, "blank")
                 continue
             self.last.append(row)
@@ -92,9 +96,9 @@ class Profile:
 
 def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "line") -> str:
     sample = list(islice(rows, _SAMPLED_ROWS))
-    if not any(any(row.cells) for row in sample):
-        sample += islice((row for row in rows if any(row.cells)), 1)
-    if not any(any(row.cells) for row in sample):
+    if not any(row.has_values for row in sample):
+        sample += islice((row for row in rows if row.has_values), 1)
+    if not any(row.has_values for row in sample):
         return "It has no values."
     at = _header_index(sample)
     header = sample[at]
@@ -105,7 +109,7 @@ def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "l
     lines = [f"Taking {unit} {header.number} as the header: {below} below it, not counting blank ones."]
     if len(sample) <= _WHOLE_ROWS and sum(len(row.text) for row in sample) <= room // 2:
         return "\n".join([*lines, f"All {unit}s:", *(numbered(row.number, row.text, room) for row in sample)])
-    above = [row for row in sample[:at] if any(row.cells)][:6]
+    above = [row for row in sample[:at] if row.has_values][:6]
     first = [*above, *sample[at : at + _FIRST_ROWS]]
     last = [row for row in profile.last if row.number > first[-1].number]
     width = max(room * 2 // 5 // len(first + last), 40)
@@ -123,7 +127,7 @@ def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "l
 
 def _header_index(sample: Sequence[Row]) -> int:
     """The first row that fills most of the usual width, as a title does not. Its first cell may be blank."""
-    filled = [1 + sum(map(bool, row.cells[1:])) if any(row.cells) else 0 for row in sample]
+    filled = [1 + sum(map(bool, row.cells[1:])) if row.has_values else 0 for row in sample]
     counts = Counter(count for count in filled if count)
     usual = max(counts, key=lambda count: (counts[count], count))
     return next(index for index, count in enumerate(filled) if count * 3 > usual * 2)
