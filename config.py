@@ -16,7 +16,7 @@ from .state.text import decode
 
 # Finding the store must not wait for pydantic or python-dotenv, so both are imported on first use.
 if TYPE_CHECKING:
-    from .state.options import Endpoint, Isolation, Settings
+    from .state.options import Endpoint, Isolation, ReasoningEffort, Settings
 
 OPENAI_URL = "https://api.openai.com/v1"
 
@@ -92,6 +92,7 @@ class Config:
         use_model: bool = True,
         strong_base_url: str | None = None,
         strong_model: str | None = None,
+        reasoning_effort: ReasoningEffort | None = None,
         isolation: Isolation | None = None,
         **others: Any,
     ) -> Settings:
@@ -103,6 +104,7 @@ class Config:
         return Settings(
             endpoint=endpoint,
             strong_endpoint=strong,
+            reasoning_effort=reasoning_effort or self._reasoning_effort(),
             isolation=isolation or self.isolation,
             chromium=self.chromium,
             **others,
@@ -119,6 +121,14 @@ class Config:
         if endpoint.base_url is None and endpoint.key_variable:
             endpoint.base_url = OPENAI_URL
         return endpoint
+
+    def _reasoning_effort(self) -> ReasoningEffort | None:
+        from .state.options import ReasoningEffort
+
+        effort, known = self.get("SAGE_REASONING_EFFORT"), get_args(ReasoningEffort)
+        if effort is not None and effort not in known:
+            raise InputError(f"SAGE_REASONING_EFFORT is {effort!r}; it must be one of {', '.join(known)}.")
+        return cast(ReasoningEffort | None, effort)
 
     def _strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:
         """Another endpoint has a key of its own; the main one's is never sent there."""

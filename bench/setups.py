@@ -18,7 +18,7 @@ _MUST_MATCH = {
     "model": "model",
     "max_iterations": "--max-iterations",
     "max_tokens": "--max-tokens",
-    "conditions": "temperature, role model or sandbox limit",
+    "conditions": "temperature, reasoning effort, role model or sandbox limit",
 }
 
 
@@ -35,6 +35,8 @@ def setup_for(
     """With no name it is named after all that defines it, so the same command finds it again."""
     # An endpoint may move between two sittings, as a local server's port does.
     unrelated = {"endpoint", "strong_endpoint", "request_timeout", "isolation", "chromium", "allow_sources", "sourcing"}
+    if settings.reasoning_effort is None:  # so that benchmarks stored without this field are still found
+        unrelated.add("reasoning_effort")
     relevant = settings.model_dump(exclude=unrelated)
     strong = settings.strong_endpoint and settings.strong_endpoint.model
     setup = Setup(

@@ -95,6 +95,10 @@ class ModelFlags(BudgetFlags):
     )
     strong_base_url: Annotated[str | None, _option(_MODEL, "The strong model's endpoint.", metavar="URL")] = None
     temperature: Annotated[float | None, _option(_MODEL, "Not sent unless given.", min=0, max=2)] = None
+    reasoning_effort: Annotated[
+        Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
+        _option(_MODEL, "How long a model thinks, from none to max.", metavar="LEVEL"),
+    ] = None
     request_timeout: Annotated[float, _option(_MODEL, "Seconds for one model call.")] = 1800
 
 

@@ -63,6 +63,7 @@ def request_from(
             strong_model=loop.strong_model,
             role_models={role: model for role, model in roles.items() if model},
             temperature=loop.temperature,
+            reasoning_effort=loop.reasoning_effort,
             request_timeout=loop.request_timeout,
             isolation="none" if sandbox.no_isolation else None,
             python=str(Path(python).absolute()) if python and "/" in python else python,

@@ -18,7 +18,11 @@ _OVERFLOW = re.compile(
     r"|reduce the length|input token count|n_ctx",
     re.IGNORECASE,
 )
-_QUOTA = re.compile(r"insufficient.(quota|credits|balance)|exceeded your current quota|credit balance", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient.(quota|credits|balance)|credit balance|can only afford", re.IGNORECASE)
+_AFFORDABLE = re.compile(r"can only afford (\d+)")
+_STATED_WAIT = re.compile(r"(?:retry in|try again in|retryDelay\W+) ?(\d+(?:\.\d+)?) ?s", re.IGNORECASE)
+# Gemini names a wait of under a minute even for a daily quota, and for a model that the plan lacks.
+_LASTING_QUOTA = re.compile(r"PerDay|limit: 0\b")
 _UNKNOWN_MODEL = re.compile(
     r"model.{0,120}(not.found|not exist)|(unknown|invalid|no such|not a valid) model|deployment.?not.?found",
     re.IGNORECASE,
@@ -28,11 +32,13 @@ _HTML = re.compile(r"<!doctype|<html|<body|<head", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ApiFailure:
-    kind: Literal["fatal", "transient", "empty reply", "bad request", "overflow"]
+    kind: Literal["fatal", "transient", "rate limit", "empty reply", "bad request", "overflow"]
     sentence: str
     complaint: str = ""
     """The server's own words."""
     retry_after: float | None = None
+    affordable_cap: int = 0
+    """The longest reply that the credit left would pay for, where the server says."""
 
 
 def empty_reply(url: str) -> ApiFailure:
@@ -57,8 +63,8 @@ def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFail
         return ApiFailure("fatal", f"{url} answered with an HTML page or other text, not JSON; check the base URL.")
     if isinstance(error, IndexError | StopIteration) or re.search("choices|No generation", said):
         return empty_reply(url)
-    if _QUOTA.search(said):
-        return ApiFailure("fatal", f"The quota or credit at {url} is spent: {said}")
+    if _is_spent(said, None):
+        return _spent(url, said)
     sentence = f"{url} answered with an error: {said}"
     return ApiFailure("overflow" if _OVERFLOW.search(said) else "transient", sentence, said)
 
@@ -67,22 +73,42 @@ def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailu
     status, raw = error.status_code, str(error.body or error.message)
     is_page = bool(_HTML.search(raw))
     said = "an HTML page" if is_page else _one_line(_message_in(error.body) or raw)
-    if status == 402 or _QUOTA.search(raw):
-        return ApiFailure("fatal", f"The quota or credit at {url} is spent: {said}")
-    if status in (408, 409, 429) or (status >= 500 and not _OVERFLOW.search(raw)):
-        what = "is rate-limiting requests" if status == 429 else "has a server error"
-        return ApiFailure("transient", f"{url} {what} (HTTP {status}): {said}", said, _retry_after(error))
+    wait = _retry_after(error, raw)
+    if status == 402 or _is_spent(raw, wait):
+        return _spent(url, said)
+    if status == 429:
+        return ApiFailure("rate limit", f"{url} is rate-limiting requests (HTTP 429): {said}", said, wait)
+    if status in (408, 409) or (status >= 500 and not _OVERFLOW.search(raw)):
+        return ApiFailure("transient", f"{url} has a server error (HTTP {status}): {said}", said, wait)
     if is_page:
         return ApiFailure("fatal", f"{url} answered with an HTML page (HTTP {status}), not JSON; check the base URL.")
-    if status in (401, 403) or re.search(r"api.key", raw, re.IGNORECASE):
+    if status == 401 or re.search(r"api.key", raw, re.IGNORECASE):
         return ApiFailure("fatal", f"{url} refused the API key (HTTP {status}); check OPENAI_API_KEY. It said: {said}")
+    if status == 403:
+        return ApiFailure("fatal", f"{url} forbids this request to {model!r} (HTTP 403). It said: {said}")
+    if status == 404 and "v1/responses" in raw:
+        what = f"does not serve {model!r} through Chat Completions; choose another with --model"
+        return ApiFailure("fatal", f"{url} {what}. It said: {said}")
     if _UNKNOWN_MODEL.search(raw):
         return ApiFailure("fatal", f"{url} does not know the model {model!r}; choose one with --model. It said: {said}")
     if status == 404 and "parameters" not in raw:
         advice = f"check the model {model!r} and the base URL (often .../v1)"
-        return ApiFailure("fatal", f"{url} answered HTTP 404; {advice}.")
+        return ApiFailure("fatal", f"{url} answered HTTP 404; {advice}. It said: {said}")
     sentence = f"{url} refused the request (HTTP {status}): {said}"
     return ApiFailure("overflow" if status == 413 or _OVERFLOW.search(raw) else "bad request", sentence, raw)
+
+
+def _is_spent(text: str, wait: float | None) -> bool:
+    """OpenAI says "exceeded your current quota" of an empty account, and Gemini of a busy minute too."""
+    if _NO_CREDIT.search(text):
+        return True
+    return "exceeded your current quota" in text.lower() and (wait is None or bool(_LASTING_QUOTA.search(text)))
+
+
+def _spent(url: str, said: str) -> ApiFailure:
+    affordable = _AFFORDABLE.search(said)
+    sentence = f"The quota or credit at {url} is spent: {said}"
+    return ApiFailure("fatal", sentence, affordable_cap=int(affordable[1]) if affordable else 0)
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -102,11 +128,14 @@ def _one_line(text: str) -> str:
     return shorten(" ".join(text.split()), 400)
 
 
-def _retry_after(error: openai.APIStatusError) -> float | None:
-    value = error.response.headers.get("retry-after", "")
-    if re.fullmatch(r"\d+(\.\d+)?", value):
-        return float(value)
+def _retry_after(error: openai.APIStatusError, body: str) -> float | None:
+    """In seconds, from the headers or else from the message."""
+    headers = error.response.headers
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
     try:
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+        return max(parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time(), 0)
     except ValueError:
-        return None
+        stated = _STATED_WAIT.search(body)
+        return float(stated[1]) if stated else None

@@ -9,10 +9,12 @@ from ..state.project import digest_of
 from ..state.run import Usage
 from .models import Models
 from .prompt import estimated_tokens, size_of
-from .request import ModelRequest, RequestRefused
-from .structured import Parsed, parse_object
+from .request import LARGEST_REPLY_CAP, ModelRequest, RequestRefused
+from .structured import Parsed, parse_object, without_thoughts
 
 TRIES = 3
+# Each reply that is cut off is paid for and lost, so the cap grows in few steps.
+_CAP_GROWTH = 4
 
 
 class OutOfTokens(Exception):
@@ -33,6 +35,16 @@ class Journal(Protocol):
     def record_call(self, call: Call) -> None: ...
 
 
+def _thought_to_the_cap(call: Call) -> bool:
+    """Few servers count thinking apart, so it is told by the tokens that the answer does not account for."""
+    reached_cap = call.finish_reason == "length" and 0 < call.reply_cap * 0.9 <= call.completion_tokens
+    return reached_cap and estimated_tokens(len(without_thoughts(call.reply))) < call.completion_tokens / 2
+
+
+def _only_thought(call: Call) -> bool:
+    return call.finish_reason == "length" and not without_thoughts(call.reply).strip()
+
+
 @dataclass
 class Caller:
     models: Models
@@ -43,6 +55,20 @@ class Caller:
     calls: list[Call] = field(default_factory=list)
 
     def ask(self, request: ModelRequest) -> Call:
+        """When thinking uses up the reply cap, the same is asked with a larger one."""
+        while True:
+            cap = self.models.largest_cap_so_far(request)
+            call = self._ask_once(replace(request, reply_cap=cap))
+            # A cap below the one asked for means that the budget or the endpoint allows no more.
+            if not (_thought_to_the_cap(call) and cap <= call.reply_cap < LARGEST_REPLY_CAP):
+                if _only_thought(call):
+                    warning = f"{call.model} spent a whole reply on thinking; try a lower --reasoning-effort."
+                    self.calls[-1] = call.model_copy(update={"warnings": [*call.warnings, warning]})
+                return call
+            request = replace(request, reply_cap=min(call.reply_cap * _CAP_GROWTH, LARGEST_REPLY_CAP))
+            self.models.observer.note(f"Thinking used up {call.reply_cap:,} tokens; asking again with more room.")
+
+    def _ask_once(self, request: ModelRequest) -> Call:
         """A step that runs again after a crash gets its finished calls back from the journal."""
         messages = request.prompt.messages()
         digest = digest_of("\0".join([request.role, *(message.content for message in messages)]).encode())[:16]
@@ -69,6 +95,8 @@ class Caller:
         for _ in range(TRIES):
             call = self.ask(asking)
             try:
+                if _only_thought(call):
+                    raise ValueError("your thinking left no room for the answer, so think less")
                 if call.cut_off:
                     raise ValueError("it was cut off, so keep it shorter")
                 found = parse_object(call.reply, schema)

@@ -14,17 +14,27 @@ from ..state.observer import Observer
 from ..state.project import digest_of
 from ..state.text import storable, without_secrets
 from .api_failures import ApiFailure, classify, empty_reply
-from .dialect import Dialect, lower_cap
+from .dialect import SMALLEST_REPLY_CAP, Dialect, lower_cap
 from .prompt import Prompt, size_of
 from .request import ModelRequest, RequestRefused
 from .transport import Answer, Transport
+from .truncation import truncation_of
 
 _BACKOFF_SECONDS = (0.5, 1, 2, 4)
+# Most limits are counted by the minute, so these add up to more than one.
+_RATE_LIMIT_SECONDS = (5, 10, 20, 40)
 _LONGEST_WAIT_SECONDS = 300
 _MOST_REQUESTS = 24
-# English and code come to 3 or 4 characters a token. At twice that, the server cannot have read it all.
-_TOO_MANY_CHARACTERS_A_TOKEN = 8
-_SMALLEST_REAL_CONTEXT = 1024
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What was finally sent, the answer, and warnings for the user."""
+
+    messages: list[Message]
+    reply_cap: int
+    answer: Answer
+    warnings: list[str]
 
 
 @dataclass
@@ -34,40 +44,58 @@ class Connection:
     observer: Observer
     dialects: Path
     """The folder where what worked is remembered."""
+    reasoning_effort: str | None = None
     prompt_limit: int | None = None
     load_prompt_cache: Callable[[str], None] | None = None
     """Called with a role's instructions, before each request."""
     caveats: list[str] = field(default_factory=list)
     dialect: Dialect = field(init=False)
+    _is_guessing: bool = False
+    """Whether empty replies changed the dialect. An outage sends those too, so it is then not remembered."""
 
     def __post_init__(self) -> None:
-        digest = digest_of(f"{self.transport.base_url} {self.model}".encode())
+        # Some models take a temperature at one effort and refuse it at another.
+        digest = digest_of(f"{self.transport.base_url} {self.model} {self.reasoning_effort}".encode())
         self._dialect_file = self.dialects / f"{digest[:16]}.json"
         try:
             self.dialect = Dialect.model_validate_json(self._dialect_file.read_bytes())
         except (OSError, ValueError):
             self.dialect = Dialect.first_guess(self.transport.base_url)
 
-    def complete(self, request: ModelRequest) -> tuple[list[Message], Answer, list[str]]:
-        """What was finally sent, the answer, and warnings for the user."""
+    def complete(self, request: ModelRequest) -> Exchange:
         if self.load_prompt_cache:
             self.load_prompt_cache(request.prompt.messages()[0].content)
         before = self.dialect.model_copy()
-        waits = list(_BACKOFF_SECONDS)
+        try:
+            exchange = self._ask_until_answered(request)
+        except UnavailableError:
+            self.dialect = before  # no change helped, so none was needed
+            raise
+        if self.dialect != before and not self._is_guessing:
+            self._remember()
+        return exchange
+
+    def _ask_until_answered(self, request: ModelRequest) -> Exchange:
+        waited_for: list[ApiFailure] = []
         warnings: list[str] = []
         for _ in range(_MOST_REQUESTS):
             messages = request.prompt.messages(self.prompt_limit)
             body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
+            cap = body[self.dialect.cap_field]
+            if self.reasoning_effort:
+                body["reasoning_effort"] = self.reasoning_effort
             outcome = self._send(request, messages, body)
-            if isinstance(outcome, ApiFailure) and outcome.kind == "overflow":
+            if isinstance(outcome, Answer):
+                if not self._shrink_if_truncated(messages, outcome, request.prompt, warnings):
+                    return Exchange(messages, cap, outcome, warnings)
+            elif outcome.kind == "overflow":
                 request = self._make_room(outcome, request, messages)
-            elif isinstance(outcome, ApiFailure):
-                self._recover(outcome, request, body, waits)
-            elif not self._shrink_if_truncated(messages, outcome, request.prompt, warnings):
-                if self.dialect != before:
-                    self._remember()
-                return messages, outcome, warnings
-        raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[0])
+            elif SMALLEST_REPLY_CAP <= outcome.affordable_cap < cap:
+                request = replace(request, reply_cap=outcome.affordable_cap)
+                warnings.append(f"The credit at {self.transport.base_url} is low, so replies had to be shorter.")
+            elif not self._adapt(outcome, body):
+                self._wait(outcome, request, waited_for)
+        raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
 
     def _streams(self) -> bool:
         return self.observer.wants_text and self.dialect.streams
@@ -94,30 +122,41 @@ class Connection:
             raise RequestRefused(self._scrub(sentence))
         return request
 
-    def _recover(self, failure: ApiFailure, request: ModelRequest, body: dict[str, Any], waits: list[float]) -> None:
-        """Prepare another try, which may use up the next of `waits`, or raise."""
+    def _adapt(self, failure: ApiFailure, body: dict[str, Any]) -> bool:
+        """True when the next request will differ, and False when it is a matter of waiting. Raises if neither helps."""
         if failure.kind == "fatal":
             raise self._unavailable(failure.sentence)
         if self.dialect.adapt(failure.complaint, body, self._streams()):
-            return
-        if failure.kind == "bad request" and "response_format" in body:
+            return True
+        if failure.kind != "bad request":
+            return False
+        if self.reasoning_effort and re.search("reasoning|thinking", failure.complaint, re.IGNORECASE):
+            self.caveats.append(self._scrub(f"{self.model} was asked with no reasoning effort. {failure.sentence}"))
+            self.reasoning_effort = None
+        elif "response_format" in body:
             self.dialect.loosen_structure()
-            return
-        if failure.kind == "bad request":
+        else:
             raise RequestRefused(self._scrub(failure.sentence))
-        if not waits:
+        return True
+
+    def _wait(self, failure: ApiFailure, request: ModelRequest, waited_for: list[ApiFailure]) -> None:
+        """Pause before another try and add to `waited_for`, or raise."""
+        if len(waited_for) == len(_BACKOFF_SECONDS):
             raise self._unavailable(failure.sentence)
         if failure.kind == "empty reply":
             # Some servers ignore `stream`; under a schema, others put a reasoning model's answer among its thoughts.
-            has_waited = len(waits) < len(_BACKOFF_SECONDS)
+            self._is_guessing = True
             if self._streams():
                 self.dialect.streams = False
-            elif request.schema and has_waited:
+            elif request.schema and failure in waited_for:
                 self.dialect.loosen_structure()
-        seconds = max(waits.pop(0), failure.retry_after or 0)
+        is_unstated_limit = failure.kind == "rate limit" and failure.retry_after is None
+        pauses = _RATE_LIMIT_SECONDS if is_unstated_limit else _BACKOFF_SECONDS
+        seconds = max(pauses[len(waited_for)], failure.retry_after or 0)
+        waited_for.append(failure)
         if seconds > _LONGEST_WAIT_SECONDS:
             raise self._unavailable(f"{failure.sentence} It asks to wait {seconds:.0f} s.")
-        self.observer.note(self._scrub(f"{failure.sentence} Trying again in {seconds:g} s."))
+        self.observer.note(self._scrub(f"{failure.sentence} Trying again in {seconds:.3g} s."))
         sleep(seconds)
 
     def _shrink(self, prompt: Prompt, sent: list[Message], limit: int) -> bool:
@@ -128,16 +167,13 @@ class Connection:
         return True
 
     def _shrink_if_truncated(self, sent: list[Message], answer: Answer, prompt: Prompt, warnings: list[str]) -> bool:
-        """Ollama, for one, cuts a long prompt and says nothing. True when a shorter prompt is worth sending."""
-        # Runs of spaces and rules of dashes pack far more into a token than other text does.
-        dense = sum(len(re.sub(r"(.)\1{2,}", r"\1", message.content)) for message in sent)
-        if dense < 4000 or not 0 < answer.prompt_tokens * _TOO_MANY_CHARACTERS_A_TOKEN < dense:
+        """True when a shorter prompt is worth sending."""
+        context = self.transport.ollama_context(self.model) if answer.from_ollama else None
+        truncation = truncation_of(sent, answer.prompt_tokens, context)
+        if truncation is None:
             return False
-        warnings.append(
-            f"The server seems to truncate prompts: it counted {answer.prompt_tokens} tokens in {size_of(sent)} "
-            "characters. Raise its context length."
-        )
-        return answer.prompt_tokens >= _SMALLEST_REAL_CONTEXT and self._shrink(prompt, sent, answer.prompt_tokens * 3)
+        warnings.append(truncation.warning)
+        return truncation.prompt_limit is not None and self._shrink(prompt, sent, truncation.prompt_limit)
 
     def _remember(self) -> None:
         with suppress(OSError):

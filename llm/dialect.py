@@ -6,21 +6,22 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from .request import LARGEST_REPLY_CAP
 from .structured import wire_schema
 
-_SMALLEST_REPLY_CAP = 1024
+SMALLEST_REPLY_CAP = 1024
 
 
 def lower_cap(complaint: str, cap: int) -> int | None:
     """A smaller reply cap to try, when the complaint blames this one."""
     blames_cap = re.search(r"max_(completion_|new_)?tokens|in the completion|output tokens", complaint, re.IGNORECASE)
-    return max(cap // 2, _SMALLEST_REPLY_CAP) if blames_cap and cap > _SMALLEST_REPLY_CAP else None
+    return max(cap // 2, SMALLEST_REPLY_CAP) if blames_cap and cap > SMALLEST_REPLY_CAP else None
 
 
 class Dialect(BaseModel):
     structure: Literal["json_schema", "json_object", "prompt"] = "json_schema"
     cap_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    reply_cap: int = 16_384
+    reply_cap: int = LARGEST_REPLY_CAP
     takes_temperature: bool = True
     streams: bool = True
 

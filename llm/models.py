@@ -46,6 +46,7 @@ class Models:
     slot: Callable[[Endpoint], AbstractContextManager[object]] = nullcontext
     """Each call is made inside one."""
     _connections: dict[tuple[str | None, str | None], "Connection"] = field(default_factory=dict)
+    _grown_caps: dict[tuple[str | None, str | None], int] = field(default_factory=dict)
     _resources: ExitStack = field(default_factory=ExitStack)
 
     def close(self) -> None:
@@ -68,6 +69,13 @@ class Models:
             self._connections[place] = self._connect(endpoint)
         return self._connections[place]
 
+    def largest_cap_so_far(self, request: ModelRequest) -> int:
+        """Of this request and those before it, since a model that needed more room to think will need it again."""
+        endpoint = self._endpoint_for(request.role, request.strong)
+        place = (endpoint.base_url, endpoint.model)
+        self._grown_caps[place] = max(request.reply_cap, self._grown_caps.get(place, 0))
+        return self._grown_caps[place]
+
     def call(self, request: ModelRequest, step: int, index: int, digest: str) -> Call:
         endpoint = self._endpoint_for(request.role, request.strong)
         connection = self._connection(endpoint)
@@ -78,7 +86,12 @@ class Models:
             request = replace(request, temperature=usual)
         with self.slot(endpoint):
             began = time.monotonic()
-            messages, answer, warnings = connection.complete(request)
+            exchange = connection.complete(request)
+        messages, answer, warnings = exchange.messages, exchange.answer, [*connection.caveats, *exchange.warnings]
+        if self.settings.temperature is not None and not connection.dialect.takes_temperature:
+            warnings.append(f"{connection.model} refuses a temperature, so none was sent.")
+        only_thought = answer.finish_reason == "length" and not answer.text.strip()
+        unreported_tokens = exchange.reply_cap if only_thought else estimated_tokens(len(answer.text))
         return Call(
             step=step,
             index=index,
@@ -91,9 +104,10 @@ class Models:
             finish_reason=answer.finish_reason,
             # A server that reports no usage must not switch the budget off.
             prompt_tokens=answer.prompt_tokens or estimated_tokens(size_of(messages)),
-            completion_tokens=answer.completion_tokens or estimated_tokens(len(answer.text)),
+            completion_tokens=answer.completion_tokens or unreported_tokens,
             seconds=time.monotonic() - began,
-            warnings=[*connection.caveats, *warnings],
+            warnings=warnings,
+            reply_cap=exchange.reply_cap,
         )
 
     def _connect(self, endpoint: Endpoint) -> "Connection":
@@ -118,4 +132,4 @@ class Models:
 
         transport = Transport(base_url, key, self.settings.request_timeout)
         self._resources.callback(transport.close)
-        return Connection(transport, model, self.observer, self.home / "endpoints")
+        return Connection(transport, model, self.observer, self.home / "endpoints", self.settings.reasoning_effort)

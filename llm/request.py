@@ -8,6 +8,9 @@ from ..state.errors import UnavailableError
 from ..state.options import Role
 from .prompt import Prompt
 
+USUAL_REPLY_CAP = 16_384
+LARGEST_REPLY_CAP = 128_000
+
 
 @dataclass(frozen=True)
 class ModelRequest:
@@ -16,7 +19,7 @@ class ModelRequest:
     schema: type[BaseModel] | None = None
     temperature: float | None = None
     strong: bool = False
-    reply_cap: int = 16_384
+    reply_cap: int = USUAL_REPLY_CAP
 
 
 class RequestRefused(UnavailableError):

@@ -2,6 +2,7 @@
 
 import ssl
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
@@ -28,6 +29,7 @@ class Answer:
     prompt_tokens: int
     completion_tokens: int
     refusal: str = ""
+    from_ollama: bool = False
 
 
 @dataclass
@@ -71,6 +73,16 @@ class Transport:
         last_days = {model.id: getattr(model, "shutdown_date", None) for model in listing.data or []}
         return [name for name, day in last_days.items() if not day or str(day) > date.today().isoformat()]
 
+    def ollama_context(self, model: str) -> int | None:
+        """In tokens, of a model that Ollama has loaded. Only its own API, which is beside /v1, tells it."""
+        url = f"{self.base_url.partition('?')[0].removesuffix('/v1')}/api/ps"
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        with suppress(Exception):  # a proxy may pass /v1 alone
+            for loaded in self._http.get(url, headers=headers, timeout=10).json()["models"]:
+                if loaded["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
+                    return int(loaded["context_length"])
+        return None
+
     def send(
         self,
         model: str,
@@ -108,10 +120,13 @@ class Transport:
 def _answer(message: BaseMessage, missing_reason: str) -> Answer:
     check_size(message.text)
     usage = getattr(message, "usage_metadata", None) or {}
+    prompt_tokens = usage.get("input_tokens", 0)
     return Answer(
         text=str(message.text),
         finish_reason=message.response_metadata.get("finish_reason") or missing_reason,
-        prompt_tokens=usage.get("input_tokens", 0),
-        completion_tokens=usage.get("output_tokens", 0),
+        prompt_tokens=prompt_tokens,
+        # Gemini counts thinking in the total alone.
+        completion_tokens=max(usage.get("output_tokens", 0), usage.get("total_tokens", 0) - prompt_tokens),
         refusal=message.additional_kwargs.get("refusal") or "",
+        from_ollama="fp_ollama" in str(message.response_metadata.get("system_fingerprint")),
     )

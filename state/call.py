@@ -26,6 +26,8 @@ class Call(Frozen):
     completion_tokens: int
     seconds: float
     warnings: list[str] = []
+    reply_cap: int = 0
+    """As it was sent. 0 in calls that were stored without it."""
 
     @property
     def cut_off(self) -> bool:

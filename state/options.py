@@ -17,6 +17,7 @@ Isolation = Literal["bubblewrap", "landlock", "none"]
 Role = Literal["planner", "coder", "feedback", "tester", "judge"]
 Mechanism = Literal["evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests"]
 KindName = Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Required = Literal["ran", "agreed", "tested"]
 
 
@@ -73,6 +74,7 @@ class Settings(BaseModel):
     role_models: dict[Role, str] = {}
     strong_endpoint: Endpoint | None = None
     temperature: float | None = Field(None, ge=0, le=2)
+    reasoning_effort: ReasoningEffort | None = None
     request_timeout: float = Field(1800, gt=0, le=10**6)
     isolation: Isolation | None = None
     """None picks the best that works."""

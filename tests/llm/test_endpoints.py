@@ -17,6 +17,7 @@ from sagecode.llm import connection
 KEY = "sk-canary-0123456789abcdef"
 PRINTS_ONE = "def test_prints_one(run):\n    assert run().stdout == '1\\n'\n"
 PRINTS_TWO = "def test_prints_two(run):\n    assert run().stdout == '2\\n'\n"
+AFFORDS = "This request requires more credits, or fewer max_tokens. You requested up to 16384, but can only afford"
 NO_TESTER = ("--without", "tests")
 
 
@@ -36,6 +37,11 @@ def working(endpoint):
 
 def error(status, message, headers=None, **fields):
     return Raw(status, {"error": {"message": message, **fields}}, headers or {})
+
+
+def gemini_quota(quota, limit):
+    message = f"You exceeded your current quota. Quota exceeded, limit: {limit}\nPlease retry in 11.5s."
+    return Raw(429, [{"error": {"message": message, "details": [{"violations": [{"quotaId": quota}]}]}}])
 
 
 def format_of(request):
@@ -112,6 +118,34 @@ def test_rate_limits_and_server_errors_back_off(sage, working, waits):
 
 
 @pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        (error(429, "Slow down"), [5, 10, 20, 40]),
+        (error(429, "Slow down", {"retry-after-ms": "6500", "Retry-After": "7"}), [6.5] * 4),
+        (gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", 10), [11.5] * 4),
+    ],
+)
+def test_a_rate_limit_is_waited_out(sage, working, waits, limit, expected):
+    working.script(planner=[*[limit] * 4, error(401, "No further")])
+    assert "No further" in sage("run", "Go").err
+    assert waits == expected
+
+
+def test_low_credit_lowers_the_cap_for_that_request_alone(sage, working):
+    working.script(planner=lambda r: error(402, f"{AFFORDS} 3919.") if r.body["max_tokens"] > 3919 else plan())
+    ran = sage("run", "Go", "--json", *NO_TESTER)
+    assert (ran.code, "is low" in warnings(ran)) == (0, True)
+    assert [request.body["max_tokens"] for request in working.seen] == [16384, 3919, 16384]
+
+
+def test_empty_replies_give_up_the_schema_for_one_run_only(sage, working):
+    working.script(planner=["", "", plan()], coder=error(401, "No further"))
+    assert sage("run", "Go", *NO_TESTER).code == sage("run", "Go", *NO_TESTER).code == 3
+    tried = [format_of(request) for request in working.asked("planner")]
+    assert tried == ["json_schema", "json_schema", "json_object", "json_schema"]
+
+
+@pytest.mark.parametrize(
     ("answer", "cause", "requests"),
     [
         (error(401, f"Incorrect API key provided: {KEY}"), "refused the API key", 1),
@@ -122,6 +156,12 @@ def test_rate_limits_and_server_errors_back_off(sage, working, waits):
         (error(429, "Later", {"Retry-After": "3600"}), "asks to wait 3600 s", 1),
         (Raw(200, "<!DOCTYPE html><html>Sign in</html>", {"Content-Type": "text/html"}), "HTML page", 1),
         (Raw(404, "<html><body>nginx</body></html>", {"Content-Type": "text/html"}), "HTML page", 1),
+        (error(402, f"{AFFORDS} 222."), "quota or credit", 1),
+        (gemini_quota("GenerateRequestsPerDayPerProjectPerModel", 250), "quota or credit", 1),
+        (gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", 0), "quota or credit", 1),
+        (error(404, "This model is only supported in v1/responses"), "through Chat Completions", 1),
+        (error(404, "No endpoints match your data policy"), "It said: No endpoints match your data policy", 1),
+        (error(403, "Your region is not supported"), "forbids this request to 'scripted' (HTTP 403). It said: Your", 1),
         (Raw(200, {"choices": []}), "empty reply", 5),
         (Raw(200, ""), "empty reply", 5),
         (Reply(""), "empty reply", 5),
@@ -170,7 +210,8 @@ def test_a_reasoning_model_gets_its_own_cap_field_and_no_temperature(sage, worki
         return error(400, "'temperature' does not support 0.3") if "temperature" in request.body else plan()
 
     working.script(planner=strict)
-    assert sage("run", "Go", "--temperature", "0.3", "--model", "my-codex").code == 0
+    ran = sage("run", "Go", "--temperature", "0.3", "--model", "my-codex", "--json")
+    assert (ran.code, "my-codex refuses a temperature" in warnings(ran)) == (0, True)
     assert set(working.asked("coder")[0].body) == {"model", "messages", "stream", "max_completion_tokens"}
 
 
@@ -207,6 +248,26 @@ def test_an_over_long_prompt_is_trimmed_by_priority(sage, endpoint):
 def test_silent_truncation_is_noticed(sage, endpoint):
     endpoint.script(feedback=Reply(json.dumps(repair(edit("coffee", "tea"))), usage=(512, 20)))
     assert "seems to truncate prompts" in sage("fix", long_project(), "--json").json["warnings"][0]
+
+
+@pytest.mark.parametrize("server", ["unknown", "ollama"])
+def test_a_prompt_that_was_cut_to_half_the_context_is_sent_again_shorter(sage, endpoint, server):
+    """Ollama's context is known, so a cut is noticed even where the count is a likely one for the text."""
+    characters_a_token = {"unknown": 7.5, "ollama": 3}[server]
+
+    def cutting(request):
+        reply = Reply(json.dumps(repair(edit("coffee", "tea"))), fingerprint=f"fp_{server}")
+        if len(endpoint.seen) == 1:
+            reply.usage = (int(len(request.prompt) / characters_a_token), 20)
+            loaded = {"name": "scripted:latest", "context_length": (reply.usage[0] - 2) * 2}
+            endpoint.pages["/api/ps"] = Raw(200, {"models": [loaded]})
+        return reply
+
+    endpoint.script(feedback=cutting)
+    project = write(long_project(), {"main.py": f"import big\n# {'a note ' * 400}\nprint({{'tea': 3}}['coffee'])\n"})
+    assert "seems to truncate prompts" in warnings(sage("fix", project, "--json"))
+    first, second = endpoint.seen
+    assert len(second.prompt) < len(first.prompt) * 0.7
 
 
 def test_the_token_budget_is_checked_before_each_call(sage, working):

@@ -12,6 +12,7 @@ class Reply:
     content: str
     finish_reason: str | None = "stop"
     usage: tuple[int, int] | None = None
+    fingerprint: str = "fp_scripted"
 
 
 @dataclass
@@ -135,7 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
 def _completion(reply, request):
     tokens = reply.usage or (len(request.prompt) // 4, len(reply.content) // 4 + 1)
     usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
-    common = {"id": "x", "created": 0, "model": request.body["model"]}
+    common = {"id": "x", "created": 0, "model": request.body["model"], "system_fingerprint": reply.fingerprint}
     if not request.body.get("stream"):
         message = {"role": "assistant", "content": reply.content}
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
