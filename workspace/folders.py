@@ -62,12 +62,15 @@ class Selection:
                 self.left_out.append(storable(name))
             ignores += _ignores_in(folder, ".gitignore")
         for path in sorted(folder.iterdir()):
-            if path.name in _TOOL_FOLDERS or is_environment(path):
+            if belongs_to_a_tool(path):
                 continue
-            leads_elsewhere = path.is_symlink() and not (path.is_file() and is_plain_member(root, path.resolve()))
+            leads_elsewhere = path.is_symlink() and not (
+                path.is_file() and is_plain_member(root, path.resolve(), prefix)
+            )
             is_ignored = _is_ignored(path, ignores or ()) and not _is_empty_folder(path)
-            if leads_elsewhere or _SECRET_NAME.fullmatch(path.name) or is_ignored:
-                self.left_out.append(prefix + path.relative_to(root).as_posix())
+            name = prefix + path.relative_to(root).as_posix()
+            if leads_elsewhere or is_ignored or _is_secret(name, path):
+                self.left_out.append(storable(name))
             elif path.is_dir():
                 yield from self._walk(root, path, ignores, prefix)
             elif path.is_file():
@@ -98,15 +101,29 @@ def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and os.access(path, os.R_OK) and not any(path.iterdir())
 
 
+def belongs_to_a_tool(path: Path) -> bool:
+    return path.name in _TOOL_FOLDERS or is_environment(path)
+
+
 def is_environment(path: Path) -> bool:
     return path.is_dir() and any(os.access(path / mark, os.F_OK) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
-def is_plain_member(root: Path, path: Path) -> bool:
-    """Whether a resolved path lies in `root`, and is neither a secret nor a tool's."""
-    return path.is_relative_to(root) and not any(
-        part in _TOOL_FOLDERS or _SECRET_NAME.fullmatch(part) for part in path.relative_to(root).parts
-    )
+def is_plain_member(root: Path, path: Path, prefix: str = "") -> bool:
+    """Whether a resolved path lies in `root`, which the project calls `prefix`, and is neither a secret nor a tool's."""
+    if not path.is_relative_to(root):
+        return False
+    name = path.relative_to(root)
+    return _TOOL_FOLDERS.isdisjoint(name.parts) and not _is_secret(prefix + name.as_posix(), path)
+
+
+def _is_secret(name: str, path: Path) -> bool:
+    """By any part of its name. Python source that could be imported is code, but what lies beside it stays out."""
+    suspects = [part for part in name.split("/") if _SECRET_NAME.fullmatch(part)]
+    if not suspects:
+        return False
+    is_source = any(path.rglob("*.py")) if path.is_dir() else path.suffix in (".py", ".pyi")
+    return not (is_source and all(part.removesuffix(".py").isidentifier() for part in suspects))
 
 
 def _ignores_in(folder: Path, name: str) -> Ignores:
@@ -153,7 +170,7 @@ def select_inputs(paths: Iterable[Path]) -> Selection:
         if taken.setdefault(name.lower(), path.resolve()) != path.resolve():
             raise InputError(f"Two inputs are both named {name}; rename one, or hand over their folders.")
         before = len(selection.files)
-        if _SECRET_NAME.fullmatch(name) and not name.lower().endswith((".txt", ".json")):
+        if _is_secret(name, path) and not name.lower().endswith((".txt", ".json")):
             raise InputError(
                 f"The input {path} looks like a key file, and SAGE stores inputs and shows them to the model."
             )

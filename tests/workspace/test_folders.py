@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from support import contents, write
 from support.projects import BROKEN, FIX
 from support.scripted import edit, repair
@@ -41,3 +42,19 @@ def test_secrets_and_ignored_files_reach_neither_the_model_nor_the_store(sage, e
     assert sage("fix", "p", "-o", "out").code == 0
     assert set(contents("out")) == {"main.py", ".gitignore", "sub/.gitignore"}
     assert "canary" not in str(endpoint.seen) + str(contents(os.environ["SAGE_HOME"]))
+
+
+@pytest.mark.parametrize("source", ["p", "p/main.py"])
+def test_a_package_named_like_a_secret_is_taken_without_the_secrets_in_it(sage, source):
+    code = {
+        "main.py": "import id_rsa_tools\nfrom credentials.kinds import badge\nprint(badge.NAME)",
+        "id_rsa_tools.py": "",
+        "credentials/__init__.py": "",
+        "credentials/kinds/badge.py": "NAME = 'gold'",
+    }
+    hidden = ["credentials/prod.json", "credentials/kinds/password", "ops/credentials/db.txt", ".aws/login.py"]
+    write("p", code | dict.fromkeys(hidden, "canary = 1"))
+    Path("p/credentials/link.py").symlink_to("prod.json")
+    assert sage("fix", source, "--no-model", "--expect-output", "gold", "-o", "out").code == 0
+    assert set(contents("out")) == set(code)
+    assert "canary" not in str(contents(os.environ["SAGE_HOME"]))
