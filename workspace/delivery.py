@@ -12,6 +12,7 @@ from pathlib import Path
 from ..state.errors import InputError
 from ..state.project import StoredFile, Tree, digest_of
 from .files import ProjectFiles
+from .folders import belongs_to_a_tool
 
 
 def check_output_folder(folder: Path) -> None:
@@ -93,9 +94,20 @@ def write_durably(path: Path, body: bytes, mode: int) -> None:
         os.fsync(file.fileno())
 
 
-def still_holds(folder: Path, files: Mapping[str, bytes], but_for: Collection[str]) -> bool:
+def still_holds(folder: Path, files: Mapping[str, bytes], but_for: Collection[str] = ()) -> bool:
     places = {path: folder / path for path in files if path not in but_for}
     return all(place.is_file() and place.read_bytes() == files[path] for path, place in places.items())
+
+
+def holds_more(folder: Path, files: Collection[str]) -> bool:
+    """Whether it has another file, apart from those of tools and environments."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not belongs_to_a_tool(Path(parent, name))]
+        places = [Path(parent, name) for name in (*names, *folders)]
+        others = [place for place in places if place.is_symlink() or not place.is_dir()]
+        if any(place.relative_to(folder).as_posix() not in files and not belongs_to_a_tool(place) for place in others):
+            return True
+    return False
 
 
 def _holds_only(folder: Path, ours: set[tuple[str, str]], staging_name: str) -> bool:

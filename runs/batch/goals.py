@@ -8,13 +8,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...state.errors import InputError
+from ...judging.assurance import falls_short
+from ...state.errors import InputError, SageError
+from ...state.observer import Observer
 from ...state.options import Options, Settings
 from ...state.project import digest_of
 from ...state.run import Result
 from ...store.database import Busy
 from ...store.store import Store
-from ...workspace.delivery import check_output_folder, deliver, name_for, still_holds
+from ...workspace.delivery import check_output_folder, deliver, holds_more, name_for, still_holds
+from ..checking import check
 from ..exports import delivered_files
 from ..requests import RunRequest, check_request
 from ..runner import Runner
@@ -61,15 +64,29 @@ class Batch:
         if result.status not in _FINISHED or not (state := run.state()).delivery:
             return result
         files, earlier = delivered_files(state, run.blobs), Path(result.output_dir)
-        # Running the project rewrites its output, which leaves the verdict true.
         if result.output_dir and still_holds(earlier, files, but_for=state.delivery.outputs):
-            return result
+            is_untouched = still_holds(earlier, files) and not holds_more(earlier, files)
+            if is_untouched or self._passes_again(goal, result):
+                return result
         target = deliver(files, state.spec.empty_folders, self.folder / goal.name, run.id)
         if result.output_dir and earlier != target and earlier.is_dir():
             result.warnings.append(f"{earlier} was edited afterwards, so this verdict is for a fresh copy beside it.")
         result.output_dir = str(target)
         run.save(result)
         return result
+
+    def _passes_again(self, goal: Goal, earlier: Result) -> bool:
+        """A new file, or output that a later run rewrote, may change what the same source does."""
+        if earlier.status != "verified":
+            return False
+        asked = self.requests[goal.run_id].options
+        options = Options(strategy=asked.strategy, oracle=asked.oracle, without=asked.without, use_model=False)
+        request = RunRequest("check", "", options, goal.settings, Path(earlier.output_dir), delivers=False)
+        try:
+            result, _ = check(request, self.runner.config, Observer())
+        except SageError:
+            return False
+        return result.status == "verified" and not falls_short(result.assurance, earlier.assurance)
 
     def summary(self) -> list[dict[str, object]]:
         """Every row's outcome in the file's order, which is also written beside the projects."""

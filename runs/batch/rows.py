@@ -25,6 +25,7 @@ _FIELDS = {name: name for name in ("goal", "name", "command", *_LISTS)}
 _FIELDS |= {"goals": "goal", "input": "inputs", "expect_file": "expect_files", "expect_outputs": "expect_output"}
 _NO_SEPARATOR = "\x1f"
 _MOST_NAMED = 10
+_FENCED = re.compile(r"(?P<above>\s*)```\w*(?P<content>\n.*\n)```\s*", re.DOTALL)
 
 
 def _folder_name(name: str) -> str:
@@ -121,17 +122,20 @@ def read_sheet(path: Path) -> Sheet:
     if not encoding.startswith("utf"):
         sheet.warnings.add(f"{path} is read as {encoding}, which is a guess. If letters look wrong, save it as UTF-8.")
     text = with_lf(body.decode(encoding)).replace("\ufeff", "").rstrip("\x1a\0")
-    if suffix in (".csv", ".tsv") or _separator_of(text.partition("\n")[0]):
+    if fenced := _FENCED.fullmatch(text):  # as copied from a chat
+        text = fenced["above"] + fenced["content"]
+    if suffix in (".csv", ".tsv"):
         _read_table(text, sheet)
-    elif suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith('{"'):
+    elif suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"', text):
         _read_json(text, sheet)
     else:
-        for number, line in _lines(text):
-            sheet.add(number, [("goal", line)])
+        _read_text(text, sheet)
     names = Counter(row.name.lower() for row in sheet.rows.values() if row.name)
     for number, row in sheet.rows.items():
         if names[row.name.lower()] > 1:
             sheet.faults[number] = f"another has the name {row.name!r} too"
+        if re.fullmatch(r"[A-Za-z]+:?", row.goal):
+            sheet.warnings.add(f"{row.goal!r} in {sheet.unit} {number} is run as a goal, though it is only one word.")
     if not sheet.rows and not sheet.faults:
         raise InputError(f"The batch file {path} holds no goals.")
     return sheet
@@ -143,12 +147,27 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def _read_text(text: str, sheet: Sheet) -> None:
+    """A goal may well list "wins, goals, and points", so only a line that could be no sentence makes this a table."""
+    lines = list(_lines(text))
+    number, first = lines[0] if lines else (0, "")
+    header = _header_in(number - 1, first)
+    if header and (header.separator == "\t" or header.has_only_fields):
+        _read_rows(text, header, sheet)
+        return
+    if header and f"{header.separator} " not in first:
+        sheet.warnings.add(f"Line {number} is taken for a goal. If it is a header, end the file's name in .csv.")
+    for number, line in lines:
+        sheet.add(number, [("goal", line)])
+
+
 def _read_json(text: str, sheet: Sheet) -> None:
     is_array = text.lstrip().startswith("[")
     items = {}
     for number, document in [(1, text)] if is_array else _lines(text):
         try:
-            items[number] = json.loads(document, parse_float=str)  # as a float, an expected 12.50 would lose its zero
+            # As a float, an expected 12.50 would lose its zero. As a dict, an object would lose a repeated key.
+            items[number] = json.loads(document, parse_float=str, object_pairs_hook=tuple)
         except json.JSONDecodeError as error:
             sheet.faults[number + error.lineno - 1] = f"it is not JSON ({error.msg})"
         except RecursionError:
@@ -156,37 +175,66 @@ def _read_json(text: str, sheet: Sheet) -> None:
     if is_array and items:
         sheet.unit, items = "item", dict(enumerate(items[1], 1))
     for number, item in items.items():
-        if isinstance(item, dict):
-            sheet.add(number, item.items())
+        if isinstance(item, tuple):
+            sheet.add(number, item)
         elif isinstance(item, str):
             sheet.add(number, [("goal", item)])
         else:
             sheet.faults[number] = 'it must look like {"goal": "..."}'
 
 
-def _separator_of(line: str) -> str | None:
-    """None unless this line is the header. With one column, commas belong to the goals."""
+@dataclass(frozen=True)
+class _Header:
+    """A line that could be one."""
+
+    index: int
+    separator: str
+    names: list[str]
+
+    @property
+    def has_only_fields(self) -> bool:
+        return all(name in _FIELDS for name in self.names)
+
+    @property
+    def fields(self) -> int:
+        return sum(name in _FIELDS for name in self.names)
+
+
+def _header_in(index: int, line: str) -> _Header | None:
+    """With one column, commas belong to the goals."""
     for separator in (_NO_SEPARATOR, "\t", ";", ",", "|"):
-        if any(_FIELDS.get(_plain(cell.strip().strip('"'))) == "goal" for cell in line.split(separator)):
-            return separator
+        cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+        names = [_plain(cell) for cell in cells if cell.strip()]
+        header = _Header(index, separator, names)
+        is_a_sentence = "goal" not in names and f"{separator} " in line and header.fields == 1
+        if any(_FIELDS.get(name) == "goal" for name in names) and not is_a_sentence:
+            return header
     return None
 
 
 def _read_table(text: str, sheet: Sheet) -> None:
-    """Lines above the header, such as a title or Excel's `sep=;`, are skipped."""
-    lines = io.StringIO(text).readlines()
-    for start, line in enumerate(lines[:20]):
-        if separator := _separator_of(line):
-            records = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-            break
-    else:
+    """A title, which may itself be "Goals", or Excel's `sep=;` may stand above the header."""
+    lines = text.split("\n", 20)[:20]
+    headers = [header for index, line in enumerate(lines) if (header := _header_in(index, line))]
+    if not headers:
         raise InputError(f'The batch file {sheet.path} needs a header row with a column named "goal".')
-    sheet.unit, number = "row", start + 1
+    header = headers[0]
+    if len(header.names) == 1:
+        header = next((later for later in headers if later.fields > 1 or "goal" in later.names), header)
+    if any(line.strip(",;|\t ") and not line.startswith(("sep=", "#")) for line in lines[: header.index]):
+        sheet.warnings.add(f"The header is taken to be row {header.index + 1}, and what is above it is ignored.")
+    _read_rows(text, header, sheet)
+
+
+def _read_rows(text: str, header: _Header, sheet: Sheet) -> None:
+    lines = io.StringIO(text).readlines()[header.index :]
+    records = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    sheet.unit, number = "row", header.index + 1
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     try:
-        header = next(records)
-        for number, cells in enumerate(records, start + 2):
-            if "".join(cells).strip() and cells != header:
-                sheet.add(number, zip_longest(header, cells, fillvalue=""))
+        headings = next(records)
+        for number, cells in enumerate(records, header.index + 2):
+            if "".join(cells).strip() and cells != headings:
+                sheet.add(number, zip_longest(headings, cells, fillvalue=""))
     except csv.Error:
         sheet.faults[number + 1] = "a quote is not closed, or is not doubled inside a quoted cell"

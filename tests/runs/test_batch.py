@@ -36,6 +36,11 @@ def echo(request):
         ("g.csv", TABLE.format(",").encode("utf-8-sig")),
         ("g.CSV", f"sep=;\r\nMy goals;\r\n{TABLE.format(';')}".encode("cp1252")),
         ("g.csv", "\r".join(["goal", *GOALS]).encode()),
+        ("g.csv", f"Goals\n{TABLE.format(',')}".replace("Notes", "Notes,Name").encode()),
+        ("g.csv", f"Wins, goals, and points\n{TABLE.format(',')}".encode()),
+        ("g.csv", f"```csv\n{TABLE.format(',')}```\n".encode()),
+        ("g.txt", "\n".join(["```", *GOALS, "```"]).encode()),
+        ("g.txt", json.dumps(GOALS, indent=2).encode()),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_goals(name, body):
@@ -68,6 +73,34 @@ def test_a_guessed_code_page_and_an_ignored_column_are_warned_of(sage, endpoint)
     assert "'notes' is not a field" in ran.err
 
 
+@pytest.mark.parametrize(
+    "first",
+    ["Print a league table with wins, goals, and points", "Goals, assists and points", "Print wins|goal|points"],
+)
+@pytest.mark.parametrize(("name", "form"), [("g.txt", "{}"), ("g.jsonl", '{{"goal": "{}"}}')])
+def test_a_first_goal_is_not_taken_for_a_header(name, form, first):
+    sheet = read_sheet(write(".", {name: "\n".join(map(form.format, [first, "Print 2"]))}) / name)
+    assert ([row.goal for row in sheet.rows.values()], sheet.faults) == ([first, "Print 2"], {})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("g.txt", "goal,notes\nPrint 1,mine", "Line 1 is taken for a goal"),
+        ("g.csv", "Print 1\ngoal\nPrint 2", "what is above it is ignored"),
+        ("g.csv", "goal,expect_output\nPrint 1,1\nTotal,1", "'Total' in row 3 is run as a goal"),
+    ],
+)
+def test_a_line_that_could_be_read_otherwise_is_warned_of(name, text, said):
+    (warning,) = read_sheet(write(".", {name: text}) / name).warnings
+    assert said in warning
+
+
+def test_a_repeated_key_keeps_both_values():
+    line = '{"goal": "Print it", "expect_output": "a", "expect_output": "b"}'
+    assert read_sheet(write(".", {"g.jsonl": line}) / "g.jsonl").rows[1].expect_output == ["a", "b"]
+
+
 def test_an_expected_number_keeps_its_digits():
     sheet = read_sheet(write(".", {"g.jsonl": '{"goal": "Print it", "expect_output": [12.50, 3]}'}) / "g.jsonl")
     assert sheet.rows[1].expect_output == ["12.50", "3"]
@@ -83,6 +116,7 @@ def test_an_expected_number_keeps_its_digits():
         ("g.csv", "goal,expect_ouput\nPrint 1,1\n", "did you mean expect_output"),
         ("g.csv", "goal,input\nPrint 1,\nPrint 2,gone.csv\n", "row 3: "),
         ("g.csv", "Print 1\n", 'a column named "goal"'),
+        ("g.csv", "Print wins, goals, and points\nPrint a, b, c\n", 'a column named "goal"'),
         ("g.jsonl", '{"goal": "Print 1"}\n{"goal": "Print 2"\n3\n', "line 2: it is not JSON"),
         ("g.jsonl", '{"goal": "Print 1", "expect_file": "/etc/x"}', "line 1: expect_files"),
         ("g.txt", "\n# nothing\n", "holds no goals"),
@@ -154,6 +188,17 @@ def test_a_verdict_is_never_repeated_for_a_folder_that_was_edited(sage, endpoint
     assert (sage("check", second["output_dir"]).code, contents(first["output_dir"])) == (0, edited)
     assert "was edited afterwards" in second["warnings"][-1]
     assert (sage(*arguments).json["runs"], len(endpoint.seen)) == ([second], 2)
+
+
+@pytest.mark.parametrize("added", [{"csv.py": "raise SystemExit(1)"}, {"n.txt": "not a number"}])
+def test_a_folder_whose_source_is_as_delivered_is_checked_again(sage, endpoint, added):
+    counting = "import csv\nwith open('n.txt', 'a+') as n:\n    n.seek(0)\n    int(n.read() or 0)\n    n.write('1')"
+    endpoint.script(planner=plan(), coder=code(counting))
+    arguments = ["batch", write(".", {"g.txt": "Keep count"}) / "g.txt", "--without", "tests", "--json"]
+    broken = write(sage(*arguments).json["runs"][0]["output_dir"], added)
+    (again,) = sage(*arguments).json["runs"]
+    assert (sage("check", broken).code, sage("check", again["output_dir"]).code) == (1, 0)
+    assert f"{broken} was edited afterwards" in again["warnings"][-1]
 
 
 def test_a_terminal_without_a_goals_characters_gets_them_spelled_out(sage, endpoint, monkeypatch):
