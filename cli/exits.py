@@ -34,7 +34,7 @@ def reporting_errors(as_json: bool) -> Iterator[None]:
 
 def _report(error: BaseException, as_json: bool) -> ExitCode:
     from ..state.run import Result
-    from ..state.text import visible
+    from ..state.text import one_line
 
     if isinstance(error, KeyboardInterrupt):
         code, result = ExitCode.INTERRUPTED, Result(status="interrupted", stop_reason="interrupted")
@@ -42,7 +42,7 @@ def _report(error: BaseException, as_json: bool) -> ExitCode:
         code, result = ExitCode.BAD_INPUT, Result(status="failed", stop_reason="bad_input")
     else:
         code, result = ExitCode.RESUMABLE, Result(status="interrupted", stop_reason="unavailable")
-    sentence = visible(sentence_for(error))
+    sentence = one_line(sentence_for(error))
     print(sentence if code is ExitCode.INTERRUPTED else f"error: {sentence}", file=sys.stderr)
     if resumable := getattr(error, "result", None):
         result = resumable

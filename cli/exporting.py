@@ -11,7 +11,7 @@ from ..runs.upgrade_summary import summary_of
 from ..state.errors import InputError
 from ..state.project import Project
 from ..state.run import RunState
-from ..state.text import decode, visible
+from ..state.text import decode, one_line, visible
 from ..store.runs import StoredRun
 from ..store.store import open_store
 from ..workspace.delivery import check_output_folder, deliver
@@ -42,7 +42,7 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
             files = WithLogins(_files(run, state), run.settings().source_dir)
             folder = (output or Path(f"sage-{run.id}")).resolve()
             check_output_folder(folder)
-            print(visible(f"Exported to {deliver(files, state.spec.empty_folders, folder, run.id)}."))
+            print(one_line(f"Exported to {deliver(files, state.spec.empty_folders, folder, run.id)}."))
 
 
 def _files(run: StoredRun, state: RunState) -> ProjectFiles:

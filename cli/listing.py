@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ..config import Config
 from ..runs.verdict import graded_status
-from ..state.text import visible
+from ..state.text import one_line
 from ..store.lessons import Lessons
 from ..store.store import open_store
 from .terminal import TONES, console, text
@@ -53,7 +53,8 @@ def lessons(forget: list[str], forget_all: bool, as_json: bool) -> None:
         standing = f"worked {rated.worked}, failed {rated.failed}"
         if rated.standing <= 0:
             standing += ", no longer used"
-        print(visible(f"{rated.id}  {rated.lesson.signature}\n          {rated.lesson.change}"))
-        print(visible(f"          {'; '.join(filter(None, [versions, standing]))}"))
+        print(one_line(f"{rated.id}  {rated.lesson.signature}"))
+        print(one_line(f"          {rated.lesson.change}"))
+        print(one_line(f"          {'; '.join(filter(None, [versions, standing]))}"))
     if not known:
         print("There are no lessons. Verified repairs of library and dependency faults add them.")

@@ -17,7 +17,7 @@ from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..store.runs import StoredRun
 from .exits import ExitCode
-from .terminal import TONES, console, say, show_diff, text
+from .terminal import TONES, console, say, say_lines, show_diff, text
 
 _OUTPUT_LINES = 25
 
@@ -40,7 +40,7 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
         say(out)
         show_diff(out, changes)
     if summary := summary_of(state, run.blobs):
-        say(out, f"\n{summary}")
+        say_lines(out, f"\n{summary}")
         say(out, f"For a pull request: sage export {run.id} --format summary", "dim")
     if not (summary and result.status == "verified"):
         report_outcome(out, result, attempt, state)
@@ -101,7 +101,7 @@ def _output(out: Console, execution: Execution) -> None:
         say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
     else:
         return
-    say(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
+    say_lines(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
 
 
 def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
@@ -149,8 +149,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
         steps = [f"cd {shlex.quote(result.output_dir)}", *lines_to_run(state, run.blobs)]
         # A kind's usage may hold comments, or a server that never gives the shell back.
-        separator = "\n  " if use_of(state.delivered) else " && "
-        say(out, "  " + separator.join(steps), "bold")
+        for line in steps if use_of(state.delivered) else [" && ".join(steps)]:
+            say(out, f"  {line}", "bold")
     elif state.generated and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")
     elif result.output_dir and (changed or not run.settings().apply):
@@ -171,8 +171,9 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
 
 
 def show_for_review(out: Console, plan: Plan, tests: Mapping[str, str]) -> None:
-    say(out, plan.model_dump_json(indent=2, exclude_defaults=True))
+    say_lines(out, plan.model_dump_json(indent=2, exclude_defaults=True))
     for path, source in tests.items():
         if source.strip():
-            say(out, f"\n== {path}", "bold")
-            say(out, source.strip("\n") + "\n")
+            say(out)
+            say(out, f"== {path}", "bold")
+            say_lines(out, source.strip("\n") + "\n")

@@ -13,11 +13,12 @@ from ..source.testcases import case_name, only_cases
 from ..state.attempt import Check, Use
 from ..state.run import RunState
 from ..state.suite import Suite
+from ..state.text import one_line
 from ..store.runs import StoredRun
 from ..store.store import open_store
 from .progress import cost_of_step, show_entry
 from .report import report_run
-from .terminal import console, say, show_diff
+from .terminal import console, say, say_lines, show_diff
 
 
 def show(run_id: str, step: int | None, as_json: bool) -> None:
@@ -36,7 +37,11 @@ def show(run_id: str, step: int | None, as_json: bool) -> None:
 def _timeline(run: StoredRun) -> None:
     out, result, start = console(), run.result(), run.start()
     say(out, f"run {run.id}: {result.status}", "bold")
-    say(out, f"{start.task}: {start.goal or run.settings().source_dir}\n")
+    if start.goal:
+        say_lines(out, f"{start.task}: {start.goal}")
+    else:
+        say(out, f"{start.task}: {run.settings().source_dir}")
+    say(out)
     for before, after in pairwise(run.steps()):
         state = after.state
         spent = cost_of_step(state.seconds - before.state.seconds, state.usage.tokens - before.state.usage.tokens)
@@ -50,7 +55,7 @@ def _step(run: StoredRun, state: RunState) -> None:
     for path, source in project_texts(state, run.blobs).items():
         _section(out, f"file {path}", source)
     if changes := step_diff(state, run.blobs):
-        say(out, "\n== diff", "bold")
+        say_lines(out, "\n== diff", "bold")
         show_diff(out, changes)
     _findings(out, state)
     for call in run.calls():
@@ -81,16 +86,17 @@ def _findings(out: Console, state: RunState) -> None:
 
 def _use(out: Console, use: Use) -> None:
     lines = [f"met: {check.name}" if check.passed else f"unmet: {check.name} ({check.detail})" for check in use.checks]
-    _section(out, "smoke checks", "\n".join(lines))
+    _section(out, "smoke checks", "\n".join(map(one_line, lines)))
     _section(out, "transcript", use.transcript)
 
 
 def _check_line(check: Check, suite: Suite) -> str:
     line, remark = f"{'met' if check.met else 'unmet'}: {check}", remark_on(check, suite)
-    return f"{line} [{remark}]" if remark else line
+    return one_line(f"{line} [{remark}]" if remark else line)
 
 
 def _section(out: Console, title: str, content: str) -> None:
     if content.strip():
-        say(out, f"\n== {title}", "bold")
-        say(out, content.strip("\n"))
+        say(out)
+        say(out, f"== {title}", "bold")
+        say_lines(out, content.strip("\n"))

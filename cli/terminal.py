@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from ..state.text import visible
+from ..state.text import one_line, visible
 
 TONES = {"plain": "", "good": "green", "fair": "cyan", "bad": "red", "setback": "yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -14,11 +14,17 @@ def console(stderr: bool = False) -> Console:
 
 
 def text(content: str, style: str = "") -> Text:
-    return Text(visible(content), style)
+    return Text(one_line(content), style)
 
 
 def say(out: Console, content: str = "", style: str = "") -> None:
+    """One line, whatever `content` holds."""
     out.print(text(content, style))
+
+
+def say_lines(out: Console, content: str, style: str = "") -> None:
+    """For text whose lines are its own, such as a file or a program's output."""
+    out.print(Text(visible(content), style))
 
 
 def show_diff(out: Console, diff: str, indent: str = "", most_lines: int | None = None) -> None:

@@ -20,7 +20,7 @@ _HANDICAPS = {
     "latin_1": 9.0,  # reads any bytes
 }
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def source_encoding(source: bytes) -> str | None:
@@ -92,6 +92,11 @@ def storable(text: str) -> str:
 def visible(text: str) -> str:
     """With control characters spelled out, so that a terminal shows them instead of obeying them."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], storable(text).replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """Visible, and with its line breaks spelled out too, so that no part of it passes for a message of its own."""
+    return visible(text.replace("\r", "\\r").replace("\n", "\\n"))
 
 
 def without_colours(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from ..state.attempt import Attempt
 from ..state.shown import ReportedCheck, Shown
-from ..state.text import shorten, visible
+from ..state.text import one_line, shorten, visible
 
 _MEANINGS = {
     "ran": "**Ran.** Nothing showed that its results are right, so read them before you rely on them.",
@@ -34,7 +34,7 @@ def readme_for(
 
 
 def _line(check: ReportedCheck) -> str:
-    line = f"{check.outcome:<9}  {check.name}"
+    line = f"{check.outcome:<9}  {one_line(check.name)}"
     return f"{line} ({shorten(' '.join(check.reason.split()), 300)})" if check.reason else line
 
 
