@@ -35,6 +35,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
             found += _about_a_pass(attempt.execution)
         if attempt.confirmation:
             found.append("It passed once and then failed when run again, so it is not dependable.")
+        found += _about_displaced_files(attempt.execution, files)
         found += attempt.execution.notes
     if not spec.generated and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
         found.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
@@ -47,6 +48,15 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if attempt.passed and not is_settled and (unsettled := disagreement(attempt, history.drafts, spec, files.bodies)):
         found.append(unsettled)
     return found
+
+
+def _about_displaced_files(execution: Execution, files: ProjectFiles) -> Iterator[str]:
+    beside = files.with_room(execution.written)
+    if displacing := [path for path in execution.written if path not in files and path not in beside]:
+        yield (
+            f"Running it destroys files of its own, to write {', '.join(displacing[:5])} in their place. "
+            "That output was not kept, and a second run may fail."
+        )
 
 
 def pins_in(attempt: Attempt, history: History) -> list[str]:

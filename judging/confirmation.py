@@ -67,7 +67,7 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
     def outputs_of(attempt: Attempt) -> Tree:
         if not (monitor.spec.generated and attempt.passed and KINDS[monitor.spec.kind].delivers_output):
             return {}
-        return {path: file for path, file in attempt.written.items() if path not in files}
+        return files.with_room(attempt.written)
 
     # Most programs write the same bytes every time, so the second run need not wait for the first.
     likely = outputs_of(best) if _may_run_twice_at_once(best, monitor.executor) else {}

@@ -36,6 +36,11 @@ def clashes(path: str, other: str) -> bool:
     return path != other and (first.startswith(second) or second.startswith(first))
 
 
+def folders_of(path: str) -> list[str]:
+    """Those that it lies in, from the innermost, without the project's own."""
+    return [folder.as_posix() for folder in PurePosixPath(path).parents[:-1]]
+
+
 def is_test_file(path: str) -> bool:
     file = PurePosixPath(path)
     named = file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem in ("conftest", "test", "tests")

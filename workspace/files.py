@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
+from ..state.paths import folders_of
 from ..state.project import Project, Tree
-from ..state.text import decode, encode_like, encoding_of, is_binary, split_lines
+from ..state.text import decode, encode_like, encoding_of, is_binary, one_line, split_lines
 from .notebooks import as_view, notebook_from, notebook_view
 
 
@@ -26,7 +27,16 @@ class ProjectFiles(Mapping[str, bytes]):
         self._outputs = outputs
         deleted = set(project.deleted)
         self.stored = {path: file for path, file in bodies.tree(project.base).items() if path not in deleted}
-        self.stored |= {path: file for path, file in (outputs or {}).items() if path not in self}
+        self.stored |= self.with_room(outputs or {})
+
+    def with_room(self, written: Tree) -> Tree:
+        """Those that can lie beside these files: none has the name of one or of its folder, or lies under one."""
+        folders = {folder for path in self for folder in folders_of(path)} if written else set()
+        return {
+            path: file
+            for path, file in written.items()
+            if path not in folders and not any(name in self for name in (path, *folders_of(path)))
+        }
 
     def __getitem__(self, path: str) -> bytes:
         original = self.bodies.get(self.stored[path].digest) if path in self.stored else None
@@ -139,7 +149,7 @@ def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3) -> str:
         if changes := _unified(_shown(before, path), _shown(after, path), old, new, context):
             parts.append(changes)
         elif path in before and path in after:
-            parts.append(f"{path}: saved as plain UTF-8\n")
+            parts.append(f"{one_line(path)}: saved as plain UTF-8\n")
         else:
             parts.append(f"--- {old}\n+++ {new}\n")
     return "".join(parts)
@@ -149,7 +159,7 @@ def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
     """For `git apply` and `patch -p1`, which need each file's own encoding and line ends."""
     parts = []
     for path in after.changed_from(before):
-        parts.append(f"diff --git a/{path} b/{path}\n")
+        parts.append(f"diff --git {_quoted(f'a/{path}')} {_quoted(f'b/{path}')}\n")
         if path not in before:
             parts.append("new file mode 100644\n")
         elif path not in after:
@@ -161,7 +171,15 @@ def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
 
 
 def _header(files: ProjectFiles, side: str, path: str, end: str = "") -> str:
-    return f"{side}/{path}{end}" if path in files else "/dev/null"
+    return _quoted(f"{side}/{path}") + end if path in files else "/dev/null"
+
+
+def _quoted(name: str) -> str:
+    """As git writes a name that holds a control character."""
+    if name.isprintable():
+        return name
+    letters = (chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\{byte:03o}" for byte in name.encode())
+    return f'"{"".join(letters)}"'
 
 
 def _raw(files: ProjectFiles, path: str) -> list[str]:
