@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..dependencies.manifests import Declared, read_declared
+from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
@@ -42,9 +43,13 @@ class _CannotRun(Exception):
 
 def grade(task: Task | Release, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
     """Install what the folder declares, and run it once. Trouble with the machine is raised, and is no verdict."""
-    if isinstance(task, Release):
-        return _grade_release(task, files, task.on_its_python(settings), cache)
-    checks = task.checks
+    with using_cache(cache):
+        if isinstance(task, Release):
+            return _grade_release(task, files, task.on_its_python(settings), cache)
+        return _grade_checks(task.checks, files, settings, cache)
+
+
+def _grade_checks(checks: Checks, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
     try:
         program = _program(checks, files)
         execution, written = _run(program, _declared(program), checks.writes, settings, cache)

@@ -13,10 +13,12 @@ from ..llm.models import check_endpoint
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import find_interpreter
 from ..sandbox.isolation import choose_isolation
+from ..sandbox.seals import damaged_in
 from ..sandbox.uv import Uv
 from ..state.errors import SageError, UnavailableError, sentence_for
 from ..state.observer import Observer
-from ..state.text import without_secrets
+from ..state.text import counted, without_secrets
+from ..store.blobs import check_bodies
 from ..store.schema import FORMAT_VERSION
 from ..store.store import open_store
 from .exits import ExitCode
@@ -28,6 +30,7 @@ def examine(base_url: str | None, model: str | None) -> None:
     checks: dict[str, Callable[[], str]] = {
         "store": lambda: _store(config),
         "packages": lambda: _packages(config),
+        "cache": lambda: _cache(config),
         "isolation": lambda: choose_isolation(config.isolation),
         "model": lambda: _model(config, base_url, model),
         "studio": lambda: (
@@ -46,6 +49,7 @@ def examine(base_url: str | None, model: str | None) -> None:
 def _store(config: Config) -> str:
     with open_store(config) as store:
         store.database.check()
+        check_bodies(store.database)
         kind, free = "PostgreSQL" if config.database_url else "SQLite", shutil.disk_usage(config.home).free / 2**30
         return (
             f"{kind} at {store.database.location}: format {FORMAT_VERSION}, {len(store.listings())} runs; "
@@ -60,6 +64,16 @@ def _packages(config: Config) -> str:
     if error := environments.resolve(["packaging"]).error:
         raise UnavailableError(f"The package index does not answer as it should: {error}")
     return f"{uv.run(['--version']).stdout.strip()}, Python {interpreter.version}, cache in {config.cache}"
+
+
+def _cache(config: Config) -> str:
+    damaged, total = damaged_in(config.cache / "environments")
+    if damaged:
+        raise UnavailableError(
+            f"{len(damaged)} of {counted(total, 'cached environment')} had files changed or removed, such as "
+            f"{damaged[0]}. Run `sage clean`."
+        )
+    return f"{counted(total, 'environment')}, none damaged"
 
 
 def _model(config: Config, base_url: str | None, model: str | None) -> str:

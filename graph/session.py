@@ -7,6 +7,7 @@ from pathlib import Path
 from ..llm.caller import Caller
 from ..llm.models import Models
 from ..nodes.services import Services
+from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
 from ..state.observer import Observer
@@ -19,6 +20,7 @@ from ..store.runs import StoredRun
 class Session:
     def __init__(self, run: StoredRun, settings: Settings, cache: Path, models: Models, observer: Observer) -> None:
         environments = Environments.open(cache, settings, observer)
+        self._cache = cache
         self.isolation = environments.isolation
         self._executor = Executor(environments, settings, run.blobs.put)
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
@@ -27,4 +29,6 @@ class Session:
     def services(self, state: RunState) -> Iterator[Services]:
         run = self._run
         caller = Caller(self._models, run, state.step + 1, state.usage, state.options.max_tokens)
-        yield Services(run.id, self._settings, run.blobs, caller, self._executor, Lessons(run.database), self._observer)
+        lessons = Lessons(run.database)
+        with using_cache(self._cache):
+            yield Services(run.id, self._settings, run.blobs, caller, self._executor, lessons, self._observer)

@@ -12,6 +12,7 @@ from ..llm.models import Models
 from ..nodes.intake import intake
 from ..nodes.sandbox import sandbox
 from ..nodes.validator import validator
+from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.scratch import scratch_folder
 from ..state.diagnosis import Diagnosis
@@ -24,7 +25,7 @@ from .requests import RunRequest, check_lock, take_in
 
 
 def check(request: RunRequest, config: Config, observer: Observer) -> tuple[Result, RunState]:
-    with scratch_folder() as folder, Store(folder) as store:
+    with using_cache(config.cache), scratch_folder() as folder, Store(folder) as store:
         run = store.new_run()
         state, settings = take_in(request, run.blobs)
         environments = Environments.open(config.cache, settings, observer)

@@ -24,8 +24,9 @@ from .interpreter import Interpreter, find_interpreter, minor_of
 from .isolation import choose_isolation
 from .project_sources import ProjectSources
 from .scratch import remove_tree
+from .seals import SEAL, is_intact, looks_intact, seal, unlike_their_wheels
 from .uv import Uv, complaint
-from .warming import COMPILED, INSTALLED, borrow_bytecode, site_packages, warm
+from .warming import COMPILED, borrow_bytecode, site_packages, warm
 
 PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
 
@@ -50,6 +51,7 @@ class Environments:
     _private: dict[str, Source | None] = field(default_factory=dict)
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
     _others: dict[str, "Environments"] = field(default_factory=dict)
+    _trusted: set[Path] = field(default_factory=set)
 
     @classmethod
     def open(cls, cache: Path, settings: Settings, observer: Observer) -> "Environments":
@@ -111,38 +113,75 @@ class Environments:
         return Environment(python=self.interpreter.version, error=str(error), refused=isinstance(error, Refused))
 
     def provide(self, environment: Environment, bytecode: bool = True, copies: bool = False) -> Path:
-        """The folder that holds exactly these pins. It counts as built only once its marker exists."""
+        """The folder that holds exactly these pins. It is checked at its first use, and rebuilt if damaged."""
         if (other := self.on(environment.python)) is not self:
             return other.provide(environment, bytecode, copies)
         # A program with no isolation can write its environment, so it gets copies that nothing else shares.
         link_flags = ["--link-mode=copy"] if copies or self.isolation == "none" else []
-        identity = [str(self.interpreter.path), self.interpreter.version, *link_flags, *sorted(environment.pins)]
+        identity = [str(self.interpreter.path), self.interpreter.version, _HOOK, *link_flags, *sorted(environment.pins)]
         identity += self._installer(environment.pins).identity(environment.pins) if environment.pins else []
         path = self.folder / digest_of("\n".join(identity).encode())[:20]
-        installed, compiled = path / INSTALLED, path / COMPILED
-        ready = compiled if bytecode else installed
-        if not ready.exists():
+        if path not in self._trusted and looks_intact(path):
+            self._trusted.add(path)
+        if not (path in self._trusted and (path / SEAL).exists() and ((path / COMPILED).exists() or not bytecode)):
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{path}.lock"):
-                if not installed.exists():
-                    self._install(path, environment.pins, link_flags)
-                    borrow_bytecode(path)
-                    installed.touch()
-                if bytecode and not compiled.exists():
-                    if environment.pins:
-                        warm(path, self.interpreter, self.isolation)
-                    compiled.touch()
-        _add_hook(path)
+                self._complete(path, environment.pins, link_flags, bytecode)
+            self._trusted.add(path)
         return path
 
+    def was_damaged(self, path: Path) -> bool:
+        """Whether an environment has changed since `provide` gave it, which will then rebuild it."""
+        if looks_intact(path):
+            return False
+        with FileLock(f"{path}.lock"):  # another run may be compiling it
+            if is_intact(path):
+                return False
+        self._trusted.discard(path)
+        return True
+
+    def _complete(self, path: Path, pins: list[str], link_flags: list[str], bytecode: bool) -> None:
+        """For the holder of its lock. Until it is sealed again, nothing trusts it."""
+        unchanged = looks_intact(path)
+        must_compile = bytecode and not (path / COMPILED).exists()
+        if unchanged and not must_compile:
+            return
+        usable = unchanged or is_intact(path)  # a copied cache has new times and the same bytes
+        if not usable and (path / SEAL).exists():
+            self.observer.note("A cached environment is damaged, so it is built again.")
+        (path / SEAL).unlink(missing_ok=True)
+        if not usable:
+            self._install(path, pins, link_flags)
+            borrow_bytecode(path)
+            (site_packages(path) / _HOOK_FILE).write_text(_HOOK, encoding="utf-8")
+        if bytecode and not (path / COMPILED).exists():
+            if pins:
+                warm(path, self.interpreter, self.isolation)
+            (path / COMPILED).touch()
+        seal(path)
+
     def _install(self, path: Path, pins: list[str], link_flags: list[str]) -> None:
+        """uv takes the files from its own cache unchecked, and damage to a hard link reaches that cache too."""
+        self._create(path)
+        if not pins:
+            return
+        self.observer.note(f"Installing {counted(len(pins), 'package')}.")
+        try:
+            self._installer(pins).install(path, pins, link_flags)
+            if not unlike_their_wheels(site_packages(path)):
+                return
+        except NotInstallable as error:
+            if isinstance(error, Refused) or "Failed to build" in str(error):
+                raise
+        self.observer.note("uv's cache may be damaged, so the packages are fetched afresh. `uv cache clean` mends it.")
+        self._create(path)  # uv starts the environment's Python, which must have no package yet
+        self._installer(pins).install(path, pins, [*link_flags, "--no-cache"])
+
+    def _create(self, path: Path) -> None:
         remove_tree(path)
         made = self.uv.run(["venv", "--no-project", "--python", str(self.interpreter.path), str(path)])
         if made.returncode:
             raise UnavailableError(f"uv could not create an environment: {complaint(made)}")
-        if pins:
-            self.observer.note(f"Installing {counted(len(pins), 'package')}.")
-            self._installer(pins).install(path, pins, link_flags)
 
     def providers(self, environment: Environment) -> dict[str, str]:
         """The installed distribution behind each top-level module, read from metadata without importing any."""
@@ -153,15 +192,6 @@ class Environments:
             for module in set(re.findall(r"^(\w+)[/.]", record.read_text("utf-8", "replace"), re.MULTILINE)):
                 found.setdefault(module, name)
         return found
-
-
-def _add_hook(environment: Path) -> None:
-    hook = site_packages(environment) / _HOOK_FILE
-    if not hook.exists():
-        with FileLock(f"{environment}.lock"):
-            unfinished = hook.with_suffix(".part")
-            unfinished.write_text(_HOOK, encoding="utf-8")
-            unfinished.replace(hook)
 
 
 def optional_dependencies(environment: Path, libraries: Collection[str]) -> set[str]:

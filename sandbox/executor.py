@@ -52,7 +52,15 @@ class Executor:
         if (other := self.environments.on(environment.python)) is not self.environments:
             return replace(self, environments=other).execute(program, environment, probe, expected)
         # Only older releases run with all warnings. They are tried once or twice, which does not repay compiling them.
-        venv = self.environments.provide(environment, bytecode=probe != "all warnings")
+        bytecode = probe != "all warnings"
+        venv = self.environments.provide(environment, bytecode)
+        execution = self._execute_in(venv, program, probe, expected)
+        failed = execution.exit_code or (execution.use and not all(check.passed for check in execution.use.checks))
+        if failed and self.environments.was_damaged(venv):
+            return self._execute_in(self.environments.provide(environment, bytecode), program, probe, expected)
+        return execution
+
+    def _execute_in(self, venv: Path, program: Program, probe: Probe, expected: Collection[str]) -> Execution:
         coverage = coverage_environment(self.environments) if program.measure else None
         with scratch_folder() as folder:
             workdir, reports = Workdir(folder / "project", program), folder / "scratch"

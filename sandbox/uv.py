@@ -45,7 +45,7 @@ class Uv:
     def run(self, arguments: Sequence[str], stdin: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
         # uv stops at the first uv.toml on its way up from the working folder.
-        (self.folder / "uv.toml").touch()
+        (self.folder / "uv.toml").write_bytes(b"")
         return subprocess.run(
             [find_uv_bin(), *_PLAIN_OUTPUT, *arguments],
             input=stdin,

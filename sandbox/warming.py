@@ -3,36 +3,57 @@
 import os
 import shutil
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import Distribution
 from pathlib import Path
 
+from ..state.errors import UnavailableError
 from ..state.options import Isolation
 from .interpreter import Interpreter
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
-from .scratch import scratch_folder
+from .scratch import remove_tree, scratch_folder
+from .seals import looks_intact
 from .workdir import read_plain_file
 
-INSTALLED, COMPILED = ".installed", ".compiled"
-"""Marker files in an environment."""
+COMPILED = ".compiled"
+"""A marker file in an environment."""
 
 _FONT_LISTS = ".font-lists"
 _MATPLOTLIB_CACHE = "home/.cache/matplotlib"
 _LONGEST_FONT_LIST = 20 * 2**20
+_LIMITS = Limits(seconds=900)
+_LOAD_ALL_BYTECODE = """import marshal, pathlib
+for path in pathlib.Path().rglob("__pycache__/*.pyc"):
+    marshal.loads(path.read_bytes()[16:])
+"""
 
 
 def site_packages(environment: Path) -> Path:
-    return next(environment.glob("lib/*/site-packages"))
+    for folder in environment.glob("lib/*/site-packages"):
+        return folder
+    raise UnavailableError(f"The cached environment {environment} was removed while it was in use; try again.")
 
 
 def warm(environment: Path, interpreter: Interpreter, isolation: Isolation) -> None:
     """Without bytecode, each import of pandas costs seconds."""
     packages = site_packages(environment)
-    # With -I -S no installed code runs, which matters because uv hard-links these files to its cache.
-    compileall = ["-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", "/tests?/[^/]+/|/test_[^/]*$", "."]
-    with scratch_folder() as scratch:
-        argv = [str(interpreter.path), *compileall]
-        run_isolated(Invocation(argv, packages, scratch, [interpreter.prefix], limits=Limits(seconds=900)), isolation)
+
+    def succeeds(*arguments: str) -> bool:
+        # With -I -S no installed code runs, which matters because uv hard-links these files to its cache.
+        argv = [str(interpreter.path), "-I", "-S", *arguments]
+        with scratch_folder() as scratch:
+            invocation = Invocation(argv, packages, scratch, [interpreter.prefix], limits=_LIMITS)
+            return run_isolated(invocation, isolation).exit_code == 0
+
+    # This fails for any file of a package that is not valid Python, which does no harm.
+    succeeds("-m", "compileall", "-qq", "-j0", "-x", "/tests?/[^/]+/|/test_[^/]*$", ".")
+    # Python does not notice when a full disk cuts a file of bytecode short, and then fails at every import of it.
+    if shutil.disk_usage(packages).free < 2**20 or not succeeds("-c", _LOAD_ALL_BYTECODE):
+        remove_tree(environment)
+        raise UnavailableError(
+            f"Bytecode could not be written whole in {environment.parent}. Make room on that disk, or run `sage clean`."
+        )
     if (packages / "matplotlib").is_dir():
         _list_fonts(environment, interpreter, isolation)
 
@@ -43,9 +64,10 @@ def borrow_bytecode(environment: Path) -> None:
     # A wheel could bring bytecode for another package's files, which must never be lent on.
     for brought in list(packages.rglob("__pycache__")):
         shutil.rmtree(brought, ignore_errors=True)
+    may_lend = cache(lambda other: (other / COMPILED).exists() and looks_intact(other))
     for record in packages.glob("*.dist-info"):
         for other in environment.parent.glob(f"*/{record.relative_to(environment).as_posix()}"):
-            if (other.parents[3] / COMPILED).exists():
+            if may_lend(other.parents[3]):
                 _link_bytecode(record, lender=other.parent)
                 break
 

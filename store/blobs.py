@@ -3,11 +3,13 @@
 import json
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..state.project import Tree, digest_of
+from ..state.text import counted
 from .database import Database, StoreError
 
 _INLINE_CHARACTERS = 300
@@ -35,10 +37,12 @@ class Blobs:
         return [digest for digest, _ in named]
 
     def _insert(self, digest: str, body: bytes) -> None:
-        deflated = len(body) >= _DEFLATE_FROM_BYTES
-        values = (digest, int(deflated), zlib.compress(body, 1) if deflated else body)
         self._database.execute("INSERT INTO run_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", self._run_id, digest)
-        self._database.execute("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", *values)
+        if _read(self._database, digest) is None:  # a damaged body is replaced, which mends earlier runs too
+            deflated = len(body) >= _DEFLATE_FROM_BYTES
+            sql = """INSERT INTO blobs VALUES (?, ?, ?)
+                ON CONFLICT (digest) DO UPDATE SET deflated = excluded.deflated, body = excluded.body"""
+            self._database.execute(sql, digest, int(deflated), zlib.compress(body, 1) if deflated else body)
 
     def release(self) -> None:
         """Give up this run's bodies, and delete those that no other run uses. For a transaction that runs alone."""
@@ -51,11 +55,10 @@ class Blobs:
         return self.put_all([body])[0]
 
     def get(self, digest: str) -> bytes:
-        rows = self._database.query("SELECT deflated, body FROM blobs WHERE digest = ?", digest)
-        if not rows:
-            raise StoreError(f"The store {self._database.location} has lost the file {digest[:12]}.")
-        deflated, body = rows[0]
-        return zlib.decompress(body) if deflated else bytes(body)
+        body = _read(self._database, digest)
+        if body is None:
+            raise StoreError(f"The store {self._database.location} has lost or damaged the file {digest[:12]}.")
+        return body
 
     def put_tree(self, tree: Tree) -> str:
         return self.put(_TREE.dump_json(dict(sorted(tree.items()))))
@@ -91,6 +94,28 @@ class Blobs:
             case list():
                 return [self._resolve(item, known) for item in value]
         return value
+
+
+def _read(database: Database, digest: str) -> bytes | None:
+    """None if the body is missing, or does not have its hash."""
+    for deflated, stored in database.query("SELECT deflated, body FROM blobs WHERE digest = ?", digest):
+        with suppress(zlib.error, TypeError):
+            body = zlib.decompress(stored) if deflated else bytes(stored)
+            return body if digest_of(body) == digest else None
+    return None
+
+
+def check_bodies(database: Database) -> None:
+    """Reads every body that a run refers to."""
+    damaged = set()
+    for (digest,) in database.query("SELECT DISTINCT digest FROM run_blobs"):
+        if _read(database, digest) is None:
+            damaged |= {run for (run,) in database.query("SELECT run_id FROM run_blobs WHERE digest = ?", digest)}
+    if damaged:
+        raise StoreError(
+            f"The store {database.location} has lost or damaged files of {counted(len(damaged), 'run')}: "
+            f"{', '.join(sorted(damaged)[:10])}. Restore it from a backup, or remove them with `sage rm`."
+        )
 
 
 def _hoist(value: Any, bodies: list[bytes], root: bool = False) -> Any:
