@@ -55,7 +55,7 @@ def _stamps(environment: Path) -> str:
 def _contents(environment: Path) -> str:
     lines = []
     for name, entry in _files(str(environment)):
-        content = os.readlink(entry) if entry.is_symlink() else _checksum(entry.path)
+        content = Path(entry).readlink() if entry.is_symlink() else _checksum(entry.path)
         lines.append(f"{name} {content} {entry.stat(follow_symlinks=False).st_mode & 0o500}")
     return _digest(lines)
 
