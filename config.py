@@ -1,4 +1,7 @@
-"""Settings from the environment and from `.env`. Flags beat the environment, which beats `.env`."""
+"""Settings from the environment and from `.env`. Flags beat the environment, which beats `.env`.
+
+`state/trust.py` lists the variables that `.env` may set.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ import platformdirs
 
 from .state.errors import InputError
 from .state.text import decode
+from .state.trust import DOTENV_NAME, heeded, warnings_about
 
 # Finding the store must not wait for pydantic or python-dotenv, so both are imported on first use.
 if TYPE_CHECKING:
@@ -47,11 +51,17 @@ def _shell(name: str) -> str | None:
 class Config:
     dotenv_path: Path
     dotenv: dict[str, str] = field(repr=False)
+    warnings: tuple[str, ...] = ()
+    """About the settings in that file which are ignored."""
 
     @classmethod
     def load(cls) -> Config:
-        path = Path(_shell("SAGE_DOTENV") or ".env").absolute()
-        return cls(path, read_dotenv(path))
+        named = _shell("SAGE_DOTENV")
+        path = Path(named or DOTENV_NAME).absolute()
+        found = read_dotenv(path)
+        dotenv = heeded(found, named_by_user=named is not None)
+        unheeded = [name for name, value in found.items() if name not in dotenv and value != _shell(name)]
+        return cls(path, dotenv, tuple(warnings_about(unheeded, str(path))))
 
     def get(self, name: str) -> str | None:
         return _shell(name) or self.dotenv.get(name)
@@ -71,18 +81,16 @@ class Config:
 
     @property
     def isolation(self) -> Isolation | None:
-        """From the shell alone: a file in the working folder must not weaken the sandbox."""
         from .state.options import Isolation
 
-        name = _shell("SAGE_ISOLATION")
+        name = self.get("SAGE_ISOLATION")
         if name is not None and name not in get_args(Isolation):
             raise InputError(f"SAGE_ISOLATION is {name!r}; it must be bubblewrap, landlock or none.")
         return cast(Isolation | None, name)
 
     @property
     def chromium(self) -> str | None:
-        """From the shell alone: a file in the working folder must not choose what the sandbox may read."""
-        return _shell("SAGE_CHROMIUM")
+        return self.get("SAGE_CHROMIUM")
 
     def settings(
         self,

@@ -7,8 +7,8 @@ from ..llm.prompt import Priority, Section, fenced
 from ..source.imports import reachable
 from ..state.attempt import Frame
 from ..state.text import is_binary
+from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import RECORD_NAME
 
 BUDGET = 16_000
 WHOLE_FILE = 8_000

@@ -11,8 +11,9 @@ from ..source.outline import parts_of
 from ..state.errors import InputError
 from ..state.paths import is_test_file
 from ..state.text import counted, is_binary, shorten
+from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import RECORD_NAME, read_record
+from ..workspace.handover import read_record
 
 _GOAL_SIZE = 1_500
 _NOTES_SIZE = 3_000

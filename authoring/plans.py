@@ -14,12 +14,13 @@ from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
+from ..state.trust import is_read_by_sage
 
 MAX_PLANNED_FILES = 60
 _CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _ABOUT_A_CHANGE = ["interface", "edits_tests", "keeps_behaviour", "replaces"]
-_SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", ".sage.json", "requirements-test.txt"}
+_SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
@@ -51,6 +52,7 @@ def validated(plan: Plan, spec: Spec) -> Plan:
     inputs = set(spec.protected)
     files = {plain_path(file.path): file for file in plan.files}
     files = {path: file.model_copy(update={"path": path}) for path, file in files.items() if path not in inputs}
+    files = {path: file for path, file in files.items() if not is_read_by_sage(path)}
     if not 0 < len(files) <= MAX_PLANNED_FILES:
         raise ValueError(f"files must list from 1 to {MAX_PLANNED_FILES} source files")
     for path in files:

@@ -16,7 +16,8 @@ from ..state.options import Settings
 from ..state.project import Frozen, digest_of
 from ..state.requirements import name_of, names_of
 from ..state.text import shorten, visible
-from ..workspace.handover import RECORD_NAME, read_record
+from ..state.trust import RECORD_NAME
+from ..workspace.handover import read_record
 from .contents import SQLITE_ENDINGS, file_fault
 from .expectations import Checks
 from .matching import holds_exactly, same_line

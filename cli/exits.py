@@ -32,6 +32,14 @@ def reporting_errors(as_json: bool) -> Iterator[None]:
         raise typer.Exit(_report(error, as_json)) from None
 
 
+def warn_of_ignored_settings() -> None:
+    from ..config import Config
+    from ..state.text import visible
+
+    for warning in Config.load().warnings:
+        print(f"warning: {visible(warning)}", file=sys.stderr)
+
+
 def _report(error: BaseException, as_json: bool) -> ExitCode:
     from ..state.run import Result
     from ..state.text import one_line

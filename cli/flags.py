@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from .exits import reporting_errors
+from .exits import reporting_errors, warn_of_ignored_settings
 
 Json = Annotated[bool, Option("--json", help="Print the outcome as one JSON object.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="Deliver into this new or empty folder.")]
@@ -178,6 +178,7 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
             for name, group in groups.items():
                 values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
             with reporting_errors(as_json=values.get("json", False)):
+                warn_of_ignored_settings()
                 function(**values)
 
         vars(call)["__signature__"] = inspect.Signature([flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags])

@@ -11,6 +11,7 @@ from ..state.attempt import Attempt, Check
 from ..state.paths import is_test_file
 from ..state.project import Tree
 from ..state.run import Delivery
+from ..state.trust import made_harmless
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
@@ -67,7 +68,7 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
     def outputs_of(attempt: Attempt) -> Tree:
         if not (monitor.spec.generated and attempt.passed and KINDS[monitor.spec.kind].delivers_output):
             return {}
-        return files.with_room(attempt.written)
+        return files.with_room(made_harmless(files.with_room(attempt.written), files))
 
     # Most programs write the same bytes every time, so the second run need not wait for the first.
     likely = outputs_of(best) if _may_run_twice_at_once(best, monitor.executor) else {}

@@ -11,8 +11,9 @@ from ..state.errors import InputError
 from ..state.options import KindName, Options
 from ..state.paths import is_test_file, is_test_module, runs_tests
 from ..state.spec import TESTS_AFTER
+from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import RECORD_NAME, read_record, run_line
+from ..workspace.handover import read_record, run_line
 from .catalogue import KINDS, detected
 from .wheels import is_a_distribution
 

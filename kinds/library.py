@@ -18,8 +18,8 @@ from ..state.paths import is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import is_requirement, name_of, names_of
+from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import RECORD_NAME
 from .kind import Kind, Tryout
 from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from ..diagnosis.outcome import concluded
+from ..state.attempt import Attempt
 from ..state.run import RunState, Update
+from ..state.trust import harmless_names
 from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
@@ -20,8 +22,8 @@ def deliver(state: RunState, services: Services) -> Update:
     delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
     if state.upgrade:
         update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
-    update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats)}
     files = handed_over(attempt, delivery, state.spec, services.blobs)
+    update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats, *_renamed(attempt, files, services))}
     if not state.generated:
         original = services.files(state.attempt(1).project)
         update |= {"changed_files": files.changed_from(original), "diff": diff(original, files)}
@@ -32,6 +34,15 @@ def deliver(state: RunState, services: Services) -> Update:
     if services.settings.output_dir:
         return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
+
+
+def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> list[str]:
+    names = harmless_names(attempt.written, services.files(attempt.project))
+    moves = [f"{old} as {new}" for old, new in names.items() if new in delivered]
+    if not moves:
+        return []
+    more = f" and {len(moves) - 5} more" if len(moves) > 5 else ""
+    return [f"What the program wrote must not steer a later run, so SAGE delivers {', '.join(moves[:5])}{more}."]
 
 
 def _write(files: ProjectFiles, folder: Path, state: RunState, services: Services) -> Update:

@@ -7,7 +7,8 @@ from ..judging.criteria import first_criteria
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
 from ..state.suite import Suite
-from ..workspace.handover import RECORD_NAME, read_record
+from ..state.trust import RECORD_NAME
+from ..workspace.handover import read_record
 from ..workspace.suites import belongs_to_the_tests, protected_tests
 from .services import Services
 

@@ -15,8 +15,8 @@ from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import parse_requirement, suggested_requirement
 from ..state.spec import Spec
 from ..state.text import is_binary, with_lf
+from ..state.trust import is_read_by_sage
 from ..workspace.files import ProjectFiles, check_encodable
-from ..workspace.handover import RECORD_NAME
 from ..workspace.suites import decides_the_tests, migratable_tests
 from .matching import NoSinglePlace, replaced
 
@@ -72,6 +72,8 @@ def _check_still_readable(before: ProjectFiles, after: ProjectFiles, spec: Spec)
 def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:
     """Raises ValueError for a path that leads out of the project, or that no repair may touch."""
     path = path if path in files else plain_path(path)
+    if is_read_by_sage(path):
+        raise ValueError(f"{path} holds settings for SAGE, and is the user's own to write")
     if path not in spec.open_files:
         _check_unprotected(path, files, spec)
     if path not in files and (left := spec.left_out_as(path)):
@@ -83,7 +85,7 @@ def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:
 
 def _check_unprotected(path: str, files: ProjectFiles, spec: Spec) -> None:
     """A new test may be added. No test may be edited, nor what decides how the tests run."""
-    if path in spec.protected or path == RECORD_NAME:
+    if path in spec.protected:
         raise ValueError(f"{path} is the user's own and may not be changed")
     generated = generated_tests(files, spec)
     if path in generated:

@@ -75,7 +75,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         options=request.options,
         command=_command(request.options),
         hints=[without_secrets(hint, keys) for hint in request.hints],
-        warnings=list(request.warnings),
+        warnings=[*Config.load().warnings, *request.warnings],
     )
     if state.spec.only_repairs and state.goal and not state.options.use_model:
         raise InputError("--bug needs a model, to read the description; leave out --no-model.")

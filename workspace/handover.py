@@ -13,10 +13,10 @@ from ..state.paths import RelativePath, is_test_module
 from ..state.run import Delivery
 from ..state.spec import Spec
 from ..state.text import decode
+from ..state.trust import RECORD_NAME, made_harmless
 from .files import Bodies, ProjectFiles
 from .readme import readme_for
 
-RECORD_NAME = ".sage.json"
 _GITIGNORE = ".venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\n.ipynb_checkpoints/\n.env\n"
 
 
@@ -62,7 +62,8 @@ def run_line(entry_point: str, command: str) -> str:
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
     """The attempt's files, tests and output, with those that SAGE adds."""
     project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock).project
-    files = ProjectFiles(project, bodies, delivery.outputs)
+    outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
+    files = ProjectFiles(project, bodies, outputs)
     extras = {}
     if spec.generated:
         inputs = sorted(spec.protected)
@@ -75,7 +76,7 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
             extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
-    return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, delivery.outputs)
+    return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
 
 
 def _companions(

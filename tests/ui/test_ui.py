@@ -95,6 +95,7 @@ def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_
 
 def test_a_background_run_reads_the_folders_dotenv_but_not_its_modules(endpoint, store, monkeypatch):
     monkeypatch.delenv("SAGE_HOME")
+    monkeypatch.setenv("SAGE_DOTENV", ".env")
     write(Path(), {".env": f"SAGE_HOME={store.home}\n", "pickle.py": "raise SystemExit"})
     endpoint.script(planner=Raw(401, {"error": {"message": "No."}}))
     run = finished(store, submissions.build("Count.", Options(), Config.load().settings()))
