@@ -5,7 +5,6 @@ from typing import Literal, get_args
 
 from ..state.attempt import Attempt, Check, Use
 from ..state.history import History
-from ..state.options import Required
 from ..state.paths import function_of
 from ..state.shown import Assurance, ReportedCheck, Shown
 from ..state.spec import Spec
@@ -17,7 +16,7 @@ def shown_by(attempt: Attempt, verified: bool, spec: Spec, history: History) -> 
     return Shown(assurance=_assurance(attempt, spec, history) if verified else "none", checks=_checks(attempt, spec))
 
 
-def falls_short(assurance: Assurance, required: Required) -> bool:
+def falls_short(assurance: Assurance, required: Assurance) -> bool:
     return get_args(Assurance).index(assurance) < get_args(Assurance).index(required)
 
 
