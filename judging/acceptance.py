@@ -57,6 +57,7 @@ class Acceptance:
             files=self.files,
             command=shlex.join([*_PYTEST, *self.paths]),
             executable=self.files.executable,
+            symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
             python_path=dependencies_of(self.files, self.spec).python_path,
             measure=measure,

@@ -23,6 +23,7 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         entry_point=files.project.entry_point,
         command=command,
         executable=files.executable,
+        symlinks=files.symlinks,
         read_only=[path for path in spec.protected if path in files],
         openable={path for path in spec.protected if is_test_file(path) and not path.endswith(".py")},
         views={path: files.text(path) for path in files.notebooks},

@@ -72,10 +72,11 @@ def _check_still_readable(before: ProjectFiles, after: ProjectFiles, spec: Spec)
 def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:
     """Raises ValueError for a path that leads out of the project, or that no repair may touch."""
     path = path if path in files else plain_path(path)
-    if is_read_by_sage(path):
-        raise ValueError(f"{path} holds settings for SAGE, and is the user's own to write")
-    if path not in spec.open_files:
-        _check_unprotected(path, files, spec)
+    for name in files.names_of(path):
+        if is_read_by_sage(name):
+            raise ValueError(f"{name} holds settings for SAGE, and is the user's own to write")
+        if name not in spec.open_files:
+            _check_unprotected(name, files, spec)
     if path not in files and (left := spec.left_out_as(path)):
         raise ValueError(f"the user already has {left}, which SAGE left out and may not replace")
     if path not in files and (other := next((other for other in files if clashes(path, other)), None)):
@@ -126,6 +127,8 @@ def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: b
     if edit.action == "delete":
         if path not in files:
             raise Refused(f"it deletes {path}, which does not exist")
+        if others := [name for name in files.names_of(path) if name != path]:
+            raise Refused(f"it deletes {path}, but a link makes that one file with {others[0]}")
         kept = {name: text for name, text in project.files.items() if name != path}
         deleted = [*project.deleted, path] if path in files.stored else project.deleted
         return files.updated(files=kept, deleted=deleted)

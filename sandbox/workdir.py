@@ -24,6 +24,8 @@ class Program:
     command: str = ""
     """A shell command to run instead of the entry point."""
     executable: Collection[str] = ()
+    symlinks: Mapping[str, str] = field(default_factory=dict)
+    """Those of `files` that are links, each with the file that it leads to. Python imports from beside the latter."""
     read_only: Collection[str] = ()
     openable: Collection[str] = ()
     """Read-only files that can be opened for writing, and must stay as they are all the same."""
@@ -62,6 +64,9 @@ class Workdir:
         for name, body in self.program.files.items():
             file = self.path / name
             file.parent.mkdir(parents=True, exist_ok=True)
+            if target := self._target_of(name):
+                file.symlink_to(os.path.relpath(self.path / target, file.parent))
+                continue
             file.write_bytes(body)
             mode = 0o755 if name in self.program.executable else 0o644
             is_locked = name in self.program.read_only and name not in self.program.openable
@@ -70,6 +75,13 @@ class Workdir:
         for name in self.program.folders:
             with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name
                 (self.path / name).mkdir(parents=True)
+
+    def _target_of(self, name: str) -> str | None:
+        """What is read-only is laid out as a copy, whose every change shows."""
+        files, target = self.program.files, self.program.symlinks.get(name)
+        if target is None or name in self.program.read_only:
+            return None
+        return target if target in files and files[target] == files.get(name) else None
 
     def tampered(self) -> list[str]:
         """The read-only files that are no longer as they were."""
@@ -103,7 +115,7 @@ class Workdir:
             return
         for entry in entries:
             name = prefix + entry.name
-            if entry.name in _CLUTTER or storable(name) != name:
+            if entry.name in _CLUTTER or storable(name) != name or (entry.is_symlink() and self._target_of(name)):
                 continue
             if entry.is_dir(follow_symlinks=False) and name.count("/") < _DEEPEST:
                 yield from self._written(Path(entry.path), f"{name}/")

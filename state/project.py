@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from .paths import RelativePath
 
@@ -22,6 +22,10 @@ class StoredFile(Frozen):
     digest: str
     size: int
     executable: bool = False
+    same_as: str = Field("", exclude_if=lambda name: not name)
+    """Where links give one of a user's files several names: the first that is not a symbolic link, if any is not."""
+    is_symlink: bool = Field(False, exclude_if=lambda is_symlink: not is_symlink)
+    """Whether this name is a symbolic link to `same_as`."""
 
 
 Tree = dict[RelativePath, StoredFile]

@@ -64,6 +64,7 @@ def deliver(
     shutil.rmtree(staging, ignore_errors=True)
     try:
         write_files(files, files.executable, staging / "new")
+        _make_links(files.symlinks, staging / "new")
         _make_folders(empty_folders, staging / "new")
         if in_place:
             _swap_contents(target, staging)
@@ -79,6 +80,13 @@ def write_files(files: Mapping[str, bytes], executable: Collection[str], folder:
     for path, body in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         write_durably(folder / path, body, 0o777 if path in executable else 0o666)
+
+
+def _make_links(symlinks: Mapping[str, str], folder: Path) -> None:
+    for name, target in symlinks.items():
+        link = folder / name
+        link.unlink()
+        link.symlink_to(os.path.relpath(folder / target, link.parent))
 
 
 def _make_folders(names: Collection[str], folder: Path) -> None:

@@ -93,6 +93,18 @@ class ProjectFiles(Mapping[str, bytes]):
     def executable(self) -> set[str]:
         return {path for path, file in self.stored.items() if file.executable}
 
+    @property
+    def symlinks(self) -> dict[str, str]:
+        """The file that each of the user's symbolic links leads to."""
+        linked = {path: file for path, file in self.stored.items() if file.same_as}
+        return {path: file.same_as for path, file in linked.items() if file.is_symlink and file.same_as in linked}
+
+    def names_of(self, path: str) -> list[str]:
+        """It, and the others that the user's links make the same file."""
+        if path not in self.stored or not (first := self.stored[path].same_as):
+            return [path]
+        return [name for name, file in self.stored.items() if file.same_as == first]
+
     def without_edits(self) -> "ProjectFiles":
         return ProjectFiles(self.project.model_copy(update={"files": {}}), self.bodies)
 
@@ -107,6 +119,7 @@ class ProjectFiles(Mapping[str, bytes]):
     def with_text(self, texts: Mapping[str, str]) -> "ProjectFiles":
         """A user's file that is back to its original text leaves the overlay, and so counts as unchanged."""
         original = self.without_edits()
+        texts = {name: text for path, text in texts.items() for name in self.names_of(path)}
         texts = {path: as_view(text) if self.is_notebook(path) else text for path, text in texts.items()}
         overlay = {**self.project.files, **texts}
         for path, text in texts.items():
@@ -158,7 +171,10 @@ def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3) -> str:
 def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
     """For `git apply` and `patch -p1`, which need each file's own encoding and line ends."""
     parts = []
+    symlinks = after.symlinks  # which follow their file
     for path in after.changed_from(before):
+        if path in symlinks:
+            continue
         parts.append(f"diff --git {_quoted(f'a/{path}')} {_quoted(f'b/{path}')}\n")
         if path not in before:
             parts.append("new file mode 100644\n")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -91,10 +91,25 @@ class Selection:
                     yield body
 
         digests = keep_all(bodies())
-        return {
+        tree = {
             name: StoredFile(digest=digest, size=size, executable=bool(self.files[name].stat().st_mode & 0o100))
             for (name, size), digest in zip(sizes.items(), digests, strict=True)
         }
+        for names in names_of_one_file({name: self.files[name] for name in tree}):
+            first = min(names, key=lambda name: self.files[name].is_symlink())
+            for name in names:
+                is_symlink = self.files[name].is_symlink() and not self.files[first].is_symlink()
+                tree[name] = tree[name].model_copy(update={"same_as": first, "is_symlink": is_symlink})
+        return tree
+
+
+def names_of_one_file(places: Mapping[str, Path]) -> list[list[str]]:
+    """Each group of names that symbolic or hard links lead to the same file."""
+    groups: dict[tuple[int, int], list[str]] = {}
+    for name, place in places.items():
+        if place.is_file() and (status := place.stat()).st_ino:  # some file systems number no file
+            groups.setdefault((status.st_dev, status.st_ino), []).append(name)
+    return [names for names in groups.values() if len(names) > 1]
 
 
 def _is_empty_folder(path: Path) -> bool:
@@ -110,7 +125,7 @@ def is_environment(path: Path) -> bool:
 
 
 def is_plain_member(root: Path, path: Path, prefix: str = "") -> bool:
-    """Whether a resolved path lies in `root`, which the project calls `prefix`, and is neither a secret nor a tool's."""
+    """Whether a resolved path lies in `root` (the project's `prefix`), and is neither a secret nor a tool's."""
     if not path.is_relative_to(root):
         return False
     name = path.relative_to(root)

@@ -130,15 +130,19 @@ def read_sheet(path: Path) -> Sheet:
         _read_json(text, sheet)
     else:
         _read_text(text, sheet)
+    _check_rows(sheet)
+    if not sheet.rows and not sheet.faults:
+        raise InputError(f"The batch file {path} holds no goals.")
+    return sheet
+
+
+def _check_rows(sheet: Sheet) -> None:
     names = Counter(row.name.lower() for row in sheet.rows.values() if row.name)
     for number, row in sheet.rows.items():
         if names[row.name.lower()] > 1:
             sheet.faults[number] = f"another has the name {row.name!r} too"
         if re.fullmatch(r"[A-Za-z]+:?", row.goal):
             sheet.warnings.add(f"{row.goal!r} in {sheet.unit} {number} is run as a goal, though it is only one word.")
-    if not sheet.rows and not sheet.faults:
-        raise InputError(f"The batch file {path} holds no goals.")
-    return sheet
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
