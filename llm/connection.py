@@ -78,6 +78,7 @@ class Connection:
     def _ask_until_answered(self, request: ModelRequest) -> Exchange:
         waited_for: list[ApiFailure] = []
         warnings: list[str] = []
+        prompt_tokens = completion_tokens = 0
         for _ in range(_MOST_REQUESTS):
             messages = request.prompt.messages(self.prompt_limit)
             body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
@@ -86,8 +87,12 @@ class Connection:
                 body["reasoning_effort"] = self.reasoning_effort
             outcome = self._send(request, messages, body)
             if isinstance(outcome, Answer):
+                # An answer to a truncated prompt is paid for, though it is not used.
+                prompt_tokens += outcome.prompt_tokens
+                completion_tokens += outcome.completion_tokens
                 if not self._shrink_if_truncated(messages, outcome, request.prompt, warnings):
-                    return Exchange(messages, cap, outcome, warnings)
+                    answer = replace(outcome, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens)
+                    return Exchange(messages, cap, answer, warnings)
             elif outcome.kind == "overflow":
                 request = self._make_room(outcome, request, messages)
             elif SMALLEST_REPLY_CAP <= outcome.affordable_cap < cap:

@@ -100,8 +100,8 @@ def one_line(text: str) -> str:
 
 
 def without_colours(text: str) -> str:
-    """Without a terminal's control sequences."""
-    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
+    """Without a terminal's control sequences: colours and moves, links and titles, and choices of character set."""
+    return re.sub(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-~])", "", text)
 
 
 def shorten(text: str, limit: int) -> str:

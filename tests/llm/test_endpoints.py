@@ -13,6 +13,7 @@ from support.acceptance import TEST_IS_WRONG, roles, suite, warnings
 from support.scripted import Endpoint, Raw, Reply, code, edit, plan, repair
 
 from sagecode.llm import connection
+from sagecode.llm.prompt import Prompt, Section
 
 KEY = "sk-canary-0123456789abcdef"
 PRINTS_ONE = "def test_prints_one(run):\n    assert run().stdout == '1\\n'\n"
@@ -245,6 +246,11 @@ def test_an_over_long_prompt_is_trimmed_by_priority(sage, endpoint):
     assert "import big" in last.prompt
 
 
+def test_a_prompt_quotes_output_without_a_terminals_sequences():
+    printed = "\x1b[1;31mred\x1b(B\x1b[m, \x1b]8;;file:///a.py\x1b\\a link\x1b]8;;\x1b\\\x1b]0;a title\x07."
+    assert Prompt("feedback", (Section(printed),)).messages()[1].content == "red, a link."
+
+
 def test_silent_truncation_is_noticed(sage, endpoint):
     endpoint.script(feedback=Reply(json.dumps(repair(edit("coffee", "tea"))), usage=(512, 20)))
     assert "seems to truncate prompts" in sage("fix", long_project(), "--json").json["warnings"][0]
@@ -265,8 +271,10 @@ def test_a_prompt_that_was_cut_to_half_the_context_is_sent_again_shorter(sage, e
 
     endpoint.script(feedback=cutting)
     project = write(long_project(), {"main.py": f"import big\n# {'a note ' * 400}\nprint({{'tea': 3}}['coffee'])\n"})
-    assert "seems to truncate prompts" in warnings(sage("fix", project, "--json"))
+    ran = sage("fix", project, "--json")
+    assert "seems to truncate prompts" in warnings(ran)
     first, second = endpoint.seen
+    assert ran.json["prompt_tokens"] == int(len(first.prompt) / characters_a_token) + len(second.prompt) // 4
     assert len(second.prompt) < len(first.prompt) * 0.7
 
 
