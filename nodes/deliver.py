@@ -10,7 +10,7 @@ from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes
 from ..workspace.files import ProjectFiles, diff
-from ..workspace.handover import handed_over
+from ..workspace.handover import handed_over, hiding_checks, with_tests
 from ..workspace.logins import WithLogins
 from .services import Services
 
@@ -23,7 +23,10 @@ def deliver(state: RunState, services: Services) -> Update:
     if state.upgrade:
         update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
     files = handed_over(attempt, delivery, state.spec, services.blobs)
-    update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats, *_renamed(attempt, files, services))}
+    hiding = hiding_checks(with_tests(services.files(attempt.project), delivery.tests))
+    notes = [f"What the model wrote in {path} is left out: it would hide checks from a later run." for path in hiding]
+    notes += _renamed(attempt, files, services)
+    update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats, *notes)}
     if not state.generated:
         original = services.files(state.attempt(1).project)
         update |= {"changed_files": files.changed_from(original), "diff": diff(original, files)}

@@ -74,7 +74,7 @@ def writable_path(path: str, files: ProjectFiles, spec: Spec) -> str:
     path = path if path in files else plain_path(path)
     for name in files.names_of(path):
         if is_read_by_sage(name):
-            raise ValueError(f"{name} holds settings for SAGE, and is the user's own to write")
+            raise ValueError(f"{name} would steer SAGE, and is the user's own to write")
         if name not in spec.open_files:
             _check_unprotected(name, files, spec)
     if path not in files and (left := spec.left_out_as(path)):

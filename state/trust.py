@@ -20,8 +20,10 @@ _FROM_ANY_FOLDER = {
 _FROM_A_NAMED_FILE = {"SAGE_HOME", "SAGE_CACHE", "SAGE_DATABASE_URL"}
 _FROM_THE_SHELL = {"SAGE_ISOLATION", "SAGE_CHROMIUM", "SAGE_DOTENV"}
 
-_READ_BY_SAGE = (DOTENV_NAME, RECORD_NAME)
-_READ_ANYWHERE = (*_READ_BY_SAGE, "conftest.py", "test_*.py", "*_test.py", "test.py", "tests.py")
+_SETTINGS = (DOTENV_NAME, RECORD_NAME)
+_MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+"""SAGE leaves out a folder that holds one."""
+_READ_ANYWHERE = (*_SETTINGS, "conftest.py", "test_*.py", "*_test.py", "test.py", "tests.py")
 _READ_BESIDE_THE_SOURCE = (
     # What is installed, and from where
     *("pyproject.toml", "setup.py", "setup.cfg", "pipfile", "environment.yml", "environment.yaml", ".python-version"),
@@ -29,18 +31,10 @@ _READ_BESIDE_THE_SOURCE = (
     *("uv.toml", "pip.conf", "pip.ini", "uv.lock", "poetry.lock", "pylock.toml"),
     # How the tests run
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml", "noxfile.py", "__init__.py"),
-    *(
-        "pytest",
-        "pytest.py",
-        "unittest",
-        "unittest.py",
-        "sitecustomize",
-        "sitecustomize.py",
-        "*.dist-info",
-        "*.egg-info",
-    ),
+    *("pytest", "pytest.py", "unittest", "unittest.py", "sitecustomize", "sitecustomize.py"),
+    *("*.dist-info", "*.egg-info"),
     # Which files SAGE takes
-    *(".gitignore", "pyvenv.cfg", "conda-meta"),
+    *(".gitignore", *_MARKS_OF_AN_ENVIRONMENT),
 )
 _HARMLESS_ENDING = ".output"
 
@@ -65,7 +59,7 @@ def warnings_about(unheeded: Collection[str], path: str) -> list[str]:
 
 def is_read_by_sage(path: str) -> bool:
     """No model may write such a file. It may write manifests and tests, because its run is judged with them."""
-    return _matches(PurePosixPath(path).name, _READ_BY_SAGE)
+    return any(_matches(part, (*_SETTINGS, *_MARKS_OF_AN_ENVIRONMENT)) for part in PurePosixPath(path).parts)
 
 
 def made_harmless(written: Mapping[str, _File], own_files: Iterable[str]) -> dict[str, _File]:

@@ -144,14 +144,18 @@ def _is_secret(name: str, path: Path) -> bool:
 def _ignores_in(folder: Path, name: str) -> Ignores:
     if not (folder / name).is_file():
         return ()
+    return ((folder, ignore_patterns(decode((folder / name).read_bytes()))),)
+
+
+def ignore_patterns(text: str) -> GitIgnoreSpec:
     valid = []
-    for line in decode((folder / name).read_bytes()).split("\n"):
+    for line in text.split("\n"):
         try:
             GitIgnoreSpec.from_lines([line])
         except (ValueError, re.error):
             continue  # git passes over a malformed pattern too
         valid.append(line)
-    return ((folder, GitIgnoreSpec.from_lines(valid)),)
+    return GitIgnoreSpec.from_lines(valid)
 
 
 def _ignores_above(root: Path) -> Ignores:

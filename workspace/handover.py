@@ -9,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
 from ..state.options import KindName
-from ..state.paths import RelativePath, is_test_module
+from ..state.paths import RelativePath, is_test_file, is_test_module
 from ..state.run import Delivery
 from ..state.spec import Spec
 from ..state.text import decode
 from ..state.trust import RECORD_NAME, made_harmless
 from .files import Bodies, ProjectFiles
+from .folders import ignore_patterns
 from .readme import readme_for
 
 _GITIGNORE = ".venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\n.ipynb_checkpoints/\n.env\n"
@@ -62,6 +63,7 @@ def run_line(entry_point: str, command: str) -> str:
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
     """The attempt's files, tests and output, with those that SAGE adds."""
     project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock).project
+    project = ProjectFiles(project, bodies).without(hiding_checks(ProjectFiles(project, bodies))).project
     outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
     files = ProjectFiles(project, bodies, outputs)
     extras = {}
@@ -77,6 +79,19 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
+
+
+def hiding_checks(files: ProjectFiles) -> list[str]:
+    """Each .gitignore whose new text would keep tests or expectations from a later run."""
+    checks = [RECORD_NAME, *filter(is_test_file, files.python)]
+
+    def hidden(path: str, side: ProjectFiles) -> set[str]:
+        folder = path.removesuffix(".gitignore")
+        below = [name.removeprefix(folder) for name in checks if name.startswith(folder)]
+        return set(ignore_patterns(side.text(path)).match_files(below)) if path in side else set()
+
+    edited = [path for path in files.project.files if path.rpartition("/")[2] == ".gitignore"]
+    return [path for path in edited if hidden(path, files) - hidden(path, files.without_edits())]
 
 
 def _companions(

@@ -53,10 +53,10 @@ def test_only_output_that_a_later_run_would_read_is_renamed():
 
 @pytest.mark.parametrize("strategy", ["adaptive", "paper"])
 def test_a_draft_cannot_hold_settings_for_sage(sage, endpoint, strategy):
-    files = {"main.py": "print(1)", ".env": "SAGE_MODEL=other", "sub/.sage.json": "{}"}
+    files = {"main.py": "print(1)", ".env": "SAGE_MODEL=other", "sub/.sage.json": "{}", "sub/pyvenv.cfg": "a = 1"}
     endpoint.script(planner=plan(*files), coder=code(files))
     ran = sage("run", "Go", "-o", "out", "--strategy", strategy, "--without", "tests")
-    assert (ran.code, {".env", "sub/.sage.json"} & contents("out").keys()) == (0, set())
+    assert (ran.code, files.keys() & contents("out").keys()) == (0, {"main.py"})
 
 
 def test_a_repair_cannot_create_a_dotenv(sage, endpoint):
@@ -64,6 +64,15 @@ def test_a_repair_cannot_create_a_dotenv(sage, endpoint):
     endpoint.script(feedback=[repair(edit("1 / 0", "1"), dotenv), repair(edit("1 / 0", "2"))])
     assert sage("fix", write("p", {"main.py": "print(1 / 0)\n"}), "--apply").code == 0
     assert contents("p") == {"main.py": b"print(2)\n"}
+
+
+def test_a_model_cannot_hide_the_tests_from_a_later_check(sage, endpoint):
+    test = "import main\ndef test_two():\n    assert main.X == 2\n"
+    write("p", {"main.py": "X = 1\nprint(X)\n", "tests/test_main.py": test})
+    endpoint.script(feedback=repair(edit("X = 1", "X = 2"), edit("", "tests/\n", ".gitignore", "create")))
+    assert sage("fix", "p", "--apply", "--without", "ratchet").code == 0
+    Path("p/main.py").write_text("X = 3\nprint(X)\n")
+    assert sage("check", "p").code == 1
 
 
 def test_a_folders_dotenv_cannot_move_the_cache_or_the_store(sage, monkeypatch, tmp_path):
