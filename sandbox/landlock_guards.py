@@ -14,6 +14,7 @@ import os
 import struct
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from sandlock import ExceptionPolicy, Handler, HandlerCtx, NotifAction  # type: ignore[import-untyped]
 
@@ -22,7 +23,13 @@ from .instructions import STATUS_FD
 _AF_UNIX = 1
 _AT_FDCWD = -100
 _AT_SYMLINK_NOFOLLOW = 0x100
+_IN_DONT_FOLLOW = 0x2000000
+# FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR, FS_IOC_SETVERSION, EXT4_IOC_SETVERSION, FS_IOC_SET_ENCRYPTION_POLICY and
+# FS_IOC_ENABLE_VERITY, each by its type and number.
+_INODE_CHANGES = (0x6602, 0x5820, 0x7602, 0x6604, 0x6613, 0x6685)
+_LIBC = ctypes.CDLL(None, use_errno=True)
 _PATH_MAX = 4096
+_PIDFD_GETFD = 438
 _SHM = "/dev/shm/"
 
 Answer = Callable[..., NotifAction]
@@ -65,11 +72,14 @@ class Guards:
             "fchown": lambda call, fd, user, group, *_: self._chown(call, fd, 0, user, group, 0),
             "fchownat": self._chown,
             "utimensat": self._set_times,
+            "inotify_add_watch": self._watch,
+            "fanotify_mark": partial(_refuse, errno.EPERM),
+            "ioctl": _ioctl,
         }
-        for verb in ("set", "lset", "fset", "remove", "lremove", "fremove"):
+        for verb in ("set", "lset", "fset", "remove", "lremove", "fremove", "get", "lget", "list", "llist"):
             answers[f"{verb}xattr"] = partial(_refuse, errno.ENOTSUP)
-        # fchmodat2, setxattrat, removexattrat and file_setattr: libc falls back on the older calls.
-        answers |= dict.fromkeys((452, 463, 466, 469), partial(_refuse, errno.ENOSYS))
+        # fchmodat2, the four *xattrat calls and file_setattr: libc falls back on the older calls.
+        answers |= dict.fromkeys((452, 463, 464, 465, 466, 469), partial(_refuse, errno.ENOSYS))
         if os.uname().machine == "x86_64":
             answers |= self._older_calls()
         return [(name, _Guard(answer)) for name, answer in answers.items()]
@@ -134,9 +144,15 @@ class Guards:
         # Passed on as bytes, because os.utime cannot say "leave this time as it is".
         both_times = call.read(times, struct.calcsize("4l")) if times else None
         with self._writable_file(call, folder, path, flags) as file:
-            if ctypes.CDLL(None, use_errno=True).utimensat(_AT_FDCWD, file.encode(), both_times, 0):
-                return NotifAction.errno(ctypes.get_errno())
+            _checked(_LIBC.utimensat(_AT_FDCWD, file.encode(), both_times, 0))
         return NotifAction.returns(0)
+
+    def _watch(self, call: HandlerCtx, watcher: int, path: int, mask: int, *_: int) -> NotifAction:
+        """A watch on any folder would tell the names of the files that are used in it."""
+        flags = _AT_SYMLINK_NOFOLLOW if mask & _IN_DONT_FOLLOW else 0
+        with self._writable_file(call, _AT_FDCWD, path, flags) as file, _borrowed(call, watcher) as fd:
+            watch = _checked(_LIBC.inotify_add_watch(fd, file.encode(), _int(mask & ~_IN_DONT_FOLLOW)))
+        return NotifAction.returns(watch)
 
     @contextlib.contextmanager
     def _writable_file(self, call: HandlerCtx, folder: int, path: int, flags: int) -> Iterator[str]:
@@ -150,6 +166,29 @@ class Guards:
             yield pinned
         finally:
             os.close(fd)
+
+
+def _ioctl(call: HandlerCtx, fd: int, request: int, *_: int) -> NotifAction:
+    """These change a file that is open only for reading."""
+    return NotifAction.errno(errno.ENOTTY) if request & 0xFFFF in _INODE_CHANGES else NotifAction.continue_()
+
+
+@contextlib.contextmanager
+def _borrowed(call: HandlerCtx, fd: int) -> Iterator[int]:
+    """A copy of one of the program's descriptors. The caller may be any thread, and a pidfd is of a process."""
+    status = Path(f"/proc/{call.pid}/status").read_bytes()
+    with contextlib.ExitStack() as stack:
+        process = os.pidfd_open(int(status.partition(b"\nTgid:")[2].split()[0]))
+        stack.callback(os.close, process)
+        copy = _checked(_LIBC.syscall(_PIDFD_GETFD, process, _int(fd), 0))
+        stack.callback(os.close, copy)
+        yield copy
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
 
 
 def _as_the_program_sees(call: HandlerCtx, folder: int, path: int) -> str:
