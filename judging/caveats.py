@@ -134,7 +134,8 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
 
 
 def _about_a_pass(execution: Execution) -> Iterator[str]:
-    if not (execution.stdout.strip() or execution.stderr.strip() or execution.written or execution.use):
+    wrote = execution.written or execution.too_large
+    if not (execution.stdout.strip() or execution.stderr.strip() or wrote or execution.use):
         yield "It printed nothing and wrote nothing, so little more than its exit code was checked."
     tests_fail = execution.tests and execution.tests.having("failed")
     if "Traceback (most recent call last)" in execution.stderr + execution.stdout and not tests_fail:

@@ -36,8 +36,8 @@ def check_of(criterion: Criterion, execution: Execution, options: Options, read:
 def _file_problem(path: str, execution: Execution, read: Read | None) -> str:
     file = execution.written.get(path)
     if file is None:
-        inside = any(name.startswith(f"{path}/") and found.size for name, found in execution.written.items())
-        return "" if inside else "this run did not write it"
+        filled = [*execution.too_large, *(name for name, found in execution.written.items() if found.size)]
+        return "" if any(f"{name}/".startswith(f"{path}/") for name in filled) else "this run did not write it"
     if file.size == 0:
         return "it is empty"
     problem = why_invalid(path, read(file.digest)) if read else None

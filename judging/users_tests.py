@@ -15,6 +15,7 @@ from ..workspace.files import ProjectFiles
 from .layout import generated_tests
 
 _NO_TESTS_COLLECTED = 5
+_TESTS_FAILED = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ class UsersTests:
     def judge(self, execution: Execution) -> tuple[Execution, bool, Check | None]:
         """The execution without the failures that do not count, whether it finished, and the check on its tests."""
         tests, finished = execution.tests, execution.exit_code == 0
-        if not (self.spec.judged_by_tests or (tests and not self.spec.generated)):
+        hidden = _hidden_failure_of_a_runner(execution)
+        if not (self.spec.judged_by_tests or ((tests or hidden) and not self.spec.generated)):
             return execution, finished, None
         if tests is None:
-            return execution, finished, _check("the tests left no report")
+            return execution, finished, _check(hidden or "the tests left no report")
         if self._found_none_to_add(execution):
             return execution.model_copy(update={"tests": None}), True, None
         failed = tests.having("failed")
@@ -45,6 +47,7 @@ class UsersTests:
             problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
         if not tests.passed and not failed - excused and not self.spec.changes_behaviour and not self.generated:
             problem = problem or "no test ran"
+        problem = problem or hidden
         if excused:
             finished = finished or (failed == excused and self._tests_set_the_exit_code(execution))
             execution = _without_failures(execution, tests, excused)
@@ -67,7 +70,7 @@ class UsersTests:
     def _tests_set_the_exit_code(self, execution: Execution) -> bool:
         commands = re.split(r"&&|\|\||[;|\n]", self.spec.command)
         is_last = len(commands) == 1 or runs_tests(commands[-1])
-        return is_last and execution.exit_code in (1, 2) and not execution.limit_kind
+        return is_last and execution.exit_code in _TESTS_FAILED and not execution.limit_kind
 
     def _dodged(self, tests: TestCounts) -> str:
         """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""
@@ -86,6 +89,17 @@ class UsersTests:
                 if tests.outcomes.get(test) == "skipped" and not is_revealed:
                     return f"{test} is now skipped"
         return ""
+
+
+def _hidden_failure_of_a_runner(execution: Execution) -> str:
+    """Such as the first of `pytest typo.py; pytest b.py`, which has no failing test to show for it."""
+    has_failures = execution.tests and execution.tests.having("failed")
+    explained = {0, _NO_TESTS_COLLECTED, *(_TESTS_FAILED if has_failures else ())}
+    others = [code for code in execution.runner_exit_codes if code not in explained]
+    if execution.exit_code or not others:
+        return ""
+    how = "did not finish" if others[0] is None else f"ended with code {others[0]}"
+    return f"the command exits 0, but one of its test runs {how}"
 
 
 def _vanished(ran: list[str], outcomes: Collection[str], updated: Collection[str]) -> list[str]:

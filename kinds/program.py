@@ -61,7 +61,7 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
         "tampered": smoke.tampered + tested.tampered,
     }
     if spec.adds_tests:
-        own |= {"stdout": smoke.stdout, "written": smoke.written}
+        own |= {"stdout": smoke.stdout, "written": smoke.written, "too_large": smoke.too_large}
     if smoke.unexecuted and tested.unexecuted:
         missed = {
             path: sorted(set(lines) & set(tested.unexecuted.get(path, lines)))

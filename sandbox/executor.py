@@ -22,7 +22,7 @@ from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
 from .measuring import coverage_environment, unexecuted
 from .scratch import scratch_folder
-from .tallies import never_ended, tally
+from .tallies import never_ended, runner_exit_codes, tally
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
 from .warming import lend_font_lists, site_packages
 from .workdir import Program, Workdir, read_plain_file
@@ -115,10 +115,12 @@ class Executor:
                 limit=invocation.limits.describe(outcome.limit) if outcome.limit else "",
                 limit_kind=outcome.limit,
                 written=written,
+                too_large=workdir.too_large,
                 tampered=workdir.tampered(),
                 crash=crash,
                 causes=causes,
                 tests=tests,
+                runner_exit_codes=runner_exit_codes(report("runners.jsonl")),
                 use=self._use(reports, tidy) if program.driver else None,
                 unexecuted=missed,
                 observations=seen.model_copy(update={"warnings": warnings_in(tidy(report("warnings.jsonl")))}),

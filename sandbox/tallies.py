@@ -84,6 +84,26 @@ def tally(
     return counts, sorted(causes, key=lambda cause: cause.crash is None)
 
 
+class _RunnerRecord(BaseModel):
+    process: int
+    exit_code: int | None
+
+
+def runner_exit_codes(report: str) -> list[int | None]:
+    """Each that occurred, once. None is a runner that started and gave no exit code."""
+    codes: list[int | None] = []
+    running: set[int] = set()
+    for line in filter(None, report.split("\n")):
+        with suppress(ValidationError):
+            record = _RunnerRecord.model_validate_json(line)
+            if record.exit_code is None:
+                running.add(record.process)
+            else:
+                running.discard(record.process)
+                codes.append(record.exit_code)
+    return list(dict.fromkeys([*codes, None] if running else codes))
+
+
 def never_ended(cause: Cause) -> bool:
     return cause.key == _key(_NEVER_ENDED)
 

@@ -56,6 +56,8 @@ class Workdir:
     path: Path
     program: Program
     notes: list[str] = field(default_factory=list)
+    too_large: list[str] = field(default_factory=list)
+    """Expected files that were written, and that `collect` had no room for."""
     # Every file starts with this time, so that any later one shows a write, even of the same bytes.
     _laid_out: int = field(default_factory=lambda: int(time.time()) - 60)
 
@@ -92,16 +94,29 @@ class Workdir:
         file = self.path / name
         return read_plain_file(file, limit) if os.path.realpath(file) == str(file) else None
 
-    def collect(self, keep: Callable[[bytes], str], first: Collection[str]) -> Tree:
-        """Store what was written: the files in `first`, then the smallest, as far as the limits go."""
-        found = sorted(self._written(self.path, ""), key=lambda item: (item[0] not in first, item[1].st_size, item[0]))
+    def collect(self, keep: Callable[[bytes], str], expected: Collection[str]) -> Tree:
+        """Store what was written, as far as the limits go: expected files, those of expected folders, then the rest."""
+        folders = tuple(f"{name}/" for name in expected)
+
+        def priority(item: tuple[str, os.stat_result]) -> tuple[bool, bool, int, str]:
+            name, status = item
+            return name not in expected, not (name.startswith(folders) and status.st_size), status.st_size, name
+
+        found = sorted(self._written(self.path, ""), key=priority)
         tree: Tree = {}
         room = MAX_COLLECTED_BYTES
         for name, status in found[:MAX_COLLECTED_FILES]:
-            if status.st_size <= room and (body := self.read(name, status.st_size)) is not None:
+            if status.st_size > room:
+                if name in expected or name.startswith(folders):
+                    self.too_large.append(name)
+            elif (body := self.read(name, status.st_size)) is not None:
                 tree[name] = StoredFile(digest=keep(body), size=len(body), executable=bool(status.st_mode & 0o100))
                 room -= len(body)
-        if left := [name for name, _ in found if name not in tree]:
+        if self.too_large:
+            names, limit = ", ".join(self.too_large[:5]), MAX_COLLECTED_BYTES >> 20
+            fact = f"It wrote {names}, past the {limit} MB that SAGE keeps of a run's files."
+            self.notes.insert(0, f"{fact} The content is neither checked nor delivered; run the program to get it.")
+        if left := [name for name, _ in found if name not in tree and name not in self.too_large]:
             self.notes.append(
                 f"{len(left)} written files, such as {left[0]}, were not kept: they are unreadable, or past the limit "
                 f"of {MAX_COLLECTED_FILES} files and {MAX_COLLECTED_BYTES >> 20} MB."

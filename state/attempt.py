@@ -146,10 +146,14 @@ class Execution(Frozen):
     """The limit that ended it, in words."""
     limit_kind: Limit | None = None
     written: Tree = {}
+    too_large: list[str] = []
+    """Expected files that it wrote, and that were too large to keep in `written`."""
     tampered: list[str] = []
     """Read-only files that it changed or removed all the same."""
     crash: Crash | None = None
     tests: TestCounts | None = None
+    runner_exit_codes: list[int | None] = []
+    """How the command's test runners ended. None is one that stopped before it had an exit code."""
     unexecuted: dict[str, list[int]] | None = None
     """For each measured file, the lines of the statements that never ran. None without a whole measurement."""
     use: Use | None = None

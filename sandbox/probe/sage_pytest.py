@@ -26,6 +26,7 @@ _SECONDS = float(os.environ.get("SAGE_SECONDS_PER_TEST", "0"))
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any) -> Any:
+    records.record_runner(None)
     if "SAGE_COVERAGE" in os.environ:
         early_config.known_args_namespace.no_cov = True  # pytest-cov would displace SAGE's tracer
     outcome = yield
@@ -34,6 +35,13 @@ def pytest_load_initial_conftests(early_config: Any) -> Any:
         cause = error.__cause__ or error.__context__  # type: ignore[union-attr]
         path = records.relative(str(error.path))  # type: ignore[union-attr]
         records.record("failed", path, is_test=False, **causes.failure(cause or Exception(error), path))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main() -> Any:
+    outcome = yield
+    if not outcome.excinfo:
+        records.record_runner(int(outcome.get_result() or 0))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -60,6 +68,12 @@ class _Recorder:
 
     def pytest_sessionstart(self) -> None:
         records.record("session")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> Iterator[None]:
+        """Some suites call os._exit after this, so as not to wait for their threads."""
+        records.record_runner(int(exitstatus), own_depth=1)
+        yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Any:

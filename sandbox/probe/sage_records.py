@@ -59,6 +59,12 @@ def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) ->
     append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, **bounded})
 
 
+def record_runner(exit_code: int | None, own_depth: int = 0) -> None:
+    """None says that a test runner has started. A command such as `a; b` hides how the first one ends."""
+    if depth == own_depth:
+        append("runners.jsonl", {"process": os.getpid(), "exit_code": exit_code})
+
+
 def _bounded(text: str) -> str:
     if len(text) <= 2 * _LONGEST_TEXT:
         return text

@@ -36,6 +36,15 @@ def _add_pytest_plugin(name: str) -> None:
         os.environ["PYTEST_PLUGINS"] = ",".join([*plugins, name])
 
 
+def _record_a_crashed_test_script() -> None:
+    """`python test_shop.py` may crash before it gets as far as its runner."""
+    trace = getattr(sys, "last_traceback", None)
+    if trace and trace.tb_frame.f_globals.get("__name__") == "__main__":
+        name = trace.tb_frame.f_code.co_filename.rpartition("/")[2]
+        if name.startswith("test_") or name.endswith("_test.py"):
+            __import__("sage_records").record_runner(1)
+
+
 def _start() -> None:
     __import__("sage_records")  # it reads its variables before the program can change them
     if "SAGE_INSTALLED" in os.environ and os.environ["SAGE_INSTALLED"] not in sys.path:
@@ -44,6 +53,7 @@ def _start() -> None:
         __import__("sage_probe").install()
     if "SAGE_RECORD_TESTS" in os.environ:
         _add_pytest_plugin("sage_pytest")
+        __import__("atexit").register(_record_a_crashed_test_script)
         if "unittest" in sys.modules:
             __import__("sage_unittest").install()
         else:

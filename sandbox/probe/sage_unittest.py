@@ -31,6 +31,21 @@ def install() -> None:
         kind.run = _recorded(kind.run)  # type: ignore[method-assign]
     unittest.SkipTest.__init__ = _note_skip  # type: ignore[method-assign]
     vars(unittest.loader)["__import__"] = _import_tests
+    unittest.TestProgram.__init__ = _with_its_ending(unittest.TestProgram.__init__)  # type: ignore[method-assign]
+
+
+def _with_its_ending(main: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(main)
+    def run_and_record(*arguments: Any, **options: Any) -> None:
+        records.record_runner(None)
+        try:
+            main(*arguments, **options)
+        except SystemExit as ending:
+            records.record_runner(int(ending.code) if isinstance(ending.code, int) else int(ending.code is not None))
+            raise
+        records.record_runner(0)
+
+    return run_and_record
 
 
 def _note_skip(self: BaseException, *arguments: object) -> None:

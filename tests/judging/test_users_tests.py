@@ -97,9 +97,25 @@ def test_only_a_users_test_that_could_fail_earns_tested(sage, test, assurance):
     assert sage("check", "p", "--json").json["assurance"] == assurance
 
 
-def test_every_test_process_of_a_command_counts(sage):
-    write("p", LIBRARY | {"tests/test_other.py": "def test_other():\n    pass"})
-    assert sage("check", "p", "--command", "pytest tests/test_shop.py; pytest tests/test_other.py").code == 1
+@pytest.mark.parametrize(
+    ("first", "fault"),
+    [
+        ("pytest tests/test_shop.py", "a test fails: test_total"),
+        ("pytest tests/test_typo.py", "one of its test runs ended with code 4"),
+        ("pytest hasty", None),
+        ("pytest --typo", "one of its test runs did not finish"),
+        ("python -m unittest dies", "one of its test runs did not finish"),
+        ("python test_script.py", "one of its test runs ended with code 1"),
+        ("pytest --version; pytest shop.py; pytest --collect-only tests", None),
+    ],
+)
+def test_every_test_process_of_a_command_counts(sage, first, fault):
+    others = {"dies.py": "import os\nos._exit(3)", "test_script.py": "1 / 0"}
+    others["hasty/conftest.py"] = "import os\ndef pytest_unconfigure():\n    os._exit(0)"
+    write("p", LIBRARY | others | {"tests/test_other.py": "def test_other():\n    pass"})
+    ran = sage("check", "p", "--command", f"{first}; pytest tests/test_other.py", "--json")
+    assert ran.code == (1 if fault else 0)
+    assert fault is None or f"the command exits 0, but {fault}" in ran.json["unmet"][0]
 
 
 def test_fixing_two_tests_and_breaking_one_is_rolled_back(sage, endpoint):
