@@ -8,7 +8,7 @@ from functools import cached_property
 
 from packaging.utils import canonicalize_name
 
-from ..source.imports import reachable
+from ..source.imports import imports_in, local_files, reachable
 from ..state.paths import is_test_file, runs_tests
 from ..state.requirements import merged, name_of, names_of
 from ..workspace.files import ProjectFiles
@@ -45,6 +45,8 @@ class ExistingDependencies(Dependencies):
         roots = list(self.declared.local_paths)
         if self.files.is_packaged:
             roots.append(".")
+        elif self._starts_a_package_in_src:
+            roots.append("src")
         sources = [f"{root}/src".removeprefix("./") for root in roots]
         roots += [source for source in sources if any(path.startswith(f"{source}/") for path in self.files)]
         has_lib = any(re.fullmatch(r"lib/\w+/__init__\.py", path) for path in self.files.python)
@@ -53,6 +55,12 @@ class ExistingDependencies(Dependencies):
         if runs_tests(self.spec.command):
             roots.append(".")
         return list(dict.fromkeys(roots))
+
+    @property
+    def _starts_a_package_in_src(self) -> bool:
+        """SAGE chose `python -m NAME` for it, which finds nothing from the project's root."""
+        entry_point = self.files.project.entry_point
+        return self.spec.options.command is None and bool(re.fullmatch(r"src/.+/__main__\.py", entry_point))
 
     def files_in_use(self, surely: bool = False) -> list[str]:
         files = self.files
@@ -162,6 +170,17 @@ class ExistingDependencies(Dependencies):
             yield from self._not_as_in_tox()
         if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():
             yield "SAGE put the project's folder on the path; outside SAGE, run the tests with `python -m pytest`."
+        if self._starts_a_package_in_src and not self.files.is_packaged:
+            yield "SAGE put src/ on the path; outside SAGE, run it with PYTHONPATH=src."
+        elif self.files.is_packaged and self._script_imports_from_src():
+            yield "SAGE ran it as if installed, with src/ on the path; outside SAGE, first run `pip install -e .`."
+
+    def _script_imports_from_src(self) -> bool:
+        files, script = self.files, self.files.project.entry_point
+        if script not in files or script.startswith("src/") or "sys.path" in files.text(script):
+            return False
+        imports = [found for found in imports_in(files.text(script)) if found.module.partition(".")[0] != "src"]
+        return any(path.startswith("src/") for found in imports for path in local_files(files, script, found))
 
     def _not_as_in_tox(self) -> Iterator[str]:
         commands = map(" ".join, tox_for_tests(self.files).commands)

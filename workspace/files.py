@@ -2,6 +2,8 @@
 
 import difflib
 import io
+import re
+import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
@@ -112,9 +114,19 @@ class ProjectFiles(Mapping[str, bytes]):
         touched = {path for side in (self.project, earlier.project) for path in (*side.files, *side.deleted)}
         return sorted(path for path in touched if self.get(path) != earlier.get(path))
 
-    @property
+    @cached_property
     def is_packaged(self) -> bool:
-        return any(name in self for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+        """It describes something to install. A pyproject.toml or setup.cfg may hold only the settings of tools."""
+        if "setup.py" in self:
+            return True
+        if "setup.cfg" in self and re.search(r"^\[(metadata|options)\b", self.text("setup.cfg"), re.MULTILINE):
+            return True
+        try:
+            tables = tomllib.loads(self.text("pyproject.toml")) if "pyproject.toml" in self else {}
+        except tomllib.TOMLDecodeError:
+            return True  # its own error is reported, rather than the imports that would fail without it
+        tools = tables.get("tool")
+        return "project" in tables or "build-system" in tables or (isinstance(tools, dict) and "poetry" in tools)
 
     def with_text(self, texts: Mapping[str, str]) -> "ProjectFiles":
         """A user's file that is back to its original text leaves the overlay, and so counts as unchanged."""

@@ -109,3 +109,39 @@ def test_what_a_plain_shell_would_lack_is_said(sage):
     write("p", {"shop.py": "import six", "tests/test_shop.py": "import shop\ndef test_it(): pass"})
     installed, path = sage("check", "p", "--command", "pytest -q", "--json").json["warnings"]
     assert ("It uses six" in installed, "python -m pytest" in path) == (True, True)
+
+
+SHOP_IN_SRC = {"main.py": "import shop\nprint(shop.PRICE)", "src/shop/__init__.py": "PRICE = 3"}
+RUFF = {"pyproject.toml": "[tool.ruff]\nline-length = 100"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        SHOP_IN_SRC | RUFF,
+        SHOP_IN_SRC | {"setup.cfg": "[flake8]\nmax-line-length = 100"},
+        RUFF | {"src/main.py": "import shop", "shop.py": ""},
+    ],
+)
+def test_the_settings_of_a_tool_put_nothing_on_the_path(sage, files):
+    ran = sage("fix", write("p", files), "--no-model", "--json")
+    assert (ran.code, "No module named 'shop'" in ran.json["unmet"][0]) == (1, True)
+
+
+def test_the_settings_of_a_tool_do_not_make_a_library_of_a_script(sage):
+    job = "def total():\n    return 3\n\nif __name__ == '__main__':\n    1 / 0"
+    write("p", RUFF | {"job.py": job, "test_job.py": "import job\ndef test_it():\n    assert job.total() == 3"})
+    ran = sage("check", "p", "--json")
+    assert (ran.code, "ZeroDivisionError" in ran.json["unmet"][0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("files", "advice"),
+    [
+        (SHOP_IN_SRC | {"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'"}, "pip install -e ."),
+        (RUFF | {"src/shop/__init__.py": "", "src/shop/__main__.py": "from . import *\nprint(3)"}, "PYTHONPATH=src"),
+    ],
+)
+def test_a_program_that_needs_src_on_its_path_is_told_how_to_get_it(sage, files, advice):
+    ran = sage("check", write("p", files), "--json")
+    assert (ran.code, advice in " ".join(ran.json["warnings"])) == (0, True)
