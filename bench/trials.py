@@ -10,13 +10,13 @@ from ..runs.runner import Runner
 from ..runs.steering import under_options
 from ..sandbox.scratch import scratch_folder
 from ..state.options import Options, Settings
-from ..state.project import digest_of
 from ..state.run import Delivery, RunState
 from ..store.runs import StoredRun
 from ..workspace.delivery import tree_of, write_files
 from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
 from .grader import Grade, grade
 from .ledger import Ledger
+from .membership import DRAFT, draw_label, run_id_for
 from .records import Setup, Trial
 from .releases import Release
 from .task import Task
@@ -65,7 +65,7 @@ class _Arms:
         hot = settings.model_copy(update={"temperature": settings.temperature or _RESAMPLING_TEMPERATURE})
         trial = self.trial(RESAMPLE, self.run(RESAMPLE))
         while not trial.verified and trial.iterations and trial.tokens < adaptive.tokens:
-            run = self._forked(f"{RESAMPLE} {trial.iterations + 1}", options, _PLAN_STEP, hot)
+            run = self._forked(draw_label(trial.iterations + 1), options, _PLAN_STEP, hot)
             draw, plan = self.trial(RESAMPLE, run), run.state(_PLAN_STEP)
             if draw.model_calls == plan.usage.model_calls:  # --max-tokens allows no draft at all
                 break
@@ -111,7 +111,7 @@ class _Arms:
         assert isinstance(self.sample.task, Task)
         drafting = drafting_options(self.sample.setup)
         request = RunRequest("run", self.sample.task.goal, drafting, settings, delivers=False)
-        draft = self._finished("draft", partial(self.runner.enqueue, request=request))
+        draft = self._finished(DRAFT, partial(self.runner.enqueue, request=request))
         if draft.state().awaits_draft:
             return draft
 
@@ -130,8 +130,7 @@ class _Arms:
 
     def _finished(self, label: str, store: Callable[[StoredRun], None], settings: Settings | None = None) -> StoredRun:
         sample = self.sample
-        identity = f"{sample.setup.name} {sample.task.label.digest} {sample.task.name} {sample.number} {label}"
-        run = self.runner.store.new_run(digest_of(identity.encode())[:10])
+        run = self.runner.store.new_run(run_id_for(sample.setup.name, sample.task.label, sample.number, label))
         if not run.exists():
             store(run)
         self.runner.finish(run, settings or sample.settings)

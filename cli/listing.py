@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ..config import Config
 from ..runs.verdict import graded_status
+from ..state.lesson import PLACEHOLDERS
 from ..state.text import one_line
 from ..store.lessons import Lessons
 from ..store.store import open_store
@@ -56,5 +57,7 @@ def lessons(forget: list[str], forget_all: bool, as_json: bool) -> None:
         print(one_line(f"{rated.id}  {rated.lesson.signature}"))
         print(one_line(f"          {rated.lesson.change}"))
         print(one_line(f"          {'; '.join(filter(None, [versions, standing]))}"))
+    if any(rated.lesson.rewrite for rated in known):
+        print(PLACEHOLDERS)
     if not known:
         print("There are no lessons. Verified repairs of library and dependency faults add them.")

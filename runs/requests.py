@@ -163,7 +163,7 @@ def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[s
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
         "inputs": [InputFile(path=path, preview=previews.get(path, "")) for path in shown],
         "protected": list(inputs),
-        "left_out": own.left_out[:200],
+        "left_out": [name for place, name in enumerate(own.left_out) if place < 200 or name.endswith("/")],
         "warnings": state.warned(*skipped),
     }
     return state.model_copy(update=update)

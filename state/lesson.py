@@ -4,6 +4,8 @@ import json
 
 from .project import Frozen, digest_of
 
+PLACEHOLDERS = "In a change, _0, _1 and so on stand for any expression, and *_rest for any further arguments."
+
 
 class Rewrite(Frozen):
     """Two pieces of code, such as `_0.append(_1)` and `pandas.concat([_0, _1])`.

@@ -33,6 +33,12 @@ class Lessons:
         rated = [RatedLesson(key, Lesson.model_validate_json(text), *counts) for key, text, *counts in rows]
         return sorted(rated, key=lambda item: -item.standing)
 
+    def worked_in(self, lesson_id: str) -> list[str]:
+        """The ids of the runs that are still stored, the oldest first."""
+        sql = """SELECT id FROM runs JOIN lesson_outcomes ON id = run_id
+            WHERE lesson_id = ? AND worked = 1 ORDER BY created"""
+        return [run_id for (run_id,) in self.database.query(sql, lesson_id)]
+
     def learn(self, lesson: Lesson, run_id: str) -> None:
         sql = "INSERT INTO lessons VALUES (?, ?) ON CONFLICT DO NOTHING"
         self.database.execute(sql, lesson.id, lesson.model_dump_json())

@@ -1,5 +1,6 @@
 """The index of stored runs."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Self
 from ..config import Config
 from ..state.errors import InputError
 from ..state.run import Result
+from .blobs import Blobs
 from .database import Database
 from .runs import StoredRun
 
@@ -53,6 +55,14 @@ class Store:
             if result.status == "running":
                 result = StoredRun(self.database, run_id).result()
             found.append(Listing(created, task, title, parent, result))
+        return found
+
+    def subjects(self) -> dict[str, str]:
+        """By run, its whole goal and the name of its folder. A title has only the start of one of them."""
+        found = {}
+        for run_id, settings, start in self.database.query("SELECT id, settings, start FROM runs"):
+            goal = Blobs(self.database, run_id).loads(json.dumps(json.loads(start)["goal"]))
+            found[run_id] = f"{goal} {Path(json.loads(settings).get('source_dir') or '').name}"
         return found
 
     def latest_unfinished(self, or_failed: bool = False) -> StoredRun:

@@ -29,7 +29,7 @@ def page(name: str) -> Page:
     return st.Page(show, title=title, icon=icon, url_path=name, default=name == "start", visibility=visibility)
 
 
-def address(name: str, **query: object) -> str:
+def address(name: str, /, **query: object) -> str:
     return f"{name}?{urlencode(query)}"
 
 

@@ -1,4 +1,4 @@
-"""Long lists, searched and shown a page at a time."""
+"""Long lists, searched and shown a page at a time. The address holds the choices, so that Back returns to them."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -13,10 +13,34 @@ Item = TypeVar("Item")
 PAGE_SIZE = 25
 
 
+def to_first_page() -> None:
+    st.session_state.page = 1
+
+
+def search_field(placeholder: str) -> str:
+    return st.text_input(
+        "Search",
+        placeholder=placeholder,
+        key="search",
+        bind="query-params",
+        on_change=to_first_page,
+        label_visibility="collapsed",
+    )
+
+
 def search_bar(placeholder: str, filters: Iterable[str]) -> tuple[str, str]:
     with st.container(horizontal=True, vertical_alignment="center"):
-        words = st.text_input("Search", placeholder=placeholder, label_visibility="collapsed")
-        kind = st.segmented_control("Show", list(filters), default="All", required=True, label_visibility="collapsed")
+        words = search_field(placeholder)
+        kind = st.segmented_control(
+            "Show",
+            list(filters),
+            default="All",
+            required=True,
+            key="show",
+            bind="query-params",
+            on_change=to_first_page,
+            label_visibility="collapsed",
+        )
     return words, kind or "All"
 
 
@@ -30,7 +54,8 @@ def show_pages(items: Sequence[Item], noun: str, header: list[str], row: Callabl
     body, pages = st.container(), math.ceil(len(items) / PAGE_SIZE)
     with st.container(horizontal=True, vertical_alignment="center"):
         put(tag("span.muted", counted(len(items), noun)))
-        page = st.pagination(pages, key=f"{noun}-page-of-{pages}") if pages > 1 else 1
+        # As wide as its content, it measures itself and drops the numbers of the other pages.
+        page = st.pagination(pages, key="page", bind="query-params", width=400) if pages > 1 else 1
     if items:
         with body:
             put(table(header, map(row, items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]), f"{noun}s"))

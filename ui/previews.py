@@ -3,19 +3,20 @@
 import csv
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
 import streamlit as st
 from PIL import Image
 
-from ..state.text import decode, is_binary, visible
+from ..state.text import decode, is_binary, shorten, visible
 from ..workspace.files import ProjectFiles
 from ..workspace.preview import preview
 from .markup import block, notice, put, show_source, table, tag
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_PIXELS, _MOST_BYTES = 100, 30, 40_000_000, 1_000_000
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CELL_CHARACTERS = 100, 200, 500
+_MOST_PIXELS = 40_000_000
 
 
 def show_file(path: str, body: bytes) -> None:
@@ -24,10 +25,19 @@ def show_file(path: str, body: bytes) -> None:
     elif is_binary(body):
         put(block(preview(path, body)))
     elif rows := as_rows(path, body):
-        more = tag("p.muted", f"The first {_MOST_ROWS} rows.") if len(rows) > _MOST_ROWS + 1 else ""
-        put(table(rows[0], rows[1 : _MOST_ROWS + 1], "data"), more)
+        _show_table(rows)
     else:
-        show_source(path, decode(body, path)[:_MOST_BYTES])
+        show_source(path, decode(body, path))
+
+
+def _show_table(rows: list[list[str]]) -> None:
+    shown, notes = rows[: _MOST_ROWS + 1], []
+    if len(rows) > len(shown):
+        notes.append(f"The first {_MOST_ROWS} rows.")
+    if (columns := max(map(len, shown))) > _MOST_COLUMNS:
+        notes.append(f"The first {_MOST_COLUMNS} of {columns:,} columns.")
+    header, *cells = ([shorten(cell, _MOST_CELL_CHARACTERS) for cell in row[:_MOST_COLUMNS]] for row in shown)
+    put(table(header, cells, "data"), tag("p.muted", " ".join(notes)) if notes else "")
 
 
 def show_picture(body: bytes) -> None:
@@ -55,11 +65,10 @@ def as_picture(body: bytes) -> bytes | None:
 def as_rows(path: str, body: bytes) -> list[list[str]]:
     if PurePosixPath(path).suffix.lower() not in (".csv", ".tsv"):
         return []
-    text = decode(body)[:_MOST_BYTES]
+    text = decode(body)
     separator = max(",\t;", key=text.partition("\n")[0].count)
     try:
-        rows = islice(csv.reader(io.StringIO(text), delimiter=separator), _MOST_ROWS + 2)
-        return [row[:_MOST_COLUMNS] for row in rows]
+        return list(islice(csv.reader(io.StringIO(text), delimiter=separator), _MOST_ROWS + 2))
     except csv.Error:
         return []
 
@@ -74,11 +83,14 @@ def browse(files: ProjectFiles, key: str, first: Sequence[str] = ()) -> None:
     show_file(path, files[path])
 
 
-def zipped(files: ProjectFiles) -> bytes:
+def zipped(files: ProjectFiles, empty_folders: Collection[str]) -> bytes:
     executable, packed = files.executable, io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for path, body in files.items():
             entry = zipfile.ZipInfo(path)
             entry.external_attr = (0o100755 if path in executable else 0o100644) << 16
             archive.writestr(entry, body, zipfile.ZIP_DEFLATED)
+        for name in empty_folders:
+            if name.removesuffix("/") not in files:
+                archive.mkdir(name, 0o755)
     return packed.getvalue()

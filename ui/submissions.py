@@ -1,8 +1,11 @@
 """What the forms submit, as runs for a background process to start."""
 
+import os
 import re
 import secrets
+import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
@@ -23,9 +26,18 @@ def lines_of(text: str) -> list[str]:
     return [line.strip() for line in storable(text).splitlines() if line.strip()]
 
 
+def unquoted(pasted: str) -> str:
+    """A file manager puts quotes around a path that it copies, and a terminal may put backslashes before its spaces."""
+    text = pasted.strip()
+    if (text.startswith(("'", '"')) or "\\ " in text) and not os.path.lexists(text):
+        with suppress(ValueError):
+            [text] = shlex.split(text)
+    return text
+
+
 def expected_files(text: str) -> list[str]:
     try:
-        return [inside_project(PurePosixPath(line).as_posix()) for line in lines_of(text)]
+        return [inside_project(PurePosixPath(unquoted(line)).as_posix()) for line in lines_of(text)]
     except ValueError as error:
         raise InputError(f"The expected file {error}.") from error
 
@@ -60,9 +72,9 @@ def build(goal: str, options: Options, settings: Settings, uploads: Iterable[tup
 
 
 def fix(folder: str, options: Options, settings: Settings, bug: str = "") -> Start:
-    if not folder.strip():
+    if not (path := unquoted(folder)):
         raise InputError("Give the path of the folder or script to fix.")
-    source = Path(folder.strip()).expanduser().absolute()
+    source = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  (Path.expanduser raises for an unknown user)
     return Start(_request("fix", bug.strip(), options, settings, source))
 
 

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from ..bench.membership import BenchmarkRun
 from ..runs.timeline import entry_for
 from ..runs.verdict import GRADE_TONES
 from ..state.errors import InputError
@@ -15,6 +16,7 @@ from ..state.run import Result, RunState
 from ..store.runs import Step, StoredRun
 from ..store.store import Listing, Store
 from .diagram import draw
+from .grading import is_refuted
 from .markup import Html, tag
 from .navigation import address
 
@@ -27,6 +29,7 @@ class Standing(Enum):
     RAN = "Verified: ran", GRADE_TONES["ran"]
     AGREED = "Verified: agreed", GRADE_TONES["agreed"]
     TESTED = "Verified: tested", GRADE_TONES["tested"]
+    FALSE_SUCCESS = "False success", "bad"
     BELOW_REQUIRED = "Below required assurance", "bad"
     FAILED = "Not verified", "bad"
     NOT_STARTED = "Not started", ""
@@ -34,7 +37,9 @@ class Standing(Enum):
     CRASHED = "Crashed", "bad"
 
 
-def standing_of(run: StoredRun, result: Result) -> Standing:
+def standing_of(run: StoredRun, result: Result, part: BenchmarkRun | None = None) -> Standing:
+    if is_refuted(result, part):
+        return Standing.FALSE_SUCCESS
     if result.status == "verified":
         return Standing[result.assurance.upper()]
     if result.stop_reason == "assurance_too_low":

@@ -12,6 +12,8 @@ class HubModel:
     gguf: str | None = None
     """The publisher's own unsplit GGUF file. Without one, the model is converted from its safetensors."""
     small: bool = True
+    gigabytes: float = 0
+    """The rough size of its download."""
 
     @property
     def title(self) -> str:
@@ -32,17 +34,21 @@ class LocalModel:
 
 
 # All are under Apache-2.0. Qwen2.5-Coder-3B is missing because its licence is for research only.
-CODER_LARGE = HubModel("Qwen/Qwen2.5-Coder-14B-Instruct-GGUF", "qwen2.5-coder-14b-instruct-q4_k_m.gguf", small=False)
-CODER_MEDIUM = HubModel("Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", "qwen2.5-coder-7b-instruct-q4_k_m.gguf", small=False)
-CODER_SMALL = HubModel("Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "qwen2.5-coder-1.5b-instruct-q8_0.gguf")
-FALLBACK = HubModel("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+CODER_LARGE = HubModel(
+    "Qwen/Qwen2.5-Coder-14B-Instruct-GGUF", "qwen2.5-coder-14b-instruct-q4_k_m.gguf", small=False, gigabytes=9.0
+)
+CODER_MEDIUM = HubModel(
+    "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", "qwen2.5-coder-7b-instruct-q4_k_m.gguf", small=False, gigabytes=4.7
+)
+CODER_SMALL = HubModel("Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "qwen2.5-coder-1.5b-instruct-q8_0.gguf", gigabytes=1.9)
+FALLBACK = HubModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", gigabytes=3.4)
 BEST_FIRST = (
     CODER_LARGE,
     CODER_MEDIUM,
     CODER_SMALL,
     FALLBACK,
-    HubModel("HuggingFaceTB/SmolLM2-360M-Instruct"),
-    HubModel("HuggingFaceTB/SmolLM2-135M-Instruct"),
+    HubModel("HuggingFaceTB/SmolLM2-360M-Instruct", gigabytes=0.7),
+    HubModel("HuggingFaceTB/SmolLM2-135M-Instruct", gigabytes=0.3),
 )
 
 

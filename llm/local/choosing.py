@@ -11,6 +11,7 @@ from . import catalogue, downloads, hub
 from .catalogue import HubModel, LocalModel
 from .machine import this_machine
 
+_DEFAULT_RECORD = "default.txt"
 _SPLIT = re.compile(r"(.+)-\d{5}-of-(\d{5})\.gguf")
 
 
@@ -30,11 +31,22 @@ def obtain(name: str | None, cache: Path, observer: Observer) -> LocalModel:
     raise InputError(f"{name!r} is neither a .gguf file nor a model that SAGE can serve itself ({known}).")
 
 
-def _default(folder: Path, observer: Observer) -> LocalModel:
-    # The choice is recorded, so that a refused default is not asked for on every run.
-    record = folder / "default.txt"
+def to_download(name: str | None, cache: Path) -> HubModel | None:
+    """The model that `obtain` would begin to fetch. Asking costs no network request."""
+    folder = cache.absolute() / "models"
+    model = catalogue.find(name) if name else _ready_default(folder) or catalogue.default_for(this_machine())
+    return model if model and not downloads.is_ready(folder / model.filename) else None
+
+
+def _ready_default(folder: Path) -> HubModel | None:
+    """The choice is recorded, so that a refused default is not asked for on every run."""
+    record = folder / _DEFAULT_RECORD
     chosen = catalogue.find(record.read_text(errors="replace").strip()) if record.exists() else None
-    if chosen and downloads.is_ready(folder / chosen.filename):
+    return chosen if chosen and downloads.is_ready(folder / chosen.filename) else None
+
+
+def _default(folder: Path, observer: Observer) -> LocalModel:
+    if chosen := _ready_default(folder):
         return _from_hub(chosen, folder, observer)
     preferred = catalogue.default_for(this_machine())
     try:
@@ -46,7 +58,7 @@ def _default(folder: Path, observer: Observer) -> LocalModel:
                 return _from_hub(other, folder, observer)
         raise
     with suppress(OSError):  # a read-only cache still serves
-        record.write_text(model.name)
+        (folder / _DEFAULT_RECORD).write_text(model.name)
     return model
 
 

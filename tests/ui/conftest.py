@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from concurrent.futures import Future
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -23,6 +24,21 @@ def store():
         yield opened
         for listing in opened.listings():
             background.stop(opened.find(listing.result.run_id))
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """What the forms hand to a background process, which is not started."""
+    launched = []
+
+    def launch(job):
+        launched.append(job)
+        started = Future()
+        started.set_result("none")
+        return started
+
+    monkeypatch.setattr(background, "launch", launch)
+    return launched
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-from concurrent.futures import Future
 
 import pytest
 from PIL import Image
@@ -13,7 +12,6 @@ from support.pages import html_of, opened
 from support.uses import REMEDY, Impossible, Leaving, builder
 
 from sagecode.config import Config
-from sagecode.runs import background
 from sagecode.store.store import open_store
 from sagecode.ui import submissions
 
@@ -21,21 +19,6 @@ from sagecode.ui import submissions
 @pytest.fixture
 def build(sage, endpoint, monkeypatch):
     return builder(sage, endpoint, monkeypatch)
-
-
-@pytest.fixture
-def jobs(monkeypatch):
-    """What the forms hand to a background process, which is not started."""
-    launched = []
-
-    def launch(job):
-        launched.append(job)
-        started = Future()
-        started.set_result("none")
-        return started
-
-    monkeypatch.setattr(background, "launch", launch)
-    return launched
 
 
 def png():

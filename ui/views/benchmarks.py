@@ -13,7 +13,7 @@ from ...store.store import Store
 from .. import charts
 from ..markup import Html, block, errors_as_sentences, heading, label, notice, put, table, tag
 from ..navigation import address, open_store
-from ..paging import matches, search_bar, show_pages
+from ..paging import matches, search_bar, show_pages, to_first_page
 
 _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "All": lambda trial: True,
@@ -22,6 +22,7 @@ _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "False successes": is_false_success,
     "Regressions": is_regression,
 }
+_TABS = ("Overview", "Tiers and faults", "Comparisons", "Trials")
 _CHARTS_IN_A_ROW = 3
 
 
@@ -43,7 +44,7 @@ def show() -> None:
     if not report.trials:
         return
     put(_headline(report))
-    overview, groups, comparisons, trials = st.tabs(["Overview", "Tiers and faults", "Comparisons", "Trials"])
+    overview, groups, comparisons, trials = st.tabs(_TABS, key="tab", bind="query-params")
     with overview:
         _overview(report)
         for restored in tables.restorations(report, records):
@@ -69,10 +70,15 @@ def _chosen(names: Sequence[str]) -> str:
         index=None if name not in names else 0,
         format_func=visible,
         key="benchmark",
-        on_change=lambda: st.query_params.update(name=st.session_state.benchmark),
+        on_change=_switch_benchmark,
         label_visibility="collapsed",
     )
     return name
+
+
+def _switch_benchmark() -> None:
+    st.query_params.update(name=st.session_state.benchmark)
+    to_first_page()
 
 
 def _headline(report: Report) -> Html:

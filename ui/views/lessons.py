@@ -1,27 +1,33 @@
 """What verified repairs have taught."""
 
-import streamlit as st
-
+from ...state.lesson import PLACEHOLDERS
 from ...store.lessons import Lessons, RatedLesson
 from ..markup import chips, heading, notice, put, tag
-from ..navigation import open_store
-from ..paging import matches, show_pages
+from ..navigation import address, open_store
+from ..paging import matches, search_field, show_pages
+
+_MOST_RUNS = 3
 
 
 def show() -> None:
     heading("Lessons", "What verified repairs taught about libraries. SAGE tries these before it asks a model.")
-    known = Lessons(open_store().database).all()
+    book = Lessons(open_store().database)
+    known = book.all()
     if not known:
         put(notice("There are no lessons yet. Verified repairs of library and dependency faults add them."))
         return
-    words = st.text_input("Search", placeholder="Search by error, library or change", label_visibility="collapsed")
+    words = search_field("Search by error, library or change")
     found = [rated for rated in known if matches(words, rated.id, rated.lesson.signature, rated.lesson.change)]
-    show_pages(found, "lesson", ["Failure", "Change", "Seen with", "Worked", "Failed", "Standing", "Id"], _row)
+    if any(rated.lesson.rewrite for rated in found):
+        put(tag("p.muted", PLACEHOLDERS))
+    header = ["Failure", "Change", "Seen with", "Worked", "Failed", "Standing", "Worked in", "Id"]
+    show_pages(found, "lesson", header, lambda rated: _row(rated, book.worked_in(rated.id)))
     put(tag("p.muted", "To forget one: ", tag("code", "sage lessons --forget ID")))
 
 
-def _row(rated: RatedLesson) -> list[object]:
+def _row(rated: RatedLesson, runs: list[str]) -> list[object]:
     lesson = rated.lesson
+    links = [tag("div", tag("a", run_id, href=address("run", run=run_id))) for run_id in runs[:_MOST_RUNS]]
     return [
         lesson.signature,
         tag("code", lesson.change),
@@ -29,5 +35,6 @@ def _row(rated: RatedLesson) -> list[object]:
         rated.worked,
         rated.failed,
         tag("span.badge.good", "In use") if rated.standing > 0 else tag("span.badge", "No longer used"),
+        tag("div", *links) if links else tag("span.muted", "Removed"),
         tag("code", rated.id),
     ]

@@ -1,5 +1,7 @@
 """How a run ended: what was verified, what the program wrote, and what to do next."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from ...runs.background import Resume
@@ -24,19 +26,19 @@ _MOST_PREVIEWS = 8
 _MOST_CHECKS = 500
 
 
-def show(run: StoredRun, listing: Listing) -> None:
+def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
     result, state = listing.result, run.state()
     if result.status not in ("verified", "failed"):
         put(notice("There is no result until the run has ended."))
         return
     left, right = st.columns([5, 6], gap="large")
     with left:
-        put(*verdict(result, state))
+        put(*verdict(result, state, refuted))
         with st.container(horizontal=True):
             if state.delivery:
                 st.download_button(
                     "Download the project" if has_passed(result) else "Download the best attempt",
-                    lambda: zipped(delivered_files(state, run.blobs)),
+                    lambda: zipped(delivered_files(state, run.blobs), state.spec.empty_folders),
                     f"sage-{run.id}.zip",
                     "application/zip",
                     on_click="ignore",
@@ -59,8 +61,12 @@ def show(run: StoredRun, listing: Listing) -> None:
             _delivered(run, state, state.attempt(state.delivery.attempt))
 
 
-def verdict(result: Result, state: RunState) -> list[Html]:
+def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
+    """`refuted` is for a verified run that a benchmark's grader failed."""
     found = verdict_of(result, state.delivered, state)
+    if refuted:
+        lead = f"It passed SAGE's own checks, with the assurance '{result.assurance}', but failed the grader's."
+        found = replace(found, title="False success", tone="bad", lead=lead, advice="")
     parts = [tag("h2", found.title), tag("p", found.lead)]
     if not found.passed:
         parts.append(tag("ul.checks", *(tag("li.bad", fault) for fault in result.unmet)))

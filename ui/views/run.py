@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from ...bench.membership import benchmark_runs
 from ...runs import background
 from ...store.runs import StoredRun
 from ...store.store import Listing
+from ..grading import grading
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store
 from ..summaries import Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
 from . import live, replay, result
 
-_VIEWS = {"live": live.show, "replay": replay.show, "result": result.show}
+_VIEWS = ("live", "replay", "result")
 
 
 def show() -> None:
@@ -21,7 +23,8 @@ def show() -> None:
     run, listings = asked_for(store, "run"), store.listings()
     listing = listing_of(run, listings)
     ended = listing.result.status in ("verified", "failed")
-    standing, active = standing_of(run, listing.result), not ended and run.is_active()
+    part = benchmark_runs(store, listings).get(run.id)
+    standing, active = standing_of(run, listing.result, part), not ended and run.is_active()
     view = _chosen_view(ended)
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
         facts = [badge(standing), tag("code", run.id), tag("span", date_of(listing)), *_relatives(listing, listings)]
@@ -31,6 +34,8 @@ def show() -> None:
         resume = interrupted and not active and st.button("Resume", type="primary", icon=":material/resume:")
         _view_switch(view)
     with st.container(key="notices"), errors_as_sentences():
+        if part:
+            put(grading(listing.result, part))
         if not ended:  # a rerun that nobody asked for can swallow a click
             _watch(run, standing, active)
         if interrupted:
@@ -38,7 +43,10 @@ def show() -> None:
             launch_once("resume", resume, lambda: background.Resume(run.id))
         if stop:
             background.stop(run)
-    _VIEWS[view](run, listing)
+    if view == "result":
+        result.show(run, listing, refuted=standing is Standing.FALSE_SUCCESS)
+    else:
+        (live if view == "live" else replay).show(run, listing)
 
 
 def _chosen_view(ended: bool) -> str:
@@ -54,7 +62,7 @@ def _view_switch(view: str) -> None:
     st.session_state.view_switch = view
     st.segmented_control(
         "View",
-        list(_VIEWS),
+        _VIEWS,
         format_func=str.capitalize,
         key="view_switch",
         required=True,

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from ...bench.membership import benchmark_runs
 from ...config import Config
 from ...state.options import Options, Settings
 from .. import submissions
@@ -42,8 +43,13 @@ def show() -> None:
             _fix()
 
 
+def _has_typed_goal() -> bool:
+    return st.session_state.goal.strip() not in ("", *EXAMPLES.values())
+
+
 def _use_example() -> None:
-    st.session_state.goal = EXAMPLES.get(st.session_state.example, "")
+    if not _has_typed_goal():  # the click can arrive together with the text, before the examples are disabled
+        st.session_state.goal = EXAMPLES.get(st.session_state.example, "")
     st.session_state.example = None
 
 
@@ -51,7 +57,14 @@ def _build() -> None:
     goal = st.text_area(
         "Goal", key="goal", height=120, placeholder="Say in plain words what the program should do and produce."
     )
-    st.pills("Examples", list(EXAMPLES), key="example", on_change=_use_example, label_visibility="collapsed")
+    st.pills(
+        "Examples",
+        list(EXAMPLES),
+        key="example",
+        on_change=_use_example,
+        disabled=_has_typed_goal(),
+        label_visibility="collapsed",
+    )
     uploads = st.file_uploader("Input files, which the program may read", accept_multiple_files=True)
     files = [(file.name, file.getvalue()) for file in uploads]
     with st.container(key="uploaded"):
@@ -109,13 +122,17 @@ def _options(key: str, **chosen: Any) -> Form:
             )
         network = st.checkbox("Let the program use the network", key=f"{key}-network")
     if chosen.get("use_model", True) and not (endpoint.base_url or endpoint.model or url or model):
-        st.caption("No key or endpoint is set, so SAGE downloads a small model and runs it here, which is slow.")
+        st.caption("No key or endpoint is set, so SAGE runs a model on this machine, which is slow.")
 
     def read() -> tuple[Options, Settings]:
         expectations = {"expect_files": submissions.expected_files(files), "expect_output": submissions.lines_of(texts)}
         options = Options(max_iterations=iterations, max_tokens=tokens, **(chosen | expectations))
         return options, config.settings(
-            url.strip(), model.strip(), use_model=options.use_model, timeout=seconds, allow_network=network
+            url.strip(),
+            submissions.unquoted(model),
+            use_model=options.use_model,
+            timeout=seconds,
+            allow_network=network,
         )
 
     return read
@@ -135,7 +152,9 @@ def _demonstration() -> None:
 def _recent() -> None:
     store = open_store()
     rows = []
-    for listing in store.listings()[:6]:
+    listings = store.listings()
+    of_benchmarks = benchmark_runs(store, listings)
+    for listing in [listing for listing in listings if listing.result.run_id not in of_benchmarks][:6]:
         run = store.find(listing.result.run_id)
         standing = badge(standing_of(run, listing.result))
         rows.append(tag("a", tag("span", title_of(listing)), standing, href=address("run", run=run.id)))

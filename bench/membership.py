@@ -1,0 +1,50 @@
+"""Which stored runs a benchmark made. Their ids follow from what they are, so no run has to record it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, product, takewhile
+
+from ..state.project import digest_of
+from ..store.store import Listing, Store
+from .arms import RESAMPLE
+from .ledger import Ledger
+from .records import Setup, TaskLabel, Trial
+
+DRAFT = "draft"
+
+
+@dataclass(frozen=True)
+class BenchmarkRun:
+    benchmark: str
+    task: str
+    sample: int
+    label: str
+    """An arm, the draft that the arms share, or a further draw of the resampling arm."""
+    trial: Trial | None = None
+
+
+def run_id_for(benchmark: str, task: TaskLabel, sample: int, label: str) -> str:
+    return digest_of(f"{benchmark} {task.digest} {task.name} {sample} {label}".encode())[:10]
+
+
+def draw_label(number: int) -> str:
+    return f"{RESAMPLE} {number}"
+
+
+def benchmark_runs(store: Store, listings: Sequence[Listing]) -> dict[str, BenchmarkRun]:
+    """By id."""
+    ledger, stored = Ledger(store.database), {listing.result.run_id for listing in listings}
+    found = {}
+    for setup in ledger.setups():
+        for task, sample in product(setup.tasks, range(1, setup.samples + 1)):
+            for label in _labels(setup, task, sample, stored):
+                found[run_id_for(setup.name, task, sample, label)] = BenchmarkRun(setup.name, task.name, sample, label)
+        for trial in ledger.records(setup.name).trials:
+            found[trial.run_id] = BenchmarkRun(setup.name, trial.task, trial.sample, trial.arm, trial)
+    return found
+
+
+def _labels(setup: Setup, task: TaskLabel, sample: int, stored: set[str]) -> Iterator[str]:
+    yield from (DRAFT, *setup.arms)
+    draws = map(draw_label, count(2))
+    yield from takewhile(lambda label: run_id_for(setup.name, task, sample, label) in stored, draws)

@@ -1,0 +1,38 @@
+"""The local models that a job would have to download, so that the app can ask first."""
+
+from ..config import Config
+from ..llm.local.catalogue import HubModel
+from ..llm.local.choosing import to_download
+from ..llm.sharing import endpoints_of
+from ..runs.background import Launch, Resume, Start
+from ..state.options import Settings
+from .markup import Html, notice
+from .navigation import open_store
+
+
+def downloads_for(job: Launch) -> list[HubModel]:
+    config = Config.load()
+    if (settings := _model_settings(job, config)) is None:
+        return []
+    names = dict.fromkeys(endpoint.model for endpoint in endpoints_of(settings) if endpoint.base_url is None)
+    return [model for name in names if (model := to_download(name, config.cache))]
+
+
+def _model_settings(job: Launch, config: Config) -> Settings | None:
+    """None for a job that can call no model."""
+    if isinstance(job, Start):
+        return job.request.settings if job.request.options.use_model else None
+    if isinstance(job, Resume) and job.decision and job.decision.action == "reject":
+        return None
+    run, steering = open_store().find(job.run_id), job.steering
+    uses_model = run.state().options.use_model or steering.model or steering.base_url
+    return steering.settings(run.settings(), config) if uses_model else None
+
+
+def warning_of(models: list[HubModel]) -> Html:
+    names = " and ".join(f"{model.title} ({model.gigabytes:.1f} GB)" for model in models)
+    return notice(
+        f"Nothing has started yet. This needs a model on this machine, so SAGE would download {names}, once. "
+        "To use a provider instead, put its key or endpoint in .env and start a new run.",
+        "setback",
+    )
