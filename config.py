@@ -108,7 +108,7 @@ class Config:
         from .state.options import Endpoint, Settings
 
         endpoint = self.endpoint(base_url, model) if use_model else Endpoint()
-        strong = self._strong_endpoint(endpoint, strong_base_url, strong_model)
+        strong = self.strong_endpoint(endpoint, strong_base_url, strong_model)
         return Settings(
             endpoint=endpoint,
             strong_endpoint=strong,
@@ -138,7 +138,7 @@ class Config:
             raise InputError(f"SAGE_REASONING_EFFORT is {effort!r}; it must be one of {', '.join(known)}.")
         return cast(ReasoningEffort | None, effort)
 
-    def _strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:
+    def strong_endpoint(self, main: Endpoint, base_url: str | None, model: str | None) -> Endpoint | None:
         """Another endpoint has a key of its own; the main one's is never sent there."""
         model = model or self.get("SAGE_STRONG_MODEL")
         if model is None:

@@ -11,7 +11,7 @@ from ..dependencies.packages import shadows_a_library
 from ..judging.quotes import has_words
 from ..kinds.catalogue import KINDS
 from ..state.paths import clashes, plain_path
-from ..state.replies import Plan, PlannedFile
+from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
 from ..state.trust import is_read_by_sage
@@ -65,6 +65,47 @@ def validated(plan: Plan, spec: Spec) -> Plan:
         for requirement in plan.requirements:
             suggested_requirement(requirement)
     return revised(plan, files.values(), entry_point, map(plain_path, plan.success_criteria.artifacts))
+
+
+def edited_plan(plan: Plan, spec: Spec) -> Plan:
+    """The user's version of the plan in `spec`. To rename the entry file, either place that names it will do."""
+    assert spec.plan is not None
+    old, paths = spec.plan.entry_point, [file.path for file in plan.files]
+    added = [path for path in paths if path not in {file.path for file in spec.plan.files}]
+    if plan.entry_point == old and old and old not in paths and len(added) == 1:
+        plan = _with_entry_renamed(plan, old, added[0])
+    elif plan.entry_point not in ("", *paths) and old in paths and not added:
+        plan = _with_entry_renamed(plan, old, plan.entry_point)
+    paths, suffix = [plain_path(file.path) for file in plan.files], KINDS[plan.kind].entry_suffix
+    is_listed = bool(plan.entry_point) and plain_path(plan.entry_point) in paths
+    if paths and suffix and not is_listed and not spec.options.command:
+        raise ValueError(
+            f"the entry point is {plan.entry_point!r}, but it must be one of the files: {', '.join(paths)}"
+        )
+    plan = validated(plan, spec)
+    if inputs := [path for path in added_criteria(plan, spec.plan).artifacts if path in spec.protected]:
+        raise ValueError(f"{inputs[0]} is an input, which is read-only, so the program cannot write it")
+    return KINDS[plan.kind].planned(plan)
+
+
+def _with_entry_renamed(plan: Plan, old: str, new: str) -> Plan:
+    def renamed(path: str) -> str:
+        return new if path == old else path
+
+    files = [
+        PlannedFile(path=renamed(file.path), purpose=file.purpose, depends_on=list(map(renamed, file.depends_on)))
+        for file in plan.files
+    ]
+    return plan.model_copy(update={"files": files, "entry_point": new})
+
+
+def added_criteria(edited: Plan, plan: Plan) -> SuccessCriteria:
+    """What the user wrote in review, and the planner did not."""
+    new, old = edited.success_criteria, plan.success_criteria
+    return SuccessCriteria(
+        artifacts=[path for path in new.artifacts if path not in old.artifacts],
+        stdout_markers=[text for text in new.stdout_markers if text.strip() and text not in old.stdout_markers],
+    )
 
 
 def revised(plan: Plan, files: Iterable[PlannedFile], entry_point: str, artifacts: Iterable[str]) -> Plan:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..runs.exports import delivered_files
+from ..runs.going_on import under_options
 from ..runs.requests import RunRequest
 from ..runs.runner import Runner
-from ..runs.steering import under_options
 from ..sandbox.scratch import scratch_folder
 from ..state.options import Options, Settings
 from ..state.run import Delivery, RunState

@@ -11,10 +11,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from ..state.errors import InputError
 from .bench_commands import bench
 from .flags import (
     Apply,
+    Bug,
     CheckFlags,
     Json,
     LoopFlags,
@@ -97,16 +97,15 @@ def fix(
     sandbox: SandboxFlags,
     apply: Apply = False,
     output: Output = None,
-    bug: Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")] = None,
+    bug: Bug = None,
     json: Json = False,
 ) -> None:
     """Repair a copy of a project, and show the diff."""
     from . import from_flags, running
 
-    if bug is not None and not bug.strip():
-        raise InputError("--bug needs some words: what you did, what happened and what should have.")
+    goal = from_flags.described(bug) or ""
     request = from_flags.request_from(
-        "fix", checks, sandbox, loop, goal=bug or "", source=source, output=output, apply=apply, repairs=repairs
+        "fix", checks, sandbox, loop, goal=goal, source=source, output=output, apply=apply, repairs=repairs
     )
     running.start(request, json)
 
@@ -163,7 +162,7 @@ def resume(
     reject: Annotated[bool, Option("--reject", help="Reject the plan that awaits review.")] = False,
     json: Json = False,
 ) -> None:
-    """Go on with a run that was interrupted, awaits review, or needs a larger budget."""
+    """Go on with a run that was interrupted, awaits review, or needs a larger budget or other options."""
     from . import running
 
     running.resume(run, steering, plan, tests, reject, json)

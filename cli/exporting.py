@@ -7,6 +7,7 @@ from pathlib import Path
 from ..config import Config
 from ..judging.layout import with_suite, with_updates
 from ..runs.exports import delivered_files, step_record
+from ..runs.timeline import project_at
 from ..runs.upgrade_summary import summary_of
 from ..state.errors import InputError
 from ..state.project import Project
@@ -48,7 +49,7 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
 def _files(run: StoredRun, state: RunState) -> ProjectFiles:
     if state.delivery:
         return delivered_files(state, run.blobs)
-    files = ProjectFiles(state.project, run.blobs)
+    files = ProjectFiles(project_at(state), run.blobs)
     if not (state.generated and state.awaits_draft):
         return with_suite(with_updates(files, state.suite), state.spec)
     if not state.suite.files:

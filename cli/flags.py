@@ -16,6 +16,7 @@ Json = Annotated[bool, Option("--json", help="Print the outcome as one JSON obje
 Output = Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="Deliver into this new or empty folder.")]
 Source = Annotated[Path, Argument(metavar="DIR", help="A project's folder, or one script.")]
 Apply = Annotated[bool, Option("--apply", help="Write a verified result into DIR itself.")]
+Bug = Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
 
 _CHECKS, _MODEL, _LOOP, _SANDBOX, _SPREAD = "What counts as working", "Model", "Loop", "Sandbox", "Workers"
@@ -29,8 +30,15 @@ def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
     return Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
+Hint = Annotated[str | None, _option(_LOOP, "Advice for the model.", metavar="TEXT")]
+Candidates = Annotated[
+    int | None, _option(_LOOP, "Draw up to N drafts while the result is in doubt.", metavar="N", min=1, max=20)
+]
+MigrateTests = Annotated[bool, _option(_LOOP, "Let rules make mechanical migrations in your tests.", "--migrate-tests")]
+
+
 @dataclass
-class CheckFlags:
+class RequestFlags:
     inputs: Annotated[
         list[Path] | None,
         _option(_CHECKS, "A file or folder for the program to read. Repeats.", "--input", metavar="PATH"),
@@ -38,6 +46,10 @@ class CheckFlags:
     command: Annotated[str | None, _option(_CHECKS, "Run this instead of the entry point.", metavar="CMD")] = None
     expect_file: Annotated[list[str] | None, _option(_CHECKS, "It must write this. Repeats.", metavar="PATH")] = None
     expect_output: Annotated[list[str] | None, _option(_CHECKS, "It must print this. Repeats.", metavar="TEXT")] = None
+
+
+@dataclass
+class CheckFlags(RequestFlags):
     oracle: Annotated[
         Literal["grounded", "criteria", "exit-code"] | None, _option(_CHECKS, "How far the planner's criteria bind.")
     ] = None
@@ -52,10 +64,14 @@ class CheckFlags:
 
 @dataclass
 class SandboxFlags:
-    timeout: Annotated[float, _option(_SANDBOX, "Seconds for one execution.")] = 60
-    memory: Annotated[int, _option(_SANDBOX, "Memory for one execution.", metavar="MB", min=32)] = 4096
-    max_processes: Annotated[int, _option(_SANDBOX, "Processes at one time.", min=4)] = 256
-    max_file_size: Annotated[int, _option(_SANDBOX, "The largest file it may write.", metavar="MB", min=1)] = 1024
+    timeout: Annotated[float | None, _option(_SANDBOX, "Seconds for one execution; a new run has 60.")] = None
+    memory: Annotated[
+        int | None, _option(_SANDBOX, "Memory for one execution; a new run has 4096.", metavar="MB", min=32)
+    ] = None
+    max_processes: Annotated[int | None, _option(_SANDBOX, "Processes at one time; a new run has 256.", min=4)] = None
+    max_file_size: Annotated[
+        int | None, _option(_SANDBOX, "The largest file it may write; a new run has 1024.", metavar="MB", min=1)
+    ] = None
     python: Annotated[str | None, _option(_SANDBOX, "The Python version or path to run on.")] = None
     env: Annotated[list[str] | None, _option(_SANDBOX, "Pass this variable in. Repeats.", metavar="NAME")] = None
     allow_network: Annotated[bool, _option(_SANDBOX, "Let the program use the network.", "--allow-network")] = False
@@ -77,13 +93,6 @@ class BudgetFlags:
 
 
 @dataclass
-class SteeringFlags(BudgetFlags):
-    """Those that `resume` and `fork` take too."""
-
-    hint: Annotated[str | None, _option(_LOOP, "Advice for the model.", metavar="TEXT")] = None
-
-
-@dataclass
 class ModelFlags(BudgetFlags):
     planner_model: Annotated[str | None, _option(_MODEL, "Another model for planning.")] = None
     coder_model: Annotated[str | None, _option(_MODEL, "Another model for writing files.")] = None
@@ -99,15 +108,14 @@ class ModelFlags(BudgetFlags):
         Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
         _option(_MODEL, "How long a model thinks, from none to max.", metavar="LEVEL"),
     ] = None
-    request_timeout: Annotated[float, _option(_MODEL, "Seconds for one model call.")] = 1800
+    request_timeout: Annotated[float | None, _option(_MODEL, "Seconds for one model call; a new run has 1800.")] = None
 
 
 @dataclass
-class LoopFlags(SteeringFlags, ModelFlags):
+class LoopFlags(ModelFlags):
+    hint: Hint = None
     strategy: Annotated[Literal["adaptive", "paper"], _option(_LOOP, "'paper' is the published method.")] = "adaptive"
-    candidates: Annotated[
-        int, _option(_LOOP, "Draw up to N drafts while the result is in doubt.", metavar="N", min=1, max=20)
-    ] = 1
+    candidates: Candidates = None
     no_lessons: Annotated[bool, _option(_LOOP, "Neither read nor write lessons.", "--no-lessons")] = False
     without: Annotated[
         list[str] | None,
@@ -124,12 +132,21 @@ class RepairFlags:
     """For a project that exists."""
 
     no_model: Annotated[bool, _option(_LOOP, "Repair only by lessons, rules and older releases.", "--no-model")] = False
-    migrate_tests: Annotated[
-        bool, _option(_LOOP, "Let rules make mechanical migrations in your tests.", "--migrate-tests")
-    ] = False
+    migrate_tests: MigrateTests = False
     search_time: Annotated[
         float | None, _option(_LOOP, "Seconds for trying older releases; 180 by default.", metavar="SECONDS")
     ] = None
+
+
+@dataclass
+class SteeringFlags(SandboxFlags, ModelFlags, RequestFlags):
+    """For `resume` and `fork`: every flag that a message about a run can name."""
+
+    hint: Hint = None
+    candidates: Candidates = None
+    migrate_tests: MigrateTests = False
+    bug: Bug = None
+    apply: Annotated[bool, Option("--apply", help="Write a verified result into the project's own folder.")] = False
 
 
 @dataclass

@@ -9,13 +9,14 @@ from pydantic import ValidationError
 from ..config import Config
 from ..llm.structured import describe_invalid
 from ..runs.requests import RunRequest
+from ..runs.steering import Steering
 from ..state.errors import InputError
 from ..state.options import Options
 from ..state.paths import inside_project
 from ..state.run import MAX_GOAL_BYTES
 from ..state.spec import Task
 from ..state.text import decode, is_binary, storable
-from .flags import CheckFlags, LoopFlags, RepairFlags, SandboxFlags
+from .flags import CheckFlags, LoopFlags, ModelFlags, RepairFlags, RequestFlags, SandboxFlags, SteeringFlags
 
 
 def read_goal(goal: str | None, file: str | None) -> str:
@@ -50,9 +51,6 @@ def request_from(
     repairs: RepairFlags | None = None,
 ) -> RunRequest:
     config, repairs = Config.load(), repairs or RepairFlags()
-    roles = {"planner": loop.planner_model, "coder": loop.coder_model, "feedback": loop.feedback_model}
-    roles |= {"tester": loop.tester_model, "judge": loop.judge_model}
-    python = sandbox.python
     try:
         options = _options(checks, loop, repairs, review)
         settings = config.settings(
@@ -61,22 +59,9 @@ def request_from(
             use_model=options.use_model,
             strong_base_url=loop.strong_base_url,
             strong_model=loop.strong_model,
-            role_models={role: model for role, model in roles.items() if model},
-            temperature=loop.temperature,
-            reasoning_effort=loop.reasoning_effort,
-            request_timeout=loop.request_timeout,
-            isolation="none" if sandbox.no_isolation else None,
-            python=str(Path(python).absolute()) if python and "/" in python else python,
-            timeout=sandbox.timeout,
-            memory_mb=sandbox.memory,
-            max_processes=sandbox.max_processes,
-            max_file_mb=sandbox.max_file_size,
-            allow_network=sandbox.allow_network,
-            allow_build=sandbox.allow_build,
-            allow_sources=sandbox.allow_sources,
-            pass_env=sandbox.env or [],
             output_dir=str(output) if output else None,
             apply=apply,
+            **_given_settings(loop, sandbox),
         )
     except ValidationError as error:
         raise InputError(f"An option is not valid: {describe_invalid(error)}.") from error
@@ -85,18 +70,76 @@ def request_from(
     return RunRequest(task, goal, options, settings, source, checks.inputs or [], hints, warnings)
 
 
-def _options(checks: CheckFlags, loop: LoopFlags, repairs: RepairFlags, review: bool) -> Options:
-    if any(not text.strip() for text in checks.expect_output or []):
+def steering_from(flags: SteeringFlags) -> Steering:
+    options = _given_request(flags) | {"candidates": flags.candidates, "migrate_tests": flags.migrate_tests or None}
+    return Steering(
+        max_iterations=flags.max_iterations,
+        max_tokens=flags.max_tokens,
+        model=flags.model,
+        base_url=flags.base_url,
+        strong_model=flags.strong_model,
+        strong_base_url=flags.strong_base_url,
+        hint=flags.hint,
+        settings=_given_settings(flags, flags) | ({"apply": True} if flags.apply else {}),
+        options=_given(options),
+        inputs=flags.inputs or [],
+        bug=described(flags.bug),
+    )
+
+
+def described(bug: str | None) -> str | None:
+    if bug is not None and not bug.strip():
+        raise InputError("--bug needs some words: what you did, what happened and what should have.")
+    return bug and bug.strip()
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _given_settings(model: ModelFlags, sandbox: SandboxFlags) -> dict[str, Any]:
+    """Those that the flags set, by their names in `Settings`."""
+    roles = {"planner": model.planner_model, "coder": model.coder_model, "feedback": model.feedback_model}
+    roles |= {"tester": model.tester_model, "judge": model.judge_model}
+    python = sandbox.python
+    values = {
+        "role_models": {role: name for role, name in roles.items() if name} or None,
+        "temperature": model.temperature,
+        "reasoning_effort": model.reasoning_effort,
+        "request_timeout": model.request_timeout,
+        "isolation": "none" if sandbox.no_isolation else None,
+        "python": str(Path(python).absolute()) if python and "/" in python else python,
+        "timeout": sandbox.timeout,
+        "memory_mb": sandbox.memory,
+        "max_processes": sandbox.max_processes,
+        "max_file_mb": sandbox.max_file_size,
+        "allow_network": sandbox.allow_network or None,
+        "allow_build": sandbox.allow_build or None,
+        "allow_sources": sandbox.allow_sources or None,
+        "pass_env": sandbox.env or None,
+    }
+    return _given(values)
+
+
+def _given_request(flags: RequestFlags) -> dict[str, Any]:
+    """Those that the flags set, by their names in `Options`."""
+    if any(not text.strip() for text in flags.expect_output or []):
         raise InputError("--expect-output needs some text.")
+    values = {
+        "expect_files": [_expected_file(path) for path in flags.expect_file or []] or None,
+        "expect_output": [storable(text) for text in flags.expect_output or []] or None,
+        "command": flags.command,
+    }
+    return _given(values)
+
+
+def _options(checks: CheckFlags, loop: LoopFlags, repairs: RepairFlags, review: bool) -> Options:
     without = list(loop.without or [])
     if loop.no_lessons:
         without.append("lessons")
     given: dict[str, Any] = {
         "strategy": loop.strategy,
         "oracle": checks.oracle,
-        "expect_files": [_expected_file(path) for path in checks.expect_file or []],
-        "expect_output": [storable(text) for text in checks.expect_output or []],
-        "command": checks.command,
         "max_iterations": loop.max_iterations,
         "max_tokens": loop.max_tokens,
         "without": without,
@@ -106,7 +149,7 @@ def _options(checks: CheckFlags, loop: LoopFlags, repairs: RepairFlags, review: 
         "migrate_tests": repairs.migrate_tests,
         "search_seconds": repairs.search_time,
     }
-    chosen = {name: value for name, value in given.items() if value is not None}
+    chosen = _given(given) | _given_request(checks)
     return Options(review=review, use_model=not repairs.no_model, **chosen)
 
 

@@ -10,7 +10,7 @@ from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
-from ..runs.verdict import Note, confirmed_by, has_passed, use_of, verdict_of
+from ..runs.verdict import Note, confirmed_by, gave_no_usable_repair, has_passed, use_of, verdict_of
 from ..state.attempt import Attempt, Execution
 from ..state.replies import Plan
 from ..state.run import Result, RunState
@@ -166,6 +166,10 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
         "max_tokens": f"--max-tokens {max(state.options.max_tokens * 2, 20_000)}",
         "stalled": '--hint "..."  (or --model)',
     }
+    if result.stop_reason == "needs_permission" and any(" --" in fault for fault in result.unmet):
+        budgets["needs_permission"] = "FLAG  (with the flag that is named above)"
+    if result.stop_reason == "no_usable_reply" or gave_no_usable_repair(state):
+        budgets[result.stop_reason] = f"--model NAME --max-iterations {state.iterations + 5}  (with another model)"
     if result.stop_reason in budgets:
         say(out, f"To go on: sage resume {run.id} {budgets[result.stop_reason]}")
 

@@ -12,6 +12,7 @@ from ..state.errors import InputError
 from ..state.run import Result
 from ..store.store import open_store
 from .flags import SteeringFlags
+from .from_flags import steering_from
 from .progress import Progress
 from .report import finish, report_run
 from .reviewing import ask_at_terminal, decision_from_flags
@@ -24,7 +25,7 @@ def start(request: RunRequest, as_json: bool) -> None:
 def resume(
     run_id: str | None, flags: SteeringFlags, plan: Path | None, tests: Path | None, reject: bool, as_json: bool
 ) -> None:
-    steering = Steering(**vars(flags))
+    steering = steering_from(flags)
 
     def go_on(runner: Runner) -> Result:
         store = runner.store
@@ -41,7 +42,7 @@ def resume(
 
 def fork(run_id: str, step: int, flags: SteeringFlags, output: Path | None, as_json: bool) -> None:
     folder = str(output) if output else None
-    _run(lambda runner: runner.fork(runner.store.find(run_id), step, Steering(**vars(flags)), folder), as_json)
+    _run(lambda runner: runner.fork(runner.store.find(run_id), step, steering_from(flags), folder), as_json)
 
 
 def _run(work: Callable[[Runner], Result], as_json: bool) -> None:

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from ..config import Config
 from ..runs.exports import project_texts, step_record
-from ..runs.timeline import rulings_of_step, step_diff
+from ..runs.timeline import actor_of, rulings_of_step, step_diff
 from ..runs.verdict import remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Check, Use
@@ -45,13 +45,13 @@ def _timeline(run: StoredRun) -> None:
     for before, after in pairwise(run.steps()):
         state = after.state
         spent = cost_of_step(state.seconds - before.state.seconds, state.usage.tokens - before.state.usage.tokens)
-        show_entry(out, state, f"{state.step:>3}  {state.node:<11}", spent)
+        show_entry(out, state, f"{state.step:>3}  {actor_of(state):<11}", spent)
     report_run(run, result, as_json=False)
 
 
 def _step(run: StoredRun, state: RunState) -> None:
     out = console()
-    show_entry(out, state, f"step {state.step}, {state.node or 'request'}: ")
+    show_entry(out, state, f"step {state.step}, {actor_of(state)}: ")
     for path, source in project_texts(state, run.blobs).items():
         _section(out, f"file {path}", source)
     if changes := step_diff(state, run.blobs):

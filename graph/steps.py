@@ -26,7 +26,7 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
         state, began = state.model_copy(update=update), time.monotonic()
         with provide(state) as services:
             services.observer.started(name)
-            update |= {"refused": False} | _outcome(node, state, services)
+            update |= {"refused": False, "by_user": ""} | _outcome(node, state, services)
             calls = services.caller.calls
             warnings = [*update.get("warnings", state.warnings), *(text for call in calls for text in call.warnings)]
             update |= {"step": state.step + 1, "node": name}

@@ -42,9 +42,16 @@ def rank(attempt: Attempt) -> Rank:
 def standing(attempts: Sequence[Attempt]) -> list[Attempt]:
     """Those that may be delivered or built on: not rejected, losing no check, and not disproved by a later run."""
     disproved = {attempt.project.fingerprint for attempt in attempts if attempt.confirmation}
+    attempts = _since_the_user(attempts)
     kept = [attempt for attempt in attempts if not attempt.rejected and not attempt.lost]
     kept = [attempt for attempt in kept if not (attempt.passed and attempt.project.fingerprint in disproved)]
     return kept or [attempt for attempt in attempts if not attempt.passed][:1]
+
+
+def _since_the_user(attempts: Sequence[Attempt]) -> Sequence[Attempt]:
+    """The user's edit, or change of options, is never rolled back."""
+    theirs = [attempt.number for attempt in attempts if attempt.origin == "user" and not attempt.confirmation]
+    return [attempt for attempt in attempts if attempt.number >= theirs[-1]] if theirs else attempts
 
 
 def best(attempts: Sequence[Attempt]) -> Attempt:
@@ -79,6 +86,6 @@ def lost_checks(base: Attempt, attempt: Attempt, excused: Collection[str]) -> li
 
 def is_regression(attempt: Attempt, attempts: Sequence[Attempt]) -> bool:
     earlier = [other for other in attempts[: attempt.number - 1] if not other.passed]
-    if not earlier or attempt.confirmation or attempt.is_draft:
+    if not earlier or attempt.confirmation or attempt.is_draft or attempt.origin == "user":
         return False
     return bool(attempt.lost) or rank(attempt) < rank(best(earlier))

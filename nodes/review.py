@@ -1,15 +1,17 @@
 """The user approves, edits or rejects the plan and its tests."""
 
+import re
+from pathlib import PurePosixPath
 from typing import Literal
 
 from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from ..authoring.criteria import criteria_for
-from ..authoring.plans import validated
+from ..authoring.plans import added_criteria, edited_plan
 from ..authoring.tester import edited_suite
-from ..kinds.catalogue import KINDS
-from ..state.replies import Plan
+from ..state.options import Options
+from ..state.replies import Plan, SuccessCriteria
 from ..state.run import RunState, Update
 from ..state.suite import Suite
 from .services import Services
@@ -34,18 +36,37 @@ def review(state: RunState, services: Services) -> Update:
     decision = Decision.model_validate(interrupt(question))
     if decision.action == "reject":
         return {"stop_reason": "plan_rejected"}
-    plan = (
-        state.plan if decision.plan is None else KINDS[decision.plan.kind].planned(validated(decision.plan, state.spec))
-    )
+    plan = state.plan if decision.plan is None else edited_plan(decision.plan, state.spec)
     suite = state.suite if decision.tests is None else edited_suite(state.suite, decision.tests)
-    is_used_otherwise = (plan.kind, plan.interface) != (state.plan.kind, state.plan.interface)
-    if is_used_otherwise and suite.files == state.suite.files and state.spec.has_tester:
-        suite = Suite(pending=True)  # they were written for the old interface
+    if _outdates_the_tests(plan, state.plan, suite) and suite.files == state.suite.files and state.spec.has_tester:
+        suite = Suite(pending=True)
     update: Update = {"reviewed": True, "suite": suite}
     if decision.plan is not None:
+        options = _expecting(added_criteria(plan, state.plan), state.options)
         update |= services.stop_if_impossible(plan.kind) | {
-            "plan": plan,
+            "plan": _with_interface_for_its_entry(plan, state.plan),
             "kind": plan.kind,
-            "criteria": criteria_for(plan, state.goal, state.options, state.protected),
+            "options": options,
+            "criteria": criteria_for(plan, state.goal, options, state.protected),
         }
     return update
+
+
+def _outdates_the_tests(edited: Plan, plan: Plan, suite: Suite) -> bool:
+    is_gone = plan.entry_point not in ("", *(file.path for file in edited.files))
+    name = rf"\b{re.escape(PurePosixPath(plan.entry_point).stem)}\b"
+    uses_the_old_name = is_gone and any(re.search(name, source) for source in suite.files.values())
+    return uses_the_old_name or (edited.kind, edited.interface) != (plan.kind, plan.interface)
+
+
+def _with_interface_for_its_entry(edited: Plan, plan: Plan) -> Plan:
+    if not edited.entry_point or plan.entry_point in ("", *(file.path for file in edited.files)):
+        return edited
+    name = rf"(?<![\w/]){re.escape(plan.entry_point)}\b"
+    return edited.model_copy(update={"interface": re.sub(name, lambda _: edited.entry_point, edited.interface)})
+
+
+def _expecting(added: SuccessCriteria, options: Options) -> Options:
+    """What the user adds binds as their other expectations do."""
+    files, output = [*options.expect_files, *added.artifacts], [*options.expect_output, *added.stdout_markers]
+    return options.model_copy(update={"expect_files": files, "expect_output": output})

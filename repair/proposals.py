@@ -77,7 +77,9 @@ class Proposer:
 
     def fallback_pin(self) -> Repair | None:
         """On the attempt whose code the older releases ran."""
-        for reference in sorted(self.history.references, key=lambda found: (not found.passed, -found.attempt)):
+        edited_at = max((attempt.number for attempt in self.history.attempts if attempt.origin == "user"), default=0)
+        references = [found for found in self.history.references if found.attempt >= edited_at]
+        for reference in sorted(references, key=lambda found: (not found.passed, -found.attempt)):
             repair = Repair(origin="rule", author="pin", base=reference.attempt, result=pins.pin_for(reference).result)
             if reference.bounds and self._is_new(repair):
                 return repair

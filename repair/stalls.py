@@ -42,7 +42,7 @@ def is_progress(attempt: Attempt, history: History) -> bool:
     earlier = [other for other in history.attempts[: attempt.number - 1] if not other.passed]
     if attempt.rejected or attempt.lost or attempt.passed:  # the loop goes on after a pass only if it was disproved
         return False
-    if all(other.rejected for other in earlier):
+    if attempt.origin == "user" or all(other.rejected for other in earlier):
         return True
     if rank(attempt) != rank(best(earlier)):
         return rank(attempt) > rank(best(earlier))

@@ -12,7 +12,7 @@ from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
 from ..workspace.handover import handed_over
-from .timeline import entry_for, step_diff
+from .timeline import entry_for, project_at, step_diff
 from .verdict import use_of
 
 _SMALL_PROJECT = 20
@@ -54,8 +54,8 @@ def line_for_tests(state: RunState, bodies: Bodies) -> str:
 
 def project_texts(state: RunState, bodies: Bodies) -> dict[str, str]:
     """What SAGE wrote or changed and, of a small project, the user's own source too."""
-    files = ProjectFiles(state.project, bodies)
-    paths = {*state.project.files, *(files.python if len(files.python) <= _SMALL_PROJECT else ())}
+    files = ProjectFiles(project_at(state), bodies)
+    paths = {*files.project.files, *(files.python if len(files.python) <= _SMALL_PROJECT else ())}
     return {path: files.text(path) for path in sorted(paths) if path in files} | state.suite.files
 
 

@@ -27,7 +27,7 @@ from ..state.project import InputFile, Project, Tree, digest_of
 from ..state.requirements import names_of
 from ..state.run import RunState, clean_goal
 from ..state.spec import Task
-from ..state.text import without_secrets
+from ..state.text import storable, without_secrets
 from ..state.upgrade import Upgrade
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
@@ -59,26 +59,25 @@ class RunRequest:
 
 def check_request(request: RunRequest) -> Tree:
     """Finds the faults of a goal's own that `take_in` would, and gives its inputs' digests. Nothing is stored."""
-    _command(request.options)
+    checked_command(request.options)
     given = select_inputs(request.inputs)
-    inputs = given.store(lambda bodies: list(map(digest_of, bodies)), _keys_in_use(request.settings))
+    inputs = given.store(lambda bodies: list(map(digest_of, bodies)), keys_in_use(request.settings))
     _check_inputs(given, inputs, request.options)
     return inputs
 
 
 def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     """The state that the graph starts from, and the settings with every path made absolute."""
-    keys = _keys_in_use(request.settings)
+    keys = keys_in_use(request.settings)
     state = RunState(
         task=request.task,
         goal=without_secrets(_goal(request), keys),
         options=request.options,
-        command=_command(request.options),
+        command=checked_command(request.options),
         hints=[without_secrets(hint, keys) for hint in request.hints],
         warnings=[*Config.load().warnings, *request.warnings],
     )
-    if state.spec.only_repairs and state.goal and not state.options.use_model:
-        raise InputError("--bug needs a model, to read the description; leave out --no-model.")
+    _check_bug(state)
     if state.options.candidates > 1 and not (state.generated and state.options.adaptive):
         state.warnings.append("--candidates applies only to a new project under the adaptive strategy, and is ignored.")
     settings = checked_settings(request.settings, state)
@@ -96,6 +95,44 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     if state.spec.upgrades:
         state.upgrade = _upgrade(request, ProjectFiles(state.project, blobs), state, folder.resolve())
     return _with_declarations(state, settings, ProjectFiles(state.project, blobs), folder.resolve())
+
+
+def take_in_again(state: RunState, settings: Settings, blobs: Blobs) -> tuple[RunState, Settings]:
+    """Like `take_in`, for a project of the user's whose files are stored already."""
+    goal = without_secrets(storable(state.goal), keys_in_use(settings))
+    state = state.model_copy(update={"goal": goal, "command": checked_command(state.options)})
+    _check_bug(state)
+    state, folder = _with_entry(state, ProjectFiles(state.project, blobs)), Path(str(settings.source_dir))
+    files = ProjectFiles(state.project, blobs)
+    if state.upgrade and state.upgrade.moves_python and not state.upgrade.own_python:
+        own_python = _own_python(files, state, folder)
+        state.upgrade = state.upgrade.model_copy(update={"own_python": own_python})
+    return _with_declarations(state, settings, files, folder)
+
+
+def with_more_inputs(state: RunState, paths: Sequence[Path], blobs: Blobs, settings: Settings) -> RunState:
+    if not paths:
+        return state
+    try:
+        given = select_inputs(paths)
+        inputs = given.store(blobs.put_all, keys_in_use(settings))
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
+    _check_inputs(given, inputs, state.options)
+    update = {
+        "project": state.project.model_copy(update={"base": blobs.put_tree(blobs.tree(state.project.base) | inputs)}),
+        "inputs": [*_previewed(inputs, blobs), *(file for file in state.inputs if file.path not in inputs)],
+        "protected": list(dict.fromkeys([*state.protected, *inputs])),
+        "warnings": state.warned(*_about_skipped_inputs(given)),
+    }
+    return state.model_copy(update=update)
+
+
+def _check_bug(state: RunState) -> None:
+    if state.spec.only_repairs and state.goal and not state.options.use_model:
+        raise InputError(
+            "--bug needs a model, to read the description; leave out --no-model, or name one with --model."
+        )
 
 
 def check_lock(state: RunState, blobs: Blobs, environments: Environments) -> None:
@@ -125,7 +162,7 @@ def with_output_folder(settings: Settings, state: RunState) -> Settings:
     return settings.model_copy(update={"output_dir": str(folder.resolve())})
 
 
-def _keys_in_use(settings: Settings) -> list[str]:
+def keys_in_use(settings: Settings) -> list[str]:
     endpoints = [settings.endpoint, *filter(None, [settings.strong_endpoint])]
     return [key for key in (*map(key_for, endpoints), os.environ.get("OPENAI_API_KEY")) if key]
 
@@ -137,7 +174,7 @@ def _goal(request: RunRequest) -> str:
         raise InputError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
 
-def _command(options: Options) -> str:
+def checked_command(options: Options) -> str:
     try:
         if options.command is not None and not shlex.split(options.command):
             raise ValueError("it is empty")
@@ -156,17 +193,24 @@ def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[s
     script = request.source.name if request.source and request.source.is_file() else ""
     if script and script not in tree:
         raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
-    shown = sorted(inputs, key=lambda path: (not path.endswith(".py"), path.count("/"), path))
-    previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:PREVIEWED_INPUTS]}
-    skipped = [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] if given.left_out else []
     update = {
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
-        "inputs": [InputFile(path=path, preview=previews.get(path, "")) for path in shown],
+        "inputs": _previewed(inputs, blobs),
         "protected": list(inputs),
         "left_out": [name for place, name in enumerate(own.left_out) if place < 200 or name.endswith("/")],
-        "warnings": state.warned(*skipped),
+        "warnings": state.warned(*_about_skipped_inputs(given)),
     }
     return state.model_copy(update=update)
+
+
+def _previewed(inputs: Tree, blobs: Blobs) -> list[InputFile]:
+    shown = sorted(inputs, key=lambda path: (not path.endswith(".py"), path.count("/"), path))
+    previews = {path: preview(path, blobs.get(inputs[path].digest)) for path in shown[:PREVIEWED_INPUTS]}
+    return [InputFile(path=path, preview=previews.get(path, "")) for path in shown]
+
+
+def _about_skipped_inputs(given: Selection) -> list[str]:
+    return [f"These were left out of the inputs: {', '.join(given.left_out[:5])}."] if given.left_out else []
 
 
 def _check_inputs(given: Selection, inputs: Tree, options: Options) -> None:
@@ -234,5 +278,9 @@ def _upgrade(request: RunRequest, files: ProjectFiles, state: RunState, folder: 
         raise InputError(f"{unknown[0]} is not the name of a package that the project requires or locks.{near}")
     if request.settings.python is None:
         return Upgrade(packages=list(packages))
-    own_python, _ = python_for(folder, dependencies.declared.python, Uv(Config.load().cache / "uv"))
-    return Upgrade(packages=list(packages), moves_python=True, own_python=own_python)
+    return Upgrade(packages=list(packages), moves_python=True, own_python=_own_python(files, state, folder))
+
+
+def _own_python(files: ProjectFiles, state: RunState, folder: Path) -> str | None:
+    declared = dependencies_of(files, state.spec).declared
+    return python_for(folder, declared.python, Uv(Config.load().cache / "uv"))[0]

@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from ..authoring.plans import validated
+from ..authoring.plans import edited_plan
 from ..authoring.tester import edited_suite
 from ..config import Config
 from ..graph.build import build
@@ -26,12 +26,14 @@ from ..state.errors import InputError, SageError, UnavailableError
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import Result, RunState
+from ..state.text import shorten
 from ..store.checkpoints import Saver, copy_history, thread
 from ..store.database import StoreError
 from ..store.runs import Activity, StoredRun
 from ..store.store import Store
 from .activity import Recorder, result_of
 from .call_slots import call_slot
+from .going_on import steered, without_the_models_repair
 from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
 from .steering import Steering
 
@@ -82,28 +84,41 @@ class Runner:
             return self._drive(run)
 
     def resume(self, run: StoredRun, steering: Steering) -> Result:
-        """A finished run goes on only if it failed, and `steering` gives it something new."""
+        """A finished run goes on only if `steering` gives it something new to do."""
         with run.locked(), _as_sage_errors():
             result = run.result()
-            if result.status == "verified" or (result.status == "failed" and steering == Steering()):
+            if result.status == "verified" and not steering.outdates_a_verdict:
+                return _left_as_it_is(result, steering)
+            if result.status == "failed" and steering == Steering():
                 return result
+            if result.status == "verified" and run.settings().apply:
+                raise InputError(f"Run {run.id} has changed {result.output_dir} already; start a new run on it.")
+            settings = steering.new_settings(run.settings(), self.config)
             if steering != Steering():
-                settings = steering.settings(run.settings(), self.config)
-                self._steer(run, steering)
-                run.save(settings)
+                settings = self._steer(run, steering, settings)
+            run.save(settings)
             return self._drive(run)
 
     def fork(self, parent: StoredRun, step: int, steering: Steering, output_dir: str | None = None) -> Result:
         """The new run has a copy of the history up to `step`, and the parent stays as it was."""
         state = parent.state(step)
-        options = parent.state().options.model_copy(update={"review": False})
+        _check_forkable(parent, state)
+        if steering.hint or steering.model:
+            state = without_the_models_repair(state)
+        budgets = parent.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
+        options = state.options.model_copy(update=budgets | {"review": False})
         state = state.model_copy(update={"options": options, "output_dir": "", "delivered_tree": None})
-        state, node = steering.state(state, parent.blobs)
-        settings = steering.settings(parent.settings(), self.config)
-        settings = checked_settings(settings.model_copy(update={"output_dir": output_dir, "apply": False}), state)
-        settings, run = with_output_folder(settings, state), self.store.new_run()
+        settings = steering.new_settings(parent.settings().model_copy(update={"apply": False}), self.config)
+        settings, run = settings.model_copy(update={"output_dir": output_dir}), self.store.new_run()
         with run.locked(), _as_sage_errors():
-            self._copy(parent, run, state, node, settings)
+            try:
+                self.store.share_files(parent, run)
+                state, settings = steered(steering, state, parent.state(0), settings, run.blobs)
+                settings = with_output_folder(self._checked(settings, state), state)
+            except SageError:
+                self.store.erase(run)
+                raise
+            self._copy(parent, step, run, state, settings)
             return self._drive(run)
 
     def branch(self, run: StoredRun, parent: StoredRun, state: RunState, settings: Settings) -> None:
@@ -111,23 +126,33 @@ class Runner:
         with run.locked(self.patience), _as_sage_errors():
             if not run.exists():
                 self.store.erase(run)  # a worker may have died half-way through the copy
-                self._copy(parent, run, state, state.node, settings)
+                self.store.share_files(parent, run)
+                self._copy(parent, state.step, run, state, settings)
 
-    def _copy(self, parent: StoredRun, run: StoredRun, state: RunState, node: str, settings: Settings) -> None:
-        self.store.share_files(parent, run)
+    def _copy(self, parent: StoredRun, step: int, run: StoredRun, state: RunState, settings: Settings) -> None:
         for call in parent.calls():
-            if call.step <= state.step:
+            if call.step <= step:
                 run.record_call(call)
-        copy_history(run.database, run.blobs, parent.id, run.id, state.step)
-        _graph(run).update_state(thread(run.id), state.model_dump(mode="json"), as_node=node)
-        run.create(state, settings, result_of(state, run.id, parent.result().isolation), f"{parent.id}:{state.step}")
+        copy_history(run.database, run.blobs, parent.id, run.id, step)
+        _go_on_from(state, run)
+        run.create(state, settings, result_of(state, run.id, parent.result().isolation), f"{parent.id}:{step}")
 
-    def _steer(self, run: StoredRun, steering: Steering) -> None:
-        graph = _graph(run)
+    def _steer(self, run: StoredRun, steering: Steering, settings: Settings) -> Settings:
         # These values include those of a node that finished just before a crash.
-        values = graph.get_state(thread(run.id)).values
-        state, node = steering.state(RunState.model_validate(values) if values else run.start(), run.blobs)
-        graph.update_state(thread(run.id), state.model_dump(mode="json"), as_node=node)
+        values = _graph(run).get_state(thread(run.id)).values
+        request = run.state(0) if run.steps() else run.start()
+        state = RunState.model_validate(values) if values else request
+        after, settings = steered(steering, state, request, settings, run.blobs)
+        self._checked(settings.model_copy(update={"pass_env": steering.settings.get("pass_env", [])}), after)
+        if after.step > state.step and state.step >= len(run.steps()):  # or the history would lack that step
+            _go_on_from(state, run)
+        _go_on_from(after, run)
+        return settings
+
+    def _checked(self, settings: Settings, state: RunState) -> Settings:
+        """A Python that does not exist is refused before it is stored."""
+        Environments.open(self.config.cache, checked_settings(settings, state), self.observer)
+        return settings
 
     def _drive(self, run: StoredRun) -> Result:
         try:
@@ -160,7 +185,9 @@ class Runner:
                 if (decision := self.reviewer(state)) is None:
                     return waiting
                 graph.invoke(Command(resume=checked_decision(decision, state)), config, durability="sync")
-        result = result_of(RunState.model_validate(snapshot.values), run.id, isolation)
+        state = RunState.model_validate(snapshot.values)
+        state.warnings = state.warned(*_about_unread_hints(state, run))
+        result = result_of(state, run.id, isolation)
         return result.model_copy(update=run.usage().model_dump())
 
 
@@ -168,11 +195,35 @@ def _graph(run: StoredRun, provide: Provide = served_services) -> Graph:
     return build(provide).compile(Saver(run.database, run.blobs))
 
 
+def _check_forkable(parent: StoredRun, state: RunState) -> None:
+    """A fork has the parent's latest sandbox, where a test that was excused for failing at first may pass."""
+    if not (state.spec.excuses_old_failures and state.attempts):
+        return
+    later = (step.state for step in parent.steps()[state.step + 1 :])
+    if restarts := [step.step for step in later if step.by_user and not step.node]:
+        raise InputError(f"It started again with other options at step {restarts[-1]}; fork from there or later.")
+
+
+def _go_on_from(state: RunState, run: StoredRun) -> None:
+    _graph(run).update_state(thread(run.id), state.model_dump(mode="json"), as_node=state.node or "__start__")
+
+
+def _left_as_it_is(result: Result, steering: Steering) -> Result:
+    unused = "It is verified already, so those options changed nothing. `sage fork` goes on from an earlier step."
+    return result if steering == Steering() else result.model_copy(update={"warnings": [*result.warnings, unused]})
+
+
+def _about_unread_hints(state: RunState, run: StoredRun) -> list[str]:
+    prompts = [message.content for call in run.calls() for message in call.messages] if state.hints else []
+    unread = [hint for hint in state.hints if not any(hint.strip() in prompt for prompt in prompts)]
+    return [f"No model was asked after your hint, so it was never read: {shorten(hint, 200)}" for hint in unread]
+
+
 def checked_decision(decision: Decision, state: RunState) -> dict[str, Any]:
     """LangGraph keeps a resume value even when the node then rejects it, so it is checked first."""
     try:
         if decision.plan is not None:
-            validated(decision.plan, state.spec)
+            edited_plan(decision.plan, state.spec)
     except ValueError as error:
         raise InputError(f"The edited plan cannot be used: {error}.") from error
     try:

@@ -1,25 +1,25 @@
-"""What the user may change when resuming or forking a run."""
+"""What the user may change when resuming or forking a run, and the settings that follow from it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
 
-from ..authoring.criteria import criteria_for
-from ..authoring.plans import with_checked_quotes
-from ..config import Config
-from ..dependencies.needs import dependencies_of
-from ..graph.routes import reentry
-from ..judging.ranking import current
+from pydantic import ValidationError
+
+from ..config import Config, key_for
 from ..llm.models import check_endpoint
-from ..repair.edits import writable_path
-from ..state.attempt import Repair
+from ..llm.structured import describe_invalid
 from ..state.errors import InputError
-from ..state.options import Options, Settings
-from ..state.replies import FeedbackResult
-from ..state.requirements import is_suggestible
-from ..state.run import Result, RunState
-from ..state.suite import Suite
-from ..state.text import storable, with_lf
-from ..workspace.files import Bodies, ProjectFiles
+from ..state.options import Endpoint, Options, Settings
+
+Values = TypeVar("Values", Options, Settings)
+
+_OF_THE_SANDBOX = (
+    *("timeout", "memory_mb", "max_processes", "max_file_mb", "pass_env"),
+    *("allow_network", "allow_build", "allow_sources", "isolation", "python"),
+)
+_OF_THE_REQUEST = ("command", "expect_files", "expect_output")
 
 
 @dataclass(frozen=True)
@@ -31,74 +31,84 @@ class Steering:
     hint: str | None = None
     files: dict[str, str] = field(default_factory=dict)
     """New text for some of the project's files."""
+    strong_model: str | None = None
+    strong_base_url: str | None = None
+    key_variable: str | None = None
+    """The environment variable that holds the endpoint's key from now on."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """New values for fields of `Settings`. A list or a mapping is added to the run's own."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The same, for fields of `Options`."""
+    inputs: Sequence[Path] = field(default_factory=list)
+    bug: str | None = None
 
-    def settings(self, settings: Settings, config: Config) -> Settings:
-        if self.model is None and self.base_url is None:
-            return settings
-        old = settings.endpoint
-        if self.base_url or old.base_url is None or Path(str(self.model)).suffix.lower() == ".gguf":
-            endpoint = config.endpoint(self.base_url, self.model or (old.model if old.base_url else None))
-        else:
-            endpoint = old.model_copy(update={"model": self.model})
-        check_endpoint(endpoint)
-        return settings.model_copy(
-            update={"endpoint": endpoint, "role_models": {} if self.model else settings.role_models}
-        )
+    @property
+    def changes_the_request(self) -> bool:
+        return bool(self.inputs or self.bug) or any(name in self.options for name in _OF_THE_REQUEST)
 
-    def state(self, state: RunState, bodies: Bodies) -> tuple[RunState, str]:
-        """The state to go on from, and the node to treat as the one that produced it."""
+    @property
+    def changes_the_sandbox(self) -> bool:
+        return any(name in self.settings for name in _OF_THE_SANDBOX)
+
+    @property
+    def outdates_a_verdict(self) -> bool:
+        """Whether a run that is verified has something left to do."""
+        asks_for_more = "candidates" in self.options or "apply" in self.settings
+        return self.changes_the_request or self.changes_the_sandbox or asks_for_more
+
+    def new_options(self, options: Options) -> Options:
         budgets = {"max_iterations": self.max_iterations, "max_tokens": self.max_tokens}
-        given = {name: value for name, value in budgets.items() if value is not None}
-        options = Options.model_validate(state.options.model_dump() | given)
+        given: dict[str, Any] = {name: value for name, value in budgets.items() if value is not None}
+        if self.model or self.base_url or self.key_variable:
+            given["use_model"] = True
+        return _changed(options, {**given, **self.options})
+
+    def new_settings(self, settings: Settings, config: Config) -> Settings:
+        old, endpoint = settings.endpoint, self._endpoint(settings.endpoint, config)
+        strong = settings.strong_endpoint
+        if self.strong_model or self.strong_base_url:
+            url = self.strong_base_url or (strong.base_url if strong and strong.base_url != old.base_url else None)
+            strong = config.strong_endpoint(endpoint, url, self.strong_model or (strong.model if strong else None))
+        elif strong and strong.base_url == old.base_url:
+            strong = endpoint.model_copy(update={"model": strong.model})
+        update: dict[str, Any] = {"endpoint": endpoint, "strong_endpoint": strong}
+        if self.model:
+            update["role_models"] = {}
+        if "apply" in self.settings:
+            update["output_dir"] = None
+        return _changed(settings.model_copy(update=update), self.settings)
+
+    def _endpoint(self, old: Endpoint, config: Config) -> Endpoint:
+        endpoint = old
+        if self.base_url or (self.model and (old.base_url is None or self.model.lower().endswith(".gguf"))):
+            endpoint = config.endpoint(self.base_url, self.model or (old.model if old.base_url else None))
+        elif self.model:
+            endpoint = old.model_copy(update={"model": self.model})
         if self.model or self.base_url:
-            options.use_model = True
-        stopped = bool(state.stop_reason) or state.node in ("confirm", "knowledge", "deliver")
-        node = reentry(state) if stopped else state.node or "__start__"
-        hints = [*state.hints, storable(self.hint)] if self.hint else state.hints
-        update = {
-            "options": options,
-            "hints": hints,
-            "status": "running",
-            "stop_reason": "",
-            "delivery": None,
-            "unmet": [],
-            **Result().model_dump(include={"assurance", "checks", "changed_files", "diff", "pins"}),
-        }
-        if self != Steering():
-            update["steered_at"] = state.iterations
-        if state.delivery:  # what was said of that delivery may not hold for the next
-            update["warnings"] = [text for text in state.warnings if text not in state.delivery.caveats]
-        state = state.model_copy(update=update)
-        return (self._edited(state, bodies), "coder") if self.files else (state, node)
-
-    def _edited(self, state: RunState, bodies: Bodies) -> RunState:
-        if state.awaits_draft:
-            raise InputError("There is no project to edit at that step; fork from a later one.")
-        files = ProjectFiles(state.project, bodies)
-        try:
-            texts = {
-                writable_path(path, files, state.spec): with_lf(storable(text)) for path, text in self.files.items()
-            }
-        except ValueError as error:
-            raise InputError(f"That edit cannot be made: {error}.") from error
-        result = FeedbackResult(root_cause=f"You edited {', '.join(texts)}.")
-        repair = None
-        if state.attempts:
-            repair = Repair(origin="user", base=current(state.attempts, state.options).number, result=result)
-        project = dependencies_of(files.with_text(texts), state.spec).settled()
-        return state.model_copy(update={"project": project, "repair": repair, "refused": False})
+            check_endpoint(endpoint)
+        if self.key_variable:
+            return endpoint.model_copy(update={"key_variable": self.key_variable, "key_file": None})
+        return _with_todays_key(endpoint, config)
 
 
-def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
-    """A plan or a first draft as another strategy or oracle takes it: with its own criteria and requirements."""
-    assert state.plan is not None
-    plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, state.plan.requirements))})
-    criteria = criteria_for(plan, state.goal, options, state.protected)
-    state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
-    state = state.model_copy(
-        update={"plan": with_checked_quotes(plan, state.spec), "suite": Suite(pending=state.spec.has_tester)}
-    )
-    if state.awaits_draft:
-        return state
-    project = dependencies_of(ProjectFiles(state.project, bodies), state.spec).settled()
-    return state.model_copy(update={"project": project})
+def _with_todays_key(endpoint: Endpoint, config: Config) -> Endpoint:
+    """A run that has no key takes the one that a new run would send to the same endpoint."""
+    if endpoint.base_url is None or key_for(endpoint):
+        return endpoint
+    usual = config.endpoint(None, endpoint.model)
+    return usual if usual.base_url == endpoint.base_url and usual.key_variable else endpoint
+
+
+def _changed(values: Values, changes: Mapping[str, Any]) -> Values:
+    fields: dict[str, Any] = values.model_dump()
+    fields |= {name: _joined(fields[name], value) for name, value in changes.items()}
+    try:
+        return values.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"An option is not valid: {describe_invalid(error)}.") from error
+
+
+def _joined(old: Any, new: Any) -> Any:
+    if isinstance(new, list):
+        return list(dict.fromkeys([*old, *new]))
+    return old | new if isinstance(new, dict) else new

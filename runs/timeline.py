@@ -25,6 +25,8 @@ class Entry:
 
 def entry_for(state: RunState) -> Entry:
     """What the node `state.node` did."""
+    if state.by_user:
+        return Entry(state.by_user)
     if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node == "planner":
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
     if state.stop_reason and state.node in ("coder", "tester"):
@@ -38,8 +40,24 @@ def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
     """What the coder changed in this step."""
     if state.node not in ("coder", "upgrader") or state.refused or state.stop_reason:
         return ""
+    if state.by_user and state.repair is None:
+        return ""
     before = state.attempt(state.repair.base).project if state.repair else Project(base=state.project.base)
     return diff(ProjectFiles(before, bodies), ProjectFiles(state.project, bodies), context)
+
+
+def project_at(state: RunState) -> Project:
+    """What the step wrote or ran. Once an attempt is judged, and perhaps rolled back, what the run goes on with."""
+    if state.delivered:
+        return state.delivered.project
+    is_in_hand = state.node in ("coder", "upgrader", "sandbox", "validator") and not state.refused
+    if is_in_hand or not state.attempts:
+        return state.project
+    return (state.attempt(state.repair.base) if state.repair else current(state.attempts, state.options)).project
+
+
+def actor_of(state: RunState) -> str:
+    return "you" if state.by_user else state.node or "request"
 
 
 def author_of(repair: Repair) -> str:

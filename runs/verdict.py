@@ -84,6 +84,8 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
     notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
     if attempt is None or not has_passed(result):
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
+        if gave_no_usable_repair(state):
+            lead = "It stopped because none of the model's repairs could be read. Another model may do better."
         return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
     title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
@@ -95,6 +97,15 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
     claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
     return Verdict(title, tone, True, lead, notes, updated, warnings, setting, claims, advice)
+
+
+def gave_no_usable_repair(state: RunState) -> bool:
+    """No reply since the user last changed anything held a repair, so a larger budget will not help."""
+    if state.stop_reason not in ("max_iterations", "stalled"):
+        return False
+    tries = [item for item in state.history.tries() if item.origin == "model"]
+    recent = tries[-max(state.iterations - max(state.steered_at, 1), 1) :]
+    return bool(recent) and all(item.repair is None for item in recent)
 
 
 def has_passed(result: Result) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .attempt import Attempt, Refusal
+from .attempt import Attempt, Refusal, Repair
 from .diagnosis import Diagnosis, Reference
 
 
@@ -34,7 +34,11 @@ class History:
         """The steps of its lineage whose repairs it still holds."""
         steps = [(step, step.repair) for step in self.lineage(attempt) if step.repair]
         undone = {number for _, repair in steps for number in repair.undoes}
-        return [step for step, repair in steps if not repair.undoes and step.number not in undone]
+        held = [(step, repair) for step, repair in steps if not repair.undoes and step.number not in undone]
+        return [step for step, repair in held if not self._only_ran_again(step, repair)]
+
+    def _only_ran_again(self, step: Attempt, repair: Repair) -> bool:
+        return repair.origin == "user" and step.project.files == self.attempt(repair.base).project.files
 
     def tries(self) -> list[Attempt | Refusal]:
         """Every repair in the order it was made, whether it ran or was refused."""

@@ -163,6 +163,8 @@ class RunState(GraphOutput):
     """The repair on its way from feedback to the validator."""
     refused: bool = False
     """Whether the last node's repair was refused or unusable. The last of `refusals` says why."""
+    by_user: str = ""
+    """What the user did, where this step is theirs: an edit, or a change of options. `node` then stands in for them."""
     attempts: list[Attempt] = []
     refusals: list[Refusal] = []
     diagnoses: list[Diagnosis] = []

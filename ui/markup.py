@@ -11,6 +11,7 @@ import streamlit as st
 
 from ..state.errors import sentence_for
 from ..state.text import shorten, visible
+from .advice import in_the_apps_words
 
 MOST_CHARACTERS = 60_000
 _LANGUAGES = {".py": "python", ".json": "json", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".sql": "sql"}
@@ -87,4 +88,4 @@ def errors_as_sentences() -> Iterator[None]:
     except Exception as error:
         if os.environ.get("SAGE_DEBUG"):
             traceback.print_exc()
-        put(notice(sentence_for(error), "bad"))
+        put(notice(in_the_apps_words(sentence_for(error)), "bad"))

@@ -25,8 +25,8 @@ def _model_settings(job: Launch, config: Config) -> Settings | None:
     if isinstance(job, Resume) and job.decision and job.decision.action == "reject":
         return None
     run, steering = open_store().find(job.run_id), job.steering
-    uses_model = run.state().options.use_model or steering.model or steering.base_url
-    return steering.settings(run.settings(), config) if uses_model else None
+    uses_model = steering.new_options(run.state().options).use_model
+    return steering.new_settings(run.settings(), config) if uses_model else None
 
 
 def warning_of(models: list[HubModel]) -> Html:

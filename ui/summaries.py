@@ -9,7 +9,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from ..bench.membership import BenchmarkRun
-from ..runs.timeline import entry_for
+from ..runs.timeline import actor_of, entry_for
 from ..runs.verdict import GRADE_TONES
 from ..state.errors import InputError
 from ..state.run import Result, RunState
@@ -128,7 +128,7 @@ def timeline(run_id: str, states: Sequence[RunState], current: int | None = None
     for state in states:
         entry = entry_for(state)
         setback = tag("em", entry.details[-1]) if entry.tone == "setback" and entry.details else ""
-        cells = [tag("span.muted", state.step), tag("b", state.node or "request"), tag("span", entry.headline, setback)]
+        cells = [tag("span.muted", state.step), tag("b", actor_of(state)), tag("span", entry.headline, setback)]
         marks = {"current": state.step == current, "shared": state.step <= shared}
         link = address("run", run=run_id, view="replay", step=state.step)
         rows.append(tag(f"a.{entry.tone}", *cells, class_if=marks, href=link))

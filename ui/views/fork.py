@@ -1,50 +1,62 @@
 """The dialog that starts a new run from a step of another."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from ...runs.background import Fork
-from ...runs.steering import Steering
+from ...runs.going_on import attempt_to_build_on, project_to_edit, without_the_models_repair
 from ...state.run import RunState
 from ...state.text import is_binary, visible
 from ...store.runs import StoredRun
 from ...workspace.files import ProjectFiles
 from ..launching import launch_once
-from ..markup import MOST_CHARACTERS, errors_as_sentences, put, tag
+from ..markup import MOST_CHARACTERS, chips, errors_as_sentences, put, tag
+from ..steering_fields import steering_fields
 from ..submissions import new_folder
 
 
 @st.dialog("Fork this run", width="medium")
 def show(run: StoredRun, state: RunState) -> None:
     with errors_as_sentences():
-        put(tag("p.muted", f"A new run goes on from step {state.step}. This one stays as it is."))
-        options, settings = run.state().options, run.settings()
-        hint = st.text_area("Hint for the model", height=70, placeholder="What it should know or do differently")
-        first, second, third = st.columns([2, 1, 1])
-        usual = settings.endpoint.model or "The same"
-        model = first.text_input("Another model", placeholder=usual if options.use_model else "None")
-        iterations = second.number_input("Iterations", 1, 1000, options.max_iterations)
-        tokens = third.number_input("Tokens", 1, 10**12, options.max_tokens, 10_000)
-        if not options.use_model:
-            st.caption("This run uses no model, so a hint counts only if you name one.")
-        steering = Steering(
-            max_iterations=None if iterations == options.max_iterations else iterations,
-            max_tokens=None if tokens == options.max_tokens else tokens,
-            model=model.strip() or None,
-            hint=hint.strip() or None,
-            files={} if state.awaits_draft else _edited_file(ProjectFiles(state.project, run.blobs), state),
-        )
+        lead = f"A new run goes on from step {state.step}. This one stays as it is."
+        if without_the_models_repair(state) is not state:
+            lead += " A hint, another model or an edit takes the place of the model's repair in this step."
+        put(tag("p.muted", lead))
+        budgets = run.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
+        shown = state.model_copy(update={"options": state.options.model_copy(update=budgets)})
+        steering = steering_fields(f"fork-{run.id}", shown, run.settings())
+        project = project_to_edit(state)
+        files = _edited_files(ProjectFiles(project, run.blobs), state, run.id) if project else {}
         clicked = st.button("Start the fork", type="primary", icon=":material/fork_right:")
-        launch_once("fork", clicked, lambda: Fork(run.id, state.step, steering, new_folder(state.goal or "fork")))
+        folder = state.goal or "fork"
+        launch_once(
+            "fork", clicked, lambda: Fork(run.id, state.step, replace(steering(), files=files), new_folder(folder))
+        )
 
 
-def _edited_file(files: ProjectFiles, state: RunState) -> dict[str, str]:
+def forget_edits() -> None:
+    st.session_state.pop("edits", None)
+
+
+def _edited_files(files: ProjectFiles, state: RunState, run_id: str) -> dict[str, str]:
+    """Streamlit forgets a field that is not on show, so the edits are kept apart from it."""
+    edits: dict[str, str] = st.session_state.setdefault("edits", {})
     paths = [path for path in files if path not in state.protected]
-    path = st.selectbox("Edit a file", paths, index=None, format_func=visible, placeholder="None")
-    if path is None:
-        return {}
-    if is_binary(files[path]) or len(files[path]) > 5 * MOST_CHARACTERS:
+    source = f"As in attempt {attempt_to_build_on(state).number}" if state.attempts else "As drafted"
+    path = st.selectbox(
+        "Edit a file", paths, index=None, format_func=visible, placeholder=f"{source}, which the fork builds on"
+    )
+    if path and (is_binary(files[path]) or len(files[path]) > 5 * MOST_CHARACTERS):
         put(tag("p.muted", "That file is binary, or too large to edit here."))
-        return {}
-    with st.container(key="editor"):
-        text = st.text_area("Its new text", files.text(path), height=200, key=f"edit-{state.step}-{path}")
-    return {} if text == files.text(path) else {path: text}
+    elif path:
+        key = f"edit-{run_id}-{state.step}-{path}"
+
+        def keep() -> None:  # a callback runs even when the same click picks another file
+            edits[path] = st.session_state[key]
+
+        with st.container(key="editor"):
+            st.text_area("Its new text", edits.get(path, files.text(path)), height=200, key=key, on_change=keep)
+    changed = {name: text for name, text in edits.items() if text != files.text(name)}
+    put(*([tag("span.muted", "Edited"), chips(changed)] if changed else []))
+    return changed

@@ -4,11 +4,13 @@ import time
 
 import streamlit as st
 
+from ...runs.timeline import project_at
 from ...state.run import RunState
 from ...store.runs import Activity, StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles
 from .. import panels
+from ..advice import in_the_apps_words
 from ..markup import Html, block, errors_as_sentences, label, put, tag
 from ..previews import browse
 from ..summaries import duration, meters, show_graph, steps_of, timeline
@@ -63,7 +65,7 @@ def _now(activity: Activity, limit: float) -> list[Html]:
     if activity.node == "validator":
         spent += f" of at most {duration(limit)}"
     doing = tag("div", tag("b", _DOING.get(activity.node, "Starting")), tag("span.muted", f" {spent}"))
-    status = tag("div.notice.busy", doing, activity.note)
+    status = tag("div.notice.busy", doing, in_the_apps_words(activity.note))
     return [status, block(activity.text, "stream")] if activity.text else [status]
 
 
@@ -73,7 +75,7 @@ def _work_so_far(run: StoredRun, state: RunState) -> None:
     with progress:
         put(*(_latest(state) if state.attempts else planned))
     with code:
-        browse(ProjectFiles(state.project, run.blobs), f"live-{run.id}")
+        browse(ProjectFiles(project_at(state), run.blobs), f"live-{run.id}")
     with plan:
         put(*planned, *panels.tests(state.suite))
 

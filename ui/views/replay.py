@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ...judging.layout import generated_tests
-from ...runs.timeline import entry_for, rulings_of_step, step_diff
+from ...judging.ranking import current
+from ...runs.timeline import actor_of, entry_for, project_at, rulings_of_step, step_diff
 from ...state.paths import file_of
 from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import Bodies, ProjectFiles, diff
 from .. import panels
+from ..advice import in_the_apps_words
 from ..markup import Html, bullets, label, put, tag
 from ..previews import browse
 from ..summaries import show_graph, steps_of, timeline
@@ -34,6 +36,7 @@ def show(run: StoredRun, listing: Listing) -> None:
     with right:
         _details(run, state)
     if forking:
+        fork.forget_edits()
         fork.show(run, state)
     elif f"due-{run.id}" in st.session_state:
         st.set_page_config(run_every=_SECONDS_A_STEP)
@@ -89,28 +92,33 @@ def _controls(run_id: str, states: Sequence[RunState], number: int) -> bool:
 
 
 def _tick(state: RunState) -> Html:
-    return tag(f"span.{entry_for(state).tone}", title=f"{state.step}: {state.node or 'request'}")
+    return tag(f"span.{entry_for(state).tone}", title=f"{state.step}: {actor_of(state)}")
 
 
 def _details(run: StoredRun, state: RunState) -> None:
     entry = entry_for(state)
-    place = tag("small", f"Step {state.step} · {state.node or 'request'}")
+    place = tag("small", f"Step {state.step} · {actor_of(state)}")
     details = [] if state.node in ("judge", "validator") else entry.details  # their first tab has these in full
-    put(tag(f"div.notice.step.{entry.tone}", place, tag("b", entry.headline), *(tag("div", line) for line in details)))
+    lines = [tag("div", in_the_apps_words(line, state)) for line in details]
+    put(tag(f"div.notice.step.{entry.tone}", place, tag("b", entry.headline), *lines))
     happened, files, output, calls = st.tabs(["What happened", "Files", "Checks and output", "Prompt and reply"])
     hints = [label("Your hints"), bullets(state.hints, "prose")] if state.hints else []
     with happened:
-        put(*_what_happened(state, run.blobs), *hints)
+        put(*(_by_the_user if state.by_user else _what_happened)(state, run.blobs), *hints)
         if state.node == "validator":
             show_use(state.latest, run.blobs)
     with files:
         edited = [edit.path for edit in state.repair.result.edits] if state.repair else []
-        browse(ProjectFiles(state.project, run.blobs), f"replay-{run.id}", edited)
+        browse(ProjectFiles(project_at(state), run.blobs), f"replay-{run.id}", edited)
     with output:
         ran = [*panels.checks(state.latest, state.suite), *panels.output(state.latest)] if state.attempts else []
         put(*ran or [tag("p.muted", "Nothing has run yet.")])
     with calls:
         put(*panels.calls([call for call in run.calls() if call.step == state.step]))
+
+
+def _by_the_user(state: RunState, bodies: Bodies) -> list[Html]:
+    return panels.changes(step_diff(state, bodies)) or panels.request(state)
 
 
 def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
@@ -159,11 +167,14 @@ def _rulings(state: RunState, bodies: Bodies) -> list[Html]:
 
 
 def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
-    if state.refused:
-        refused = state.refusals[-1].repair
+    if state.refused and (refused := state.refusals[-1].repair):
         return [*panels.repair(refused, "The refused repair"), *panels.proposed_edits(refused)]
     done = panels.proposed_edits(state.repair) if state.node == "feedback" else panels.changes(step_diff(state, bodies))
+    if state.refused:
+        done = [tag("p", "No repair could be read from the model's replies. “Prompt and reply” has them.")]
     failure = panels.failure(state.diagnosis(state.repair.base)) if state.repair else []
+    if state.node == "feedback" and not state.repair:
+        failure = panels.failure(state.diagnosis(current(state.attempts, state.options).number))
     return [*panels.repair(state.repair), *done, *failure]
 
 

@@ -8,17 +8,20 @@ from ...runs.background import Resume
 from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
 from ...runs.steering import Steering
 from ...runs.upgrade_summary import summary_of
-from ...runs.verdict import Note, has_passed, verdict_of
+from ...runs.verdict import Note, gave_no_usable_repair, has_passed, verdict_of
 from ...state.attempt import Attempt
+from ...state.errors import InputError
 from ...state.run import Result, RunState
 from ...state.shown import ReportedCheck
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels, submissions
+from ..advice import in_the_apps_words
 from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
+from ..steering_fields import steering_fields
 from ..summaries import meters, steps_of
 from ..uses import show_use
 
@@ -53,6 +56,8 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             put(label("For a pull request"))
             st.code(summary, language="markdown", wrap_lines=True)
         _larger_budget(run, state)
+        if not refuted:
+            _other_options(run, state)
         if state.delivery:
             _next_change(run, state)
     with right:
@@ -69,22 +74,23 @@ def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
         found = replace(found, title="False success", tone="bad", lead=lead, advice="")
     parts = [tag("h2", found.title), tag("p", found.lead)]
     if not found.passed:
-        parts.append(tag("ul.checks", *(tag("li.bad", fault) for fault in result.unmet)))
+        parts.append(tag("ul.checks", *(tag("li.bad", in_the_apps_words(fault, state)) for fault in result.unmet)))
     if found.setting:
         parts.append(tag("p", found.setting))
     claims = [tag("li.good", f"It {claim}") for claim in found.claims]
     parts.append(tag("ul.checks", *claims, *(tag(f"li.{note.tone}", *_note(note)) for note in found.notes)))
     if found.advice:
-        parts.append(tag("p.muted", found.advice))
+        parts.append(tag("p.muted", in_the_apps_words(found.advice)))
     return [
         tag(f"div.notice.verdict.{found.tone}", *parts),
         *(tag("div.notice.updated.setback", *_note(note)) for note in found.updated),
-        *(notice(warning, "setback") for warning in found.warnings),
+        *(notice(in_the_apps_words(warning, state), "setback") for warning in found.warnings),
     ]
 
 
 def _note(note: Note) -> list[object]:
-    return [tag("b", note.outcome), " ", tag("code", note.name), tag("div", note.reason)]
+    reason = in_the_apps_words(note.reason) if note.outcome == "and" else note.reason
+    return [tag("b", note.outcome), " ", tag("code", note.name), tag("div", reason)]
 
 
 def _every_check(checks: list[ReportedCheck]) -> list[Html]:
@@ -105,9 +111,29 @@ def _larger_budget(run: StoredRun, state: RunState) -> None:
         "max_iterations": Steering(max_iterations=min(options.max_iterations + 5, 1000)),
         "max_tokens": Steering(max_tokens=max(options.max_tokens * 2, 20_000)),
     }
-    if state.stop_reason in larger:
+    if state.stop_reason in larger and not gave_no_usable_repair(state):
         clicked = st.button("Go on with a larger budget", icon=":material/resume:")
         launch_once("budget", clicked, lambda: Resume(run.id, larger[state.stop_reason]))
+
+
+def _other_options(run: StoredRun, state: RunState) -> None:
+    is_stuck = state.stop_reason in ("needs_permission", "stalled", "no_usable_reply") or gave_no_usable_repair(state)
+    first = "Model" if state.assurance == "none" else "Expectations"
+    if state.stop_reason == "needs_permission":
+        first = "Sandbox"
+    with st.expander("Go on with other options", expanded=is_stuck):
+        read = steering_fields(f"result-{run.id}", state, run.settings(), first)
+        clicked = st.button("Go on with these", icon=":material/resume:")
+
+    def job() -> Resume:
+        steering = read()
+        if steering == Steering():
+            raise InputError("Change an option first: with the same ones it would end the same way.")
+        if state.status == "verified" and not steering.outdates_a_verdict:
+            raise InputError("It is verified, so no model would be asked. Ask for a change, or fork from a step.")
+        return Resume(run.id, steering)
+
+    launch_once("options", clicked, job)
 
 
 def _next_change(run: StoredRun, state: RunState) -> None:

@@ -56,6 +56,7 @@ def _fields(plan: Plan, is_new: bool) -> Plan:
     requirements = first.text_area("Requirements", "\n".join(plan.requirements), height=68)
     artifacts = second.text_area("Files it should write", "\n".join(criteria.artifacts), height=68)
     markers = third.text_area("Text it should print", "\n".join(criteria.stdout_markers), height=68)
+    st.caption("A file or text that you add is required. One from the planner is required only if your goal names it.")
     interface = st.text_area("Interface, which both the tests and the code follow", plan.interface, height=68)
     needs = {file.path: file.depends_on for file in plan.files}
     planned = []

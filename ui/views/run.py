@@ -8,10 +8,12 @@ from ...bench.membership import benchmark_runs
 from ...runs import background
 from ...store.runs import StoredRun
 from ...store.store import Listing
+from ..advice import in_the_apps_words
 from ..grading import grading
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store
+from ..steering_fields import steering_fields
 from ..summaries import Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
 from . import live, replay, result
 
@@ -40,13 +42,20 @@ def show() -> None:
             _watch(run, standing, active)
         if interrupted:
             put(_interruption(run, standing))
-            launch_once("resume", resume, lambda: background.Resume(run.id))
+            _resume(run, resume)
         if stop:
             background.stop(run)
     if view == "result":
         result.show(run, listing, refuted=standing is Standing.FALSE_SUCCESS)
     else:
         (live if view == "live" else replay).show(run, listing)
+
+
+def _resume(run: StoredRun, clicked: bool) -> None:
+    with st.expander("Correct the endpoint, model, key or other options", expanded=bool(run.activity().error)):
+        steering = steering_fields(f"resume-{run.id}", run.state(), run.settings())
+        clicked |= st.button("Go on with these", icon=":material/resume:", disabled=run.is_active())
+    launch_once("resume", clicked, lambda: background.Resume(run.id, steering()))
 
 
 def _chosen_view(ended: bool) -> str:
@@ -84,11 +93,10 @@ def _relatives(listing: Listing, listings: Sequence[Listing]) -> list[Html]:
 def _interruption(run: StoredRun, standing: Standing) -> Html:
     if standing is Standing.NOT_STARTED:
         return notice("It has not begun. If no batch or benchmark is going to take it up, Resume starts it here.")
-    error = run.activity().error
+    error = in_the_apps_words(run.activity().error)
     cause = "Its process ended without warning." if standing is Standing.CRASHED else "It was stopped."
-    return notice(
-        f"{error or cause} Nothing is lost: Resume goes on from the last step.", "bad" if error else "setback"
-    )
+    lines = [tag("div", error or cause), tag("div", "Nothing is lost: Resume goes on from the last step.")]
+    return tag("div.notice.bad", *lines, role="alert") if error else tag("div.notice.setback", *lines, role="status")
 
 
 @st.fragment(run_every=1)

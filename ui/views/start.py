@@ -9,6 +9,7 @@ from ...bench.membership import benchmark_runs
 from ...config import Config
 from ...state.options import Options, Settings
 from .. import submissions
+from ..advice import FIELDS
 from ..kind_field import choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
@@ -121,6 +122,7 @@ def _options(key: str, **chosen: Any) -> Form:
                 "Candidates", 1, 20, usual.candidates, help="Up to this many drafts, while the result is in doubt."
             )
         network = st.checkbox("Let the program use the network", key=f"{key}-network")
+        sources = key == "fix" and st.checkbox(FIELDS["--allow-sources"])
     if chosen.get("use_model", True) and not (endpoint.base_url or endpoint.model or url or model):
         st.caption("No key or endpoint is set, so SAGE runs a model on this machine, which is slow.")
 
@@ -133,6 +135,7 @@ def _options(key: str, **chosen: Any) -> Form:
             use_model=options.use_model,
             timeout=seconds,
             allow_network=network,
+            allow_sources=sources,
         )
 
     return read

@@ -1,0 +1,215 @@
+"""The state from which a steered run goes on. An attempt that ran under other terms never decides its verdict."""
+
+from typing import Any, NamedTuple
+
+from ..authoring.criteria import criteria_for
+from ..authoring.plans import with_checked_quotes
+from ..dependencies.needs import dependencies_of
+from ..graph.routes import reentry
+from ..judging.candidates import wants_another
+from ..judging.criteria import distinct, users_expectations
+from ..judging.ranking import current
+from ..repair.edits import writable_path
+from ..state.attempt import Attempt, Repair
+from ..state.errors import InputError
+from ..state.options import Options, Settings
+from ..state.project import Project
+from ..state.replies import FeedbackResult
+from ..state.requirements import is_suggestible
+from ..state.run import Result, RunState
+from ..state.suite import Suite, repair_name
+from ..state.text import storable, with_lf, without_secrets
+from ..store.blobs import Blobs
+from ..workspace.files import Bodies, ProjectFiles
+from .requests import checked_command, keys_in_use, take_in_again, with_more_inputs
+from .steering import Steering
+
+_NO_ATTEMPTS: dict[str, Any] = {"attempts": [], "refusals": [], "diagnoses": [], "references": [], "repair": None}
+
+
+class Steered(NamedTuple):
+    state: RunState
+    """Its `node` is to be treated as the one that produced it."""
+    settings: Settings
+
+
+def steered(steering: Steering, state: RunState, request: RunState, settings: Settings, blobs: Blobs) -> Steered:
+    """`request` is the run's step 0, and `settings` are the new ones."""
+    _check_applies(steering, state)
+    state = _reopened(steering, state, settings)
+    if state.generated:
+        state = _under_new_terms(steering, state, settings, blobs)
+    elif _must_start_again(steering, state):
+        if steering.files:
+            raise InputError("Those changes start the project again as it came, so make the edit in a later fork.")
+        return _started_again(steering, state, request, settings, blobs)
+    if steering.files:
+        state = _edited(steering.files, state, blobs)
+    elif "candidates" in steering.options and state.attempts:
+        state = _towards_more_drafts(steering, state)
+    elif (steering.changes_the_request or steering.changes_the_sandbox) and not state.awaits_draft:
+        state = _run_again(state)
+    return Steered(state, settings)
+
+
+def without_the_models_repair(state: RunState) -> RunState:
+    """As it was before the model proposed the repair that is on its way, so that the model is asked anew."""
+    repair = state.repair
+    if repair is None or repair.origin != "model" or repair == state.latest.repair:
+        return state
+    update = {"repair": None, "project": state.attempt(repair.base).project, "iterations": state.iterations - 1}
+    state = state.model_copy(update=update)
+    return state.model_copy(update={"node": reentry(state)})
+
+
+def attempt_to_build_on(state: RunState) -> Attempt:
+    """Never a repair that the judge has yet to hear, which would otherwise pass for the user's."""
+    attempt = current(state.attempts, state.options)
+    if attempt.repair and attempt.signs and state.suite.ruling(repair_name(attempt.number)) is None:
+        return state.attempt(attempt.repair.base)
+    return attempt
+
+
+def project_to_edit(state: RunState) -> Project | None:
+    """None before there is a draft, before the user's project has run, and before an upgrade has."""
+    if state.awaits_draft or not (state.attempts or state.generated):
+        return None
+    if not state.attempts:
+        return state.project
+    attempt = attempt_to_build_on(state)
+    return None if state.spec.upgrades and attempt.number == 1 else attempt.project
+
+
+def _check_applies(steering: Steering, state: RunState) -> None:
+    if steering.bug and not state.spec.may_describe_a_bug:
+        raise InputError("--bug is for a run of `sage fix`; give this one a hint, with --hint.")
+    if "candidates" in steering.options and not (state.generated and state.options.adaptive):
+        raise InputError("--candidates applies only to a new project under the adaptive strategy.")
+    if state.generated and "apply" in steering.settings:
+        raise InputError("--apply is for a project of your own, and this run writes a new one.")
+
+
+def _reopened(steering: Steering, state: RunState, settings: Settings) -> RunState:
+    has_stopped = bool(state.stop_reason) or state.node in ("confirm", "knowledge", "deliver")
+    update = {
+        "node": reentry(state).removeprefix("__start__") if has_stopped else state.node,
+        "options": steering.new_options(state.options),
+        "facts": state.facts.model_copy(update={"network": settings.allow_network}),
+        "status": "running",
+        "stop_reason": "",
+        "delivery": None,
+        "unmet": [],
+        **Result().model_dump(include={"assurance", "checks", "changed_files", "diff", "pins"}),
+    }
+    if steering.hint:
+        update["hints"] = [*state.hints, without_secrets(storable(steering.hint), keys_in_use(settings))]
+    if steering != Steering():
+        update["steered_at"] = state.iterations
+    if state.delivery:  # what was said of that delivery may not hold for the next
+        update["warnings"] = [text for text in state.warnings if text not in state.delivery.caveats]
+    return state.model_copy(update=update)
+
+
+def _own_step(state: RunState, node: str, deed: str, **update: object) -> RunState:
+    return state.model_copy(update={"step": state.step + 1, "node": node, "by_user": deed, "refused": False} | update)
+
+
+def _must_start_again(steering: Steering, state: RunState) -> bool:
+    """Attempt 1 is the standard for the user's project. Only a plain repair that was paid for is worth keeping."""
+    if steering.changes_the_request or "python" in steering.settings or "allow_sources" in steering.settings:
+        return True
+    if not steering.changes_the_sandbox:
+        return False
+    if state.spec.excuses_old_failures or not state.attempts:
+        return True
+    lineage = state.history.lineage(attempt_to_build_on(state))
+    return not (steering.files or any(step.origin in ("model", "user") for step in lineage))
+
+
+def _started_again(steering: Steering, state: RunState, request: RunState, settings: Settings, blobs: Blobs) -> Steered:
+    kept = ("step", "seconds", "usage", "options", "hints", "inputs", "output_dir", "delivered_tree")
+    update = {name: getattr(state, name) for name in kept} | {
+        "goal": steering.bug or state.goal,
+        "project": Project(base=state.project.base, entry_point=request.project.entry_point),
+        "protected": [file.path for file in state.inputs],
+    }
+    fresh = with_more_inputs(request.model_copy(update=update), steering.inputs, blobs, settings)
+    if fresh.upgrade and state.upgrade and (state.upgrade.moves_python or "python" in steering.settings):
+        fresh.upgrade = fresh.upgrade.model_copy(update={"moves_python": True})
+    fresh, settings = take_in_again(fresh, settings, blobs)
+    return Steered(_own_step(fresh, "", "you changed the options, so it starts again from your files"), settings)
+
+
+def _under_new_terms(steering: Steering, state: RunState, settings: Settings, blobs: Blobs) -> RunState:
+    """A new project keeps its plan and its tests."""
+    state = with_more_inputs(state, steering.inputs, blobs, settings)
+    if "python" in steering.settings:
+        state.facts = state.facts.model_copy(update={"python": "", "versions": []})
+    if state.plan and "command" in steering.options:
+        state.criteria = criteria_for(state.plan, state.goal, state.options, state.protected)
+    if state.plan and steering.changes_the_request:
+        state.criteria = distinct([*users_expectations(state.options), *state.criteria])
+    state.command = checked_command(state.options)
+    return state
+
+
+def _towards_more_drafts(steering: Steering, state: RunState) -> RunState:
+    """Drafts are compared before any repair or ruling, and under the same terms."""
+    is_comparable = not (steering.changes_the_request or steering.changes_the_sandbox or state.suite.rulings)
+    if is_comparable and len(state.history.drafts) == len(state.attempts):
+        node = "validator" if wants_another(state.spec, state.history) else state.node
+        return state.model_copy(update={"node": node})
+    update = _NO_ATTEMPTS | {"project": Project(base=state.project.base), "iterations": 0, "steered_at": 0}
+    suite = state.suite.model_copy(update={"rulings": []})
+    return _own_step(state, "planner", "you asked for more drafts, so they start from the plan", suite=suite, **update)
+
+
+def _run_again(state: RunState) -> RunState:
+    deed = "you changed the options, so it runs again"
+    if not state.attempts:
+        return _own_step(state, "coder", deed)
+    base = attempt_to_build_on(state)
+    project = _on_todays_inputs(base.project, state)
+    if base.is_draft:
+        rulings = [ruling for ruling in state.suite.rulings if ruling.about != "repair"]  # those name an attempt
+        suite = state.suite.model_copy(update={"rulings": rulings})
+        return _own_step(state, "coder", deed, project=project, suite=suite, **_NO_ATTEMPTS)
+    repair = Repair(origin="user", base=base.number, result=FeedbackResult(root_cause="You changed the options."))
+    return _own_step(state, "coder", deed, project=project, repair=repair)
+
+
+def _on_todays_inputs(project: Project, state: RunState) -> Project:
+    inputs = {file.path for file in state.inputs}
+    files = {path: text for path, text in project.files.items() if path not in inputs}
+    return project.model_copy(update={"base": state.project.base, "files": files})
+
+
+def _edited(edits: dict[str, str], state: RunState, bodies: Bodies) -> RunState:
+    if (project := project_to_edit(state)) is None:
+        raise InputError("There is no project to edit at that step; fork from a later one.")
+    files = ProjectFiles(_on_todays_inputs(project, state), bodies)
+    try:
+        texts = {writable_path(path, files, state.spec): with_lf(storable(text)) for path, text in edits.items()}
+    except ValueError as error:
+        raise InputError(f"That edit cannot be made: {error}.") from error
+    paths, repair = ", ".join(texts), None
+    if state.attempts:
+        result = FeedbackResult(root_cause=f"You edited {paths}.")
+        repair = Repair(origin="user", base=attempt_to_build_on(state).number, result=result)
+    project = dependencies_of(files.with_text(texts), state.spec).settled()
+    return _own_step(state, "coder", f"you edited {paths}", project=project, repair=repair)
+
+
+def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
+    """A plan or a first draft as another strategy or oracle takes it: with its own criteria and requirements."""
+    assert state.plan is not None
+    plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, state.plan.requirements))})
+    criteria = criteria_for(plan, state.goal, options, state.protected)
+    state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
+    state = state.model_copy(
+        update={"plan": with_checked_quotes(plan, state.spec), "suite": Suite(pending=state.spec.has_tester)}
+    )
+    if state.awaits_draft:
+        return state
+    project = dependencies_of(ProjectFiles(state.project, bodies), state.spec).settled()
+    return state.model_copy(update={"project": project})
