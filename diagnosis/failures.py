@@ -7,6 +7,7 @@ from ..state.diagnosis import Failure, FailureKind
 from ..state.paths import is_whole_file
 from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
+from .own_servers import misses_its_own_server
 
 _NO_NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable|gaierror"
@@ -46,7 +47,7 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
     crash = execution.crash or Crash()
     frames = [frame for frame in crash.own_frames if frame.path in files][-6:]
     line = files.line(frames[-1].path, frames[-1].line)[:300] if frames else ""
-    kind, summary, detail = _explain(execution, crash, line)
+    kind, summary, detail = _explain(execution, crash, line, files)
     if smoke := next((check for check in (execution.use.checks if execution.use else []) if not check.passed), None):
         fault = f'It fails the check "{smoke.name}" ({smoke.detail})'
         summary = f"{fault}: {summary}" if crash.exception or execution.limit_kind else fault
@@ -56,7 +57,7 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
     return failure.model_copy(update={"frames": frames, "source_line": line})
 
 
-def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind, str, str]:
+def _explain(execution: Execution, crash: Crash, line: str, files: ProjectFiles) -> tuple[FailureKind, str, str]:
     if execution.limit:
         kind: FailureKind = "timeout" if execution.limit_kind == "time" else "limit"
         stuck = f", in {crash.frames[-1].function}()" if crash.frames and not crash.frames[-1].own else ""
@@ -65,7 +66,8 @@ def _explain(execution: Execution, crash: Crash, line: str) -> tuple[FailureKind
     detail = "\n".join([rest.strip(), *(f"Earlier in the chain: {cause}" for cause in crash.causes)]).strip()
     if crash.raised_as:
         detail = f"{detail}\nThe project catches it, and raises {crash.raised_as}".strip()
-    if _is_network(crash, line) or (not crash.exception and _NO_NETWORK.search(execution.stdout + execution.stderr)):
+    prints_it = not crash.exception and _NO_NETWORK.search(execution.stdout + execution.stderr)
+    if (_is_network(crash, line) or prints_it) and not misses_its_own_server(execution, files):
         return "network", headline or f"It exited with code {execution.exit_code}, with no network", detail
     if (tests := execution.tests) and tests.failures:
         tally = f"{tests.passed} of {tests.collected} tests pass" if tests.collected else "The tests do not load"

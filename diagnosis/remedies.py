@@ -4,6 +4,7 @@ import re
 
 from ..dependencies.packages import is_standard, real_name
 from ..dependencies.resolving import named_in
+from ..sandbox.isolation import choose_isolation
 from ..source.loops import is_in_endless_loop
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Failure
@@ -27,7 +28,7 @@ def with_remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: S
 
 def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
     is_meant_to_connect = not spec.generated or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
-    if failure.kind == "network" and not settings.allow_network and is_meant_to_connect:
+    if failure.kind == "network" and is_meant_to_connect and _is_cut_off(attempt.crash or Crash(), settings):
         return "The sandbox has no network; --allow-network lifts that."
     if spec.generated:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
@@ -44,6 +45,14 @@ def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec,
     if wanted := _wants_arguments(attempt, failure, spec):
         return wanted
     return _withheld(attempt.crash, failure, files, spec, settings) if attempt.crash else ""
+
+
+def _is_cut_off(crash: Crash, settings: Settings) -> bool:
+    """Only Landlock denies a socket. Elsewhere that error is the program's own, as for a port below 1024."""
+    if settings.allow_network:
+        return False
+    isolation = choose_isolation(settings.isolation)
+    return isolation == "landlock" or (isolation == "bubblewrap" and crash.exception != "PermissionError")
 
 
 def _wants_arguments(attempt: Attempt, failure: Failure, spec: Spec) -> str:
