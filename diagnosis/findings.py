@@ -11,7 +11,7 @@ from pyflakes.messages import UndefinedLocal, UndefinedName
 from ..dependencies.packages import is_usually_local, shadows_a_library
 from ..source.imports import depends_on_platform, imports_in, local_files, reachable
 from ..source.source import Source
-from ..source.syntax import parse
+from ..source.syntax import is_too_large, parse
 from ..state.diagnosis import Failure
 from ..workspace.files import ProjectFiles
 
@@ -32,6 +32,8 @@ def static_findings(files: ProjectFiles, failure: Failure) -> list[str]:
 
 
 def _in_file(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
+    if is_too_large(files.text(path)):
+        return
     yield from _in_text(files.text(path), path)
     if parse(files.text(path)):
         yield from _bad_imports(files, path)

@@ -7,6 +7,7 @@ from packaging.version import Version
 from ..dependencies.needs import dependencies_of, unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
 from ..source.dialects import changed_meanings
+from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.attempt import Attempt, Execution
 from ..state.history import History
 from ..state.paths import function_of, is_test_module
@@ -40,6 +41,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if not spec.generated and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
         found.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
     found += [f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10]]
+    found += _about_large_sources(files, spec)
     found += _about_rulings(attempt, spec.suite, history)
     if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
@@ -110,6 +112,14 @@ def _about_migrations(attempt: Attempt, files: ProjectFiles, spec: Spec, history
         if places:
             doubt += f" These may now give other results with no error, as 7 / 2 was 3 and is 3.5: {_some(places)}."
         yield doubt
+
+
+def _about_large_sources(files: ProjectFiles, spec: Spec) -> Iterator[str]:
+    if large := [path for path in dependencies_of(files, spec).files_in_use() if is_too_large(files.text(path))]:
+        yield (
+            f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "
+            f"and they do not show the project's kind: {_some(large)}."
+        )
 
 
 def _some(names: Sequence[str]) -> str:

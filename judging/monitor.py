@@ -11,7 +11,7 @@ from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
-from ..source.syntax import compiles
+from ..source.syntax import compiles, is_too_large
 from ..state.attempt import Attempt, Execution, TestCounts
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
@@ -90,9 +90,13 @@ class Monitor:
         same_grammar = environment.python == platform.python_version()
         suspects = {}
         for path in files.without(coders_tests(files, self.spec.options)).project.files:
-            if not path.endswith(".py") or (path in originals and not compiles(originals[path])):
+            if not path.endswith(".py"):
                 continue
-            if not (same_grammar and compiles(files[path])):
+            if is_too_large(files.text(path)):  # it is compiled in the sandbox, within the limits
+                suspects[path] = files[path]
+            elif path in originals and not compiles(originals[path]):
+                continue
+            elif not (same_grammar and compiles(files[path])):
                 suspects[path] = files[path]
         execution = self.executor.check_syntax(suspects, environment) if suspects else None
         return execution if execution and execution.exit_code else None

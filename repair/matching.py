@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..llm.prompt import fenced
-from ..source.syntax import compiles
+from ..source.syntax import compiles, is_too_large
 
 _MOST_LINES_SHOWN = 20
 _MOST_PLACES_SHOWN = 3
@@ -30,7 +30,7 @@ def replaced(path: str, text: str, find: str, replace: str) -> str:
 def _exactly(path: str, text: str, find: str, replace: str) -> str:
     """A line that lacks its indentation is still found exactly, and its replacement then lacks it too."""
     exact = text.replace(find, replace)
-    if not path.endswith(".py") or compiles(exact.encode()):
+    if not path.endswith(".py") or is_too_large(exact) or compiles(exact.encode()):
         return exact
     places = _places(text, find)
     indented = _put(text, places[0], find, replace) if len(places) == 1 else exact

@@ -30,7 +30,9 @@ class Import:
 def imports_in(source: str) -> tuple[Import, ...]:
     tree = parse(source)
     if tree is None:  # a syntax error must not change what gets installed
-        found = re.findall(r"^\s*(?:from (\w[\w.]*) import |import (\w[\w.]*)\s*(?:$|as |,|#))", source, re.MULTILINE)
+        found = re.findall(
+            r"^[ \t]*(?:from (\w[\w.]*) import |import (\w[\w.]*)\s*(?:$|as |,|#))", source, re.MULTILINE
+        )
         return tuple(Import(first or second) for first, second in found)
     return tuple(_imports_under(tree, optional=False))
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import fissix  # type: ignore[import-untyped]
 
-from .syntax import parse
+from .syntax import is_too_large, parse
 
 # Loading these saves the grammar, by default in a home folder that may be read-only.
 with TemporaryDirectory() as _folder:
@@ -36,6 +36,8 @@ def _tool(fixers: Sequence[str], print_is_a_function: bool = False) -> Refactori
 @lru_cache(maxsize=256)
 def converted(text: str, fixers: Sequence[str] = FOR_A_WHOLE_FILE) -> str:
     """The text as it was, unless the result is Python 3."""
+    if is_too_large(text):
+        return text
     try:
         tree = _tool(fixers, parse(text) is not None).refactor_string(text + "\n", "<project>")
     except (ParseError, TokenError, IndentationError, RecursionError):

@@ -8,6 +8,7 @@ from libcst import metadata
 
 from .patterns import dotted
 from .source import Source
+from .syntax import is_too_large
 
 ImportStatement = cst.Import | cst.ImportFrom
 
@@ -94,6 +95,8 @@ class Tree:
 
 @lru_cache(maxsize=32)
 def tree_of(text: str) -> Tree | None:
+    if is_too_large(text):
+        return None
     try:
         return Tree(text)
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):

@@ -4,11 +4,21 @@ import ast
 import warnings
 from functools import lru_cache
 
+LARGEST_SOURCE_MB = 1
+
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def is_too_large(source: str | bytes) -> bool:
+    """To be analysed. A syntax tree takes over a hundred times the memory of its text, and LibCST's far more."""
+    return len(source) > LARGEST_SOURCE_MB * 2**20
 
 
 @lru_cache(maxsize=64)
 def parse(source: str) -> ast.Module | None:
+    """None for what is not Python, or is too large."""
+    if is_too_large(source):
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)

@@ -1,6 +1,8 @@
 """Signs that a repair got further by hiding the problem: the shortcuts that models take, not an adversary's."""
 
+from ...source.syntax import is_too_large
 from ...state.attempt import Sign
+from ...state.paths import PYTHON_SUFFIXES
 from . import errors, results, tests, work
 from .change import Change, Comparison, Unexecuted
 
@@ -19,4 +21,8 @@ def signs_of_hiding(change: Change, unexecuted: Unexecuted) -> list[Sign]:
         signs = [sign for check in checks for sign in check(pair)]
     except RecursionError:
         return []  # Nesting this deep is no evidence of hiding.
+    for path, text in change.after.items():
+        before = change.before.get(path, "")
+        if path.endswith(PYTHON_SUFFIXES) and text != before and (is_too_large(text) or is_too_large(before)):
+            signs.append(Sign(text=f"{path} is too large for SAGE to check what the edit does", strong=False))
     return sorted(dict.fromkeys(signs), key=lambda sign: not sign.strong)

@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 
-from ...source.syntax import parse
+from ...source.syntax import is_too_large, parse
 from ...state.attempt import Frame
 from ...state.paths import PYTHON_SUFFIXES
 from ...state.text import split_lines
@@ -69,7 +69,7 @@ class Comparison:
     def _align(self, path: str) -> None:
         before, after = (files.get(path, "").lstrip("\ufeff") for files in (self.change.before, self.change.after))
         old_tree, new_tree = parse(before), parse(after)
-        if new_tree is None:
+        if new_tree is None or is_too_large(before):
             return
         new = list(steps_in(path, new_tree.body))
         old = list(steps_in(path, old_tree.body)) if old_tree else _salvaged(path, before, after, new)

@@ -15,7 +15,7 @@ from ...source.dialects import divisions, is_of_integers
 from ...source.imports import depends_on_platform
 from ...source.rewriting import defines_member, rewritten
 from ...source.source import Source
-from ...source.syntax import parse
+from ...source.syntax import is_too_large, parse
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
 from ...state.text import split_lines
@@ -156,6 +156,8 @@ def ruff_fix(case: Case) -> Iterator[Proposal]:
     if case.place is None or case.crash.exception not in _ABOUT_A_NAME or not (words := _blamed_words(case)):
         return
     old, at_fault = case.source.text, case.source.own_lines(case.place.line)
+    if is_too_large(old):
+        return
     blamed: dict[str, set[int]] = {}
     unsafe = set()
     for finding in json.loads(_ruff(old, "UP,NPY", "--output-format=json") or "[]"):

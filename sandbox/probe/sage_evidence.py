@@ -206,6 +206,8 @@ def _setters(error: BaseException, project: str, seen: dict[str, Any]) -> None:
 
 def _parts_at(frame: FrameType, line: int) -> list[ast.AST]:
     source = "".join(linecache.getlines(frame.f_code.co_filename))
+    if len(source) > 2**20:  # its tree would take much of the run's time and memory
+        return []
     nodes = [node for node in ast.walk(ast.parse(source)) if _covers(node, line)]
     return list(dict.fromkeys(part for node in nodes for part in ast.walk(node)))
 
