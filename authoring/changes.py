@@ -15,6 +15,15 @@ from ..workspace.files import ProjectFiles
 from .plans import MAX_PLANNED_FILES, planned_outputs, revised, with_checked_quotes
 
 
+def remembered(baseline: Attempt, criteria: Sequence[Criterion]) -> tuple[list[Criterion], list[str]]:
+    """An earlier run's expectation binds if the unchanged project still meets it. A warning names each other."""
+    met = [check.criterion for check in baseline.checks if check.met]
+    kept = [one.model_copy(update={"binding": True}) for one in criteria if one.binding or one in met]
+    lapsed = [one for one in criteria if not one.binding and one not in met]
+    reason = "An earlier run's expectation was not checked, because the project did not meet it before this change"
+    return kept, [f"{reason}: it {criterion}." for criterion in lapsed]
+
+
 def after_baseline(baseline: Attempt, files: ProjectFiles, criteria: Sequence[Criterion]) -> list[Criterion]:
     """What worked in the unchanged project must still work."""
     sources = "\n".join(files.text(path) for path in files.python)

@@ -4,19 +4,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..kinds.catalogue import KINDS
 from ..sandbox.executor import Executor
 from ..source.source import changed_statements
 from ..state.attempt import Attempt, Check
 from ..state.paths import is_test_file
 from ..state.project import Tree
 from ..state.run import Delivery
-from ..state.trust import made_harmless
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .layout import pruned, with_updates
 from .monitor import Monitor
+from .outputs import about_kept_output, outdated_output, outputs_of, without
 
 _ASIDE = "sample-output"
 _WORTH_A_SECOND_CORE_SECONDS = 0.5
@@ -33,10 +32,22 @@ class Confirmation:
 
 
 def run_again(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmation:
+    """A change to a generated project is run without its earlier output, unless it has come to need that."""
+    outdated = outdated_output(files, monitor)
+    again = _confirmed(best, files, monitor, outdated)
+    if outdated and (not again.clean.passed or again.failed_tests):
+        again = _confirmed(best, files, monitor, [])
+        warning = f"It passes only where its earlier output is present, so that stays: {', '.join(outdated[:5])}."
+        return replace(again, warnings=[*again.warnings, warning])
+    kept = about_kept_output(again.clean, without(files, outdated), monitor.spec)
+    return replace(again, warnings=[*again.warnings, *kept])
+
+
+def _confirmed(best: Attempt, files: ProjectFiles, monitor: Monitor, outdated: list[str] | None) -> Confirmation:
     """A clean run and, because the user's first run will find its output already there, a run with that output."""
     criteria = list(monitor.spec.criteria)
-    delivery = Delivery(attempt=best.number, verified=True, criteria=criteria)
-    files, spec = pruned(best, files, monitor.spec)
+    delivery = Delivery(attempt=best.number, verified=True, criteria=criteria, outdated=outdated)
+    files, spec = pruned(best, without(files, outdated), monitor.spec)
     monitor = replace(monitor, spec=spec)
     clean, outputs, rerun = _both_runs(best, files, monitor)
     if not clean.passed:
@@ -65,16 +76,11 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
     def run(outputs: Tree) -> Attempt:
         return monitor.run(ProjectFiles(files.project, files.bodies, outputs), best.environment, "off")
 
-    def outputs_of(attempt: Attempt) -> Tree:
-        if not (monitor.spec.generated and attempt.passed and KINDS[monitor.spec.kind].delivers_output):
-            return {}
-        return files.with_room(made_harmless(files.with_room(attempt.written), files))
-
     # Most programs write the same bytes every time, so the second run need not wait for the first.
-    likely = outputs_of(best) if _may_run_twice_at_once(best, monitor.executor) else {}
+    likely = outputs_of(best, files, monitor.spec) if _may_run_twice_at_once(best, monitor.executor) else {}
     ahead = in_background(lambda: run(likely) if likely else None)
     clean, rerun = run({}), ahead.result()
-    outputs = outputs_of(clean)
+    outputs = outputs_of(clean, files, monitor.spec) if clean.passed else {}
     if outputs != likely:
         rerun = run(outputs) if outputs else None
     return clean, outputs, rerun

@@ -31,7 +31,7 @@ def distinct(criteria: list[Criterion]) -> list[Criterion]:
 def first_criteria(record: Record, spec: Spec) -> list[Criterion]:
     """For the user's project as it came. A change is first run as it stands, so its new expectations wait."""
     criteria = [] if spec.plans_a_change else users_expectations(spec.options)
-    if spec.options.command in (None, record.command):
+    if record.is_about(spec.options.command):
         criteria += expectations([], [text for text in record.expect_output if is_quoted(text, record.goal)], "goal")
         criteria += expectations(record.expect_files, record.expect_output, "user")
-    return distinct(criteria)
+    return distinct([*criteria, *spec.criteria])

@@ -28,8 +28,11 @@ class Opening(NamedTuple):
     command: str
 
 
-def how_to_run(files: ProjectFiles, options: Options, with_tests: bool) -> Opening:
-    """The entry point or the command may be empty. `with_tests` also runs the project's tests."""
+def how_to_run(files: ProjectFiles, options: Options, with_tests: bool, expects: bool = False) -> Opening:
+    """The entry point or the command may be empty. `with_tests` also runs the project's tests.
+
+    `expects` says that it must print or write something.
+    """
     record = read_record(files.get(RECORD_NAME))
     has_tests = any(map(is_test_file, files.python))
     if record.command or record.entry_point in files or record.kind != "script":
@@ -37,7 +40,7 @@ def how_to_run(files: ProjectFiles, options: Options, with_tests: bool) -> Openi
     else:
         is_library = has_tests and _is_a_library(files)
         script = "" if is_library else files.project.entry_point or _find_entry_point(files)
-        kind, entry_point = _kind_of(files, script, options)
+        kind, entry_point = _kind_of(files, script, options, expects)
         command = maintainers_command(files) if is_library and not entry_point else _as_a_module(entry_point)
     if with_tests and any(map(is_test_module, files.python)) and not runs_tests(command):
         command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else maintainers_command(files)
@@ -58,7 +61,7 @@ def with_command(files: ProjectFiles, options: Options) -> Opening:
     return Opening(*_kind_of(files, entry_point or _find_entry_point(files), options), command)
 
 
-def _kind_of(files: ProjectFiles, script: str, options: Options) -> tuple[KindName, str]:
+def _kind_of(files: ProjectFiles, script: str, options: Options, expects: bool = False) -> tuple[KindName, str]:
     # Python cannot run a notebook, so no option makes a script of one.
     notebook = KINDS["notebook"].detect(files, script)
     if options.kind == "notebook":
@@ -69,7 +72,7 @@ def _kind_of(files: ProjectFiles, script: str, options: Options) -> tuple[KindNa
         found = KINDS[options.kind].detect(files, script)
         return options.kind, script if found is None else found
     # What it must print or write is about a plain run.
-    if not options.adaptive or (script and (options.expect_output or options.expect_files)):
+    if not options.adaptive or (script and expects):
         return "script", script
     return detected(files, script)
 

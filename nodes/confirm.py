@@ -4,8 +4,8 @@ from ..dependencies.locks.updating import brought_along
 from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
+from ..judging.outputs import outdated_output, outputs_of, without
 from ..judging.ranking import current
-from ..kinds.catalogue import KINDS
 from ..repair.trimming import trimmed
 from ..state.run import Delivery, RunState, Update
 from ..upgrading.outcome import is_in_vain
@@ -31,8 +31,11 @@ def _confirm_the_best(state: RunState, services: Services) -> Update:
         delivery = Delivery(attempt=1, verified=False, criteria=state.criteria)
         return {"delivery": delivery, "stop_reason": state.stop_reason or "no_repair_found"}
     if not best.passed:
-        outputs = best.written if state.generated and KINDS[state.kind].delivers_output else {}
-        delivery = Delivery(attempt=best.number, verified=False, outputs=outputs, criteria=state.criteria)
+        delivery = Delivery(attempt=best.number, verified=False, criteria=state.criteria)
+        if state.generated or best.number > 1:
+            outdated = outdated_output(files, monitor)
+            outputs = outputs_of(best, without(files, outdated), state.spec)
+            delivery = delivery.model_copy(update={"outputs": outputs, "outdated": outdated})
         return {"delivery": _with_lock(delivery, state, services), "stop_reason": state.stop_reason or "max_iterations"}
     again = run_again(best, files, monitor)
     if not again.clean.passed:

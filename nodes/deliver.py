@@ -20,6 +20,7 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
     delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
+    delivery = delivery.model_copy(update={"records_digests": True})
     if state.upgrade:
         update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
     files = handed_over(attempt, delivery, state.spec, services.blobs)
@@ -29,7 +30,8 @@ def deliver(state: RunState, services: Services) -> Update:
     update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats, *notes)}
     if not state.generated:
         original = services.files(state.attempt(1).project)
-        update |= {"changed_files": files.changed_from(original), "diff": diff(original, files)}
+        output = {*delivery.outputs, *(delivery.outdated or ())}
+        update |= {"changed_files": files.changed_from(original), "diff": diff(original, files, but_for=output)}
     state = state.model_copy(update=update)
     files = WithLogins(files, services.settings.source_dir)
     if services.settings.apply:

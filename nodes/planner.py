@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..authoring.briefs import change_prompt, planner_prompt
-from ..authoring.changes import accepted_change, after_baseline, still_expected
+from ..authoring.changes import accepted_change, after_baseline, remembered, still_expected
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import accepted_plan, schema_for
 from ..judging.criteria import users_expectations
@@ -40,7 +40,8 @@ def planner(state: RunState, services: Services) -> Update:
 
 def _plan_change(state: RunState, services: Services) -> Update:
     files = services.files(state.project)
-    spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, state.criteria))
+    criteria, lapsed = remembered(state.attempt(1), state.criteria)
+    spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, criteria))
     request = ModelRequest("planner", change_prompt(spec, files), schema_for(spec))
     plan = services.caller.ask_for(Plan, request, partial(accepted_change, spec=spec, files=files))
     plan = plan.model_copy(update={"kind": spec.kind})
@@ -50,5 +51,5 @@ def _plan_change(state: RunState, services: Services) -> Update:
         "plan": plan,
         "criteria": criteria_for(plan, spec.goal, spec.options, spec.protected, kept),
         "suite": Suite(pending=spec.has_tester and changes_code, folder=folder_for_tests(files)),
-        "warnings": state.warned(*warnings),
+        "warnings": state.warned(*lapsed, *warnings),
     }

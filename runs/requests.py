@@ -20,6 +20,7 @@ from ..llm.models import check_endpoint
 from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
 from ..sandbox.uv import Uv
+from ..state.attempt import Criterion
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
@@ -55,6 +56,8 @@ class RunRequest:
     """Whether the run writes its project to a folder. A worker's stays in the store."""
     packages: Sequence[str] = ()
     """Those to upgrade."""
+    earlier: Sequence[Criterion] = ()
+    """For a change, what earlier runs expected. One that does not bind will, if the project still meets it."""
 
 
 def check_request(request: RunRequest) -> Tree:
@@ -74,6 +77,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         goal=without_secrets(_goal(request), keys),
         options=request.options,
         command=checked_command(request.options),
+        criteria=list(request.earlier),
         hints=[without_secrets(hint, keys) for hint in request.hints],
         warnings=[*Config.load().warnings, *request.warnings],
     )
@@ -240,7 +244,9 @@ def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     if state.command:
         opening = with_command(files, state.options)
     else:
-        opening = how_to_run(files, state.options, with_tests=state.options.adaptive or state.spec.plans_a_change)
+        with_tests = state.options.adaptive or state.spec.plans_a_change
+        expects = bool(state.options.expect_output or state.options.expect_files or state.criteria)
+        opening = how_to_run(files, state.options, with_tests, expects)
     project = state.project.model_copy(update={"entry_point": opening.entry_point})
     state = state.model_copy(update={"project": project, "command": opening.command, "kind": opening.kind})
     # Skipping it would let a repair install a stranger's package of the same name from the index.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,7 @@ from ..store.runs import Activity, StoredRun
 from ..store.store import Store
 from .activity import Recorder, result_of
 from .call_slots import call_slot
+from .earlier import remembered_for
 from .going_on import steered, without_the_models_repair
 from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
 from .steering import Steering
@@ -53,6 +54,8 @@ class Runner:
     """Seconds to wait for another process to let go of a run."""
 
     def start(self, request: RunRequest) -> Result:
+        if request.task == "change" and request.source:
+            request = replace(request, earlier=[*request.earlier, *remembered_for(request.source, self.store)])
         run = self.store.new_run()
         with run.locked(), _as_sage_errors():
             try:

@@ -83,6 +83,10 @@ class Delivery(Frozen):
     attempt: int
     verified: bool
     outputs: Tree = {}
+    outdated: list[RelativePath] | None = None
+    """For a change to a generated project, the earlier output that makes way for `outputs`. Otherwise None."""
+    records_digests: bool = False
+    """False for a run that ended before `.sage.json` had them, whose files must stay as they were delivered."""
     criteria: list[Criterion] = []
     """What the folder, as delivered, is expected to do."""
     caveats: list[str] = []

@@ -6,11 +6,13 @@ import secrets
 import shlex
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
 from ..config import Config
 from ..runs.background import Start
+from ..runs.earlier import unrecorded_expectations
 from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..state.errors import InputError
@@ -88,7 +90,7 @@ def demonstration() -> Start:
 
 
 def next_change(run: StoredRun, wish: str) -> Start:
-    """A change to what the run delivered, with its kind, model and limits, into a new folder."""
+    """A change to what the run delivered, with its expectations, kind, model and limits, into a new folder."""
     config, state = Config.load(), run.state()
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
@@ -100,7 +102,8 @@ def next_change(run: StoredRun, wish: str) -> Start:
     settings = run.settings().model_copy(update={"isolation": config.isolation, "apply": False, "source_dir": None})
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)
-    return Start(_request("change", wish, options, settings, source))
+    request = _request("change", wish, options, settings, source)
+    return Start(replace(request, earlier=unrecorded_expectations(state, run.blobs)))
 
 
 def _request(task: Task, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:

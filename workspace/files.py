@@ -112,6 +112,7 @@ class ProjectFiles(Mapping[str, bytes]):
 
     def changed_from(self, earlier: "ProjectFiles") -> list[str]:
         touched = {path for side in (self.project, earlier.project) for path in (*side.files, *side.deleted)}
+        touched |= (self._outputs or {}).keys()
         return sorted(path for path in touched if self.get(path) != earlier.get(path))
 
     @cached_property
@@ -166,10 +167,12 @@ def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
         raise ValueError(f"{path} is saved as {codec}, which has no {character}; write {character!a}") from error
 
 
-def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3) -> str:
+def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3, but_for: Collection[str] = ()) -> str:
     """For people and models to read."""
     parts = []
     for path in after.changed_from(before):
+        if path in but_for:
+            continue
         old, new = _header(before, "a", path), _header(after, "b", path)
         if changes := _unified(_shown(before, path), _shown(after, path), old, new, context):
             parts.append(changes)

@@ -4,20 +4,22 @@ import shlex
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
 from ..state.options import KindName
 from ..state.paths import RelativePath, is_test_file, is_test_module
+from ..state.project import digest_of
 from ..state.run import Delivery
 from ..state.spec import Spec
 from ..state.text import decode
 from ..state.trust import RECORD_NAME, made_harmless
 from .files import Bodies, ProjectFiles
 from .folders import ignore_patterns
-from .readme import readme_for
+from .readme import interface_in, is_by_sage, readme_for
 
+READMES = ("README.md", "README.sage.md")
 _GITIGNORE = ".venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\n.ipynb_checkpoints/\n.env\n"
 
 
@@ -35,6 +37,15 @@ class Record(BaseModel):
     expect_files: list[RelativePath] = []
     expect_output: list[str] = []
     inputs: list[RelativePath] = []
+    digests: dict[RelativePath, str] = Field({}, exclude_if=lambda digests: not digests)
+    """Of the README and the output that SAGE delivered, which a change may replace while they are untouched."""
+
+    def is_about(self, command: str | None) -> bool:
+        """Whether a run with this --command does what the record describes."""
+        return command in (None, self.command)
+
+    def untouched(self, files: ProjectFiles) -> list[str]:
+        return [path for path, digest in self.digests.items() if path in files and digest_of(files[path]) == digest]
 
     def expecting(self, criteria: list[Criterion]) -> "Record":
         binding = [criterion for criterion in criteria if criterion.binding]
@@ -55,6 +66,13 @@ def read_record(body: bytes | None) -> Record:
         raise InputError(f"{RECORD_NAME} is damaged ({fault}); correct or delete it.") from error
 
 
+def was_generated(files: ProjectFiles) -> bool:
+    """A user may also write a record for a project of their own. The first release recorded no digests."""
+    record = read_record(files.get(RECORD_NAME))
+    has_its_readme = any(is_by_sage(files.text(name)) for name in READMES if name in files)
+    return bool(record.goal) and (bool(record.digests) or has_its_readme)
+
+
 def run_line(entry_point: str, command: str) -> str:
     runner = ["jupyter", "execute", "--inplace"] if entry_point.endswith(".ipynb") else ["python"]
     return command or shlex.join([*runner, entry_point])
@@ -64,6 +82,7 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     """The attempt's files, tests and output, with those that SAGE adds."""
     project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock).project
     project = ProjectFiles(project, bodies).without(hiding_checks(ProjectFiles(project, bodies))).project
+    project = project.model_copy(update={"deleted": [*project.deleted, *(delivery.outdated or ())]})
     outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
     files = ProjectFiles(project, bodies, outputs)
     extras = {}
@@ -76,6 +95,8 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
         extras = _companions(record.expecting(delivery.criteria), interface, attempt, delivery, files)
         if delivery.usage and ".gitignore" not in files:
             extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
+    elif delivery.outdated is not None:
+        extras = _renewed_companions(attempt, delivery, spec, files)
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
@@ -100,16 +121,46 @@ def _companions(
     """A name that an input or an output already has is left to it."""
     lowered = {name.lower().split("/")[0] for name in taken}
     requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
-    readme = "README.sage.md" if "readme.md" in lowered else "README.md"
+    return _described(record, interface, attempt, delivery, taken, requirements)
+
+
+def _renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
+    """After a change. A README that has been edited stays, and SAGE's goes beside it."""
+    earlier = read_record(files[RECORD_NAME])
+    untouched = earlier.untouched(files)
+    digests = {path: earlier.digests[path] for path in untouched if path not in READMES}
+    record = earlier.model_copy(update={"goal": f"{earlier.goal}\n\nThen changed: {spec.goal}", "digests": digests})
+    if earlier.is_about(spec.options.command):
+        record = record.expecting(delivery.criteria)
+    else:
+        usage = [run_line(record.entry_point, record.command)] if record.entry_point or record.command else []
+        delivery = delivery.model_copy(update={"usage": usage or delivery.usage})
+    readme = next((files.text(name) for name in reversed(READMES) if name in files), "")
+    interfaces = dict.fromkeys([interface_in(readme), spec.plan.interface.strip() if spec.plan else ""])
+    own_readmes = [name for name in untouched if name in READMES and is_by_sage(files.text(name))]
+    requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
+    taken = {*files, requirements} - {RECORD_NAME, *own_readmes}
+    return _described(record, "\n".join(filter(None, interfaces)), attempt, delivery, taken, requirements)
+
+
+def _described(
+    record: Record, interface: str, attempt: Attempt, delivery: Delivery, taken: Collection[str], requirements: str
+) -> dict[str, str]:
+    readme = "README.sage.md" if any(name.lower().split("/")[0] == "readme.md" for name in taken) else "README.md"
     environment = attempt.environment
     pins = attempt.project.requirements if environment.error else environment.pins
-    texts = {requirements: "".join(f"{pin}\n" for pin in pins), RECORD_NAME: record.dumps()}
+    texts = {requirements: "".join(f"{pin}\n" for pin in pins)}
     has_tests = delivery.shown is not None and any(map(is_test_module, taken))
     if has_tests:
         lines = [f"-r {requirements}", *(attempt.test_packages or ["pytest"])]
         texts["requirements-test.txt"] = "".join(f"{line}\n" for line in lines)
     steps = [f"pip install -r {requirements}", *(delivery.usage or [run_line(record.entry_point, record.command)])]
     texts[readme] = readme_for(record.goal, interface, attempt, delivery.shown, steps, has_tests)
+    if delivery.records_digests:
+        digests = {path: file.digest for path, file in delivery.outputs.items()}
+        digests |= {} if readme in taken else {readme: digest_of(texts[readme].encode())}
+        record = record.model_copy(update={"digests": record.digests | digests})
+    texts[RECORD_NAME] = record.dumps()
     return {name: text for name, text in texts.items() if name not in taken}
 
 

@@ -1,5 +1,7 @@
 """The README of a generated project."""
 
+import textwrap
+
 from ..state.attempt import Attempt
 from ..state.shown import ReportedCheck, Shown
 from ..state.text import one_line, shorten, visible
@@ -9,6 +11,15 @@ _MEANINGS = {
     "agreed": "**Agreed.** Independent drafts gave the same results, but no test confirmed them.",
     "tested": "**Tested.** It passed tests or expected values that could have failed.",
 }
+_AS_PLANNED = "As it was planned:"
+
+
+def is_by_sage(readme: str) -> bool:
+    return readme.startswith("# Goal\n\n    ")
+
+
+def interface_in(readme: str) -> str:
+    return textwrap.dedent(readme.partition(f"\n{_AS_PLANNED}\n")[2].partition("\n## ")[0]).strip()
 
 
 def readme_for(
@@ -25,7 +36,7 @@ def readme_for(
         parts.append(_MEANINGS[shown.assurance])
     parts += ["## Run it", _indented("\n".join(["python3 -m venv .venv && . .venv/bin/activate", *steps]))]
     if interface:
-        parts += ["## Use it", "As it was planned:", _indented(shorten(interface, 4000))]
+        parts += ["## Use it", _AS_PLANNED, _indented(shorten(interface, 4000))]
     if has_tests:
         parts += ["## Test it", _indented("pip install -r requirements-test.txt && pytest")]
     if shown:

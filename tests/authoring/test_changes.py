@@ -85,3 +85,31 @@ def test_a_change_to_any_project_keeps_its_tests_passing(sage, endpoint):
     )
     ran = sage("change", "p", "Make it faster", "--max-iterations", "1", "--json")
     assert (ran.code, "0 of 1 tests pass" in ran.json["unmet"][0]) == (1, True)
+
+
+OWN = "import argparse\nargparse.ArgumentParser().parse_args()\nprint('Total:', sum([1, 2]))\n"
+FORGETFUL = "print('Mean:', sum([1, 2]) / 2)"
+
+
+@pytest.mark.parametrize("destination", [["--apply"], ["-o", "fixed"]])
+def test_what_a_fix_expected_binds_the_next_change(sage, endpoint, destination):
+    endpoint.script(feedback=rewrite(OWN))
+    write("p", {"main.py": OWN.replace("[1, 2]", "[1]")})
+    folder = sage("fix", "p", "--expect-output", "Total: 3", *destination, "--json").json["output_dir"]
+    endpoint.script(planner=plan(), coder=code(FORGETFUL))
+    change = ["change", folder, "Also print the mean", "--without", "tests", "--max-iterations", "1", "--json"]
+    assert sage(*change).json["unmet"] == ['prints "Total: 3"']
+    endpoint.script(coder=code(OWN + FORGETFUL))
+    assert sage(*change, "--apply").json["assurance"] == "ran"
+    endpoint.script(coder=code(FORGETFUL))
+    assert sage(*change).json["unmet"] == ['prints "Total: 3"']
+    write(folder, {"main.py": "print('Another project')"})
+    ran = sage(*change)
+    assert (ran.code, 'before this change: it prints "Total: 3"' in warnings(ran)) == (0, True)
+
+
+def test_an_expectation_taken_out_of_the_record_stays_out(sage, endpoint, delivered):
+    record = Path(delivered, ".sage.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"expect_output": []}))
+    endpoint.script(coder=code(REPORT.replace("Total", "Sum")))
+    assert sage("change", delivered, "Use another word", "--without", "tests").code == 0
