@@ -9,6 +9,9 @@ from support.scripted import Raw, code, edit, plan, repair, rewrite
 
 import sagecode
 from sagecode.bench.grader import grade
+from sagecode.bench.membership import benchmark_runs
+from sagecode.config import Config
+from sagecode.store.store import open_store
 
 ANSWER = "83810205"
 RIGHT, WRONG, CRASHES = "print(12345 * 6789)", "print(12345 + 6789)", "print(12345 * 6789 / 0)"
@@ -101,6 +104,9 @@ def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
     assert 0 <= spent["resample"] - spent["adaptive"] < one_draft
     assert trials["resample", 1]["iterations"] == len(endpoint.asked("coder")) > 1
     assert not trials["resample", 1]["passed"]
+    with open_store(Config.load()) as store:  # also the draws that no trial names
+        listings = store.listings()
+        assert {listing.result.run_id for listing in listings} <= benchmark_runs(store, listings).keys()
 
 
 def test_a_false_success_and_a_regression_are_counted(bench, endpoint, sage):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from support import write
 from support.bench_records import records, trial
-from support.browser import tab, type_in
+from support.browser import sees, tab, type_in
 from support.pages import html_of, opened
 from support.scripted import code, plan
 
@@ -37,7 +37,7 @@ def test_history_searches_the_whole_goal_and_a_described_bugs_folder(either_stor
 def test_a_page_that_does_not_exist_gives_the_first(store, number):
     for count in range(30):
         stored(store, f"Goal {count}.")
-    assert "Goal 29." in html_of(opened("history", page=number))
+    assert "Goal 29." in html_of(opened("history", **{"run-page": number}))
 
 
 def test_back_returns_to_the_same_search_filter_and_page(page, store):
@@ -59,12 +59,16 @@ def test_back_returns_to_the_same_search_filter_and_page(page, store):
         expect(rows.first).to_be_visible()
         assert rows.first.inner_text() == first
 
-    page.goto("/history?page=2")
+    page.goto("/history?run-page=2")
     expect(rows.first).to_contain_text("Count goats 34.")
     type_in(page, "Search", "sheep")
     expect(rows.first).to_contain_text("Count sheep 59.")  # a new search starts at its first page
     page.get_by_role("button", name="Page 2").click()
     open_one_and_go_back("sheep", 5)
+
+    Lessons(store.database).learn(Lesson(exception="KeyError"), "removed")
+    page.get_by_role("link", name="Lessons").click()
+    sees(page, "KeyError")  # History's search does not follow
 
     page.goto("/benchmarks")
     tab(page, "Trials")

@@ -78,7 +78,7 @@ def _chosen(names: Sequence[str]) -> str:
 
 def _switch_benchmark() -> None:
     st.query_params.update(name=st.session_state.benchmark)
-    to_first_page()
+    to_first_page("trial")
 
 
 def _headline(report: Report) -> Html:
@@ -128,7 +128,7 @@ def _groups(report: Report) -> None:
 @st.fragment
 def _trials(store: Store, records: Records) -> None:
     with errors_as_sentences():
-        words, kind = search_bar("Search by task, arm or reason", _FILTERS)
+        words, kind = search_bar("trial", "Search by task, arm or reason", _FILTERS)
         trials = filter(_FILTERS[kind], records.trials)
         found = [trial for trial in trials if matches(words, trial.task, trial.arm, trial.reason, trial.run_id)]
         header = ["Task", "Sample", "Arm", "Grader", "Why it failed", "Iterations", "Tokens", "Run"]

@@ -25,7 +25,7 @@ def show() -> None:
     if not listings:
         put(notice("There are no runs yet. Start one, or the demonstration, under New run."))
         return
-    words, kind = search_bar("Search by goal, folder or id", _FILTERS)
+    words, kind = search_bar("run", "Search by goal, folder or id", _FILTERS)
     parts = benchmark_runs(store, listings)
     found = [row for row in listings if _status(row, parts.get(row.result.run_id)) in _FILTERS[kind]]
     if words:
@@ -34,7 +34,7 @@ def show() -> None:
     own = [listing for listing in found if listing.result.run_id not in parts]
     if parts:
         label = f"Include the runs of benchmarks ({len(found) - len(own):,})"
-        if not st.toggle(label, key="benchmarks", bind="query-params", on_change=to_first_page):
+        if not st.toggle(label, key="benchmarks", bind="query-params", on_change=to_first_page, args=["run"]):
             found = own
     header = ["Run", "Status", "Started", "Iterations", "Tokens", "Id"]
     show_pages(found, "run", header, lambda listing: _row(store, listing, parts.get(listing.result.run_id)))

@@ -16,7 +16,7 @@ def show() -> None:
     if not known:
         put(notice("There are no lessons yet. Verified repairs of library and dependency faults add them."))
         return
-    words = search_field("Search by error, library or change")
+    words = search_field("lesson", "Search by error, library or change")
     found = [rated for rated in known if matches(words, rated.id, rated.lesson.signature, rated.lesson.change)]
     if any(rated.lesson.rewrite for rated in found):
         put(tag("p.muted", PLACEHOLDERS))
