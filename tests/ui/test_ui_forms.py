@@ -111,7 +111,7 @@ def test_the_next_change_after_a_run_with_no_model_asks_before_a_download(sage, 
     run = sage("fix", write("sums", {"main.py": "print(42)"}), "--no-model", "--json").id
     monkeypatch.setenv("SAGE_CACHE", str(tmp_path))
     app = opened("run", run=run)
-    app.text_area[0].set_value("Print more.")
+    next(field for field in app.text_area if field.label == "Next change").set_value("Print more.")
     assert " GB" in html_of(press(app, "Make the change"))
     assert jobs == []
     press(app, "Download it and go on")
