@@ -7,6 +7,7 @@ import math
 import re
 import tokenize
 from collections.abc import Iterable
+from functools import lru_cache
 
 # The candidates, each with what is added to charset-normalizer's measure of mess, less a share of
 # its measure of likeness to a language. Short text fits many equally well, and the library would then read "£20" in
@@ -66,6 +67,7 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
+@lru_cache(maxsize=16)  # an edited file is read many times, and matching the lines of a large one takes seconds
 def encode_like(original: bytes, text: str, path: str = "") -> bytes:
     """Encode an edited file as the original was, so that untouched lines keep every byte."""
     encoding = encoding_of(original, path)
