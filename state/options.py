@@ -79,7 +79,7 @@ class Settings(BaseModel):
     isolation: Isolation | None = None
     """None picks the best that works."""
     python: str | None = None
-    timeout: float = Field(60, gt=0, le=10**6)
+    timeout: float = Field(60.0, gt=0, le=10**6)
     memory_mb: int = Field(4096, ge=32)
     max_processes: int = Field(256, ge=4)
     max_file_mb: int = Field(1024, ge=1)
