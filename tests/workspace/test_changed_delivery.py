@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, write
-from support.acceptance import warnings
+from support.acceptance import CAPPED, DAILY, GOAL, RIGHT, suite, warnings
 from support.projects import build
 from support.scripted import code, plan
 
@@ -99,3 +99,13 @@ def test_a_failed_change_does_not_keep_the_old_verdict(generate, change):
     ran = change(writing({"total.txt": "str(2 * (1 + 2))"}), "--expect-output", "Doubled", "-o", "best")
     files = contents("best")
     assert (ran.code, files["total.txt"], b"Not verified" in files["README.md"]) == (1, b"6", True)
+
+
+def test_the_readme_of_a_tested_project_still_says_how_to_run_it(sage, endpoint, change):
+    endpoint.script(planner=plan(), tester=suite(DAILY, CAPPED), coder=code(RIGHT))
+    assert build(sage, goal=GOAL).json["assurance"] == "tested"
+    before = contents("out")
+    assert change(f"{RIGHT}\n{writing({'total.txt': 'str(1 + 2)'})}", "--apply").code == 0
+    after = contents("out")
+    assert b"    python main.py\n" in after["README.md"] and b"## Test it" in after["README.md"]
+    assert (set(after) - set(before), sage("check", "out").code) == ({"total.txt"}, 0)
