@@ -120,7 +120,7 @@ def test_ctrl_c_ends_the_work_and_prints_the_resume_command(endpoint, held, duri
 
 def test_a_store_that_cannot_grow_stops_the_run_resumably(sage, endpoint):
     """A file size limit stands in for a full disk: writes fail in the same place."""
-    endpoint.script(planner=plan(), coder=Reply(code("print(1)\n" + f"# {os.urandom(600_000).hex()}"), usage=(9, 9)))
+    endpoint.script(planner=plan(), coder=Reply(code("print(1)\n" + f"# {os.urandom(490_000).hex()}"), usage=(9, 9)))
     process = spawn("run", "Go", "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, -1)))
     stdout, stderr = process.communicate()
     assert (process.returncode, json.loads(stdout)["status"]) == (3, "interrupted")
