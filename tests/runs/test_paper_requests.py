@@ -7,8 +7,15 @@ import pytest
 from support import write
 from support.scripted import code, edit, plan, repair
 
+from sagecode.workspace.preview import preview
+
 RELEASED = Path(__file__).with_name("paper_requests.json")
 """Recorded from commit 515c64e. Never record it again from a later one."""
+RELEASED_PREVIEW = (
+    'Table, 1 row. Read it with pandas.read_csv("prices.csv", encoding="utf-8", sep=",", header=None)\n'
+    '2 columns, no header\n["tea", "3"]'
+)
+"""How an input is described is no part of the method. Every strategy gets the same facts."""
 
 # It fails without a traceback, whose form depends on the version of Python.
 BROKEN = "import sys\nitem = 'coffee'\nif item != 'tea':\n    sys.exit(f'no price for {item}')\nprint('Total', 6)\n"
@@ -36,5 +43,7 @@ def test_the_papers_requests_are_those_of_the_first_release(sage, endpoint, task
     endpoint.script(**answers)
     assert sage(*arguments, "--strategy", "paper").code == 0
     sent = [{"role": request.role, "body": request.body} for request in endpoint.seen]
+    previews = (RELEASED_PREVIEW, preview("prices.csv", PROJECTS["prices.csv"].encode()))
+    released = RELEASED.read_text().replace(*(json.dumps(text)[1:-1] for text in previews))
     # As text, because the order of a schema's fields is the order in which a model writes them.
-    assert json.dumps(sent, indent=1) == json.dumps(json.loads(RELEASED.read_text())[task], indent=1)
+    assert json.dumps(sent, indent=1) == json.dumps(json.loads(released)[task], indent=1)
