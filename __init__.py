@@ -5,12 +5,28 @@ from typing import TYPE_CHECKING
 
 # pytest loads this file outside the package, so it may hold no relative import.
 if TYPE_CHECKING:
-    from sagecode.runs.api import history, resume, run
+    from sagecode.runs.api import change, check, fix, history, resume, run, upgrade
+    from sagecode.runs.following import Progress
     from sagecode.state.errors import InputError, SageError, UnavailableError
     from sagecode.state.options import Options
     from sagecode.state.run import Result, RunState
 
-__all__ = ["InputError", "Options", "Result", "RunState", "SageError", "UnavailableError", "history", "resume", "run"]
+__all__ = [
+    "InputError",
+    "Options",
+    "Progress",
+    "Result",
+    "RunState",
+    "SageError",
+    "UnavailableError",
+    "change",
+    "check",
+    "fix",
+    "history",
+    "resume",
+    "run",
+    "upgrade",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -18,6 +18,7 @@ from ..state.paths import is_test_file, runs_tests
 from ..state.project import Project
 from ..state.replies import Edit
 from ..state.spec import Spec
+from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
 from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
@@ -99,6 +100,7 @@ class Drafter:
         for name, text in written.items():
             try:
                 path = writable_path(name, files, self.spec.for_first_draft())
+                check_sage_table_kept(path, "", text)
             except ValueError as error:
                 self.warnings.append(f"A file in the coder's reply was ignored: {error}.")
                 continue

@@ -14,6 +14,7 @@ from typer import Argument, Option
 from .bench_commands import bench
 from .flags import (
     Apply,
+    Branch,
     Bug,
     CheckFlags,
     Json,
@@ -21,6 +22,7 @@ from .flags import (
     Output,
     ParallelismFlags,
     RepairFlags,
+    ReportFlags,
     RunId,
     SandboxFlags,
     Source,
@@ -58,34 +60,36 @@ def run(
     checks: CheckFlags,
     loop: LoopFlags,
     sandbox: SandboxFlags,
+    reports: ReportFlags,
     goal: Annotated[str | None, Argument(help="What the project should do.")] = None,
     file: Annotated[
         str | None, Option("--file", "-f", metavar="FILE", help="Read the goal from a file, or - for stdin.")
     ] = None,
     output: Output = None,
     review: Annotated[bool, Option("--review", help="Pause to approve or edit the plan and its tests.")] = False,
-    json: Json = False,
 ) -> None:
     """Build a project from a goal."""
     from . import from_flags, running
 
     goal = from_flags.read_goal(goal, file)
-    running.start(from_flags.request_from("run", checks, sandbox, loop, goal=goal, output=output, review=review), json)
+    running.start(
+        from_flags.request_from("run", checks, sandbox, loop, goal=goal, output=output, review=review), reports
+    )
 
 
 @command(app)
-def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, json: Json = False) -> None:
+def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, reports: ReportFlags) -> None:
     """Install, run and judge a folder once. No model is called and nothing is changed."""
     from ..config import Config
     from ..runs import checking
-    from . import from_flags, progress, report, terminal
+    from . import from_flags, progress, report, report_files, terminal
 
     repairs = RepairFlags(no_model=True)
     request = from_flags.request_from("check", checks, sandbox, LoopFlags(), source=source, repairs=repairs)
-    with progress.Progress() as observer:
-        result, state = checking.check(request, Config.load(), observer)
-    report.report_outcome(terminal.console(stderr=json), result, state.latest, state)
-    report.finish(result, json)
+    with progress.Progress() as observer, checking.checked(request, Config.load(), observer) as (result, state, bodies):
+        report_files.write_reports(reports, result, state, bodies)
+    report.report_outcome(terminal.console(stderr=reports.json), result, state.latest, state)
+    report.finish(result, reports.json)
 
 
 @command(app)
@@ -95,19 +99,29 @@ def fix(
     loop: LoopFlags,
     repairs: RepairFlags,
     sandbox: SandboxFlags,
+    reports: ReportFlags,
     apply: Apply = False,
+    branch: Branch = None,
     output: Output = None,
     bug: Bug = None,
-    json: Json = False,
 ) -> None:
     """Repair a copy of a project, and show the diff."""
     from . import from_flags, running
 
     goal = from_flags.described(bug) or ""
     request = from_flags.request_from(
-        "fix", checks, sandbox, loop, goal=goal, source=source, output=output, apply=apply, repairs=repairs
+        "fix",
+        checks,
+        sandbox,
+        loop,
+        goal=goal,
+        source=source,
+        output=output,
+        apply=apply,
+        branch=branch,
+        repairs=repairs,
     )
-    running.start(request, json)
+    running.start(request, reports)
 
 
 @command(app)
@@ -117,17 +131,18 @@ def change(
     checks: CheckFlags,
     loop: LoopFlags,
     sandbox: SandboxFlags,
+    reports: ReportFlags,
     apply: Apply = False,
+    branch: Branch = None,
     output: Output = None,
-    json: Json = False,
 ) -> None:
     """Make a requested change to a copy of a project, verify it, and show the diff."""
     from . import from_flags, running
 
     wanted = from_flags.request_from(
-        "change", checks, sandbox, loop, goal=request, source=source, output=output, apply=apply
+        "change", checks, sandbox, loop, goal=request, source=source, output=output, apply=apply, branch=branch
     )
-    running.start(wanted, json)
+    running.start(wanted, reports)
 
 
 @command(app)
@@ -137,35 +152,36 @@ def upgrade(
     loop: LoopFlags,
     repairs: RepairFlags,
     sandbox: SandboxFlags,
+    reports: ReportFlags,
     packages: Annotated[list[str] | None, Argument(metavar="[PACKAGE]...", help="By default, all of them.")] = None,
     apply: Apply = False,
+    branch: Branch = None,
     output: Output = None,
-    json: Json = False,
 ) -> None:
     """Move a copy of a working project to the newest releases, or to --python, and migrate its code."""
     from . import from_flags, running
 
     request = from_flags.request_from(
-        "upgrade", checks, sandbox, loop, source=source, output=output, apply=apply, repairs=repairs
+        "upgrade", checks, sandbox, loop, source=source, output=output, apply=apply, branch=branch, repairs=repairs
     )
-    running.start(replace(request, packages=packages or []), json)
+    running.start(replace(request, packages=packages or []), reports)
 
 
 @command(app, _STORED)
 def resume(
     steering: SteeringFlags,
+    reports: ReportFlags,
     run: Annotated[str | None, Argument(help="By default, the latest unfinished run.")] = None,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Go on from a review with this edited plan.")] = None,
     tests: Annotated[
         Path | None, Option(metavar="PATH", help="Go on from a review with this test file or folder as the tests.")
     ] = None,
     reject: Annotated[bool, Option("--reject", help="Reject the plan that awaits review.")] = False,
-    json: Json = False,
 ) -> None:
     """Go on with a run that was interrupted, awaits review, or needs a larger budget or other options."""
     from . import running
 
-    running.resume(run, steering, plan, tests, reject, json)
+    running.resume(run, steering, plan, tests, reject, reports)
 
 
 @command(app, _STORED)
@@ -173,13 +189,13 @@ def fork(
     run: RunId,
     step: Annotated[int, Option(metavar="N", help="The step to go on from, as `sage show` numbers them.")],
     steering: SteeringFlags,
+    reports: ReportFlags,
     output: Output = None,
-    json: Json = False,
 ) -> None:
     """Start a new run from a step of another, which stays as it was."""
     from . import running
 
-    running.fork(run, step, steering, output, json)
+    running.fork(run, step, steering, output, reports)
 
 
 @command(app, _STORED)
@@ -267,6 +283,24 @@ def ui(
     from ..ui.server import serve
 
     serve(port, open_browser=not no_browser)
+
+
+@command(app, _TOOLS)
+def mcp(
+    sandbox: SandboxFlags,
+    root: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", exists=True, file_okay=False, help="A folder for calls; by default this one. Repeats."),
+    ] = None,
+    model: Annotated[str | None, Option(help="A model's name, or a .gguf file.")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint.")] = None,
+    wait: Annotated[float, Option(min=0, max=45, help="Seconds before a call returns 'running'.")] = 43,
+) -> None:
+    """Serve check, fix, change, upgrade and run to a coding agent, over MCP on stdio."""
+    from ..serve.host import Host
+    from ..serve.tools import serve
+
+    serve(Host([folder.resolve() for folder in root or [Path()]], wait, base_url, model, sandbox.sandbox_settings()))
 
 
 @command(app, _TOOLS)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +18,9 @@ Output = Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="De
 Source = Annotated[Path, Argument(metavar="DIR", help="A project's folder, or one script.")]
 Apply = Annotated[bool, Option("--apply", help="Write a verified result into DIR itself.")]
 Bug = Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")]
+Branch = Annotated[
+    str | None, Option(metavar="NAME", help="Commit a verified result on this new git branch. Your files stay.")
+]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
 
 _CHECKS, _MODEL, _LOOP, _SANDBOX, _SPREAD = "What counts as working", "Model", "Loop", "Sandbox", "Workers"
@@ -35,6 +39,15 @@ Candidates = Annotated[
     int | None, _option(_LOOP, "Draw up to N drafts while the result is in doubt.", metavar="N", min=1, max=20)
 ]
 MigrateTests = Annotated[bool, _option(_LOOP, "Let rules make mechanical migrations in your tests.", "--migrate-tests")]
+
+
+@dataclass
+class ReportFlags:
+    json: Json = False
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML.")] = None
+    summary: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the verdict, the repairs and the diff as Markdown.")
+    ] = None
 
 
 @dataclass
@@ -80,6 +93,22 @@ class SandboxFlags:
         bool, _option(_SANDBOX, "Install from the indexes, URLs and paths that the project names.", "--allow-sources")
     ] = False
     no_isolation: Annotated[bool, _option(_SANDBOX, "Run it with your files and network.", "--no-isolation")] = False
+
+    def sandbox_settings(self) -> dict[str, Any]:
+        """Those that the flags set, by their names in `Settings`."""
+        values = {
+            "isolation": "none" if self.no_isolation else None,
+            "python": str(Path(self.python).absolute()) if self.python and "/" in self.python else self.python,
+            "timeout": self.timeout,
+            "memory_mb": self.memory,
+            "max_processes": self.max_processes,
+            "max_file_mb": self.max_file_size,
+            "allow_network": self.allow_network or None,
+            "allow_build": self.allow_build or None,
+            "allow_sources": self.allow_sources or None,
+            "pass_env": self.env or None,
+        }
+        return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass
@@ -147,6 +176,7 @@ class SteeringFlags(SandboxFlags, ModelFlags, RequestFlags):
     migrate_tests: MigrateTests = False
     bug: Bug = None
     apply: Annotated[bool, Option("--apply", help="Write a verified result into the project's own folder.")] = False
+    branch: Branch = None
 
 
 @dataclass
@@ -192,9 +222,14 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
 
         @functools.wraps(function)
         def call(**values: Any) -> None:
+            as_json = values.get("json", False)
             for name, group in groups.items():
                 values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-            with reporting_errors(as_json=values.get("json", False)):
+            with reporting_errors(as_json), ExitStack() as guards:
+                if reports := values.get("reports"):
+                    from .report_files import also_after_an_error
+
+                    guards.enter_context(also_after_an_error(reports))
                 warn_of_ignored_settings()
                 function(**values)
 

@@ -47,6 +47,7 @@ def request_from(
     source: Path | None = None,
     output: Path | None = None,
     apply: bool = False,
+    branch: str | None = None,
     review: bool = False,
     repairs: RepairFlags | None = None,
 ) -> RunRequest:
@@ -61,6 +62,7 @@ def request_from(
             strong_model=loop.strong_model,
             output_dir=str(output) if output else None,
             apply=apply,
+            branch=branch,
             **_given_settings(loop, sandbox),
         )
     except ValidationError as error:
@@ -80,7 +82,7 @@ def steering_from(flags: SteeringFlags) -> Steering:
         strong_model=flags.strong_model,
         strong_base_url=flags.strong_base_url,
         hint=flags.hint,
-        settings=_given_settings(flags, flags) | ({"apply": True} if flags.apply else {}),
+        settings=_given_settings(flags, flags) | _given({"apply": flags.apply or None, "branch": flags.branch}),
         options=_given(options),
         inputs=flags.inputs or [],
         bug=described(flags.bug),
@@ -101,24 +103,13 @@ def _given_settings(model: ModelFlags, sandbox: SandboxFlags) -> dict[str, Any]:
     """Those that the flags set, by their names in `Settings`."""
     roles = {"planner": model.planner_model, "coder": model.coder_model, "feedback": model.feedback_model}
     roles |= {"tester": model.tester_model, "judge": model.judge_model}
-    python = sandbox.python
     values = {
         "role_models": {role: name for role, name in roles.items() if name} or None,
         "temperature": model.temperature,
         "reasoning_effort": model.reasoning_effort,
         "request_timeout": model.request_timeout,
-        "isolation": "none" if sandbox.no_isolation else None,
-        "python": str(Path(python).absolute()) if python and "/" in python else python,
-        "timeout": sandbox.timeout,
-        "memory_mb": sandbox.memory,
-        "max_processes": sandbox.max_processes,
-        "max_file_mb": sandbox.max_file_size,
-        "allow_network": sandbox.allow_network or None,
-        "allow_build": sandbox.allow_build or None,
-        "allow_sources": sandbox.allow_sources or None,
-        "pass_env": sandbox.env or None,
     }
-    return _given(values)
+    return _given(values) | sandbox.sandbox_settings()
 
 
 def _given_request(flags: RequestFlags) -> dict[str, Any]:
@@ -146,11 +137,12 @@ def _options(checks: CheckFlags, loop: LoopFlags, repairs: RepairFlags, review: 
         "candidates": loop.candidates,
         "kind": checks.kind,
         "require": checks.require,
-        "migrate_tests": repairs.migrate_tests,
+        "migrate_tests": repairs.migrate_tests or None,
+        "use_model": False if repairs.no_model else None,
         "search_seconds": repairs.search_time,
     }
     chosen = _given(given) | _given_request(checks)
-    return Options(review=review, use_model=not repairs.no_model, **chosen)
+    return Options(review=review, **chosen)
 
 
 def _expected_file(path: str) -> str:

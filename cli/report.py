@@ -46,7 +46,8 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
         report_outcome(out, result, attempt, state)
     if attempt and not summary:
         _repairs(out, attempt, state)
-    _next_steps(out, run, result, state, bool(changes))
+    _whereabouts(out, run, result, state, bool(changes))
+    _next_steps(out, run, result, state)
     price = list_price(run.calls())
     tokens = result.prompt_tokens + result.completion_tokens
     spent = f"{counted(result.model_calls, 'model call')}, {tokens:,} tokens"
@@ -143,7 +144,7 @@ def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
         say(out, f"  {confirmation}", "dim")
 
 
-def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
+def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
     if state.generated and result.output_dir and state.delivery:
         delivered = "project" if has_passed(result) else "best attempt"
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
@@ -153,11 +154,17 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState, c
             say(out, f"  {line}", "bold")
     elif state.generated and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")
+    elif result.branch:
+        say(out, f"It is on the new branch {result.branch}, and your files are as they were. To take it:")
+        say(out, f"  git merge {shlex.quote(result.branch)}", "bold")
     elif result.output_dir and (changed or not run.settings().apply):
         say(out, f"Written to {result.output_dir}.")
     elif changed and not run.settings().apply:
         say(out, "Your folder is unchanged. --apply writes a verified result; so does, in that folder:")
         say(out, f"  sage export {run.id} --format patch | patch -p1 --binary", "bold")
+
+
+def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -> None:
     if tests := line_for_tests(state, run.blobs):
         say(out, "To run its tests:" if state.generated else "To run the tests in the diff:")
         say(out, f"  {tests}", "bold")

@@ -11,19 +11,20 @@ from ..runs.steering import Steering
 from ..state.errors import InputError
 from ..state.run import Result
 from ..store.store import open_store
-from .flags import SteeringFlags
+from .flags import ReportFlags, SteeringFlags
 from .from_flags import steering_from
 from .progress import Progress
 from .report import finish, report_run
+from .report_files import write_reports
 from .reviewing import ask_at_terminal, decision_from_flags
 
 
-def start(request: RunRequest, as_json: bool) -> None:
-    _run(lambda runner: runner.start(request), as_json)
+def start(request: RunRequest, reports: ReportFlags) -> None:
+    _run(lambda runner: runner.start(request), reports)
 
 
 def resume(
-    run_id: str | None, flags: SteeringFlags, plan: Path | None, tests: Path | None, reject: bool, as_json: bool
+    run_id: str | None, flags: SteeringFlags, plan: Path | None, tests: Path | None, reject: bool, reports: ReportFlags
 ) -> None:
     steering = steering_from(flags)
 
@@ -37,18 +38,20 @@ def resume(
             raise InputError(f"Run {run.id} has no plan that awaits review.")
         return runner.resume(run, steering)
 
-    _run(go_on, as_json)
+    _run(go_on, reports)
 
 
-def fork(run_id: str, step: int, flags: SteeringFlags, output: Path | None, as_json: bool) -> None:
+def fork(run_id: str, step: int, flags: SteeringFlags, output: Path | None, reports: ReportFlags) -> None:
     folder = str(output) if output else None
-    _run(lambda runner: runner.fork(runner.store.find(run_id), step, steering_from(flags), folder), as_json)
+    _run(lambda runner: runner.fork(runner.store.find(run_id), step, steering_from(flags), folder), reports)
 
 
-def _run(work: Callable[[Runner], Result], as_json: bool) -> None:
+def _run(work: Callable[[Runner], Result], reports: ReportFlags) -> None:
     config = Config.load()
     with open_store(config) as store:
         with Progress(store) as progress:
             result = work(Runner(config, store, progress, partial(ask_at_terminal, progress=progress)))
-        report_run(store.find(result.run_id), result, as_json)
-    finish(result, as_json)
+        run = store.find(result.run_id)
+        report_run(run, result, reports.json)
+        write_reports(reports, result, run.state(), run.blobs)
+    finish(result, reports.json)

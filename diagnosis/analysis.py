@@ -49,6 +49,16 @@ def diagnose(
     return first.model_copy(update={"others": others}), reference
 
 
+def with_observations(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+    """A check's verdict comes from a run without the probe. One that could reach the network is not repeated."""
+    raised = attempt.crash.exception if attempt.crash and attempt.stage == "run" else ""
+    if not raised or monitor.executor.settings.allow_network or (attempt.execution and attempt.execution.limit):
+        return attempt
+    again = monitor.run(files, attempt.environment, "on")
+    is_alike = again.crash is not None and again.crash.exception == raised
+    return attempt.model_copy(update={"execution": again.execution}) if is_alike else attempt
+
+
 def needs_permission(diagnosis: Diagnosis, attempts: Sequence[Attempt], spec: Spec) -> bool:
     """Only the sandbox stops the best attempt. A hint sends such a failure to the model all the same."""
     is_current = current(attempts, spec.options).number == diagnosis.attempt

@@ -26,7 +26,7 @@ def evidence_for(
     environments: Environments,
 ) -> list[str]:
     return [
-        *_from_the_probe(attempt),
+        *from_the_probe(attempt),
         *_from_older_releases(attempt, references),
         *(f"Also: {finding}" for finding in static_findings(files, failure)),
         *_data_previews(attempt, failure, files, inputs),
@@ -34,7 +34,7 @@ def evidence_for(
     ]
 
 
-def _from_the_probe(attempt: Attempt) -> Iterator[str]:
+def from_the_probe(attempt: Attempt) -> Iterator[str]:
     seen = attempt.observations
     yield from (f"At the crash, {name} = {value}" for name, value in seen.variables.items())
     if attempt.crash and _may_be_a_wrong_call(attempt.crash):

@@ -47,8 +47,10 @@ def after_coder(state: RunState) -> Literal["sandbox", "tester", "feedback", "co
 
 def after_validator(
     state: RunState,
-) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester", "upgrader"]:
+) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester", "upgrader", "deliver"]:
     """A change is planned, a described bug reproduced, or an upgrade begun, once the project as it came has run."""
+    if state.spec.runs_once:
+        return "deliver" if state.latest.passed else "analyser"
     if state.spec.upgrades and len(state.attempts) == 1:
         return "upgrader"
     if state.awaits_draft:
@@ -70,7 +72,9 @@ def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analy
     return "coder" if state.awaits_draft else _stop_or_repair(state)
 
 
-def after_analyser(state: RunState) -> Literal["feedback", "confirm"]:
+def after_analyser(state: RunState) -> Literal["feedback", "confirm", "deliver"]:
+    if state.spec.runs_once:
+        return "deliver"
     return "confirm" if state.stop_reason else "feedback"
 
 

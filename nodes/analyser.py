@@ -1,6 +1,6 @@
 """Analyse: reduce an attempt's output to a short failure, and gather evidence."""
 
-from ..diagnosis.analysis import diagnose, needs_permission
+from ..diagnosis.analysis import diagnose, needs_permission, with_observations
 from ..judging.ranking import in_hand
 from ..state.run import RunState, Update
 from .services import Services
@@ -8,6 +8,8 @@ from .services import Services
 
 def analyser(state: RunState, services: Services) -> Update:
     attempt = in_hand(state.attempts, state.options)
+    if state.spec.runs_once:
+        attempt = with_observations(attempt, services.files(attempt.project), services.monitor(state))
     diagnosis, reference = diagnose(attempt, services.files(attempt.project), state.history, services.monitor(state))
     others = [known for known in state.diagnoses if known.attempt != diagnosis.attempt]
     return {

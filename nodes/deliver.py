@@ -2,9 +2,14 @@
 
 from pathlib import Path
 
+from ..dependencies.locks.updating import brought_along
+from ..dependencies.needs import dependencies_of
+from ..diagnosis.failures import describe
 from ..diagnosis.outcome import concluded
+from ..diagnosis.remedies import with_remedy
 from ..state.attempt import Attempt
-from ..state.run import RunState, Update
+from ..state.diagnosis import Diagnosis
+from ..state.run import Delivery, RunState, Update
 from ..state.trust import harmless_names
 from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
@@ -16,6 +21,8 @@ from .services import Services
 
 
 def deliver(state: RunState, services: Services) -> Update:
+    if state.spec.runs_once:
+        return _verdict_of_a_check(state, services)
     if state.delivery is None:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
@@ -39,6 +46,19 @@ def deliver(state: RunState, services: Services) -> Update:
     if services.settings.output_dir:
         return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
+
+
+def _verdict_of_a_check(state: RunState, services: Services) -> Update:
+    attempt, files = state.latest, services.files(state.latest.project)
+    if not (attempt.passed or state.diagnosis(attempt.number)):
+        failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
+        state = state.model_copy(update={"diagnoses": [Diagnosis(attempt=attempt.number, failure=failure)]})
+    environments = services.executor.environments
+    to_do = brought_along(dependencies_of(files, state.spec), files, attempt.environment, environments).to_do
+    delivery = Delivery(attempt=attempt.number, verified=attempt.passed, lock_to_do=to_do)
+    delivery, fields = concluded(delivery, files, state.spec, state.history)
+    fields.setdefault("stop_reason", "verified" if attempt.passed else "check_failed")
+    return fields | {"delivery": delivery, "diagnoses": state.diagnoses, "warnings": state.warned(*delivery.caveats)}
 
 
 def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> list[str]:

@@ -15,7 +15,7 @@ from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import parse_requirement, suggested_requirement
 from ..state.spec import Spec
 from ..state.text import is_binary, with_lf
-from ..state.trust import is_read_by_sage
+from ..state.trust import check_sage_table_kept, is_read_by_sage
 from ..workspace.files import ProjectFiles, check_encodable
 from ..workspace.suites import decides_the_tests, migratable_tests
 from .matching import NoSinglePlace, replaced
@@ -48,6 +48,7 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
                 add += _requirements_in(edit)
             else:
                 files = _apply_edit(edit, files, rewrite, spec.options.adaptive)
+        _check_options_kept([edit.path for edit in edits], base, files)
         if repair.origin == "model" and spec.options.adaptive:
             _check_still_readable(base, files, spec)
             add = dependencies_of(files, spec).corrected(add)
@@ -60,6 +61,11 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
     if entry_point and entry_point not in files:
         raise Refused(f"it deletes the entry point {entry_point}")
     return dependencies_of(files, spec).settled()
+
+
+def _check_options_kept(paths: list[str], before: ProjectFiles, after: ProjectFiles) -> None:
+    for path in paths:
+        check_sage_table_kept(path, *(files.text(path) if path in files else "" for files in (before, after)))
 
 
 def _check_still_readable(before: ProjectFiles, after: ProjectFiles, spec: Spec) -> None:

@@ -4,8 +4,11 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
+from ..diagnosis.evidence import from_the_probe
+from ..diagnosis.failures import describe
 from ..kinds.catalogue import KINDS
 from ..state.call import Call
+from ..state.diagnosis import Diagnosis
 from ..state.paths import is_test_module
 from ..state.run import RunState
 from ..store.runs import StoredRun
@@ -29,6 +32,17 @@ def delivered_diff(state: RunState, bodies: Bodies) -> str:
     if state.diff or state.generated or state.delivered is None:
         return state.diff
     return diff(ProjectFiles(state.attempt(1).project, bodies), ProjectFiles(state.delivered.project, bodies))
+
+
+def diagnoses_of(state: RunState, bodies: Bodies) -> list[Diagnosis]:
+    """Why the delivered attempt fails, one for each cause. The last attempt of a spent budget was never analysed."""
+    attempt = state.delivered
+    if attempt is None or attempt.passed:
+        return []
+    if known := state.diagnosis(attempt.number):
+        return known.each
+    failure = describe(attempt, ProjectFiles(attempt.project, bodies))
+    return [Diagnosis(attempt=attempt.number, failure=failure, evidence=list(from_the_probe(attempt)))]
 
 
 def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:

@@ -85,8 +85,11 @@ def _check_applies(steering: Steering, state: RunState) -> None:
         raise InputError("--bug is for a run of `sage fix`; give this one a hint, with --hint.")
     if "candidates" in steering.options and not (state.generated and state.options.adaptive):
         raise InputError("--candidates applies only to a new project under the adaptive strategy.")
-    if state.generated and "apply" in steering.settings:
-        raise InputError("--apply is for a project of your own, and this run writes a new one.")
+    for name in steering.settings.keys() & {"apply", "branch"}:
+        if state.generated:
+            raise InputError(f"--{name} is for a project of your own, and this run writes a new one.")
+        if state.spec.runs_once:
+            raise InputError(f"--{name} is for a run that changes a project, and this one only checked it.")
 
 
 def _reopened(steering: Steering, state: RunState, settings: Settings) -> RunState:

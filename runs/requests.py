@@ -4,7 +4,7 @@ import difflib
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -37,7 +37,9 @@ from ..workspace.folders import Selection, select_inputs
 from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
+from .branching import keep_committed
 from .choosing_python import python_for
+from .project_options import with_project_options
 from .sourcing import permitted
 
 
@@ -71,6 +73,10 @@ def check_request(request: RunRequest) -> Tree:
 
 def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     """The state that the graph starts from, and the settings with every path made absolute."""
+    request = with_project_options(request)
+    if request.task == "check":
+        only_looking = {"use_model": False, "without": [*request.options.without, "older-releases"]}
+        request = replace(request, options=request.options.model_copy(update=only_looking))
     keys = keys_in_use(request.settings)
     state = RunState(
         task=request.task,
@@ -87,7 +93,11 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     settings = checked_settings(request.settings, state)
     settings = with_output_folder(settings, state) if request.delivers else settings
     try:
-        state = _with_files(state, request, blobs, keys)
+        own = _select_source(request.source)
+        if request.source and settings.branch is not None:
+            base, warnings = keep_committed(own, request.source, settings.branch)
+            settings, state.warnings = settings.model_copy(update={"branch_base": base}), state.warned(*warnings)
+        state = _with_files(state, request, own, blobs, keys)
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
     if request.source is None:
@@ -155,6 +165,8 @@ def checked_settings(settings: Settings, state: RunState) -> Settings:
         )
     if settings.apply and settings.output_dir:
         raise InputError("Give either --apply or --output, not both.")
+    if settings.apply and settings.branch:
+        raise InputError("Give either --apply or --branch, not both: a branch leaves your files as they are.")
     return settings
 
 
@@ -187,8 +199,8 @@ def checked_command(options: Options) -> str:
     return (options.command or "").strip()
 
 
-def _with_files(state: RunState, request: RunRequest, blobs: Blobs, keys: list[str]) -> RunState:
-    given, own = select_inputs(request.inputs), _select_source(request.source)
+def _with_files(state: RunState, request: RunRequest, own: Selection, blobs: Blobs, keys: list[str]) -> RunState:
+    given = select_inputs(request.inputs)
     inputs = given.store(blobs.put_all, keys)
     _check_inputs(given, inputs, state.options)
     tree = own.store(blobs.put_all, keys) | inputs

@@ -32,6 +32,7 @@ from ..store.database import StoreError
 from ..store.runs import Activity, StoredRun
 from ..store.store import Store
 from .activity import Recorder, result_of
+from .branching import put_on_branch, with_branch_base
 from .call_slots import call_slot
 from .earlier import remembered_for
 from .going_on import steered, without_the_models_repair
@@ -53,16 +54,16 @@ class Runner:
     patience: float = 1
     """Seconds to wait for another process to let go of a run."""
 
-    def start(self, request: RunRequest) -> Result:
+    def start(self, request: RunRequest, run_id: str | None = None) -> Result:
         if request.task == "change" and request.source:
             request = replace(request, earlier=[*request.earlier, *remembered_for(request.source, self.store)])
-        run = self.store.new_run()
+        run = self.store.new_run(run_id)
         with run.locked(), _as_sage_errors():
             try:
                 state, settings = take_in(request, run.blobs)
                 environments = Environments.open(self.config.cache, settings, self.observer)
                 check_lock(state, run.blobs, environments)
-            except SageError:
+            except (SageError, KeyboardInterrupt):
                 self.store.erase(run)
                 raise
             run.create(state, settings, result_of(state, run.id, environments.isolation))
@@ -96,6 +97,8 @@ class Runner:
                 return result
             if result.status == "verified" and run.settings().apply:
                 raise InputError(f"Run {run.id} has changed {result.output_dir} already; start a new run on it.")
+            if result.branch and "apply" not in steering.settings and "branch" not in steering.settings:
+                raise InputError(f"Run {run.id} is on the branch {result.branch} already; give a new --branch.")
             settings = steering.new_settings(run.settings(), self.config)
             if steering != Steering():
                 settings = self._steer(run, steering, settings)
@@ -111,13 +114,16 @@ class Runner:
         budgets = parent.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
         options = state.options.model_copy(update=budgets | {"review": False})
         state = state.model_copy(update={"options": options, "output_dir": "", "delivered_tree": None})
-        settings = steering.new_settings(parent.settings().model_copy(update={"apply": False}), self.config)
+        settings = steering.new_settings(
+            parent.settings().model_copy(update={"apply": False, "branch": None}), self.config
+        )
         settings, run = settings.model_copy(update={"output_dir": output_dir}), self.store.new_run()
         with run.locked(), _as_sage_errors():
             try:
                 self.store.share_files(parent, run)
                 state, settings = steered(steering, state, parent.state(0), settings, run.blobs)
                 settings = with_output_folder(self._checked(settings, state), state)
+                settings = with_branch_base(settings, state, run.blobs) if settings.branch else settings
             except SageError:
                 self.store.erase(run)
                 raise
@@ -147,6 +153,8 @@ class Runner:
         state = RunState.model_validate(values) if values else request
         after, settings = steered(steering, state, request, settings, run.blobs)
         self._checked(settings.model_copy(update={"pass_env": steering.settings.get("pass_env", [])}), after)
+        if "branch" in steering.settings:
+            settings = with_branch_base(settings, after, run.blobs)
         if after.step > state.step and state.step >= len(run.steps()):  # or the history would lack that step
             _go_on_from(state, run)
         _go_on_from(after, run)
@@ -190,7 +198,7 @@ class Runner:
                 graph.invoke(Command(resume=checked_decision(decision, state)), config, durability="sync")
         state = RunState.model_validate(snapshot.values)
         state.warnings = state.warned(*_about_unread_hints(state, run))
-        result = result_of(state, run.id, isolation)
+        result = put_on_branch(result_of(state, run.id, isolation), state, settings, run.blobs)
         return result.model_copy(update=run.usage().model_dump())
 
 

@@ -53,7 +53,7 @@ class Steering:
     @property
     def outdates_a_verdict(self) -> bool:
         """Whether a run that is verified has something left to do."""
-        asks_for_more = "candidates" in self.options or "apply" in self.settings
+        asks_for_more = "candidates" in self.options or "apply" in self.settings or "branch" in self.settings
         return self.changes_the_request or self.changes_the_sandbox or asks_for_more
 
     def new_options(self, options: Options) -> Options:
@@ -75,7 +75,9 @@ class Steering:
         if self.model:
             update["role_models"] = {}
         if "apply" in self.settings:
-            update["output_dir"] = None
+            update |= {"output_dir": None, "branch": None}
+        elif "branch" in self.settings:
+            update["apply"] = False
         return _changed(settings.model_copy(update=update), self.settings)
 
     def _endpoint(self, old: Endpoint, config: Config) -> Endpoint:

@@ -1,6 +1,5 @@
 """An upgrade in Markdown, to serve as the description of a pull request."""
 
-import re
 from collections.abc import Iterator
 
 from ..dependencies.manifests.declarations import spell
@@ -9,11 +8,12 @@ from ..sandbox.interpreter import minor_of
 from ..state.attempt import Attempt
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
-from ..state.text import counted, shorten, visible
+from ..state.text import counted
 from ..state.upgrade import Hold
 from ..upgrading.outcome import holding_bounds
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.handover import run_line
+from .markdown import code, prose
 from .timeline import author_of
 from .verdict import confirmed_by, smoke_claims
 
@@ -30,7 +30,7 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
         "Held back": list(_held_back(state, attempt)),
         "Migrations": list(_migrations(state, attempt, bodies)),
         "Checked": list(_checked(state, attempt)),
-        "Before you merge": [f"- {_prose(warning)}" for warning in state.warnings],
+        "Before you merge": [f"- {prose(warning)}" for warning in state.warnings],
     }
     parts = [f"## {_title(moved, original, attempt)}"]
     parts += [f"### {heading}\n\n" + "\n".join(lines) for heading, lines in sections.items() if lines]
@@ -62,8 +62,7 @@ def _title(moved: list[str], original: Attempt, attempt: Attempt) -> str:
 def _table(moved: list[str], original: Attempt, attempt: Attempt) -> Iterator[str]:
     then, now = _versions(original), _versions(attempt)
     listed = {
-        name_of(text): _code(spell(parse_requirement(text))).replace("|", r"\|")
-        for text in attempt.project.requirements
+        name_of(text): code(spell(parse_requirement(text))).replace("|", r"\|") for text in attempt.project.requirements
     }
     yield "| Package | From | To | Requirement |"
     yield "|---|---|---|---|"
@@ -84,7 +83,7 @@ def _held_back(state: RunState, attempt: Attempt) -> Iterator[str]:
     assert state.upgrade is not None
     then, now, reasons = state.attempt(1).environment.versions, attempt.environment.versions, {}
     for name, obstacle in state.upgrade.obstacles.items():
-        reasons[name] = _prose(obstacle)
+        reasons[name] = prose(obstacle)
     for name in map(name_of, holding_bounds(attempt, state.upgrade)):
         reasons[name] = _reason(state.upgrade.targets[name], state.upgrade.holds.get(name))
     for name in sorted(reasons.keys() & now.keys()):
@@ -99,14 +98,14 @@ def _reason(target: str, hold: Hold | None) -> str:
     if hold.failure is None:
         return f"{release} a last trial passed, so it may be free to move."
     if hold.changed_output and hold.failure.kind == "unmet":
-        return f"{release} the output changes: the original {_code(hold.changed_output)}."
-    tests = ", ".join(map(_code, hold.failed_tests[:3])) + (" and more" if hold.failed_tests[3:] else "")
-    place = f" at {_code(where(hold.failure))}" if hold.failure.frames else ""
-    sentences = [f"{release} it fails{' ' if tests else ''}{tests}: {_code(hold.failure.summary)}{place}."]
+        return f"{release} the output changes: the original {code(hold.changed_output)}."
+    tests = ", ".join(map(code, hold.failed_tests[:3])) + (" and more" if hold.failed_tests[3:] else "")
+    place = f" at {code(where(hold.failure))}" if hold.failure.frames else ""
+    sentences = [f"{release} it fails{' ' if tests else ''}{tests}: {code(hold.failure.summary)}{place}."]
     if hold.changed_output:
-        sentences.append(f"The output changes too: the original {_code(hold.changed_output)}.")
+        sentences.append(f"The output changes too: the original {code(hold.changed_output)}.")
     if hold.changed_by_migration:
-        sentences.append(f"A migration ran, but with other output: the original {_code(hold.changed_by_migration)}.")
+        sentences.append(f"A migration ran, but with other output: the original {code(hold.changed_by_migration)}.")
     elif hold.was_migrated:
         sentences.append("A migration was tried, and was not enough.")
     else:
@@ -120,8 +119,8 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
         assert step.repair is not None
         base = state.attempt(step.repair.base)
         paths = ProjectFiles(step.project, bodies).changed_from(ProjectFiles(base.project, bodies))
-        places = ", ".join(map(_code, paths)) or "The lock"
-        yield f"- {places}: {_code(step.repair.result.root_cause)} (by {_prose(author_of(step.repair))})"
+        places = ", ".join(map(code, paths)) or "The lock"
+        yield f"- {places}: {code(step.repair.result.root_cause)} (by {prose(author_of(step.repair))})"
         mended = len(attempt.passing & (step.passing - base.passing))
         if mended:
             yield f"  - Confirmed: {counted(mended, 'test')} passed again with it."
@@ -132,7 +131,7 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
 
 
 def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
-    command = _code(run_line(attempt.project.entry_point, state.command))
+    command = code(run_line(attempt.project.entry_point, state.command))
     subject = command if state.command or attempt.project.entry_point else "The project"
     yield f"{subject} ran in a clean environment on Python {attempt.environment.python}. Assurance: {state.assurance}."
     yield ""
@@ -140,7 +139,7 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     has_old_failures = bool(attempt.baseline.having("failed"))
     for claim in (*([] if has_old_failures else smoke_claims(attempt)), *confirmed_by(attempt)):
         if claim not in map(str, met):
-            yield f"- It {_prose(claim)}."
+            yield f"- It {prose(claim)}."
     if attempt.number == 1:
         return
     reference = state.references[0]
@@ -150,25 +149,8 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
         verb = "prints" if attempt.use is None or attempt.use.results is None else "shows its user"
         yield f"- It {verb} the same as before, apart from words that differ in every run and releases' numbers."
     if met and reference.written:
-        yield f"- It writes the same {', '.join(map(_code, list(reference.written)[:20]))}."
+        yield f"- It writes the same {', '.join(map(code, list(reference.written)[:20]))}."
     if uncompared := [path for path in reference.written_paths if path not in reference.written]:
-        yield f"- It still writes {', '.join(map(_code, uncompared[:20]))}, whose content was not compared."
+        yield f"- It still writes {', '.join(map(code, uncompared[:20]))}, whose content was not compared."
     if not met:
         yield "- Its output was not compared."
-
-
-def _code(text: str) -> str:
-    line = shorten(" ".join(visible(text).split()), 400)
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
-def _prose(text: str) -> str:
-    """Nothing in it may become markup, a link or a mention. What it has between backticks stays code."""
-    pieces = re.split(r"`([^`]+)`", shorten(" ".join(visible(text).split()), 1500))
-    return "".join(_code(piece) if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
-
-
-def _escaped(text: str) -> str:
-    """A forge links addresses, names and numbers even when they are escaped, but not in code."""
-    return re.sub(r"\S*(?:[\\`*_\[\]<>&|~@#$]|://|www\.)\S*?(?=[.,;:]?(?:\s|$))", lambda word: _code(word[0]), text)

@@ -94,3 +94,6 @@ class Settings(BaseModel):
     output_dir: str | None = None
     source_dir: str | None = None
     apply: bool = False
+    branch: str | None = None
+    branch_base: str | None = None
+    """The commit that the project's files were found to match, where the branch starts."""

@@ -255,6 +255,7 @@ class Result(BaseModel):
     changed_files: list[str] = []
     diff: str = ""
     pins: list[str] = []
+    branch: str = ""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,17 +1,24 @@
 """What a folder may tell SAGE, and the files that a program or a model may therefore not put in one.
 
 A folder may be a stranger's. It may say which model to ask (`.env`), and how its project is run and judged inside the
-sandbox (`.sage.json`). It never says where SAGE keeps things, or how strong the sandbox is.
+sandbox (`.sage.json`, `[tool.sage]`). It never says where SAGE keeps things, or how strong the sandbox is.
 """
 
+import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _File = TypeVar("_File")
 
-DOTENV_NAME, RECORD_NAME = ".env", ".sage.json"
+DOTENV_NAME, RECORD_NAME, PYPROJECT_NAME = ".env", ".sage.json", "pyproject.toml"
+NOT_FROM_PYPROJECT = {
+    *("allow-network", "allow-build", "allow-sources", "no-isolation", "isolation", "env", "python", "input"),
+    *("memory", "max-processes", "max-file-size", "apply", "branch", "output", "junit", "summary"),
+    *("base-url", "model", "strong-base-url", "strong-model", "api-key"),
+}
+"""Flags that `[tool.sage]` cannot give. runs/project_options.py lists all that it can."""
 
 _FROM_ANY_FOLDER = {
     *("OPENAI_API_KEY", "OPENAI_BASE_URL", "SAGE_MODEL", "SAGE_REASONING_EFFORT", "SAGE_DEBUG"),
@@ -55,6 +62,25 @@ def warnings_about(unheeded: Collection[str], path: str) -> list[str]:
     if others := sorted(_FROM_THE_SHELL.intersection(unheeded)):
         warnings.append(f"Ignored {', '.join(others)} in {path}: only the shell may set that.")
     return warnings
+
+
+def sage_table(pyproject: str) -> dict[str, Any]:
+    """Raises ValueError if the file has one that cannot be read, since its expectations would be lost in silence."""
+    try:
+        tools = tomllib.loads(pyproject).get("tool")
+    except tomllib.TOMLDecodeError:
+        if "tool.sage" in pyproject:
+            raise
+        return {}
+    table = tools.get("sage", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise ValueError("tool.sage is not a table")
+    return table
+
+
+def check_sage_table_kept(path: str, before: str, after: str) -> None:
+    if _matches(PurePosixPath(path).name, [PYPROJECT_NAME]) and sage_table(before) != sage_table(after):
+        raise ValueError(f"[tool.sage] in {path} would steer SAGE, and is the user's own to write")
 
 
 def is_read_by_sage(path: str) -> bool:

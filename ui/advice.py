@@ -38,6 +38,7 @@ FIELDS = {
 IN_A_TERMINAL = {
     "--no-isolation": "--no-isolation (in a terminal only)",
     "--apply": "--apply (in a terminal only)",
+    "--branch": "--branch (in a terminal only)",
     "--json": "the Checks tab",
 }
 _FLAG = r"""(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?: (?P<value>"[^"]*"|\d+\b|\S+(?= passes | hands )))?"""

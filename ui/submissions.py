@@ -99,7 +99,9 @@ def next_change(run: StoredRun, wish: str) -> Start:
     options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command", "kind"}))
     if state.kind != "script":  # which is also what a project is when nothing says otherwise
         options = options.model_copy(update={"kind": state.kind})
-    settings = run.settings().model_copy(update={"isolation": config.isolation, "apply": False, "source_dir": None})
+    settings = run.settings().model_copy(
+        update={"isolation": config.isolation, "apply": False, "branch": None, "source_dir": None}
+    )
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)
     request = _request("change", wish, options, settings, source)

@@ -17,7 +17,7 @@ from ...state.run import Result
 from ...store.database import Busy
 from ...store.store import Store
 from ...workspace.delivery import check_output_folder, deliver, holds_more, name_for, still_holds
-from ..checking import check
+from ..checking import checked
 from ..exports import delivered_files
 from ..requests import RunRequest, check_request
 from ..runner import Runner
@@ -83,10 +83,10 @@ class Batch:
         options = Options(strategy=asked.strategy, oracle=asked.oracle, without=asked.without, use_model=False)
         request = RunRequest("check", "", options, goal.settings, Path(earlier.output_dir), delivers=False)
         try:
-            result, _ = check(request, self.runner.config, Observer())
+            with checked(request, self.runner.config, Observer()) as (result, _, _):
+                return result.status == "verified" and not falls_short(result.assurance, earlier.assurance)
         except SageError:
             return False
-        return result.status == "verified" and not falls_short(result.assurance, earlier.assurance)
 
     def summary(self) -> list[dict[str, object]]:
         """Every row's outcome in the file's order, which is also written beside the projects."""

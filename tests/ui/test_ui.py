@@ -46,7 +46,7 @@ def stored(store, goal, status="verified"):
 
 
 def finished(store, job):
-    run = store.find(background.launch(job).result(120))
+    run = store.find(background.Job(job).started.result(120))
     wait_for(lambda: not run.is_active())
     return run
 
@@ -84,8 +84,8 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
 
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
     options = Options(use_model=False)
-    missing_folder = background.launch(submissions.fix("nowhere", options, Settings()))
-    key_file = background.launch(submissions.build("Read it.", options, Settings(), [(".env", b"A=1")]))
+    missing_folder = background.Job(submissions.fix("nowhere", options, Settings())).started
+    key_file = background.Job(submissions.build("Read it.", options, Settings(), [(".env", b"A=1")])).started
     with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
         missing_folder.result(120)
     with pytest.raises(InputError, match=r"^The input \.env looks like a key file"):

@@ -1,0 +1,64 @@
+"""The files of `--junit` and `--summary`. An earlier run's verdict never stays in one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import typer
+
+from ..runs.junit import junit
+from ..runs.summary import summary, unfinished_summary
+from ..runs.verdict import STOP_REASONS
+from ..state.errors import InputError, sentence_for
+from ..state.run import Result, RunState
+from ..workspace.files import Bodies
+from .flags import ReportFlags
+
+
+@contextmanager
+def also_after_an_error(flags: ReportFlags) -> Iterator[None]:
+    paths = [path for path in (flags.junit, flags.summary) if path]
+    if len(paths) > len({path.resolve() for path in paths}):
+        raise InputError("--junit and --summary name the same file.")
+    for path in paths:
+        _empty(path)
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except BaseException as error:
+        with suppress(OSError):
+            _write_unfinished(flags, getattr(error, "result", None) or Result(status="failed"), sentence_for(error))
+        raise
+
+
+def write_reports(flags: ReportFlags, result: Result, state: RunState, bodies: Bodies) -> None:
+    if result.status not in ("verified", "failed"):
+        _write_unfinished(flags, result, f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}.")
+        return
+    if flags.junit:
+        _write(flags.junit, junit(result, state.seconds))
+    if flags.summary:
+        _write(flags.summary, summary(result, state, bodies).encode())
+
+
+def _write_unfinished(flags: ReportFlags, result: Result, reason: str) -> None:
+    if flags.junit:
+        _write(flags.junit, junit(result, error=reason))
+    if flags.summary:
+        _write(flags.summary, unfinished_summary(reason).encode())
+
+
+def _empty(path: Path) -> None:
+    """A new file is not made yet, since it may lie in the project, or in an output folder that must be empty."""
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise InputError(f"{path} cannot be written: name a file in a folder that you may write to.")
+    if path.is_file():
+        path.write_bytes(b"")
+
+
+def _write(path: Path, body: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(body)

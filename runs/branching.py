@@ -1,0 +1,135 @@
+"""`--branch`: a verified result as commits on a new branch, one for each repair."""
+
+import textwrap
+from pathlib import Path
+
+from ..diagnosis.failures import describe, where
+from ..state.attempt import Attempt
+from ..state.errors import InputError
+from ..state.options import Settings
+from ..state.project import Project
+from ..state.run import Result, RunState
+from ..state.text import counted, shorten, visible
+from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.folders import Selection
+from ..workspace.logins import WithLogins
+from ..workspace.repository import Commit, Repository
+from .exports import delivered_files
+from .timeline import author_of
+from .verdict import confirmed_by, smoke_claims
+
+
+def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str, list[str]]:
+    """What is tested must be what the branch will hold. Gives the commit to start from, and warnings."""
+    repository = Repository((source if source.is_dir() else source.parent).resolve())
+    base = repository.head()
+    repository.check_new_branch(branch)
+    changed, untracked = repository.uncommitted(base, list(selection.files))
+    if changed or (untracked and len(untracked) == len(selection.files)) or source.name in untracked:
+        raise InputError(
+            f"--branch starts from the latest commit, and {_some(changed or untracked)} would differ from what is "
+            "tested. Commit or stash that first, or use --apply."
+        )
+    for name in untracked:
+        del selection.files[name]
+    selection.left_out += untracked
+    warning = f"These are not committed, so they were left out, as they will be from the branch: {_some(untracked)}."
+    return base, [warning] if untracked else []
+
+
+def with_branch_base(settings: Settings, state: RunState, bodies: Bodies) -> Settings:
+    """For a run that took its files before a branch was asked for."""
+    assert settings.branch is not None and settings.source_dir
+    repository = Repository(Path(settings.source_dir))
+    base = repository.head()
+    repository.check_new_branch(settings.branch)
+    taken = WithLogins(ProjectFiles(Project(base=state.project.base), bodies), settings.source_dir)
+    paths = {name: repository.folder / name for name in taken.keys() - {file.path for file in state.inputs}}
+    differing = [name for name, path in paths.items() if not path.is_file() or path.read_bytes() != taken[name]]
+    if differing := differing or [name for names in repository.uncommitted(base, list(paths)) for name in names]:
+        raise InputError(
+            f"--branch starts from the latest commit, where {_some(sorted(differing))} is not as this run found it. "
+            "Start a new run with --branch."
+        )
+    return settings.model_copy(update={"branch_base": base})
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+
+
+def put_on_branch(result: Result, state: RunState, settings: Settings, bodies: Bodies) -> Result:
+    """Safe to repeat after a crash."""
+    if not (settings.branch and settings.branch_base and settings.source_dir):
+        return result
+    if result.status != "verified" or not result.changed_files:
+        reason = "Nothing was verified" if result.status != "verified" else "Nothing had to change"
+        return result.model_copy(update={"warnings": [*result.warnings, f"{reason}, so no branch was made."]})
+    repository, trailer = Repository(Path(settings.source_dir)), f"Sage-Run: {result.run_id}"
+    tip = repository.resolve(f"refs/heads/{settings.branch}")
+    if not (tip and trailer in repository.message_of(tip)):
+        try:
+            repository.check_new_branch(settings.branch)
+            commits = _commits(state, bodies, settings.source_dir, trailer)
+            repository.add_branch(settings.branch, settings.branch_base, commits)
+        except InputError as error:
+            raise InputError(
+                f"The result is verified, but no branch was made: {str(error).removeprefix('--branch: ').rstrip('.')}. "
+                f"`sage export {result.run_id} --format patch` gives it as a patch."
+            ) from error
+    return result.model_copy(update={"branch": settings.branch})
+
+
+def _commits(state: RunState, bodies: Bodies, folder: str, trailer: str) -> list[Commit]:
+    """A file takes its delivered form in the last commit that touches it, so the tip is what was verified."""
+    assert state.delivered is not None
+    held = WithLogins(ProjectFiles(state.attempt(1).project, bodies), folder)
+    final = WithLogins(delivered_files(state, bodies), folder)
+    changed = final.changed_from(held)
+    steps = state.history.repairs(state.delivered)
+    touched = [[path for path in _paths_of(step, state, bodies) if path in changed] for step in steps]
+    commits = []
+    for position, step in enumerate(steps):
+        later = {path for paths in touched[position + 1 :] for path in paths}
+        then = WithLogins(ProjectFiles(step.project, bodies), folder)
+        if files := {path: (then if path in later else final).get(path) for path in touched[position]}:
+            commits.append(Commit(_message(_about(step, state, bodies), state, trailer), files))
+    if rest := [path for path in changed if not any(path in paths for paths in touched)]:
+        subject = f"Bring {_some(rest)} along" if len(rest) <= 2 else "Bring tests and other files along"
+        about = [subject, f"These belong to the verified result: {', '.join(rest[:30])}."]
+        commits.append(Commit(_message(about, state, trailer), {path: final.get(path) for path in rest}))
+    return commits
+
+
+def _paths_of(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
+    assert step.repair is not None
+    base = state.attempt(step.repair.base)
+    return ProjectFiles(step.project, bodies).changed_from(ProjectFiles(base.project, bodies))
+
+
+def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
+    """A subject, and paragraphs."""
+    assert step.repair is not None
+    base, cause = state.attempt(step.repair.base), step.repair.result.root_cause
+    paragraphs = [cause, f"Cause: {cause}"]
+    if not base.passed:
+        known = state.diagnosis(base.number)
+        failure = known.of(step.repair.cause).failure if known else describe(base, ProjectFiles(base.project, bodies))
+        place = f" (at {where(failure)})" if failure.frames else ""
+        paragraphs.append(f"Before: {failure.summary}{place}")
+    mended = len(step.passing - base.passing)
+    effect = f" With it, {counted(mended, 'more test')} passed." if mended and base.execution else ""
+    return [*paragraphs, f"Made by {author_of(step.repair)}.{effect}"]
+
+
+def _message(about: list[str], state: RunState, trailer: str) -> str:
+    attempt = state.delivered
+    assert attempt is not None
+    claims = ", and ".join([*smoke_claims(attempt), *confirmed_by(attempt)])
+    confirmed = (
+        f"Confirmed at the tip of this branch (assurance: {state.assurance}): in a clean run on "
+        f"Python {attempt.environment.python}, it {claims}."
+    )
+    subject, *paragraphs = (" ".join(visible(text).split()) for text in (*about, confirmed))
+    wrapped = [textwrap.fill(shorten(text, 1500), 72, break_long_words=False) for text in paragraphs]
+    return "\n\n".join([textwrap.shorten(subject, 72, placeholder="...").removesuffix("."), *wrapped, trailer]) + "\n"

@@ -1,0 +1,49 @@
+"""Following a run that another process carries out, through the store."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..state.text import visible
+from ..store.runs import Activity, StoredRun
+from .background import Job
+from .timeline import entry_for
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A step that has finished, or a note that explains a wait."""
+
+    run_id: str
+    node: str
+    message: str
+
+
+def is_going(run: StoredRun, job: Job | None) -> bool:
+    """A job reads the user's files before its run is stored."""
+    return (job is not None and not job.ended.done()) or run.is_active()
+
+
+def follow(run: StoredRun, job: Job | None, tell: Callable[[Progress], None], enough: Callable[[], bool]) -> None:
+    """Returns when the run has stopped, or once `enough` says so."""
+    told, seen = 0, Activity()
+    while True:
+        going = is_going(run, job)
+        activity = run.activity() if run.exists() else seen
+        if activity.since != seen.since or not going:
+            for step in run.steps():
+                if step.state.step > told:
+                    told = step.state.step
+                    tell(Progress(run.id, step.state.node, _line(entry_for(step.state).headline)))
+        if going and activity.note and activity.note != seen.note:
+            tell(Progress(run.id, activity.node, _line(activity.note)))
+        seen = activity
+        if not going or enough():
+            return
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _line(text: str) -> str:
+    return " ".join(visible(text).split())

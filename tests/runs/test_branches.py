@@ -1,0 +1,106 @@
+"""`--branch`, on real repositories."""
+
+from pathlib import Path
+
+import pytest
+from support import contents, write
+from support.repositories import committed, git
+
+TWO_FAULTS = {
+    "main.py": "import tools\n\nprint(math.sqrt(49), tools.twice(2))\n",
+    "tools.py": "def twice(n):\n    return operator.mul(n, 2)\n",
+}
+ONE_FAULT = {"main.py": "print(math.sqrt(49))\n"}
+
+
+def fix(sage, folder, *flags):
+    return sage("fix", folder, "--no-model", "--json", *(flags or ["--branch", "repair"]))
+
+
+def untouched(folder):
+    return {name: body for name, body in contents(folder).items() if not name.startswith((".git/objects", ".git/logs"))}
+
+
+def test_each_repair_is_a_commit_and_nothing_else_changes_or_runs(sage, tmp_path):
+    files = {f"app/{name}": text for name, text in TWO_FAULTS.items()}
+    top = committed("r", files | {"other.txt": "a", "app/big.bin": "b", ".gitattributes": "*.bin filter=odd\n"})
+    write(top, {"other.txt": "staged", "app/big.bin": "as the filter gives it", "app/notes.txt": "untracked"})
+    git(top, "add", "other.txt")
+    spy = f"#!/bin/sh\ntouch {tmp_path}/ran\n"
+    for hook in ("pre-commit", "post-commit", "reference-transaction", "post-index-change", "spy"):
+        write(top, {f".git/hooks/{hook}": spy}).joinpath(f".git/hooks/{hook}").chmod(0o755)
+    for key in ("filter.odd.clean", "filter.odd.process", "core.fsmonitor", "gpg.program"):
+        git(top, "config", key, str(Path("r/.git/hooks/spy").resolve()))
+    git(top, "config", "commit.gpgsign", "true")
+    before = untouched(top)
+
+    ran = fix(sage, top / "app", "--branch", "sage/repair", "--expect-output", "7.0 4")
+
+    assert (ran.code, ran.json["branch"]) == (0, "sage/repair")
+    assert not (tmp_path / "ran").exists()
+    assert untouched(top).keys() - before.keys() == {".git/refs/heads/sage/repair"}
+    assert before.items() <= untouched(top).items()
+    assert "notes.txt" in ran.json["warnings"][0]
+    changes = git(top, "log", "--reverse", "--format=", "--name-only", "main..sage/repair")
+    assert changes.split() == ["app/main.py", "app/tools.py"]
+    message = " ".join(git(top, "log", "-1", "--format=%B", "sage/repair").split())
+    for part in ("Cause: ", "NameError: name 'operator'", "Made by rule", "assurance: tested", "7.0 4", ran.id):
+        assert part in message
+    assert git(top, "show", "sage/repair:other.txt") == "a"
+    assert git(top, "show", "sage/repair:app/tools.py").startswith("import operator")
+
+
+@pytest.mark.parametrize(
+    ("prepare", "flags", "words"),
+    [
+        (lambda top: write(top, {"main.py": "print(2)"}), [], "main.py would differ from what is tested"),
+        (lambda top: (top / "data.txt").unlink(), [], "data.txt would differ"),
+        (lambda top: git(top, "branch", "repair/one"), [], "there is a branch repair/one already"),
+        (lambda top: (top / ".git").rename(top / ".old"), [], "needs a git work tree"),
+        (lambda top: None, ["--branch", "a..b"], "does not allow a branch named"),
+        (lambda top: None, ["--branch", ""], "does not allow a branch named"),
+        (lambda top: None, ["--branch", "x", "--apply"], "either --apply or --branch"),
+    ],
+)
+def test_what_would_make_the_branch_untrue_is_refused_before_anything_runs(sage, prepare, flags, words):
+    top = committed("r", ONE_FAULT | {"data.txt": "a"})
+    prepare(top)
+    ran = fix(sage, top, *flags)
+    assert (ran.code, ran.id) == (2, "")
+    assert words in ran.err
+
+
+def test_a_project_that_needs_an_untracked_file_gets_no_branch(sage):
+    top = committed("r", {"main.py": "print(math.sqrt(int(open('n.txt').read())))\n"})
+    write(top, {"n.txt": "49"})
+    ran = fix(sage, top)
+    assert (ran.code, ran.json["branch"], git(top, "branch", "--list", "repair")) == (1, "", "")
+
+
+def test_line_ends_and_modes_are_stored_as_git_would(sage):
+    top = write("r", {"main.py": b"x = 49\r\nprint(math.sqrt(x))\r\n", ".gitattributes": "* text=auto\n"})
+    (top / "main.py").chmod(0o755)
+    committed(top, {})
+    assert fix(sage, top).code == 0
+    assert git(top, "show", "repair:main.py").endswith("\nx = 49\nprint(math.sqrt(x))\n")
+    assert git(top, "ls-tree", "repair", "main.py").startswith("100755")
+
+
+def test_a_file_behind_a_filter_is_never_committed_as_it_is(sage):
+    top = committed("r", ONE_FAULT | {".gitattributes": "*.py filter=secret\n"})
+    git(top, "config", "filter.secret.clean", "false")
+    ran = fix(sage, top)
+    assert (ran.code, git(top, "branch", "--list", "repair")) == (2, "")
+    assert "through a filter" in ran.err
+    assert "+import math" in sage("export", ran.id, "--format", "patch").out
+
+
+def test_a_result_that_was_read_can_be_put_on_a_branch_while_the_commit_is_what_was_tested(sage):
+    top = committed("r", ONE_FAULT | {"data.txt": "a"})
+    run = fix(sage, top, "--expect-output", "7.0").id
+    assert sage("resume", run, "--branch", "later", "--json").json["branch"] == "later"
+    assert git(top, "show", "later:main.py").startswith("import math")
+    committed(top, {"data.txt": "b"})
+    again = sage("resume", run, "--branch", "stale")
+    assert again.code == 2
+    assert "data.txt is not as this run found it" in again.err
