@@ -11,6 +11,7 @@ from pathlib import Path
 import grimp
 import pytest
 from support import REPOSITORY, contents, write
+from support.agent import serving
 from support.scripted import code, plan
 from uv import find_uv_bin
 
@@ -55,12 +56,15 @@ def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpo
     endpoint.script(planner=plan(), coder=code("import six\nprint(6 * 7)"))
     subprocess.run([tmp_path / "bin/sage", "run", "Go", "-o", "out", "--expect-output", "42"], check=True)
     assert contents("out")["requirements.txt"].startswith(b"six==")
+    with serving(command=[str(tmp_path / "bin/sage")]) as agent:
+        assert agent.call("check", path="out")["assurance"] == "tested"
 
 
 @pytest.mark.parametrize(
     ("command", "unneeded"),
     [
         ("--help", "langgraph|langchain|pydantic"),
+        ("mcp", "langgraph|langchain|sagecode.runs"),
         ("runs", "langgraph|langchain"),
         ("check works", "langgraph|langchain"),
         ("fix for-a-rule", "langchain_openai"),
@@ -69,7 +73,7 @@ def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpo
 def test_a_command_loads_only_what_it_needs(endpoint, command, unneeded):
     write(".", {"works/main.py": "print(1)", "for-a-rule/main.py": "print(math.pi)"})
     arguments = [sys.executable, "-X", "importtime", "-m", "sagecode.cli", *command.split()]
-    ran = subprocess.run(arguments, capture_output=True, text=True)
+    ran = subprocess.run(arguments, input="", capture_output=True, text=True)
     assert (ran.returncode, " typer" in ran.stderr) == (0, True)
     assert not re.search(rf"\| +({unneeded}|openai|streamlit|numpy)", ran.stderr)
 
@@ -87,7 +91,7 @@ def test_the_python_api_examples_run(endpoint):
     namespace = {}
     for example in examples:
         exec(example, namespace)
-    assert len(examples) == 4
+    assert len(examples) == 6
     assert Path("total/main.py").exists()
 
 

@@ -1,0 +1,21 @@
+"""A tool's arguments, as they were given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..state.spec import Task
+
+
+@dataclass(frozen=True)
+class Order:
+    task: Task
+    path: str | None
+    goal: str
+    apply: bool
+    inputs: Sequence[str]
+    packages: Sequence[str]
+    options: Mapping[str, Any]
+    """Fields of `Options`."""
+    limits: Mapping[str, Any]
+    """The two fields of `Settings` that a call may choose: the Python version and the time limit."""

@@ -1,0 +1,87 @@
+"""The MCP server on stdio. Listing its tools imports nothing of the loop, because a client waits only seconds."""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from anyio import from_thread, to_thread
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import ValidationError
+
+from ..state.errors import sentence_for
+from .host import Host
+from .report import Report
+
+if TYPE_CHECKING:
+    from .jobs import Caller, Jobs
+
+_INSTRUCTIONS = (
+    "SAGE installs and runs a Python project in an isolated copy, and says whether it really works. Call check after "
+    "you edit one; call fix before repairing a crash or a broken dependency yourself, since its rules cost no tokens. "
+    "Only the status 'verified' means that it works. Each result's `next` says what to do. A slow job returns "
+    "'running': call status with its run_id."
+)
+_SECONDS_BETWEEN_SIGNS_OF_LIFE = 5
+
+
+class Server(MCPServer):
+    def __init__(self, host: Host) -> None:
+        super().__init__("sage", instructions=_INSTRUCTIONS, version=version("sagecode"), log_level="WARNING")
+        self._host = host
+        self._jobs: Jobs | None = None
+        self._first_use = threading.Lock()
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *others: Any, **named: Any) -> Any:
+        """The SDK drops an unknown argument, and a misspelt expectation would then pass unchecked."""
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := arguments.keys() - known.keys()):
+                raise ToolError(f"{name} has no argument {', '.join(sorted(unknown))}; it takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, *others, **named)
+
+    async def carry_out(self, work: Callable[["Jobs", "Caller"], Report], context: Context[Any, Any]) -> Report:
+        """If the client gives up, only the waiting ends. The job goes on."""
+        call = _Call(context, self._host.seconds_to_wait)
+
+        def blocking() -> Report:
+            from .jobs import Caller, Jobs
+
+            with self._first_use:
+                self._jobs = self._jobs or Jobs(self._host)
+            return work(self._jobs, Caller(call.tell, call.has_waited_enough))
+
+        try:
+            return await to_thread.run_sync(blocking, abandon_on_cancel=True)
+        except ValidationError as error:
+            faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+            raise ToolError(f"An argument is not valid ({faults}).") from error
+        except Exception as error:
+            raise ToolError(sentence_for(error)) from error
+        finally:
+            call.is_over = True
+
+
+class _Call:
+    """Used from the thread that does a call's work."""
+
+    def __init__(self, context: Context[Any, Any], seconds: float) -> None:
+        self.is_over = False
+        self._context = context
+        self._told_at = time.monotonic()
+        self._deadline = self._told_at + seconds
+        self._count = itertools.count(1)
+
+    def tell(self, message: str) -> None:
+        self._told_at = time.monotonic()
+        if not self.is_over:
+            from_thread.run(self._context.report_progress, next(self._count), None, message)
+
+    def has_waited_enough(self) -> bool:
+        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_SIGNS_OF_LIFE:
+            self.tell("still at work")
+        return self.is_over or time.monotonic() > self._deadline
