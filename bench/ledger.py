@@ -31,6 +31,11 @@ class Ledger:
         rows = self.database.query(sql, name, task, sample)
         return {arm: Trial.model_validate_json(text) for arm, text in rows}
 
+    def every_trial(self) -> list[tuple[str, Trial]]:
+        """Each with the name of its benchmark."""
+        rows = self.database.query("SELECT benchmark, trial FROM trials")
+        return [(name, Trial.model_validate_json(text)) for name, text in rows]
+
     def records(self, name: str | None = None) -> Records:
         """By default, of the latest benchmark."""
         setups = self.setups()

@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 
+from ..bench.membership import disagreements
 from ..config import Config
 from ..runs.verdict import graded_status
 from ..state.lesson import PLACEHOLDERS
@@ -15,10 +16,13 @@ from .terminal import TONES, console, text
 def list_runs(as_json: bool) -> None:
     with open_store(Config.load()) as store:
         listings = store.listings()
+        graded = disagreements(store, (listing.result for listing in listings))
     if as_json:
         rows = [vars(listing) | listing.result.model_dump() for listing in listings]
         for row in rows:
             del row["result"]
+            if row["run_id"] in graded:
+                row["grader"] = vars(graded[row["run_id"]])
         print(json.dumps({"runs": rows}))
         return
     out = console()
@@ -27,6 +31,9 @@ def list_runs(as_json: bool) -> None:
         parent = f"  (fork of {listing.parent})" if listing.parent else ""
         status, tone = graded_status(result)
         about = f"  {listing.task:<6}  {listing.title[:70]}{parent}"
+        if grader := graded.get(result.run_id):
+            about += f"  (the benchmark's grader {'passed' if grader.passed else 'failed'} it)"
+            tone = "setback" if grader.passed else "bad"
         out.print(text(f"{result.run_id}  {date}  ") + text(f"{status:<19}", TONES[tone]) + text(about))
     if not listings:
         print('There are no runs yet. Start one with: sage run "Print the first ten primes"')

@@ -5,37 +5,41 @@ from itertools import pairwise
 
 from rich.console import Console
 
+from ..bench.membership import Disagreement, disagreements
 from ..config import Config
 from ..runs.exports import project_texts, step_record
 from ..runs.timeline import actor_of, rulings_of_step, step_diff
 from ..runs.verdict import remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Check, Use
-from ..state.run import RunState
+from ..state.run import Result, RunState
 from ..state.suite import Suite
 from ..state.text import one_line
 from ..store.runs import StoredRun
 from ..store.store import open_store
 from .progress import cost_of_step, show_entry
 from .report import report_run
-from .terminal import console, say, say_lines, show_diff
+from .terminal import TONES, console, say, say_lines, show_diff
 
 
 def show(run_id: str, step: int | None, as_json: bool) -> None:
     with open_store(Config.load()) as store:
         run = store.find(run_id)
-        if step is None and as_json:
-            print(run.result().as_json())
-        elif step is None:
-            _timeline(run)
+        if step is None:
+            result = run.result()
+            grader = disagreements(store, [result]).get(run.id)
+            if as_json:
+                print(json.dumps(result.model_dump() | ({"grader": vars(grader)} if grader else {})))
+            else:
+                _timeline(run, result, grader)
         elif as_json:
             print(json.dumps(step_record(run, run.state(step), run.calls())))
         else:
             _step(run, run.state(step))
 
 
-def _timeline(run: StoredRun) -> None:
-    out, result, start = console(), run.result(), run.start()
+def _timeline(run: StoredRun, result: Result, grader: Disagreement | None) -> None:
+    out, start = console(), run.start()
     say(out, f"run {run.id}: {result.status}", "bold")
     if start.goal:
         say_lines(out, f"{start.task}: {start.goal}")
@@ -47,6 +51,10 @@ def _timeline(run: StoredRun) -> None:
         spent = cost_of_step(state.seconds - before.state.seconds, state.usage.tokens - before.state.usage.tokens)
         show_entry(out, state, f"{state.step:>3}  {actor_of(state):<11}", spent)
     report_run(run, result, as_json=False)
+    if grader:
+        verdict = "passed it" if grader.passed else f"failed it: {grader.reason.rstrip('.')}"
+        words = f"That is SAGE's own verdict. The grader of the benchmark {grader.benchmark} {verdict}."
+        say(out, words, TONES["setback" if grader.passed else "bad"])
 
 
 def _step(run: StoredRun, state: RunState) -> None:
