@@ -8,6 +8,7 @@ from ..state.options import Mechanism, Options
 from .records import Setup, Suite
 
 RESAMPLE, ADAPTIVE = "resample", "adaptive"
+_WITHOUT_CANDIDATES = "without-candidates"
 
 _MECHANISMS = list(get_args(Mechanism))
 _ABLATIONS: dict[str, dict[str, Any]] = {
@@ -26,6 +27,7 @@ _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
         "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
         "paper-criteria": {"strategy": "paper", "oracle": "criteria"},
         **_ADAPTIVE_VARIANTS,
+        _WITHOUT_CANDIDATES: _ADAPTIVE_VARIANTS[ADAPTIVE],
         RESAMPLE: {"without": _MECHANISMS, "max_iterations": 1},
     },
     "repair": _REPAIR_ARMS,
@@ -48,8 +50,16 @@ def chosen_arms(suite: Suite, names: Sequence[str]) -> list[str]:
     return [name for name in _ARMS[suite] if name in wanted]
 
 
+def check_candidates(suite: Suite, arms: Sequence[str], candidates: int) -> None:
+    if candidates > 1 and suite != "build":
+        raise InputError(f"--candidates applies only to new projects, and the {suite} suite has none.")
+    if candidates == 1 and _WITHOUT_CANDIDATES in arms:
+        raise InputError(f"With one draft, {_WITHOUT_CANDIDATES} is the same as adaptive; give --candidates 2 or more.")
+
+
 def options_for(arm: str, setup: Setup) -> Options:
     budgets = {"max_iterations": setup.max_iterations, "max_tokens": setup.max_tokens}
+    budgets["candidates"] = setup.candidates if arm in _ADAPTIVE_VARIANTS else 1
     return Options(**budgets | _ARMS[setup.suite][arm])
 
 

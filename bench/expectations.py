@@ -74,3 +74,13 @@ class Checks(BaseModel, frozen=True, extra="forbid"):
         if not (self.prints or self.prints_exactly or self.writes):
             raise ValueError("nothing is checked: give prints, prints_exactly or writes")
         return self
+
+
+class HiddenTests(BaseModel, frozen=True):
+    """Of one function in main.py."""
+
+    function: str
+    helpers: str
+    """Code that runs first, since tests may use its imports and its other functions."""
+    source: str
+    """Defines `check(candidate)`, which raises if the function is wrong."""

@@ -96,6 +96,8 @@ def _faults(records: Records) -> Iterator[str]:
             yield f"trial {number} is of the arm {trial.arm!r}, which is not in its setup"
         if not 1 <= trial.sample <= setup.samples:
             yield f"trial {number} is sample {trial.sample}, and its setup has samples 1 to {setup.samples}"
+        if trial.verified and trial.assurance == "none":
+            yield f"trial {number} is verified, and has the assurance 'none'"
         if not math.isfinite(trial.seconds):
             yield f"trial {number} took no finite number of seconds"
         if (first := seen.setdefault(trial.identity, number)) != number:

@@ -19,7 +19,7 @@ from ..state.text import shorten, visible
 from ..state.trust import RECORD_NAME
 from ..workspace.handover import read_record
 from .contents import SQLITE_ENDINGS, file_fault
-from .expectations import Checks
+from .expectations import Checks, HiddenTests
 from .matching import holds_exactly, same_line
 from .releases import Release
 from .task import ENTRY_POINT, Task
@@ -27,6 +27,7 @@ from .witness import WITNESS_FOLDER, usage_faults, witness_files
 
 _LEFT_OUT = ("sample-output", WITNESS_FOLDER)
 _SOURCE_FOLDERS = (".", "src")
+_CHECKER = Path(__file__).with_name("function_checker.py")
 _EVERY_TEST = "--continue-on-collection-errors --maxfail=0"
 
 
@@ -47,7 +48,23 @@ def grade(task: Task | Release, files: Mapping[str, bytes], settings: Settings, 
     with using_cache(cache):
         if isinstance(task, Release):
             return _grade_release(task, files, task.on_its_python(settings), cache)
+        if isinstance(task.checks, HiddenTests):
+            return _grade_function(task.checks, files, settings, cache)
         return _grade_checks(task.checks, files, settings, cache)
+
+
+def _grade_function(tests: HiddenTests, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:
+    """The exit code and the output are the checker's own, and never the program's."""
+    own = {name: body for name, body in files.items() if name.split("/")[0] not in _LEFT_OUT}
+    checker = f"{WITNESS_FOLDER}/check.py"
+    added = {checker: _CHECKER.read_bytes(), f"{WITNESS_FOLDER}/tests.json": tests.model_dump_json().encode()}
+    try:
+        execution, _ = _run(Program(own | added, checker), _declared(Program(own, ENTRY_POINT)), (), settings, cache)
+    except _CannotRun as refusal:
+        return _failed(str(refusal))
+    if execution.exit_code or execution.limit:
+        return _failed(execution.stdout or _ending(execution))
+    return Grade(passed=True)
 
 
 def _grade_checks(checks: Checks, files: Mapping[str, bytes], settings: Settings, cache: Path) -> Grade:

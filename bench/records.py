@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from ..state.project import Frozen
+from ..state.shown import Assurance
 
 RECORDS_FORMAT = 1
 
@@ -33,6 +34,8 @@ class Setup(Frozen):
     tasks: list[TaskLabel]
     conditions: str = ""
     """A digest of the other settings that could change a result."""
+    candidates: int = Field(1, ge=1, le=20)
+    """The most drafts that adaptive and its variants may draw."""
 
 
 class Trial(Frozen):
@@ -62,6 +65,10 @@ class Trial(Frozen):
     """Of a release's own tests, as the grader counted them."""
     tests_wanted: int | None = None
     """How many passed in the release's own time."""
+    assurance: Assurance | None = None
+    """How much SAGE said that it had shown. None where that was not recorded."""
+    attempts: int | None = Field(None, ge=0)
+    """Versions of the project that were run: drafts, and repairs by anyone. None where that was not recorded."""
 
     @property
     def identity(self) -> tuple[str, int, str]:

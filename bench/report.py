@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from ..state.project import Frozen
+from ..state.shown import Assurance
 from .records import Records, Setup, Trial
 from .statistics import Estimate, SignedRankTest, a12, estimate, pass_at_k, signed_rank_test
 
@@ -12,6 +13,7 @@ REPORT_FORMAT = 1
 _BASELINES = ("one-shot", "adaptive")
 _PAPER_ARMS = ("paper-criteria", "paper-exit-code")
 _ITERATIONS_ALWAYS_LISTED = 10
+LEVELS: tuple[Assurance, ...] = ("tested", "agreed", "ran")
 
 Outcomes = dict[str, dict[int, bool]]
 """Whether a trial passed, by task and sample."""
@@ -30,6 +32,21 @@ class ByIteration(Frozen):
     """Trials that passed with at most this many iterations."""
     rate: float
     """Of all the arm's recorded trials."""
+
+
+class ByAttempt(Frozen):
+    attempts: int
+    passed: int
+    """Trials that passed with at most this many attempts."""
+    rate: float
+    """Of all the arm's recorded trials."""
+
+
+class ByAssurance(Frozen):
+    assurance: Assurance | None
+    """Null for the trials whose assurance was not recorded."""
+    verified: int
+    false_successes: int
 
 
 class Group(Frozen):
@@ -66,6 +83,14 @@ class ArmReport(Frozen):
     by_iteration: list[ByIteration]
     by_tier: list[Group]
     by_kind: list[Group]
+    false_failures: int
+    """The grader passed the delivery, and SAGE did not verify it."""
+    first_drafts_lost: int
+    """The first draft passed, and the trial ended as a regression or a false failure."""
+    by_assurance: list[ByAssurance]
+    """Only the levels that some verified trial has."""
+    by_attempt: list[ByAttempt] | None
+    """Null if the attempts of any trial were not recorded."""
 
 
 class Comparison(Frozen):
@@ -101,8 +126,10 @@ def report_of(records: Records) -> Report:
     wanted = [trial for trial in records.trials if trial.task in tasks and 1 <= trial.sample <= setup.samples]
     trials = {arm: [trial for trial in wanted if trial.arm == arm] for arm in setup.arms}
     always = range(1, min(setup.max_iterations, _ITERATIONS_ALWAYS_LISTED) + 1)
-    iterations = sorted({*always, *(trial.iterations for trial in wanted if trial.passed and trial.arm in trials)})
-    arms = [_arm_report(arm, own, setup, iterations) for arm, own in trials.items()]
+    passes = [trial for trial in wanted if trial.passed and trial.arm in trials]
+    iterations = sorted({*always, *(trial.iterations for trial in passes)})
+    attempts = sorted({*always, *(trial.attempts for trial in passes if trial.attempts)})
+    arms = [_arm_report(arm, own, setup, iterations, attempts) for arm, own in trials.items()]
     comparisons = [_comparison(arm, baseline, trials) for arm, baseline in _pairs(setup.arms)]
     return Report(
         setup=setup,
@@ -113,7 +140,9 @@ def report_of(records: Records) -> Report:
     )
 
 
-def _arm_report(arm: str, trials: Sequence[Trial], setup: Setup, iterations: Sequence[int]) -> ArmReport:
+def _arm_report(
+    arm: str, trials: Sequence[Trial], setup: Setup, iterations: Sequence[int], attempts: Sequence[int]
+) -> ArmReport:
     outcomes, passed = _outcomes(trials), sum(trial.passed for trial in trials)
     most_samples = max(map(len, outcomes.values()), default=0)
     return ArmReport(
@@ -133,11 +162,19 @@ def _arm_report(arm: str, trials: Sequence[Trial], setup: Setup, iterations: Seq
         by_iteration=[_by_iteration(most, trials) for most in iterations] if trials else [],
         by_tier=_groups({task.name: task.tier for task in setup.tasks}, outcomes),
         by_kind=_groups({task.name: task.kind for task in setup.tasks}, outcomes),
+        false_failures=sum(map(is_false_failure, trials)),
+        first_drafts_lost=sum(trial.first_draft_passed and not (trial.passed and trial.verified) for trial in trials),
+        by_assurance=_by_assurance(trials),
+        by_attempt=_by_attempt(attempts, trials) if trials else [],
     )
 
 
 def is_false_success(trial: Trial) -> bool:
     return trial.verified and not trial.passed
+
+
+def is_false_failure(trial: Trial) -> bool:
+    return trial.passed and not trial.verified
 
 
 def is_regression(trial: Trial) -> bool:
@@ -159,6 +196,23 @@ def _pass_at(k: int, outcomes: Outcomes) -> PassAtK:
 def _by_iteration(most: int, trials: Sequence[Trial]) -> ByIteration:
     passed = sum(trial.passed and trial.iterations <= most for trial in trials)
     return ByIteration(iterations=most, passed=passed, rate=passed / len(trials))
+
+
+def _by_attempt(limits: Sequence[int], trials: Sequence[Trial]) -> list[ByAttempt] | None:
+    if any(trial.attempts is None for trial in trials):
+        return None
+    needed = [trial.attempts or 0 for trial in trials if trial.passed]
+    passes = {most: sum(attempts <= most for attempts in needed) for most in limits}
+    return [ByAttempt(attempts=most, passed=passed, rate=passed / len(trials)) for most, passed in passes.items()]
+
+
+def _by_assurance(trials: Sequence[Trial]) -> list[ByAssurance]:
+    levels = []
+    for level in (*LEVELS, None):
+        if verified := [trial for trial in trials if trial.verified and trial.assurance == level]:
+            wrong = sum(map(is_false_success, verified))
+            levels.append(ByAssurance(assurance=level, verified=len(verified), false_successes=wrong))
+    return levels
 
 
 def _groups(labels: Mapping[str, str], outcomes: Outcomes) -> list[Group]:

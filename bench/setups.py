@@ -18,6 +18,7 @@ _MUST_MATCH = {
     "model": "model",
     "max_iterations": "--max-iterations",
     "max_tokens": "--max-tokens",
+    "candidates": "--candidates",
     "conditions": "temperature, reasoning effort, role model or sandbox limit",
 }
 
@@ -46,6 +47,7 @@ def setup_for(
         model=model,
         max_iterations=budgets.max_iterations,
         max_tokens=budgets.max_tokens,
+        candidates=budgets.candidates,
         samples=samples,
         arms=list(arms),
         tasks=[task.label for task in tasks],
@@ -53,7 +55,9 @@ def setup_for(
     )
     if name is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name):
         raise InputError("--name takes up to 64 letters, digits, dots and dashes.")
-    return setup.model_copy(update={"name": name or f"{suite}-{digest_of(setup.model_dump_json().encode())[:6]}"})
+    # A benchmark with one draft keeps the name that it had before there were candidates.
+    definition = setup.model_dump_json(exclude={"candidates"} if setup.candidates == 1 else None)
+    return setup.model_copy(update={"name": name or f"{suite}-{digest_of(definition.encode())[:6]}"})
 
 
 def extended(stored: Setup | None, asked: Setup) -> Setup:

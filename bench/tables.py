@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ..state.text import counted
 from .records import Records, Trial
-from .report import ArmReport, Comparison, Group, Report, is_false_success
+from .report import LEVELS, ArmReport, Comparison, Group, Report, is_false_success
 from .statistics import Estimate
 
 _BOUND = "* Every task gave the same value, so resampling says nothing; this is an exact bound for that many tasks."
+NOT_RECORDED = "not recorded"
 _USUAL_K = (1, 2, 3, 5, 10, 20, 50, 100)
 
 
@@ -24,7 +25,8 @@ def facts(report: Report) -> list[str]:
     setup = report.setup
     sizes = [counted(len(setup.tasks), "task"), counted(setup.samples, "sample")]
     limit = f"at most {counted(setup.max_iterations, 'iteration')}"
-    return [f"{setup.suite} suite", *filter(None, [setup.model]), *sizes, limit]
+    candidates = [f"up to {setup.candidates} candidates"] if setup.candidates > 1 else []
+    return [f"{setup.suite} suite", *filter(None, [setup.model]), *sizes, limit, *candidates]
 
 
 def shortfall(report: Report) -> str:
@@ -82,6 +84,33 @@ def costs(report: Report) -> Table:
     return Table("Mistakes, and the cost of one success", header, rows, note)
 
 
+def verdicts(report: Report) -> list[Table]:
+    """Where SAGE's verdict was not the grader's, in each direction."""
+    rows = [
+        [arm.arm, f"{arm.false_failures} of {arm.passed}", f"{arm.first_drafts_lost} of {arm.first_drafts_passed}"]
+        for arm in report.arms
+    ]
+    note = (
+        "False failures: of the deliveries that the grader passed, those that SAGE did not verify. "
+        "First drafts lost: of those that passed, the ones whose trial ended wrong, or was not verified."
+    )
+    header = ["Arm", "False failures", "First drafts lost"]
+    return [_by_assurance(report), Table("Right programs that were failed", header, rows, note)]
+
+
+def _by_assurance(report: Report) -> Table:
+    has_unrecorded = any(level.assurance is None for arm in report.arms for level in arm.by_assurance)
+    rows = []
+    for arm in report.arms:
+        cells = {level.assurance: f"{level.false_successes} of {level.verified}" for level in arm.by_assurance}
+        otherwise = NOT_RECORDED if None in cells else "0 of 0"
+        row = [arm.arm, *(cells.get(level, otherwise) for level in LEVELS)]
+        rows.append([*row, cells.get(None, "0 of 0")] if has_unrecorded else row)
+    header = ["Arm", *LEVELS, "Unknown level"] if has_unrecorded else ["Arm", *LEVELS]
+    note = "Of the trials that SAGE verified at each level, those that the grader failed."
+    return Table("False successes by assurance", header, rows, note)
+
+
 def restorations(report: Report, records: Records) -> list[Table]:
     """Only the releases suite has them."""
     if report.setup.suite != "releases":
@@ -111,7 +140,22 @@ def iterations(report: Report) -> Table:
     arms = [arm for arm in report.arms if arm.by_iteration]
     header = ["Arm", *(str(point.iterations) for arm in arms[:1] for point in arm.by_iteration)]
     rows = [[arm.arm, *(f"{point.rate:.0%}" for point in arm.by_iteration)] for arm in arms]
-    return Table("Success by iteration", header, rows, "The share of trials that passed within so many iterations.")
+    note = "The share of trials that passed within so many iterations. A repair without the model adds none."
+    return Table("Success by iteration", header, rows, note)
+
+
+def attempts(report: Report) -> Table:
+    arms = [arm for arm in report.arms if arm.trials]
+    limits = next(([str(point.attempts) for point in arm.by_attempt] for arm in arms if arm.by_attempt), ["Attempts"])
+    rows = []
+    for arm in arms:
+        rates = [f"{point.rate:.0%}" for point in arm.by_attempt or []]
+        rows.append([arm.arm, *(rates or [NOT_RECORDED] * len(limits))])
+    note = (
+        "The share of trials that passed within so many attempts. Each version of the project that was run is one: "
+        "a draft, a further candidate, or a repair by a rule, a lesson or the model."
+    )
+    return Table("Success by attempt", ["Arm", *limits], rows, note)
 
 
 def groupings(report: Report) -> dict[str, dict[str, list[Group]]]:

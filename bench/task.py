@@ -1,4 +1,4 @@
-"""Benchmark tasks and repair cases, read from their folders. bench/tasks/README.md gives the format."""
+"""Benchmark tasks and repair cases, read from their folders or a file. bench/tasks/README.md gives the format."""
 
 import json
 import tomllib
@@ -13,7 +13,8 @@ from ..state.paths import RelativePath
 from ..state.project import digest_of
 from ..state.text import decode, visible
 from ..workspace.folders import Selection
-from .expectations import Checks, ExpectedFile
+from .expectations import Checks, ExpectedFile, HiddenTests
+from .humaneval import Problem, objects_in
 from .records import Suite, TaskLabel
 
 ENTRY_POINT = "main.py"
@@ -32,7 +33,7 @@ class Task(BaseModel, frozen=True):
     tier: str = ""
     kind: str = ""
     goal: str
-    checks: Checks
+    checks: Checks | HiddenTests
     reference: dict[str, bytes] = {}
     project: dict[str, bytes] = {}
     """The broken project of a repair case."""
@@ -63,23 +64,48 @@ class _CaseFile(BaseModel, extra="forbid"):
     artifacts: list[RelativePath] = []
 
 
-def load_tasks(suite: Suite, folder: Path | None = None, only: Sequence[str] = ()) -> list[Task]:
-    """The bundled tasks or those in `folder`, by tier and then by name. `only` holds names of tasks or tiers."""
+def load_tasks(suite: Suite, source: Path | None = None, only: Sequence[str] = ()) -> list[Task]:
+    """The bundled tasks, or those in a folder or a file. `only` holds names of tasks or tiers."""
+    source = source or _BUNDLED[suite]
+    if not source.exists():
+        raise InputError(f"{source} is not a folder or a file.")
     try:
-        tasks = [_load(suite, place) for place in _task_folders(folder or _BUNDLED[suite], _DESCRIPTIONS[suite])]
+        tasks = _from_folder(suite, source) if source.is_dir() else _from_file(suite, source)
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
     for wanted in only:
         if not wanted or not any(wanted in (task.name, task.tier) for task in tasks):
             names = ", ".join(task.name for task in tasks)
             raise InputError(f"No task or tier of this suite is named {wanted!r}. The tasks are: {names}.")
-    chosen = [task for task in tasks if not only or task.name in only or task.tier in only]
-    return sorted(chosen, key=lambda task: ((*TIERS, "").index(task.tier), task.name))
+    return [task for task in tasks if not only or task.name in only or task.tier in only]
+
+
+def _from_file(suite: Suite, path: Path) -> list[Task]:
+    """In the file's order."""
+    if suite != "build":
+        raise InputError(f"{path} is not a folder, and only the build suite reads its tasks from a file.")
+    tasks: list[Task] = []
+    lines: dict[str, int] = {}
+    for number, found in objects_in(path).items():
+        try:
+            problem = Problem.model_validate(found)
+            name, reference = problem.task_id, {ENTRY_POINT: problem.solution.encode()}
+            tasks.append(Task(name=name, goal=problem.goal, checks=problem.hidden_tests, reference=reference))
+        except ValueError as error:
+            cause = cause_of(error) if isinstance(error, ValidationError) else error
+            raise InputError(visible(f"{path}, line {number}: {cause}.")) from error
+        if lines.setdefault(name, number) != number:
+            raise InputError(f"{path}: lines {lines[name]} and {number} are both the task {name!r}.")
+    return tasks
+
+
+def _from_folder(suite: Suite, folder: Path) -> list[Task]:
+    """By tier, and then by name."""
+    tasks = [_load(suite, place) for place in _task_folders(folder, _DESCRIPTIONS[suite])]
+    return sorted(tasks, key=lambda task: ((*TIERS, "").index(task.tier), task.name))
 
 
 def _task_folders(folder: Path, description: str) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder.")
     if (folder / description).exists():
         return [folder.resolve()]
     places = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__")))

@@ -71,6 +71,7 @@ class _Arms:
                 break
             # Both include the cost of the plan, which was paid once.
             totals = {name: getattr(trial, name) + getattr(draw, name) - once for name, once in _cost(plan).items()}
+            totals["attempts"] = (trial.attempts or 0) + (draw.attempts or 0)
             kept = {"iterations": trial.iterations + 1, "first_draft_passed": trial.first_draft_passed}
             trial = (draw if draw.iterations else trial).model_copy(update=totals | kept)
         return trial
@@ -93,14 +94,18 @@ class _Arms:
             pins=state.pins,
             tests_passed=graded.tests_passed,
             tests_wanted=task.own_time.passed if isinstance(task, Release) else None,
+            assurance=state.assurance,
+            attempts=sum(not attempt.confirmation for attempt in state.attempts),
             **_cost(state),
         )
 
     def _grade(self, state: RunState, run: StoredRun) -> Grade:
         if state.delivery is None:
             return Grade(passed=False, reason="no project was written")
-        # Acceptance tests and the README's list of checks differ between arms that deliver one program.
-        program_alone = state.delivery.model_copy(update={"tests": {}, "shown": None, "usage": []})
+        # Acceptance tests, the README's list of checks and its digest differ between arms that deliver one program.
+        program_alone = state.delivery.model_copy(
+            update={"tests": {}, "shown": None, "usage": [], "records_digests": False}
+        )
         files = dict(delivered_files(state.model_copy(update={"delivery": program_alone}), run.blobs))
         key = repr(sorted(tree_of(files).items()))
         if key not in self.grades:

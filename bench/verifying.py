@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..state.options import Settings
+from .expectations import HiddenTests
 from .grader import grade
 from .releases import Release
 from .task import ENTRY_POINT, Task
@@ -37,6 +38,11 @@ def _problems(task: Task | Release, settings: Settings, cache: Path) -> Iterator
         yield f"there is no reference/{ENTRY_POINT} to show that it can be passed"
     if task.project and grade(task, task.project, settings, cache).passed:
         yield "the broken project passes, with this Python and today's packages"
+    if isinstance(task.checks, HiddenTests):
+        stub = f"def {task.checks.function}(*arguments, **keywords):\n    pass\n"
+        if grade(task, {ENTRY_POINT: stub.encode()}, settings, cache).passed:
+            yield "a function that does nothing passes"
+        return
     # Judged on results alone: an import more would satisfy the other checks.
     results = task.model_copy(update={"checks": task.checks.model_copy(update={"modules": [], "libraries": []})})
     idler = _IDLER.format(goal=task.goal, files=list(task.checks.writes))

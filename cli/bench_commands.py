@@ -1,5 +1,6 @@
 """The `sage bench` commands."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -31,7 +32,8 @@ def run(
     """Run a benchmark. The same command goes on where it stopped."""
     from . import bench_running, from_flags
 
-    request = from_flags.request_from("run", CheckFlags(), sandbox, LoopFlags(**vars(model)))
+    loop = LoopFlags(**vars(model), candidates=trials.candidates)
+    request = from_flags.request_from("run", CheckFlags(), sandbox, loop)
     bench_running.run_benchmark(trials, request, parallelism, json)
 
 
@@ -45,16 +47,20 @@ def report(
         Literal["table", "json", "csv", "records"], Option(help="records is every trial, to keep or share.")
     ] = "table",
     json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    tasks: Annotated[
+        Path | None, Option(metavar="PATH", help="Report only on the tasks in this folder or HumanEval file.")
+    ] = None,
 ) -> None:
     """Report on a benchmark."""
-    from .bench_report import find_records, show_report
+    from .bench_report import find_records, narrowed, show_report
 
-    show_report(find_records(source), "json" if json else format)
+    records = find_records(source)
+    show_report(narrowed(records, tasks) if tasks else records, "json" if json else format)
 
 
 @command(bench)
 def verify(tasks: TaskFlags, sandbox: SandboxFlags) -> None:
-    """Check the tasks: a reference passes, and a broken project, or one that only echoes its goal, fails."""
+    """Check the tasks: a reference passes, and a broken project, or one that does no work, fails."""
     from . import bench_running, from_flags
 
     request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), repairs=RepairFlags(no_model=True))

@@ -15,10 +15,12 @@ from ..bench.formats import read_records, records_json, trials_csv
 from ..bench.ledger import Ledger
 from ..bench.records import Records
 from ..bench.report import report_of
+from ..bench.task import load_tasks
 from ..config import Config
+from ..state.errors import InputError
 from ..state.text import visible
 from ..store.store import open_store
-from .terminal import console, say, text
+from .terminal import console, say, say_lines, text
 
 _GAP = 2
 
@@ -28,6 +30,21 @@ def find_records(source: str | None) -> Records:
         return read_records(Path(source))
     with open_store(Config.load()) as store:
         return Ledger(store.database).records(source)
+
+
+def narrowed(records: Records, source: Path) -> Records:
+    """To the tasks in a folder or a file, such as those that nothing was tuned on."""
+    setup = records.setup
+    if setup.suite == "releases":
+        raise InputError("--tasks cannot narrow a report on the releases suite.")
+    digests = {task.name: task.label.digest for task in load_tasks(setup.suite, source)}
+    labels = [label for label in setup.tasks if label.name in digests]
+    if not labels:
+        raise InputError(f"The benchmark {setup.name} has none of the tasks in {source}.")
+    if edited := [label.name for label in labels if label.digest != digests[label.name]]:
+        raise InputError(f"The benchmark {setup.name} was run with another version of the task {edited[0]}.")
+    trials = [trial for trial in records.trials if trial.task in digests]
+    return Records(setup=setup.model_copy(update={"tasks": labels}), trials=trials)
 
 
 def show_report(records: Records, format: Literal["table", "json", "csv", "records"]) -> None:
@@ -50,7 +67,7 @@ def _show_tables(out: Console, records: Records) -> None:
     if not report.trials:
         return
     figures = [tables.pass_rates(report), *tables.restorations(report, records)]
-    figures += [tables.costs(report), tables.iterations(report)]
+    figures += [tables.costs(report), *tables.verdicts(report), tables.iterations(report), tables.attempts(report)]
     for table in [*figures, *tables.by_group(report), *tables.comparisons(report)]:
         say(out)
         _paragraphs(out, table.title, "bold")
@@ -60,7 +77,7 @@ def _show_tables(out: Console, records: Records) -> None:
 
 def _paragraphs(out: Console, content: str, style: str = "") -> None:
     for paragraph in visible(content).splitlines():
-        say(out, textwrap.fill(paragraph, min(out.width, 100), break_on_hyphens=False), style)
+        say_lines(out, textwrap.fill(paragraph, min(out.width, 100), break_on_hyphens=False), style)
 
 
 def _show_cells(out: Console, rows: list[list[str]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
-from ..bench.arms import chosen_arms, uses_model
+from ..bench.arms import check_candidates, chosen_arms, uses_model
 from ..bench.ledger import Ledger
 from ..bench.releases import Release, load_releases
 from ..bench.setups import extended, setup_for, unfinished
@@ -33,6 +33,7 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
     config, parallelism = Config.load(), Parallelism(**vars(parallelism_flags))
     tasks, settings = _tasks(flags, request.settings, config), request.settings
     arms = chosen_arms(flags.suite, flags.arms or [])
+    check_candidates(flags.suite, arms, request.options.candidates)
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
     check_parallelism(parallelism, settings, config, needs_model)
@@ -58,11 +59,11 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
 
 def _tasks(flags: TaskFlags, settings: Settings, config: Config) -> Sequence[Task | Release]:
     if flags.suite != "releases":
-        return load_tasks(flags.suite, flags.folder, flags.only or [])
+        return load_tasks(flags.suite, flags.source, flags.only or [])
     if settings.python:
         raise InputError("Each release names the Python that it is repaired for; leave out --python.")
     with Progress(doing="fetching the releases"):
-        return load_releases(config.cache, flags.folder, flags.only or [])
+        return load_releases(config.cache, flags.source, flags.only or [])
 
 
 def _run(samples: list[Sample], parallelism: Parallelism, config: Config, ledger: Ledger) -> None:

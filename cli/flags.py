@@ -25,8 +25,8 @@ RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique sta
 
 _CHECKS, _MODEL, _LOOP, _SANDBOX, _SPREAD = "What counts as working", "Model", "Loop", "Sandbox", "Workers"
 _ARMS = (
-    "one-shot, paper-exit-code, paper-criteria, adaptive, resample, without-MECHANISM, with-lessons, "
-    "or no-model in the repair suite. Repeats."
+    "one-shot, paper-exit-code, paper-criteria, adaptive, resample, without-MECHANISM, without-candidates, "
+    "with-lessons, or no-model in the repair suite. Repeats."
 )
 
 
@@ -193,7 +193,9 @@ class TaskFlags:
     suite: Annotated[
         Literal["build", "repair", "releases"], Option(help="Goals to build, or projects or old releases to fix.")
     ] = "build"
-    folder: Annotated[Path | None, Option("--tasks", metavar="DIR", help="Your own task folder.")] = None
+    source: Annotated[
+        Path | None, Option("--tasks", metavar="PATH", help="Your own task folder, or a file in HumanEval's format.")
+    ] = None
     only: Annotated[list[str] | None, Option("--task", metavar="NAME", help="Only this task or tier. Repeats.")] = None
 
 
@@ -201,6 +203,9 @@ class TaskFlags:
 class TrialFlags(TaskFlags):
     arms: Annotated[list[str] | None, Option("--arm", metavar="NAME", help=_ARMS)] = None
     samples: Annotated[int, Option(min=1, max=1000, help="Trials of each task and arm.")] = 1
+    candidates: Annotated[
+        int | None, Option(metavar="N", min=1, max=20, help="Let adaptive and its variants draw up to N drafts.")
+    ] = None
     name: Annotated[str | None, Option(help="Start, resume or extend the benchmark of this name.")] = None
 
 

@@ -11,7 +11,7 @@ from ..bench.tables import percent
 
 # Each is legible on a light page and on a dark one.
 _COLOURS = ["#8a949c", "#56b4e9", "#2f7fd0", "#009e73", "#e69f00", "#cc79a7", "#d55e00", "#9b7be0", "#a8a432"]
-_COLOURS += ["#2bb5b8", "#b0805a", "#ef6f8f", "#6fbf4a"]
+_COLOURS += ["#2bb5b8", "#b0805a", "#ef6f8f", "#6fbf4a", "#c2455a"]
 _RATE = {"type": "quantitative", "scale": {"domain": [0, 1]}, "title": None}
 _PERCENT = {"format": "%", "values": [0, 0.25, 0.5, 0.75, 1], "grid": True}
 _ROW_HEIGHT = 26

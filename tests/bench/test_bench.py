@@ -103,6 +103,7 @@ def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
     one_draft = len(endpoint.asked("coder")[-1].prompt) // 4 + len(code(CRASHES)) // 4 + 1
     assert 0 <= spent["resample"] - spent["adaptive"] < one_draft
     assert trials["resample", 1]["iterations"] == len(endpoint.asked("coder")) > 1
+    assert trials["resample", 1]["attempts"] == trials["resample", 1]["iterations"]
     assert not trials["resample", 1]["passed"]
     with open_store(Config.load()) as store:  # also the draws that no trial names
         listings = store.listings()
@@ -115,6 +116,58 @@ def test_a_false_success_and_a_regression_are_counted(bench, endpoint, sage):
     assert verdicts(trials) == {"paper-criteria": (True, True, False), "adaptive": (True, True, True)}
     arms = sage("bench", "report", "--json").json["arms"]
     assert [(arm["false_successes"], arm["regressions"]) for arm in arms] == [(1, 1), (0, 0)]
+
+
+def test_a_first_draft_that_a_rule_rescued_is_no_first_time_pass(bench, endpoint, sage):
+    endpoint.script(coder=code("print(math.prod([12345, 6789]))"))
+    (trial,) = bench("--arm", "without-tests").values()
+    assert (trial["passed"], trial["iterations"], trial["attempts"], trial["assurance"]) == (True, 1, 2, "ran")
+    (arm,) = sage("bench", "report", "--json").json["arms"]
+    assert [point["passed"] for point in arm["by_iteration"]] == [1, 1]
+    assert [point["passed"] for point in arm["by_attempt"]] == [0, 1]
+
+
+def test_only_adaptive_and_its_variants_draw_candidates(bench, endpoint, sage):
+    endpoint.script(coder=[code(WRONG), code(RIGHT), code("print(6789 * 12345)")], tester="I would rather not.")
+    arms = ["--arm=one-shot", "--arm=without-tests", "--arm=without-candidates"]
+    trials = bench("--name", "mine", "--candidates", 3, *arms)
+    assert {arm: (t["passed"], t["attempts"], t["assurance"]) for (arm, _), t in trials.items()} == {
+        "one-shot": (False, 1, "ran"),
+        "without-tests": (True, 3, "agreed"),
+        "without-candidates": (False, 1, "ran"),
+    }
+    assert "up to 3 candidates" in " ".join(sage("bench", "report").out.split())
+    for arguments, sentence in [
+        (["--tasks", "tasks", "--name", "mine", "--max-iterations", 2], "another --candidates"),
+        (["--tasks", "tasks", *arms], "give --candidates 2 or more"),
+        (["--suite", "repair", "--candidates", 2], "only to new projects"),
+    ]:
+        refused = sage("bench", "run", *arguments)
+        assert refused.code == 2 and sentence in refused.err
+
+
+def test_runs_and_show_say_where_the_grader_disagreed(bench, endpoint, sage):
+    endpoint.script(planner=plan(markers=["Done"]), coder=code(RIGHT), feedback=rewrite(f"{WRONG}\nprint('Done')"))
+    trials = bench("--name", "mine", "--arm", "paper-criteria", "--arm", "one-shot")
+    wrong, right = trials["paper-criteria", 1]["run_id"], trials["one-shot", 1]["run_id"]
+    failed = bench("--name", "short", "--arm", "paper-criteria", "--max-iterations", 1)["paper-criteria", 1]["run_id"]
+
+    remarks = {line[:10]: line.partition("  (the benchmark's ")[2] for line in sage("runs").out.splitlines()}
+    assert {run: words for run, words in remarks.items() if words} == {
+        wrong: "grader failed it)",
+        failed: "grader passed it)",
+    }
+    grader = {"benchmark": "mine", "passed": False, "reason": f"it does not print '{ANSWER}'"}
+    listed = {run["run_id"]: run for run in sage("runs", "--json").json["runs"]}
+    assert (listed[wrong]["status"], listed[wrong]["grader"]) == ("verified", grader)
+    assert sage("show", wrong, "--json").json["grader"] == grader
+    assert "grader of the benchmark mine failed it: it does not print" in sage("show", wrong).out
+    assert "grader of the benchmark short passed it." in sage("show", failed).out
+    assert "grader" not in listed[right] and "grader" not in sage("show", right).out
+
+    endpoint.script(feedback=rewrite(WRONG))
+    assert sage("resume", failed, "--max-iterations", 2).code == 1
+    assert "grader" not in sage("show", failed).out
 
 
 def test_only_the_papers_arms_install_what_the_plan_lists(bench, endpoint):

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 from pytest import approx
 from scipy import stats
+from support import REPOSITORY
 from support.bench_records import records, trial
 
+from sagecode.bench import tables
 from sagecode.bench.formats import read_records, records_json
 from sagecode.bench.report import report_of
 from sagecode.bench.statistics import a12, estimate, pass_at_k, signed_rank_test
@@ -119,6 +121,40 @@ def test_mistakes_costs_and_iterations_are_counted():
     assert {at.iterations: at.rate for at in arm.by_iteration} == {1: 0.2, 2: 0.2, 3: 0.4, 4: 0.4, 5: 0.4, 8: 0.6}
 
 
+def test_verdicts_are_counted_in_both_directions_and_by_assurance():
+    made = records(adaptive="- - - - - -")
+    made.trials = [
+        trial("t0", 1, "adaptive", True, assurance="tested", attempts=1, first_draft_passed=True),
+        trial("t1", 1, "adaptive", True, assurance="tested", attempts=7),
+        trial("t2", 1, "adaptive", False, assurance="tested", attempts=1, verified=True),
+        trial("t3", 1, "adaptive", False, assurance="ran", attempts=2, verified=True, first_draft_passed=True),
+        trial("t4", 1, "adaptive", True, assurance="none", attempts=3, verified=False, first_draft_passed=True),
+        trial("t5", 1, "adaptive", False, assurance="none", attempts=0),
+    ]
+    by_assurance, failed = tables.verdicts(report_of(made))
+    assert by_assurance.header == ["Arm", "tested", "agreed", "ran"]
+    assert by_assurance.rows == [["adaptive", "1 of 3", "0 of 0", "1 of 1"]]
+    assert failed.rows == [["adaptive", "1 of 3", "2 of 3"]]
+    attempts = tables.attempts(report_of(made))
+    assert attempts.header[1:] == ["1", "2", "3", "4", "5", "7"]
+    assert attempts.rows == [["adaptive", "17%", "17%", "33%", "33%", "33%", "50%"]]
+
+    made.trials[-1] = trial("t5", 1, "adaptive", True)  # as in a benchmark that an earlier release began
+    assert tables.verdicts(report_of(made))[0].rows == [["adaptive", "1 of 3", "not recorded", "1 of 1", "0 of 1"]]
+    assert tables.attempts(report_of(made)).rows == [["adaptive", "not recorded"]]
+
+
+def test_released_records_open_whole_and_claim_nothing_that_they_lack():
+    path = REPOSITORY / "docs/records/smollm2-easy.json"
+    released = read_records(path)
+    for stored, read in zip(json.loads(path.read_text())["trials"], released.trials, strict=True):
+        assert stored.items() <= read.model_dump().items()
+    report = report_of(released)
+    assert [arm.by_attempt for arm in report.arms] == [None] * 4
+    assert tables.verdicts(report)[0].rows[-1] == ["adaptive", *["not recorded"] * 3, "2 of 4"]
+    assert [arm.false_failures for arm in report.arms] == [0, 0, 1, 0]
+
+
 def test_each_pair_is_compared_once_and_equal_arms_are_not_claimed_to_be_certainly_equal():
     report = report_of(records(one_shot="P F", paper_exit_code="P F", paper_criteria="P F", adaptive="P F"))
     assert [(found.arm, found.baseline) for found in report.comparisons] == [
@@ -172,6 +208,7 @@ def test_records_read_back_however_they_were_saved(capsys, encoding):
         ('"trials"', '"trails"', "holds no benchmark records"),
         ('"passed": false', '"passed": null', "damaged at trial 2 passed"),
         ('"seconds": 2.0', '"seconds": 1e999', "trial 1 took no finite"),
+        ('"assurance": null', '"assurance": "none"', "trial 1 is verified, and has the assurance 'none'"),
         ('"sample": 2', '"sample": 1', "trials 1 and 2 are both sample 1 of 't0'"),
         ('"sample": 2', '"sample": 3', "trial 2 is sample 3"),
         ('"task": "t1"', '"task": "t9"', "trial 3 is of the task 't9'"),

@@ -142,6 +142,7 @@ def test_a_benchmark_is_chosen_and_its_trials_lead_to_the_runs_that_remain(store
     assert "Missing: 4 of 4" in html_of(app)
     page = html_of(app.selectbox[0].select("café").run())
     assert "Against one-shot" in page and "1 false success<" in page
+    assert "False successes by assurance" in page and "Success by attempt" in page and "not recorded" in page
     assert (page.count(f"run?run={run.id}&amp;view=replay"), page.count(">Removed<")) == (1, 1)
     page = html_of(app.button_group[0].set_value("False successes").run())
     assert "&lt;no total&gt;" in page and run.id not in page

@@ -7,7 +7,7 @@ import streamlit as st
 from ...bench import tables
 from ...bench.ledger import Ledger
 from ...bench.records import Records, Trial
-from ...bench.report import Report, is_false_success, is_regression, report_of
+from ...bench.report import Report, is_false_failure, is_false_success, is_regression, report_of
 from ...state.text import counted, shorten, visible
 from ...store.store import Store
 from .. import charts
@@ -20,6 +20,7 @@ _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "Passed": lambda trial: trial.passed,
     "Failed": lambda trial: not trial.passed,
     "False successes": is_false_success,
+    "False failures": is_false_failure,
     "Regressions": is_regression,
 }
 _TABS = ("Overview", "Tiers and faults", "Comparisons", "Trials")
@@ -107,7 +108,8 @@ def _overview(report: Report) -> None:
     with right:
         put(label("Trials that passed within so many iterations"))
         charts.iterations(report)
-    put(*_figures(tables.pass_rates(report)), *_figures(tables.costs(report)))
+    for found in (tables.pass_rates(report), tables.costs(report), *tables.verdicts(report), tables.attempts(report)):
+        put(*_figures(found))
 
 
 def _groups(report: Report) -> None:
@@ -131,7 +133,8 @@ def _trials(store: Store, records: Records) -> None:
         words, kind = search_bar("trial", "Search by task, arm or reason", _FILTERS)
         trials = filter(_FILTERS[kind], records.trials)
         found = [trial for trial in trials if matches(words, trial.task, trial.arm, trial.reason, trial.run_id)]
-        header = ["Task", "Sample", "Arm", "Grader", "Why it failed", "Iterations", "Tokens", "Run"]
+        header = ["Task", "Sample", "Arm", "Assurance", "Grader", "Why it failed"]
+        header += ["Iterations", "Attempts", "Tokens", "Run"]
         show_pages(found, "trial", header, lambda trial: _row(store, trial))
 
 
@@ -139,6 +142,8 @@ def _row(store: Store, trial: Trial) -> list[object]:
     badges = [tag("span.badge.good", "Passed") if trial.passed else tag("span.badge.bad", "Failed")]
     if is_false_success(trial):
         badges.append(tag("span.badge.setback", "False success"))
+    if is_false_failure(trial):
+        badges.append(tag("span.badge.setback", "False failure"))
     if is_regression(trial):
         badges.append(tag("span.badge.setback", "Regression"))
     replay = tag("a", "Replay", href=address("run", run=trial.run_id, view="replay"))
@@ -146,9 +151,11 @@ def _row(store: Store, trial: Trial) -> list[object]:
         trial.task,
         trial.sample,
         trial.arm,
+        trial.assurance or tables.NOT_RECORDED,
         tag("div.chips", *badges),
         shorten(trial.reason, 300),
         trial.iterations,
+        tables.NOT_RECORDED if trial.attempts is None else trial.attempts,
         f"{trial.prompt_tokens + trial.completion_tokens:,}",
         replay if store.new_run(trial.run_id).exists() else tag("span.muted", "Removed"),
     ]
