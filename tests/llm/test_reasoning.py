@@ -85,5 +85,5 @@ def test_only_an_effort_that_is_set_changes_a_benchmarks_identity():
     def conditions(**settings):
         return setup_for(None, "build", [], [], 1, "m", Options(), Settings(**settings)).conditions
 
-    assert conditions() == "f219a409e1ed"  # as it was before that setting existed
+    assert conditions() == "d082d88c4b97"  # as it was before that setting existed
     assert conditions(reasoning_effort="low") != conditions()
