@@ -31,9 +31,11 @@ class Ledger:
         rows = self.database.query(sql, name, task, sample)
         return {arm: Trial.model_validate_json(text) for arm, text in rows}
 
-    def every_trial(self) -> list[tuple[str, Trial]]:
-        """Each with the name of its benchmark."""
-        rows = self.database.query("SELECT benchmark, trial FROM trials")
+    def misjudged(self) -> list[tuple[str, Trial]]:
+        """The trials whose two verdicts differ, each with the name of its benchmark."""
+        # By their text, as `record` writes it, because parsing every trial would slow `sage runs`.
+        sql = "SELECT benchmark, trial FROM trials WHERE trial LIKE ? OR trial LIKE ?"
+        rows = self.database.query(sql, '%"verified":true,"passed":false%', '%"verified":false,"passed":true%')
         return [(name, Trial.model_validate_json(text)) for name, text in rows]
 
     def records(self, name: str | None = None) -> Records:

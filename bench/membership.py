@@ -57,8 +57,8 @@ def benchmark_runs(store: Store, listings: Sequence[Listing]) -> dict[str, Bench
 def disagreements(store: Store, results: Iterable[Result]) -> dict[str, Disagreement]:
     """By id. It takes one query, and works out no ids."""
     by_id, found = {result.run_id: result for result in results}, {}
-    for benchmark, trial in Ledger(store.database).every_trial():
-        if trial.passed != trial.verified and trial.run_id in by_id and _is_as_graded(by_id[trial.run_id], trial):
+    for benchmark, trial in Ledger(store.database).misjudged():
+        if trial.run_id in by_id and _is_as_graded(by_id[trial.run_id], trial):
             found[trial.run_id] = Disagreement(benchmark, trial.passed, trial.reason)
     return found
 

@@ -189,6 +189,9 @@ def test_a_trial_is_recorded_exactly_once(store, other):
     assert [trial.sample for trial in before.trials] == list(range(1, 11))
     assert Ledger(other.database).records("first") == before
     assert Ledger(other.database).trials_of("first", "t", 3) == {"adaptive": before.trials[2]}
+    wrong = before.trials[0].model_copy(update={"task": "other", "verified": True, "passed": False})
+    Ledger(store.database).record("first", wrong)
+    assert Ledger(other.database).misjudged() == [("first", wrong)]
 
 
 def test_many_may_set_up_a_store_at_once(either_store):

@@ -133,8 +133,8 @@ def _trials(store: Store, records: Records) -> None:
         words, kind = search_bar("trial", "Search by task, arm or reason", _FILTERS)
         trials = filter(_FILTERS[kind], records.trials)
         found = [trial for trial in trials if matches(words, trial.task, trial.arm, trial.reason, trial.run_id)]
-        header = ["Task", "Sample", "Arm", "Assurance", "Grader", "Why it failed"]
-        header += ["Iterations", "Attempts", "Tokens", "Run"]
+        header = ["Task", "Sample", "Arm", "Grader", "Why it failed"]
+        header += ["Assurance", "Iterations", "Attempts", "Tokens", "Run"]
         show_pages(found, "trial", header, lambda trial: _row(store, trial))
 
 
@@ -151,9 +151,9 @@ def _row(store: Store, trial: Trial) -> list[object]:
         trial.task,
         trial.sample,
         trial.arm,
-        trial.assurance or tables.NOT_RECORDED,
         tag("div.chips", *badges),
         shorten(trial.reason, 300),
+        trial.assurance or tables.NOT_RECORDED,
         trial.iterations,
         tables.NOT_RECORDED if trial.attempts is None else trial.attempts,
         f"{trial.prompt_tokens + trial.completion_tokens:,}",
