@@ -1,5 +1,6 @@
 """Hand over the chosen attempt. A node of its own, so that a crash in it repeats exactly the same files."""
 
+import os
 from pathlib import Path
 
 from ..dependencies.locks.updating import brought_along
@@ -43,6 +44,8 @@ def deliver(state: RunState, services: Services) -> Update:
     files = WithLogins(files, services.settings.source_dir)
     if services.settings.apply:
         return update | _apply(files, state, services)
+    if services.settings.branch:
+        update["warnings"] = state.warnings = state.warned(*_about_absent_inputs(files, state, services))
     if services.settings.output_dir:
         return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
@@ -93,4 +96,15 @@ def _apply(files: ProjectFiles, state: RunState, services: Services) -> Update:
             f"`sage export {services.run_id} --format patch` gives it as a patch."
         )
         return {"status": "failed", "stop_reason": "changed_meanwhile", "unmet": [refusal]}
-    return {"output_dir": str(source)}
+    if state.delivery and state.delivery.outdated is not None:  # a generated project holds its inputs
+        new = {one.path: files[one.path] for one in state.inputs if not os.path.lexists(source / one.path)}
+        inside = {path: body for path, body in new.items() if (source / path).resolve().is_relative_to(source)}
+        folders.write_files(inside, (), source)
+    return {"output_dir": str(source), "warnings": state.warned(*_about_absent_inputs(files, state, services))}
+
+
+def _about_absent_inputs(files: ProjectFiles, state: RunState, services: Services) -> list[str]:
+    source = Path(str(services.settings.source_dir))
+    absent = [one.path for one in state.inputs if not folders.still_holds(source, {one.path: files[one.path]})]
+    warning = f"It was tested with inputs that {source} lacks, or has in another version: {', '.join(absent[:5])}."
+    return [warning] if absent else []

@@ -10,8 +10,10 @@ from ..state.options import Settings
 from ..state.project import Project
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten, visible
+from ..state.trust import RECORD_NAME
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.folders import Selection
+from ..workspace.handover import read_record
 from ..workspace.logins import WithLogins
 from ..workspace.repository import Commit, Repository
 from .exports import delivered_files
@@ -44,7 +46,8 @@ def with_branch_base(settings: Settings, state: RunState, bodies: Bodies) -> Set
     base = repository.head()
     repository.check_new_branch(settings.branch)
     taken = WithLogins(ProjectFiles(Project(base=state.project.base), bodies), settings.source_dir)
-    paths = {name: repository.folder / name for name in taken.keys() - {file.path for file in state.inputs}}
+    handed_over = {file.path for file in state.inputs} - set(read_record(taken.get(RECORD_NAME)).inputs)
+    paths = {name: repository.folder / name for name in taken.keys() - handed_over}
     differing = [name for name, path in paths.items() if not path.is_file() or path.read_bytes() != taken[name]]
     if differing := differing or [name for names in repository.uncommitted(base, list(paths)) for name in names]:
         raise InputError(

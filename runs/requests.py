@@ -29,11 +29,13 @@ from ..state.requirements import names_of
 from ..state.run import RunState, clean_goal
 from ..state.spec import Task
 from ..state.text import storable, without_secrets
+from ..state.trust import RECORD_NAME
 from ..state.upgrade import Upgrade
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.files import ProjectFiles
 from ..workspace.folders import Selection, select_inputs
+from ..workspace.handover import read_record
 from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
@@ -209,9 +211,11 @@ def _with_files(state: RunState, request: RunRequest, own: Selection, blobs: Blo
     script = request.source.name if request.source and request.source.is_file() else ""
     if script and script not in tree:
         raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
+    record = read_record(blobs.get(tree[RECORD_NAME].digest) if RECORD_NAME in tree else None)
+    recorded = {path: tree[path] for path in record.inputs if path in tree and not state.spec.runs_once}
     update = {
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
-        "inputs": _previewed(inputs, blobs),
+        "inputs": _previewed(recorded | inputs, blobs),
         "protected": list(inputs),
         "left_out": [name for place, name in enumerate(own.left_out) if place < 200 or name.endswith("/")],
         "warnings": state.warned(*_about_skipped_inputs(given)),

@@ -129,7 +129,8 @@ def _renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files:
     earlier = read_record(files[RECORD_NAME])
     untouched = earlier.untouched(files)
     digests = {path: earlier.digests[path] for path in untouched if path not in READMES}
-    record = earlier.model_copy(update={"goal": f"{earlier.goal}\n\nThen changed: {spec.goal}", "digests": digests})
+    goal, inputs = f"{earlier.goal}\n\nThen changed: {spec.goal}", {*earlier.inputs, *(one.path for one in spec.inputs)}
+    record = earlier.model_copy(update={"goal": goal, "digests": digests, "inputs": sorted(inputs)})
     if earlier.is_about(spec.options.command):
         record = record.expecting(delivery.criteria)
     else:

@@ -109,3 +109,21 @@ def test_the_readme_of_a_tested_project_still_says_how_to_run_it(sage, endpoint,
     after = contents("out")
     assert b"    python main.py\n" in after["README.md"] and b"## Test it" in after["README.md"]
     assert (set(after) - set(before), sage("check", "out").code) == ({"total.txt"}, 0)
+
+
+def test_an_input_that_a_change_adds_stays_with_the_project_and_is_shown_to_the_next(sage, endpoint, generate, change):
+    generate("print(1 + 2)")
+    write(".", {"card.csv": "shop,sum\nBakery,4\n"})
+    reads = "print(1 + 2, open('card.csv').read())"
+    assert change(reads, "--input", "card.csv", "--apply", request="Add the card").code == 0
+    assert json.loads(contents("out")[".sage.json"])["inputs"] == ["card.csv"]
+    assert sage("check", "out").code == 0
+    change(f"{reads}\nprint('Bye')", request="Say goodbye")
+    assert "2: Bakery,4" in endpoint.asked("planner")[-1].prompt
+
+
+def test_a_project_of_the_users_own_gets_no_input_and_is_told_so(sage):
+    write(".", {"p/main.py": "print(math.sqrt(int(open('n.txt').read())))\n", "n.txt": "49"})
+    ran = sage("fix", "p", "--input", "n.txt", "--no-model", "--apply", "--json")
+    assert (ran.code, list(contents("p"))) == (0, ["main.py"])
+    assert "lacks, or has in another version: n.txt" in warnings(ran)

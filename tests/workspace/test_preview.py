@@ -94,6 +94,8 @@ def test_rows_that_differ_are_shown_with_their_line_numbers_wherever_they_are():
         ("2025-03-{:02}", "28/06/2025", ['280 like "2025-03-01" (parts 2025..2025, 3..3, 1..28)', '1 of "28/06/2025"']),
         ("{:02}/03/2025", "01/06/2025", ["(parts 1..28, 3..6, 2025..2025)"]),
         ("03/{:02}/2025 10:00", "", ["(parts 3..3, 1..28, 2025..2025)", "1 blank"]),
+        ("{:02}.03.2026", "07.03.26", ['280 like "01.03.2026"', '1 of "07.03.26"']),
+        ("{:02}/03/2026", "03/25/2026", ["neither of the first two is always a month"]),
         ("{}.5", "$1,064.45", ['280 like "1.5" and "28.5"', '1 of "$1,064.45"']),
         ("{}", "n/a", ['280 like "1" and "28"', '1 of "n/a"']),
         ("{}", "00501", ['1 of "00501"']),
@@ -107,6 +109,17 @@ def test_a_column_is_profiled_over_the_whole_file(common, late, facts):
     described = preview("a.csv", ("k;v\n" + "".join(f"{n};{value}\n" for n, value in enumerate(values))).encode())
     for fact in facts:
         assert fact in line_of(described, '"v": ')
+
+
+def test_a_first_line_that_looks_like_the_rest_is_said_to():
+    assert "there may be no header" in preview("a.csv", FILLER.encode())
+    assert "there may be no header" not in preview("a.csv", (CLEAN + FILLER).encode())
+
+
+def test_a_decimal_comma_in_a_single_column_is_no_separator():
+    described = preview("a.csv", ("Betrag\n" + "".join(f"{n},41\n" for n in range(30))).encode())
+    assert described.startswith("Table, no separator")
+    assert described.endswith('"Betrag": 30 like "0,41" and "29,41"; 30 different')
 
 
 def test_a_wide_table_names_all_its_columns_and_profiles_the_mixed_ones():

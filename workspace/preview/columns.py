@@ -50,6 +50,8 @@ class Format:
             return f"{self.count:,} of {show(self.least)}"
         if self.parts:
             ranges = ", ".join(f"{low}..{high}" for low, high in self.parts)
+            if all(12 < high <= 31 for _, high in self.parts[:2]):
+                ranges += "; neither of the first two is always a month"
             return f"{self.count:,} like {show(self.least)} (parts {ranges})"
         kind = {TEXT: "texts like", OTHER: "in other formats, such as"}.get(name, "like")
         return f"{self.count:,} {kind} {show(self.least)} and {show(self.greatest)}"
@@ -77,6 +79,9 @@ class Column:
             if len(self._values) > _MOST_VALUES or sum(map(len, self._values)) > 100_000:
                 self._values = None
         return formats
+
+    def is_usual(self, value: str) -> bool:
+        return _formats_of([value])[value] in self.formats
 
     def describe(self, show: Show, room: int) -> str:
         values = self._values
@@ -108,7 +113,9 @@ def _format_of(outline: str) -> str:
     if "9" not in outline and _WORDS.search(outline):
         return TEXT
     name = _WORDS.sub("a", _DIGITS.sub("9", outline))
-    return name if name.count("a") <= 2 and len(name) <= 24 else TEXT
+    if _LIKE_A_DATE.match(name) and "9999" in outline[:11]:
+        name += " 9999"  # apart from the dates whose year has two digits
+    return name if name.count("a") <= 2 and len(name) <= 30 else TEXT
 
 
 def describe_columns(columns: Sequence[tuple[str, Column]], show: Show, room: int) -> str:

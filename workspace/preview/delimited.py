@@ -1,6 +1,7 @@
 """Describes a table kept as text."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -11,6 +12,8 @@ from .text import Text, describe_lines
 
 # A comma comes last, because in a tie it is likelier to be a decimal mark.
 _SEPARATORS = "\t;|,"
+_NO_SEPARATOR = "\x1f"
+_WITH_A_DECIMAL_COMMA = re.compile(r"(-?[\d.]+(,\d+)?)?\s*")
 
 
 def describe_delimited(text: Text, *, surely_a_table: bool) -> str:
@@ -20,10 +23,11 @@ def describe_delimited(text: Text, *, surely_a_table: bool) -> str:
         share = _share_split_alike(sample, separator)
         if share < 0.8 and not surely_a_table:
             return describe_lines(text, "Text")
-        separated = f"separator {literal(separator)}" if share > 0 else "no separator"
+        if share == 0 or _is_one_column_of_numbers(sample):
+            separator = _NO_SEPARATOR
+        separated = "no separator" if separator == _NO_SEPARATOR else f"separator {literal(separator)}"
         title = f"{'Table' if surely_a_table else 'Text that may be a table'}, {separated}, {text.encoding}."
-        rows = _rows(text, separator if share > 0 else ",")
-        return f"{title}\n{describe_table(rows, literal, LIMIT - len(title))}"
+        return f"{title}\n{describe_table(_rows(text, separator), literal, LIMIT - len(title))}"
     except csv.Error as error:
         unreadable = f"Text that Python's csv module cannot read ({error})"
         return describe_lines(text, unreadable if surely_a_table else "Text")
@@ -33,6 +37,10 @@ def _share_split_alike(lines: list[str], separator: str) -> float:
     """csv.Sniffer is not asked, since a title line or an apostrophe misleads it."""
     widths = [len(row) for row in csv.reader(lines, delimiter=separator) if row]
     return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 1)
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    return not set(lines[0]) & set(_SEPARATORS) and all(map(_WITH_A_DECIMAL_COMMA.fullmatch, lines[1:]))
 
 
 def _rows(text: Text, separator: str) -> Iterator[Row]:

@@ -109,6 +109,9 @@ def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "l
     lines = [f"Taking {unit} {header.number} as the header: {below} below it, not counting blank ones."]
     if len(sample) <= _WHOLE_ROWS and sum(len(row.text) for row in sample) <= room // 2:
         return "\n".join([*lines, f"All {unit}s:", *(numbered(row.number, row.text, room) for row in sample)])
+    cells = list(zip(header.cells, profile.columns, strict=False))
+    if any(map(str.isdigit, header.text)) and all(column.is_usual(cell) for cell, column in cells):
+        lines.append("Its cells have the same formats as those below, so there may be no header, and one row more.")
     above = [row for row in sample[:at] if row.has_values][:6]
     first = [*above, *sample[at : at + _FIRST_ROWS]]
     last = [row for row in profile.last if row.number > first[-1].number]
