@@ -10,6 +10,7 @@ from ..repair.trimming import trimmed
 from ..state.run import Delivery, RunState, Update
 from ..upgrading.outcome import is_in_vain
 from ..upgrading.reasons import holds_of
+from ..upgrading.unchecked import about_code_that_never_ran
 from .services import Services
 
 
@@ -52,6 +53,8 @@ def _confirm_the_best(state: RunState, services: Services) -> Update:
     if state.upgrade and best.number > 1:
         holds = holds_of(best, files, state.history, monitor, state.upgrade)
         update["upgrade"] = state.upgrade.model_copy(update={"holds": holds})
+        unchecked = about_code_that_never_ran(best, state.attempt(1), files, monitor)
+        update["warnings"] = state.warned(*again.warnings, *unchecked)
     return update
 
 

@@ -41,6 +41,13 @@ def test_poetrys_bounds_keep_their_style_and_its_lock_gets_a_command(sage):
     assert "run `poetry update --lock six tabulate`" in ran.json["warnings"][-1]
 
 
+def test_code_that_uses_a_moved_package_and_never_runs_is_named(sage):
+    files = {"main.py": TABLE, "old.py": "from tabulate import gone\n", "other.py": "import six\n"}
+    folder = write("shop", files | {"requirements.txt": "tabulate==0.8.9\nsix==1.15.0\n"})
+    ran = sage("upgrade", folder, "tabulate", "--no-model", "--json")
+    assert ran.json["warnings"] == ["These lines never ran, so the upgrade may have broken them unseen: old.py:1."]
+
+
 def test_a_ceiling_is_added_only_where_the_bound_would_admit_more():
     assert capped("a==2.1.4", "a<3") == "a==2.1.4"
     assert capped("a>=2.1", "a>=2,<3") == "a>=2.1,<3"

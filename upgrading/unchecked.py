@@ -1,0 +1,34 @@
+"""The code that an upgrade may have broken unseen, because nothing runs it."""
+
+from ..judging.monitor import Monitor
+from ..source.imports import imports_in
+from ..state.attempt import Attempt
+from ..state.paths import is_test_file
+from ..state.text import counted
+from ..workspace.files import ProjectFiles
+
+_MOST_FILES, _MOST_LINES = 8, 6
+
+
+def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> list[str]:
+    then, now = original.environment, best.environment
+    providers = monitor.executor.environments.providers(now)
+    moved = {module for module, name in providers.items() if then.versions.get(name) != now.versions.get(name)}
+
+    def is_affected(path: str) -> bool:
+        imported = {found.module.partition(".")[0] for found in imports_in(files.text(path)) if not found.level}
+        return then.python != now.python or bool(imported & moved)
+
+    paths = [path for path in files.python if not is_test_file(path) and path != "setup.py" and is_affected(path)]
+    missed = (monitor.unexecuted(files, now, paths) if paths else None) or {}
+    most_first = sorted((path for path in missed if missed[path]), key=lambda path: -len(missed[path]))
+    if not most_first:
+        return []
+    places = [f"{path}:{_some(missed[path])}" for path in most_first[:_MOST_FILES]]
+    more = [counted(len(most_first) - _MOST_FILES, "more file")] if most_first[_MOST_FILES:] else []
+    return [f"These lines never ran, so the upgrade may have broken them unseen: {'; '.join(places + more)}."]
+
+
+def _some(lines: list[int]) -> str:
+    rest = f" and {len(lines) - _MOST_LINES} more" if lines[_MOST_LINES:] else ""
+    return ", ".join(map(str, lines[:_MOST_LINES])) + rest
