@@ -30,7 +30,7 @@ def resume(
 
     def go_on(runner: Runner) -> Result:
         store = runner.store
-        run = store.find(run_id) if run_id else store.latest_unfinished(or_failed=steering != Steering())
+        run = store.latest_unfinished(or_failed=steering != Steering()) if run_id is None else store.find(run_id)
         if run.result().status == "waiting":
             if decision := decision_from_flags(plan, tests, reject, run.state()):
                 runner.reviewer = lambda state: decision

@@ -9,6 +9,7 @@ from ..state.paths import function_of
 from ..state.shown import Assurance, ReportedCheck, Shown
 from ..state.spec import Spec
 from ..state.suite import Ruling, Suite, repair_name
+from ..state.text import shorten
 from .candidates import is_agreed
 
 
@@ -86,4 +87,7 @@ def _users_test(
         reason = f"Updated for the request: {ruling.reason}"
     elif outcome == "failed" and attempt.passed:
         reason = "It failed before the change too."
+    elif outcome == "failed" and attempt.tests:
+        of_its_cause = (cause.crash.in_full for cause in attempt.causes if cause.crash and test in cause.tests)
+        reason = shorten(attempt.tests.details.get(test) or next(of_its_cause, ""), 500)
     return ReportedCheck(name=test, source="user", outcome=outcome, reason=reason)

@@ -35,7 +35,7 @@ def proposals_from(lesson: Lesson, case: Case) -> Iterator[Proposal]:
     # A model may have taught it, so it stays out of the tests.
     options = case.spec.options.model_copy(update={"migrate_tests": False})
     case = replace(case, spec=replace(case.spec, options=options))
-    cause = f"{lesson.signature} was repaired before by: {lesson.change}"
+    cause = f"{lesson.change}, as an earlier run repaired this: {lesson.signature}"
     place = complaint_of(case.attempt)[2]
     if lesson.rewrite is None:
         yield requiring(cause, lesson.add_requirements, lesson.remove_requirements)

@@ -92,7 +92,7 @@ def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_
     """Go on with a run, by default the latest unfinished one. A plan that awaits review is approved."""
     config, steering = Config.load(), Steering(max_iterations, max_tokens)
     with open_store(config) as store:
-        stored = store.find(run_id) if run_id else store.latest_unfinished(or_failed=steering != Steering())
+        stored = store.latest_unfinished(or_failed=steering != Steering()) if run_id is None else store.find(run_id)
         decision = Decision(action="approve") if stored.result().status == "waiting" else None
         return Runner(config, store, reviewer=lambda state: decision).resume(stored, steering)
 

@@ -1,7 +1,7 @@
 """`--branch`: a verified result as commits on a new branch, one for each repair."""
 
 import textwrap
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ..diagnosis.failures import describe, where
 from ..state.attempt import Attempt
@@ -18,6 +18,7 @@ from ..workspace.logins import WithLogins
 from ..workspace.repository import Commit, Repository
 from .exports import delivered_files
 from .timeline import author_of
+from .upgrade_summary import title_of
 from .verdict import confirmed_by, smoke_claims
 
 
@@ -114,8 +115,11 @@ def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     """A subject, and paragraphs."""
     assert step.repair is not None
     base, cause = state.attempt(step.repair.base), step.repair.result.root_cause
-    paragraphs = [cause, f"Cause: {cause}"]
-    if not base.passed:
+    if state.upgrade and base.number == 1:
+        return [title_of(base, step), f"This {cause}. Any later commits make the code work there, or hold one back."]
+    names = ", ".join(PurePosixPath(path).name for path in _paths_of(step, state, bodies)[:2])
+    paragraphs = [f"{names}: {cause.partition(', ')[0]}", f"Cause: {cause}"]
+    if not (base.passed or base.rejected):
         known = state.diagnosis(base.number)
         failure = known.of(step.repair.cause).failure if known else describe(base, ProjectFiles(base.project, bodies))
         place = f" (at {where(failure)})" if failure.frames else ""
@@ -135,4 +139,4 @@ def _message(about: list[str], state: RunState, trailer: str) -> str:
     )
     subject, *paragraphs = (" ".join(visible(text).split()) for text in (*about, confirmed))
     wrapped = [textwrap.fill(shorten(text, 1500), 72, break_long_words=False) for text in paragraphs]
-    return "\n\n".join([textwrap.shorten(subject, 72, placeholder="...").removesuffix("."), *wrapped, trailer]) + "\n"
+    return "\n\n".join([textwrap.shorten(subject, 72, placeholder=" …").removesuffix("."), *wrapped, trailer]) + "\n"

@@ -32,7 +32,7 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
         "Checked": list(_checked(state, attempt)),
         "Before you merge": [f"- {prose(warning)}" for warning in state.warnings],
     }
-    parts = [f"## {_title(moved, original, attempt)}"]
+    parts = [f"## {title_of(original, attempt)}"]
     parts += [f"### {heading}\n\n" + "\n".join(lines) for heading, lines in sections.items() if lines]
     return "\n\n".join(parts) + "\n"
 
@@ -48,7 +48,8 @@ def _moved(original: Attempt, attempt: Attempt) -> list[str]:
     return sorted(moved, key=lambda name: (name != "Python", name not in listed, name))
 
 
-def _title(moved: list[str], original: Attempt, attempt: Attempt) -> str:
+def title_of(original: Attempt, attempt: Attempt) -> str:
+    moved = _moved(original, attempt)
     now, listed = _versions(attempt), {"Python", *names_of(attempt.project.requirements)}
     main = [name for name in moved if name in listed] or moved
     if attempt.number == original.number:

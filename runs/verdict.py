@@ -86,6 +86,7 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
         if gave_no_usable_repair(state):
             lead = "It stopped because none of the model's repairs could be read. Another model may do better."
+        lead = "It does not pass as it is." if result.stop_reason == "check_failed" else lead
         return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
     title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
     if result.stop_reason == "already_works":

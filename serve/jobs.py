@@ -9,8 +9,9 @@ from ..runs import background
 from ..runs.background import Job, Start
 from ..runs.following import follow, is_going
 from ..runs.requests import RunRequest
+from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError
-from ..state.options import Options, Settings
+from ..state.options import Isolation, Options, Settings
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
 from .host import Host
@@ -71,11 +72,14 @@ class Jobs:
         follow(run, job, lambda news: caller.tell(f"{news.node}: {news.message}"), caller.has_waited_enough)
         if job and not run.exists():
             if is_going(run, job):
-                return still_running(run.id, "reading the files")
+                return still_running(run.id, "reading the files", choose_isolation(self._isolation()))
             if job.was_interrupted:
                 return Report(status="interrupted", stop_reason="interrupted", next="It was cancelled before it began.")
             job.started.result()
         return report_on(run)
+
+    def _isolation(self) -> Isolation | None:
+        return self.host.sandbox.get("isolation") or Config.load().isolation
 
     def _request(self, order: Order) -> RunRequest:
         config, host = Config.load(), self.host

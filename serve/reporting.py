@@ -6,7 +6,7 @@ from typing import Any
 from ..diagnosis.failures import where
 from ..runs.exports import delivered_files, diagnoses_of
 from ..state.diagnosis import Diagnosis
-from ..state.options import Settings
+from ..state.options import Isolation, Settings
 from ..state.project import Project
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten, visible
@@ -22,22 +22,27 @@ _ABOUT_FLAGS = (
 )
 
 
-def still_running(run_id: str, doing: str) -> Report:
+def still_running(run_id: str, doing: str, isolation: Isolation) -> Report:
     advice = "Call status with this run_id to wait for it, or cancel to end it."
-    return Report(run_id=run_id, status="running", next=f"It is still at work ({doing}). {advice}")
+    return Report(run_id=run_id, status="running", isolation=isolation, next=f"It is still at work ({doing}). {advice}")
 
 
 def report_on(run: StoredRun) -> Report:
     result = run.result()
     if result.status == "running":
-        return still_running(run.id, run.activity().node or "starting")
+        return still_running(run.id, run.activity().node or "starting", result.isolation)
     state = run.state()
     if state.generated and state.delivery and not result.output_dir:
         files = delivered_files(state, run.blobs)
         nothing = ProjectFiles(Project(base=state.project.base), run.blobs)
         result = result.model_copy(update={"diff": diff(nothing, files), "changed_files": files.changed_from(nothing)})
+    locks = list(state.delivery.lock) if state.delivery else []
+    if locks:  # its hashes would crowd out the code
+        original = ProjectFiles(state.attempt(1).project, run.blobs)
+        result = result.model_copy(update={"diff": diff(original, delivered_files(state, run.blobs), but_for=locks)})
     diagnoses = diagnoses_of(state, run.blobs) if result.status == "failed" else []
     fields, omitted = _cut(result)
+    omitted += [f"The changes to {path}, which the exported patch has" for path in locks]
     if diagnoses[_MOST_FINDINGS:]:
         omitted.append(counted(len(diagnoses) - _MOST_FINDINGS, "further cause"))
     if omitted:
@@ -88,6 +93,8 @@ def _output(state: RunState) -> str:
     execution = state.delivered.execution if state.delivered else None
     if execution is None:
         return ""
+    if execution.tests:  # above its summary are the runner's own frames
+        return visible("\n".join((execution.stdout + execution.stderr).strip().splitlines()[-6:])[-1000:])
     printed = execution.use.transcript if execution.use and execution.use.transcript.strip() else execution.stdout
     return visible(f"{printed[-1000:]}\n{execution.stderr[-600:]}".strip())
 
@@ -129,5 +136,10 @@ def _failed(result: Result, state: RunState) -> str:
     if state.generated:
         place = f"is in {result.output_dir}" if result.output_dir else "is in `diff`, and was not written"
         return f"It is not verified. The best attempt {place}; `diagnosis` shows what is left to repair."
-    partly = " It is about the project with `diff` applied, which is unconfirmed progress." if result.diff else ""
-    return f"It is not verified, and the folder is unchanged. Repair what `diagnosis` shows, then call check.{partly}"
+    if not result.diff:
+        return "It is not verified, and the folder is unchanged. Repair what `diagnosis` shows, then call check."
+    return (
+        "It is not verified, and the folder is unchanged. `diff` gets it further, but is unconfirmed. Read it, and "
+        f"apply it with `sage export {result.run_id} --format patch | patch -p1 --binary` in the folder. Then repair "
+        "what `diagnosis` shows is left, and call check."
+    )

@@ -31,6 +31,7 @@ def test_each_check_is_a_case_and_a_programs_text_stays_text(sage):
     assert sage("check", folder, "--command", "pytest -q", *FLAGS).code == 1
     found = {name.rpartition(":")[2]: mark for name, mark in outcomes().items()}
     assert [found[name] for name in ("verdict", "test_a", "test_b", "test_c")] == ["failure", "", "failure", "skipped"]
+    assert "ValueError" in ElementTree.parse("reports/junit.xml").find(".//*[@name='test_it.py::test_b']/failure").text
     assert page().startswith("<h2>SAGE: Not verified</h2>")
     assert "&lt;img src=x&gt;" in page()
     assert not any(markup in page() for markup in ("<h1", "<img", "<a ", "\x1b"))

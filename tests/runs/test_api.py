@@ -25,6 +25,9 @@ def test_cancelling_in_a_models_reply_leaves_a_run_that_resumes(endpoint):
     assert (result.status, result.stop_reason) == ("interrupted", "interrupted")
     assert [news.node for news in seen if news.run_id == result.run_id][-1] == "analyser"
     assert contents(folder) == {"main.py": BROKEN.encode()}
+    unborn = sagecode.check(folder, cancel=cancel)
+    with pytest.raises(sagecode.InputError, match="There is no run ''"):
+        sagecode.resume(unborn.run_id)
     assert sagecode.resume(result.run_id).status == "verified"
     assert b"prices['tea']" in contents(folder)["main.py"]
 
