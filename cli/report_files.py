@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import typer
 
@@ -13,7 +14,11 @@ from ..runs.verdict import STOP_REASONS
 from ..state.errors import InputError, sentence_for
 from ..state.run import Result, RunState
 from ..workspace.files import Bodies
-from .flags import ReportFlags
+
+
+class ReportFlags(Protocol):
+    junit: Path | None
+    summary: Path | None
 
 
 @contextmanager

@@ -41,8 +41,8 @@ def rank(attempt: Attempt) -> Rank:
 
 def standing(attempts: Sequence[Attempt]) -> list[Attempt]:
     """Those that may be delivered or built on: not rejected, losing no check, and not disproved by a later run."""
-    disproved = {attempt.project.fingerprint for attempt in attempts if attempt.confirmation}
     attempts = _since_the_user(attempts)
+    disproved = {attempt.project.fingerprint for attempt in attempts if attempt.confirmation}
     kept = [attempt for attempt in attempts if not attempt.rejected and not attempt.lost]
     kept = [attempt for attempt in kept if not (attempt.passed and attempt.project.fingerprint in disproved)]
     return kept or [attempt for attempt in attempts if not attempt.passed][:1]

@@ -1,19 +1,16 @@
 """A project's usual options, from `[tool.sage]` in its pyproject.toml. What the user gives beats them."""
 
 import difflib
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..state.errors import InputError
-from ..state.options import KindName, Required
+from ..state.options import KindName, Options, Required, Settings
 from ..state.paths import RelativePath
 from ..state.text import decode
 from ..state.trust import NOT_FROM_PYPROJECT, PYPROJECT_NAME, sage_table
-
-if TYPE_CHECKING:
-    from .requests import RunRequest
 
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Words = Annotated[str, Field(pattern=r"\S")]
@@ -39,9 +36,12 @@ class _Table(BaseModel):
     no_model: bool = False
 
 
-def with_project_options(request: "RunRequest") -> "RunRequest":
-    if request.source is None or not (path := request.source / PYPROJECT_NAME).is_file():
-        return request
+def with_project_options(
+    source: Path | None, goal: str, options: Options, settings: Settings
+) -> tuple[Options, Settings, list[str]]:
+    """With warnings about what the table may not say."""
+    if source is None or not (path := source / PYPROJECT_NAME).is_file():
+        return options, settings, []
     try:
         table = sage_table(decode(path.read_bytes()))
     except ValueError as error:
@@ -49,18 +49,17 @@ def with_project_options(request: "RunRequest") -> "RunRequest":
     table = {key.replace("-", "_"): value for key, value in table.items()}
     refused = sorted(key for key in table if key.replace("_", "-") in NOT_FROM_PYPROJECT)
     values = _checked({key: value for key, value in table.items() if key not in refused}, str(path))
-    options, settings = request.options, request.settings
     if options.command not in (None, values.get("command")):
         values = {key: value for key, value in values.items() if key not in _ABOUT_THE_COMMAND}
     if (timeout := values.pop("timeout", None)) and "timeout" not in settings.model_fields_set:
         settings = settings.model_copy(update={"timeout": timeout})
-    if values.pop("no_model", False) and not request.goal:
+    if values.pop("no_model", False) and not goal:
         values["use_model"] = False
     usual = {_OPTIONS_BY_KEY.get(key, key): value for key, value in values.items()}
     options = options.model_copy(update={name: usual[name] for name in usual.keys() - options.model_fields_set})
     names = ", ".join(refused).replace("_", "-")
     warnings = [f"Ignored {names} in [tool.sage]: only a flag may say that, not a folder."] if refused else []
-    return replace(request, options=options, settings=settings, warnings=[*request.warnings, *warnings])
+    return options, settings, warnings
 
 
 def _checked(table: dict[str, Any], path: str) -> dict[str, Any]:

@@ -75,10 +75,10 @@ def check_request(request: RunRequest) -> Tree:
 
 def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     """The state that the graph starts from, and the settings with every path made absolute."""
-    request = with_project_options(request)
+    options, settings, ignored = with_project_options(request.source, request.goal, request.options, request.settings)
     if request.task == "check":
-        only_looking = {"use_model": False, "without": [*request.options.without, "older-releases"]}
-        request = replace(request, options=request.options.model_copy(update=only_looking))
+        options = options.model_copy(update={"use_model": False, "without": [*options.without, "older-releases"]})
+    request = replace(request, options=options, settings=settings, warnings=[*request.warnings, *ignored])
     keys = keys_in_use(request.settings)
     state = RunState(
         task=request.task,

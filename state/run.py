@@ -255,7 +255,7 @@ class Result(BaseModel):
     changed_files: list[str] = []
     diff: str = ""
     pins: list[str] = []
-    branch: str = ""
+    branch: str = Field("", exclude_if=lambda name: not name)
 
     @model_validator(mode="before")
     @classmethod

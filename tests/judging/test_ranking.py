@@ -37,7 +37,7 @@ def test_the_best_gets_worse_only_when_a_confirming_run_disproves_it(attempts):
 def test_of_equals_the_latest_is_best_but_a_rule_or_a_lesson_wins_no_tie(attempts):
     leader = best(attempts)
     equals = [attempt for attempt in deliverable(attempts) if merit(attempt) == merit(leader)]
-    preferred = [attempt for attempt in equals if not attempt.repair or attempt.repair.origin in ("model", "user")]
+    preferred = [attempt for attempt in equals if not attempt.repair or attempt.repair.origin == "model"]
     assert leader == (preferred or equals)[-1]
 
 
@@ -47,3 +47,12 @@ def test_an_attempt_that_takes_the_lead_is_no_regression(attempts):
     for attempt in attempts:
         if best(attempts[: attempt.number]) == attempt:
             assert not is_regression(attempt, attempts)
+
+
+@seeded
+@given(histories(origins=("model", "user")))
+def test_nothing_from_before_the_users_edit_is_best_and_only_what_is_deliverable_passes(attempts):
+    leader = best(attempts)
+    edits = [attempt.number for attempt in attempts if attempt.origin == "user" and not attempt.confirmation]
+    assert leader.number >= max(edits, default=1)
+    assert not leader.passed or leader in deliverable(attempts)

@@ -74,7 +74,7 @@ def test_a_project_that_needs_an_untracked_file_gets_no_branch(sage):
     top = committed("r", {"main.py": "print(math.sqrt(int(open('n.txt').read())))\n"})
     write(top, {"n.txt": "49"})
     ran = fix(sage, top)
-    assert (ran.code, ran.json["branch"], git(top, "branch", "--list", "repair")) == (1, "", "")
+    assert (ran.code, "branch" in ran.json, git(top, "branch", "--list", "repair")) == (1, False, "")
 
 
 def test_line_ends_and_modes_are_stored_as_git_would(sage):

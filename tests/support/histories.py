@@ -46,7 +46,7 @@ def attempt_with(merit, **fields):
 
 
 @st.composite
-def histories(draw):
+def histories(draw, origins=("model", "rule", "lesson")):
     """A draft and its repairs. A repair may be rejected, and a pass may be followed by a confirming run that fails."""
     any_merit = st.integers(0, PASSING) | st.just(PASSING)
     attempts = []
@@ -55,7 +55,7 @@ def histories(draw):
         project = Project(files={"main.py": str(number)})
         repair, rejected = None, ""
         if attempts:
-            origin = draw(st.sampled_from(["model", "user", "rule", "lesson"]))
+            origin = draw(st.sampled_from(origins))
             repair = Repair(origin=origin, base=1, result=FeedbackResult(root_cause=""))
             rejected = draw(st.sampled_from(["", "", "it changes the results"]))
         attempts.append(attempt_with(draw(any_merit), number=number, project=project, repair=repair, rejected=rejected))

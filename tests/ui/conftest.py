@@ -4,6 +4,7 @@ import shutil
 import socket
 from concurrent.futures import Future
 from contextlib import suppress
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import psutil
@@ -35,9 +36,9 @@ def jobs(monkeypatch):
         launched.append(job)
         started = Future()
         started.set_result("none")
-        return started
+        return SimpleNamespace(started=started)
 
-    monkeypatch.setattr(background, "launch", launch)
+    monkeypatch.setattr(background, "Job", launch)
     return launched
 
 
