@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from ..llm.local.catalogue import HubModel
 from ..runs import background
 from .markup import errors_as_sentences, put
 from .model_downloads import downloads_for, warning_of
@@ -20,7 +19,7 @@ class _Launches:
 
     place: str
     pending: dict[str, Future[str]] = field(default_factory=dict)
-    warned_of: dict[str, list[HubModel]] = field(default_factory=dict)
+    warned_of: dict[str, list[str]] = field(default_factory=dict)
     """By button, the downloads that wait for the user's consent."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 

@@ -1,7 +1,7 @@
 """The local models that a job would have to download, so that the app can ask first."""
 
 from ..config import Config
-from ..llm.local.catalogue import HubModel
+from ..llm.local.catalogue import FALLBACK, HubModel
 from ..llm.local.choosing import to_download
 from ..llm.sharing import endpoints_of
 from ..runs.background import Launch, Resume, Start
@@ -10,12 +10,18 @@ from .markup import Html, notice
 from .navigation import open_store
 
 
-def downloads_for(job: Launch) -> list[HubModel]:
+def downloads_for(job: Launch) -> list[str]:
+    """Each model's name and size."""
     config = Config.load()
     if (settings := _model_settings(job, config)) is None:
         return []
     names = dict.fromkeys(endpoint.model for endpoint in endpoints_of(settings) if endpoint.base_url is None)
-    return [model for name in names if (model := to_download(name, config.cache))]
+    return [_described(model, name is None) for name in names if (model := to_download(name, config.cache))]
+
+
+def _described(model: HubModel, is_default: bool) -> str:
+    fallback = f"; if the hub refuses it, {FALLBACK.title}, {FALLBACK.gigabytes:.1f} GB" if is_default else ""
+    return f"{model.title} ({model.gigabytes:.1f} GB{fallback})"
 
 
 def _model_settings(job: Launch, config: Config) -> Settings | None:
@@ -29,8 +35,8 @@ def _model_settings(job: Launch, config: Config) -> Settings | None:
     return steering.new_settings(run.settings(), config) if uses_model else None
 
 
-def warning_of(models: list[HubModel]) -> Html:
-    names = " and ".join(f"{model.title} ({model.gigabytes:.1f} GB)" for model in models)
+def warning_of(models: list[str]) -> Html:
+    names = " and ".join(models)
     return notice(
         f"Nothing has started yet. This needs a model on this machine, so SAGE would download {names}, once. "
         "To use a provider instead, put its key or endpoint in .env and start a new run.",

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ...state.errors import InputError, UnavailableError
 from ...state.observer import Observer
 from . import catalogue, downloads, hub
 from .catalogue import HubModel, LocalModel
-from .machine import this_machine
+from .machine import gpu_memory, this_machine
 
 _DEFAULT_RECORD = "default.txt"
 _SPLIT = re.compile(r"(.+)-\d{5}-of-(\d{5})\.gguf")
@@ -34,8 +35,23 @@ def obtain(name: str | None, cache: Path, observer: Observer) -> LocalModel:
 def to_download(name: str | None, cache: Path) -> HubModel | None:
     """The model that `obtain` would begin to fetch. Asking costs no network request."""
     folder = cache.absolute() / "models"
-    model = catalogue.find(name) if name else _ready_default(folder) or catalogue.default_for(this_machine())
+    model = catalogue.find(name) if name else _ready_default(folder) or _cached_or(suited_model(), folder)
     return model if model and not downloads.is_ready(folder / model.filename) else None
+
+
+def suited_model() -> HubModel:
+    return catalogue.default_for(this_machine(), gpu_memory())
+
+
+def _cached(preferred: HubModel, folder: Path) -> Iterator[HubModel]:
+    """The ready models that ask no more of the machine than `preferred` does, the best first."""
+    lesser = catalogue.BEST_FIRST[catalogue.BEST_FIRST.index(preferred) :]
+    return (model for model in lesser if downloads.is_ready(folder / model.filename))
+
+
+def _cached_or(preferred: HubModel, folder: Path) -> HubModel:
+    """Someone who has a model that serves does not expect a download of gigabytes."""
+    return next((model for model in _cached(preferred, folder) if model not in catalogue.TOYS), preferred)
 
 
 def _ready_default(folder: Path) -> HubModel | None:
@@ -48,14 +64,19 @@ def _ready_default(folder: Path) -> HubModel | None:
 def _default(folder: Path, observer: Observer) -> LocalModel:
     if chosen := _ready_default(folder):
         return _from_hub(chosen, folder, observer)
-    preferred = catalogue.default_for(this_machine())
+    preferred = suited_model()
+    if (cached := _cached_or(preferred, folder)) != preferred:
+        observer.note(
+            f"SAGE uses {cached.title} from its cache. "
+            f"--model {preferred.repo} downloads the default for this machine ({preferred.gigabytes:.1f} GB)."
+        )
+        return _from_hub(cached, folder, observer)
     try:
         model = _preferred_or_fallback(preferred, folder, observer)
     except (hub.UnreachableError, hub.RefusedError):
-        for other in catalogue.BEST_FIRST[catalogue.BEST_FIRST.index(preferred) :]:
-            if downloads.is_ready(folder / other.filename):
-                observer.note(f"{preferred.title} cannot be downloaded now, so SAGE uses {other.title} from its cache.")
-                return _from_hub(other, folder, observer)
+        if other := next(_cached(preferred, folder), None):
+            observer.note(f"{preferred.title} cannot be downloaded now, so SAGE uses {other.title} from its cache.")
+            return _from_hub(other, folder, observer)
         raise
     with suppress(OSError):  # a read-only cache still serves
         (folder / _DEFAULT_RECORD).write_text(model.name)

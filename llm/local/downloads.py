@@ -16,9 +16,9 @@ from . import children, hub
 from .catalogue import HubModel
 from .machine import format_size
 
-_CHECKPOINT = ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json")
-_CONVERTED_SHARE = 0.54
-"""Q8_0 takes 8.5 bits for each 16-bit weight."""
+_BESIDE_THE_WEIGHTS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_CONVERTED_SHARE = {"Q8_0": 0.54, "Q4_0": 0.31}
+"""They take 8.5 and 4.5 bits for each 16-bit weight, and the embeddings are always Q8_0."""
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
@@ -57,12 +57,12 @@ def provide(model: HubModel, folder: Path, observer: Observer) -> Path:
 
 
 def _build(model: HubModel, work: Path, observer: Observer) -> Path:
-    names = [model.gguf] if model.gguf else _CHECKPOINT
+    names = [model.gguf] if model.gguf else [*model.shards, *_BESIDE_THE_WEIGHTS]
     files = [hub.describe(model.repo, name, work) for name in names]
     _keep_only(files, work)
     total = sum(file.size for file in files)
     missing = total - sum(file.bytes_downloaded() for file in files)
-    converted_size = 0 if model.gguf else int(total * _CONVERTED_SHARE)
+    converted_size = 0 if model.gguf else int(total * _CONVERTED_SHARE[model.quantization])
     _require_space(model, work, missing + converted_size)
     if missing == total:
         observer.note(f"Downloading {model.title} ({format_size(total)}) to {work.parent}. This happens once.")
@@ -106,7 +106,8 @@ def _download(files: list[hub.RemoteFile], total: int, report: Callable[[int, in
 
 def _convert(model: HubModel, work: Path, report: Callable[[int, int], None]) -> Path:
     target = work / "converted.part"
-    with children.start(f"{__package__}.convert", {"source": str(work), "target": str(target)}) as child:
+    job = {"source": str(work), "shards": model.shards, "quantization": model.quantization, "target": str(target)}
+    with children.start(f"{__package__}.convert", job) as child:
         for done, total in child.messages():
             report(done, total)
         if child.process.wait() != 0:

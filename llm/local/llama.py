@@ -27,6 +27,7 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.slot_save_path = job["prompt_cache_folder"]
     params.cache_ram_mib = job["prompt_cache_mib"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = job["threads"]
+    params.enable_reasoning = 0  # at a few tokens a second, thinking takes minutes and uses up the reply cap
     params.verbosity = 1  # errors only
     params.warmup = False  # the first request follows at once
     # Speculative decoding, with drafts taken from the prompt: a rewritten file mostly repeats it.

@@ -1,9 +1,11 @@
-"""The memory and cores that this process may really use."""
+"""The memory, cores and GPU that this process may really use."""
 
 import os
 import platform
 from dataclasses import dataclass
 from pathlib import Path
+
+from . import children
 
 GB = 10**9
 _CGROUP = Path("/sys/fs/cgroup")
@@ -28,6 +30,12 @@ def this_machine() -> Machine:
         case [quota, period]:
             cores.append(max(quota // period, 1))
     return Machine(min(memory), min(cores), (platform.system(), platform.machine()) == ("Darwin", "arm64"))
+
+
+def gpu_memory() -> int:
+    """Of the largest GPU. 0 with a build for the CPU, or a driver that fails."""
+    with children.start(f"{__package__}.gpus", {}) as child:
+        return int(max(child.messages(), default=0))
 
 
 def _cgroup_numbers(name: str) -> list[int]:

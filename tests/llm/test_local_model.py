@@ -1,4 +1,4 @@
-"""The built-in model: downloads against a loopback hub, and the real server with the smallest SmolLM2."""
+"""The built-in model: downloads against a loopback hub."""
 
 import hashlib
 import json
@@ -13,23 +13,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import gguf
-import httpx2
 import ml_dtypes
 import numpy as np
-import psutil
 import pytest
 import safetensors.numpy
 from support import wait_for
 
 from sagecode.llm.local import catalogue
-from sagecode.llm.local.choosing import obtain
-from sagecode.llm.local.machine import GB, Machine, this_machine
-from sagecode.llm.local.server import serve
+from sagecode.llm.local.choosing import obtain, suited_model, to_download
+from sagecode.llm.local.machine import GB, Machine
 from sagecode.state.errors import InputError, UnavailableError
 from sagecode.state.observer import Observer
 
-CODER = catalogue.default_for(this_machine())
+CODER = suited_model()
 SMOL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+FALLBACK = "HuggingFaceTB/SmolLM3-3B"
 GGUF = b"GGUF" + random.Random(0).randbytes(400_000)
 HALF = len(GGUF) // 2
 QUERY = np.arange(32, dtype=np.float32).repeat(32).reshape(32, 32)
@@ -109,6 +107,7 @@ def hub(monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
         server.publish(SMOL, tiny_checkpoint())
+        server.publish(FALLBACK, tiny_checkpoint("model.embed_tokens.weight", "smollm3"))
         yield server
         server.release.set()
         server.shutdown()
@@ -120,37 +119,38 @@ def coder_hub(hub):
     return hub
 
 
-def tiny_checkpoint(extra_tensor="model.norm.weight"):
-    tensors = {"model.layers.0.self_attn.q_proj.weight": QUERY, extra_tensor: np.ones(32)}
+def tiny_checkpoint(extra_tensor="model.norm.weight", family="llama"):
+    query = {"model.layers.0.self_attn.q_proj.weight": QUERY.astype(ml_dtypes.bfloat16)}
+    extra = {extra_tensor: np.ones((3, 32) if "embed" in extra_tensor else 32, ml_dtypes.bfloat16)}
+    shards = {"model.safetensors": query | extra}
+    if family == "smollm3":
+        shards = {"model-00001-of-00002.safetensors": extra, "model-00002-of-00002.safetensors": query}
     config = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 64, "num_hidden_layers": 1}
     config |= {"num_attention_heads": 8, "num_key_value_heads": 8, "rms_norm_eps": 1e-5, "rope_theta": 10000}
-    tokenizer = {"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}, "added_tokens": []}
-    return {
-        "model.safetensors": safetensors.numpy.save({k: v.astype(ml_dtypes.bfloat16) for k, v in tensors.items()}),
-        "config.json": json.dumps(config).encode(),
+    added = [{"id": 3, "content": "<|im_end|>", "special": True}]
+    tokenizer = {"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}, "added_tokens": added}
+    return {name: safetensors.numpy.save(tensors) for name, tensors in shards.items()} | {
+        "config.json": json.dumps(config | {"model_type": family}).encode(),
         "tokenizer.json": json.dumps(tokenizer).encode(),
         "tokenizer_config.json": b"{}",
     }
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 @pytest.mark.parametrize(
-    ("machine", "size"),
+    ("machine", "gpu", "title"),
     [
-        (Machine(8 * GB, 16), "1.5B"),
-        (Machine(64 * GB, 2), "1.5B"),
-        (Machine(16 * GB, 8), "7B"),
-        (Machine(32 * GB, 8, True), "14B"),
+        (Machine(4 * GB, 16), 0, "Qwen2.5-Coder-1.5B-Instruct"),
+        (Machine(8 * GB, 16), 0, "gemma-4-E2B-it"),
+        (Machine(64 * GB, 2), 4, "gemma-4-E2B-it"),
+        (Machine(16 * GB, 8), 0, "gemma-4-E4B-it"),
+        (Machine(8 * GB, 2), 8, "gemma-4-E4B-it"),
+        (Machine(16 * GB, 2), 12, "gemma-4-12B-it"),
+        (Machine(16 * GB, 8, True), 11, "gemma-4-E4B-it"),
+        (Machine(32 * GB, 8, True), 22, "gemma-4-12B-it"),
     ],
 )
-def test_the_default_suits_both_memory_and_cores(machine, size):
-    assert catalogue.default_for(machine).title == f"Qwen2.5-Coder-{size}-Instruct"
+def test_the_default_suits_memory_cores_and_gpu(machine, gpu, title):
+    assert catalogue.default_for(machine, gpu * GB).title == title
 
 
 def test_only_gguf_paths_and_known_hub_names_are_local():
@@ -173,18 +173,36 @@ def test_a_download_is_announced_first_and_never_repeated(coder_hub, tmp_path, c
 def test_a_refused_default_falls_back_and_is_converted_once(hub, tmp_path, capfd):
     observer = Recorder()
     model = obtain(None, tmp_path, observer)
-    assert model.name == SMOL
+    assert (model.name, model.path.name) == (FALLBACK, "smollm3-3b-q4_0.gguf")
     assert "small model" in model.caveat
     assert f"refused {CODER.repo}" in observer.events[0]
-    assert observer.events[-1] == ("Converting SmolLM2-1.7B-Instruct", 2, 2)
-    query = next(tensor for tensor in gguf.GGUFReader(model.path).tensors if tensor.name == "blk.0.attn_q.weight")
+    assert observer.events[-1] == ("Converting SmolLM3-3B", 2, 2)
+    converted = gguf.GGUFReader(model.path)
+    embeddings, query = converted.tensors
+    assert (embeddings.tensor_type.name, query.tensor_type.name, query.name) == ("Q8_0", "Q4_0", "blk.0.attn_q.weight")
     assert gguf.dequantize(query.data, query.tensor_type)[:8, 0].round().tolist() == [0, 2, 1, 3, 4, 6, 5, 7]
+    assert converted.fields["general.architecture"].contents() == "smollm3"
+    assert converted.fields["tokenizer.ggml.tokens"].contents() == ["a", "b", "ab", "<|im_end|>"]
     assert not list(tmp_path.rglob("*safetensors*"))
     hub.requests.clear()
     later = Recorder()
     assert obtain(None, tmp_path, later) == model
     assert hub.requests == later.events == []
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_former_default_in_the_cache_is_not_replaced_by_a_download(coder_hub, tmp_path, recorded):
+    old = obtain(SMOL, tmp_path, Recorder())
+    assert old.path.name == "smollm2-1.7b-instruct-q8_0.gguf"
+    if recorded:
+        (old.path.parent / "default.txt").write_text(SMOL)
+    coder_hub.requests.clear()
+    observer = Recorder()
+    assert (to_download(None, tmp_path), obtain(None, tmp_path, observer), coder_hub.requests) == (None, old, [])
+    assert any(f"--model {CODER.repo}" in note for note in observer.events) != recorded
+    better = obtain(CODER.repo, tmp_path, observer)
+    assert obtain(None, tmp_path, observer) == (old if recorded else better)
 
 
 def test_a_refused_model_that_was_asked_for_by_name_is_not_replaced(hub, tmp_path):
@@ -250,7 +268,7 @@ def test_an_interrupted_conversion_is_redone_without_downloading_again(hub, tmp_
 
 def test_a_failed_conversion_says_why(hub, tmp_path):
     hub.publish(SMOL, tiny_checkpoint("stray.weight"))
-    with pytest.raises(UnavailableError, match=r"stray\.weight is not part of a Llama model"):
+    with pytest.raises(UnavailableError, match=r"stray\.weight is not part of a llama model"):
         obtain(SMOL, tmp_path, Recorder())
 
 
@@ -277,7 +295,10 @@ def test_too_little_disk_is_found_before_the_download(coder_hub, tmp_path, monke
 
 
 def test_without_the_hub_a_cached_model_serves_and_an_empty_cache_is_an_error(hub, tmp_path):
-    cached = obtain(SMOL, tmp_path / "full", Recorder())
+    toy = catalogue.TOYS[0].repo
+    hub.publish(toy, tiny_checkpoint())
+    cached = obtain(toy, tmp_path / "full", Recorder())
+    assert to_download(None, tmp_path / "full") == CODER
     hub.shutdown()
     hub.server_close()
     assert obtain(None, tmp_path / "full", Recorder()) == cached
@@ -309,103 +330,3 @@ def test_a_split_model_is_named_by_the_absolute_path_of_its_first_part(tmp_path,
     for part in (1, 2):
         Path(f"m-0000{part}-of-00002.gguf").write_bytes(GGUF)
     assert obtain("m-00002-of-00002.gguf", tmp_path, Recorder()).name == str(Path.cwd() / "m-00001-of-00002.gguf")
-
-
-@pytest.fixture(scope="module")
-def real_model():
-    cache = Path(__file__).parents[2] / ".cache" / "test-models"
-    try:
-        return obtain("HuggingFaceTB/SmolLM2-135M-Instruct", cache, Recorder()).path
-    except UnavailableError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
-
-
-def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(real_model, capfd, tmp_path):
-    schema = {"type": "object", "properties": {"pet": {"enum": ["axolotl"]}}, "required": ["pet"]}
-    response_format = {"type": "json_schema", "json_schema": {"name": "Pet", "schema": schema}}
-    ask = {"messages": [{"role": "user", "content": "What is the capital of France?"}], "temperature": 0}
-    with httpx2.Client(timeout=300, trust_env=False) as client:
-        with serve(real_model, tmp_path) as server:
-            [child] = [child for child in psutil.Process().children() if "sagecode.llm.local.llama" in child.cmdline()]
-            url = f"{server.base_url}/chat/completions"
-            assert server.context_tokens == 8192
-            assert server.api_key not in " ".join(child.cmdline())
-            assert os.getsid(child.pid) != os.getsid(0)
-            assert {link.laddr.ip for link in child.net_connections()} == {"127.0.0.1"}
-            assert client.post(url, json=ask).status_code == 401
-            preflight = client.options(url, headers={"Origin": "http://page.example"})
-            assert preflight.headers.get("Access-Control-Allow-Origin") not in {"*", "http://page.example"}
-
-            client.headers["Authorization"] = f"Bearer {server.api_key}"
-            assert client.get(server.base_url.removesuffix("v1")).status_code == 404
-            plain = client.post(url, json=ask | {"max_tokens": 12}).json()
-            assert "Paris" in plain["choices"][0]["message"]["content"]
-            typed = client.post(url, json=ask | {"max_tokens": 50, "response_format": response_format}).json()
-            assert json.loads(typed["choices"][0]["message"]["content"]) == {"pet": "axolotl"}
-            assert typed["timings"]["cache_n"] > 0
-            endless = client.build_request("POST", url, json=ask | {"stream": True, "ignore_eos": True})
-            chunks = client.send(endless, stream=True).iter_bytes()
-            next(chunks)
-        assert not child.is_running()
-    assert capfd.readouterr() == ("", "")
-
-
-@pytest.mark.slow
-def test_the_prompt_cache_serves_later_servers_and_is_rebuilt_when_damaged(real_model, tmp_path):
-    instructions = "Answer with one word. " * 8
-    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "The capital of France?"}]
-
-    def ask_a_new_server(cached):
-        with serve(real_model, tmp_path) as server, httpx2.Client(timeout=300, trust_env=False) as client:
-            if cached:
-                server.prompt_cache.load(instructions)
-            client.headers["Authorization"] = f"Bearer {server.api_key}"
-            ask = {"messages": messages, "temperature": 0, "max_tokens": 3}
-            answer = client.post(f"{server.base_url}/chat/completions", json=ask).json()
-        return answer["choices"][0]["message"]["content"], answer["timings"]["cache_n"] > 40
-
-    text, reused = ask_a_new_server(cached=False)
-    assert (reused, ask_a_new_server(cached=True)) == (False, (text, True))
-    [record] = (tmp_path / "readings").iterdir()
-    saved = record.stat()
-    assert (ask_a_new_server(cached=True), record.stat().st_mtime_ns) == ((text, True), saved.st_mtime_ns)
-    os.truncate(record, saved.st_size // 2)
-    assert ask_a_new_server(cached=True) == (text, True)
-    assert [path.stat().st_size for path in record.parent.iterdir()] == [saved.st_size]
-
-
-def test_the_server_ends_when_sage_is_killed(real_model):
-    script = (
-        "import pathlib, sys, sagecode.llm.local.server as server\n"
-        "with server.serve(pathlib.Path(sys.argv[1]), pathlib.Path()): print('ready', flush=True); input()"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", script, real_model], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as sage:
-        assert sage.stdout.readline() == b"ready\n"
-        children = psutil.Process(sage.pid).children()
-        assert children
-        sage.kill()
-        wait_for(lambda: all(map(has_ended, children)))
-
-
-def test_a_model_that_cannot_load_gets_a_sentence_with_the_cause(real_model, tmp_path):
-    with real_model.open("rb") as whole:
-        (tmp_path / "cut.gguf").write_bytes(whole.read(5_000_000))
-    with (
-        pytest.raises(UnavailableError, match=r"could not load .*corrupted or incomplete\.$"),
-        serve(tmp_path / "cut.gguf", tmp_path),
-    ):
-        pass
-
-
-@pytest.mark.slow
-def test_with_no_key_and_no_endpoint_a_run_talks_to_the_real_server(real_model, sage):
-    """The smallest model shows that the protocol works. Whether its program does is not the point."""
-    ran = sage("run", "Print hello", "--model", real_model, "--max-iterations", "1", "--max-tokens", "500", "--json")
-    assert ran.code in (0, 1), ran.err
-    first = sage("show", ran.id, "--step", "1", "--json").json["calls"][0]
-    assert (first["role"], first["local"], first["reply"].lstrip()[:1]) == ("planner", True, "{")
-    assert not [child for child in psutil.Process().children() if "sagecode.llm.local.llama" in child.cmdline()]

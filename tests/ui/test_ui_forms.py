@@ -112,7 +112,7 @@ def test_the_next_change_after_a_run_with_no_model_asks_before_a_download(sage, 
     monkeypatch.setenv("SAGE_CACHE", str(tmp_path))
     app = opened("run", run=run)
     next(field for field in app.text_area if field.label == "Next change").set_value("Print more.")
-    assert " GB" in html_of(press(app, "Make the change"))
+    assert " GB; if the hub refuses it, SmolLM3-3B, 6.2 GB)" in html_of(press(app, "Make the change"))
     assert jobs == []
     press(app, "Download it and go on")
     assert [job.request.goal for job in jobs] == ["Print more."]
@@ -130,7 +130,7 @@ def test_a_start_and_a_resume_ask_only_while_the_model_is_missing(store, jobs, m
     run = store.new_run()
     run.create(RunState(goal="Count."), Config.load().settings(), Result(run_id=run.id, status="running"))
     for app in (build(), press(opened("run", run=run.id), "Resume")):
-        assert f"{model.title} (3.4 GB)" in html_of(app)
+        assert f"{model.title} (6.2 GB)" in html_of(app)
     assert jobs == []
 
     file = write(tmp_path / "models", {model.filename: "GGUF"}) / model.filename
