@@ -41,7 +41,8 @@ class Drafter:
         fruitless = 0
         while missing and fruitless < TRIES:
             again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
-            call = self._ask(draft_prompt(self.spec, plan, files.project.files, missing, [*notes, *again]), fruitless)
+            prompt = draft_prompt(self.spec, plan, files.project.files, missing, [*notes, *again])
+            call = self._ask(prompt, fruitless, missing)
             files = self._with_new_files(files, parse_files(call.reply, missing, call.cut_off), missing)
             if all(path not in files.project.files for path in missing):
                 fruitless += 1
@@ -63,7 +64,7 @@ class Drafter:
         prompt = rewrite_prompt(self.spec, edit, files, failure, cause)
         for tried in range(TRIES):
             asking = prompt.plus("Your last reply lacked the whole file in a fenced block.") if tried else prompt
-            call = self._ask(asking, tried)
+            call = self._ask(asking, tried, [edit.path])
             if self.spec.options.adaptive and text and has_replacements(call.reply):
                 with suppress(ValueError):
                     return edited(call, edit.path, text, may_shrink=True)
@@ -91,9 +92,11 @@ class Drafter:
                 problem = str(error)
         raise NoUsableReply(f"The coder was asked {len(ROOMS)} times, and never gave a usable edit: {problem}")
 
-    def _ask(self, prompt: Prompt, failures: int) -> Call:
+    def _ask(self, prompt: Prompt, failures: int, whole_files: Sequence[str] = ()) -> Call:
         temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature
-        return self.caller.ask(ModelRequest("coder", prompt, temperature=temperature, strong=self.strong))
+        wanted = tuple(whole_files) if self.spec.options.adaptive else ()
+        request = ModelRequest("coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted)
+        return self.caller.ask(request)
 
     def _with_new_files(self, files: ProjectFiles, written: dict[str, str], wanted: list[str]) -> ProjectFiles:
         outputs = {criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"}

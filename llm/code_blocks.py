@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.text import with_lf
+from .replacements import has_replacements
 from .structured import without_thoughts
 
 _FENCE = re.compile(r"^( {0,4})(`{3,}|~{3,})\s*([^`]*?)\s*$")
@@ -18,6 +19,7 @@ _PATH_LINE = re.compile(
 )
 _NOT_SOURCE = {"bash", "sh", "shell", "console", "output", "plaintext", "text"}
 _PROSE_SUFFIXES = (".md", ".rst", ".txt")
+_LONGEST_HEADING = 80
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class _Block:
     info: str
     text: str
     closed: bool
+    next_line: int
 
 
 def parse_files(reply: str, wanted: Sequence[str], cut_off: bool = False) -> dict[str, str]:
@@ -50,6 +53,27 @@ def parse_files(reply: str, wanted: Sequence[str], cut_off: bool = False) -> dic
     return files
 
 
+def has_moved_on(reply: str, wanted: Sequence[str]) -> bool:
+    """Whether an unfinished reply has closed every wanted file, and gone on to something that is not another file."""
+    text = with_lf(without_thoughts(reply))
+    lines = text.split("\n")
+    blocks = list(_blocks(lines, wanted))
+    # Only the fences that come later tell where a file of prose ends.
+    if not blocks or has_replacements(text) or any(block.path.endswith(_PROSE_SUFFIXES) for block in blocks):
+        return False
+    written = {block.path.removeprefix("./") for block in blocks}
+    # After an introduction, a block with no path may be the first of several steps.
+    is_the_one_file = len(wanted) == 1 and not blocks[0].path and text.lstrip().startswith("```python")
+    if not (is_the_one_file or written.issuperset(wanted)):
+        return False
+    after = lines[blocks[-1].next_line :]
+    for number, line in enumerate(after, 1):
+        if any(map(str.isalpha, line)):
+            can_be_judged = number < len(after) or len(line) > _LONGEST_HEADING
+            return can_be_judged and not _PATH_LINE.match(line)
+    return False
+
+
 def _blocks(lines: list[str], wanted: Sequence[str]) -> Iterator[_Block]:
     index, heading = 0, ""
     while index < len(lines):
@@ -63,10 +87,8 @@ def _blocks(lines: list[str], wanted: Sequence[str]) -> Iterator[_Block]:
         path = _path_of(heading, info, rest[0] if rest else "", wanted)
         end = _closing_line(rest, fence, path)
         body = "\n".join(rest[:end])
-        yield _Block(path, info, body + "\n" if body.strip() else "", end is not None)
-        if end is None:
-            return
-        index, heading = index + end + 2, ""
+        index, heading = len(lines) if end is None else index + end + 2, ""
+        yield _Block(path, info, body + "\n" if body.strip() else "", end is not None, index)
 
 
 def _closing_line(lines: list[str], fence: str, path: str) -> int | None:

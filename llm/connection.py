@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from time import sleep
 from typing import Any
@@ -14,6 +15,7 @@ from ..state.observer import Observer
 from ..state.project import digest_of
 from ..state.text import storable, without_secrets
 from .api_failures import ApiFailure, classify, empty_reply
+from .code_blocks import has_moved_on
 from .dialect import SMALLEST_REPLY_CAP, Dialect, lower_cap
 from .prompt import Prompt, size_of
 from .request import ModelRequest, RequestRefused
@@ -49,6 +51,8 @@ class Connection:
     load_prompt_cache: Callable[[str], None] | None = None
     """Called with a role's instructions, before each request."""
     caveats: list[str] = field(default_factory=list)
+    is_llama_cpp: bool = False
+    """It can count tokens as it writes, and stops when SAGE hangs up. Others give their counts only at the end."""
     dialect: Dialect = field(init=False)
     _is_guessing: bool = False
     """Whether empty replies changed the dialect. An outage sends those too, so it is then not remembered."""
@@ -85,8 +89,11 @@ class Connection:
             cap = body[self.dialect.cap_field]
             if self.reasoning_effort:
                 body["reasoning_effort"] = self.reasoning_effort
+            if request.wanted_files and self.is_llama_cpp and self.dialect.streams and self.dialect.takes_timings:
+                body["timings_per_token"] = True
             outcome = self._send(request, messages, body)
             if isinstance(outcome, Answer):
+                self.is_llama_cpp |= outcome.from_llama_cpp
                 # An answer to a truncated prompt is paid for, though it is not used.
                 prompt_tokens += outcome.prompt_tokens
                 completion_tokens += outcome.completion_tokens
@@ -99,16 +106,21 @@ class Connection:
                 request = replace(request, reply_cap=outcome.affordable_cap)
                 warnings.append(f"The credit at {self.transport.base_url} is low, so replies had to be shorter.")
             elif not self._adapt(outcome, body):
-                self._wait(outcome, request, waited_for)
+                self._wait(outcome, request, body, waited_for)
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
 
-    def _streams(self) -> bool:
-        return self.observer.wants_text and self.dialect.streams
+    def _streams(self, body: dict[str, Any]) -> bool:
+        return self.dialect.streams and (self.observer.wants_text or "timings_per_token" in body)
+
+    def _show(self, text: str) -> None:
+        if self.observer.wants_text:
+            self.observer.text(self._scrub(text))
 
     def _send(self, request: ModelRequest, messages: list[Message], body: dict[str, Any]) -> Answer | ApiFailure:
-        on_text = (lambda text: self.observer.text(self._scrub(text))) if self._streams() else None
+        on_text = self._show if self._streams(body) else None
+        is_enough = partial(has_moved_on, wanted=request.wanted_files) if "timings_per_token" in body else None
         try:
-            answer = self.transport.send(self.model, request.role, messages, body, on_text)
+            answer = self.transport.send(self.model, request.role, messages, body, on_text, is_enough)
         except Exception as error:
             return classify(error, self.transport.base_url, self.model, self.transport.deadline)
         if answer.refusal or (answer.finish_reason == "content_filter" and not answer.text):
@@ -131,7 +143,7 @@ class Connection:
         """True when the next request will differ, and False when it is a matter of waiting. Raises if neither helps."""
         if failure.kind == "fatal":
             raise self._unavailable(failure.sentence)
-        if self.dialect.adapt(failure.complaint, body, self._streams()):
+        if self.dialect.adapt(failure.complaint, body, self._streams(body)):
             return True
         if failure.kind != "bad request":
             return False
@@ -144,14 +156,16 @@ class Connection:
             raise RequestRefused(self._scrub(failure.sentence))
         return True
 
-    def _wait(self, failure: ApiFailure, request: ModelRequest, waited_for: list[ApiFailure]) -> None:
+    def _wait(
+        self, failure: ApiFailure, request: ModelRequest, body: dict[str, Any], waited_for: list[ApiFailure]
+    ) -> None:
         """Pause before another try and add to `waited_for`, or raise."""
         if len(waited_for) == len(_BACKOFF_SECONDS):
             raise self._unavailable(failure.sentence)
         if failure.kind == "empty reply":
             # Some servers ignore `stream`; under a schema, others put a reasoning model's answer among its thoughts.
             self._is_guessing = True
-            if self._streams():
+            if self._streams(body):
                 self.dialect.streams = False
             elif request.schema and failure in waited_for:
                 self.dialect.loosen_structure()

@@ -24,6 +24,7 @@ class Dialect(BaseModel):
     reply_cap: int = LARGEST_REPLY_CAP
     takes_temperature: bool = True
     streams: bool = True
+    takes_timings: bool = True
 
     @classmethod
     def first_guess(cls, base_url: str) -> "Dialect":
@@ -51,6 +52,8 @@ class Dialect(BaseModel):
         too_large = re.search(r"too large|at most|less than|exceed|maximum|range|must be <|greater than", text)
         if "temperature" in text and "temperature" in body:
             self.takes_temperature = False
+        elif "timings_per_token" in text and "timings_per_token" in body:
+            self.takes_timings = False
         elif too_large and (lower := lower_cap(text, body[self.cap_field])):
             self.reply_cap = lower
         elif self.cap_field in text and not too_large:

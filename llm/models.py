@@ -120,6 +120,7 @@ class Models:
         client_import.result()
         connection = self._open(server.base_url, server.api_key, Path(local.name).name)
         connection.load_prompt_cache = server.prompt_cache.load
+        connection.is_llama_cpp = True
         connection.caveats = [local.caveat] if local.caveat else []
         # A small model can repeat itself until it is stopped, at a few tokens a second.
         connection.dialect.reply_cap = server.context_tokens // (8 if local.small else 3)

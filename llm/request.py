@@ -20,6 +20,8 @@ class ModelRequest:
     temperature: float | None = None
     strong: bool = False
     reply_cap: int = USUAL_REPLY_CAP
+    wanted_files: tuple[str, ...] = ()
+    """When there are any, the reply may be stopped after the last of them."""
 
 
 class RequestRefused(UnavailableError):

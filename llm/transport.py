@@ -1,7 +1,8 @@
 """One HTTP request to an OpenAI-compatible endpoint, under a deadline."""
 
+import re
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 from langchain_core.messages import BaseMessage
 from langchain_openai import ChatOpenAI
+from openai.types.chat import ChatCompletionChunk
 from pydantic import SecretStr
 
 from ..state.call import Message
@@ -20,6 +22,8 @@ from .reply_size import bound_body, check_size
 
 # A proxy from the environment cannot reach these, and should not see their prompts.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LLAMA_CPP_FINGERPRINT = re.compile(r"b\d+-\w+")
+_CHUNKS_BETWEEN_CHECKS = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Answer:
     completion_tokens: int
     refusal: str = ""
     from_ollama: bool = False
+    from_llama_cpp: bool = False
 
 
 @dataclass
@@ -90,6 +95,7 @@ class Transport:
         messages: list[Message],
         body: dict[str, Any],
         on_text: Callable[[str], None] | None,
+        is_enough: Callable[[str], bool] | None = None,
     ) -> Answer:
         """Raises TimeoutError at the deadline. The SDK's timeout is per read, so a dripping server would outlast it.
 
@@ -102,6 +108,13 @@ class Transport:
         def request() -> Answer:
             if on_text is None:
                 return _answer(client.invoke(pairs, **extras), missing_reason="stop")
+            if is_enough:
+                # LangChain drops the running counts from the chunks.
+                turns: list[Any] = [message.model_dump() for message in messages]
+                with client.root_client.chat.completions.create(
+                    model=model, messages=turns, stream=True, stream_options={"include_usage": True}, **extras
+                ) as stream:
+                    return _read_until(is_enough, stream, on_text)
             chunks = client.stream(pairs, **extras)
             message = next(chunks)
             for count, chunk in enumerate(chunks):
@@ -117,10 +130,32 @@ class Transport:
         self._http.close()
 
 
+def _read_until(
+    is_enough: Callable[[str], bool], chunks: Iterable[ChatCompletionChunk], on_text: Callable[[str], None]
+) -> Answer:
+    """Leaves a stream of llama.cpp's early only at a chunk that says how many tokens it has taken so far."""
+    text, reason = "", "dropped"
+    prompt_tokens = completion_tokens = 0
+    for count, chunk in enumerate(chunks, 1):
+        for choice in chunk.choices:
+            text += choice.delta.content or ""
+            reason = choice.finish_reason or reason
+        check_size(text, count)
+        on_text(text)
+        if chunk.usage:
+            prompt_tokens, completion_tokens = chunk.usage.prompt_tokens, chunk.usage.completion_tokens
+        elif reason == "dropped" and count % _CHUNKS_BETWEEN_CHECKS == 0:
+            match getattr(chunk, "timings", None):
+                case {"cache_n": int(cached), "prompt_n": int(read), "predicted_n": int(written)} if is_enough(text):
+                    return Answer(text, "files_complete", cached + read, written)
+    return Answer(text, reason, prompt_tokens, completion_tokens)
+
+
 def _answer(message: BaseMessage, missing_reason: str) -> Answer:
     check_size(message.text)
     usage = getattr(message, "usage_metadata", None) or {}
     prompt_tokens = usage.get("input_tokens", 0)
+    fingerprint = str(message.response_metadata.get("system_fingerprint"))
     return Answer(
         text=str(message.text),
         finish_reason=message.response_metadata.get("finish_reason") or missing_reason,
@@ -128,5 +163,6 @@ def _answer(message: BaseMessage, missing_reason: str) -> Answer:
         # Gemini counts thinking in the total alone.
         completion_tokens=max(usage.get("output_tokens", 0), usage.get("total_tokens", 0) - prompt_tokens),
         refusal=message.additional_kwargs.get("refusal") or "",
-        from_ollama="fp_ollama" in str(message.response_metadata.get("system_fingerprint")),
+        from_ollama="fp_ollama" in fingerprint,
+        from_llama_cpp=bool(_LLAMA_CPP_FINGERPRINT.match(fingerprint)),
     )

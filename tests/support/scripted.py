@@ -143,6 +143,9 @@ def _completion(reply, request):
         return Raw(200, common | {"object": "chat.completion", "choices": [choice], "usage": usage})
     pieces = [reply.content[start : start + 40] for start in range(0, len(reply.content), 40)]
     chunks = [{"choices": [{"index": 0, "delta": {"role": "assistant", "content": piece}}]} for piece in pieces]
+    if request.body.get("timings_per_token"):  # as llama.cpp counts
+        for count, chunk in enumerate(chunks, 1):
+            chunk["timings"] = {"cache_n": 1, "prompt_n": tokens[0] - 1, "predicted_n": count * 10}
     if reply.finish_reason:
         chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]}]
         chunks += [{"choices": [], "usage": usage}]
