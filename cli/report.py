@@ -150,7 +150,7 @@ def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, 
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
         steps = [f"cd {shlex.quote(result.output_dir)}", *lines_to_run(state, run.blobs)]
         # A kind's usage may hold comments, or a server that never gives the shell back.
-        for line in steps if use_of(state.delivered) else [" && ".join(steps)]:
+        for line in [" && ".join(steps)] if state.kind == "script" else steps:
             say(out, f"  {line}", "bold")
     elif state.generated and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")
