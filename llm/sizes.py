@@ -6,7 +6,7 @@ import re
 from ..state.call import Call
 
 _SMALL_BILLIONS = 14
-_TINY_BILLIONS = 2
+_TINY_BILLIONS = 3
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?b|\d{3}m)(?![a-z\d])")
 
 
@@ -20,7 +20,7 @@ def has_small_name(model: str) -> bool:
 
 
 def is_too_small_to_test(call: Call) -> bool:
-    """On a CPU, such a model spends minutes as the tester, and writes the program in place of tests."""
+    """On a CPU, such a model spends minutes as the tester, and gives no usable tests."""
     return call.local and _billions(call.model) <= _TINY_BILLIONS
 
 

@@ -11,7 +11,7 @@ from sagecode.state.call import Call
     [
         ("SmolLM2-1.7B-Instruct", True, True, True),
         ("SmolLM2-135M-Instruct", True, True, True),
-        ("SmolLM3-3B", True, True, False),
+        ("SmolLM3-3B", True, True, True),
         ("Qwen2.5-Coder-7B-Instruct", True, True, False),
         ("mine.gguf", True, True, False),
         ("qwen2.5-coder:1.5b", False, True, False),
