@@ -35,9 +35,11 @@ def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str
         )
     for name in untracked:
         del selection.files[name]
-    selection.left_out += untracked
-    warning = f"These are not committed, so they were left out, as they will be from the branch: {_some(untracked)}."
-    return base, [warning] if untracked else []
+    empty_folders = [name for name in selection.left_out if name.endswith("/")]  # which git cannot hold
+    selection.left_out = [name for name in selection.left_out if name not in empty_folders] + untracked
+    absent = untracked + empty_folders
+    warning = f"These are not committed, so they were left out, as they will be from the branch: {_some(absent)}."
+    return base, [warning] if absent else []
 
 
 def with_branch_base(settings: Settings, state: RunState, bodies: Bodies) -> Settings:

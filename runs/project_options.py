@@ -56,7 +56,8 @@ def with_project_options(
     if values.pop("no_model", False) and not goal:
         values["use_model"] = False
     usual = {_OPTIONS_BY_KEY.get(key, key): value for key, value in values.items()}
-    options = options.model_copy(update={name: usual[name] for name in usual.keys() - options.model_fields_set})
+    given = {name for name in options.model_fields_set if getattr(options, name) not in (None, [])}
+    options = options.model_copy(update={name: usual[name] for name in usual.keys() - given})
     names = ", ".join(refused).replace("_", "-")
     warnings = [f"Ignored {names} in [tool.sage]: only a flag may say that, not a folder."] if refused else []
     return options, settings, warnings

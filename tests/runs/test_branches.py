@@ -77,6 +77,14 @@ def test_a_project_that_needs_an_untracked_file_gets_no_branch(sage):
     assert (ran.code, "branch" in ran.json, git(top, "branch", "--list", "repair")) == (1, False, "")
 
 
+def test_an_empty_folder_is_no_more_in_the_run_than_on_the_branch(sage):
+    top = committed("r", {"main.py": "import os\nprint(math.pi, os.path.isdir('out'))\n"})
+    (top / "out").mkdir()
+    ran = fix(sage, top, "--branch", "repair", "--expect-output", "False")
+    assert ran.code == 0
+    assert ran.json["warnings"][0].endswith("from the branch: out/.")
+
+
 def test_line_ends_and_modes_are_stored_as_git_would(sage):
     top = write("r", {"main.py": b"x = 49\r\nprint(math.sqrt(x))\r\n", ".gitattributes": "* text=auto\n"})
     (top / "main.py").chmod(0o755)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import contents, wait_for, write
 from support.agent import serving
+from support.pages import html_of, opened
 from support.projects import BROKEN
 from support.scripted import code, plan
 
@@ -47,6 +48,7 @@ def test_an_agent_checks_and_fixes_with_no_model(sage):
         assert contents("roots")["main.py"].startswith(b"import math")
     assert statuses(sage)[failed["run_id"]] == "failed"
     assert "KeyError" in sage("show", failed["run_id"]).out
+    assert "KeyError" in html_of(opened("run", run=failed["run_id"]))
 
 
 def test_no_call_leaves_the_roots_lifts_the_sandbox_or_starts_a_download(sage, tmp_path):

@@ -14,6 +14,7 @@ from support.pages import html_of, opened
 
 from sagecode.config import Config
 from sagecode.llm.local import catalogue
+from sagecode.runs.project_options import with_project_options
 from sagecode.state.errors import InputError
 from sagecode.state.options import Options, Settings
 from sagecode.state.run import Result, RunState
@@ -137,3 +138,16 @@ def test_a_start_and_a_resume_ask_only_while_the_model_is_missing(store, jobs, m
     file.with_suffix(".json").write_text(json.dumps({"size": 4, "modified": file.stat().st_mtime_ns}))
     build()
     assert len(jobs) == 1
+
+
+def test_fields_that_are_left_alone_give_way_to_the_projects_own_options(jobs, endpoint):
+    table = '[tool.sage]\nexpect-output = "42"\ntimeout = 300\nmax-iterations = 9\nrequire = "tested"\n'
+    folder = write("sums", {"main.py": "print(42)", "pyproject.toml": table})
+    app = opened("start")
+    next(field for field in app.text_input if field.label.startswith("Folder")).set_value(str(folder.absolute()))
+    app.number_input("fix-iterations").set_value(2)
+    press(app, "Fix it")
+    [request] = [job.request for job in jobs]
+    options, settings, _ = with_project_options(request.source, "", request.options, request.settings)
+    assert (options.expect_output, options.require, settings.timeout) == (["42"], "tested", 300)
+    assert options.max_iterations == 2

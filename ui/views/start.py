@@ -128,14 +128,17 @@ def _options(key: str, **chosen: Any) -> Form:
 
     def read() -> tuple[Options, Settings]:
         expectations = {"expect_files": submissions.expected_files(files), "expect_output": submissions.lines_of(texts)}
-        options = Options(max_iterations=iterations, max_tokens=tokens, **(chosen | expectations))
+        filled = Options(max_iterations=iterations, max_tokens=tokens, **(chosen | expectations))
+        # A field that was left alone gives way to the project's [tool.sage].
+        options = Options(**filled.model_dump(exclude_defaults=True))
+        limits: dict[str, Any] = {} if seconds == Settings().timeout else {"timeout": seconds}
         return options, config.settings(
             url.strip(),
             submissions.unquoted(model),
             use_model=options.use_model,
-            timeout=seconds,
             allow_network=network,
             allow_sources=sources,
+            **limits,
         )
 
     return read
