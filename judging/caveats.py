@@ -14,7 +14,7 @@ from ..state.paths import function_of, is_test_module
 from ..state.requirements import is_requirement, name_of
 from ..state.spec import Spec
 from ..state.suite import Suite
-from ..state.text import counted
+from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import migratable_tests
 from .assurance import is_proven, undecided
@@ -104,13 +104,15 @@ def _about_migrations(attempt: Attempt, files: ProjectFiles, spec: Spec, history
     repairs = [step.repair for step in history.lineage(attempt) if step.repair and step.origin == "rule"]
     edited = {edit.path for repair in repairs for edit in repair.result.edits}
     if tests := [path for path in migratable_tests(files, spec.options) if path in edited]:
-        yield f"Your tests were migrated by rules, as --migrate-tests allows: {_some(tests)}."
+        yield f"Your tests were migrated by rules, as --migrate-tests allows: {some_of(tests, 10)}."
     if any(repair.is_from_python_2 for repair in repairs) and not spec.generated:
         paths = dependencies_of(files, spec).files_in_use()
         places = [f"{path}:{line} ({what})" for path in paths for line, what in changed_meanings(files.text(path))]
         doubt = "It had Python 2 code, and nothing compared it with a run under Python 2."
         if places:
-            doubt += f" These may now give other results with no error, as 7 / 2 was 3 and is 3.5: {_some(places)}."
+            doubt += (
+                f" These may now give other results with no error, as 7 / 2 was 3 and is 3.5: {some_of(places, 10)}."
+            )
         yield doubt
 
 
@@ -118,12 +120,8 @@ def _about_large_sources(files: ProjectFiles, spec: Spec) -> Iterator[str]:
     if large := [path for path in dependencies_of(files, spec).files_in_use() if is_too_large(files.text(path))]:
         yield (
             f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "
-            f"and they do not show the project's kind: {_some(large)}."
+            f"and they do not show the project's kind: {some_of(large, 10)}."
         )
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
 
 
 def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:

@@ -11,6 +11,7 @@ from ..diagnosis.remedies import with_remedy
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis
 from ..state.run import Delivery, RunState, Update
+from ..state.text import some_of
 from ..state.trust import harmless_names
 from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
@@ -69,8 +70,7 @@ def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> l
     moves = [f"{old} as {new}" for old, new in names.items() if new in delivered]
     if not moves:
         return []
-    more = f" and {len(moves) - 5} more" if len(moves) > 5 else ""
-    return [f"What the program wrote must not steer a later run, so SAGE delivers {', '.join(moves[:5])}{more}."]
+    return [f"What the program wrote must not steer a later run, so SAGE delivers {some_of(moves, 5)}."]
 
 
 def _write(files: ProjectFiles, folder: Path, state: RunState, services: Services) -> Update:

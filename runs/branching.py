@@ -9,7 +9,7 @@ from ..state.errors import InputError
 from ..state.options import Settings
 from ..state.project import Project
 from ..state.run import Result, RunState
-from ..state.text import counted, shorten, visible
+from ..state.text import counted, shorten, some_of, visible
 from ..state.trust import RECORD_NAME
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.folders import Selection
@@ -25,12 +25,11 @@ from .verdict import confirmed_by, smoke_claims
 def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str, list[str]]:
     """What is tested must be what the branch will hold. Gives the commit to start from, and warnings."""
     repository = Repository((source if source.is_dir() else source.parent).resolve())
-    base = repository.head()
-    repository.check_new_branch(branch)
+    base = repository.start_for(branch)
     changed, untracked = repository.uncommitted(base, list(selection.files))
     if changed or (untracked and len(untracked) == len(selection.files)) or source.name in untracked:
         raise InputError(
-            f"--branch starts from the latest commit, and {_some(changed or untracked)} would differ from what is "
+            f"--branch starts from the latest commit, and {some_of(changed or untracked, 5)} would differ from what is "
             "tested. Commit or stash that first, or use --apply."
         )
     for name in untracked:
@@ -38,7 +37,7 @@ def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str
     empty_folders = [name for name in selection.left_out if name.endswith("/")]  # which git cannot hold
     selection.left_out = [name for name in selection.left_out if name not in empty_folders] + untracked
     absent = untracked + empty_folders
-    warning = f"These are not committed, so they were left out, as they will be from the branch: {_some(absent)}."
+    warning = f"These are not committed, so they were left out, as they will be from the branch: {some_of(absent, 5)}."
     return base, [warning] if absent else []
 
 
@@ -46,22 +45,17 @@ def with_branch_base(settings: Settings, state: RunState, bodies: Bodies) -> Set
     """For a run that took its files before a branch was asked for."""
     assert settings.branch is not None and settings.source_dir
     repository = Repository(Path(settings.source_dir))
-    base = repository.head()
-    repository.check_new_branch(settings.branch)
+    base = repository.start_for(settings.branch)
     taken = WithLogins(ProjectFiles(Project(base=state.project.base), bodies), settings.source_dir)
     handed_over = {file.path for file in state.inputs} - set(read_record(taken.get(RECORD_NAME)).inputs)
     paths = {name: repository.folder / name for name in taken.keys() - handed_over}
     differing = [name for name, path in paths.items() if not path.is_file() or path.read_bytes() != taken[name]]
     if differing := differing or [name for names in repository.uncommitted(base, list(paths)) for name in names]:
         raise InputError(
-            f"--branch starts from the latest commit, where {_some(sorted(differing))} is not as this run found it. "
-            "Start a new run with --branch."
+            f"--branch starts from the latest commit, where {some_of(sorted(differing), 5)} is not as this run "
+            "found it. Start a new run with --branch."
         )
     return settings.model_copy(update={"branch_base": base})
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
 
 
 def put_on_branch(result: Result, state: RunState, settings: Settings, bodies: Bodies) -> Result:
@@ -101,7 +95,7 @@ def _commits(state: RunState, bodies: Bodies, folder: str, trailer: str) -> list
         if files := {path: (then if path in later else final).get(path) for path in touched[position]}:
             commits.append(Commit(_message(_about(step, state, bodies), state, trailer), files))
     if rest := [path for path in changed if not any(path in paths for paths in touched)]:
-        subject = f"Bring {_some(rest)} along" if len(rest) <= 2 else "Bring tests and other files along"
+        subject = f"Bring {some_of(rest, 5)} along" if len(rest) <= 2 else "Bring tests and other files along"
         about = [subject, f"These belong to the verified result: {', '.join(rest[:30])}."]
         commits.append(Commit(_message(about, state, trailer), {path: final.get(path) for path in rest}))
     return commits

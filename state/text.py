@@ -6,7 +6,7 @@ import io
 import math
 import re
 import tokenize
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 # The candidates, each with what is added to charset-normalizer's measure of mess, less a share of
@@ -120,6 +120,11 @@ def without_secrets(text: str, secrets: Iterable[str]) -> str:
         if len(secret) >= (16 if secret.isalpha() else 8):
             text = text.replace(secret, "[secret]")
     return text
+
+
+def some_of(names: Sequence[object], most: int) -> str:
+    rest = f" and {len(names) - most} more" if names[most:] else ""
+    return ", ".join(map(str, names[:most])) + rest
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

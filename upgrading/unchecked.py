@@ -4,7 +4,7 @@ from ..judging.monitor import Monitor
 from ..source.imports import imports_in
 from ..state.attempt import Attempt
 from ..state.paths import is_test_file
-from ..state.text import counted
+from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 
 _MOST_FILES, _MOST_LINES = 8, 6
@@ -24,11 +24,6 @@ def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFi
     most_first = sorted((path for path in missed if missed[path]), key=lambda path: -len(missed[path]))
     if not most_first:
         return []
-    places = [f"{path}:{_some(missed[path])}" for path in most_first[:_MOST_FILES]]
+    places = [f"{path}:{some_of(missed[path], _MOST_LINES)}" for path in most_first[:_MOST_FILES]]
     more = [counted(len(most_first) - _MOST_FILES, "more file")] if most_first[_MOST_FILES:] else []
     return [f"These lines never ran, so the upgrade may have broken them unseen: {'; '.join(places + more)}."]
-
-
-def _some(lines: list[int]) -> str:
-    rest = f" and {len(lines) - _MOST_LINES} more" if lines[_MOST_LINES:] else ""
-    return ", ".join(map(str, lines[:_MOST_LINES])) + rest

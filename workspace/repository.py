@@ -40,12 +40,14 @@ class Repository:
     folder: Path
     """The project's, which may lie below the repository's top. Names are relative to it."""
 
-    def head(self) -> str:
+    def start_for(self, branch: str) -> str:
+        """The latest commit, if such a branch can be made from it."""
         if self._run("rev-parse", "--is-inside-work-tree").stdout.strip() != b"true":
             said = self._run("rev-parse").stderr.decode(errors="replace").strip().partition("\n")[0]
             raise InputError(f"--branch needs a git work tree, and {self.folder} is none ({said or 'it is bare'}).")
         if not (commit := self.resolve("HEAD")):
             raise InputError(f"--branch starts from the latest commit, and {self.folder} has none yet.")
+        self.check_new_branch(branch)
         return commit
 
     def resolve(self, name: str) -> str:

@@ -88,7 +88,8 @@ def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, end
     ran = sage(
         "change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", "--without", "tests", *flags, "--json"
     )
-    assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, [doubt] * bool(doubt))
+    doubts = [doubt] if doubt else []
+    assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, doubts)
 
 
 def test_an_output_folder_that_the_original_filled_too_confirms_no_change(sage, endpoint):

@@ -150,4 +150,6 @@ def _completion(reply, request):
         chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]}]
         chunks += [{"choices": [], "usage": usage}]
     events = "".join(f"data: {json.dumps(common | {'object': 'chat.completion.chunk'} | c)}\n\n" for c in chunks)
-    return Raw(200, events + "data: [DONE]\n\n" * bool(reply.finish_reason), {"Content-Type": "text/event-stream"})
+    if reply.finish_reason:
+        events += "data: [DONE]\n\n"
+    return Raw(200, events, {"Content-Type": "text/event-stream"})
