@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..config import key_for
 from ..state.observer import Observer
 from ..state.options import Endpoint, Settings
 from .default_model import default_model
 from .local.catalogue import LocalModel
-from .local.server import LocalServer, serve
+
+if TYPE_CHECKING:
+    from .local.server import LocalServer
 
 
 @dataclass(frozen=True)
 class Shared:
     keys: dict[str, str | None] = field(default_factory=dict, repr=False)
     """By endpoint, for a worker that has neither the user's shell nor their .env file."""
-    served: dict[str | None, tuple[LocalModel, LocalServer]] = field(default_factory=dict)
+    served: dict[str | None, tuple[LocalModel, "LocalServer"]] = field(default_factory=dict)
     """By the name that the settings give, so that a local model is loaded once."""
     max_calls: int | None = None
     """How many calls an endpoint gets at one time."""
@@ -44,8 +47,9 @@ def share(settings: Settings, max_calls: int | None, cache: Path, observer: Obse
 
 
 @contextmanager
-def serving(name: str | None, cache: Path, observer: Observer) -> Iterator[tuple[LocalModel, LocalServer]]:
+def serving(name: str | None, cache: Path, observer: Observer) -> Iterator[tuple[LocalModel, "LocalServer"]]:
     from .local.choosing import obtain
+    from .local.server import serve
 
     local = obtain(name, cache, observer)
     observer.note(f"Starting the local model {Path(local.name).name}.")

@@ -69,7 +69,7 @@ class Proposer:
             for repair in _repairs(case, lessons):
                 if setbacks.rules_out(repair):
                     continue
-                if repair.guess and _can_confirm(case):
+                if repair.guess and case.can_confirm_a_guess:
                     guesses.append(repair)
                 elif not repair.guess and self._is_new(repair):
                     return repair
@@ -138,18 +138,6 @@ def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[Repair]:
             for proposal in rule(case):
                 repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
                 yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks})
-
-
-def _can_confirm(case: Case) -> bool:
-    """An expectation that the failing run already met says nothing about the line that failed."""
-    attempt = case.attempt
-    unprinted = {check.criterion.subject for check in attempt.unmet if check.criterion.kind == "output"}
-    # Only the user's own count: a label that a goal quotes is printed whatever the value after it.
-    expects = not unprinted.isdisjoint(case.spec.options.expect_output)
-    # Tests that run after a program that crashes may well not reach the line that it crashes on.
-    runs_only_tests = case.spec.judged_by_tests and not case.spec.adds_tests
-    tests_fail = bool(attempt.tests.failures) if attempt.tests else runs_only_tests
-    return expects or tests_fail or any(reference.confirms for reference in case.history.references_for(attempt))
 
 
 def no_model(edit: Edit, files: ProjectFiles) -> str:

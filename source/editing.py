@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 from typing import Any, cast
 
 import libcst as cst
-from libcst import helpers, matchers
+from libcst import helpers
 
 from . import reimporting
 from .layout import keyword_argument, with_arguments
-from .patterns import keywords
+from .patterns import find_all, keywords
 from .scopes import tree_of
 
 _Change = Callable[[Any], cst.CSTNode | cst.FlattenSentinel[Any] | cst.RemovalSentinel]
@@ -101,7 +101,7 @@ def _edited(
     spans = {(position(t.lineno, t.col_offset), position(t.end_lineno, t.end_col_offset)) for t in targets}
     starts = {start for start, _ in spans}
     found = set()
-    for node in matchers.findall(tree.module, matchers.MatchIfTrue(lambda node: isinstance(node, kinds))):
+    for node in find_all(tree.module, kinds):
         start, end = tree.span(node)
         if (start, end) in spans or (isinstance(node, _STATEMENTS) and start in starts):
             found.add(node)

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import libcst as cst
 
@@ -14,6 +15,20 @@ def dotted(node: cst.CSTNode) -> str | None:
     if isinstance(node, cst.Attribute):
         return f"{head}.{node.attr.value}" if (head := dotted(node.value)) else None
     return node.value if isinstance(node, cst.Name) else None
+
+
+def find_all(root: cst.CSTNode, kinds: type | tuple[type, ...]) -> list[Any]:
+    """In the order of the text, and with `root` itself. `libcst.matchers` can do this, but is slow to load."""
+    found = []
+
+    class Finder(cst.CSTVisitor):
+        def on_visit(self, node: cst.CSTNode) -> bool:
+            if isinstance(node, kinds):
+                found.append(node)
+            return True
+
+    root.visit(Finder())
+    return found
 
 
 def hole_name(node: cst.CSTNode) -> str | None:

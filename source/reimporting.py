@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import cast
 
 import libcst as cst
-from libcst import matchers, metadata
+from libcst import metadata
 
-from .patterns import dotted
+from .patterns import dotted, find_all
 from .scopes import Binding, ImportStatement, Tree, module_of
 from .source import Source
 
@@ -143,8 +143,8 @@ class Imports:
 
     def applied(self, module: cst.Module) -> cst.Module:
         """`module` has the file's own import statements, in their order."""
-        originals = matchers.findall(self._tree.module, matchers.Import() | matchers.ImportFrom())
-        changed = {statement: self._statements_for(cast(ImportStatement, statement)) for statement in originals}
+        originals = find_all(self._tree.module, (cst.Import, cst.ImportFrom))
+        changed = {statement: self._statements_for(statement) for statement in originals}
         for run in _runs_of_imports(self._tree.module):
             _join_new_imports(run, changed)
         module = module.visit(_Replacer(list(changed.values())))
@@ -185,7 +185,7 @@ def _class_attributes(source: Source) -> set[str]:
 
 
 def _from_imports(module: cst.Module) -> Sequence[cst.ImportFrom]:
-    return cast(Sequence[cst.ImportFrom], matchers.findall(module, matchers.ImportFrom()))
+    return find_all(module, cst.ImportFrom)
 
 
 def _aliases(statement: ImportStatement) -> Sequence[cst.ImportAlias]:
@@ -202,12 +202,18 @@ def _can_join(new: ImportStatement, statement: ImportStatement, replaces: bool) 
     return replaces and type(new) is type(statement)
 
 
+def _is_one_import(line: cst.CSTNode) -> bool:
+    match line:
+        case cst.SimpleStatementLine(body=[cst.Import() | cst.ImportFrom()]):
+            return True
+    return False
+
+
 def _runs_of_imports(module: cst.Module) -> Iterator[list[cst.CSTNode]]:
     """Imports with nothing between them. One with a comment on its line keeps to itself."""
-    is_import = matchers.SimpleStatementLine([matchers.Import() | matchers.ImportFrom()])
-    for block in (module, *matchers.findall(module, matchers.IndentedBlock())):
+    for block in (module, *find_all(module, cst.IndentedBlock)):
         body = cast(cst.IndentedBlock, block).body
-        for are_imports, group in groupby(body, lambda line: matchers.matches(line, is_import)):
+        for are_imports, group in groupby(body, _is_one_import):
             if are_imports:
                 lines = cast(Iterator[cst.SimpleStatementLine], group)
                 yield [line.body[0] for line in lines if not line.trailing_whitespace.comment]
@@ -307,8 +313,7 @@ def with_import(module: cst.Module, code: str) -> cst.Module:
     """With an import, or any other code, after the docstring and the imports that open the file."""
     body = list(module.body)
     position = 0 if module.get_docstring() is None else 1
-    is_import = matchers.SimpleStatementLine([matchers.Import() | matchers.ImportFrom()])
-    while position < len(body) and matchers.matches(body[position], is_import):
+    while position < len(body) and _is_one_import(body[position]):
         position += 1
     if position == 0 and body and isinstance(body[0], cst.FunctionDef | cst.ClassDef):
         body[0] = body[0].with_changes(leading_lines=[cst.EmptyLine(), cst.EmptyLine()])

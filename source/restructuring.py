@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast
 
 import libcst as cst
-from libcst import matchers
 
 from .layout import fitted
 from .patterns import dotted, keywords, positional
@@ -161,7 +160,7 @@ class NoseFixtures(_Change):
 
     def leave_Attribute(self, original_node: cst.Attribute, updated_node: cst.Attribute) -> cst.Attribute:
         name, owner = original_node.attr.value, original_node.value
-        is_own = dotted(owner) == "self" or matchers.matches(owner, matchers.Call(matchers.Name("super")))
+        is_own = dotted(owner) == "self" or (isinstance(owner, cst.Call) and dotted(owner.func) == "super")
         holder = self._holders[-1].name.value if is_own and self._holders else (dotted(owner) or "").rpartition(".")[2]
         if name.lower() in ("setup", "teardown") and holder in self._classes:
             return updated_node.with_changes(attr=cst.Name(f"{name.lower()}_method"))

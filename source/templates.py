@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import cast
 
 import libcst as cst
-from libcst import matchers
 
 from .layout import bracketed, fitted, keyword_argument, with_arguments
-from .patterns import Match, absolute_name, hole_name, is_rest, keywords, positional, unnamed_keywords
+from .patterns import Match, absolute_name, find_all, hole_name, is_rest, keywords, positional, unnamed_keywords
 
 
 class DoesNotFit(Exception):
@@ -35,7 +34,7 @@ class Template:
     def _edit(self, before: cst.CSTNode, after: cst.CSTNode, node: cst.CSTNode) -> cst.CSTNode:
         now = self.current[node]
         if before.deep_equals(after):
-            self._edited.update(cast(list[cst.Call], matchers.findall(before, matchers.Call())))
+            self._edited.update(find_all(before, cst.Call))
             return now
         if isinstance(before, cst.Call) and isinstance(after, cst.Call) and self._is_same_call(before, after):
             return self._call(before, after)
@@ -57,8 +56,8 @@ class Template:
 
     def _is_same_call(self, before: cst.Call, after: cst.Call) -> bool:
         """And not one that is wrapped around it."""
-        inner = matchers.findall(after, matchers.Call())
-        wraps = any(call is not after and cast(cst.Call, call).func.deep_equals(before.func) for call in inner)
+        inner = find_all(after, cst.Call)
+        wraps = any(call is not after and call.func.deep_equals(before.func) for call in inner)
         takes_the_rest = any(map(is_rest, after.args))
         if any(map(is_rest, before.args)):
             return takes_the_rest

@@ -63,6 +63,18 @@ class Case:
     def read_only(self) -> set[str]:
         return set(self.spec.protected) - set(self.migratable_tests)
 
+    @cached_property
+    def can_confirm_a_guess(self) -> bool:
+        """An expectation that the failing run already met says nothing about the line that failed."""
+        attempt = self.attempt
+        unprinted = {check.criterion.subject for check in attempt.unmet if check.criterion.kind == "output"}
+        # Only the user's own count: a label that a goal quotes is printed whatever the value after it.
+        expects = not unprinted.isdisjoint(self.spec.options.expect_output)
+        # Tests that run after a program that crashes may well not reach the line that it crashes on.
+        runs_only_tests = self.spec.judged_by_tests and not self.spec.adds_tests
+        tests_fail = bool(attempt.tests.failures) if attempt.tests else runs_only_tests
+        return expects or tests_fail or any(reference.confirms for reference in self.history.references_for(attempt))
+
     def editing(self, cause: str, texts: dict[str, str], guess: bool = False, add: Sequence[str] = ()) -> Proposal:
         """Without any edit that would change what a test asserts."""
         edits = [

@@ -40,13 +40,14 @@ def python_2(case: Case) -> Iterator[Proposal]:
 
 def _syntax(case: Case, place: Frame) -> Iterator[Proposal]:
     """A file that is Python 2 is at fault as a whole, and so is each other one that the project uses."""
-    from ...source.editing import with_floor_division
     from ...source.python2 import SYNTAX_FIXERS, converted
 
     texts = {}
     for path in dict.fromkeys([place.path, *case.dependencies.files_in_use()]):
         old = case.files.text(path)
         if path not in case.read_only and not parse(old) and _is_python_2(old, converted(old, SYNTAX_FIXERS)):
+            from ...source.editing import with_floor_division
+
             new = converted(old)
             texts[path] = with_floor_division(new, list(filter(is_of_integers, divisions(Source(new)))))
     if place.path in texts:

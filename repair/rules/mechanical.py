@@ -56,7 +56,7 @@ def missing_import(case: Case) -> Iterator[Proposal]:
 
 def misspelt_name(case: Case) -> Iterator[Proposal]:
     names = re.match(r"name '(\w+)' is not defined\. Did you mean: '(\w+)'", case.crash.message)
-    if names:
+    if names and case.can_confirm_a_guess:
         uses = [node for node in case.source.nodes if isinstance(node, ast.Name) and node.id == names[1]]
         from ...source import editing
 
