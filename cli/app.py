@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from dataclasses import replace
@@ -342,6 +343,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a goal's characters
     # Importing LangGraph and the model client makes 350,000 lasting objects, and no garbage worth looking for.
     gc.set_threshold(400_000)
+    # pydantic would read the metadata of every installed package, and Typer would build the flags of every command.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    asked = [info for info in app.registered_commands if info.callback and info.callback.__name__ in sys.argv[1:2]]
+    app.registered_commands = asked or app.registered_commands
     try:
         app(prog_name="sage")
     finally:

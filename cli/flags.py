@@ -231,6 +231,8 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
             for name, group in groups.items():
                 values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
             with reporting_errors(as_json), ExitStack() as guards:
+                if {"reports", "sandbox"} <= groups.keys():
+                    _try_the_sandbox_meanwhile(guards)
                 if reports := values.get("reports"):
                     from .report_files import also_after_an_error
 
@@ -243,3 +245,11 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
         app.command(rich_help_panel=panel)(call)
 
     return add
+
+
+def _try_the_sandbox_meanwhile(guards: ExitStack) -> None:
+    """While the command imports its work. The answer is kept, and any trouble shows when a run asks again."""
+    from ..sandbox.isolation import choose_isolation
+    from ..threads import in_background
+
+    guards.callback(in_background(choose_isolation).exception)

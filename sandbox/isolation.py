@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ _OUT_OF_MEMORY = re.compile(
     r"|std::bad_alloc|^memory allocation of \d+ bytes failed|DefaultCPUAllocator: can't allocate"
 )
 _FILE_TOO_LARGE = re.compile(r"\[Errno 27\] File too large|File too large \(os error 27\)")
+_trying = threading.Lock()
 
 
 def choose_isolation(preferred: Isolation | None = None) -> Isolation:
@@ -33,9 +35,10 @@ def choose_isolation(preferred: Isolation | None = None) -> Isolation:
     if preferred == "none":
         return preferred
     candidates: tuple[Isolation, ...] = (preferred,) if preferred else ("bubblewrap", "landlock")
-    for isolation in candidates:
-        if _obstacle(isolation) is None:
-            return isolation
+    with _trying:
+        for isolation in candidates:
+            if _obstacle(isolation) is None:
+                return isolation
     reasons = "; ".join(f"{isolation}: {_obstacle(isolation)}" for isolation in candidates)
     raise UnavailableError(
         f"Programs cannot be isolated on this machine ({reasons}). "

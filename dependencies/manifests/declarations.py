@@ -13,6 +13,8 @@ from ...state.sources import Source
 from ...state.text import shorten, visible
 
 TEST_GROUPS = ("test", "tests", "testing")
+CONDA = "conda"
+"""The first part of the place of a conda package."""
 
 Kind = Literal[
     "requirement",  # a normalised PEP 508 string

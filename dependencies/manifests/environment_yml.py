@@ -9,11 +9,8 @@ from packaging.requirements import Requirement
 
 from ...state.text import split_lines
 from . import requirements_txt
-from .declarations import Changes, Fact, Manifest, parse, spell
+from .declarations import CONDA, Changes, Fact, Manifest, parse, spell
 from .requirements_slips import named_python
-
-CONDA = "conda"
-"""The first part of the place of a conda package."""
 
 _CONDA_PACKAGE = re.compile(r"(?:[\w./-]+::)?([\w.-]+)\s*(?:(=?)\s*(\d[\w.!+]*?)(?:\.?\*)?(?:[=\s].*)?|(.*))")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 
 from ...state.text import decode, with_lf
-from . import environment_yml, pipfile, pyproject_toml, requirements_txt, script_metadata, setup_cfg, setup_py
+from . import pipfile, pyproject_toml, requirements_txt, script_metadata, setup_cfg, setup_py
 from .declarations import Changes, Fact, Manifest
 from .mixed_encoding import decode_mixed
 from .tool_settings import read_uv_toml
@@ -30,7 +30,6 @@ _BY_NAME = {
     "setup.py": Format(setup_py.read, setup_py.edit),
     "pipfile": Format(pipfile.read, pipfile.edit),
     "uv.toml": Format(read_uv_toml, pyproject_toml.edit),
-    **dict.fromkeys(CONDA_FILES, Format(environment_yml.read, environment_yml.edit)),
 }
 
 
@@ -40,9 +39,17 @@ class Opened(NamedTuple):
     manifest: Manifest
 
 
+def _format_named(name: str) -> Format | None:
+    if name in CONDA_FILES:
+        from . import environment_yml  # few projects need PyYAML
+
+        return Format(environment_yml.read, environment_yml.edit)
+    return _BY_NAME.get(name)
+
+
 def open_manifest(path: str, data: bytes) -> Opened:
     text = decode(data, path)
-    form = _BY_NAME.get(posixpath.basename(path).lower())
+    form = _format_named(posixpath.basename(path).lower())
     if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):
         form = _SCRIPT
     if form:

@@ -14,8 +14,7 @@ from ...state.requirements import name_of, names_of
 from ...state.sources import Source, Sourcing, masked
 from ...state.text import decode, visible
 from ..packages import is_well_known, known_provider, provider
-from .declarations import Fact, Manifest, parse, quoted
-from .environment_yml import CONDA
+from .declarations import CONDA, Fact, Manifest, parse, quoted
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
 
