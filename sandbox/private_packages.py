@@ -7,12 +7,14 @@ import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from ..state.requirements import name_of
 from ..state.sources import Source
+from ..threads import in_background
 from .project_sources import ProjectSources
 from .user_indexes import local_path, own_places, public_extra_index
 from .uv import Uv, complaint, hashes_in, is_machine_trouble
@@ -42,9 +44,13 @@ class PrivatePackages:
         """Those that one of the places has, as a file that the usual index does not have."""
         links = [source for source in self.sources.shared if source.kind == "links" and not source.refusal]
         private: dict[str, Source] = {}
-        for place in [*links, *own_places()]:
-            for name in self._private_in(place, [name for name in sorted(names) if name not in private]):
-                private[name] = place.model_copy(update={"package": name})
+        places = [*links, *own_places()]
+        answers = [in_background(partial(self._private_in, place, sorted(names))) for place in places]
+        for place, answer in zip(places, answers, strict=True):
+            if private.keys() >= set(names):
+                break
+            for name in answer.result():
+                private.setdefault(name, place.model_copy(update={"package": name}))
         return private
 
     def _private_in(self, place: Source, names: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import wait
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import Distribution
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ..state.errors import UnavailableError
 from ..state.options import Isolation
+from ..threads import in_background
 from .interpreter import Interpreter
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
@@ -23,6 +25,19 @@ _FONT_LISTS = ".font-lists"
 _MATPLOTLIB_CACHE = "home/.cache/matplotlib"
 _LONGEST_FONT_LIST = 20 * 2**20
 _LIMITS = Limits(seconds=900)
+# `compileall -j0` would send every file, whether Python or not, through a queue to its workers.
+_COMPILE_ALL_BUT_TESTS = """import compileall, os, re
+paths = [f"{folder}/{name}" for folder, _, names in os.walk(".") for name in names if name.endswith(".py")]
+paths = sorted((path for path in paths if not re.search("/tests?/[^/]+/|/test_[^/]*$", path)), key=os.path.getsize)
+workers = min(os.cpu_count() or 1, 16)
+for worker in range(workers):
+    if os.fork() == 0:
+        for path in paths[worker::workers]:
+            compileall.compile_file(path, quiet=2)
+        os._exit(0)
+for worker in range(workers):
+    os.wait()
+"""
 _LOAD_ALL_BYTECODE = """import marshal, pathlib
 for path in pathlib.Path().rglob("__pycache__/*.pyc"):
     marshal.loads(path.read_bytes()[16:])
@@ -46,16 +61,16 @@ def warm(environment: Path, interpreter: Interpreter, isolation: Isolation) -> N
             invocation = Invocation(argv, packages, scratch, [interpreter.prefix], limits=_LIMITS)
             return run_isolated(invocation, isolation).exit_code == 0
 
-    # This fails for any file of a package that is not valid Python, which does no harm.
-    succeeds("-m", "compileall", "-qq", "-j0", "-x", "/tests?/[^/]+/|/test_[^/]*$", ".")
+    succeeds("-c", _COMPILE_ALL_BUT_TESTS)  # a file that is not valid Python is passed over
+    fonts = in_background(lambda: _list_fonts(environment, interpreter, isolation))
     # Python does not notice when a full disk cuts a file of bytecode short, and then fails at every import of it.
     if shutil.disk_usage(packages).free < 2**20 or not succeeds("-c", _LOAD_ALL_BYTECODE):
+        wait([fonts])
         remove_tree(environment)
         raise UnavailableError(
             f"Bytecode could not be written whole in {environment.parent}. Make room on that disk, or run `sage clean`."
         )
-    if (packages / "matplotlib").is_dir():
-        _list_fonts(environment, interpreter, isolation)
+    fonts.result()
 
 
 def borrow_bytecode(environment: Path) -> None:
@@ -88,6 +103,8 @@ def _link_bytecode(record: Path, lender: Path) -> None:
 
 def _list_fonts(environment: Path, interpreter: Interpreter, isolation: Isolation) -> None:
     """matplotlib scans every font when its cache is empty, and each execution has a new home folder."""
+    if not (site_packages(environment) / "matplotlib").is_dir():
+        return
     with scratch_folder() as scratch:
         argv = [str(environment / "bin/python"), "-I", "-B", "-c", "import matplotlib.font_manager"]
         readable = [environment, interpreter.prefix]
