@@ -66,8 +66,8 @@ def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpo
         ("--help", "langgraph|langchain|pydantic"),
         ("mcp", "langgraph|langchain|sagecode.runs"),
         ("runs", "langgraph|langchain"),
-        ("check works", "langgraph|langchain"),
-        ("fix for-a-rule", "langchain_openai"),
+        ("check works", "langgraph|langchain|httpx|sagecode.llm.local.server|libcst|yaml"),
+        ("fix for-a-rule", "langchain_openai|libcst.matchers"),
     ],
 )
 def test_a_command_loads_only_what_it_needs(endpoint, command, unneeded):
