@@ -14,23 +14,33 @@ from ..nodes.judge import judge
 from ..nodes.knowledge import knowledge
 from ..nodes.planner import planner
 from ..nodes.review import review
-from ..nodes.sandbox import sandbox
+from ..nodes.sandbox import installing_for_tests, sandbox
+from ..nodes.services import Services
 from ..nodes.tester import tester
 from ..nodes.upgrader import upgrader
 from ..nodes.validator import validator
-from ..state.run import GraphInput, GraphOutput, RunState
+from ..state.run import GraphInput, GraphOutput, RunState, Update
 from . import routes
 from .steps import Node, Provide, as_step
 from .studio import served_services
 
+
+def _installing_meanwhile(node: Node) -> Node:
+    def both(state: RunState, services: Services) -> Update:
+        with installing_for_tests(state, services):
+            return node(state, services)
+
+    return both
+
+
 # Checkpoints hold these names, so they never change, whatever the functions are called.
 NODES: dict[str, Node] = {
     "planner": planner,
-    "tester": tester,
+    "tester": _installing_meanwhile(tester),
     "review": review,
     "intake": intake,
     "upgrader": upgrader,
-    "coder": coder,
+    "coder": _installing_meanwhile(coder),
     "sandbox": sandbox,
     "validator": validator,
     "judge": judge,

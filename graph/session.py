@@ -24,6 +24,7 @@ class Session:
         self.isolation = environments.isolation
         self._executor = Executor(environments, settings, run.blobs.put)
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
+        self._passed_by_nothing: dict[tuple[str, ...], set[str]] = {}
 
     @contextmanager
     def services(self, state: RunState) -> Iterator[Services]:
@@ -31,4 +32,13 @@ class Session:
         caller = Caller(self._models, run, state.step + 1, state.usage, state.options.max_tokens)
         lessons = Lessons(run.database)
         with using_cache(self._cache):
-            yield Services(run.id, self._settings, run.blobs, caller, self._executor, lessons, self._observer)
+            yield Services(
+                run.id,
+                self._settings,
+                run.blobs,
+                caller,
+                self._executor,
+                lessons,
+                self._observer,
+                self._passed_by_nothing,
+            )

@@ -49,7 +49,8 @@ class Acceptance:
         return [*needed_by_tests(self.files, [*self.paths, *conftests]), *for_fixtures]
 
     def environment(self, program: Environment) -> Environment:
-        return self.executor.environments.prepare([*program.pins, *self.packages()], ())
+        missing = [package for package in self.packages() if package not in program.versions]
+        return self.executor.environments.prepare([*program.pins, *missing], ())
 
     def execute(self, environment: Environment, measure: Collection[str] = ()) -> Execution:
         seconds = self.executor.settings.timeout

@@ -1,10 +1,8 @@
 """Running the attempt that passed again, exactly as it will be delivered and with no instrumentation."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..sandbox.executor import Executor
 from ..source.source import changed_statements
 from ..state.attempt import Attempt, Check
 from ..state.paths import is_test_file
@@ -77,7 +75,8 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
         return monitor.run(ProjectFiles(files.project, files.bodies, outputs), best.environment, "off")
 
     # Most programs write the same bytes every time, so the second run need not wait for the first.
-    likely = outputs_of(best, files, monitor.spec) if _may_run_twice_at_once(best, monitor.executor) else {}
+    is_slow = best.execution is not None and best.execution.seconds > _WORTH_A_SECOND_CORE_SECONDS
+    likely = outputs_of(best, files, monitor.spec) if is_slow and monitor.may_run_twice_at_once(best) else {}
     ahead = in_background(lambda: run(likely) if likely else None)
     clean, rerun = run({}), ahead.result()
     outputs = outputs_of(clean, files, monitor.spec) if clean.passed else {}
@@ -97,13 +96,6 @@ def unexecuted_changes(best: Attempt, files: ProjectFiles, monitor: Monitor) -> 
         if unexecuted := sorted(touched.intersection(lines)):
             found[path] = unexecuted
     return found
-
-
-def _may_run_twice_at_once(attempt: Attempt, executor: Executor) -> bool:
-    """Only where each run has ports of its own, and time to spare."""
-    settings, seconds = executor.settings, attempt.execution.seconds if attempt.execution else 0
-    apart = executor.environments.isolation == "bubblewrap" and not settings.allow_network
-    return apart and len(os.sched_getaffinity(0)) > 1 and _WORTH_A_SECOND_CORE_SECONDS < seconds < settings.timeout / 4
 
 
 def with_results(attempt: Attempt, results: Sequence[Check]) -> Attempt:

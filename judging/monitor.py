@@ -1,5 +1,6 @@
 """Compiling, running and judging one project."""
 
+import os
 import platform
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +29,8 @@ class Monitor:
     executor: Executor
     spec: Spec
     earlier: Sequence[Attempt]
+    passed_by_nothing: dict[tuple[str, ...], set[str]]
+    """The acceptance tests that a program which does nothing has passed in this run, by all that went into that."""
 
     def run(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
         """The program or its command, without the acceptance tests."""
@@ -53,6 +56,12 @@ class Monitor:
         return execute_project(
             Tryout(files, program, environment, self.executor, probe, expected, self.spec.generated), self.spec
         )
+
+    def may_run_twice_at_once(self, attempt: Attempt) -> bool:
+        """Only where each run has ports and a core of its own, and time to spare."""
+        settings, seconds = self.executor.settings, attempt.execution.seconds if attempt.execution else 0
+        apart = self.executor.environments.isolation == "bubblewrap" and not settings.allow_network
+        return apart and len(os.sched_getaffinity(0)) > 1 and seconds < settings.timeout / 4
 
     def program(self, files: ProjectFiles) -> Program:
         program = program_for(as_its_command_runs(files, self.spec), self.spec)

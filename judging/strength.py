@@ -1,17 +1,35 @@
 """What a passed check shows. It counts only if it could have failed, and an execution says whether it could."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ..kinds.nothing import doing_nothing
 from ..state.attempt import Attempt, Criterion
 from ..state.options import Options
 from ..state.paths import file_of
+from ..state.project import Environment
+from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance, with_acceptance
 from .layout import generated_tests
 from .monitor import Monitor
 from .oracle import check_of
+
+
+@contextmanager
+def trying_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Iterator[None]:
+    """The run that `weighed` will probably need goes on beside the block."""
+    acceptance = Acceptance.of(files, monitor.spec, monitor.executor)
+    may_overlap = acceptance.paths and monitor.may_run_twice_at_once(attempt)
+    environment = acceptance.environment(attempt.environment) if may_overlap else None
+    if environment is None or environment.error:
+        yield
+        return
+    ahead = in_background(lambda: _try_nothing(acceptance, environment, monitor))
+    yield
+    ahead.result()
 
 
 def weighed(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
@@ -44,9 +62,17 @@ def _passed_by_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) 
     if not any(check.met and check.criterion.kind == "test" for check in attempt.checks):
         return set()
     acceptance = Acceptance.of(files, monitor.spec, monitor.executor)
-    environment = acceptance.environment(attempt.environment)
-    tests = replace(acceptance, files=doing_nothing(acceptance.files)).execute(environment).tests
-    return tests.having("passed") if tests else set()
+    return _try_nothing(acceptance, acceptance.environment(attempt.environment), monitor)
+
+
+def _try_nothing(acceptance: Acceptance, environment: Environment, monitor: Monitor) -> set[str]:
+    """Attempts that differ only in the program's code come to the same files here, which run once."""
+    nothing = replace(acceptance, files=doing_nothing(acceptance.files))
+    key = (nothing.files.project.fingerprint, environment.python, *environment.pins, *nothing.paths)
+    if key not in monitor.passed_by_nothing:
+        tests = nothing.execute(environment).tests
+        monitor.passed_by_nothing[key] = tests.having("passed") if tests else set()
+    return monitor.passed_by_nothing[key]
 
 
 def _passed_before(attempt: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> set[str]:

@@ -13,7 +13,7 @@ from .monitor import Monitor
 from .ranking import lost_checks
 from .reach import reach_after
 from .references import departure_from_reference
-from .strength import weighed
+from .strength import trying_nothing, weighed
 
 
 def validate(
@@ -25,7 +25,9 @@ def validate(
     if is_original and spec.adds_tests and attempt.tests is None and not environment.error:
         attempt = attempt.model_copy(update={"tests_apart": monitor.tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
-        attempt = weighed(with_acceptance(attempt, files, spec, monitor.executor), files, monitor)
+        with trying_nothing(attempt, files, monitor):
+            attempt = with_acceptance(attempt, files, spec, monitor.executor)
+        attempt = weighed(attempt, files, monitor)
         if spec.options.adaptive:
             attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)

@@ -1,7 +1,11 @@
 """Provision the uv environment, or reuse it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ..dependencies.locks.installing import environment_for
-from ..dependencies.needs import dependencies_of, sourcing_changes
+from ..dependencies.needs import dependencies_of, likely_needed, needed_by_tests, sourcing_changes
+from ..kinds.catalogue import KINDS
 from ..state.project import Environment
 from ..state.run import RunState, Update
 from .services import Services
@@ -20,3 +24,16 @@ def sandbox(state: RunState, services: Services) -> Update:
     else:
         environment = environment_for(dependencies, environments)
     return {"environment": environment, "warnings": warnings}
+
+
+@contextmanager
+def installing_for_tests(state: RunState, services: Services) -> Iterator[None]:
+    """While the model writes a new project or its tests, unless the model is SAGE's own and needs the same cores."""
+    has_tests = bool(state.suite.files) or (state.suite.pending and not state.options.review)
+    if not (has_tests and state.generated and state.awaits_draft and services.settings.endpoint.base_url):
+        yield
+        return
+    files = services.files(state.project)
+    for_tests = [*needed_by_tests(files, []), *KINDS[state.kind].packages_for_tests(files, "")]
+    with services.executor.environments.preparing(likely_needed(files, state.spec), for_tests):
+        yield

@@ -28,12 +28,13 @@ class Services:
     executor: Executor
     lessons: Lessons
     observer: Observer
+    passed_by_nothing: dict[tuple[str, ...], set[str]]
 
     def files(self, project: Project) -> ProjectFiles:
         return ProjectFiles(project, self.blobs)
 
     def monitor(self, state: RunState) -> Monitor:
-        return Monitor(self.executor, state.spec, state.attempts)
+        return Monitor(self.executor, state.spec, state.attempts, self.passed_by_nothing)
 
     def as_it_came(self, state: RunState) -> "Services":
         """On the project's own Python, where an upgrade moves it to another."""

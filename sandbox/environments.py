@@ -100,10 +100,16 @@ class Environments:
         return environment
 
     @contextmanager
-    def preparing(self, requirements: Sequence[str]) -> Iterator[None]:
+    def preparing(self, requirements: Sequence[str], for_tests: Sequence[str] = ()) -> Iterator[None]:
         """Install a guess while the block runs. Any trouble shows again when an environment is really needed."""
-        quiet = replace(self, observer=Observer(), allow_build=False, _resolved={})
-        guess = in_background(lambda: quiet.prepare(requirements, ()) if requirements else None)
+        quiet = replace(self, observer=Observer(), allow_build=False, _resolved=dict(self._resolved))
+
+        def install() -> None:
+            program = quiet.prepare(requirements, ())
+            if for_tests and not program.error:
+                quiet.prepare([*program.pins, *for_tests], ())
+
+        guess = in_background(lambda: install() if requirements or for_tests else None)
         yield
         with suppress(UnavailableError, OSError):
             guess.result()

@@ -24,6 +24,8 @@ from support.acceptance import (
 )
 from support.scripted import Raw, Reply, code, edit, plan, repair, rewrite
 
+from sagecode.judging.acceptance import Acceptance
+
 
 def test_a_right_draft_is_tested_for_one_more_call(sage, endpoint):
     ran = build_fine(sage, endpoint, tester=suite(DAILY, CAPPED))
@@ -252,3 +254,17 @@ def test_delivered_tests_may_overwrite_their_copy_of_an_input(sage, endpoint):
     )
     build_fine(sage, endpoint, "--input", "days.txt", tester=suite(test), coder=code("print(open('days.txt').read())"))
     assert outcomes(sage("check", "out", "--json"), "user") == {"test_other": "passed"}
+
+
+def test_the_program_that_does_nothing_runs_once_for_all_attempts(sage, endpoint, monkeypatch):
+    programs, execute = [], Acceptance.execute
+
+    def noting(acceptance, *arguments):
+        programs.append(acceptance.files.text("main.py"))
+        return execute(acceptance, *arguments)
+
+    monkeypatch.setattr(Acceptance, "execute", noting)
+    answers = {"coder": code(SLIPPED), "judge": PROGRAM_IS_WRONG, "feedback": MEND}
+    ran = build_fine(sage, endpoint, tester=suite(DAILY, CAPPED, EMPTY), **answers)
+    assert outcomes(ran) == {"test_daily": "passed", "test_capped": "passed", "test_empty": "withdrawn"}
+    assert sorted("days" in program for program in programs) == [False, True, True, True]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, free_port, spawn, wait_for, write
+from support.acceptance import DAILY, build_fine, suite
 from support.scripted import code, plan
 
 from sagecode.sandbox import isolation
@@ -125,6 +126,18 @@ def test_planned_packages_are_installed_while_the_model_writes(sage, endpoint, i
     endpoint.script(planner=plan(requirements=["six==0.1", "invented", "os"]), coder=coder)
     assert sage("run", "Print six", "--without", "tests").code == 0
     assert (len(endpoint.seen), list(tmp_path.glob("cache/**/invented.py"))) == (2, [])
+
+
+def test_the_tests_packages_are_installed_while_the_model_writes(sage, endpoint, index, tmp_path):
+    def tester(request):
+        wait_for(lambda: list(tmp_path.glob("cache/environments/*/lib/*/site-packages/pytest.py")), seconds=60)
+        return suite(DAILY)
+
+    write(index, wheel("pytest", {"pytest.py": ""}))
+    # Without a draft nothing runs, so only the guess can have installed it.
+    build_fine(sage, endpoint, tester=tester, coder="No code.")
+    assert len(endpoint.asked("tester")) == 1
+    assert list(tmp_path.glob("cache/environments/*/lib/*/site-packages/pytest.py"))
 
 
 def test_a_half_built_environment_is_rebuilt(sage, index, tmp_path):
