@@ -1,15 +1,28 @@
-"""Usage: uv run --directory tests python -m speed [peer|attempts|startup|growth]..."""
+"""Usage: uv run --directory tests python -m speed [--rounds N] [PART]..."""
 
-import sys
+import argparse
 
-from . import attempts, growth, peer, startup
+from . import attempts, check, first_draft, growth, peer, startup
 from .measuring import open_lab, show_header
 
-PARTS = {"peer": peer.measure, "attempts": attempts.measure, "startup": startup.measure, "growth": growth.measure}
+PARTS = {
+    "peer": peer.measure,
+    "first-draft": first_draft.measure,
+    "attempts": attempts.measure,
+    "check": check.measure,
+    "startup": startup.measure,
+    "growth": growth.measure,
+}
 
-if unknown := set(sys.argv[1:]) - set(PARTS):
-    raise SystemExit(f"There is no part {unknown.pop()!r}. {__doc__}")
+parser = argparse.ArgumentParser(prog="python -m speed")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+parser.add_argument("--rounds", type=int, metavar="N", help="at most this many timed rounds, for a quick look")
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"there is no part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
+if arguments.rounds is not None and arguments.rounds < 1:
+    parser.error("--rounds is at least 1")
 show_header()
-for name in sys.argv[1:] or PARTS:
-    with open_lab() as lab:
+for name in arguments.parts or PARTS:
+    with open_lab(arguments.rounds) as lab:
         PARTS[name](lab)

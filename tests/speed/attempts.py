@@ -59,7 +59,7 @@ def _sages_way(lab: Lab, attempts: int = 5, before_each_repair: Callable[[], obj
 
 def _five_attempts(lab: Lab, venv: Path) -> None:
     rounds = []
-    for _ in range(ROUNDS + 1):  # the first fills the download caches of pip and uv
+    for _ in range(lab.rounds(ROUNDS) + 1):  # the first fills the download caches of pip and uv
         shutil.rmtree(lab.folder / "cache", ignore_errors=True)
         rounds.append((_papers_way(lab, venv), _sages_way(lab), _sages_way(lab)))
     paper, new, known = map(median, zip(*rounds[1:], strict=True))
@@ -75,7 +75,7 @@ def _one_more_attempt(lab: Lab, venv: Path) -> None:
     def run_bare() -> None:
         pauses.append((time.perf_counter(), _by_python(lab, venv, 1), time.perf_counter()))
 
-    _sages_way(lab, PAIRS + 2, run_bare)
+    _sages_way(lab, lab.rounds(PAIRS) + 2, run_bare)
     bare = median(seconds for _, seconds, _ in pauses)
     turn = median(began - ended for (_, _, ended), (began, _, _) in pairwise(pauses))
     allowed = 1.1 * bare + 0.15

@@ -26,6 +26,7 @@ class Measured:
     seconds: float = 0
     megabytes: list[float] = field(default_factory=list)
     """The process's own resident memory, every 20 ms."""
+    said: str = ""
 
 
 @dataclass
@@ -34,6 +35,10 @@ class Lab:
 
     folder: Path
     endpoint: Endpoint
+    most_rounds: int | None = None
+
+    def rounds(self, usual: int) -> int:
+        return min(usual, self.most_rounds or usual)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
@@ -52,10 +57,10 @@ class Lab:
             stderr=subprocess.STDOUT,
         )
         threading.Thread(target=_watch, args=(process.pid, measured.megabytes), daemon=True).start()
-        said = process.communicate()[0]
+        measured.said = process.communicate()[0].decode(errors="replace")
         measured.seconds = time.perf_counter() - began
         if process.returncode != exits:
-            raise SystemExit(f"{command} exited with {process.returncode}:\n{said.decode()[-3000:]}")
+            raise SystemExit(f"{command} exited with {process.returncode}:\n{measured.said[-3000:]}")
         return measured
 
 
@@ -68,9 +73,9 @@ def _watch(pid: int, megabytes: list[float]) -> None:
 
 
 @contextmanager
-def open_lab() -> Iterator[Lab]:
+def open_lab(most_rounds: int | None = None) -> Iterator[Lab]:
     with tempfile.TemporaryDirectory() as folder, Endpoint() as endpoint:
-        yield Lab(Path(folder), endpoint)
+        yield Lab(Path(folder), endpoint, most_rounds)
 
 
 def show(work: str, ours: str, against: str, target: str, met: bool) -> None:

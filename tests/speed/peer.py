@@ -13,6 +13,7 @@ from .measuring import SAGE, Lab, show
 
 AIDER = "aider-chat==0.86.2"
 ROUNDS = 5
+TARGET = 0.4
 WRONG, RIGHT = "unit_prise * count", "unit_price * count"
 PROJECT = {
     "data.py": 'ORDERS = [("tea", 3.5, 2), ("bun", 2.25, 4), ("jam", 4.0, 1)]\n',
@@ -56,7 +57,7 @@ def measure(lab: Lab) -> None:
     }
     seconds: dict[str, list[float]] = {name: [] for name in tools}
     prompts = {}
-    for name in [*tools] * (ROUNDS + 1):
+    for name in [*tools] * (lab.rounds(ROUNDS) + 1):
         project = write(lab.new_folder(), PROJECT)
         lab.endpoint.seen.clear()
         seconds[name].append(tools[name](project))
@@ -68,8 +69,8 @@ def measure(lab: Lab) -> None:
         "One repair, whole process",
         f"{ours:.2f} s, {ours / theirs:.2f} times",
         f"aider: {theirs:.2f} s",
-        "0.5 times",
-        ours <= theirs / 2,
+        f"{TARGET} times",
+        ours <= TARGET * theirs,
     )
     said = {name: f"{sum(sizes):,} in {len(sizes)} call{'s' * (len(sizes) != 1)}" for name, sizes in prompts.items()}
     met = len(prompts["sage"]) == 1 and prompts["sage"][0] <= 4000

@@ -25,7 +25,9 @@ def home_with_runs(lab: Lab, count: int) -> Path:
 def measure(lab: Lab) -> None:
     home = home_with_runs(lab, 1000)
     commands = ([sys.executable, "-c", "import typer"], [SAGE, "--help"], [SAGE, "runs"])
-    rounds = [[lab.measure(*command, SAGE_HOME=home).seconds for command in commands] for _ in range(ROUNDS)]
+    rounds = [
+        [lab.measure(*command, SAGE_HOME=home).seconds for command in commands] for _ in range(lab.rounds(ROUNDS))
+    ]
     typer, helping, listing = map(median, zip(*rounds, strict=True))
     for work, ours, target in (("`sage --help`", helping, 3), ("`sage runs`, 1,000 runs", listing, 6)):
         figure = f"{ours * 1000:.0f} ms, {ours / typer:.1f} times"
