@@ -231,9 +231,10 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
             for name, group in groups.items():
                 values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
             with reporting_errors(as_json), ExitStack() as guards:
-                if {"reports", "sandbox"} <= groups.keys():
-                    _try_the_sandbox_meanwhile(guards)
                 if reports := values.get("reports"):
+                    from .head_start import with_a_head_start
+
+                    guards.enter_context(with_a_head_start())
                     from .report_files import also_after_an_error
 
                     guards.enter_context(also_after_an_error(reports))
@@ -245,11 +246,3 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
         app.command(rich_help_panel=panel)(call)
 
     return add
-
-
-def _try_the_sandbox_meanwhile(guards: ExitStack) -> None:
-    """While the command imports its work. The answer is kept, and any trouble shows when a run asks again."""
-    from ..sandbox.isolation import choose_isolation
-    from ..threads import in_background
-
-    guards.callback(in_background(choose_isolation).exception)
