@@ -1,6 +1,10 @@
 """Code that runs under Python 3 as it did under Python 2, but may mean something else there."""
 
 import ast
+import re
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 
 from .source import Source, dotted
 
@@ -57,3 +61,10 @@ def changed_meanings(text: str) -> list[tuple[int, str]]:
             case ast.Name("__metaclass__"):
                 found.add((node.lineno, "__metaclass__"))
     return sorted(found)
+
+
+@cache
+def words_in_fixers() -> frozenset[str]:
+    """Every word in the source of fissix's fixers. Reading it is far quicker than loading them."""
+    folder = Path(str(distribution("fissix").locate_file("fissix/fixes")))
+    return frozenset(word for path in folder.glob("*.py") for word in re.findall(r"\w+", path.read_text("utf-8")))

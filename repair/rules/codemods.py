@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-from ...source.dialects import divisions, is_of_integers
+from ...source.dialects import divisions, is_of_integers, words_in_fixers
 from ...source.imports import depends_on_platform
 from ...source.rewriting import defines_member, rewritten
 from ...source.source import Source
@@ -91,6 +91,8 @@ def _implicit_relative_import(case: Case, place: Frame) -> Iterator[Proposal]:
 
 
 def _names(case: Case, place: Frame) -> Iterator[Proposal]:
+    if words_in_fixers().isdisjoint(word.removeprefix("dict_") for word in _blamed_words(case)):
+        return
     from ...source.python2 import IMPORT_FIXERS, converted, fixers_for
 
     installed = {name.replace("-", "_") for name in case.attempt.environment.versions}

@@ -1,6 +1,11 @@
 """Python 2, and ruff's fixes, on the lines at fault."""
 
+import re
+
 from support import contents, write
+
+from sagecode.source import python2
+from sagecode.source.dialects import words_in_fixers
 
 SHOP = {
     "main.py": 'from shop import report\n\nprint "Items:", report.count({"a": 1, "b": 2})\nprint len("abc") / 2\n',
@@ -40,3 +45,11 @@ def test_ruff_mends_the_failing_line_and_restyles_no_other(sage):
     main = "print(len(open('main.py', 'rU').read()) > 0)\nopen('main.py', 'r')\nprint('%s' % 1)\n"
     assert sage("fix", write("p", {"main.py": main}), "--no-model", "--apply").code == 0
     assert contents("p")["main.py"].decode() == main.replace(", 'rU'", "")
+
+
+def test_every_name_that_a_fixer_looks_for_is_known_without_loading_it():
+    tool = python2._tool(python2.FIXERS)
+    patterns = " ".join(fixer.PATTERN or "" for fixer in (*tool.pre_order, *tool.post_order))
+    names = set(re.findall(r"""['"](\w+)['"]""", patterns))
+    assert {"has_key", "urllib2", "xrange"} <= names <= words_in_fixers()
+    assert "unit_prise" not in words_in_fixers()
