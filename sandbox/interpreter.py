@@ -24,6 +24,11 @@ class Interpreter:
     version: str
 
 
+_WHERE_TO_LOOK = ("PATH", "HOME", "PYENV_", "UV_", "XDG_")
+_found: dict[tuple[object, ...], Interpreter] = {}
+"""Looking starts every Python on the way, and a process may do many runs."""
+
+
 def minor_of(version: str) -> str:
     return ".".join(version.split(".")[:2])
 
@@ -33,6 +38,14 @@ def find_interpreter(wanted: str | None, uv: Uv) -> Interpreter:
     if wanted is None:
         executable = getattr(sys, "_base_executable", sys.executable)
         return Interpreter(Path(executable).resolve(), Path(sys.base_prefix).resolve(), platform.python_version())
+    places = [setting for setting in os.environ.items() if setting[0].startswith(_WHERE_TO_LOOK)]
+    key = (wanted, *sorted(places))
+    if key not in _found or not _found[key].path.exists():
+        _found[key] = _look_for(wanted, uv)
+    return _found[key]
+
+
+def _look_for(wanted: str, uv: Uv) -> Interpreter:
     path = _locate(wanted, uv)
     if path is None and uv.run(["python", "install", "--no-bin", "--", wanted]).returncode == 0:
         path = _locate(wanted, uv)
