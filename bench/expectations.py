@@ -2,7 +2,7 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, model_validator
 
@@ -84,3 +84,14 @@ class HiddenTests(BaseModel, frozen=True):
     """Code that runs first, since tests may use its imports and its other functions."""
     source: str
     """Defines `check(candidate)`, which raises if the function is wrong."""
+
+
+ApplicationKind = Literal["cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
+
+
+class ApplicationTests(BaseModel, frozen=True):
+    """Of a whole project, which they use from outside it."""
+
+    kind: ApplicationKind
+    source: str
+    """A pytest file, for the fixtures in bench/user/."""

@@ -16,7 +16,7 @@ class TaskLabel(Frozen):
     name: str
     tier: str = ""
     kind: str = ""
-    """The kind of fault that the task is built to cause."""
+    """The kind of fault that the task is built to cause, or the kind of application that it asks for."""
     digest: str = ""
     """Of the task's content, so that trials of an edited task are not pooled with earlier ones."""
 

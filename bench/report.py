@@ -50,7 +50,7 @@ class ByAssurance(Frozen):
 
 
 class Group(Frozen):
-    """The recorded trials of one tier, or of one kind of fault."""
+    """The recorded trials of one tier, or of one kind."""
 
     name: str
     tasks: int

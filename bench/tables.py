@@ -162,7 +162,7 @@ def groupings(report: Report) -> dict[str, dict[str, list[Group]]]:
     """By title and arm, for the labels that the tasks have."""
     both = {
         "Success by tier": {arm.arm: arm.by_tier for arm in report.arms},
-        "Success by kind of fault": {arm.arm: arm.by_kind for arm in report.arms},
+        "Success by kind": {arm.arm: arm.by_kind for arm in report.arms},
     }
     return {title: groups for title, groups in both.items() if any(groups.values())}
 

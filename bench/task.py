@@ -1,10 +1,11 @@
 """Benchmark tasks and repair cases, read from their folders or a file. bench/tasks/README.md gives the format."""
 
+import ast
 import json
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
@@ -13,12 +14,16 @@ from ..state.paths import RelativePath
 from ..state.project import digest_of
 from ..state.text import decode, visible
 from ..workspace.folders import Selection
-from .expectations import Checks, ExpectedFile, HiddenTests
+from .expectations import ApplicationKind, ApplicationTests, Checks, ExpectedFile, HiddenTests
 from .humaneval import Problem, objects_in
 from .records import Suite, TaskLabel
 
 ENTRY_POINT = "main.py"
-TIERS = ("easy", "medium", "hard")
+Tier = Literal["easy", "medium", "hard", "app-ordinary", "app-hard"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
+_HIDDEN_TESTS = "hidden_tests.py"
+_MAIN_FILES = {"library": "pyproject.toml", "notebook": "main.ipynb"}
 
 _BUNDLED: dict[Suite, Path] = {"build": Path(__file__).with_name("tasks"), "repair": Path(__file__).with_name("cases")}
 _DESCRIPTIONS: dict[Suite, str] = {"build": "task.toml", "repair": "case.json"}
@@ -33,7 +38,7 @@ class Task(BaseModel, frozen=True):
     tier: str = ""
     kind: str = ""
     goal: str
-    checks: Checks | HiddenTests
+    checks: Checks | HiddenTests | ApplicationTests
     reference: dict[str, bytes] = {}
     project: dict[str, bytes] = {}
     """The broken project of a repair case."""
@@ -47,12 +52,23 @@ class Task(BaseModel, frozen=True):
         content = json.dumps([self.goal, self.checks.model_dump(exclude_defaults=True), project], sort_keys=True)
         return TaskLabel(name=self.name, tier=self.tier, kind=self.kind, digest=digest_of(content.encode())[:16])
 
+    @property
+    def choices(self) -> set[str]:
+        """What `--task` picks it by. `app` stands for both tiers of applications."""
+        return {self.name, self.tier, self.tier.partition("-")[0]} - {""}
+
 
 class _TaskFile(BaseModel, extra="forbid"):
-    tier: Literal["easy", "medium", "hard"]
+    tier: Tier
     kind: Text
     goal: Text
     checks: Checks
+
+
+class _ApplicationFile(BaseModel, extra="forbid"):
+    tier: Tier
+    kind: ApplicationKind
+    goal: Text
 
 
 class _CaseFile(BaseModel, extra="forbid"):
@@ -62,6 +78,11 @@ class _CaseFile(BaseModel, extra="forbid"):
     symptom: str = ""
     stdout: list[Text] = []
     artifacts: list[RelativePath] = []
+
+
+def main_file(kind: ApplicationKind) -> str:
+    """Of a project that does not record its entry point, such as a reference."""
+    return _MAIN_FILES.get(kind, ENTRY_POINT)
 
 
 def load_tasks(suite: Suite, source: Path | None = None, only: Sequence[str] = ()) -> list[Task]:
@@ -74,10 +95,10 @@ def load_tasks(suite: Suite, source: Path | None = None, only: Sequence[str] = (
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
     for wanted in only:
-        if not wanted or not any(wanted in (task.name, task.tier) for task in tasks):
+        if not any(wanted in task.choices for task in tasks):
             names = ", ".join(task.name for task in tasks)
             raise InputError(f"No task or tier of this suite is named {wanted!r}. The tasks are: {names}.")
-    return [task for task in tasks if not only or task.name in only or task.tier in only]
+    return [task for task in tasks if not only or not task.choices.isdisjoint(only)]
 
 
 def _from_file(suite: Suite, path: Path) -> list[Task]:
@@ -120,10 +141,16 @@ def _load(suite: Suite, folder: Path) -> Task:
     try:
         if suite == "repair":
             return _repair_case(folder, text)
-        described = _TaskFile.model_validate(tomllib.loads(text))
+        table = tomllib.loads(text)
+        if (folder / _HIDDEN_TESTS).exists():
+            return _application(folder, table)
+        described = _TaskFile.model_validate(table)
         return Task(name=folder.name, reference=_files_in(folder / "reference"), **dict(described))
     except ValidationError as error:
-        raise InputError(visible(f"{path}: {cause_of(error)}.")) from error
+        cause = cause_of(error)
+        if cause == "checks is missing":
+            cause += f", and there is no {_HIDDEN_TESTS} beside it"
+        raise InputError(visible(f"{path}: {cause}.")) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {path.suffix[1:].upper()}: {error}.") from error
 
@@ -138,6 +165,22 @@ def cause_of(error: ValidationError) -> str:
         return f"{key} is missing"
     message = first["msg"].removeprefix("Value error, ")
     return f"{key}: {message}" if key else message
+
+
+def _application(folder: Path, table: dict[str, object]) -> Task:
+    path = folder / _HIDDEN_TESTS
+    if "checks" in table:
+        raise InputError(f"{folder} has both [checks] and {_HIDDEN_TESTS}; a task takes one or the other.")
+    described, source = _ApplicationFile.model_validate(table), decode(path.read_bytes())
+    try:
+        functions = [node.name for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    except (SyntaxError, ValueError) as error:
+        raise InputError(visible(f"{path} is not valid Python: {error}.")) from error
+    if not any(name.startswith("test") for name in functions):
+        raise InputError(f"{path} has no function whose name starts with test.")
+    checks = ApplicationTests(kind=described.kind, source=source)
+    reference = _files_in(folder / "reference", main_file(described.kind))
+    return Task(name=folder.name, checks=checks, reference=reference, **dict(described))
 
 
 def _repair_case(folder: Path, text: str) -> Task:
@@ -160,11 +203,11 @@ def _repair_case(folder: Path, text: str) -> Task:
     )
 
 
-def _files_in(folder: Path) -> dict[str, bytes]:
+def _files_in(folder: Path, required: str = ENTRY_POINT) -> dict[str, bytes]:
     if not folder.is_dir():
         return {}
     selection = Selection()
     selection.add_folder(folder, honour_ignores=False)
-    if ENTRY_POINT not in selection.files:
-        raise InputError(f"{folder} has no {ENTRY_POINT}.")
+    if required not in selection.files:
+        raise InputError(f"{folder} has no {required}.")
     return {name: path.read_bytes() for name, path in selection.files.items()}

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..state.options import Settings
-from .expectations import HiddenTests
+from .expectations import ApplicationTests, HiddenTests
 from .grader import grade
 from .releases import Release
-from .task import ENTRY_POINT, Task
+from .task import ENTRY_POINT, Task, main_file
 
 _IDLER = """\
 from pathlib import Path
@@ -17,6 +17,7 @@ for path in map(Path, {files!r}):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
 """
+_EMPTY = {".py": b"", ".ipynb": b'{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}'}
 
 
 def verify(tasks: Iterable[Task | Release], settings: Settings, cache: Path) -> Iterator[tuple[str, list[str]]]:
@@ -35,9 +36,20 @@ def _problems(task: Task | Release, settings: Settings, cache: Path) -> Iterator
         if not verdict.passed:
             yield f"the reference fails: {verdict.reason}"
     elif not task.project:
-        yield f"there is no reference/{ENTRY_POINT} to show that it can be passed"
+        wanted = main_file(task.checks.kind) if isinstance(task.checks, ApplicationTests) else ENTRY_POINT
+        yield f"there is no reference/{wanted} to show that it can be passed"
     if task.project and grade(task, task.project, settings, cache).passed:
         yield "the broken project passes, with this Python and today's packages"
+    yield from _passes_without_work(task, settings, cache)
+
+
+def _passes_without_work(task: Task, settings: Settings, cache: Path) -> Iterator[str]:
+    if isinstance(task.checks, ApplicationTests):
+        # It keeps the reference's packaging, so that it is installed and reaches the tests.
+        emptied = {name: _EMPTY.get(Path(name).suffix, body) for name, body in task.reference.items()}
+        if grade(task, emptied, settings, cache).passed:
+            yield "a program that does nothing passes"
+        return
     if isinstance(task.checks, HiddenTests):
         stub = f"def {task.checks.function}(*arguments, **keywords):\n    pass\n"
         if grade(task, {ENTRY_POINT: stub.encode()}, settings, cache).passed:

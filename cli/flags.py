@@ -196,7 +196,10 @@ class TaskFlags:
     source: Annotated[
         Path | None, Option("--tasks", metavar="PATH", help="Your own task folder, or a file in HumanEval's format.")
     ] = None
-    only: Annotated[list[str] | None, Option("--task", metavar="NAME", help="Only this task or tier. Repeats.")] = None
+    only: Annotated[
+        list[str] | None,
+        Option("--task", metavar="NAME", help="Only this task or tier; app picks the applications. Repeats."),
+    ] = None
 
 
 @dataclass

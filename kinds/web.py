@@ -1,10 +1,9 @@
 """A service with pages, which people use in a browser."""
 
-import shutil
 from dataclasses import replace
 from importlib import resources
-from pathlib import Path
 
+from ..sandbox.chromium import PLAYWRIGHT, files_of, find_chromium
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.imports import reachable
@@ -15,8 +14,6 @@ from .kind import Tryout
 from .servers import called_in
 from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
 
-_PLAYWRIGHT = "playwright>=1.40,<2"
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _PAGE_CALLS = {"render_template", "render_template_string", "TemplateResponse", "HTMLResponse"}
 _FIXTURE = resources.files(__package__).joinpath("page_fixture.py.txt").read_text("utf-8")
 
@@ -41,10 +38,10 @@ class Web(Service):
 
     def run(self, tryout: Tryout) -> Execution:
         settings = tryout.executor.settings
-        chromium = _chromium(settings)
+        chromium = find_chromium(settings)
         if chromium is None:
             return self._unseen(tryout, "Chromium was not found; install it, or set SAGE_CHROMIUM to its path")
-        playwright = tool_folder(tryout.executor, _PLAYWRIGHT)
+        playwright = tool_folder(tryout.executor, PLAYWRIGHT)
         if playwright is None:
             return self._unseen(tryout, "Playwright could not be installed")
         browser = {
@@ -53,7 +50,7 @@ class Web(Service):
             "network": settings.allow_network,
             "needs_a_page": tryout.generated,
         }
-        program = replace(tryout.program, readable=[*tryout.program.readable, playwright, *_files_of(chromium)])
+        program = replace(tryout.program, readable=[*tryout.program.readable, playwright, *files_of(chromium)])
         return self.serve(replace(tryout, program=program), browser)
 
     def _unseen(self, tryout: Tryout, reason: str) -> Execution:
@@ -62,7 +59,7 @@ class Web(Service):
         return execution.model_copy(update={"notes": [*execution.notes, note]})
 
     def obstacle(self, settings: Settings, isolation: Isolation) -> str:
-        if settings.chromium and _chromium(settings) is None:
+        if settings.chromium and find_chromium(settings) is None:
             return f"SAGE_CHROMIUM is {settings.chromium!r}, which is not a program. Correct it, or unset it."
         return super().obstacle(settings, isolation)
 
@@ -71,28 +68,15 @@ class Web(Service):
 
     def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
         packages = super().packages_for_tests(files, tests)
-        return [*packages, _PLAYWRIGHT] if "page" in tests else packages
+        return [*packages, PLAYWRIGHT] if "page" in tests else packages
 
     def for_tests(self, program: Program, executor: Executor) -> Program:
-        chromium = _chromium(executor.settings)
+        chromium = find_chromium(executor.settings)
         if chromium is None:
             return program
         variables = {**program.variables, "CHROMIUM": str(chromium)}
-        return replace(program, variables=variables, readable=[*program.readable, *_files_of(chromium)])
+        return replace(program, variables=variables, readable=[*program.readable, *files_of(chromium)])
 
     def visits(self, address: str, passed: list[str]) -> list[str]:
         shown = [name.removeprefix("shows the page ") for name in passed if name.startswith("shows the page ")]
         return [f"# Then open {address}{shown[0] if shown else '/'} in a browser."]
-
-
-def _chromium(settings: Settings) -> Path | None:
-    names = [settings.chromium] if settings.chromium else _BROWSERS
-    found = next(filter(None, map(shutil.which, names)), None)
-    return Path(found).resolve() if found else None
-
-
-def _files_of(chromium: Path) -> list[Path]:
-    """The folder around it only if that is the browser's own, since it could be the user's home."""
-    is_installation = (chromium.parent / "icudtl.dat").exists()
-    settings = [path for path in Path("/etc").glob("chromium*") if path.exists()]
-    return [chromium.parent if is_installation else chromium, *settings]

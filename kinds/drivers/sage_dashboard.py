@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 if TYPE_CHECKING:
+    from ...sandbox.probe.sage_widgets import Choice, choices_on, choose, shown_on
     from . import sage_smoke as smoke
-    from .sage_widgets import Choice, choices_on, choose, shown_on
 else:
     import sage_smoke as smoke
     from sage_widgets import Choice, choices_on, choose, shown_on

@@ -18,13 +18,14 @@ from sagecode.bench.contents import file_fault
 from sagecode.bench.expectations import Checks, ExpectedFile
 from sagecode.bench.grader import grade, output_faults
 from sagecode.bench.matching import is_number, same_value, tokens
-from sagecode.bench.task import TIERS, Task, load_tasks
+from sagecode.bench.task import Task, load_tasks
 from sagecode.bench.verifying import verify
 from sagecode.state.errors import InputError, UnavailableError
 from sagecode.state.options import Settings
 
 CACHE = REPOSITORY / ".cache/tests"
 TASK = 'tier = "easy"\nkind = "silent"\ngoal = """\nAdd up\nthe café bill."""\n[checks]\nprints = ["Total: 12.50"]\n'
+SCRIPT_TIERS = ["easy", "medium", "hard"]
 APPENDS = "open('out.csv', 'a').write('n\\n42\\n')"
 
 
@@ -180,16 +181,16 @@ def test_a_named_file_must_be_used(main, part, reason):
 
 
 def test_the_bundled_tasks_cover_every_tier_and_kind():
-    tasks = load_tasks("build")
-    assert Counter(task.tier for task in tasks) == dict.fromkeys(TIERS, 10)
+    tasks = load_tasks("build", only=SCRIPT_TIERS)
+    assert Counter(task.tier for task in tasks) == dict.fromkeys(SCRIPT_TIERS, 10)
     kinds = ("drift", "dependency", "silent", "schema")
-    assert {(task.tier, task.kind) for task in tasks} == {(tier, kind) for tier in TIERS for kind in kinds}
+    assert {(task.tier, task.kind) for task in tasks} == {(tier, kind) for tier in SCRIPT_TIERS for kind in kinds}
     assert sum(len(task.checks.modules) > 1 for task in tasks) >= 12
     assert pickle.loads(pickle.dumps(tasks)) == tasks
 
 
 def test_a_goal_names_what_is_checked_and_gives_no_answer_away():
-    for task in load_tasks("build"):
+    for task in load_tasks("build", only=SCRIPT_TIERS):
         checks, stated = task.checks, tokens(task.goal)
         assert all(name in task.goal for name in [*checks.writes, *checks.modules]), task.name
         dates = [date for line in checks.prints for date in re.findall(r"\d{4}-\d\d-\d\d", line)]

@@ -1,0 +1,97 @@
+"""A cell is a complex number, with the column as its real part. A saved game is the keys that were pressed."""
+
+import json
+from pathlib import Path
+
+import pygame
+
+PUZZLE, SAVED = Path("puzzle.txt"), Path("saved.json")
+COLOURS = {"R": "red", "G": "green", "B": "blue", "Y": "yellow", "X": (128, 128, 128)}
+MOVES = {"left": -1, "right": 1, "down": 1j}
+START = (2 + 1j, 2 + 0j)
+
+
+def around(cells):
+    return {cell + step for cell in cells for step in (1, -1, 1j, -1j)}
+
+
+def fallen(well):
+    settled = {}
+    for column in range(6):
+        stack = [well[complex(column, row)] for row in range(9, -1, -1) if complex(column, row) in well]
+        settled |= {complex(column, 9 - height): sign for height, sign in enumerate(stack)}
+    return settled
+
+
+def group_of(cell, well):
+    group = {cell}
+    while more := {other for other in around(group) - group if well.get(other) == well[cell]}:
+        group |= more
+    return group
+
+
+class Game:
+    def __init__(self, text):
+        pairs, *rows = text.strip().splitlines()
+        self.pairs, self.pair, self.best = pairs.split(), START, 0
+        signs = {complex(x, y): sign for y, row in enumerate(rows, 10 - len(rows)) for x, sign in enumerate(row)}
+        self.turns = [({cell: sign for cell, sign in signs.items() if sign in COLOURS}, 0)]
+
+    def fits(self, pair):
+        return all(0 <= cell.real < 6 and 0 <= cell.imag < 10 and cell not in self.turns[-1][0] for cell in pair)
+
+    def blocks(self):
+        signs = self.pairs[(len(self.turns) - 1) % len(self.pairs)]
+        return self.turns[-1][0] | (dict(zip(self.pair, signs, strict=True)) if self.fits(START) else {})
+
+    def press(self, key):
+        first, second = self.pair
+        turned = (second - first) * 1j
+        if key == "r" or (key == "u" and len(self.turns) > 1):
+            self.turns, self.pair = self.turns[: 1 if key == "r" else -1], START
+        elif not self.fits(START):
+            return
+        elif key == "space":
+            self.drop()
+        elif key == "up":
+            self.pair = next(filter(self.fits, [(first, first + turned), (first - turned, first)]), self.pair)
+        elif key in MOVES and self.fits(moved := (first + MOVES[key], second + MOVES[key])):
+            self.pair = moved
+
+    def drop(self):
+        well, score, factor = fallen(self.blocks()), self.turns[-1][1], 1
+        while gone := {cell for cell in well if well[cell] != "X" and len(group_of(cell, well)) >= 4}:
+            score += 10 * len(gone) * len({well[cell] for cell in gone}) * factor
+            gone |= {cell for cell in around(gone) if well.get(cell) == "X"}
+            well, factor = fallen({cell: well[cell] for cell in well.keys() - gone}), factor * 2
+        score += 0 if well else 500
+        self.turns.append((well, score))
+        self.pair, self.best = START, max(self.best, score)
+
+
+def main():
+    text = PUZZLE.read_text() if PUZZLE.exists() else "RG BB YR"
+    saved = json.loads(SAVED.read_text()) if SAVED.exists() else {}
+    game, keys = Game(text), saved.setdefault(text, [])
+    for key in keys:
+        game.press(key)
+    pygame.init()
+    screen, clock = pygame.display.set_mode((240, 400)), pygame.time.Clock()
+    while True:
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT:
+                SAVED.write_text(json.dumps(saved))
+                return
+            if event.type == pygame.KEYDOWN:
+                keys.append(pygame.key.name(event.key))
+                game.press(keys[-1])
+        screen.fill("black")
+        for cell, sign in game.blocks().items():
+            screen.fill(COLOURS[sign], (40 * cell.real, 40 * cell.imag, 40, 40))
+        ending = "" if game.fits(START) else " - Game over"
+        pygame.display.set_caption(f"Score {game.turns[-1][1]} - Best {game.best}{ending}")
+        pygame.display.flip()
+        clock.tick(120)
+
+
+main()
