@@ -68,7 +68,7 @@ def test_a_users_blank_page_is_detected_and_fails(sage, chromium):
 
 @pytest.mark.slow
 def test_without_chromium_it_gets_the_services_check_and_a_warning(sage, endpoint, monkeypatch):
-    monkeypatch.setattr("sagecode.kinds.web._BROWSERS", ())
+    monkeypatch.setattr("sagecode.sandbox.chromium._BROWSERS", ())
     ran = build(sage, endpoint, PAGE, "--without", "tests")
     assert ran.code == 0, ran.said
     assert "Chromium was not found" in warnings(ran)
