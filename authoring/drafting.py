@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
@@ -16,11 +16,11 @@ from ..state.call import Call
 from ..state.diagnosis import Failure
 from ..state.paths import is_test_file, runs_tests
 from ..state.project import Project
-from ..state.replies import Edit
+from ..state.replies import Edit, Plan
 from ..state.spec import Spec
 from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
-from .briefs import draft_prompt, rewrite_prompt
+from .briefs import draft_prompt, functions_prompt, rewrite_prompt
 from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
 
 
@@ -34,26 +34,47 @@ class Drafter:
 
     def draft(self, given: ProjectFiles, notes: Sequence[str] = ()) -> Project:
         """A new project over the user's files in `given`."""
+        return self.drafts(given, 1, notes)[0]
+
+    def drafts(self, given: ProjectFiles, most: int, notes: Sequence[str] = ()) -> list[Project]:
+        """At least one. The others come in the same reply, where the server can do that, and are kept only if whole."""
         plan = self.spec.plan
         assert plan is not None
-        files = given.of(Project(base=given.project.base, entry_point=plan.entry_point))
-        missing = [file.path for file in plan.files]
+        files = empty = given.of(Project(base=given.project.base, entry_point=plan.entry_point))
+        missing = planned = [file.path for file in plan.files]
+        others: list[ProjectFiles] = []
         fruitless = 0
         while missing and fruitless < TRIES:
             again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
-            prompt = draft_prompt(self.spec, plan, files.project.files, missing, [*notes, *again])
-            call = self._ask(prompt, fruitless, missing)
-            files = self._with_new_files(files, parse_files(call.reply, missing, call.cut_off), missing)
+            call = self._ask(self._prompt(plan, files, missing, [*notes, *again]), fruitless, missing, most)
+            most = 1
+            others += [self._with_reply(empty, reply, False, planned) for reply in call.other_replies]
+            files = self._with_reply(files, call.reply, call.cut_off, missing)
             if all(path not in files.project.files for path in missing):
                 fruitless += 1
-            if not call.cut_off:  # an empty marker of a package is not worth another call
-                files = files.with_text(
-                    {path: "" for path in missing if path.endswith("__init__.py") and path not in files}
-                )
             missing = [path for path in missing if path not in files.project.files]
         if plan.entry_point in missing or not any(text.strip() for text in files.project.files.values()):
             raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {', '.join(missing)}.")
         self.warnings += [f"The coder never wrote {path}, which the plan lists." for path in missing]
+        whole = [other for other in others if other.project.files.keys() >= set(planned)]
+        return [self._finished(draft) for draft in (files, *whole)]
+
+    def _prompt(self, plan: Plan, files: ProjectFiles, missing: list[str], notes: Sequence[str]) -> Prompt:
+        prompt = draft_prompt(self.spec, plan, files.project.files, missing, notes)
+        if not (self.spec.options.adaptive and self.caller.models.is_tiny("coder", self.strong)):
+            return prompt
+        if plan.functions:
+            return functions_prompt(self.spec, plan, notes)
+        return replace(prompt, instructions="short-coder")
+
+    def _with_reply(self, files: ProjectFiles, reply: str, cut_off: bool, wanted: list[str]) -> ProjectFiles:
+        written = self._with_new_files(files, parse_files(reply, wanted, cut_off), wanted)
+        if cut_off:
+            return written
+        # An empty marker of a package is not worth another call.
+        return written.with_text({path: "" for path in wanted if path.endswith("__init__.py") and path not in written})
+
+    def _finished(self, files: ProjectFiles) -> Project:
         files = files.updated(added=KINDS[self.spec.kind].packages(files))
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
@@ -92,10 +113,12 @@ class Drafter:
                 problem = str(error)
         raise NoUsableReply(f"The coder was asked {len(ROOMS)} times, and never gave a usable edit: {problem}")
 
-    def _ask(self, prompt: Prompt, failures: int, whole_files: Sequence[str] = ()) -> Call:
+    def _ask(self, prompt: Prompt, failures: int, whole_files: Sequence[str] = (), choices: int = 1) -> Call:
         temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature
         wanted = tuple(whole_files) if self.spec.options.adaptive else ()
-        request = ModelRequest("coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted)
+        request = ModelRequest(
+            "coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted, choices=choices
+        )
         return self.caller.ask(request)
 
     def _with_new_files(self, files: ProjectFiles, written: dict[str, str], wanted: list[str]) -> ProjectFiles:

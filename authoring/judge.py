@@ -56,6 +56,8 @@ class Judge:
                 return ruling(
                     outcome="upheld" if opinion.wrong == "program" else "withdrawn", by="judge", reason=reason
                 )
+        if dispute.about == "test" and dispute.source == "goal":
+            return ruling(outcome="upheld", by="nobody", reason="It repeats an example that the goal gives.")
         if dispute.about == "test" and (drafts := agree_against(dispute.check, dispute.evidence, history.drafts)) > 1:
             return ruling(outcome="withdrawn", by="drafts", reason=f"{drafts} independent drafts agree against it.")
         if dispute.about == "repair" and dispute.attempt and dispute.attempt.signs[0].strong:

@@ -24,7 +24,8 @@ _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
-    plan = plan.model_copy(update={"kind": spec.options.kind or (plan.kind if spec.options.adaptive else "script")})
+    kind = spec.options.kind or (plan.kind if spec.options.adaptive else "script")
+    plan = plan.model_copy(update={"kind": kind, "functions": []})
     if spec.options.adaptive:
         plan = KINDS[plan.kind].planned(_without_shadowing(_corrected(plan, spec), spec))
     return with_checked_quotes(validated(plan, spec), spec)

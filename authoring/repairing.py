@@ -1,20 +1,25 @@
 """Asking the model for a repair, and telling it what was tried so that it does not try that again."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from types import GenericAlias
+from typing import Any
+
+from pydantic import BaseModel, Field, create_model
 
 from ..diagnosis.failures import describe
 from ..llm.caller import Caller
 from ..llm.prompt import Priority, Section
 from ..llm.request import ModelRequest
-from ..repair.edits import with_real_paths
+from ..repair.edits import with_real_paths, writable_path
 from ..repair.stalls import HOT, Tactic, in_turn
 from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Refusal, Repair
 from ..state.diagnosis import Diagnosis
 from ..state.history import History
 from ..state.options import Options
-from ..state.replies import FeedbackReply, FeedbackResult, Look
+from ..state.replies import Edit, FeedbackReply, FeedbackResult, Look
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles, diff
@@ -22,6 +27,7 @@ from .briefs import feedback_prompt
 from .looking import Reader
 
 _MOST_TRIES_TOLD = 3
+_MOST_PATHS_IN_A_SCHEMA = 200
 _ROUNDS_OF_LOOKS = 3
 _LOOKS_IN_A_ROUND = 4
 _ROOM_FOR_LOOKS = 16_000
@@ -51,12 +57,27 @@ def model_repair(
         reader = Reader(files, base.environment, old, environments)
         result, looks = _ask_with_looks(caller, request, reader, _earlier_looks(base, diagnosis.cause, history))
     else:
-        result = caller.ask_for(FeedbackResult, request)
+        is_tiny = spec.options.adaptive and caller.models.is_tiny("feedback", strong)
+        schema = _with_editable_paths_only(files, spec) if is_tiny else None
+        result = caller.ask_for(FeedbackResult, replace(request, schema=schema))
     if spec.options.adaptive:
         result = with_real_paths(result, files, diagnosis.failure)
     author = caller.calls[-1].model
     repair = Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong)
     return repair.model_copy(update={"cause": diagnosis.cause, "looks": looks})
+
+
+def _with_editable_paths_only(files: ProjectFiles, spec: Spec) -> type[BaseModel] | None:
+    """A tiny model often edits the test that fails. This keeps it from that, at the price of adding no file."""
+    editable = []
+    for path in files.python:
+        with suppress(ValueError):
+            editable.append(writable_path(path, files, spec))
+    if not 0 < len(editable) <= _MOST_PATHS_IN_A_SCHEMA or len(editable) == len(files.python):
+        return None
+    edit = create_model("Edit", __base__=Edit, path=(str, Field(json_schema_extra={"enum": list(editable)})))
+    edits: Any = GenericAlias(list, edit)
+    return create_model("FeedbackResult", __base__=FeedbackResult, edits=(edits, []))
 
 
 def _model_repairs(history: History) -> list[Repair]:

@@ -23,7 +23,7 @@ from ..workspace.files import ProjectFiles
 from .briefs import musts, source_of, task_sections
 from .context import Focus, file_excerpt, project_sections
 
-_USUAL_PATH = "tests/test_acceptance.py"
+USUAL_PATH = "tests/test_acceptance.py"
 _TRIES = 2
 _MOST_OLD_TESTS = 4
 _ROOM_FOR_AN_OLD_TEST = 6_000
@@ -38,7 +38,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
             f"Its files will be: {paths}",
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
         ]
-        ask = Section(f"Write {_USUAL_PATH}: functions named test_... that assert, and not the program.")
+        ask = Section(f"Write {USUAL_PATH}: functions named test_... that assert, and not the program.")
         return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how, ask))
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = project_sections(spec, original, Focus(f"{spec.goal} {planned}"), wide=True)
@@ -82,7 +82,7 @@ def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: 
     for _ in range(_TRIES):
         call = caller.ask(ModelRequest("tester", asking))
         try:
-            return _suite_from(parse_files(call.reply, [_USUAL_PATH], call.cut_off), original, spec)
+            return _suite_from(parse_files(call.reply, [USUAL_PATH], call.cut_off), original, spec)
         except ValueError as error:
             problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
         if is_small(call):

@@ -12,7 +12,7 @@ _WITHOUT_CANDIDATES = "without-candidates"
 
 _MECHANISMS = list(get_args(Mechanism))
 _ABLATIONS: dict[str, dict[str, Any]] = {
-    f"without-{name}": {"without": ["lessons", name]} for name in _MECHANISMS if name != "lessons"
+    f"without-{name}": {"without": ["lessons", name]} for name in _MECHANISMS if name not in ("lessons", "candidates")
 }
 # Lessons would carry knowledge from one trial to the next, so only the arm that measures them has them.
 _ADAPTIVE_VARIANTS: dict[str, dict[str, Any]] = {ADAPTIVE: {"without": ["lessons"]}, **_ABLATIONS, "with-lessons": {}}
@@ -27,7 +27,7 @@ _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
         "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
         "paper-criteria": {"strategy": "paper", "oracle": "criteria"},
         **_ADAPTIVE_VARIANTS,
-        _WITHOUT_CANDIDATES: _ADAPTIVE_VARIANTS[ADAPTIVE],
+        _WITHOUT_CANDIDATES: {"without": ["lessons", "candidates"]},
         RESAMPLE: {"without": _MECHANISMS, "max_iterations": 1},
     },
     "repair": _REPAIR_ARMS,
@@ -50,10 +50,10 @@ def chosen_arms(suite: Suite, names: Sequence[str]) -> list[str]:
     return [name for name in _ARMS[suite] if name in wanted]
 
 
-def check_candidates(suite: Suite, arms: Sequence[str], candidates: int) -> None:
+def check_candidates(suite: Suite, arms: Sequence[str], candidates: int, is_built_in: bool) -> None:
     if candidates > 1 and suite != "build":
         raise InputError(f"--candidates applies only to new projects, and the {suite} suite has none.")
-    if candidates == 1 and _WITHOUT_CANDIDATES in arms:
+    if candidates == 1 and _WITHOUT_CANDIDATES in arms and not is_built_in:
         raise InputError(f"With one draft, {_WITHOUT_CANDIDATES} is the same as adaptive; give --candidates 2 or more.")
 
 

@@ -33,7 +33,7 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
     config, parallelism = Config.load(), Parallelism(**vars(parallelism_flags))
     tasks, settings = _tasks(flags, request.settings, config), request.settings
     arms = chosen_arms(flags.suite, flags.arms or [])
-    check_candidates(flags.suite, arms, request.options.candidates)
+    check_candidates(flags.suite, arms, request.options.candidates, is_built_in=not settings.endpoint.base_url)
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
     check_parallelism(parallelism, settings, config, needs_model)

@@ -150,7 +150,7 @@ class LoopFlags(ModelFlags):
         list[str] | None,
         _option(
             _LOOP,
-            "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls or lessons.",
+            "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls, lessons or candidates.",
             metavar="NAME",
         ),
     ] = None

@@ -67,6 +67,8 @@ def request_from(
         )
     except ValidationError as error:
         raise InputError(f"An option is not valid: {describe_invalid(error)}.") from error
+    if loop.candidates == 1 and not settings.endpoint.base_url:  # a tiny model would otherwise get more
+        options.without.append("candidates")
     hints = [storable(loop.hint)] if loop.hint else []
     warnings = config.key_warnings(settings.endpoint)
     return RunRequest(task, goal, options, settings, source, checks.inputs or [], hints, warnings)

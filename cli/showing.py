@@ -71,6 +71,8 @@ def _step(run: StoredRun, state: RunState) -> None:
             for message in call.messages:
                 _section(out, f"{call.role} prompt ({message.role})", message.content)
             _section(out, f"reply from {call.model} ({call.finish_reason})", call.reply)
+            for reply in call.other_replies:
+                _section(out, f"another reply from {call.model}", reply)
 
 
 def _findings(out: Console, state: RunState) -> None:

@@ -9,6 +9,7 @@ from ..nodes.coder import coder
 from ..nodes.confirm import confirm
 from ..nodes.deliver import deliver
 from ..nodes.feedback import feedback
+from ..nodes.head_start import drafting_meanwhile
 from ..nodes.intake import intake
 from ..nodes.judge import judge
 from ..nodes.knowledge import knowledge
@@ -25,22 +26,24 @@ from .steps import Node, Provide, as_step
 from .studio import served_services
 
 
-def _installing_meanwhile(node: Node) -> Node:
-    def both(state: RunState, services: Services) -> Update:
-        with installing_for_tests(state, services):
-            return node(state, services)
+def _tester(state: RunState, services: Services) -> Update:
+    with installing_for_tests(state, services), drafting_meanwhile(state, services):
+        return tester(state, services)
 
-    return both
+
+def _coder(state: RunState, services: Services) -> Update:
+    with installing_for_tests(state, services):
+        return coder(state, services)
 
 
 # Checkpoints hold these names, so they never change, whatever the functions are called.
 NODES: dict[str, Node] = {
     "planner": planner,
-    "tester": _installing_meanwhile(tester),
+    "tester": _tester,
     "review": review,
     "intake": intake,
     "upgrader": upgrader,
-    "coder": _installing_meanwhile(coder),
+    "coder": _coder,
     "sandbox": sandbox,
     "validator": validator,
     "judge": judge,

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ..llm.caller import NoUsableReply, OutOfTokens
-from ..llm.sizes import is_small
+from ..llm.sizes import is_small, is_tiny
 from ..nodes.services import Services
 from ..state.run import RunState, Update
 
@@ -34,7 +34,7 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
             if calls:
                 update |= {"usage": services.caller.usage, "warnings": list(dict.fromkeys(warnings))}
             if authors := [call for call in calls if call.role in ("tester", "coder", "feedback")]:
-                update["small_model"] = is_small(authors[-1])
+                update |= {"small_model": is_small(authors[-1]), "tiny_model": is_tiny(authors[-1])}
             after = RunState.model_validate(dict(state) | update)
             services.observer.finished(after)
         return after.model_dump(mode="json", include=set(update))

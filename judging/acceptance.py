@@ -18,6 +18,7 @@ from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
+from .examples import is_example
 from .layout import generated_tests, with_suite
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
@@ -89,12 +90,17 @@ class Acceptance:
 
     def _check(self, test: str, outcome: str, evidence: str) -> Check:
         is_users = file_of(test) in self.spec.protected or function_of(test) in self.spec.suite.approved
-        source: CheckSource = "user" if is_users else "generated"
+        source: CheckSource = "user" if is_users else "goal" if self._is_example(test) else "generated"
         criterion = Criterion(kind="test", subject=test, source=source, disputable=not is_users)
         detail = shorten(" ".join(evidence.partition("\nCaptured output:")[0].split()), 300)
         return Check(
             criterion=criterion, met=outcome == "passed", skipped=outcome == "skipped", detail=detail, evidence=evidence
         )
+
+    def _is_example(self, test: str) -> bool:
+        """It matters only for a small model, whose other tests are not believed."""
+        source = self.spec.suite.files.get(file_of(test), "")
+        return self.spec.small_model and self.spec.generated and is_example(test, source, self.spec.goal)
 
 
 def _was_cut_short(execution: Execution) -> bool:

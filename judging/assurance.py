@@ -36,7 +36,9 @@ def is_proven(attempt: Attempt, spec: Spec) -> bool:
 
 
 def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
-    if is_proven(attempt, spec) and not undecided(attempt, spec.suite, history):
+    # A tiny model's drafts too often share a mistake for their word against a test to count as a test.
+    was_outvoted = spec.tiny_model and any(ruling.by == "drafts" for ruling in spec.suite.standing_rulings)
+    if is_proven(attempt, spec) and not undecided(attempt, spec.suite, history) and not was_outvoted:
         return "tested"
     return "agreed" if is_agreed(attempt, history.drafts) else "ran"
 
@@ -70,7 +72,7 @@ def _reported(check: Check, suite: Suite) -> ReportedCheck:
     ruling = suite.ruling(check.name)
     if ruling and ruling.outcome == "withdrawn":
         return reported(outcome="withdrawn", reason=ruling.reason)
-    if check.strength == "empty" and check.criterion.source == "generated":
+    if check.strength == "empty" and check.criterion.source != "user":
         return reported(outcome="withdrawn", reason="A program that does nothing passes it too.")
     if check.met or check.skipped:
         return reported(outcome="passed" if check.met else "skipped")

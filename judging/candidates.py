@@ -23,12 +23,14 @@ def wants_another(spec: Spec, history: History) -> bool:
     drafts = history.drafts
     if not (spec.generated and spec.options.adaptive) or len(drafts) != len(history.attempts):
         return False
-    if len(drafts) >= spec.options.candidates or spec.suite.rulings:
+    if len(drafts) >= spec.most_drafts or spec.suite.rulings:
         return False
     leader = best(drafts)
+    if leader.stage != "finished" and spec.options.candidates == 1:
+        return False  # a rule may mend it at no cost, and otherwise a tiny model's repairs are fresh drafts anyway
     is_tested = leader.passed and any(check.met and check.strength == "proof" for check in leader.checks)
-    only_disputed = leader.stage == "finished" and all(check.disputed for check in leader.unmet)
-    return not is_tested and not (only_disputed and is_agreed(leader, drafts))
+    only_guesses_fail = all(check.disputed and not check.is_example for check in leader.unmet)
+    return not is_tested and not (only_guesses_fail and is_agreed(leader, drafts))
 
 
 def with_agreement(attempts: Sequence[Attempt]) -> list[Attempt]:

@@ -33,7 +33,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += _about_migrations(attempt, files, spec, history)
     if attempt.execution:
         if attempt.passed:
-            found += _about_a_pass(attempt.execution)
+            found += _about_a_pass(attempt.execution, is_proven(attempt, spec))
         if attempt.confirmation:
             found.append("It passed once and then failed when run again, so it is not dependable.")
         found += _about_displaced_files(attempt.execution, files)
@@ -141,9 +141,9 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
             yield f"It fails the generated test {ruling.check}, and either may be wrong. {ruling.reason}"
 
 
-def _about_a_pass(execution: Execution) -> Iterator[str]:
+def _about_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
     wrote = execution.written or execution.too_large
-    if not (execution.stdout.strip() or execution.stderr.strip() or wrote or execution.use):
+    if not (execution.stdout.strip() or execution.stderr.strip() or wrote or execution.use or is_tested):
         yield "It printed nothing and wrote nothing, so little more than its exit code was checked."
     tests_fail = execution.tests and execution.tests.having("failed")
     if "Traceback (most recent call last)" in execution.stderr + execution.stdout and not tests_fail:

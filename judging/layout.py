@@ -69,7 +69,7 @@ def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, s
 
 
 def _is_unwanted(check: Check) -> bool:
-    if check.criterion.kind != "test" or check.criterion.source != "generated":
+    if check.criterion.kind != "test" or check.criterion.source == "user":
         return False
     return check.strength == "empty" if check.met else not check.criterion.binding and not check.skipped
 

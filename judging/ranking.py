@@ -15,6 +15,7 @@ class Rank(NamedTuple):
     passed: bool
     stage: int
     tests_passed: int
+    examples_met: int
     criteria_met: int
     safety: int
     agreement: int
@@ -32,6 +33,7 @@ def rank(attempt: Attempt) -> Rank:
         passed=attempt.passed,
         stage=stage,
         tests_passed=attempt.tests.passed if attempt.tests else 0,
+        examples_met=sum(check.met and check.is_example for check in binding),
         criteria_met=sum(check.met for check in binding),
         safety=-len(attempt.hazards) if attempt.passed else 0,
         agreement=attempt.agreement if attempt.passed else 0,

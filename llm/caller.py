@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from ..state.call import Call
 from ..state.project import digest_of
@@ -11,6 +11,8 @@ from .models import Models
 from .prompt import estimated_tokens, size_of
 from .request import LARGEST_REPLY_CAP, ModelRequest, RequestRefused
 from .structured import Parsed, parse_object, without_thoughts
+
+Accepted = TypeVar("Accepted")
 
 TRIES = 3
 # Each reply that is cut off is paid for and lost, so the cap grows in few steps.
@@ -77,17 +79,20 @@ class Caller:
             left = self.max_tokens - self.usage.tokens - estimated_tokens(size_of(messages))
             if left <= 0:
                 raise OutOfTokens("The token budget is spent.")
-            capped = replace(request, reply_cap=min(request.reply_cap, left))
+            capped = replace(request, reply_cap=min(request.reply_cap, request.longest_reply, left))
             call = self.models.call(capped, self.step, len(self.calls), digest)
             self.journal.record_call(call)
         self.calls.append(call)
         self.usage = self.usage.plus(call.prompt_tokens, call.completion_tokens)
         return call
 
-    def ask_for(
-        self, schema: type[Parsed], request: ModelRequest, accept: Callable[[Parsed], Parsed] | None = None
-    ) -> Parsed:
-        """`accept` may correct the object, or raise ValueError with the reason to ask again.
+    def ask_for(self, schema: type[Parsed], request: ModelRequest) -> Parsed:
+        return self.ask_and_accept(schema, request, lambda found: found)
+
+    def ask_and_accept(
+        self, schema: type[Parsed], request: ModelRequest, accept: Callable[[Parsed], Accepted]
+    ) -> Accepted:
+        """`accept` may correct or convert the object, or raise ValueError with the reason to ask again.
 
         A request's own schema, which may ask for fewer fields, is the one that goes out.
         """
@@ -99,8 +104,7 @@ class Caller:
                     raise ValueError("your thinking left no room for the answer, so think less")
                 if call.cut_off:
                     raise ValueError("it was cut off, so keep it shorter")
-                found = parse_object(call.reply, schema)
-                return accept(found) if accept else found
+                return accept(parse_object(call.reply, schema))
             except ValueError as error:
                 problem = str(error)
             asking = replace(asking, prompt=request.prompt.plus(f"Your last reply was unusable: {problem}. Try again."))

@@ -14,12 +14,13 @@ from ..state.errors import UnavailableError
 from ..state.observer import Observer
 from ..state.project import digest_of
 from ..state.text import storable, without_secrets
+from .answer import Answer
 from .api_failures import ApiFailure, classify, empty_reply
 from .code_blocks import has_moved_on
 from .dialect import SMALLEST_REPLY_CAP, Dialect, lower_cap
 from .prompt import Prompt, size_of
 from .request import ModelRequest, RequestRefused
-from .transport import Answer, Transport
+from .transport import Transport
 from .truncation import truncation_of
 
 _BACKOFF_SECONDS = (0.5, 1, 2, 4)
@@ -91,6 +92,8 @@ class Connection:
                 body["reasoning_effort"] = self.reasoning_effort
             if request.wanted_files and self.is_llama_cpp and self.dialect.streams and self.dialect.takes_timings:
                 body["timings_per_token"] = True
+                if request.choices > 1 and self.dialect.takes_choices:
+                    body["n"] = request.choices
             outcome = self._send(request, messages, body)
             if isinstance(outcome, Answer):
                 self.is_llama_cpp |= outcome.from_llama_cpp
@@ -128,7 +131,7 @@ class Connection:
             return ApiFailure("fatal", f"The model refused the request: {reason}")
         if not answer.text.strip() and answer.finish_reason != "length":
             return empty_reply(self.transport.base_url)
-        return replace(answer, text=self._scrub(answer.text))
+        return replace(answer, text=self._scrub(answer.text), others=tuple(map(self._scrub, answer.others)))
 
     def _make_room(self, failure: ApiFailure, request: ModelRequest, sent: list[Message]) -> ModelRequest:
         """Some servers count the reply cap against the context. That depends on the prompt, so it is not remembered."""
@@ -147,7 +150,9 @@ class Connection:
             return True
         if failure.kind != "bad request":
             return False
-        if self.reasoning_effort and re.search("reasoning|thinking", failure.complaint, re.IGNORECASE):
+        if "n" in body:  # llama.cpp refuses more choices than it has slots
+            self.dialect.takes_choices = False
+        elif self.reasoning_effort and re.search("reasoning|thinking", failure.complaint, re.IGNORECASE):
             self.caveats.append(self._scrub(f"{self.model} was asked with no reasoning effort. {failure.sentence}"))
             self.reasoning_effort = None
         elif "response_format" in body:

@@ -25,6 +25,7 @@ class Dialect(BaseModel):
     takes_temperature: bool = True
     streams: bool = True
     takes_timings: bool = True
+    takes_choices: bool = True
 
     @classmethod
     def first_guess(cls, base_url: str) -> "Dialect":

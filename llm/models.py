@@ -17,7 +17,7 @@ from .local.catalogue import is_local_model
 from .prompt import estimated_tokens, size_of
 from .request import ModelRequest
 from .sharing import Shared, model_name, serving
-from .sizes import has_small_name
+from .sizes import has_small_name, has_tiny_name
 
 if TYPE_CHECKING:
     from .connection import Connection
@@ -56,6 +56,17 @@ class Models:
         """Of the model that would be asked."""
         endpoint = self._endpoint_for(role, strong)
         return endpoint.base_url is None or has_small_name(endpoint.model or self._connection(endpoint).model)
+
+    def is_tiny(self, role: Role, strong: bool = False) -> bool:
+        """Of the model that would be asked. If it is SAGE's own, this starts it."""
+        endpoint = self._endpoint_for(role, strong)
+        return endpoint.base_url is None and has_tiny_name(self._connection(endpoint).model)
+
+    def beside(self, role: Role, observer: Observer) -> "Models":
+        """For that role's calls in another thread. A connection changes as it learns, so it is not shared."""
+        endpoint = self._endpoint_for(role, strong=False)
+        connection = replace(self._connection(endpoint), observer=observer)
+        return replace(self, observer=observer, _connections={(endpoint.base_url, endpoint.model): connection})
 
     def _endpoint_for(self, role: Role, strong: bool) -> Endpoint:
         if strong and self.settings.strong_endpoint:
@@ -108,6 +119,7 @@ class Models:
             seconds=time.monotonic() - began,
             warnings=warnings,
             reply_cap=exchange.reply_cap,
+            other_replies=list(answer.others),
         )
 
     def _connect(self, endpoint: Endpoint) -> "Connection":

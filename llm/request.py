@@ -10,6 +10,8 @@ from .prompt import Prompt
 
 USUAL_REPLY_CAP = 16_384
 LARGEST_REPLY_CAP = 128_000
+MOST_CHOICES = 4
+"""Replies to one request. The built-in server writes this many side by side."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class ModelRequest:
     reply_cap: int = USUAL_REPLY_CAP
     wanted_files: tuple[str, ...] = ()
     """When there are any, the reply may be stopped after the last of them."""
+    longest_reply: int = LARGEST_REPLY_CAP
+    """In tokens. Unlike `reply_cap`, it does not grow for a model that thinks."""
+    choices: int = 1
+    """More replies than one are a wish, which many servers ignore."""
 
 
 class RequestRefused(UnavailableError):

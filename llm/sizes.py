@@ -1,4 +1,4 @@
-"""Which models are too small to be believed against a program that runs."""
+"""Which models are too small to be believed against a program that runs, or to be given the usual jobs."""
 
 import math
 import re
@@ -19,9 +19,13 @@ def has_small_name(model: str) -> bool:
     return _billions(model) <= _SMALL_BILLIONS
 
 
-def is_too_small_to_test(call: Call) -> bool:
-    """On a CPU, such a model spends minutes as the tester, and gives no usable tests."""
-    return call.local and _billions(call.model) <= _TINY_BILLIONS
+def is_tiny(call: Call) -> bool:
+    """Such a model is weak and, on the CPU that SAGE serves it from, slow. It gets shorter jobs, and more tries."""
+    return call.local and has_tiny_name(call.model)
+
+
+def has_tiny_name(model: str) -> bool:
+    return _billions(model) <= _TINY_BILLIONS
 
 
 def _billions(model: str) -> float:

@@ -30,7 +30,9 @@ def wire_schema(model: type[BaseModel]) -> dict[str, Any]:
             fields = {name: strict(field) for name, field in node["properties"].items()}
             return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
         if node["type"] == "array":
-            return {"type": "array", "items": strict(node["items"])}
+            return {"type": "array", "items": strict(node["items"])} | {
+                key: node[key] for key in node.keys() & {"maxItems"}
+            }
         return {key: node[key] for key in ("type", "enum") if key in node}
 
     return strict(schema)

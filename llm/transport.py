@@ -2,7 +2,7 @@
 
 import re
 import ssl
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -13,28 +13,17 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 from langchain_core.messages import BaseMessage
 from langchain_openai import ChatOpenAI
-from openai.types.chat import ChatCompletionChunk
 from pydantic import SecretStr
 
 from ..state.call import Message
 from ..threads import in_background
+from .answer import Answer
+from .early_stop import read_until
 from .reply_size import bound_body, check_size
 
 # A proxy from the environment cannot reach these, and should not see their prompts.
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _LLAMA_CPP_FINGERPRINT = re.compile(r"b\d+-\w+")
-_CHUNKS_BETWEEN_CHECKS = 4
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    finish_reason: str
-    prompt_tokens: int
-    completion_tokens: int
-    refusal: str = ""
-    from_ollama: bool = False
-    from_llama_cpp: bool = False
 
 
 @dataclass
@@ -114,7 +103,7 @@ class Transport:
                 with client.root_client.chat.completions.create(
                     model=model, messages=turns, stream=True, stream_options={"include_usage": True}, **extras
                 ) as stream:
-                    return _read_until(is_enough, stream, on_text)
+                    return read_until(is_enough, stream, on_text)
             chunks = client.stream(pairs, **extras)
             message = next(chunks)
             for count, chunk in enumerate(chunks):
@@ -128,27 +117,6 @@ class Transport:
 
     def close(self) -> None:
         self._http.close()
-
-
-def _read_until(
-    is_enough: Callable[[str], bool], chunks: Iterable[ChatCompletionChunk], on_text: Callable[[str], None]
-) -> Answer:
-    """Leaves a stream of llama.cpp's early only at a chunk that says how many tokens it has taken so far."""
-    text, reason = "", "dropped"
-    prompt_tokens = completion_tokens = 0
-    for count, chunk in enumerate(chunks, 1):
-        for choice in chunk.choices:
-            text += choice.delta.content or ""
-            reason = choice.finish_reason or reason
-        check_size(text, count)
-        on_text(text)
-        if chunk.usage:
-            prompt_tokens, completion_tokens = chunk.usage.prompt_tokens, chunk.usage.completion_tokens
-        elif reason == "dropped" and count % _CHUNKS_BETWEEN_CHECKS == 0:
-            match getattr(chunk, "timings", None):
-                case {"cache_n": int(cached), "prompt_n": int(read), "predicted_n": int(written)} if is_enough(text):
-                    return Answer(text, "files_complete", cached + read, written)
-    return Answer(text, reason, prompt_tokens, completion_tokens)
 
 
 def _answer(message: BaseMessage, missing_reason: str) -> Answer:

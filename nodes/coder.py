@@ -6,6 +6,7 @@ from ..authoring.changes import change_as_repair
 from ..authoring.drafting import Drafter
 from ..dependencies.needs import likely_needed
 from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.request import MOST_CHOICES
 from ..repair.edits import Refused, apply_repair
 from ..repair.refusals import vet
 from ..repair.stalls import HOT
@@ -40,21 +41,34 @@ def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> U
     drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong)
     failure = diagnosis.of(repair.cause).failure if diagnosis else None
     rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
+    spares = state.spare_drafts
     try:
-        if repair.redraft:
+        if repair.redraft and state.tiny_model and not repair.strong:
+            wanted = min(state.options.max_iterations - state.iterations + 1, _drafts_at_once(state))
+            project, *spares = spares or drafter.drafts(base, wanted)
+        elif repair.redraft:
             project = drafter.draft(base, [repair.result.root_cause])
         else:
             project = apply_repair(repair, base, spec, rewrite)
         vet(repair, services.files(project), spec, state.history)
     except (Refused, NoUsableReply) as error:
-        return state.refusing(repair, str(error))
-    return {"project": project, "repair": repair, "warnings": state.warned(*drafter.warnings)}
+        return state.refusing(repair, str(error)) | {"spare_drafts": spares}
+    return {"project": project, "repair": repair, "spare_drafts": spares, "warnings": state.warned(*drafter.warnings)}
 
 
 def _another_candidate(state: RunState, services: Services) -> Update:
     """Without a new draft the last one runs again, and counts as the copy that it is."""
-    drafter = Drafter(services.caller, state.spec, HOT)
-    try:
-        return {"project": drafter.draft(services.files(state.project))}
-    except (NoUsableReply, OutOfTokens):
-        return {"warnings": state.warned("The coder gave fewer drafts than --candidates asks for.")}
+    drafts = state.spare_drafts
+    if not drafts:
+        wanted = min(state.spec.most_drafts - len(state.attempts), _drafts_at_once(state))
+        try:
+            drafts = Drafter(services.caller, state.spec, HOT).drafts(services.files(state.project), wanted)
+        except (NoUsableReply, OutOfTokens):
+            return {"warnings": state.warned("The coder gave fewer drafts than it was asked for.")}
+    return {"project": drafts[0], "spare_drafts": drafts[1:]}
+
+
+def _drafts_at_once(state: RunState) -> int:
+    """A batch is cheaper by the draft, but all of it must be waited for, and a whole program is long for a CPU."""
+    is_long = state.tiny_model and not (state.plan and state.plan.functions)
+    return 2 if is_long else MOST_CHOICES

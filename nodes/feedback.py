@@ -35,6 +35,8 @@ def feedback(state: RunState, services: Services) -> Update:
 def _by_the_model_or_a_pin(state: RunState, services: Services, lessons: list[RatedLesson]) -> Update:
     has_strong_model = services.settings.strong_endpoint is not None
     tactic = next_tactic(state.history, state.spec, state.iterations - state.steered_at, has_strong_model)
+    if state.options.use_model and not has_strong_model and _drafts_better_than_it_repairs(state, services):
+        tactic = "redraft"
     stop: StopReason
     if not state.options.use_model:
         stop = "no_repair_found"
@@ -54,6 +56,13 @@ def _by_the_model_or_a_pin(state: RunState, services: Services, lessons: list[Ra
             return {"stop_reason": stop, "references": state.references}
         state = searched
     return {"repair": pin, "references": state.references}
+
+
+def _drafts_better_than_it_repairs(state: RunState, services: Services) -> bool:
+    """A tiny model does. A new draft would lose what the user has edited, though."""
+    is_edited = any(attempt.origin == "user" for attempt in state.attempts)
+    may_redraft = state.generated and state.options.uses("stalls") and not is_edited
+    return may_redraft and services.caller.models.is_tiny("feedback")
 
 
 def _proposer(state: RunState, services: Services) -> Proposer:

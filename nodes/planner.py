@@ -7,17 +7,16 @@ from ..authoring.briefs import change_prompt, planner_prompt
 from ..authoring.changes import accepted_change, after_baseline, remembered, still_expected
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import accepted_plan, schema_for
+from ..authoring.short_plans import ShortPlan, plan_from
 from ..judging.criteria import users_expectations
 from ..judging.layout import folder_for_tests
 from ..llm.request import ModelRequest
-from ..llm.sizes import is_too_small_to_test
 from ..state.paths import is_test_file
 from ..state.replies import Plan
 from ..state.run import RunState, Update
+from ..state.spec import Spec
 from ..state.suite import Suite
 from .services import Services
-
-_NO_TESTER = "This model is too small to write acceptance tests, so there are none; --tester-model names one that can."
 
 
 def planner(state: RunState, services: Services) -> Update:
@@ -25,17 +24,19 @@ def planner(state: RunState, services: Services) -> Update:
     if state.spec.plans_a_change:
         return _plan_change(state, services)
     spec = replace(state.spec, criteria=users_expectations(state.options))
-    request = ModelRequest("planner", planner_prompt(spec), schema_for(spec))
-    plan = services.caller.ask_for(Plan, request, partial(accepted_plan, spec=spec))
+    plan = _plan_project(spec, services)
     criteria = criteria_for(plan, spec.goal, spec.options, spec.protected)
     update: Update = {"plan": plan, "kind": plan.kind, "criteria": criteria, "suite": Suite(pending=spec.has_tester)}
-    if (
-        spec.has_tester
-        and is_too_small_to_test(services.caller.calls[-1])
-        and "tester" not in services.settings.role_models
-    ):
-        update |= {"suite": Suite(), "warnings": state.warned(_NO_TESTER)}
     return update | {"facts": services.facts(plan.requirements)} | services.stop_if_impossible(plan.kind)
+
+
+def _plan_project(spec: Spec, services: Services) -> Plan:
+    prompt = planner_prompt(spec)
+    if spec.options.adaptive and services.caller.models.is_tiny("planner"):
+        request = ModelRequest("planner", replace(prompt, instructions="short-planner"))
+        return services.caller.ask_and_accept(ShortPlan, request, partial(plan_from, spec=spec))
+    request = ModelRequest("planner", prompt, schema_for(spec))
+    return services.caller.ask_and_accept(Plan, request, partial(accepted_plan, spec=spec))
 
 
 def _plan_change(state: RunState, services: Services) -> Update:
@@ -43,7 +44,7 @@ def _plan_change(state: RunState, services: Services) -> Update:
     criteria, lapsed = remembered(state.attempt(1), state.criteria)
     spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, criteria))
     request = ModelRequest("planner", change_prompt(spec, files), schema_for(spec))
-    plan = services.caller.ask_for(Plan, request, partial(accepted_change, spec=spec, files=files))
+    plan = services.caller.ask_and_accept(Plan, request, partial(accepted_change, spec=spec, files=files))
     plan = plan.model_copy(update={"kind": spec.kind})
     kept, warnings = still_expected(spec.criteria, plan, spec.goal)
     changes_code = not all(is_test_file(file.path) for file in plan.files)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ..authoring.function_tests import function_suite
 from ..authoring.tester import tests_prompt, update_prompt, written_suite
 from ..judging.acceptance import with_acceptance
 from ..judging.disputes import graded
@@ -12,7 +13,7 @@ from ..source.testcases import case_name, differing_cases
 from ..state.attempt import Attempt
 from ..state.project import Project
 from ..state.run import RunState, Update
-from ..state.suite import Suite
+from ..state.suite import NO_TESTER, Suite
 from ..workspace.files import ProjectFiles
 from .services import Services
 
@@ -23,9 +24,16 @@ def tester(state: RunState, services: Services) -> Update:
     given = services.files(Project(base=state.project.base, entry_point=state.project.entry_point))
     if not state.suite.pending:
         return _update_old_tests(given, state, services)
+    is_tiny = state.generated and services.caller.models.is_tiny("tester")
+    has_functions = bool(state.plan and state.plan.functions)
+    if is_tiny and not has_functions and "tester" not in services.settings.role_models:
+        return {"suite": Suite(), "warnings": state.warned(NO_TESTER)}
     prompt = tests_prompt(state.spec, given)
     try:
-        suite = written_suite(services.caller, prompt, given, state.spec)
+        if is_tiny and has_functions:
+            suite = function_suite(services.caller, state.spec, folder_for_tests(given))
+        else:
+            suite = written_suite(services.caller, prompt, given, state.spec)
     except NO_ANSWER as error:
         if isinstance(error, OutOfTokens) and (state.awaits_draft or state.attempts):
             raise  # nothing else could be paid for either, and a larger budget should bring the tests

@@ -26,7 +26,7 @@ def validator(state: RunState, services: Services) -> Update:
         attempts = [graded(attempt, spec, state.history)]
         return {"attempts": attempts, "goal": spec.goal, "suite": Suite(pending=spec.has_tester)}
     attempts = [*state.attempts, attempt]
-    if state.options.candidates > 1:
+    if state.spec.most_drafts > 1:
         attempts = with_agreement(attempts)
     return {"attempts": attempts, "repair": None, "project": attempt.project}
 

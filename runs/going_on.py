@@ -24,7 +24,13 @@ from ..workspace.files import Bodies, ProjectFiles
 from .requests import checked_command, keys_in_use, take_in_again, with_more_inputs
 from .steering import Steering
 
-_NO_ATTEMPTS: dict[str, Any] = {"attempts": [], "refusals": [], "diagnoses": [], "references": [], "repair": None}
+_NO_ATTEMPTS: dict[str, Any] = {
+    "attempts": [],
+    "refusals": [],
+    "diagnoses": [],
+    "references": [],
+    "repair": None,
+}
 
 
 class Steered(NamedTuple):
@@ -101,6 +107,7 @@ def _reopened(steering: Steering, state: RunState, settings: Settings) -> RunSta
         "status": "running",
         "stop_reason": "",
         "delivery": None,
+        "spare_drafts": state.spare_drafts if steering == Steering() else [],
         "unmet": [],
         **Result().model_dump(include={"assurance", "checks", "changed_files", "diff", "pins"}),
     }

@@ -61,6 +61,8 @@ class Steering:
         given: dict[str, Any] = {name: value for name, value in budgets.items() if value is not None}
         if self.model or self.base_url or self.key_variable:
             given["use_model"] = True
+        if "candidates" in self.options:
+            given["without"] = [name for name in options.without if name != "candidates"]
         return _changed(options, {**given, **self.options})
 
     def new_settings(self, settings: Settings, config: Config) -> Settings:

@@ -10,7 +10,7 @@ from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Execution, Repair
 from ..state.project import Project
 from ..state.run import RunState
-from ..state.suite import Ruling
+from ..state.suite import NO_TESTER, Ruling
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
 from .verdict import STOP_REASONS, Tone, confirmed_by
@@ -105,7 +105,8 @@ def _tester(state: RunState) -> Entry:
     if any(ruling.about == "old test" for ruling in suite.rulings):
         return Entry(f"updated {counted(len(suite.updated), 'old test')}", details=suite.updated)
     if not suite.files and not suite.proposals:
-        return Entry("gave no usable tests", "setback")
+        was_asked = NO_TESTER not in state.warnings
+        return Entry("gave no usable tests", "setback") if was_asked else Entry("is not asked: the model is too small")
     details = [f"proposes to update {test}" for test in suite.proposals]
     if state.attempts:
         failing = sum(check.criterion.kind == "test" for check in state.attempt(1).unmet)
@@ -228,7 +229,8 @@ def _feedback(state: RunState) -> Entry:
         return Entry(state.refusals[-1].reason, "setback")
     assert state.repair is not None
     if state.repair.redraft:
-        return Entry("repairs have stalled, so a fresh draft comes next")
+        reason = "this model drafts better than it repairs" if state.tiny_model else "repairs have stalled"
+        return Entry(f"{reason}, so a fresh draft comes next")
     cause = shorten(" ".join(state.repair.result.root_cause.split()), 240)
     return Entry(f"{author_of(state.repair)}: {cause}", details=[f"looked at {look}" for look in state.repair.looks])
 

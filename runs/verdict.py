@@ -178,7 +178,7 @@ def _advice(assurance: Assurance, attempt: Attempt, state: RunState) -> str:
         advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
     if state.spec.may_describe_a_bug and not state.goal:
         advice += ", or describe what is wrong (--bug)"
-    could_draw_more = state.generated and state.options.adaptive and state.options.candidates == 1
+    could_draw_more = state.generated and state.options.adaptive and state.spec.most_drafts == 1
     if assurance == "ran" and prints_results and could_draw_more:
         advice += "; for 'agreed', have drafts compared (--candidates 3)"
     return f"{advice}."

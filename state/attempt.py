@@ -229,6 +229,11 @@ class Check(Frozen):
         return self.criterion.subject if self.criterion.kind == "test" else str(self.criterion)
 
     @property
+    def is_example(self) -> bool:
+        """A generated test that repeats one of the goal's own examples."""
+        return (self.criterion.kind, self.criterion.source) == ("test", "goal")
+
+    @property
     def is_specific(self) -> bool:
         """One test or expectation, and not a rule that every run must keep."""
         return self.criterion.kind in ("file", "output", "any-output", "test")

@@ -28,6 +28,8 @@ class Call(Frozen):
     warnings: list[str] = []
     reply_cap: int = 0
     """As it was sent. 0 in calls that were stored without it."""
+    other_replies: list[str] = []
+    """Further whole replies to the same request. `completion_tokens` counts them too."""
 
     @property
     def cut_off(self) -> bool:

@@ -15,7 +15,9 @@ Strategy = Literal["adaptive", "paper"]
 Oracle = Literal["grounded", "criteria", "exit-code"]
 Isolation = Literal["bubblewrap", "landlock", "none"]
 Role = Literal["planner", "coder", "feedback", "tester", "judge"]
-Mechanism = Literal["evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests"]
+Mechanism = Literal[
+    "evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests", "candidates"
+]
 KindName = Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Required = Literal["ran", "agreed", "tested"]
@@ -38,7 +40,9 @@ class Options(BaseModel):
     review: bool = Field(False, description="Pause after the plan until it is approved, edited or rejected.")
     use_model: bool = Field(True, description="When false, only lessons and rules repair.")
     without: list[Mechanism] = Field([], description="Mechanisms of the adaptive strategy to switch off.")
-    candidates: int = Field(1, ge=1, le=20, description="Up to this many independent first drafts.")
+    candidates: int = Field(
+        1, ge=1, le=20, description="Up to this many independent first drafts. At 1, a tiny built-in model gets more."
+    )
     require: Required = Field("ran", description="The run fails when its assurance is lower.")
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
     migrate_tests: bool = Field(False, description="Rules may make mechanical migrations in the user's tests.")

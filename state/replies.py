@@ -40,6 +40,8 @@ class Plan(_Reply):
     keeps_behaviour: str = ""
     replaces: list[str] = []
     """Earlier expectations that a requested change does away with."""
+    functions: list[str] = []
+    """Their names, where a tiny model found that the goal asks for functions and nothing else."""
 
 
 class Edit(_Reply):

@@ -152,6 +152,8 @@ class RunState(GraphOutput):
     reviewed: bool = False
     small_model: bool = False
     """Whether the model that last wrote code or tests is too small for its word to be taken against a program."""
+    tiny_model: bool = False
+    """Whether that model is also one of the smallest that SAGE serves itself."""
     command: str = ""
     """The command that runs the project, when that is not its entry point."""
     protected: list[RelativePath] = []
@@ -162,6 +164,8 @@ class RunState(GraphOutput):
     """Requirements that the user's project declared itself."""
     project: Project = Project()
     """The project to run next."""
+    spare_drafts: list[Project] = []
+    """Candidates that came in one reply with an earlier one, and have yet to run."""
     environment: Environment = Environment()
     repair: Repair | None = None
     """The repair on its way from feedback to the validator."""

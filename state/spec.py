@@ -13,6 +13,7 @@ from .suite import Suite
 
 Task = Literal["run", "fix", "change", "check", "upgrade"]
 
+_DRAFTS_OF_A_TINY_MODEL = 5
 PYTEST = "python -m pytest -q"
 TESTS_AFTER = f" && {PYTEST}"
 
@@ -45,6 +46,7 @@ class Spec:
     facts: Facts
     suite: Suite
     small_model: bool
+    tiny_model: bool
     judged_by_tests: bool
     """Also when a script or a Makefile starts them, which only shows once they have run."""
     open_files: Sequence[str] = ()
@@ -68,6 +70,13 @@ class Spec:
     @property
     def has_tester(self) -> bool:
         return self.options.uses("tests") and self.options.use_model
+
+    @property
+    def most_drafts(self) -> int:
+        if not self.options.uses("candidates"):
+            return 1
+        is_unset = self.options.candidates == 1
+        return _DRAFTS_OF_A_TINY_MODEL if is_unset and self.tiny_model else self.options.candidates
 
     def for_first_draft(self) -> "Spec":
         """The coder writes what the plan lists. Of a user's tests, only where the request asks for that."""

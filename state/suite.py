@@ -6,6 +6,8 @@ from .attempt import CheckSource
 from .paths import RelativePath
 from .project import Frozen
 
+NO_TESTER = "This model is too small to write acceptance tests, so there are none; --tester-model names one that can."
+
 
 class Ruling(Frozen):
     check: str

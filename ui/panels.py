@@ -179,6 +179,8 @@ def calls(made: Sequence[Call]) -> list[Html]:
         cost = f"{call.prompt_tokens:,} tokens in, {call.completion_tokens:,} out, {call.seconds:.1f} s"
         parts.append(tag("p", tag("b", call.model), tag("span.muted", f" as {call.role}: {cost}")))
         texts = [(f"Prompt ({message.role})", message.content) for message in call.messages]
-        for name, text in [*texts, ("Reply (cut off)" if call.cut_off else "Reply", call.reply)]:
+        texts.append(("Reply (cut off)" if call.cut_off else "Reply", call.reply))
+        texts += [("Another reply", reply) for reply in call.other_replies]
+        for name, text in texts:
             parts += [label(name), tag("div.block", tag("pre", text))]
     return parts or [tag("p.muted", "No model was called in this step.")]

@@ -21,7 +21,8 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.cors_credentials = False
     params.ui = False
     params.endpoint_slots = False
-    params.n_parallel = 1
+    params.n_parallel = job["sequences"]
+    params.kv_unified = True  # otherwise each sequence gets only its share of the context
     params.n_ctx = job["context"]
     params.cache_prompt = True
     params.slot_save_path = job["prompt_cache_folder"]
@@ -32,7 +33,7 @@ def _parameters(job: dict[str, Any]) -> Any:
     params.warmup = False  # the first request follows at once
     # Speculative decoding, with drafts taken from the prompt: a rewritten file mostly repeats it.
     params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 3, 7
+    params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 8, 8
     return params
 
 

@@ -47,7 +47,7 @@ class PromptCache:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": "."}]
         partial = self.folder / f"{name}-{secrets.token_hex(4)}"
         try:
-            computed = self._post("v1/chat/completions", messages=messages, max_tokens=1)
+            computed = self._post("v1/chat/completions", messages=messages, max_tokens=1, id_slot=0)
             if computed and self._post("slots/0?action=save", filename=partial.name):
                 partial.replace(self.folder / f"{name}{_checksum(partial)}")
         finally:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...state.errors import UnavailableError
+from ..request import MOST_CHOICES
 from . import children
 from .machine import GB, this_machine
 from .prompt_cache import PromptCache
@@ -34,6 +35,7 @@ def serve(path: Path, cache: Path) -> Iterator[LocalServer]:
         "model": str(path),
         "key": key,
         "context": 16384 if roomy else 8192,
+        "sequences": MOST_CHOICES,
         "threads": machine.cores,
         "prompt_cache_mib": min(machine.memory // 2**20 // 16, 2048),
     }

@@ -146,7 +146,9 @@ def _as_identity(options: Options) -> str:
     """Options that format 1 lacked count only when they are set, so that its batches still find their runs."""
     later = ("candidates", "require", "kind", "migrate_tests", "search_seconds")
     unset = {name for name in later if getattr(options, name) == getattr(Options(), name)}
-    return options.model_dump_json(exclude=unset)
+    # `--candidates 1` adds this name, which it did not when earlier batches were stored.
+    without = [name for name in options.without if name != "candidates"]
+    return options.model_copy(update={"without": without}).model_dump_json(exclude=unset)
 
 
 def _identity(folder: Path) -> str:

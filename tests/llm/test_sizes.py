@@ -2,12 +2,12 @@
 
 import pytest
 
-from sagecode.llm.sizes import is_small, is_too_small_to_test
+from sagecode.llm.sizes import is_small, is_tiny
 from sagecode.state.call import Call
 
 
 @pytest.mark.parametrize(
-    ("model", "local", "small", "no_tester"),
+    ("model", "local", "small", "tiny"),
     [
         ("SmolLM2-1.7B-Instruct", True, True, True),
         ("SmolLM2-135M-Instruct", True, True, True),
@@ -20,7 +20,7 @@ from sagecode.state.call import Call
         ("gpt-4.1-mini", False, False, False),
     ],
 )
-def test_a_models_size_is_read_from_its_name(model, local, small, no_tester):
+def test_a_models_size_is_read_from_its_name(model, local, small, tiny):
     call = Call.model_construct(model=model, local=local)
     assert is_small(call) == small
-    assert is_too_small_to_test(call) == no_tester
+    assert is_tiny(call) == tiny

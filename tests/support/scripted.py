@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import zip_longest
 
 
 @dataclass
@@ -13,6 +14,8 @@ class Reply:
     finish_reason: str | None = "stop"
     usage: tuple[int, int] | None = None
     fingerprint: str = "fp_scripted"
+    others: tuple[str, ...] = ()
+    """Further choices, for a streamed request that asks for them."""
 
 
 @dataclass
@@ -141,15 +144,23 @@ def _completion(reply, request):
         message = {"role": "assistant", "content": reply.content}
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
         return Raw(200, common | {"object": "chat.completion", "choices": [choice], "usage": usage})
-    pieces = [reply.content[start : start + 40] for start in range(0, len(reply.content), 40)]
-    chunks = [{"choices": [{"index": 0, "delta": {"role": "assistant", "content": piece}}]} for piece in pieces]
-    if request.body.get("timings_per_token"):  # as llama.cpp counts
-        for count, chunk in enumerate(chunks, 1):
-            chunk["timings"] = {"cache_n": 1, "prompt_n": tokens[0] - 1, "predicted_n": count * 10}
+    texts = [reply.content, *reply.others][: request.body.get("n", 1)]
+    streams = [_chunks(index, text, reply.finish_reason, tokens[0], request) for index, text in enumerate(texts)]
+    chunks = [chunk for side_by_side in zip_longest(*streams) for chunk in side_by_side if chunk]
     if reply.finish_reason:
-        chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]}]
         chunks += [{"choices": [], "usage": usage}]
     events = "".join(f"data: {json.dumps(common | {'object': 'chat.completion.chunk'} | c)}\n\n" for c in chunks)
     if reply.finish_reason:
         events += "data: [DONE]\n\n"
     return Raw(200, events, {"Content-Type": "text/event-stream"})
+
+
+def _chunks(index, text, finish_reason, prompt_tokens, request):
+    pieces = [text[start : start + 40] for start in range(0, len(text), 40)]
+    chunks = [{"choices": [{"index": index, "delta": {"role": "assistant", "content": piece}}]} for piece in pieces]
+    if request.body.get("timings_per_token"):  # as llama.cpp counts
+        for count, chunk in enumerate(chunks, 1):
+            chunk["timings"] = {"cache_n": 1, "prompt_n": prompt_tokens - 1, "predicted_n": count * 10}
+    if finish_reason:
+        chunks.append({"choices": [{"index": index, "delta": {}, "finish_reason": finish_reason}]})
+    return chunks

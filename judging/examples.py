@@ -1,0 +1,80 @@
+"""Whether a generated test only repeats an example from the goal. Such a test is the user's word, not the model's."""
+
+import ast
+import re
+
+from ..source.syntax import parse
+from ..source.testcases import case_name, cases_in
+from .quotes import has_words
+
+_VALUE = re.compile(
+    r"""(?<!\w)(?P<quote>["'])(?P<text>.*?)(?P=quote)|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>\w+)|(?P<bracket>[][{}])"""
+)
+_CONSTANTS = ("true", "false", "none")
+
+
+def is_example(test: str, source: str, goal: str) -> bool:
+    """Its one call's arguments and result must follow each other in the goal, with no other value between them.
+
+    A file that does not load counts too, if it has an example and imports nothing but what the goal names.
+    """
+    cases = cases_in(source)
+    if not (name := case_name(test)):
+        return _imports_only_what_it_names(source, goal) and any(_is_quoted(case.body, goal) for case in cases.values())
+    return name in cases and _is_quoted(cases[name].body, goal)
+
+
+def _imports_only_what_it_names(source: str, goal: str) -> bool:
+    tree = parse(source)
+    outside = [node for node in (tree.body if tree else []) if not isinstance(node, ast.FunctionDef)]
+    imports = [node for node in outside if ast.unparse(node) != "import pytest"]
+    match imports:
+        case [ast.ImportFrom(names=names)]:
+            return all(has_words(goal, name.name) for name in names)
+    return False
+
+
+def _is_quoted(body: list[ast.stmt], goal: str) -> bool:
+    match body:
+        case [ast.Assert(ast.Compare(ast.Call(ast.Name(function), arguments, []), [ast.Eq() | ast.Is()], [result]))]:
+            literals = [*arguments, _without_tolerance(result)]
+        case _:
+            return False
+    if not arguments or not all(map(_is_literal, literals)):
+        return False
+    wanted, given = _values(", ".join(map(ast.unparse, literals)), function), _values(goal, function)
+    # One value each is too little to go by, unless the function's name comes first.
+    if len(wanted) <= 2:
+        wanted.insert(0, function)
+    return any(given[start : start + len(wanted)] == wanted for start in range(len(given)))
+
+
+def _without_tolerance(result: ast.expr) -> ast.expr:
+    match result:
+        case ast.Call(ast.Attribute(attr="approx"), [value]):
+            return value
+    return result
+
+
+def _is_literal(node: ast.expr) -> bool:
+    try:
+        ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return False
+    return ast.unparse(node) != "()"
+
+
+def _values(text: str, function: str) -> list[str | float]:
+    """The function's name is among them, since it parts one example from the next."""
+    values: list[str | float] = []
+    for match in _VALUE.finditer(text):
+        if match["quote"]:
+            values.append(repr(match["text"]))
+        elif match["number"]:
+            values.append(float(match["number"]))
+        elif match["word"] == function:
+            is_signature = text[match.end() + 1 : match.end() + 2].isalpha()
+            values.append("" if is_signature else function)
+        elif match["bracket"] or match["word"].lower() in _CONSTANTS:
+            values.append(match[0].lower())
+    return values

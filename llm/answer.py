@@ -1,0 +1,16 @@
+"""What an endpoint sent back for one request."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    finish_reason: str
+    prompt_tokens: int
+    completion_tokens: int
+    refusal: str = ""
+    from_ollama: bool = False
+    from_llama_cpp: bool = False
+    others: tuple[str, ...] = ()
+    """Further whole replies, where several were asked for."""

@@ -1,0 +1,168 @@
+"""The loop for a tiny built-in model, with a scripted endpoint in its server's place."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support import write
+from support.acceptance import outcomes, roles, warnings
+from support.scripted import Endpoint, Raw, Reply, edit, repair
+
+from sagecode.llm import models
+from sagecode.llm.local.catalogue import LocalModel
+from sagecode.llm.local.server import LocalServer
+
+GOAL = "Write a function fine(days): 2 a day, and at most 10. So fine(2) is 4, and fine(9) is 10."
+PLAN = {"kind": "functions", "files": ["main.py"], "requirements": [], "outputs": [], "functions": ["fine"]}
+EXAMPLES = "assert fine(2) == 4\nassert fine(9) == 10"
+
+
+def block(text):
+    return f"```python\n{text}\n```"
+
+
+def function(expression):
+    return block(f"def fine(days):\n    return {expression}")
+
+
+def batch(first, *others):
+    return Reply(first, others=others)
+
+
+RIGHT, SLIPPED = function("min(days * 2, 10)"), function("days * 2")
+
+
+@pytest.fixture
+def tiny(monkeypatch):
+    with Endpoint() as scripted:
+
+        @contextmanager
+        def serving(name, cache, observer):
+            no_cache = SimpleNamespace(load=None)
+            yield LocalModel("Tiny-3B", Path(), small=True), LocalServer(scripted.url, "key-of-tiny", 8192, no_cache)
+
+        monkeypatch.setattr(models, "serving", serving)
+        scripted.script(planner=PLAN, tester=block(EXAMPLES), coder=RIGHT)
+        yield scripted
+
+
+def build(sage, *flags, goal=GOAL):
+    return sage("run", goal, "-o", "out", "--json", *flags)
+
+
+def test_a_right_function_is_tested_by_the_goals_examples_in_three_calls(sage, tiny):
+    ran = build(sage)
+    assert (ran.code, ran.json["assurance"], ran.json["warnings"]) == (0, "tested", [])
+    assert outcomes(ran, "goal") == {"test_case_1": "passed", "test_case_2": "passed"}
+    assert roles(tiny) == ["planner", "tester", "coder"]
+    assert sage("check", "out").code == 0
+
+
+def test_further_drafts_come_in_one_request_and_the_examples_choose(sage, tiny):
+    tiny.script(coder=[SLIPPED, batch(function("10"), RIGHT, function("4"), function("0"))])
+    ran = build(sage)
+    assert (ran.json["assurance"], ran.json["iterations"]) == ("tested", 1)
+    assert [request.body.get("n") for request in tiny.asked("coder")] == [None, 4]
+    assert "min(" in Path("out/main.py").read_text()
+
+
+def test_every_reply_of_a_batch_is_paid_for(sage, tiny):
+    tiny.script(coder=[SLIPPED, batch(RIGHT, RIGHT, RIGHT, RIGHT)])
+    four = build(sage).json["completion_tokens"]
+    tiny.script(coder=[SLIPPED, RIGHT])
+    assert four > sage("run", GOAL, "-o", "again", "--json").json["completion_tokens"] + 3 * 10
+
+
+def test_a_server_that_refuses_several_replies_is_asked_for_one(sage, tiny):
+    tiny.script(coder=[SLIPPED, Raw(400, {"error": {"message": "n_cmpl cannot be greater than the slots"}}), RIGHT])
+    assert build(sage).json["assurance"] == "tested"
+    assert [request.body.get("n") for request in tiny.asked("coder")] == [None, 4, None]
+
+
+def test_an_example_outweighs_the_models_own_guesses(sage, tiny):
+    guesses = "assert fine(6) == 12\nassert fine(7) == 14"
+    tiny.script(tester=block(f"{EXAMPLES}\n{guesses}"), coder=[SLIPPED, RIGHT])
+    ran = build(sage)
+    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert "min(" in Path("out/main.py").read_text()
+
+
+@pytest.mark.parametrize("draft", [SLIPPED, block("def other(days):\n    return days")])
+def test_drafts_that_agree_against_an_example_are_not_verified(sage, tiny, draft):
+    tiny.script(coder=[draft, function("days + days") if draft == SLIPPED else draft])
+    ran = build(sage, "--max-iterations", "1")
+    assert (ran.code, ran.json["assurance"]) == (1, "none")
+    assert "failed" in outcomes(ran, "goal").values()
+
+
+@pytest.mark.parametrize("flags", [("--candidates", "1"), ("--without", "candidates")])
+def test_one_draft_can_be_asked_for(sage, tiny, flags):
+    tiny.script(coder=SLIPPED)
+    assert build(sage, "--max-iterations", "1", *flags).code == 1
+    assert len(tiny.asked("coder")) == 1
+
+
+def test_only_whole_assertions_about_the_function_become_tests(sage, tiny):
+    lines = ["def fine(days): return 0", EXAMPLES, EXAMPLES, "assert fine(late) == 4", "assert fine(0.1 + 0.2) == 0.6"]
+    tiny.script(tester=Reply("```python\n" + "\n".join(lines) + "\nassert fine(20) == 1", "length"))
+    ran = build(sage)
+    assert ran.json["assurance"] == "tested"
+    assert Path("out/tests/test_acceptance.py").read_text().count("assert") == 3
+
+
+def test_a_script_gets_no_tester_and_is_checked_by_agreement(sage, tiny):
+    others = batch(block("print(sum([2, 3]))"), block("print(6)"))
+    tiny.script(planner=PLAN | {"kind": "script"}, coder=[block("print(2 + 3)"), others])
+    ran = build(sage, goal="Print the sum of 2 and 3")
+    assert ran.json["assurance"] == "agreed"
+    assert roles(tiny) == ["planner", "coder", "coder"]
+    assert "too small to write acceptance tests" in warnings(ran)
+
+
+def test_a_function_that_the_goal_does_not_name_is_not_tested_for(sage, tiny):
+    tiny.script(planner=PLAN | {"functions": ["print_total"]}, coder=block("print(5)"))
+    assert build(sage, "--candidates", "1", goal="Print the sum of 2 and 3").code == 0
+    assert roles(tiny) == ["planner", "coder"]
+
+
+def test_a_repair_can_name_only_the_files_that_it_may_edit(sage, tiny):
+    test = "from fines import fine\n\ndef test_fine():\n    assert fine(2) == 4\n"
+    write("project", {"fines.py": "def fine(days):\n    return days\n", "test_fines.py": test})
+    tiny.script(feedback=repair(edit("return days", "return days * 2", "fines.py")))
+    assert sage("fix", "project", "--command", "pytest -q", "--without", "older-releases").code == 0
+    assert '"enum": ["fines.py"]' in json.dumps(tiny.asked("feedback")[0].body["response_format"])
+
+
+def test_a_rule_mends_a_draft_before_more_are_drawn(sage, tiny):
+    tiny.script(coder=block("from collections import Mapping\n\ndef fine(days):\n    return min(days * 2, 10)"))
+    assert build(sage).json["assurance"] == "tested"
+    assert len(tiny.asked("coder")) == 1
+
+
+def test_fresh_drafts_take_the_place_of_repairs(sage, tiny):
+    broken = block("raise SystemExit(1)")
+    tiny.script(coder=[broken, batch(broken, SLIPPED, RIGHT, broken)])
+    ran = build(sage, "--without", "older-releases")
+    assert (ran.json["assurance"], ran.json["iterations"]) == ("tested", 4)
+    assert roles(tiny) == ["planner", "tester", "coder", "coder"]
+
+
+def test_drafts_that_outvote_a_guess_are_only_agreed(sage, tiny):
+    tiny.script(tester=block(f"{EXAMPLES}\nassert fine(1) == 3"), coder=[RIGHT, function("min(10, days + days)")])
+    ran = build(sage)
+    assert ran.json["assurance"] == "agreed"
+    assert outcomes(ran) == {"test_case_3": "withdrawn"}
+
+
+def test_a_run_with_one_draft_can_be_resumed_with_more(sage, tiny):
+    tiny.script(coder=[SLIPPED, RIGHT])
+    assert build(sage, "--max-iterations", "1", "--candidates", "1").code == 1
+    assert sage("resume", "--candidates", "2", "--json").json["assurance"] == "tested"
+
+
+def test_a_goal_that_also_prints_is_written_as_a_program(sage, tiny):
+    tiny.script(planner=PLAN | {"prints": True}, coder=block("print(4)"))
+    assert build(sage, "--candidates", "1", goal=f"{GOAL} Print fine(2).").code == 0
+    assert "Write main.py" in tiny.asked("coder")[0].prompt
