@@ -59,7 +59,7 @@ def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
 
     trials = bench("--name", "mine", "--arm", "adaptive")
     assert verdicts(trials)["adaptive"] == (False, True, True)
-    assert roles(endpoint) == ["planner", "coder", "tester", "judge", "feedback"]
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback"]
     assert trials["adaptive", 1]["model_calls"] == 5
     assert WRONG not in endpoint.asked("tester")[0].prompt
     assert sagecode.history(trials["adaptive", 1]["run_id"])[-1].assurance == "tested"
@@ -69,7 +69,7 @@ def test_a_withdrawn_test_costs_an_arm_no_success(bench, endpoint):
     mistaken = suite("def test_mistaken(run):\n    assert run().stdout == '1\\n'\n")
     endpoint.script(coder=code(RIGHT), tester=mistaken, judge=TEST_IS_WRONG)
     assert verdicts(bench("--arm", "adaptive")) == {"adaptive": (True, True, True)}
-    assert roles(endpoint) == ["planner", "coder", "tester", "judge"]
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge"]
 
 
 def test_one_program_is_graded_once_whatever_tests_go_with_it(bench, endpoint, sage, monkeypatch):

@@ -330,7 +330,8 @@ def test_the_tester_and_the_judge_can_have_models_of_their_own(sage, working):
     working.script(tester=suite(PRINTS_ONE, PRINTS_TWO), judge=TEST_IS_WRONG)
     assert sage("run", "Go", "--tester-model", "for-tests", "--judge-model", "for-disputes").code == 0
     assert roles(working) == ["planner", "tester", "coder", "judge"]
-    assert [request.body["model"] for request in working.seen] == ["scripted", "for-tests", "scripted", "for-disputes"]
+    models = {request.role: request.body["model"] for request in working.seen}
+    assert models == {"planner": "scripted", "tester": "for-tests", "coder": "scripted", "judge": "for-disputes"}
 
 
 def test_a_refused_tester_leaves_the_other_roles_requests_as_they_were(sage, working):
