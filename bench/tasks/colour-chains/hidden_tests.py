@@ -2,6 +2,7 @@ import re
 from math import dist
 
 SIGNS = {(128, 128, 128): "X", (0, 0, 0): ".", (255, 255, 0): "Y", (255, 0, 0): "R", (0, 255, 0): "G", (0, 0, 255): "B"}
+SIGNS[255, 255, 255] = "#"
 CELLS = [(column, row) for row in range(10) for column in range(6)]
 CHAIN = ["RR GB YY", "G.....", "R.....", "RGGGXX"]
 
@@ -20,7 +21,7 @@ def well(game):
 
 def after(game, keys):
     game.press(keys)
-    return " ".join(sorted(block for block in well(game) if block[0] != "X"))
+    return " ".join(sorted(block for block in well(game) if block[0] not in "X#"))
 
 
 def title(game):
@@ -88,3 +89,43 @@ def test_each_puzzle_is_as_it_was_left(project):
     game = project.play()
     game.press("u")
     assert (well(game), title(game)) == (beginning, (0, 120, False))
+
+
+def test_shelves_hold_things_up(project):
+    game = start(project, "RG", "B.....", "####..", "......", "RRRX..")
+    assert after(game, "up space") == "B06 G20 G36 R09 R19 R21 R26 R29"
+    game.press("u up right right" + " down" * 7 + " left left space")
+    assert (well(game), title(game)) == ({"B06", "#07", "#17", "#27", "#37", "G39", "G20", "R21"}, (40, 40, False))
+    game.close()
+    game = start(project, "RR", "#.....", "RR....")
+    game.press("space")
+    assert (well(game), title(game)) == ({"#08", "R20", "R21"}, (540, 540, False))
+
+
+def test_a_hint_finds_the_best_place_that_can_be_reached(project):
+    for puzzle, keys, score in [
+        (["RB", "RRRBBB"], "", 660),
+        (["RG", "####..", "......", "RRRX.."], "", 40),
+        (["RG", ".....R", "...#RR"], "down " * 8, 40),  # the floor nudges it up, and over the ledge
+        (["BR", "G.....", "R.....", "RG...B", "RGG.BB"], "", 120),
+    ]:
+        game = start(project, *puzzle)
+        game.press(f"{keys} h")
+        assert title(game) == (0, 0, False), puzzle
+        game.press("space")
+        assert title(game) == (score, score, False), puzzle
+        game.close()
+
+
+def test_a_hint_goes_nowhere_that_the_keys_cannot(project):
+    game = start(project, "RG", "####..", "...#..", "RRR#..")
+    assert after(game, "right h") == "G30 R09 R19 R29 R31"
+    game.close()
+    game = start(project, "RG", *["R#.#.."] * 3)
+    assert after(game, "down " * 8 + "h") == "G28 R07 R08 R09 R29"
+    hinted = after(game, "r h")
+    game.close()
+    game = project.play()
+    assert after(game, "u") == hinted
+    game.press("space")
+    assert title(game) == (40, 40, False)

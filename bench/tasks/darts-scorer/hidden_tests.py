@@ -97,3 +97,36 @@ def test_a_suggested_finish_is_shortest_and_works(project):
     assert out(scorer) == ["NONE"]
     typed(scorer, "T19")
     assert out(scorer) == ["NONE"]
+
+
+def test_a_fix_may_move_no_dart(project):
+    scorer = match(project, 101, 2)
+    typed(scorer, "20 20 20 1 1 1 1 0 20 5")
+    assert status(scorer.say("fix 8 t19")) == "4 (0) 93 (0) Zoë 2"  # Ann's second visit is now bust on its last dart
+    assert stats(scorer) == {"Ann": (48.5, 97, 0), "Zoë": (6, 3, 0)}
+    for refused in ["4 T20", "3 D2", "0 5", "11 5", "-1 5", "1 T25", "2", "two 5"]:
+        scorer.say(f"fix {refused}")
+    assert status(typed(scorer, "0")) == "4 (0) 93 (0) Zoë 3"
+    assert status(typed(scorer, "undo undo")) == "20 (0) 93 (0) Zoë 2"
+    scorer.say("fix 2 D20")  # Zoë's 5 would still be her first dart, but of the next leg
+    assert status(typed(scorer, "undo")) == "20 (0) 98 (0) Zoë 1"
+    assert status(scorer.say("fix 1 D20")) == "101 (1) 101 (0) Zoë 1"
+    assert stats(scorer)["Ann"] == (50.5, 60, 41)
+
+
+def test_fixes_and_new_matches_are_undone_after_a_power_cut(project):
+    scorer = match(project, 60, 1)
+    assert "Ann wins the match" in typed(scorer, "20 D20")
+    assert status(scorer.say("fix 2 10")) == "10 (0) 60 (0) Ann 3"
+    typed(scorer, "0 1")
+    scorer.say("fix 3 BULL")
+    typed(scorer, "new Cy Di")
+    scorer.kill()
+    scorer = project.talk()
+    assert status(scorer.greeting) == "10 (0) 59 (0) Zoë 2"
+    typed(scorer, "new Cy Di 301 1 20")
+    scorer.say("fix 2 5")
+    scorer.kill()
+    scorer = project.talk()
+    assert status(typed(scorer, "undo undo")) == "10 (0) 59 (0) Zoë 2"
+    assert "Ann wins the match" in typed(scorer, "undo undo undo")

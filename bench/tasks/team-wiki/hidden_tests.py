@@ -29,11 +29,33 @@ class Visitor:
         self.follow("Edit")
         expect(self.title).to_have_value(title)
 
-    def save(self, title=None, text=None):
+    def fill(self, title=None, text=None):
         for field, value in [(self.title, title), (self.text, text)]:
             if value is not None:
                 field.fill(value)
+
+    def draft(self, title=None, text=None):
+        self.fill(title, text)
+        self.page.wait_for_timeout(1500)  # it may be put away only after a pause in the typing
+
+    def has(self, title, text):
+        expect(self.title).to_have_value(title)
+        expect(self.text).to_have_value(text)
+
+    def save(self, title=None, text=None):
+        self.fill(title, text)
         self.button.click()
+
+    def change(self, page, title=None, text=None):
+        self.edit(page)
+        self.save(title, text)
+        self.is_on(title or page)
+
+    def finds(self, title, text):
+        """After a save."""
+        self.is_on(title)
+        self.follow("Edit")
+        self.has(title, text)
 
     def create(self, title, text):
         self.page.goto(self.home)
@@ -130,29 +152,126 @@ def test_a_rename_takes_links_and_bookmarks_along(project, browse):
 
 def test_nobody_overwrites_unawares(visit):
     ann, bob = visit(), visit()
-    ann.create("Rota", "Nobody yet")
-    ann.create("Plan", "See [[Rota]]")
+    ann.create("Plan", "Nothing yet")
     ann.edit("Plan")
-    bob.edit("Rota")
-    bob.save("Shifts")
-    bob.is_on("Shifts")
+    bob.change("Plan", text="Bob's idea")
     ann.save(text="Ann's version")
     ann.reads(CONFLICT)
-    expect(ann.text).to_have_value("Ann's version")
-    bob.edit("Plan")
-    bob.save(text="Bob got here first")
-    bob.is_on("Plan")
+    ann.has("Plan", "Ann's version")
+    bob.change("Plan", text="Bob got here first")
     with ann.page.expect_response(lambda response: response.request.method != "GET"):
         ann.save()
     ann.page.wait_for_timeout(1000)  # the warning that is awaited is on the old page too
     ann.reads(CONFLICT)
     assert ann.is_shown("Bob got here first")
-    bob.edit("Shifts")
     ann.save()
-    ann.is_on("Plan")
-    ann.reads("Ann's version")
+    ann.finds("Plan", "Ann's version")
+    bob.change("Plan", title="Agenda")
+    ann.save(title="Scheme")
+    ann.reads(CONFLICT)
+    ann.save()
+    ann.is_on("Scheme")
+
+
+def test_changes_to_a_long_page_are_merged(visit):
+    days = ["Mon", "Tue", "Wed", "Thu", "Fri"]
+    lines = [line for week in range(52) for line in [f"Week {week + 1}", *(f"{day}: free" for day in days)]]
+
+    def rota(changes):
+        return "\n".join(line for place, old in enumerate(lines) for line in changes.get(place, [old]))
+
+    anns = {0: ["", "Week 1"], 121: ["Mon: Ann"], 125: ["Fri: Ann"], 200: ["Tue: holiday"], 311: ["Fri: free", "End"]}
+    bobs = {8: [], 123: ["Wed: Bob", "  and Eve"], 200: ["Tue: holiday"], 309: ["Wed: Bob"]}
+    ann, bob = visit(), visit()
+    ann.create("Taken", "Nothing")
+    ann.create("Rota", rota({}))
+    ann.edit("Rota")
+    bob.change("Rota", text=rota(bobs))
+    ann.save("taken", rota(anns))
+    ann.reads("already exists")
+    bob.change("Rota", title="Shifts")
+    ann.save("Rota")
+    ann.finds("Shifts", rota(anns | bobs))
+
+
+def test_renames_reach_the_editors_that_are_open(visit):
+    ann, bob, eve = visit(), visit(), visit()
+    for title, text in [("Rota", "Who"), ("Menu", "What"), ("Plan", "See [[Rota]]\n\nand [[Menu]]")]:
+        ann.create(title, text)
     ann.edit("Plan")
-    ann.save("Agenda")
-    ann.is_on("Agenda")
-    bob.save(text="Untouched by that rename")
-    bob.is_on("Shifts")
+    ann.fill(text="See [[rota]] or [[Menu]] today\n\nand [[Menu]]")
+    eve.follow("New page")
+    eve.fill("Plan", "[[Menu]], [[ROTA]]")
+    bob.change("Rota", title="Shifts")
+    bob.change("Menu", title="Rota")
+    bob.change("Plan", text="See [[Shifts]]\n\nand [[Rota]] too")
+    ann.save()
+    ann.finds("Plan", "See [[Shifts]] or [[Rota]] today\n\nand [[Rota]] too")
+    eve.save()
+    eve.reads("already exists")
+    eve.save("Notes")
+    eve.finds("Notes", "[[Rota]], [[Shifts]]")
+    eve.fill(text="Eve: [[Rota]], [[Shifts]]")
+    bob.change("Notes", text="Bob: nothing")
+    bob.change("Rota", title="Food")
+    bob.change("Shifts", title="Rota")
+    eve.save()
+    eve.reads(CONFLICT)
+    bob.change("Food", title="Lunch")
+    eve.save()
+    eve.finds("Notes", "Eve: [[Lunch]], [[Rota]]")
+
+
+def test_a_draft_counts_as_an_editor_that_stayed_open(visit):
+    ann, bob = visit(), visit()
+    ann.create("Rota", "Who")
+    ann.create("Plan", "one\ntwo\nthree")
+    ann.edit("Plan")
+    ann.draft(text="\none [[Rota]]\ntwo\nthree")
+    ann.page.reload()
+    ann.has("Plan", "\none [[Rota]]\ntwo\nthree")
+    ann.change("Rota", title="Shifts")
+    bob.edit("Plan")
+    bob.has("Plan", "one\ntwo\nthree")
+    bob.save("Agenda", "one\ntwo\nthree and four")
+    bob.is_on("Agenda")
+    ann.open("Agenda")
+    ann.follow("Edit")
+    expect(ann.text).to_have_value(re.compile(r"one \[\["))
+    ann.save()
+    ann.finds("Agenda", "\none [[Shifts]]\ntwo\nthree and four")
+    ann.page.goto(ann.home)
+    bob.change("Agenda", text="All new")
+    ann.edit("Agenda")
+    ann.has("Agenda", "All new")
+    ann.draft(text="Ann's")
+    ann.page.goto(ann.home)
+    bob.change("Agenda", text="Bob's")
+    ann.edit("Agenda")
+    ann.has("Agenda", "Ann's")
+    ann.save()
+    ann.reads(CONFLICT)
+
+
+def test_drafts_of_pages_that_do_not_exist_yet(visit):
+    ann = visit()
+    ann.create("Index", "[[Été]] [[Winter]] [[éTÉ]]")
+    ann.follow("Été")
+    ann.draft(text="Warm")
+    ann.open("Index")
+    ann.follow("Winter")
+    ann.has("Winter", "")
+    ann.draft("index", "Cold")
+    ann.save()
+    ann.reads("already exists")
+    ann.open("Index")
+    ann.follow("Winter")
+    ann.has("index", "Cold")
+    ann.save("Snow")
+    ann.is_on("Snow")
+    ann.open("Index")
+    ann.follow("éTÉ")
+    expect(ann.text).to_have_value("Warm")
+    ann.page.goto(ann.home)
+    ann.follow("New page")
+    ann.has("", "")

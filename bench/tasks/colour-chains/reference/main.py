@@ -6,7 +6,7 @@ from pathlib import Path
 import pygame
 
 PUZZLE, SAVED = Path("puzzle.txt"), Path("saved.json")
-COLOURS = {"R": "red", "G": "green", "B": "blue", "Y": "yellow", "X": (128, 128, 128)}
+COLOURS = {"R": "red", "G": "green", "B": "blue", "Y": "yellow", "X": (128, 128, 128), "#": "white"}
 MOVES = {"left": -1, "right": 1, "down": 1j}
 START = (2 + 1j, 2 + 0j)
 
@@ -18,8 +18,11 @@ def around(cells):
 def fallen(well):
     settled = {}
     for column in range(6):
-        stack = [well[complex(column, row)] for row in range(9, -1, -1) if complex(column, row) in well]
-        settled |= {complex(column, 9 - height): sign for height, sign in enumerate(stack)}
+        top = 10
+        for row in range(9, -1, -1):
+            if sign := well.get(complex(column, row)):
+                top = row if sign == "#" else top - 1
+                settled[complex(column, top)] = sign
     return settled
 
 
@@ -40,33 +43,44 @@ class Game:
     def fits(self, pair):
         return all(0 <= cell.real < 6 and 0 <= cell.imag < 10 and cell not in self.turns[-1][0] for cell in pair)
 
-    def blocks(self):
+    def blocks(self, pair):
         signs = self.pairs[(len(self.turns) - 1) % len(self.pairs)]
-        return self.turns[-1][0] | (dict(zip(self.pair, signs, strict=True)) if self.fits(START) else {})
+        return self.turns[-1][0] | (dict(zip(pair, signs, strict=True)) if self.fits(START) else {})
 
     def press(self, key):
-        first, second = self.pair
-        turned = (second - first) * 1j
         if key == "r" or (key == "u" and len(self.turns) > 1):
             self.turns, self.pair = self.turns[: 1 if key == "r" else -1], START
         elif not self.fits(START):
             return
         elif key == "space":
-            self.drop()
-        elif key == "up":
-            self.pair = next(filter(self.fits, [(first, first + turned), (first - turned, first)]), self.pair)
-        elif key in MOVES and self.fits(moved := (first + MOVES[key], second + MOVES[key])):
-            self.pair = moved
+            self.turns.append(self.dropped(self.pair))
+            self.pair, self.best = START, max(self.best, self.turns[-1][1])
+        elif key == "h":
+            self.pair = max(self.reachable(), key=lambda pair: self.dropped(pair)[1])
+        elif key in [*MOVES, "up"]:
+            self.pair = self.steered(self.pair, key)
 
-    def drop(self):
-        well, score, factor = fallen(self.blocks()), self.turns[-1][1], 1
-        while gone := {cell for cell in well if well[cell] != "X" and len(group_of(cell, well)) >= 4}:
+    def steered(self, pair, key):
+        first, second = pair
+        turned = (second - first) * 1j
+        if key == "up":
+            return next(filter(self.fits, [(first, first + turned), (first - turned, first)]), pair)
+        return moved if self.fits(moved := (first + MOVES[key], second + MOVES[key])) else pair
+
+    def reachable(self):
+        """Where it is comes first."""
+        found = [self.pair]
+        for pair in found:
+            found.extend(other for key in [*MOVES, "up"] if (other := self.steered(pair, key)) not in found)
+        return found
+
+    def dropped(self, pair):
+        well, score, factor = fallen(self.blocks(pair)), self.turns[-1][1], 1
+        while gone := {cell for cell in well if well[cell] not in "X#" and len(group_of(cell, well)) >= 4}:
             score += 10 * len(gone) * len({well[cell] for cell in gone}) * factor
             gone |= {cell for cell in around(gone) if well.get(cell) == "X"}
             well, factor = fallen({cell: well[cell] for cell in well.keys() - gone}), factor * 2
-        score += 0 if well else 500
-        self.turns.append((well, score))
-        self.pair, self.best = START, max(self.best, score)
+        return well, score + (500 if set(well.values()) <= {"#"} else 0)
 
 
 def main():
@@ -86,7 +100,7 @@ def main():
                 keys.append(pygame.key.name(event.key))
                 game.press(keys[-1])
         screen.fill("black")
-        for cell, sign in game.blocks().items():
+        for cell, sign in game.blocks(game.pair).items():
             screen.fill(COLOURS[sign], (40 * cell.real, 40 * cell.imag, 40, 40))
         ending = "" if game.fits(START) else " - Game over"
         pygame.display.set_caption(f"Score {game.turns[-1][1]} - Best {game.best}{ending}")

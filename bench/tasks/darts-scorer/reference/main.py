@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -25,7 +26,9 @@ class Match:
     def __init__(self, names, start, legs, darts):
         self.players = [Player(name, start) for name in names]
         self.start, self.turn, self.visit = start, 0, []
+        self.places = []
         for dart in darts:
+            self.places.append((self.turn, len(self.visit), [player.legs for player in self.players]))
             self.throw(dart)
         self.winner = next((player for player in self.players if player.legs == legs), None)
 
@@ -83,27 +86,37 @@ def set_up():
     return {"names": names, "start": number("Start from: ", 2), "legs": number("Legs to win: ", 1), "darts": []}
 
 
-def show(record):
-    SAVED.with_suffix(".new").write_text(json.dumps(record))
+def fixed(record, line):
+    found, darts = re.fullmatch(r"FIX +([0-9]{1,9}) +(\w+)", line), list(record["darts"])
+    if found and 1 <= int(found[1]) <= len(darts) and found[2] in BOARD:
+        darts[-int(found[1])] = found[2]
+        if Match(**record | {"darts": darts}).places == Match(**record).places:
+            return record | {"darts": darts}
+    return None
+
+
+def show(history):
+    SAVED.with_suffix(".new").write_text(json.dumps(history))
     SAVED.with_suffix(".new").replace(SAVED)
-    print(Match(**record).status())
+    print(Match(**history[-1]).status())
+    return history
 
 
-record = json.loads(SAVED.read_text()) if SAVED.exists() else set_up()
-show(record)
+history = show(json.loads(SAVED.read_text()) if SAVED.exists() else [set_up()])
 while (line := input("> ").strip().upper()) != "QUIT":
+    record = history[-1]
     match = Match(**record)
     if line == "OUT":
         print(match.out())
     elif line == "STATS":
         print(*match.stats(), sep="\n")
     elif line == "NEW":
-        show(record := set_up())
+        history = show([*history, set_up()])
     elif line == "UNDO":
-        del record["darts"][-1:]
-        show(record)
+        history = show(history[:-1] or history)
+    elif corrected := fixed(record, line):
+        history = show([*history, corrected])
     elif line in BOARD and not match.winner:
-        record["darts"].append(line)
-        show(record)
+        history = show([*history, record | {"darts": [*record["darts"], line]}])
     else:
         print("That does not count.")

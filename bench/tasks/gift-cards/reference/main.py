@@ -1,7 +1,10 @@
 import json
 import os
 import re
+import threading
+import time
 import uuid
+from collections import Counter
 from functools import wraps
 from pathlib import Path
 
@@ -9,7 +12,9 @@ from flask import Flask, abort, request
 from werkzeug.exceptions import HTTPException
 
 STORE = Path("cards.json")
-state = json.loads(STORE.read_text()) if STORE.exists() else {"cards": {}, "payments": {}, "answers": {}}
+PARTS = ["cards", "successors", "payments", "holds", "answers"]
+state = json.loads(STORE.read_text()) if STORE.exists() else {part: {} for part in PARTS}
+lock = threading.Lock()
 app = Flask(__name__)
 
 
@@ -23,7 +28,7 @@ def money(cents):
 
 
 def cents_in(body):
-    amount = body.get("amount") if isinstance(body, dict) else None
+    amount = body.get("amount")
     if not isinstance(amount, str) or not re.fullmatch(r"[0-9]+\.[0-9]{2}", amount) or not 0 < float(amount) <= 10000:
         abort(400, "amount must be from 0.01 to 10000.00")
     return int(amount.replace(".", ""))
@@ -31,6 +36,10 @@ def cents_in(body):
 
 def changes_of(card):
     return state["cards"].get(card) or abort(404, "no such card")
+
+
+def described(card):
+    return {"id": card, "balance": money(sum(changes_of(card)))}
 
 
 def share_out(cents, limits):
@@ -48,7 +57,56 @@ def listed(shares):
     return [{"card": card, "amount": money(cents)} for card, cents in shares.items()]
 
 
+def usable(cards):
+    if not (isinstance(cards, list) and cards and all(isinstance(card, str) for card in cards)):
+        abort(400, "cards must be given by their ids")
+    balances = {card: sum(changes_of(card)) for card in cards}
+    if balances.keys() & state["successors"].keys():
+        abort(409, "that card was merged into another")
+    return balances
+
+
+def take(body):
+    shares = share_out(cents_in(body), usable(body.get("cards")))
+    for card, share in shares.items():
+        changes_of(card).append(-share)
+    return shares
+
+
+def give_back(shares):
+    given = Counter()
+    for card, share in shares.items():
+        while card in state["successors"]:
+            card = state["successors"][card]
+        given[card] += share
+    for card, share in (+given).items():
+        changes_of(card).append(share)
+    return given
+
+
+def new_payment(shares):
+    payment = uuid.uuid4().hex
+    state["payments"][payment] = shares
+    return {"id": payment, "taken": listed(shares)}
+
+
+def alone(action):
+    """Lapsed holds go back first, so nothing can tell that they did not at their very moment."""
+
+    @wraps(action)
+    def answer(**arguments):
+        request.get_data()  # before the lock, since a till may stall
+        with lock:
+            for hold in sorted(state["holds"].values(), key=lambda hold: hold["until"]):
+                if hold["until"] <= time.time():
+                    give_back(hold.pop("shares", {}))
+            return action(**arguments)
+
+    return answer
+
+
 def once(action):
+    @alone
     @wraps(action)
     def answer(**arguments):
         body, key = request.get_json(silent=True), request.headers.get("Idempotency-Key")
@@ -57,7 +115,7 @@ def once(action):
             earlier, *reply = state["answers"][key]
             return tuple(reply) if earlier == asked else abort(422, "that key was used for another request")
         try:
-            reply = action(body, cents_in(body), **arguments), 201
+            reply = action(body if isinstance(body, dict) else {}, **arguments), 201
         except HTTPException as error:
             reply = as_json(error)
         if key:
@@ -71,41 +129,70 @@ def once(action):
 
 @app.post("/cards")
 @once
-def sell(body, cents):
+def sell(body):
     card = uuid.uuid4().hex
-    state["cards"][card] = [cents]
-    return show(card)
+    state["cards"][card] = [cents_in(body)]
+    return described(card)
 
 
 @app.get("/cards/<card>")
+@alone
 def show(card):
-    return {"id": card, "balance": money(sum(changes_of(card)))}
+    return described(card)
+
+
+@app.post("/cards/<card>/merge")
+@once
+def merge(body, card):
+    other = body.get("into")
+    balance = usable([card, other])[card]
+    if other == card:
+        abort(400, "a card cannot be merged into itself")
+    state["successors"][card] = other
+    if balance:
+        changes_of(card).append(-balance)
+        changes_of(other).append(balance)
+    return described(other)
+
+
+@app.post("/holds")
+@once
+def reserve(body):
+    seconds, hold = body.get("seconds"), uuid.uuid4().hex
+    if type(seconds) is not int or not 1 <= seconds <= 86400:
+        abort(400, "seconds must be from 1 to 86400")
+    shares = take(body)
+    state["holds"][hold] = {"shares": shares, "until": time.time() + seconds}
+    return {"id": hold, "taken": listed(shares)}
+
+
+@app.post("/holds/<hold>/capture")
+@once
+def capture(body, hold):
+    hold = state["holds"].get(hold) or abort(404, "no such hold")
+    kept = share_out(cents_in(body), hold.get("shares", {}))
+    give_back({card: share - kept.get(card, 0) for card, share in hold.pop("shares").items()})
+    return new_payment(kept)
 
 
 @app.post("/payments")
 @once
-def pay(body, cents):
-    cards, payment = body.get("cards"), uuid.uuid4().hex
-    if not (isinstance(cards, list) and cards and all(isinstance(card, str) for card in cards)):
-        abort(400, "cards must be a list of ids")
-    shares = state["payments"][payment] = share_out(cents, {card: sum(changes_of(card)) for card in cards})
-    for card, share in shares.items():
-        changes_of(card).append(-share)
-    return {"id": payment, "taken": listed(shares)}
+def pay(body):
+    return new_payment(take(body))
 
 
 @app.post("/payments/<payment>/refunds")
 @once
-def refund(body, cents, payment):
+def refund(body, payment):
     left = state["payments"].get(payment) or abort(404, "no such payment")
-    shares = share_out(cents, dict(reversed(left.items())))
+    shares = share_out(cents_in(body), dict(reversed(left.items())))
     for card, share in shares.items():
-        changes_of(card).append(share)
         left[card] -= share
-    return {"returned": listed(shares)}
+    return {"returned": listed(give_back(shares))}
 
 
 @app.get("/cards/<card>/history")
+@alone
 def history(card):
     changes = changes_of(card)
     limit, after = request.args.get("limit", "20"), request.args.get("after", str(len(changes)))
@@ -117,5 +204,4 @@ def history(card):
     return {"entries": entries, "next": str(start) if start else None}
 
 
-# One request at a time, which makes each of them atomic.
-app.run(port=int(os.environ["PORT"]), threaded=False)
+app.run(port=int(os.environ["PORT"]))
