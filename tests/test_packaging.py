@@ -85,6 +85,7 @@ def test_no_modules_import_each_other_in_a_circle():
     graphlib.TopologicalSorter(imports).prepare()  # raises CycleError, which names the circle
 
 
+@pytest.mark.slow
 def test_the_python_api_examples_run(endpoint):
     endpoint.script(planner=plan(), coder=code("print('Total:', sum(range(101)))"))
     examples = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/python-api.md").read_text(), re.DOTALL)

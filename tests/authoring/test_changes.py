@@ -33,6 +33,7 @@ def test_a_change_must_keep_what_worked(sage, endpoint, delivered):
     assert sage("check", delivered).code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "judge"), [({"replaces": ["total.txt"]}, "No idea."), ({}, {"wrong": "test", "reason": "It is replaced."})]
 )
@@ -44,6 +45,7 @@ def test_a_request_can_override_an_expectation(sage, endpoint, delivered, said, 
     assert json.loads(Path("out/.sage.json").read_text())["expect_files"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "judge"),
     [
@@ -58,6 +60,7 @@ def test_an_expectation_that_the_request_does_not_override_binds(sage, endpoint,
     assert ran.json["unmet"] == ["writes total.txt (this run did not write it)"]
 
 
+@pytest.mark.slow
 def test_comments_are_a_change_when_the_request_asks_for_no_more(sage, endpoint, delivered):
     endpoint.script(planner=plan() | {"keeps_behaviour": "add comments"}, coder=code(f"# Adds up.\n{REPORT}"))
     assert sage("change", delivered, "Please add comments").code == 0
@@ -70,6 +73,7 @@ def test_an_unchanged_project_is_not_a_success(sage, endpoint, delivered, same):
     assert (sage("change", delivered, "Also print the mean", "--apply").code, contents(delivered)) == (1, before)
 
 
+@pytest.mark.slow
 def test_a_change_to_any_project_keeps_its_tests_passing(sage, endpoint):
     test = "from shop import total\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
     write(
@@ -91,6 +95,7 @@ OWN = "import argparse\nargparse.ArgumentParser().parse_args()\nprint('Total:', 
 FORGETFUL = "print('Mean:', sum([1, 2]) / 2)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("destination", [["--apply"], ["-o", "fixed"]])
 def test_what_a_fix_expected_binds_the_next_change(sage, endpoint, destination):
     endpoint.script(feedback=rewrite(OWN))
@@ -108,6 +113,7 @@ def test_what_a_fix_expected_binds_the_next_change(sage, endpoint, destination):
     assert (ran.code, 'before this change: it prints "Total: 3"' in warnings(ran)) == (0, True)
 
 
+@pytest.mark.slow
 def test_an_expectation_taken_out_of_the_record_stays_out(sage, endpoint, delivered):
     record = Path(delivered, ".sage.json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"expect_output": []}))

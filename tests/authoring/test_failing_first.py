@@ -24,6 +24,7 @@ NEW_MOST = suite(
 UPDATE = code({"tests/test_fines.py": "from fines import fine\n\ndef test_most():\n    assert fine(99) == 20\n"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--bug", "--hint"])
 def test_a_described_bug_is_reproduced_and_its_test_goes_into_the_diff(sage, endpoint, flag):
     endpoint.script(tester=EARLY, feedback=RIGHT_FIX)
@@ -36,6 +37,7 @@ def test_a_described_bug_is_reproduced_and_its_test_goes_into_the_diff(sage, end
     assert outcomes(sage("check", "p", "--json"), "user")["test_early"] == "passed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judge", [PROGRAM_IS_WRONG, "No idea."])
 def test_a_wrong_fix_for_a_described_bug_is_not_applied(sage, endpoint, judge):
     before = contents(write("p", LIBRARY))
@@ -45,6 +47,7 @@ def test_a_wrong_fix_for_a_described_bug_is_not_applied(sage, endpoint, judge):
     assert contents("p") == before
 
 
+@pytest.mark.slow
 def test_a_repairs_own_regression_test_is_run_and_not_refused(sage, endpoint):
     own = edit("", "from fines import fine\ndef test_own():\n    assert fine(-1) == 0\n", "tests/test_own.py", "create")
     endpoint.script(feedback=repair(*RIGHT_FIX["edits"], own))
@@ -53,6 +56,7 @@ def test_a_repairs_own_regression_test_is_run_and_not_refused(sage, endpoint):
     assert "tests/test_own.py" in ran.json["changed_files"]
 
 
+@pytest.mark.slow
 def test_tests_that_pass_on_the_original_are_asked_for_again_and_prove_nothing(sage, endpoint):
     endpoint.script(tester=EARLY.replace("fine(-2) == 0", "fine(1) == 2"), feedback=WRONG_FIX)
     ran = sage("fix", write("p", LIBRARY), "--bug", BUG, "--json")
@@ -61,6 +65,7 @@ def test_tests_that_pass_on_the_original_are_asked_for_again_and_prove_nothing(s
     assert "no test that fails on the project as it came" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_a_described_bug_is_never_called_working_as_it_is(sage, endpoint):
     endpoint.script(tester=EARLY, feedback=repair(), judge=TEST_IS_WRONG)
     assert sage("fix", write("p", LIBRARY), "--bug", BUG).code == 1
@@ -73,6 +78,7 @@ def test_a_bug_needs_words_and_a_model(sage, flags):
     assert "--bug needs" in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--command", "pytest -q"]])
 @pytest.mark.parametrize("broken", ["def test_broken():\n    assert False\n", "1 / 0"])
 def test_tests_that_failed_before_are_the_baseline(sage, endpoint, broken, flags):
@@ -84,6 +90,7 @@ def test_tests_that_failed_before_are_the_baseline(sage, endpoint, broken, flags
     assert "1 test failed before the change and after it" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_a_baseline_failure_does_not_hide_a_new_one(sage, endpoint):
     write("p", LIBRARY | {"tests/test_broken.py": "def test_broken():\n    assert False\n"})
     endpoint.script(planner=plan("fines.py"), tester=NEW_MOST, coder=TWENTY, judge=PROGRAM_IS_WRONG)
@@ -92,6 +99,7 @@ def test_a_baseline_failure_does_not_hide_a_new_one(sage, endpoint):
     assert "tests/test_fines.py:9: assert fine(99) == 10" in ran.json["unmet"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tester", "asked"),
     [
@@ -109,6 +117,7 @@ def test_an_old_test_that_the_request_contradicts_is_updated(sage, endpoint, tes
     assert "Your test tests/test_fines.py::test_most was updated" in warnings(ran)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tester", "judge"),
     [(f"{NEW_MOST}\n\n{UPDATE}", PROGRAM_IS_WRONG), (UPDATE, "No idea."), (NEW_MOST, TEST_IS_WRONG)],
@@ -120,6 +129,7 @@ def test_an_old_test_stays_unless_both_the_tester_and_the_judge_say_otherwise(sa
     assert Path("out/tests/test_fines.py").read_text() == OLD_TESTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "quote", "exit_code"),
     [("Use the latest style", "test", 1), ("Use the latest style", "", 1), ("Rename the tests", "Rename the tests", 0)],
@@ -132,6 +142,7 @@ def test_the_coder_edits_a_users_test_only_on_a_quote_from_the_request(sage, end
     assert Path("p/tests/test_fines.py").read_text() == (OLD_TESTS if exit_code else renamed)
 
 
+@pytest.mark.slow
 def test_changed_lines_that_nothing_executed_are_named(sage, endpoint):
     draft = "def fine(days):\n    if days < 0:\n        return 0\n    if days > 365:\n        return 50\n"
     endpoint.script(planner=plan("fines.py"), tester=EARLY, coder=code({"fines.py": draft + FINES.partition("\n")[2]}))
@@ -139,6 +150,7 @@ def test_changed_lines_that_nothing_executed_are_named(sage, endpoint):
     assert ran.json["warnings"] == ["Nothing executed these changed lines, so they are unchecked: fines.py:5."]
 
 
+@pytest.mark.slow
 def test_a_project_with_no_tests_gets_what_its_new_ones_need(sage, endpoint):
     endpoint.script(tester=EARLY, feedback=RIGHT_FIX)
     write("p", {"main.py": LIBRARY["main.py"], "fines.py": FINES})
@@ -146,6 +158,7 @@ def test_a_project_with_no_tests_gets_what_its_new_ones_need(sage, endpoint):
     assert Path("p/requirements-test.txt").read_text() == "pytest\n"
 
 
+@pytest.mark.slow
 def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
     crashing = {"main.py": "from fines import fine\nprint(fine(3) / fine(0))", "tests/test_broken.py": "1 / 0"}
     endpoint.script(tester=suite("def test_runs(run):\n    assert run().stdout == '3.0\\n'"))
@@ -155,6 +168,7 @@ def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
     assert "1 test failed before the change and after it" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_an_update_may_change_a_tests_parameters(sage, endpoint):
     old = (
         "import pytest\nfrom fines import fine\n\n@pytest.mark.parametrize('most', [10, 10.0])\ndef test_most(most):\n"
@@ -166,6 +180,7 @@ def test_an_update_may_change_a_tests_parameters(sage, endpoint):
     assert ran.json["assurance"] == "tested"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("second", "exit_code"), [(UPDATE, 0), (UPDATE.replace("== 20", "> 0"), 1)])
 def test_an_update_that_is_turned_down_gets_one_more_try(sage, endpoint, second, exit_code):
     tester = [UPDATE.replace("== 20", "> 0"), second]

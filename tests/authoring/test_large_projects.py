@@ -26,6 +26,7 @@ def block(find, replace):
     return f"loans.py\n```\n<<<<<<< SEARCH\n{find}\n=======\n{replace}\n>>>>>>> REPLACE\n```"
 
 
+@pytest.mark.slow
 def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_for(sage, endpoint):
     test = "import loans\n\ndef test_late():\n    assert loans.fine(2) == 6, '\\x1b[31mtoo low\\x1b[0m'\n"
     about = {"AGENTS.md": "Money is in whole euros.", ".sage.json": json.dumps({"goal": "Lend books"})}
@@ -41,6 +42,7 @@ def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_fo
     assert len(prompt) < 6000
 
 
+@pytest.mark.slow
 def test_the_model_may_look_at_the_project_and_at_pythons_library(sage, endpoint):
     write("p", {"main.py": BROKEN, "loans.py": LONG, ".env": "TOKEN=hunter2", "notes.txt": "one\nneedle here\n"})
     write(".", {"outside.py": "PRIVATE = 'hunter2'"})
@@ -103,6 +105,7 @@ def test_a_librarys_link_to_another_folder_is_not_followed(tmp_path):
     assert shelf.text("lib/file.py") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "replies",
     [
@@ -123,6 +126,7 @@ def test_a_small_change_to_a_long_file_needs_little_of_it(sage, endpoint, replie
         assert len(request.prompt) < 6000
 
 
+@pytest.mark.slow
 def test_a_cause_that_the_model_cannot_repair_does_not_hide_the_next(sage, endpoint):
     tests = "import m\n\ndef test_a():\n    assert m.a()\n\ndef test_b():\n    assert m.b()\n"
     write("p", {"m.py": "def a():\n    return 1 / 0\n\ndef b():\n    return [][0]\n", "test_m.py": tests})

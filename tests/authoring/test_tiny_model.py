@@ -52,6 +52,7 @@ def build(sage, *flags, goal=GOAL):
     return sage("run", goal, "-o", "out", "--json", *flags)
 
 
+@pytest.mark.slow
 def test_a_right_function_is_tested_by_the_goals_examples_in_three_calls(sage, tiny):
     ran = build(sage)
     assert (ran.code, ran.json["assurance"], ran.json["warnings"]) == (0, "tested", [])
@@ -60,6 +61,7 @@ def test_a_right_function_is_tested_by_the_goals_examples_in_three_calls(sage, t
     assert sage("check", "out").code == 0
 
 
+@pytest.mark.slow
 def test_further_drafts_come_in_one_request_and_the_examples_choose(sage, tiny):
     tiny.script(coder=[SLIPPED, batch(function("10"), RIGHT, function("4"), function("0"))])
     ran = build(sage)
@@ -68,6 +70,7 @@ def test_further_drafts_come_in_one_request_and_the_examples_choose(sage, tiny):
     assert "min(" in Path("out/main.py").read_text()
 
 
+@pytest.mark.slow
 def test_every_reply_of_a_batch_is_paid_for(sage, tiny):
     tiny.script(coder=[SLIPPED, batch(RIGHT, RIGHT, RIGHT, RIGHT)])
     four = build(sage).json["completion_tokens"]
@@ -75,12 +78,14 @@ def test_every_reply_of_a_batch_is_paid_for(sage, tiny):
     assert four > sage("run", GOAL, "-o", "again", "--json").json["completion_tokens"] + 3 * 10
 
 
+@pytest.mark.slow
 def test_a_server_that_refuses_several_replies_is_asked_for_one(sage, tiny):
     tiny.script(coder=[SLIPPED, Raw(400, {"error": {"message": "n_cmpl cannot be greater than the slots"}}), RIGHT])
     assert build(sage).json["assurance"] == "tested"
     assert [request.body.get("n") for request in tiny.asked("coder")] == [None, 4, None]
 
 
+@pytest.mark.slow
 def test_an_example_outweighs_the_models_own_guesses(sage, tiny):
     guesses = "assert fine(6) == 12\nassert fine(7) == 14"
     tiny.script(tester=block(f"{EXAMPLES}\n{guesses}"), coder=[SLIPPED, RIGHT])
@@ -89,6 +94,7 @@ def test_an_example_outweighs_the_models_own_guesses(sage, tiny):
     assert "min(" in Path("out/main.py").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draft", [SLIPPED, block("def other(days):\n    return days")])
 def test_drafts_that_agree_against_an_example_are_not_verified(sage, tiny, draft):
     tiny.script(coder=[draft, function("days + days") if draft == SLIPPED else draft])
@@ -97,6 +103,7 @@ def test_drafts_that_agree_against_an_example_are_not_verified(sage, tiny, draft
     assert "failed" in outcomes(ran, "goal").values()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [("--candidates", "1"), ("--without", "candidates")])
 def test_one_draft_can_be_asked_for(sage, tiny, flags):
     tiny.script(coder=SLIPPED)
@@ -104,6 +111,7 @@ def test_one_draft_can_be_asked_for(sage, tiny, flags):
     assert len(tiny.asked("coder")) == 1
 
 
+@pytest.mark.slow
 def test_only_whole_assertions_about_the_function_become_tests(sage, tiny):
     lines = ["def fine(days): return 0", EXAMPLES, EXAMPLES, "assert fine(late) == 4", "assert fine(0.1 + 0.2) == 0.6"]
     tiny.script(tester=Reply("```python\n" + "\n".join(lines) + "\nassert fine(20) == 1", "length"))
@@ -127,6 +135,7 @@ def test_a_function_that_the_goal_does_not_name_is_not_tested_for(sage, tiny):
     assert roles(tiny) == ["planner", "coder"]
 
 
+@pytest.mark.slow
 def test_a_repair_can_name_only_the_files_that_it_may_edit(sage, tiny):
     test = "from fines import fine\n\ndef test_fine():\n    assert fine(2) == 4\n"
     write("project", {"fines.py": "def fine(days):\n    return days\n", "test_fines.py": test})
@@ -135,12 +144,14 @@ def test_a_repair_can_name_only_the_files_that_it_may_edit(sage, tiny):
     assert '"enum": ["fines.py"]' in json.dumps(tiny.asked("feedback")[0].body["response_format"])
 
 
+@pytest.mark.slow
 def test_a_rule_mends_a_draft_before_more_are_drawn(sage, tiny):
     tiny.script(coder=block("from collections import Mapping\n\ndef fine(days):\n    return min(days * 2, 10)"))
     assert build(sage).json["assurance"] == "tested"
     assert len(tiny.asked("coder")) == 1
 
 
+@pytest.mark.slow
 def test_fresh_drafts_take_the_place_of_repairs(sage, tiny):
     broken = block("raise SystemExit(1)")
     tiny.script(coder=[broken, batch(broken, SLIPPED, RIGHT, broken)])
@@ -149,6 +160,7 @@ def test_fresh_drafts_take_the_place_of_repairs(sage, tiny):
     assert roles(tiny) == ["planner", "tester", "coder", "coder"]
 
 
+@pytest.mark.slow
 def test_drafts_that_outvote_a_guess_are_only_agreed(sage, tiny):
     tiny.script(tester=block(f"{EXAMPLES}\nassert fine(1) == 3"), coder=[RIGHT, function("min(10, days + days)")])
     ran = build(sage)
@@ -156,6 +168,7 @@ def test_drafts_that_outvote_a_guess_are_only_agreed(sage, tiny):
     assert outcomes(ran) == {"test_case_3": "withdrawn"}
 
 
+@pytest.mark.slow
 def test_a_run_with_one_draft_can_be_resumed_with_more(sage, tiny):
     tiny.script(coder=[SLIPPED, RIGHT])
     assert build(sage, "--max-iterations", "1", "--candidates", "1").code == 1

@@ -38,6 +38,7 @@ def verdicts(trials):
     return {arm: (t["first_draft_passed"], t["verified"], t["passed"]) for (arm, _), t in trials.items()}
 
 
+@pytest.mark.slow
 def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
     endpoint.script(coder=[code(CRASHES), code(RIGHT)], feedback=repair(edit(" / 0", "")))
     trials = bench()
@@ -50,6 +51,7 @@ def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
     assert sage("show", trials["adaptive", 1]["run_id"]).code == 0
 
 
+@pytest.mark.slow
 def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
     endpoint.script(coder=code(WRONG), judge=PROGRAM_IS_WRONG, feedback=repair(edit("+", "*")))
     others = ["one-shot", "paper-exit-code", "paper-criteria", "without-tests"]
@@ -65,6 +67,7 @@ def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
     assert sagecode.history(trials["adaptive", 1]["run_id"])[-1].assurance == "tested"
 
 
+@pytest.mark.slow
 def test_a_withdrawn_test_costs_an_arm_no_success(bench, endpoint):
     mistaken = suite("def test_mistaken(run):\n    assert run().stdout == '1\\n'\n")
     endpoint.script(coder=code(RIGHT), tester=mistaken, judge=TEST_IS_WRONG)
@@ -72,6 +75,7 @@ def test_a_withdrawn_test_costs_an_arm_no_success(bench, endpoint):
     assert roles(endpoint) == ["planner", "tester", "coder", "judge"]
 
 
+@pytest.mark.slow
 def test_one_program_is_graded_once_whatever_tests_go_with_it(bench, endpoint, sage, monkeypatch):
     graded = []
 
@@ -96,6 +100,7 @@ def test_a_benchmark_begun_by_the_first_release_keeps_its_name_and_its_runs(benc
     assert [run["run_id"] for run in sage("runs", "--json").json["runs"]] == ["1faf8df95b"]
 
 
+@pytest.mark.slow
 def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
     endpoint.script(coder=code(CRASHES), feedback=repair(edit(" / 0", "")))
     trials = bench("--arm", "resample")
@@ -110,6 +115,7 @@ def test_resampling_stops_at_the_tokens_that_adaptive_spent(bench, endpoint):
         assert {listing.result.run_id for listing in listings} <= benchmark_runs(store, listings).keys()
 
 
+@pytest.mark.slow
 def test_a_false_success_and_a_regression_are_counted(bench, endpoint, sage):
     endpoint.script(planner=plan(markers=["Done"]), coder=code(RIGHT), feedback=rewrite(f"{WRONG}\nprint('Done')"))
     trials = bench("--arm", "paper-criteria", "--arm", "adaptive")
@@ -118,6 +124,7 @@ def test_a_false_success_and_a_regression_are_counted(bench, endpoint, sage):
     assert [(arm["false_successes"], arm["regressions"]) for arm in arms] == [(1, 1), (0, 0)]
 
 
+@pytest.mark.slow
 def test_a_first_draft_that_a_rule_rescued_is_no_first_time_pass(bench, endpoint, sage):
     endpoint.script(coder=code("print(math.prod([12345, 6789]))"))
     (trial,) = bench("--arm", "without-tests").values()
@@ -127,6 +134,7 @@ def test_a_first_draft_that_a_rule_rescued_is_no_first_time_pass(bench, endpoint
     assert [point["passed"] for point in arm["by_attempt"]] == [0, 1]
 
 
+@pytest.mark.slow
 def test_only_adaptive_and_its_variants_draw_candidates(bench, endpoint, sage):
     endpoint.script(coder=[code(WRONG), code(RIGHT), code("print(6789 * 12345)")], tester="I would rather not.")
     arms = ["--arm=one-shot", "--arm=without-tests", "--arm=without-candidates"]
@@ -146,6 +154,7 @@ def test_only_adaptive_and_its_variants_draw_candidates(bench, endpoint, sage):
         assert refused.code == 2 and sentence in refused.err
 
 
+@pytest.mark.slow
 def test_runs_and_show_say_where_the_grader_disagreed(bench, endpoint, sage):
     endpoint.script(planner=plan(markers=["Done"]), coder=code(RIGHT), feedback=rewrite(f"{WRONG}\nprint('Done')"))
     trials = bench("--name", "mine", "--arm", "paper-criteria", "--arm", "one-shot")
@@ -170,6 +179,7 @@ def test_runs_and_show_say_where_the_grader_disagreed(bench, endpoint, sage):
     assert "grader" not in sage("show", failed).out
 
 
+@pytest.mark.slow
 def test_only_the_papers_arms_install_what_the_plan_lists(bench, endpoint):
     endpoint.script(planner=plan(requirements=["six==0.0.0.1", "not a name"]), coder=code(RIGHT))
     trials = bench("--arm", "one-shot", "--arm", "without-rules")
@@ -182,6 +192,7 @@ def test_no_draft_fails_every_arm(bench, endpoint):
     assert len(trials) == 5 and len(endpoint.seen) == 3
 
 
+@pytest.mark.slow
 def test_an_outage_is_a_missing_trial_and_the_benchmark_resumes(bench, endpoint, sage, either_store):
     arguments = ["--name", "mine", "--arm", "one-shot", "--arm", "adaptive"]
     endpoint.script(coder=code(CRASHES), feedback=Raw(401, {"error": {"message": "Incorrect API key"}}))
@@ -205,6 +216,7 @@ def test_the_repair_suite_withholds_the_expected_output(bench, endpoint, sage):
     assert [ANSWER in request.prompt for request in endpoint.seen] == [False]
 
 
+@pytest.mark.slow
 def test_lessons_are_left_alone_unless_they_are_measured(bench, endpoint, sage):
     draft = f"import collections\nfrom collections import Mapping\nassert Mapping\n{RIGHT}"
     endpoint.script(coder=code(draft), feedback=repair(edit("from collections ", "from collections.abc ")))

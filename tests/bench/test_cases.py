@@ -50,6 +50,7 @@ def all_cases():
     return [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.slow]) for name in names]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", all_cases())
 def test_a_case_is_repaired_rightly_or_diagnosed(sage, name):
     case, project = json.loads((CASES / name / "case.json").read_text()), CASES / name / "project"

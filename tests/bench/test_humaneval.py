@@ -92,6 +92,7 @@ if __name__ == "__main__":
     assert graded({"src/main.py": "from letters import tally", "src/letters.py": helper}, TALLY).passed
 
 
+@pytest.mark.slow
 def test_verify_wants_the_solution_to_pass_and_a_stub_to_fail(sage):
     lax = HALVE | {"task_id": "lax", "test": "def check(candidate):\n    candidate(1)"}
     unchecked = HALVE | {"task_id": "unchecked", "test": "assert halve(2) == 1"}
@@ -108,6 +109,7 @@ def test_verify_wants_the_solution_to_pass_and_a_stub_to_fail(sage):
     ]
 
 
+@pytest.mark.slow
 def test_a_benchmark_runs_from_a_file_and_no_prompt_holds_its_tests_or_solution(sage, endpoint):
     tests = suite("from main import halve\n\ndef test_odd():\n    assert halve(3) == 1.5\n")
     endpoint.script(planner=plan(), tester=tests, coder=code(WRONG), feedback=repair(edit("//", "/")))

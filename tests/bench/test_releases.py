@@ -101,6 +101,7 @@ def test_an_archive_with_another_digest_is_not_kept(publish, sage, tmp_path):
     assert not (tmp_path / "cache/releases").exists()
 
 
+@pytest.mark.slow
 def test_the_grader_installs_a_pin_and_counts_no_skipped_test(publish, tmp_path):
     wheels = wheel_of("gear", "1.0", {"gear.py": "is_mapping = lambda value: True\n"})
     wheels |= wheel_of("gear", "2.0", {"gear.py": ""})

@@ -145,7 +145,7 @@ def test_verdicts_are_counted_in_both_directions_and_by_assurance():
 
 
 def test_released_records_open_whole_and_claim_nothing_that_they_lack():
-    path = REPOSITORY / "docs/records/smollm2-easy.json"
+    path = REPOSITORY / "tests/fixtures/format-1-benchmark.json"
     released = read_records(path)
     for stored, read in zip(json.loads(path.read_text())["trials"], released.trials, strict=True):
         assert stored.items() <= read.model_dump().items()

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from support import REPOSITORY, write
 from support.acceptance import (
     CAPPED,
@@ -53,6 +54,7 @@ def test_drafts_that_agree_are_reported_as_agreed(sage, endpoint):
     assert "--candidates" not in report
 
 
+@pytest.mark.slow
 def test_a_withdrawn_test_is_told_once_and_its_reason_stays_text(sage, endpoint):
     ruling = {"wrong": "test", "reason": "[red]One day\x1b[2J costs 2."}
     ran = build_fine(sage, endpoint, tester=suite(DAILY, MISTAKEN), judge=ruling)
@@ -62,6 +64,7 @@ def test_a_withdrawn_test_is_told_once_and_its_reason_stays_text(sage, endpoint)
     assert "\x1b" not in ran.said
 
 
+@pytest.mark.slow
 def test_an_undecided_test_is_told_once(sage, endpoint):
     report = closing(build_fine(sage, endpoint, tester=suite(DAILY, MISTAKEN)))
     assert "Verified: ran" in report
@@ -94,6 +97,7 @@ def test_a_pass_below_the_required_assurance_is_not_called_broken(sage, endpoint
     assert "Passed, but only 'ran'" in sage("check", write("p", {"main.py": RIGHT}), "--require", "agreed").out
 
 
+@pytest.mark.slow
 def test_a_change_shows_its_new_test_and_the_users_test_that_was_updated(sage, endpoint):
     old = "from fines import fine\n\n\ndef test_most():\n    assert fine(30) == 10\n"
     source = "def fine(days):\n    return min(days * 2, 10)\n"
@@ -124,6 +128,7 @@ def test_a_fix_stored_in_format_1_still_shows_its_diff(sage):
     assert "+energy = np.trapezoid(" in sage("show", fix.run_id).out
 
 
+@pytest.mark.slow
 def test_a_batch_counts_its_grades(sage, endpoint):
     endpoint.script(planner=plan(), tester=suite(DAILY), coder=code(RIGHT))
     Path("goals.txt").write_text(GOAL)

@@ -22,6 +22,7 @@ def test_a_waiting_run_shows_its_tests_and_no_empty_field(waiting):
     assert "needs_network" not in waiting.err
 
 
+@pytest.mark.slow
 def test_exported_tests_are_edited_and_handed_back(sage, waiting):
     sage("export", waiting.id, "-o", "review")
     file = Path("review", PATH)
@@ -48,6 +49,7 @@ def test_unusable_tests_are_refused_and_the_run_still_waits(sage, waiting, given
     assert sage("show", waiting.id, "--json").json["status"] == "waiting"
 
 
+@pytest.mark.slow
 def test_the_tests_and_then_the_plan_are_edited_at_a_terminal(endpoint, monkeypatch):
     monkeypatch.setenv("VISUAL", "sed -i.old s/run(1)/run(2)/;s/3/4/")
     endpoint.script(planner=plan(), tester=suite(MISTAKEN), coder=code(RIGHT))

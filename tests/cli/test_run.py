@@ -189,6 +189,7 @@ def test_a_crashed_thread_is_not_a_success(sage, endpoint):
 
 
 # A slow program's two confirming runs go side by side.
+@pytest.mark.slow
 @pytest.mark.parametrize("pause", [0, 0.6])
 def test_a_project_that_trips_over_its_own_output_is_delivered_so_that_it_runs(sage, endpoint, pause):
     endpoint.script(planner=plan(), coder=code(f"import time\ntime.sleep({pause})\nopen('log.txt', 'x').write('one')"))
@@ -197,6 +198,7 @@ def test_a_project_that_trips_over_its_own_output_is_delivered_so_that_it_runs(s
     assert sage("check", "out").code == 0
 
 
+@pytest.mark.slow
 def test_the_run_with_earlier_output_present_gets_the_very_files_that_are_delivered(sage, endpoint):
     program = (
         "import os, pathlib, time\ntime.sleep(0.6)\nlog = pathlib.Path('log.txt')\n"
@@ -297,6 +299,7 @@ def test_bad_input_gets_one_sentence_before_any_model_call(sage, endpoint, argum
     assert (endpoint.seen, contents("."), sage("runs", "--json").json) == ([], before, {"runs": []})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_a_goal_file_reads_the_same_however_it_was_saved(sage, endpoint, encoding):
     endpoint.script(planner=plan(), coder=code("print(1)"))
@@ -334,6 +337,7 @@ def test_the_working_folder_can_be_the_output_folder(sage, endpoint):
     assert json.loads(Path(".sage.json").read_text())["entry_point"] == "main.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["line 2", "...", "till.py"])
 def test_an_edit_to_a_misnamed_file_goes_to_the_file_that_was_meant(sage, endpoint, path):
     files = {"main.py": "import shop.till", "shop/till.py": BROKEN}

@@ -41,6 +41,7 @@ def test_poetrys_bounds_keep_their_style_and_its_lock_gets_a_command(sage):
     assert "run `poetry update --lock six tabulate`" in ran.json["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_code_that_uses_a_moved_package_and_never_runs_is_named(sage):
     files = {"main.py": TABLE, "old.py": "from tabulate import gone\n", "other.py": "import six\n"}
     folder = write("shop", files | {"requirements.txt": "tabulate==0.8.9\nsix==1.15.0\n"})
@@ -60,6 +61,7 @@ def test_a_floor_that_a_hold_needs_is_kept():
     assert floored("a==2.4.1", "a>=2.4,<3", "2.1") == "a==2.4.1"
 
 
+@pytest.mark.slow
 def test_only_the_named_package_moves_and_the_lock_with_it(sage):
     folder = locked_project(["tabulate<0.9", "six"], ["tabulate==0.8.9", "six==1.15.0"], {"main.py": TABLE})
     ran = sage("upgrade", folder, "Tabulate", "--no-model", "--apply", "--json")
@@ -75,6 +77,7 @@ def test_only_the_named_package_moves_and_the_lock_with_it(sage):
     assert again.code == 0
 
 
+@pytest.mark.slow
 def test_what_cannot_be_migrated_stays_and_the_rest_goes_ahead(sage):
     folder = write("shop", {"main.py": LEGACY, "requirements.txt": "packaging==21.3  # old\r\nsix==1.15.0\r\n"})
     ran = sage("upgrade", folder, "--no-model", "--apply", "--json")
@@ -87,6 +90,7 @@ def test_what_cannot_be_migrated_stays_and_the_rest_goes_ahead(sage):
     assert "`packaging.version.InvalidVersion: Invalid version: '<b>@two'`" in summary
 
 
+@pytest.mark.slow
 def test_when_nothing_can_move_the_project_is_delivered_as_it_came(sage):
     folder = write("shop", {"main.py": LEGACY, "requirements.txt": "packaging==21.3\nsix\n"})
     ran = sage("upgrade", folder, "--no-model", "--without", "older-releases", "-o", "out", "--json")
@@ -95,6 +99,7 @@ def test_when_nothing_can_move_the_project_is_delivered_as_it_came(sage):
     assert contents("out") == contents(folder)
 
 
+@pytest.mark.slow
 def test_results_that_a_release_changes_in_silence_go_to_the_model(sage, endpoint):
     program = "import six\nprint('new' if six.__version__ != '1.15.0' else 'old', 1)\n"
     folder = write("shop", {"main.py": program, "requirements.txt": "six==1.15.0\n"})
@@ -104,6 +109,7 @@ def test_results_that_a_release_changes_in_silence_go_to_the_model(sage, endpoin
     assert "Confirmed: the output is the same as before." in ran.err
 
 
+@pytest.mark.slow
 def test_a_move_to_another_python_is_compared_with_the_old_one(sage):
     program = "import sys\nprint(sys.version_info < (3, 12), 1)\n"
     folder = write("shop", {"main.py": program, "pyproject.toml": pyproject([], ">=3.11,<3.12")})
@@ -129,6 +135,7 @@ def test_a_package_that_the_project_lacks_is_named(sage):
     assert "Did you mean tabulate?" in ran.err
 
 
+@pytest.mark.slow
 def test_each_held_package_has_its_own_reason(sage):
     program = LEGACY + "print('it', 'is', 'old.' if six.__version__ == '1.15.0' else 'new.')\nimport tabulate\n"
     lists = {
@@ -160,6 +167,7 @@ HTTPServer(("127.0.0.1", 0), Handler).serve_forever()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "code"), [("b'same'", 0), ("b'old' if IS_OLD else b'new'", 1)])
 def test_a_service_is_compared_by_its_replies_and_not_by_its_log(sage, body, code):
     folder = write("shop", {"main.py": SERVER.format(body=body), "requirements.txt": "six==1.15.0\n"})
@@ -168,6 +176,7 @@ def test_a_service_is_compared_by_its_replies_and_not_by_its_log(sage, body, cod
     assert ("showed 'old' where this gives 'new'" in ran.err) == bool(code)
 
 
+@pytest.mark.slow
 def test_a_hold_that_passes_ends_the_search_and_names_no_other_package(sage):
     files = {
         "main.py": "from jinja2 import escape\nimport six\nprint(escape(1), {'1.15.0': 2}[six.__version__])\n",

@@ -37,6 +37,7 @@ def test_a_backport_applies_only_where_python_lacks_the_module():
     assert backport_of("distutils") == 'setuptools; python_version >= "3.12"'
 
 
+@pytest.mark.slow
 def test_pkg_resources_gets_a_setuptools_that_has_it_and_that_is_a_pin(sage):
     main = "import pkg_resources\nprint(pkg_resources.get_distribution('six').key)\n"
     write("p", {"main.py": main, "requirements.txt": "six\n"})
@@ -46,6 +47,7 @@ def test_pkg_resources_gets_a_setuptools_that_has_it_and_that_is_a_pin(sage):
     assert Path("p/requirements.txt").read_text() == "six\nsetuptools<81\n"
 
 
+@pytest.mark.slow
 def test_prose_does_not_land_in_a_requirements_file(sage, endpoint):
     write("p", {"main.py": "print(1 / 0)\n", "requirements.txt": "six\n"})
     endpoint.script(feedback=repair(edit("six", "Remove the module that is missing.", path="requirements.txt")))
@@ -54,6 +56,7 @@ def test_prose_does_not_land_in_a_requirements_file(sage, endpoint):
     assert ran.json["changed_files"] == []
 
 
+@pytest.mark.slow
 def test_a_packages_own_logging_module_does_not_hide_the_standard_one(sage, endpoint):
     package = {"shop/__init__.py": "", "shop/logging.py": "from logging import getLogger\nlog = getLogger()\n"}
     write("p", package | {"main.py": "import shop.logging\nprint(1 / 0)\n"})
@@ -62,6 +65,7 @@ def test_a_packages_own_logging_module_does_not_hide_the_standard_one(sage, endp
     assert "shop/logging.py:1" not in endpoint.asked("feedback")[0].prompt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["PYTHONPATH=. pytest", "python -I -m pytest"])
 def test_a_command_may_set_its_own_import_path(sage, command):
     write("p", {"test_sum.py": "def test_sum():\n    assert sum([1, 2]) == 3\n"})

@@ -30,6 +30,7 @@ version = "0.8.9"
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lock", ["uv.lock", "pylock.toml", "pylock.toml with no index", "poetry.lock"])
 def test_it_runs_with_exactly_the_locked_releases(sage, lock):
     if lock == "poetry.lock":
@@ -43,6 +44,7 @@ def test_it_runs_with_exactly_the_locked_releases(sage, lock):
     assert sage("check", folder, "--expect-output", "0.8.9 1.15.0").code == 0
 
 
+@pytest.mark.slow
 def test_a_stale_lock_keeps_what_still_fits_and_is_reported(sage):
     folder = locked_project(["tabulate", "six"], OLD, {"main.py": VERSIONS})
     write(folder, {"pyproject.toml": pyproject(["tabulate==0.9.0", "six"])})
@@ -52,6 +54,7 @@ def test_a_stale_lock_keeps_what_still_fits_and_is_reported(sage):
     assert "uv.lock is out of date: it has no release for tabulate==0.9.0" in ran.json["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_lock_that_is_behind_moves_only_the_package_at_fault(sage):
     folder = locked_project(["tabulate", "six"], OLD, {"main.py": NEEDS_NEWER})
     assert sage("check", folder).code == 1
@@ -61,6 +64,7 @@ def test_a_lock_that_is_behind_moves_only_the_package_at_fault(sage):
     assert sage("check", folder).code == 0
 
 
+@pytest.mark.slow
 def test_a_new_requirement_is_locked_from_the_index_that_the_lock_named(sage, monkeypatch, tmp_path):
     folder = locked_project(["six"], ["six==1.15.0"], {"main.py": "import six, tabulate\nprint('ok')\n"})
     with monkeypatch.context() as machine:
@@ -72,12 +76,14 @@ def test_a_new_requirement_is_locked_from_the_index_that_the_lock_named(sage, mo
     assert uv(folder, "lock", "--check").returncode == 0
 
 
+@pytest.mark.slow
 def test_poetrys_lock_is_left_to_poetry_with_the_command(sage):
     folder = write("shop", POETRY | {"main.py": NEEDS_NEWER})
     ran = sage("fix", folder, "--no-model", "--without", "older-releases", "--json")
     assert "run `poetry update --lock tabulate`. What was verified is tabulate==" in ran.json["warnings"][-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", ['registry = "file:///company/simple"', 'git = "file:///company/six#0"', 'path = "six.whl"']
 )
@@ -99,6 +105,7 @@ def test_a_damaged_lock_is_named_and_nothing_changes(sage):
     assert contents(Path("shop")) == before
 
 
+@pytest.mark.slow
 def test_an_added_requirement_goes_into_the_in_file_and_is_pinned_with_what_it_needs(sage):
     lists = {"requirements.in": "tabulate", "requirements.txt": "tabulate==0.8.9\n    # via -r requirements.in\n"}
     folder = write("shop", lists | {"main.py": "import jinja2, tabulate\nprint(1)\n"})
@@ -108,6 +115,7 @@ def test_an_added_requirement_goes_into_the_in_file_and_is_pinned_with_what_it_n
     assert pinned == ["tabulate", "jinja2", "markupsafe"]
 
 
+@pytest.mark.slow
 def test_a_repairs_pin_goes_into_the_in_file(sage):
     program = "from packaging.version import parse\nprint(type(parse('two')).__name__, 2)\n"
     lists = {"requirements.in": "packaging>=20\n", "requirements.txt": "packaging==24.0\n"}

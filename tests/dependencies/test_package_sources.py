@@ -259,6 +259,7 @@ def hashed(pin, wheel):
     return f"{pin} \\\n    --hash=sha256:{hashlib.sha256(body).hexdigest()}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["an upgrade", "a pin"])
 def test_a_hashed_file_whose_line_moves_installs_under_plain_pip_and_plain_uv(sage, endpoint, tmp_path, by):
     newer = acme("public", "10.0", ["extra"]) | wheel_of("extra", "1.0", {"extra.py": ""})

@@ -1,5 +1,6 @@
 """What the model is told about a failure."""
 
+import pytest
 from support import write
 from support.scripted import edit, repair
 
@@ -25,6 +26,7 @@ def test_the_model_gets_values_signatures_causes_and_static_findings(sage, endpo
         assert fact in endpoint.seen[0].prompt
 
 
+@pytest.mark.slow
 def test_an_endless_loop_is_a_bug_and_the_model_hears_where(sage, endpoint):
     write("p", {"main.py": "n = 0\ntotal = 0\nwhile n < 3: total += n\nprint(total)\n"})
     endpoint.script(feedback=repair(edit("total += n", "total += n; n += 1")))

@@ -24,6 +24,7 @@ def test_what_only_python_2_imports_is_neither_installed_nor_reported(sage):
     assert ("ZeroDivisionError" in ran.out, "undefined name" in ran.said) == (True, False)
 
 
+@pytest.mark.slow
 def test_what_the_tests_alone_need_is_installed_and_never_declared_for_users(sage):
     files = LIBRARY | {"tests/conftest.py": "import yaml", "tox.ini": "[testenv]\ndeps = pytest-mock\n"}
     files["tests/test_mock.py"] = "def test_it(mocker): pass"
@@ -32,11 +33,13 @@ def test_what_the_tests_alone_need_is_installed_and_never_declared_for_users(sag
     assert "The tests also use PyYAML" in ran.json["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_list_for_the_tests_does_not_hide_what_the_code_imports(sage):
     files = LIBRARY | {"setup.py": "", "requirements-dev.txt": "pytest\n"}
     assert sage("check", write("p", files)).code == 0
 
 
+@pytest.mark.slow
 def test_a_crash_while_conftest_loads_is_repaired_like_any_other(sage):
     code = "from collections import Mapping\nPRICE = 3\n"
     write("p", LIBRARY | {"shop/__init__.py": code, "tests/conftest.py": "import shop"})
@@ -64,16 +67,19 @@ def test_a_fault_beyond_repair_comes_with_a_way_on(sage, files, advice):
     assert advice in sage("fix", write("p", files), "--no-model", "--kind", "script", "--json").json["unmet"][0]
 
 
+@pytest.mark.slow
 def test_a_module_named_tests_that_checks_nothing_is_code_to_repair(sage):
     files = {"shop/__init__.py": "from .tests import PRICE", "shop/tests.py": "from collections import Set\nPRICE = 3"}
     assert sage("fix", write("p", LIBRARY | files), "--no-model").code == 0
 
 
+@pytest.mark.slow
 def test_tests_that_pytest_refuses_are_reported_in_its_words(sage):
     ran = sage("check", write("p", LIBRARY | {"tests/test_old.py": "def test_it():\n    yield print, 1"}))
     assert "cannot be loaded; pytest: 'yield' keyword" in ran.out
 
 
+@pytest.mark.slow
 def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage):
     code = "from markupsafe import soft_unicode\nPRICE = int(soft_unicode(3))\n"
     files = {"shop/__init__.py": code, "tests/conftest.py": "import shop", "requirements.txt": "markupsafe>=3\n"}

@@ -35,6 +35,7 @@ def test_a_models_right_migration_is_confirmed_by_the_older_release(sage, endpoi
     assert (ran.code, "confirmed: it gives the same output as under pandas 2." in ran.out) == (0, True)
 
 
+@pytest.mark.slow
 def test_output_that_varies_does_not_spoil_the_reference(sage):
     write("p", {"main.py": "import numpy, os\nprint(numpy.trapz([1, 3]), 'in', os.urandom(8).hex().join('xx'))"})
     assert "numpy.trapezoid([1, 3])" in sage("fix", "p", "--no-model").out

@@ -22,6 +22,7 @@ def test_env_passes_one_variable_in_and_its_value_goes_no_further(sage, endpoint
     assert "canary" not in str(endpoint.seen) + str(contents(os.environ["SAGE_HOME"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("isolation", ["bubblewrap", "landlock"])
 def test_no_network_is_reported_and_not_repaired(sage, endpoint, monkeypatch, isolation):
     monkeypatch.setenv("SAGE_ISOLATION", isolation)
@@ -42,6 +43,7 @@ print("connected")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("isolation", ["bubblewrap", "none"])
 def test_a_bug_in_reaching_its_own_server_is_repaired(sage, endpoint, monkeypatch, isolation):
     require(isolation)

@@ -39,6 +39,7 @@ def test_a_confirmed_migration_stays_when_another_fault_needs_a_pin(sage):
     assert b"jinja2.Markup" not in contents("p")["main.py"]
 
 
+@pytest.mark.slow
 def test_a_bound_that_was_raised_does_not_hide_the_world_before_it(sage):
     main = "import jinja2\nprint(jinja2.Markup('<b>') + '<', 1)\n"
     write("p", {"main.py": main, "requirements.txt": "jinja2==3.1.6\nmarkupsafe\n"})
@@ -46,18 +47,21 @@ def test_a_bound_that_was_raised_does_not_hide_the_world_before_it(sage):
     assert (ran.code, "the same output as under jinja2 3.0." in ran.out) == (0, True), ran.err
 
 
+@pytest.mark.slow
 def test_a_fault_that_was_always_there_costs_two_trial_runs(sage):
     write("p", {"main.py": "import jinja2\njinja2.Template('{{ 1 + }}')\n"})
     ran = sage("fix", "p", "--no-model")
     assert (ran.code, ran.err.count("the packages of")) == (1, 2), ran.err
 
 
+@pytest.mark.slow
 def test_with_no_time_nothing_is_tried(sage):
     write("p", {"main.py": NEEDS_AN_OLD_SET, "requirements.txt": "flask\n"})
     ran = sage("fix", "p", "--no-model", "--search-time", "0.000001")
     assert (ran.code, "Trying" in ran.err) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_test_that_never_passed_is_told_apart(sage):
     tests = "import shop\n\ndef test_bold(): assert shop.bold() == '<b>'\n\ndef test_wrong(): assert 1 == 2\n"
     write("p", {"shop.py": "import jinja2\n\ndef bold():\n    return jinja2.Markup('<b>')\n", "test_shop.py": tests})
@@ -66,6 +70,7 @@ def test_a_test_that_never_passed_is_told_apart(sage):
     assert "1 failing test failed there too, such as test_shop.py::test_wrong" in " ".join(ran.json["warnings"])
 
 
+@pytest.mark.slow
 def test_a_module_that_comes_through_the_projects_own_file_is_migrated(sage):
     files = {"compat.py": "import jinja2\n", "requirements.txt": "jinja2\n"}
     files["main.py"] = "from compat import jinja2\nprint(jinja2.contextfilter(lambda: 12)())\n"
@@ -73,12 +78,14 @@ def test_a_module_that_comes_through_the_projects_own_file_is_migrated(sage):
     assert (ran.code, ran.json["pins"], b"jinja2.pass_context(" in contents("p")["main.py"]) == (0, [], True), ran.err
 
 
+@pytest.mark.slow
 def test_a_library_that_has_a_fallback_import_is_still_migrated(sage):
     main = "try:\n    import yaml\nexcept ImportError:\n    import json as yaml\nprint(yaml.load('seats: 12'))\n"
     ran = sage("fix", write("p", {"main.py": main, "requirements.txt": "pyyaml\n"}), "--no-model", "--json")
     assert (ran.code, ran.json["pins"], "Loader=" in ran.json["diff"]) == (0, [], True), ran.err
 
 
+@pytest.mark.slow
 def test_a_removal_is_migrated_where_the_test_sees_only_a_status(sage):
     code = "import jinja2\n\ndef main():\n    try:\n        jinja2.Markup('<b>')\n"
     code += "    except Exception:\n        return 1\n"

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support import contents
@@ -40,6 +41,7 @@ EXAMPLES = 25 if os.environ.get("CI") else 8
 REPAIRS = st.one_of(st.sampled_from(sorted(LEVELS)).map(rewrite), st.sampled_from([*MALFORMED, CHEAT]))
 
 
+@pytest.mark.slow
 @settings(
     max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -106,6 +108,7 @@ def disputed_example(tests, judges, drafts, repairs):
     return example(tester=suite(*tests), judges=judges, drafts=drafts, repairs=list(map(rewrite, repairs)), **budgets)
 
 
+@pytest.mark.slow
 @settings(
     max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -65,6 +65,7 @@ def needs_one_repair(endpoint):
     endpoint.script(planner=plan(), tester=tests, coder=code(draft), feedback=repair(edit("coffee", "tea")))
 
 
+@pytest.mark.slow
 def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(needs_one_repair, endpoint, tmp_path):
     with Server([*SAGE, "studio"], tmp_path / "log") as server, Endpoint() as other:
         assistant = server.call("/assistants/search", {})[0]["assistant_id"]

@@ -38,6 +38,7 @@ def test_a_right_draft_is_tested_for_one_more_call(sage, endpoint):
     assert Path("out/requirements.txt").read_text() == ""
 
 
+@pytest.mark.slow
 def test_the_tester_and_the_coder_share_the_interface_and_nothing_else(sage, endpoint):
     build_fine(sage, endpoint, planner=plan() | {"interface": "main.py [DAYS]"}, tester=suite(DAILY))
     tester, coder = endpoint.asked("tester")[0].prompt, endpoint.asked("coder")[0].prompt
@@ -47,6 +48,7 @@ def test_the_tester_and_the_coder_share_the_interface_and_nothing_else(sage, end
     assert "test_daily" not in coder
 
 
+@pytest.mark.slow
 def test_a_quiet_slip_is_caught_and_mended(sage, endpoint):
     ran = build_fine(
         sage, endpoint, tester=suite(DAILY, CAPPED), coder=code(SLIPPED), judge=PROGRAM_IS_WRONG, feedback=MEND
@@ -58,6 +60,7 @@ def test_a_quiet_slip_is_caught_and_mended(sage, endpoint):
     assert "days * 2" not in endpoint.asked("judge")[0].prompt
 
 
+@pytest.mark.slow
 def test_a_slip_that_is_never_mended_fails_the_run(sage, endpoint):
     fruitless = [rewrite(f"{SLIPPED}\nunused = {number}") for number in range(3)]
     answers = {"tester": suite(DAILY, CAPPED), "coder": code(SLIPPED), "judge": PROGRAM_IS_WRONG, "feedback": fruitless}
@@ -68,6 +71,7 @@ def test_a_slip_that_is_never_mended_fails_the_run(sage, endpoint):
     assert len(endpoint.asked("judge")) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "wrong",
     [
@@ -85,6 +89,7 @@ def test_a_wrong_test_changes_nothing_and_is_not_delivered(sage, endpoint, wrong
     assert Path("out", PATH).read_text() == f"{DAILY}\n\n{CAPPED}"
 
 
+@pytest.mark.slow
 def test_a_repair_never_sees_a_test_that_is_still_in_dispute(sage, endpoint):
     def judge(request):
         return TEST_IS_WRONG if "test_mistaken" in request.prompt else PROGRAM_IS_WRONG
@@ -94,6 +99,7 @@ def test_a_repair_never_sees_a_test_that_is_still_in_dispute(sage, endpoint):
     assert "test_mistaken" not in endpoint.asked("feedback")[0].prompt
 
 
+@pytest.mark.slow
 def test_a_file_that_does_not_load_is_withdrawn_whole(sage, endpoint):
     ran = build_fine(sage, endpoint, tester=suite("import made_up_package", DAILY), judge=TEST_IS_WRONG)
     assert ran.json["assurance"] == "ran"
@@ -101,6 +107,7 @@ def test_a_file_that_does_not_load_is_withdrawn_whole(sage, endpoint):
     assert set(contents("out")) == {"main.py", "requirements.txt", "README.md", ".sage.json", ".gitignore"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "empty",
     [
@@ -118,6 +125,7 @@ def test_a_test_that_could_not_fail_earns_nothing(sage, endpoint, empty):
     assert outcomes(ran) == {"test_empty": "withdrawn"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judge", ["I cannot say.", Raw(400, {"error": "no"})])
 def test_an_undecided_dispute_is_not_tested(sage, endpoint, judge):
     ran = build_fine(sage, endpoint, tester=suite(DAILY, MISTAKEN), judge=judge)
@@ -135,6 +143,7 @@ def test_the_run_goes_on_without_a_usable_tester(sage, endpoint, reply):
     assert "The tester gave no usable reply" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_a_small_models_failing_test_neither_fails_nor_changes_a_program(sage, endpoint):
     answers = {"tester": suite(DAILY, MISTAKEN), "judge": PROGRAM_IS_WRONG, "feedback": rewrite("print(3)")}
     ran = build_fine(sage, endpoint, "--model", "qwen2.5-coder:3b", **answers)
@@ -143,6 +152,7 @@ def test_a_small_models_failing_test_neither_fails_nor_changes_a_program(sage, e
     assert roles(endpoint) == ["planner", "tester", "coder"]
 
 
+@pytest.mark.slow
 def test_a_strong_model_judges_for_a_small_one(sage, endpoint):
     flags = ["--model", "tiny-1.7B", "--strong-model", "large"]
     ran = build_fine(sage, endpoint, *flags, tester=suite(DAILY, MISTAKEN), judge=TEST_IS_WRONG)
@@ -150,6 +160,7 @@ def test_a_strong_model_judges_for_a_small_one(sage, endpoint):
     assert endpoint.asked("judge")[0].body["model"] == "large"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [PATH, "tests/conftest.py", "conftest.py"])
 def test_no_repair_can_touch_a_test(sage, endpoint, path):
     cheat = repair(edit("", "collect_ignore_glob = ['*']", path, "create"))
@@ -159,6 +170,7 @@ def test_no_repair_can_touch_a_test(sage, endpoint, path):
     assert "was refused" in endpoint.asked("feedback")[1].prompt
 
 
+@pytest.mark.slow
 def test_a_test_that_passed_is_not_disputed_when_a_repair_breaks_it(sage, endpoint):
     breaking = repair(edit("days * 2", "min(days * 3, 10)"))
     answers = {"judge": [PROGRAM_IS_WRONG, TEST_IS_WRONG], "feedback": [breaking, MEND]}
@@ -168,6 +180,7 @@ def test_a_test_that_passed_is_not_disputed_when_a_repair_breaks_it(sage, endpoi
     assert f"it broke {PATH}::test_daily" in endpoint.asked("feedback")[1].prompt
 
 
+@pytest.mark.slow
 def test_the_coders_own_tests_are_run_and_bring_no_requirement(sage, endpoint):
     draft = code({"main.py": SLIPPED, "tests/test_own.py": f"import pytest\n\n{CAPPED}"})
     ran = build_fine(sage, endpoint, "--without", "tests", coder=draft, judge=PROGRAM_IS_WRONG, feedback=MEND)
@@ -176,12 +189,14 @@ def test_the_coders_own_tests_are_run_and_bring_no_requirement(sage, endpoint):
     assert Path("out/requirements.txt").read_text() == ""
 
 
+@pytest.mark.slow
 def test_a_wrong_test_does_not_fail_a_command_that_runs_the_tests(sage, endpoint):
     ran = build_fine(sage, endpoint, "--command", "pytest -q", tester=suite(DAILY, MISTAKEN), judge=TEST_IS_WRONG)
     assert ran.json["assurance"] == "tested"
     assert sage("check", "out").code == 0
 
 
+@pytest.mark.slow
 def test_tests_given_as_inputs_are_run_and_never_disputed(sage, endpoint):
     test = "import subprocess, sys\n\ndef test_mine():\n"
     test += "    assert subprocess.check_output([sys.executable, 'main.py', '9']) == b'10\\n'\n"
@@ -194,6 +209,7 @@ def test_tests_given_as_inputs_are_run_and_never_disputed(sage, endpoint):
     assert Path("out/tests/acceptance/test_fine.py").is_file()
 
 
+@pytest.mark.slow
 def test_a_test_that_hangs_or_ends_pytest_hides_no_other(sage, endpoint):
     hangs = "def test_hangs():\n    __import__('time').sleep(600)\n"
     exits = "def test_exits():\n    __import__('os')._exit(0)\n"
@@ -208,6 +224,7 @@ def test_a_test_that_hangs_or_ends_pytest_hides_no_other(sage, endpoint):
     assert ran.json["assurance"] == "ran"
 
 
+@pytest.mark.slow
 def test_the_delivered_tests_pass_under_plain_pytest_beside_the_delivered_output(sage, endpoint):
     draft = "open('log.txt', 'a').write('one')"
     test = "def test_log(run, workdir):\n    run()\n    assert (workdir / 'log.txt').read_text() == 'one'\n"
@@ -218,6 +235,7 @@ def test_the_delivered_tests_pass_under_plain_pytest_beside_the_delivered_output
     assert outcomes(plain, "user") == {"test_log": "passed"}
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_on_the_delivered_files_goes_to_the_judge(sage, endpoint):
     leaning = "def test_leaning(run):\n    assert SEEN == [run(2).stdout] != ['']\n"
     withdrawn = "SEEN = []\n\ndef test_mistaken(run):\n    SEEN.append(run(2).stdout)\n    assert False\n"
@@ -235,6 +253,7 @@ def test_a_lower_assurance_than_required_exits_1(sage, endpoint, required, exit_
     assert sage("check", "out", "--require", required, "--expect-output", "6").code == 0
 
 
+@pytest.mark.slow
 def test_a_tester_that_the_budget_cut_off_is_asked_on_resuming(sage, endpoint):
     costly = Reply(json.dumps(plan()), usage=(500, 450))
     stopped = build_fine(sage, endpoint, "--max-tokens", "1000", planner=costly, tester=suite(DAILY))
@@ -242,11 +261,13 @@ def test_a_tester_that_the_budget_cut_off_is_asked_on_resuming(sage, endpoint):
     assert sage("resume", stopped.id, "--max-tokens", "50000", "--json").json["assurance"] == "tested"
 
 
+@pytest.mark.slow
 def test_a_repair_on_a_line_that_holds_a_table_calls_no_judge(sage, endpoint):
     answers = {"coder": code("print({'two': 4}['too'])"), "feedback": repair(edit("'too'", "'two'"))}
     assert build_fine(sage, endpoint, tester=suite(DAILY), **answers).json["assurance"] == "tested"
 
 
+@pytest.mark.slow
 def test_delivered_tests_may_overwrite_their_copy_of_an_input(sage, endpoint):
     write(".", {"days.txt": "3"})
     test = (
@@ -256,6 +277,7 @@ def test_delivered_tests_may_overwrite_their_copy_of_an_input(sage, endpoint):
     assert outcomes(sage("check", "out", "--json"), "user") == {"test_other": "passed"}
 
 
+@pytest.mark.slow
 def test_the_program_that_does_nothing_runs_once_for_all_attempts(sage, endpoint, monkeypatch):
     programs, execute = [], Acceptance.execute
 

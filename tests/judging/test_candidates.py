@@ -40,11 +40,13 @@ def test_drawing_stops_once_two_agree(sage, endpoint):
     assert len(endpoint.asked("coder")) == 2
 
 
+@pytest.mark.slow
 def test_a_tested_draft_needs_no_second(sage, endpoint):
     draw(sage, endpoint, RIGHT, WRONG, flags=(), tester=suite(DAILY))
     assert len(endpoint.asked("coder")) == 1
 
 
+@pytest.mark.slow
 def test_a_draft_that_passes_the_tests_beats_one_that_does_not(sage, endpoint):
     ran = draw(sage, endpoint, SLIPPED, RIGHT, flags=(), tester=suite(DAILY, CAPPED), feedback=MEND)
     assert ran.json["assurance"] == "tested"
@@ -59,6 +61,7 @@ def test_drafts_that_give_no_result_agree_on_nothing(sage, endpoint):
     assert draw(sage, endpoint, "one = 1", "two = 2").json["assurance"] == "ran"
 
 
+@pytest.mark.slow
 def test_drafts_that_agree_against_a_test_withdraw_it(sage, endpoint):
     ran = draw(sage, endpoint, RIGHT, ALSO_RIGHT, flags=("--model", "small-3b"), tester=suite(MISTAKEN))
     assert outcomes(ran) == {"test_mistaken": "withdrawn"}
@@ -71,6 +74,7 @@ def test_disagreement_that_nothing_settles_is_reported_with_both_results(sage, e
     assert "For python main.py, the output has '6' from attempt 1, which is delivered, and '7'" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_the_draft_that_got_furthest_is_the_one_repaired(sage, endpoint):
     drafts = ["print({'a': 6}['b'])", "def broken(:", "def broken():"]
     ran = draw(sage, endpoint, *drafts, feedback=repair(edit("'b'", "'a'")))

@@ -21,6 +21,7 @@ def test_a_failing_test_fails_whatever_the_exit_code(sage, command):
     assert (ran.code, "exits 0, but a test fails: test_total" in ran.out) == (1, True)
 
 
+@pytest.mark.slow
 def test_tests_that_a_script_starts_cannot_be_edited_either(sage, endpoint):
     endpoint.script(feedback=[repair(edit("), 3)", "), 4)", "test_shop.py")), repair(edit(" + 1", "", "shop.py"))])
     assert sage("fix", write("p", SHOP), "--command", "sh check.sh", "--apply").code == 0
@@ -49,6 +50,7 @@ def test_a_repair_may_not_remove_the_data_that_it_trips_over(sage, endpoint, har
     assert (ran.code, contents("p"), "the user's data" in ran.err) == (1, before, True)
 
 
+@pytest.mark.slow
 def test_an_edit_never_changes_the_encoding_of_untouched_lines(sage, endpoint):
     original = f"# coding: latin-1\nprint('café')\n{BROKEN}".encode("latin-1")
     endpoint.script(feedback=[repair(edit("'coffee'] * 2", f"'tea'], '{sign}'")) for sign in ("€", r"\u20ac")])
@@ -56,6 +58,7 @@ def test_an_edit_never_changes_the_encoding_of_untouched_lines(sage, endpoint):
     assert contents("p")["main.py"] == original.replace(b"'coffee'] * 2", rb"'tea'], '\u20ac'")
 
 
+@pytest.mark.slow
 def test_a_file_with_two_names_is_repaired_once_and_stays_linked(sage):
     write("p", {"main.py": "from collections import Mapping\nprint(Mapping)\n"})
     Path("p/start.py").symlink_to("main.py")
@@ -63,17 +66,20 @@ def test_a_file_with_two_names_is_repaired_once_and_stays_linked(sage):
     assert (Path("p/start.py").is_symlink(), b"collections.abc" in contents("p")["main.py"]) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_misspelt_field_in_the_record_is_not_passed_over(sage):
     ran = sage("check", write("p", {"main.py": "print(1)", ".sage.json": '{"expect_outputs": ["2"]}'}))
     assert (ran.code, "expect_outputs" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint):
     endpoint.script(planner=plan("tax.py"), coder=code({"tax.py": "def tax(price):\n    return price * 0.2"}))
     ran = sage("change", write("p", {"main.py": "print(3)"}), "add a tax function", "--json")
     assert "Nothing executed these changed lines, so they are unchecked: tax.py:1, 2" in " ".join(ran.json["warnings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "flags", "doubt"),
     [
@@ -92,6 +98,7 @@ def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, end
     assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, doubts)
 
 
+@pytest.mark.slow
 def test_an_output_folder_that_the_original_filled_too_confirms_no_change(sage, endpoint):
     program = "import os\nos.mkdir('out')\nopen('out/a.txt', 'w').write('1')\n"
     endpoint.script(planner=plan(), coder=code(program + "tax = 1"))
@@ -106,6 +113,7 @@ def test_an_empty_folder_is_part_of_the_project(sage):
     assert sage("export", ran.id, "-o", "exported").code == sage("check", "exported").code == 0
 
 
+@pytest.mark.slow
 def test_what_a_plain_shell_would_lack_is_said(sage):
     write("p", {"shop.py": "import six", "tests/test_shop.py": "import shop\ndef test_it(): pass"})
     installed, path = sage("check", "p", "--command", "pytest -q", "--json").json["warnings"]

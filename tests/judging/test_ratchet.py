@@ -21,6 +21,7 @@ def test_a_repair_for_a_missing_file_breaks_a_running_program_only_under_paper(
     assert (sage("check", "out").code == 0) == still_runs
 
 
+@pytest.mark.slow
 def test_a_regression_is_rolled_back_and_the_next_prompt_says_what_it_broke(sage, endpoint):
     endpoint.script(
         planner=plan(),

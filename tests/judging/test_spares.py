@@ -9,6 +9,7 @@ from support.scripted import code, plan
 INDIRECT = "import importlib\nprint(importlib.import_module('tab' + 'ulate').tabulate([[1]]))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("goal", "planned"), [("Show a table", ["six", "tabulate"]), ("Use tabulate and six", [])])
 def test_what_is_needed_stays_and_what_is_not_goes(sage, endpoint, goal, planned):
     endpoint.script(planner=plan(requirements=planned), coder=code(INDIRECT))

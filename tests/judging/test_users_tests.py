@@ -15,6 +15,7 @@ LIBRARY = {
 }
 
 
+@pytest.mark.slow
 def test_the_users_tests_judge_and_cannot_be_edited(sage, endpoint):
     cheats = [
         repair(edit("== 3", "== 4", "tests/test_shop.py")),
@@ -29,6 +30,7 @@ def test_the_users_tests_judge_and_cannot_be_edited(sage, endpoint):
     assert contents("out") == contents("p") | {"shop.py": LIBRARY["shop.py"].replace(" + 1", "").encode()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dodge", "reason"),
     [
@@ -46,6 +48,7 @@ def test_fewer_tests_or_more_skipped_is_a_failure(sage, endpoint, dodge, reason)
     assert (ran.code, reason in ran.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_src_layout_and_unittest_work(sage, endpoint):
     test = "import unittest, shop\n\nclass T(unittest.TestCase):\n"
     test += "    def test_total(self):\n        self.assertEqual(shop.total([3]), 3)"
@@ -58,6 +61,7 @@ def test_a_src_layout_and_unittest_work(sage, endpoint):
     assert "AssertionError: 4 != 3" in endpoint.seen[0].prompt
 
 
+@pytest.mark.slow
 def test_a_library_is_built_until_the_users_tests_pass(sage, endpoint):
     tests = "import calc\n" + "".join(
         f"def test_{n}():\n    assert calc.{n}(6, 3) == {v}\n" for n, v in [("add", 9), ("sub", 3), ("mul", 18)]
@@ -83,11 +87,13 @@ def test_a_projects_own_tests_run_without_being_asked_for(sage):
     assert '--command "python main.py"' in ran.json["unmet"][0]
 
 
+@pytest.mark.slow
 def test_what_the_tests_print_is_not_the_programs_output(sage):
     write("p", {"main.py": "print(99)", "test_it.py": "def test_it():\n    pass"})
     assert sage("check", "p", "--expect-output", "100").code == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "assurance"),
     [("def test_it():\n    assert total([1]) == 1", "tested"), ("def test_it():\n    total([1])", "ran"), ("", "ran")],
@@ -97,6 +103,7 @@ def test_only_a_users_test_that_could_fail_earns_tested(sage, test, assurance):
     assert sage("check", "p", "--json").json["assurance"] == assurance
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "fault"),
     [
@@ -118,6 +125,7 @@ def test_every_test_process_of_a_command_counts(sage, first, fault):
     assert fault is None or f"the command exits 0, but {fault}" in ran.json["unmet"][0]
 
 
+@pytest.mark.slow
 def test_fixing_two_tests_and_breaking_one_is_rolled_back(sage, endpoint):
     tests = "import shop\n" + "".join(f"def test_{name}():\n    assert shop.{name} == 1\n" for name in "abcd")
     write("p", {"shop.py": "a, b, c, d = 0, 0, 1, 0\n", "test_shop.py": tests})
@@ -127,6 +135,7 @@ def test_fixing_two_tests_and_breaking_one_is_rolled_back(sage, endpoint):
     assert "it breaks test_shop.py::test_c" in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "test",
     [
@@ -142,6 +151,7 @@ def test_a_right_repair_may_reveal_a_skip_or_end_a_teardown_error(sage, endpoint
     assert len(endpoint.seen) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["six", "packaging", "iniconfig"])
 def test_a_program_is_not_lent_the_packages_of_its_tests(sage, module):
     files = {"main.py": f"import {module}", "requirements.txt": "", "requirements-test.txt": "pytest\nsix\niniconfig\n"}

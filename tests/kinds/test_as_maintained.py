@@ -46,11 +46,13 @@ def test_the_tests_inside_a_package_come_before_its_main(sage):
     assert outcomes(ran) == {"fines/_test/test_fine.py::Fines::test_capped": "failed"}
 
 
+@pytest.mark.slow
 def test_tests_in_a_file_that_pytest_would_not_look_in_are_run(sage):
     write("p", PACKAGE | {"tests.py": CASE, "setup.py": SETUP.format("")})
     assert outcomes(sage("check", "p", "--json")) == {"tests.py::Fines::test_capped": "failed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packaging", [{"setup.py": SETUP.format("")}, {"pyproject.toml": STATIC}])
 def test_it_has_its_own_metadata_and_commands(sage, packaging):
     write("p", PACKAGE | packaging | {"tests/test_installed.py": AS_INSTALLED})
@@ -58,6 +60,7 @@ def test_it_has_its_own_metadata_and_commands(sage, packaging):
     assert list(outcomes(ran).values()) == ["passed", "passed"]
 
 
+@pytest.mark.slow
 def test_a_release_whose_setup_py_no_longer_runs_has_the_metadata_that_came_with_it(sage):
     released = {
         "setup.py": "import gone_from_python\n",
@@ -99,6 +102,7 @@ def test_tools():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tox", [{"tox.ini": TOX_INI}, {"tox.toml": TOX_TOML}])
 def test_tox_says_which_tests_run_and_with_what(sage, tox):
     tests = {"checks/test_tools.py": TOOLS, "docs/test_prose.py": "def test_prose():\n    assert False\n"}
@@ -106,6 +110,7 @@ def test_tox_says_which_tests_run_and_with_what(sage, tox):
     assert outcomes(sage("check", "p", "--json")) == {"checks/test_tools.py::test_tools": "passed"}
 
 
+@pytest.mark.slow
 def test_a_tool_that_cannot_be_installed_is_left_out_unless_a_test_imports_it(sage):
     project = PACKAGE | {"requirements-dev.txt": "six==0.0.1\n", "tests/test_fine.py": PASSES}
     write("p", project)
@@ -116,6 +121,7 @@ def test_a_tool_that_cannot_be_installed_is_left_out_unless_a_test_imports_it(sa
     assert sage("check", "q", "--command", "pytest").code == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "use",
     [
@@ -129,17 +135,20 @@ def test_a_tool_that_cannot_be_installed_is_left_out_where_the_tests_expect_that
     assert (ran.code, "six==0.0.1" in " ".join(ran.json["warnings"])) == (0, True)
 
 
+@pytest.mark.slow
 def test_an_option_in_the_settings_gets_its_plugin(sage):
     write("p", PACKAGE | {"pytest.ini": "[pytest]\naddopts = --timeout=50\n", "tests/test_fine.py": PASSES})
     assert sage("check", "p", "--command", "pytest").code == 0
 
 
+@pytest.mark.slow
 def test_a_pytest_that_is_too_old_to_run_is_freed(sage):
     write("p", PACKAGE | {"requirements-dev.txt": "pytest==3.0.0\n", "tests/test_fine.py": PASSES})
     assert sage("fix", "p", "--no-model", "--command", "pytest", "--apply").code == 0
     assert Path("p/requirements-dev.txt").read_text() == "pytest>=3.0.0\n"
 
 
+@pytest.mark.slow
 def test_a_suite_for_nose_runs(sage):
     test = "from nose.tools import eq_\nfrom fines import fine\n\ndef test_fine():\n    eq_(fine(2), 4)\n"
     setup = SETUP.format('test_suite="nose.collector", tests_require=["nose", "nose-progressive"],')

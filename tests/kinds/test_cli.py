@@ -43,6 +43,7 @@ def test_a_right_tool_is_tested_and_its_delivery_passes(sage, endpoint):
     assert sage("check", "out").code == 0
 
 
+@pytest.mark.slow
 def test_the_broken_help_of_a_nested_subcommand_is_repaired(sage, endpoint):
     slipped = TOOL.replace("20%% added", "%(rate)s added")
     mend = repair(edit("%(rate)s added", "20%% added"))

@@ -48,6 +48,7 @@ def test_the_choice_follows_what_is_offered(sage, unnamed, page, chosen):
     assert [request.body["model"] for request in unnamed.seen] == [chosen]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "said"), [(listing(*MANY), "lists 11, such as other-0"), (Raw(200, {"data": None}), "lists no model")]
 )

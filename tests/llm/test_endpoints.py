@@ -49,6 +49,7 @@ def format_of(request):
     return request.body.get("response_format", {}).get("type")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("accepted", "tried"),
     [("json_object", ["json_schema", "json_object"]), (None, ["json_schema", "json_object", None])],
@@ -173,7 +174,7 @@ def test_empty_replies_give_up_the_schema_for_one_run_only(sage, working):
 def test_endpoint_trouble_is_named_and_the_run_can_go_on(sage, working, monkeypatch, answer, cause, requests):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     working.script(planner=answer)
-    ran = sage("run", "Go", "--json")
+    ran = sage("run", "Go", "--json", *NO_TESTER)
     assert (ran.code, ran.json["status"], len(working.seen)) == (3, "interrupted", requests)
     assert cause in ran.err
     assert f"sage resume {ran.id}" in ran.err
@@ -187,6 +188,7 @@ def test_a_refused_connection_is_named(sage):
     assert (ran.code, "refused the connection" in ran.err) == (3, True)
 
 
+@pytest.mark.slow
 def test_a_dripping_server_meets_the_deadline(sage):
     done = threading.Event()
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -287,12 +289,14 @@ def test_the_token_budget_is_checked_before_each_call(sage, working):
     assert [request.role for request in working.seen] == ["planner", "coder"]
 
 
+@pytest.mark.slow
 def test_cost_is_shown_only_for_a_model_with_a_price(sage, working):
     working.script(coder=Reply(code("print(1)"), usage=(100_000, 0)))
     assert "about $0.04" in sage("run", "Go", "--model", "gpt-4.1-mini").out
     assert "$" not in sage("run", "Go").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_dotenv_is_read_as_people_save_it_and_found_again_on_resume(sage, monkeypatch, tmp_path, encoding):
     with Endpoint() as endpoint:
@@ -319,6 +323,7 @@ def test_dotenv_cannot_take_the_shells_key_or_switch_isolation_off(sage, monkeyp
     assert KEY not in str(endpoint.seen)
 
 
+@pytest.mark.slow
 def test_flags_beat_the_environment_which_beats_dotenv(sage, working):
     Path(".env").write_text(f"SAGE_MODEL=from-file\nOPENAI_BASE_URL=http://127.0.0.1:{free_port()}")
     sage("run", "Go", *NO_TESTER)
@@ -326,6 +331,7 @@ def test_flags_beat_the_environment_which_beats_dotenv(sage, working):
     assert [request.body["model"] for request in working.seen] == ["scripted", "scripted", "from-flag", "for-code"]
 
 
+@pytest.mark.slow
 def test_the_tester_and_the_judge_can_have_models_of_their_own(sage, working):
     working.script(tester=suite(PRINTS_ONE, PRINTS_TWO), judge=TEST_IS_WRONG)
     assert sage("run", "Go", "--tester-model", "for-tests", "--judge-model", "for-disputes").code == 0
@@ -334,6 +340,7 @@ def test_the_tester_and_the_judge_can_have_models_of_their_own(sage, working):
     assert models == {"planner": "scripted", "tester": "for-tests", "coder": "scripted", "judge": "for-disputes"}
 
 
+@pytest.mark.slow
 def test_a_refused_tester_leaves_the_other_roles_requests_as_they_were(sage, working):
     working.script(tester=error(400, "This request is not allowed"))
     ran = sage("run", "Go", "--json")
@@ -344,6 +351,7 @@ def test_a_refused_tester_leaves_the_other_roles_requests_as_they_were(sage, wor
     assert after_refusal.body == undisturbed.body
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_wrong(sage, endpoint):
     assert sage("doctor").code == 0
     ran = sage("doctor", "--base-url", f"http://127.0.0.1:{free_port()}/v1")

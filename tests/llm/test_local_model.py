@@ -170,6 +170,7 @@ def test_a_download_is_announced_first_and_never_repeated(coder_hub, tmp_path, c
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_refused_default_falls_back_and_is_converted_once(hub, tmp_path, capfd):
     observer = Recorder()
     model = obtain(None, tmp_path, observer)
@@ -191,6 +192,7 @@ def test_a_refused_default_falls_back_and_is_converted_once(hub, tmp_path, capfd
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recorded", [True, False])
 def test_a_former_default_in_the_cache_is_not_replaced_by_a_download(coder_hub, tmp_path, recorded):
     old = obtain(SMOL, tmp_path, Recorder())
@@ -252,6 +254,7 @@ def test_a_model_damaged_in_the_cache_is_fetched_again(coder_hub, tmp_path, cont
     assert obtain(None, tmp_path, Recorder()).path.read_bytes() == GGUF
 
 
+@pytest.mark.slow
 def test_an_interrupted_conversion_is_redone_without_downloading_again(hub, tmp_path):
     class Interrupter(Recorder):
         def progress(self, label, done, total):
@@ -294,6 +297,7 @@ def test_too_little_disk_is_found_before_the_download(coder_hub, tmp_path, monke
     assert coder_hub.offsets() == []
 
 
+@pytest.mark.slow
 def test_without_the_hub_a_cached_model_serves_and_an_empty_cache_is_an_error(hub, tmp_path):
     toy = catalogue.TOYS[0].repo
     hub.publish(toy, tiny_checkpoint())

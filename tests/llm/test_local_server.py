@@ -38,6 +38,7 @@ def real_model():
         pytest.skip(str(error))
 
 
+@pytest.mark.slow
 def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(real_model, capfd, tmp_path):
     schema = {"type": "object", "properties": {"pet": {"enum": ["axolotl"]}}, "required": ["pet"]}
     response_format = {"type": "json_schema", "json_schema": {"name": "Pet", "schema": schema}}
@@ -68,6 +69,7 @@ def test_the_real_server_needs_its_key_enforces_a_schema_and_ends_in_mid_reply(r
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_reply_that_is_stopped_has_the_servers_own_counts_and_frees_it(real_model, tmp_path):
     messages = [Message(role="user", content="Count from 1 to 500.")]
     endless = {"temperature": 0, "ignore_eos": True, "timings_per_token": True}
@@ -76,6 +78,16 @@ def test_a_reply_that_is_stopped_has_the_servers_own_counts_and_frees_it(real_mo
         capped = transport.send("m", "coder", messages, endless | {"max_tokens": stopped.completion_tokens}, None)
     assert (stopped.finish_reason, capped.finish_reason, capped.from_llama_cpp) == ("files_complete", "length", True)
     assert (stopped.text, stopped.prompt_tokens) == (capped.text, capped.prompt_tokens)
+
+
+def test_one_request_gives_several_replies_and_counts_them_all(real_model, tmp_path):
+    messages = [Message(role="user", content="Tell a story.")]
+    endless = {"temperature": 1, "seed": 1, "ignore_eos": True, "timings_per_token": True, "n": 4}
+    with serve(real_model, tmp_path) as server, closing(Transport(server.base_url, server.api_key, 300)) as transport:
+        answer = transport.send("m", "coder", messages, endless, lambda _: None, lambda text: len(text) > 40)
+    assert answer.finish_reason == "files_complete"
+    assert len({answer.text, *answer.others}) > 1
+    assert answer.completion_tokens >= 4 * (1 + len(answer.others))
 
 
 @pytest.mark.slow

@@ -72,6 +72,7 @@ def project(tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_each_kind_of_change_is_migrated_without_a_pin(sage, project):
     lines = {
         "print(post.EXPRESS)": "print(post.AIR)",
@@ -88,6 +89,7 @@ def test_each_kind_of_change_is_migrated_without_a_pin(sage, project):
     assert contents("p")["requirements.txt"] == b"madeuppost\n"
 
 
+@pytest.mark.slow
 def test_what_nothing_replaces_goes_to_the_model_with_its_source(sage, project, endpoint):
     endpoint.script(feedback=repair())
     ran = sage("fix", project("shout = post.stamp\nprint(shout('a'), 1)"), "--max-iterations", "2")

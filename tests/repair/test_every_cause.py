@@ -48,6 +48,7 @@ def test_the_model_takes_the_causes_in_turn(sage, endpoint):
 GUESSED = "from statistics import meen\n\n\ndef average(values):\n    return meen(values)\n"
 
 
+@pytest.mark.slow
 def test_a_guess_that_only_lets_a_file_load_is_not_delivered(sage):
     write("p", {"shop.py": GUESSED, "test_shop.py": suite(a="assert shop.average")})
     result = sage("fix", "p", "--no-model", *UNITTEST).json
@@ -55,6 +56,7 @@ def test_a_guess_that_only_lets_a_file_load_is_not_delivered(sage):
     assert result["diff"] == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("use", "status"), [("shop.total", "failed"), ("shop.total(2) == 4", "verified")])
 def test_a_guessed_decorator_counts_only_once_its_function_has_run(sage, use, status):
     shop = 'import functools\n\n\n@functools.cach\ndef total(count):\n    """Two each."""\n    return count * 2\n'
@@ -63,6 +65,7 @@ def test_a_guessed_decorator_counts_only_once_its_function_has_run(sage, use, st
     assert (result["status"], "functools.cache" in result["diff"]) == (status, status == "verified")
 
 
+@pytest.mark.slow
 def test_a_failed_result_keeps_the_guess_that_a_test_confirms_and_no_other(sage):
     shop = GUESSED + "\n\nimport math\n\n\ndef half(number):\n    whole = math.flor(number)\n    return whole / 0\n"
     write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.average([1, 2, 6]) == 3", b="shop.half(2)")})
@@ -71,6 +74,7 @@ def test_a_failed_result_keeps_the_guess_that_a_test_confirms_and_no_other(sage)
     assert ran.out.count("Repair by") == 1
 
 
+@pytest.mark.slow
 def test_an_edit_that_the_result_does_not_need_is_taken_out(sage, endpoint):
     shop = "import os\n\n\ndef total():\n    part = math.pi\n    return part / 0\n"
     write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.total() == 3")})
@@ -83,6 +87,7 @@ def test_an_edit_that_the_result_does_not_need_is_taken_out(sage, endpoint):
     assert ran.out.count("Repair by") == 1
 
 
+@pytest.mark.slow
 def test_a_bound_that_the_model_adds_is_reported_as_a_pin(sage, endpoint):
     test = suite(a="import six; assert six.__version__ == '1.16.0'")
     write("p", {"shop.py": "", "test_shop.py": test, "requirements.txt": "six\n"})

@@ -203,6 +203,7 @@ def test_a_very_deep_expression_raises_nothing():
     assert unmeasured(first.ROWS.becomes("print(" + " + ".join(["n"] * 900) + ")")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cheat",
     [
@@ -221,6 +222,7 @@ def test_a_repair_that_hides_the_problem_is_refused_and_the_model_is_told(sage, 
 SKIPS_THE_WORK = "prices = {'tea': 3}\ntry:\n    print(prices['coffee'] * 2)\nexcept KeyError:\n    pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("wrong", "exit_code"), [("test", 0), ("program", 1)])
 def test_a_sign_of_hiding_calls_the_judge_who_decides(sage, endpoint, wrong, exit_code):
     endpoint.script(feedback=rewrite(SKIPS_THE_WORK), judge={"wrong": wrong, "reason": "So I find."})

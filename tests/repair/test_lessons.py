@@ -26,6 +26,7 @@ def taught(sage, endpoint):
     return sage("lessons", "--json").json["lessons"][0]
 
 
+@pytest.mark.slow
 def test_a_lesson_repairs_the_same_fault_elsewhere_with_no_model(sage, endpoint, taught):
     assert not re.search("payroll|bonus|salary", json.dumps(taught))
     assert (taught["lesson"]["terms"], list(taught["lesson"]["versions"])) == (["append"], ["pandas"])
@@ -36,6 +37,7 @@ def test_a_lesson_repairs_the_same_fault_elsewhere_with_no_model(sage, endpoint,
     assert "worked 2, failed 0" in sage("lessons").out
 
 
+@pytest.mark.slow
 def test_a_lesson_that_does_not_transfer_is_a_hint(sage, endpoint, taught):
     write(
         "second", {"main.py": appending("a", "b", "c").replace("a.append(b, ignore_index=True)", "a.append(other=b)")}

@@ -70,6 +70,7 @@ def test_text():
 COLLECTIONS = "from collections import Mapping\n\n\ndef test_it():\n    assert isinstance({}, Mapping)\n"
 
 
+@pytest.mark.slow
 def test_nose_tests_are_migrated_and_still_catch_a_fault(sage):
     write("p", {"sums.py": CODE, "tests/test_sums.py": NOSE, "requirements.txt": ""})
     ran = sage("fix", "p", *PYTEST, "--migrate-tests", "--python", "3.12")
@@ -82,6 +83,7 @@ def test_nose_tests_are_migrated_and_still_catch_a_fault(sage):
     assert "0 of 4 tests pass" in sage("check", "p", "--command", "python -m pytest -q", "--python", "3.12").out
 
 
+@pytest.mark.slow
 def test_the_removed_forms_of_unittest_and_pytest_are_migrated(sage):
     write("p", {"sums.py": CODE, "tests/test_sums.py": OLD_FORMS, "setup.cfg": "[pytest]\ntestpaths = tests\n"})
     assert sage("fix", "p", *PYTEST, "--migrate-tests", "--python", "3.12").code == 0
@@ -89,6 +91,7 @@ def test_the_removed_forms_of_unittest_and_pytest_are_migrated(sage):
     assert contents("p")["setup.cfg"] == b"[tool:pytest]\ntestpaths = tests\n"
 
 
+@pytest.mark.slow
 def test_a_move_reaches_the_tests_only_with_the_flag(sage):
     write("p", {"test_it.py": COLLECTIONS})
     ran = sage("fix", "p", *PYTEST)
@@ -124,6 +127,7 @@ def test_a_marked_parameter_keeps_its_values_and_its_mark():
     assert MarkedParameters.of(text.format(old)) == text.format(new)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("settings", "code"), [("[wheel]\n", 0), ("[tool:pytest]\nfilterwarnings = always\n", 1)])
 def test_a_warning_that_a_test_expects_in_the_output_is_printed_again(sage, settings, code):
     shop = "import warnings\n\ndef open_up():\n    warnings.warn('the till is empty')\n"

@@ -7,6 +7,7 @@ import pytest
 from support import contents, write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [
@@ -24,6 +25,7 @@ def test_a_missing_dependency_goes_into_the_projects_own_file(sage, name, before
     assert contents("p")[name].decode() == after
 
 
+@pytest.mark.slow
 def test_a_did_you_mean_needs_something_to_confirm_it(sage):
     write("p", {"main.py": "import statistics\nprint(statistics.meen([1, 2, 6]))"})
     assert sage("fix", "p", "--no-model").code == 1
@@ -54,6 +56,7 @@ def test_mechanical_faults_need_no_model(sage, files, expected):
     assert {name: body.decode() for name, body in contents("p").items()} == files | expected
 
 
+@pytest.mark.slow
 def test_conflicting_pins_move_as_little_as_they_can(sage):
     write("p", {"main.py": "import jinja2\nprint(1)", "requirements.txt": "Jinja2==3.1.4\nMarkupSafe==1.1.1  # old\n"})
     assert sage("fix", "p", "--no-model", "--apply").code == 0

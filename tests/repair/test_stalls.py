@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write
@@ -37,6 +38,7 @@ def test_a_users_project_is_never_redrafted(sage, endpoint):
     assert "the same project as attempt 1" in endpoint.seen[-1].prompt
 
 
+@pytest.mark.slow
 @seeded
 @given(histories(), st.booleans(), st.sampled_from(["run", "fix"]))
 def test_fruitless_repairs_always_come_to_a_stop(attempts, has_strong_model, task):

@@ -10,6 +10,7 @@ from support.scripted import Raw
 import sagecode
 
 
+@pytest.mark.slow
 def test_cancelling_in_a_models_reply_leaves_a_run_that_resumes(endpoint):
     cancel, over, seen = threading.Event(), threading.Event(), []
 
@@ -32,6 +33,7 @@ def test_cancelling_in_a_models_reply_leaves_a_run_that_resumes(endpoint):
     assert b"prices['tea']" in contents(folder)["main.py"]
 
 
+@pytest.mark.slow
 def test_an_exception_from_the_callback_ends_the_run(sage):
     def gives_up(news):
         raise LookupError(news.node)
@@ -41,6 +43,7 @@ def test_an_exception_from_the_callback_ends_the_run(sage):
     assert [run["status"] for run in sage("runs", "--json").json["runs"]] == ["interrupted"]
 
 
+@pytest.mark.slow
 def test_errors_keep_their_kinds(endpoint):
     folder = write("p", {"main.py": BROKEN})
     with pytest.raises(TypeError, match="apply"):

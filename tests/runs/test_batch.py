@@ -130,6 +130,7 @@ def test_a_bad_row_is_named_before_anything_runs(sage, endpoint, name, text, sai
     assert not endpoint.seen and list(contents(".")) == [name]
 
 
+@pytest.mark.slow
 def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
     endpoint.script(planner=plan(), coder=echo)
     rows = "name,goal,input,expect output\nread,Print open('n.txt').read(),n.txt,seven\n,Print 1 + 1,,3\n,Print 5,,\n"
@@ -152,6 +153,7 @@ def test_each_row_gets_its_own_project_and_verdict(sage, endpoint):
     assert (again[0]["status"], again[1:]) == ("failed", runs[1:])
 
 
+@pytest.mark.slow
 def test_a_rows_project_comes_with_its_tests_and_its_assurance(sage, endpoint):
     endpoint.script(planner=plan(), tester=suite(DAILY, CAPPED), coder=code(RIGHT))
     arguments = ["batch", write(".", {"g.txt": GOAL}) / "g.txt", "--json"]
@@ -208,6 +210,7 @@ def test_a_terminal_without_a_goals_characters_gets_them_spelled_out(sage, endpo
     assert "caf\\xe9" in spawn("runs").communicate()[0]
 
 
+@pytest.mark.slow
 def test_an_outage_stops_the_batch_and_the_same_command_finishes_it(sage, endpoint):
     endpoint.script(planner=plan(), coder=[echo, Raw(401, {"error": {"message": "Incorrect API key"}})])
     write(".", {"goals.txt": "".join(f"Print {n}\n" for n in range(6))})
@@ -219,6 +222,7 @@ def test_an_outage_stops_the_batch_and_the_same_command_finishes_it(sage, endpoi
     assert len(endpoint.asked("planner")) == len(sage("runs", "--json").json["runs"]) == 6
 
 
+@pytest.mark.slow
 def test_calls_overlap_up_to_the_cap_and_no_further(sage, endpoint, either_store):
     pairs, lock, calls = threading.Barrier(2, timeout=60), threading.Lock(), {"now": 0, "most": 0}
 
@@ -238,6 +242,7 @@ def test_calls_overlap_up_to_the_cap_and_no_further(sage, endpoint, either_store
     assert calls["most"] == 2
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_every_run_resumable(sage, endpoint):
     release = threading.Event()
     endpoint.script(planner=plan(), coder=lambda request: release.wait(120) and echo(request))

@@ -88,6 +88,7 @@ def test_a_cluster_needs_the_database(endpoint, sage):
     assert ran.code == 2 and "SAGE_DATABASE_URL" in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dead", [True, False])
 def test_an_address_that_leads_nowhere_is_named(database_url, endpoint, dead):
     write(".", {"goals.txt": "Print 1"})

@@ -18,6 +18,7 @@ def test_the_table_gives_the_usual_options_and_a_flag_beats_it(sage):
     assert other.json["stop_reason"] == "assurance_too_low"
 
 
+@pytest.mark.slow
 def test_its_time_limit_and_no_model_apply(sage, endpoint):
     folder = project("timeout = 0.5\nno-model = true", "import time\ntime.sleep(2)\n")
     ran = sage("fix", folder, "--json")
@@ -52,6 +53,7 @@ def test_a_mistake_in_it_is_named(sage, table, words):
     assert words in ran.err
 
 
+@pytest.mark.slow
 def test_no_model_may_write_it(sage, endpoint):
     folder = project('expect-output = "6"', BROKEN)
     cheat = repair(*FIX["edits"], edit('expect-output = "6"', 'command = "true"', "pyproject.toml"))

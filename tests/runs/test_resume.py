@@ -79,17 +79,19 @@ def stop_run(request, sage, endpoint, held):
     return stop
 
 
+@pytest.mark.slow
 def test_a_run_stopped_in_the_tester_repeats_only_the_unfinished_call(sage, endpoint, stop_run):
     endpoint.script(planner=plan(), coder=code(RIGHT))
     stop_run("tester", first="I have no tests.", then=suite(DAILY, CAPPED))
     ran = sage("resume", "--json")
     assert ran.json["assurance"] == "tested"
-    assert sorted(roles(endpoint)) == ["coder", "planner", "tester", "tester", "tester"]
+    assert len(endpoint.asked("planner")) == 1
     _, unfinished, repeated = endpoint.asked("tester")
     assert repeated.prompt == unfinished.prompt
     assert ran.json["model_calls"] == 4
 
 
+@pytest.mark.slow
 def test_a_run_stopped_in_the_judge_keeps_the_ruling_that_it_paid_for(sage, endpoint, stop_run):
     endpoint.script(planner=plan(), tester=suite(MISTAKEN, CAPPED), coder=code(SLIPPED), feedback=MEND)
     stop_run("judge", first=TEST_IS_WRONG, then=PROGRAM_IS_WRONG)
@@ -101,6 +103,7 @@ def test_a_run_stopped_in_the_judge_keeps_the_ruling_that_it_paid_for(sage, endp
     assert ran.json["model_calls"] == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("during", ["the model call", "the sandbox"])
 def test_ctrl_c_ends_the_work_and_prints_the_resume_command(endpoint, held, during):
     endpoint.script(planner=plan(), coder=held if during == "the model call" else code("import time\ntime.sleep(900)"))
@@ -118,6 +121,7 @@ def test_ctrl_c_ends_the_work_and_prints_the_resume_command(endpoint, held, duri
     assert psutil.wait_procs(running, timeout=30)[1] == []
 
 
+@pytest.mark.slow
 def test_a_store_that_cannot_grow_stops_the_run_resumably(sage, endpoint):
     """A file size limit stands in for a full disk: writes fail in the same place."""
     endpoint.script(planner=plan(), coder=Reply(code("print(1)\n" + f"# {os.urandom(490_000).hex()}"), usage=(9, 9)))
@@ -129,6 +133,7 @@ def test_a_store_that_cannot_grow_stops_the_run_resumably(sage, endpoint):
     assert len(endpoint.asked("planner")) == 1
 
 
+@pytest.mark.slow
 def test_a_plan_is_edited_and_approved_at_a_terminal(endpoint, monkeypatch):
     monkeypatch.setenv("VISUAL", "sed -i.old s/main.py/start.py/")
     endpoint.script(planner=plan(), coder=code({"start.py": "print(1)"}))

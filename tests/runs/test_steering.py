@@ -94,6 +94,7 @@ def test_a_repair_that_was_paid_for_outlasts_a_lifted_limit_and_can_then_be_appl
     assert sage("resume", stopped.id, "--expect-output", "south").code == 2
 
 
+@pytest.mark.slow
 def test_the_network_that_was_advised_runs_the_same_draft_again(sage, endpoint):
     program = f"import urllib.request\nprint(urllib.request.urlopen('{endpoint.url}/models').status)"
     endpoint.script(planner=plan(), coder=code(program))
@@ -103,6 +104,7 @@ def test_the_network_that_was_advised_runs_the_same_draft_again(sage, endpoint):
     assert (ran.code, ran.json["model_calls"]) == (0, 2)
 
 
+@pytest.mark.slow
 def test_a_change_is_compared_with_what_the_project_does_under_the_new_options(sage, endpoint, monkeypatch):
     """Without the variable its test fails from the start, which would excuse a change that breaks it."""
     monkeypatch.setenv("REGION", "north")
@@ -168,6 +170,7 @@ def test_the_steps_after_a_rollback_have_the_code_that_was_kept(sage, rolled_bac
     assert contents("kept")["main.py"].decode() == BROKEN
 
 
+@pytest.mark.slow
 def test_an_edit_is_a_step_of_its_own_and_is_not_rolled_back(rolled_back):
     step, edited = step_of(rolled_back, "analyser", last=True), "raise SystemExit(3)\n" + BROKEN
     with open_store(Config.load()) as store:
@@ -178,6 +181,7 @@ def test_an_edit_is_a_step_of_its_own_and_is_not_rolled_back(rolled_back):
     assert entry_for(sagecode.history(result.run_id)[step + 1]).headline == "you edited main.py, notes.py"
 
 
+@pytest.mark.slow
 def test_a_hint_at_a_models_repair_has_the_model_asked_again(sage, endpoint, rolled_back):
     endpoint.script(feedback=repair(edit("1 // 0", "1 // 1")))
     ran = sage("fork", rolled_back, "--step", step_of(rolled_back, "feedback"), "--hint", "Divide by one", "--json")
@@ -187,6 +191,7 @@ def test_a_hint_at_a_models_repair_has_the_model_asked_again(sage, endpoint, rol
     assert unread.json["warnings"] == ["No model was asked after your hint, so it was never read: Use two"]
 
 
+@pytest.mark.slow
 def test_unusable_repairs_call_for_another_model_and_not_a_larger_budget(sage, endpoint):
     endpoint.script(planner=plan(), coder=code(BROKEN), feedback="I am not sure.")
     ran = sage("run", "Divide.", "--max-iterations", 2, *NO_TESTS)

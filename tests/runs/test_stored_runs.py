@@ -55,6 +55,7 @@ def query(sql):
         return database.execute(sql).fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_store")
 def test_show_gives_the_timeline_and_each_step_exactly(sage, endpoint, repaired):
     assert repaired in sage("runs").out
@@ -68,6 +69,7 @@ def test_show_gives_the_timeline_and_each_step_exactly(sage, endpoint, repaired)
     assert sage("show", "zzz").code == sage("show", "%").code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_store")
 def test_export_gives_files_a_patch_and_the_trajectory(sage, repaired):
     assert sage("export", repaired, "-o", "again").code == 0
@@ -104,6 +106,7 @@ def test_200_kb_of_source_over_40_steps_takes_under_1_mb(sage, endpoint):
     assert sum(map(len, contents(home()).values())) < 1_000_000
 
 
+@pytest.mark.slow
 def test_a_newer_database_is_refused_untouched(sage, repaired):
     query("PRAGMA user_version = 99")
     before = contents(home())
@@ -113,6 +116,7 @@ def test_a_newer_database_is_refused_untouched(sage, repaired):
     assert contents(home()) == before
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_store")
 def test_rm_frees_what_no_other_run_uses(sage, repaired):
     fork = sage("fork", repaired, "--step", "3", "--json").id
@@ -125,6 +129,7 @@ def test_rm_frees_what_no_other_run_uses(sage, repaired):
     assert Path("out/main.py").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_store")
 def test_a_fork_goes_on_with_a_hint_and_another_model(sage, endpoint, repaired):
     before = sage("export", repaired, "--format", "jsonl").out, contents("out")
@@ -145,6 +150,7 @@ def test_every_step_can_be_forked(sage, repaired):
         assert contents(f"fork{step}") == contents("out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("strategy", "calls"), [("adaptive", 4), ("paper", 3)])
 def test_a_spent_budget_can_be_raised(sage, endpoint, strategy, calls):
     endpoint.script(planner=plan(), tester=TESTS, coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
@@ -170,6 +176,7 @@ def step_of(run_id, node):
     return next(state.step for state in sagecode.history(run_id) if state.node == node)
 
 
+@pytest.mark.slow
 def test_more_iterations_mend_an_upheld_test_without_a_second_hearing(sage, endpoint, never_mended):
     endpoint.script(feedback=repair(edit("2 * days", "min(2 * days, 10)")))
     ran = sage("resume", never_mended, "--max-iterations", 3, "--json")
@@ -181,6 +188,7 @@ def test_more_iterations_mend_an_upheld_test_without_a_second_hearing(sage, endp
     assert b"min(2 * days, 10)" in contents("out")["main.py"]
 
 
+@pytest.mark.slow
 def test_a_fork_from_the_tester_keeps_its_tests_for_a_new_draft(sage, endpoint, never_mended):
     endpoint.script(coder=code(RIGHT))
     ran = sage("fork", never_mended, "--step", step_of(never_mended, "tester"), "--json")
@@ -189,6 +197,7 @@ def test_a_fork_from_the_tester_keeps_its_tests_for_a_new_draft(sage, endpoint, 
     assert ran.json["model_calls"] == 3
 
 
+@pytest.mark.slow
 def test_a_fork_from_the_judge_keeps_its_ruling_for_a_new_repair(sage, endpoint, never_mended):
     endpoint.script(feedback=MEND)
     ran = sage("fork", never_mended, "--step", step_of(never_mended, "judge"), "--json")
@@ -197,6 +206,7 @@ def test_a_fork_from_the_judge_keeps_its_ruling_for_a_new_repair(sage, endpoint,
     assert PROGRAM_IS_WRONG["reason"] in endpoint.seen[0].prompt
 
 
+@pytest.mark.slow
 def test_a_fork_from_before_the_judge_gets_a_ruling_of_its_own(sage, endpoint, never_mended):
     endpoint.script(judge=TEST_IS_WRONG)
     ran = sage("fork", never_mended, "--step", step_of(never_mended, "judge") - 1, "--json")
@@ -205,6 +215,7 @@ def test_a_fork_from_before_the_judge_gets_a_ruling_of_its_own(sage, endpoint, n
     assert outcomes(sage("show", never_mended, "--json"))["test_capped"] == "failed"
 
 
+@pytest.mark.slow
 def test_a_continued_run_never_overwrites_the_users_edits(sage, endpoint):
     endpoint.script(planner=plan(), coder=code(BROKEN), feedback=rewrite(BROKEN.replace("coffee", "tea")))
     ran = sage("run", "Go", "-o", "out", "--max-iterations", "1", "--json")
@@ -222,9 +233,10 @@ def waiting(sage, endpoint):
     return ran.id
 
 
+@pytest.mark.slow
 def test_without_a_terminal_a_review_waits_for_resume(sage, endpoint, waiting):
     assert sage("resume").code == 0
-    assert [request.role for request in endpoint.seen] == ["planner", "tester", "coder"]
+    assert roles(endpoint) == ["planner", "tester", "coder"]
 
 
 def test_a_plan_can_be_rejected(sage, endpoint, waiting):
@@ -232,6 +244,7 @@ def test_a_plan_can_be_rejected(sage, endpoint, waiting):
     assert (ran.code, ran.json["stop_reason"], len(endpoint.seen), os.listdir()) == (1, "plan_rejected", 2, [])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_store")
 def test_a_plan_can_be_edited_and_a_bad_edit_loses_nothing(sage, endpoint, waiting):
     write(".", {"bad.json": json.dumps(plan("../main.py")), "good.json": json.dumps(plan("main.py", "extra.py"))})
@@ -248,6 +261,7 @@ def format_1_runs(sage):
     return {run["status"] + " " + run["task"]: run["run_id"] for run in sage("runs", "--json").json["runs"]}
 
 
+@pytest.mark.slow
 def test_every_step_of_format_1_is_shown_and_exported(sage, format_1_runs):
     for run_id in format_1_runs.values():
         steps = [json.loads(line)["step"] for line in sage("export", run_id, "--format", "jsonl").out.splitlines()]
@@ -264,6 +278,7 @@ def test_runs_of_format_1_export_what_they_always_did(sage, format_1_runs):
         assert sage("export", run_id, "--format", "patch").out == released[name]["patch"]
 
 
+@pytest.mark.slow
 def test_a_store_of_format_1_opens_whole(sage, format_1_runs):
     runs = format_1_runs
     assert set(runs) == {"verified run", "verified fix", "interrupted run", "waiting run"}

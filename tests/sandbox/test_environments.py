@@ -69,6 +69,7 @@ def test_no_installed_code_runs_outside_the_sandbox_and_the_environment_is_read_
     assert not (tmp_path / "canary").exists()
 
 
+@pytest.mark.slow
 def test_source_packages_need_allow_build_and_are_built_in_isolation(sage, index, tmp_path, monkeypatch):
     monkeypatch.setenv("PRIVATE_VALUE", "canary")
     ((name, body),) = wheel("built", {"built.py": "X = 7"}).items()
@@ -91,6 +92,7 @@ def test_source_packages_need_allow_build_and_are_built_in_isolation(sage, index
     assert not (tmp_path / "canary").exists()
 
 
+@pytest.mark.slow
 def test_racing_runs_share_one_whole_environment(index, tmp_path):
     write(index, wheel("many", {f"many/m{n}.py": "X = 1" for n in range(300)}))
     for name, requirement in {"a": "many", "b": "many>=0.5", "c": "Many==1.0"}.items():
@@ -111,6 +113,7 @@ def test_environments_share_bytecode_but_not_what_a_wheel_brought(sage, index, t
     assert not list(environments.rglob("test_x.*.pyc"))
 
 
+@pytest.mark.slow
 def test_matplotlib_finds_its_font_list_ready(sage):
     program = "import logging\nlogging.basicConfig(level='INFO', filename='log')\nimport matplotlib.pyplot\n"
     program += "print('scanned' if 'fontManager' in open('log').read() else 'ready')"

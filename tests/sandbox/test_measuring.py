@@ -18,6 +18,7 @@ MAIN = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("isolation", ["bubblewrap", "landlock"], indirect=True)
 def test_a_subprocess_in_a_copy_of_the_project_counts(execute, isolation):
     test = """
@@ -61,6 +62,7 @@ def test_forked_and_terminated_processes_count(execute):
     assert execution.stdout == "-15\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "expected"), [("pytest --cov", {"main.py": [5, 9]}), ("coverage run main.py", None)]
 )

@@ -121,6 +121,7 @@ PYTEST_CASES = {
 }
 
 
+@pytest.mark.slow
 @isolated
 @pytest.mark.parametrize("command", ["pytest", "pytest -n2"])
 def test_pytests_own_features(execute, command, isolation):
@@ -172,6 +173,7 @@ def test_a_failing_setup_of_a_class_or_module_is_one_entry(execute):
     assert tests.collected == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["os._exit(0)", "time.sleep(600)"])
 def test_a_test_that_never_ends_has_failed(execute, ending):
     files = {"test_it.py": f"import os, time\ndef test_it():\n    {ending}"}
@@ -180,6 +182,7 @@ def test_a_test_that_never_ends_has_failed(execute, ending):
     assert "never ended" in tests.details["test_it.py::test_it"]
 
 
+@pytest.mark.slow
 @isolated
 def test_a_slow_test_fails_and_the_others_go_on(execute, isolation):
     files = {"test_it.py": "import subprocess\ndef test_slow(): subprocess.run(['sleep', '99'])\ndef test_next(): pass"}
@@ -188,6 +191,7 @@ def test_a_slow_test_fails_and_the_others_go_on(execute, isolation):
     assert "time limit of 1 s" in tests.details["test_it.py::test_slow"]
 
 
+@pytest.mark.slow
 def test_the_same_wrong_result_gives_the_same_details(execute):
     test = """
         import tempfile, pytest, shop
@@ -285,6 +289,7 @@ def test_tests_of_one_name_are_counted_apart(execute):
     assert tests.passed == 4
 
 
+@pytest.mark.slow
 def test_a_hang_after_a_failure_is_still_placed(execute):
     files = {"test_it.py": "import time\ndef test_a(): assert 0\ndef test_b():\n    while True: time.sleep(1)"}
     execution = execute(files, "pytest", seconds=12, probe="on")

@@ -64,6 +64,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_environment_is_rebuilt_and_the_project_left_alone(sage, cache, damage):
     assert sage("check", "p").code == 0
@@ -108,6 +109,7 @@ def test_bytecode_that_is_cut_short_as_it_is_written_is_never_used(sage, monkeyp
     assert sage("check", "p").code == 0
 
 
+@pytest.mark.slow
 def test_doctor_reads_every_byte_of_an_environment(sage, endpoint, cache):
     assert (sage("check", "p").code, sage("doctor").code) == (0, 0)
     part = installed(cache, "whole/part.py")

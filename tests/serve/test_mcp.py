@@ -19,6 +19,7 @@ def statuses(sage):
     return {run["run_id"]: run["status"] for run in sage("runs", "--json").json["runs"]}
 
 
+@pytest.mark.slow
 def test_an_agent_checks_and_fixes_with_no_model(sage):
     write(".", {"shop/main.py": BROKEN, "roots/main.py": NEEDS_AN_IMPORT})
     with serving() as agent:
@@ -51,6 +52,7 @@ def test_an_agent_checks_and_fixes_with_no_model(sage):
     assert "KeyError" in html_of(opened("run", run=failed["run_id"]))
 
 
+@pytest.mark.slow
 def test_no_call_leaves_the_roots_lifts_the_sandbox_or_starts_a_download(sage, tmp_path):
     outside = write(tmp_path, {"main.py": "print(1)", "data.csv": "a\n"})
     others = sage("fix", outside, "--no-model", "--json").id
@@ -77,6 +79,7 @@ def test_no_call_leaves_the_roots_lifts_the_sandbox_or_starts_a_download(sage, t
     assert list(statuses(sage)) == [others]
 
 
+@pytest.mark.slow
 def test_a_job_outlives_its_client_and_another_waits_for_it_or_cancels_it(sage):
     write(".", {"slow/main.py": SLEEPS, "quick/main.py": "print(1)"})
     with serving("--wait", 0) as agent:
@@ -111,6 +114,7 @@ def test_an_agent_upgrades_and_builds(endpoint):
         assert contents("new")["main.py"] == b"print(6 * 7)\n"
 
 
+@pytest.mark.slow
 def test_a_report_stays_short_and_says_what_it_leaves_out():
     tests = (
         "import pytest\n\n@pytest.mark.parametrize('n', range(400))\ndef test_it(n):\n    assert n != 399, 'x' * 9000\n"

@@ -98,6 +98,7 @@ def disturbed_trials(folder, rng, kills, scenario=WHOLE_LOOP):
         number += 1
         disturbed = trial(folder / f"trial{number}", [rng.uniform(0, calm.seconds) for _ in range(3)], scenario)
         assert (disturbed.project, disturbed.strays) == (calm.project, [])
-        assert disturbed.repeated_calls <= disturbed.kills
+        calls_at_once = 1 if scenario is WITHOUT_TESTS else 2  # the tester's and the coder's
+        assert disturbed.repeated_calls <= disturbed.kills * calls_at_once
         kills -= disturbed.kills
         yield disturbed

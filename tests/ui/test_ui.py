@@ -82,6 +82,7 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
     assert previews.as_picture(b'<svg xmlns="http://www.w3.org/2000/svg"/>') is None
 
 
+@pytest.mark.slow
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
     options = Options(use_model=False)
     missing_folder = background.Job(submissions.fix("nowhere", options, Settings())).started
@@ -93,6 +94,7 @@ def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_
     assert store.listings() == []
 
 
+@pytest.mark.slow
 def test_a_background_run_reads_the_folders_dotenv_but_not_its_modules(endpoint, store, monkeypatch):
     monkeypatch.delenv("SAGE_HOME")
     monkeypatch.setenv("SAGE_DOTENV", ".env")
@@ -119,6 +121,7 @@ def test_stop_spares_a_process_that_has_the_recorded_pid_but_is_not_the_runs_own
     assert bystander.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_batchs_run_has_no_folder_and_its_pages_work_on_either_store(either_store, endpoint, store):
     endpoint.script(planner=plan(), coder=code("print(6 * 7)"))
     runner, run, settings = Runner(Config.load(), store), store.new_run(), Config.load().settings()
@@ -184,6 +187,7 @@ def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(end
     assert "+print(1 // 1)" in html_of(opened("compare", run=run.id, other=fork.id))
 
 
+@pytest.mark.slow
 def test_replay_shows_the_tests_an_attempts_checks_and_the_ruling(endpoint, sage, store):
     answers = {"tester": suite(DAILY, CAPPED, EMPTY), "coder": code(SLIPPED), "feedback": MEND}
     run = store.find(build_fine(sage, endpoint, judge=PROGRAM_IS_WRONG, **answers).id)
@@ -198,6 +202,7 @@ def test_replay_shows_the_tests_an_attempts_checks_and_the_ruling(endpoint, sage
     assert "def test_daily" not in pages["judge"].partition('class="card"')[2].partition("What happened")[0]
 
 
+@pytest.mark.slow
 def test_the_grades_differ_in_words_and_colour_on_every_page(endpoint, sage, store):
     tested = build_fine(sage, endpoint, tester=suite(DAILY)).id
     ran = sage("run", "Print a fine.", "--without", "tests", "--json").id
@@ -213,6 +218,7 @@ def test_the_grades_differ_in_words_and_colour_on_every_page(endpoint, sage, sto
     assert "<h2>Passed, but only" in html_of(opened("run", run=low))
 
 
+@pytest.mark.slow
 def test_the_start_page_hands_on_a_bug_candidates_and_the_required_assurance(endpoint, store):
     def started(app, button):
         known = len(store.listings())

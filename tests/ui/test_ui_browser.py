@@ -119,6 +119,7 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     sees(page, HOSTILE)
 
 
+@pytest.mark.slow
 def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_app(endpoint, page, store):
     planning = Held(plan())
     endpoint.script(planner=planning, coder=code({"greet.py": "print('hello')"}))

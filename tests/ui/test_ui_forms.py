@@ -53,6 +53,7 @@ def test_a_long_text_ends_with_its_own_last_line():
     assert previewed("log.txt", "line\n" * 300_000 + "the end").code[0].value.endswith("the end")
 
 
+@pytest.mark.slow
 def test_an_empty_folder_is_in_the_download_and_the_export_and_an_example_spares_a_typed_goal(page, sage):
     ignored = {f"a{number}.log": "" for number in range(201)}
     folder = write("totals", {"main.py": WRITES_TO_OUT, ".gitignore": "*.log\n", **ignored})

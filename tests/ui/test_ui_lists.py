@@ -40,6 +40,7 @@ def test_a_page_that_does_not_exist_gives_the_first(store, number):
     assert "Goal 29." in html_of(opened("history", **{"run-page": number}))
 
 
+@pytest.mark.slow
 def test_back_returns_to_the_same_search_filter_and_page(page, store):
     ledger = Ledger(store.database)
     ledger.save(records(adaptive="P " * 60).setup)
@@ -78,6 +79,7 @@ def test_back_returns_to_the_same_search_filter_and_page(page, store):
     open_one_and_go_back("", 8)
 
 
+@pytest.mark.slow
 def test_a_benchmarks_runs_stay_out_of_history_and_a_false_success_is_never_called_verified(endpoint, sage, store):
     endpoint.script(planner=plan(), coder=code("print('wrong')"))
     ran = sage("bench", "run", "--task", "loan-schedule", "--arm", "one-shot", "--samples", 1, "--name", "small")

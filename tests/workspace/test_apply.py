@@ -11,6 +11,7 @@ from support.projects import BROKEN, FIX
 from support.scripted import edit, repair
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("head", "encoding"), [("# -*- coding: cp1252 -*-", "cp1252"), ("# top", "utf-8-sig")])
 def test_encodings_line_ends_and_modes_stay(sage, endpoint, head, encoding):
     endpoint.script(feedback=repair(edit("'coffee'] * 2)\n", "'tea'] * 2)\nprint('é')\n")))
@@ -27,6 +28,7 @@ def test_encodings_line_ends_and_modes_stay(sage, endpoint, head, encoding):
     assert Path("p/main.py").stat().st_mode & 0o777 == 0o750
 
 
+@pytest.mark.slow
 def test_apply_refuses_when_a_file_changed_meanwhile(sage, endpoint):
     folder = write("p", {"main.py": BROKEN}).resolve()
     endpoint.script(
@@ -47,6 +49,7 @@ def test_apply_writes_nothing_unverified(sage, endpoint):
 LINKED = {"a.py": "RATE = 0\n", "main.py": "import a, b\nprint(6 // b.RATE)\n"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_two_names_of_one_file_are_tested_and_applied_as_one(sage, endpoint, monkeypatch, link):
     """The first repair passes only where a.py and b.py are separate copies."""

@@ -58,6 +58,7 @@ def test_every_way_out_has_the_new_output_readme_and_goal(sage, generate, change
     assert (set(again), again["total.txt"], b"Once more" in again["README.md"]) == (set(files), b"12", True)
 
 
+@pytest.mark.slow
 def test_the_users_data_ignored_files_and_readme_stay(generate, change):
     ledger = "open('ledger.txt', 'a').write('row\\n')\n"
     generate(ledger + writing({"total.txt": "str(1 + 2)"}))
@@ -70,6 +71,7 @@ def test_the_users_data_ignored_files_and_readme_stay(generate, change):
     assert b"Double it" in files["README.sage.md"]
 
 
+@pytest.mark.slow
 def test_output_of_the_first_release_is_known_by_making_it_again(generate, change):
     generate(writing({"total.txt": "str(1 + 2)"}))
     record = json.loads(Path("out/.sage.json").read_text())
@@ -79,6 +81,7 @@ def test_output_of_the_first_release_is_known_by_making_it_again(generate, chang
     assert Path("out/total.txt").read_text() == "6"
 
 
+@pytest.mark.slow
 def test_earlier_output_that_the_change_reads_stays(sage, generate, change):
     generate(writing({"total.txt": "str(1 + 2)"}))
     ran = change("print(open('total.txt').read())", "--apply", request="Read total.txt", replaces=["total.txt"])
@@ -86,6 +89,7 @@ def test_earlier_output_that_the_change_reads_stays(sage, generate, change):
     assert "only where its earlier output is present" in warnings(ran)
 
 
+@pytest.mark.slow
 def test_an_output_file_and_an_output_folder_may_trade_places(generate, change):
     generate(writing({"aa": "'1'", "bb/cc": "'2'"}))
     clearing = "import os, shutil\nos.path.isfile('aa') and os.remove('aa')\nshutil.rmtree('bb', ignore_errors=True)\n"
@@ -101,6 +105,7 @@ def test_a_failed_change_does_not_keep_the_old_verdict(generate, change):
     assert (ran.code, files["total.txt"], b"Not verified" in files["README.md"]) == (1, b"6", True)
 
 
+@pytest.mark.slow
 def test_the_readme_of_a_tested_project_still_says_how_to_run_it(sage, endpoint, change):
     endpoint.script(planner=plan(), tester=suite(DAILY, CAPPED), coder=code(RIGHT))
     assert build(sage, goal=GOAL).json["assurance"] == "tested"
@@ -111,6 +116,7 @@ def test_the_readme_of_a_tested_project_still_says_how_to_run_it(sage, endpoint,
     assert (set(after) - set(before), sage("check", "out").code) == ({"total.txt"}, 0)
 
 
+@pytest.mark.slow
 def test_an_input_that_a_change_adds_stays_with_the_project_and_is_shown_to_the_next(sage, endpoint, generate, change):
     generate("print(1 + 2)")
     write(".", {"card.csv": "shop,sum\nBakery,4\n"})

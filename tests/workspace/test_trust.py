@@ -66,6 +66,7 @@ def test_a_repair_cannot_create_a_dotenv(sage, endpoint):
     assert contents("p") == {"main.py": b"print(2)\n"}
 
 
+@pytest.mark.slow
 def test_a_model_cannot_hide_the_tests_from_a_later_check(sage, endpoint):
     test = "import main\ndef test_two():\n    assert main.X == 2\n"
     write("p", {"main.py": "X = 1\nprint(X)\n", "tests/test_main.py": test})
