@@ -2,7 +2,7 @@
 
 import argparse
 
-from . import attempts, check, first_draft, growth, peer, startup
+from . import attempts, check, first_draft, first_goal, growth, peer, startup
 from .measuring import open_lab, show_header
 
 PARTS = {
@@ -12,10 +12,12 @@ PARTS = {
     "check": check.measure,
     "startup": startup.measure,
     "growth": growth.measure,
+    "first-goal": first_goal.measure,
 }
+USUAL = [name for name in PARTS if name != "first-goal"]  # that one downloads 10 GB
 
 parser = argparse.ArgumentParser(prog="python -m speed")
-parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all but the last")
 parser.add_argument("--rounds", type=int, metavar="N", help="at most this many timed rounds, for a quick look")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
@@ -23,6 +25,6 @@ if unknown := set(arguments.parts) - set(PARTS):
 if arguments.rounds is not None and arguments.rounds < 1:
     parser.error("--rounds is at least 1")
 show_header()
-for name in arguments.parts or PARTS:
+for name in arguments.parts or USUAL:
     with open_lab(arguments.rounds) as lab:
         PARTS[name](lab)
