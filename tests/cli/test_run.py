@@ -64,7 +64,7 @@ def test_a_model_that_never_gets_it_right_ends_within_the_budget(sage, endpoint,
 def test_the_first_prompts_are_lean(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("print(1)"))
     build(sage, goal="Print the first fifteen prime numbers, one on each line")
-    planner, tester, coder = (len(request.prompt) for request in endpoint.seen)
+    planner, tester, coder = (len(endpoint.asked(role)[0].prompt) for role in ("planner", "tester", "coder"))
     assert planner + coder < 700 * 2.5
     assert tester < 700 * 2.5
 
