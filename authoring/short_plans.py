@@ -1,4 +1,4 @@
-"""The plan that a tiny model is asked for: a fifth as long, and without the prose that it would get wrong."""
+"""The plan that a tiny model is asked for: a third as long, and without the prose that it would get wrong."""
 
 import keyword
 from typing import Literal

@@ -90,7 +90,11 @@ class Acceptance:
 
     def _check(self, test: str, outcome: str, evidence: str) -> Check:
         is_users = file_of(test) in self.spec.protected or function_of(test) in self.spec.suite.approved
-        source: CheckSource = "user" if is_users else "goal" if self._is_example(test) else "generated"
+        source: CheckSource = "generated"
+        if is_users:
+            source = "user"
+        elif self._is_example(test):
+            source = "goal"
         criterion = Criterion(kind="test", subject=test, source=source, disputable=not is_users)
         detail = shorten(" ".join(evidence.partition("\nCaptured output:")[0].split()), 300)
         return Check(

@@ -30,9 +30,8 @@ def wire_schema(model: type[BaseModel]) -> dict[str, Any]:
             fields = {name: strict(field) for name, field in node["properties"].items()}
             return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
         if node["type"] == "array":
-            return {"type": "array", "items": strict(node["items"])} | {
-                key: node[key] for key in node.keys() & {"maxItems"}
-            }
+            bound = {"maxItems": node["maxItems"]} if "maxItems" in node else {}
+            return {"type": "array", "items": strict(node["items"]), **bound}
         return {key: node[key] for key in ("type", "enum") if key in node}
 
     return strict(schema)

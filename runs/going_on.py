@@ -24,13 +24,7 @@ from ..workspace.files import Bodies, ProjectFiles
 from .requests import checked_command, keys_in_use, take_in_again, with_more_inputs
 from .steering import Steering
 
-_NO_ATTEMPTS: dict[str, Any] = {
-    "attempts": [],
-    "refusals": [],
-    "diagnoses": [],
-    "references": [],
-    "repair": None,
-}
+_NO_ATTEMPTS: dict[str, Any] = {"attempts": [], "refusals": [], "diagnoses": [], "references": [], "repair": None}
 
 
 class Steered(NamedTuple):
