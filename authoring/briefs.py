@@ -108,13 +108,6 @@ def draft_prompt(
     )
 
 
-def functions_prompt(spec: Spec, plan: Plan, notes: Sequence[str]) -> Prompt:
-    """Told to write a file, a tiny model takes the functions as given, and writes a program that calls them."""
-    functions = "function" if len(plan.functions) == 1 else "functions"
-    ask = Section("\n".join([*notes, f"Write the {functions} {', '.join(plan.functions)}."]))
-    return Prompt("function-coder", (*task_sections(spec), ask))
-
-
 def _outline(file: PlannedFile, plan: Plan) -> str:
     line = f"- {file.path}"
     if file.purpose:

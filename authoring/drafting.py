@@ -12,6 +12,7 @@ from ..llm.prompt import Prompt
 from ..llm.replacements import has_replacements
 from ..llm.request import ModelRequest
 from ..repair.edits import writable_path
+from ..state.attempt import Attempt
 from ..state.call import Call
 from ..state.diagnosis import Failure
 from ..state.paths import is_test_file, runs_tests
@@ -20,8 +21,9 @@ from ..state.replies import Edit, Plan
 from ..state.spec import Spec
 from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
-from .briefs import draft_prompt, functions_prompt, rewrite_prompt
+from .briefs import draft_prompt, rewrite_prompt
 from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
+from .function_briefs import functions_prompt, revision_prompt
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Drafter:
     spec: Spec
     temperature: float | None = None
     strong: bool = False
+    replacing: Attempt | None = None
+    """The failed attempt that new drafts are to take the place of."""
     warnings: list[str] = field(default_factory=list)
 
     def draft(self, given: ProjectFiles, notes: Sequence[str] = ()) -> Project:
@@ -63,8 +67,10 @@ class Drafter:
         prompt = draft_prompt(self.spec, plan, files.project.files, missing, notes)
         if not (self.spec.options.adaptive and self.caller.models.is_tiny("coder", self.strong)):
             return prompt
+        if plan.functions and self.replacing:
+            return revision_prompt(self.spec, self.replacing, files, notes)
         if plan.functions:
-            return functions_prompt(self.spec, plan, notes)
+            return functions_prompt(self.spec, notes)
         return replace(prompt, instructions="short-coder")
 
     def _with_reply(self, files: ProjectFiles, reply: str, cut_off: bool, wanted: list[str]) -> ProjectFiles:

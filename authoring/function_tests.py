@@ -5,6 +5,7 @@ import builtins
 from collections.abc import Sequence
 from typing import TypeGuard
 
+from ..judging.examples import calls_in
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.prompt import Prompt, Section
 from ..llm.request import ModelRequest
@@ -15,36 +16,48 @@ from .briefs import task_sections
 from .tester import USUAL_PATH
 
 _REPLY_CAP = 260
-_MOST_TESTS = 8
 
 
 def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
     """Raises NoUsableReply."""
     assert spec.plan is not None
-    ask = Section(f"Write the assert lines for {', '.join(spec.plan.functions)}.")
-    prompt = Prompt("function-tester", (*task_sections(spec), ask))
     path = f"{folder}/{USUAL_PATH.rpartition('/')[2]}"
-    cap = _REPLY_CAP * len(spec.plan.functions)
-    call = caller.ask(ModelRequest("tester", prompt, wanted_files=(path,), longest_reply=cap))
-    lines = call.reply.splitlines()
-    source = suite_source(lines[:-1] if call.cut_off else lines, spec.plan.entry_point, spec.plan.functions)
-    if not source:
-        raise NoUsableReply("Its reply had no assert line.")
-    return Suite(files={path: source}, folder=folder)
-
-
-def suite_source(lines: Sequence[str], module_path: str, functions: Sequence[str]) -> str:
-    """One test for each line that is an assertion about the functions. Empty if there is none."""
-    trees = (parse(line.strip()) for line in lines)
-    found = [tree.body[0] for tree in trees if tree and tree.body]
-    assertions = [_assertion(statement) for statement in found if _is_about(statement, functions)]
-    assertions = list(dict.fromkeys(assertions))[:_MOST_TESTS]
+    assertions = [found for function in spec.functions for found in _assertions_for(function, caller, spec, path)]
     if not assertions:
-        return ""
+        raise NoUsableReply("Its reply had no assert line.")
+    return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)
+
+
+def _assertions_for(function: str, caller: Caller, spec: Spec, path: str) -> list[ast.Assert]:
+    """The tester often leaves out one of the goal's examples, and is then asked for just those."""
+
+    def ask(text: str, cap: int) -> list[ast.Assert]:
+        prompt = Prompt("function-tester", (*task_sections(spec), Section(text)))
+        call = caller.ask(ModelRequest("tester", prompt, wanted_files=(path,), longest_reply=cap))
+        lines = call.reply.splitlines()
+        trees = (parse(line.strip()) for line in (lines[:-1] if call.cut_off else lines))
+        statements = [tree.body[0] for tree in trees if tree and tree.body]
+        return [statement for statement in statements if _is_about(statement, spec.functions)]
+
+    assertions = ask(f"Write the assert lines for {function}.", _REPLY_CAP)
+    made = {call for assertion in assertions for call in _calls(assertion)}
+    if missed := [call for call in calls_in(spec.goal, function) if call not in made]:
+        text = "\n".join(["Write one assert line for each of these calls, and no others:", *missed])
+        more = ask(text, _REPLY_CAP + len(text))
+        assertions = [*(assertion for assertion in more if not _calls(assertion).isdisjoint(missed)), *assertions]
+    return assertions
+
+
+def _calls(assertion: ast.Assert) -> set[str]:
+    return {ast.unparse(node) for node in ast.walk(assertion) if isinstance(node, ast.Call)}
+
+
+def _suite_source(assertions: Sequence[ast.Assert], module_path: str, functions: Sequence[str]) -> str:
+    lines = list(dict.fromkeys(map(_assertion, assertions)))
     header = f"from {module_path.removesuffix('.py')} import {', '.join(functions)}"
-    if any("pytest.approx(" in assertion for assertion in assertions):
+    if any("pytest.approx(" in line for line in lines):
         header = f"import pytest\n\n{header}"
-    tests = [f"def test_case_{number}():\n    {assertion}" for number, assertion in enumerate(assertions, 1)]
+    tests = [f"def test_case_{number}():\n    {line}" for number, line in enumerate(lines, 1)]
     return "\n\n\n".join([header, *tests]) + "\n"
 
 

@@ -11,6 +11,8 @@ from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.spec import Spec
 from .plans import accepted_plan
 
+_MOST_FUNCTIONS = 12
+
 
 class ShortPlan(BaseModel):
     """Its lists are bounded, since such a model may repeat itself without end."""
@@ -19,7 +21,7 @@ class ShortPlan(BaseModel):
     files: list[str] = Field(max_length=12)
     requirements: list[str] = Field([], max_length=8)
     outputs: list[str] = Field([], max_length=8)
-    functions: list[str] = Field([], max_length=5)
+    functions: list[str] = Field([], max_length=_MOST_FUNCTIONS)
     prints: bool = False
 
 
@@ -32,7 +34,9 @@ def plan_from(short: ShortPlan, spec: Spec) -> Plan:
         success_criteria=SuccessCriteria(artifacts=short.outputs),
     )
     plan = accepted_plan(plan, spec)
-    only_defines = short.kind == "functions" and not (short.prints or short.outputs)
+    # A full list may have been cut short, and the coder would never hear of the rest.
+    lists_all = len(set(short.functions)) < _MOST_FUNCTIONS
+    only_defines = short.kind == "functions" and lists_all and not (short.prints or short.outputs)
     is_one_module = only_defines and plan.kind == "script" and len(plan.files) == 1
     if not is_one_module or not _is_name(plan.entry_point.removesuffix(".py")) or spec.inputs or spec.command:
         return plan

@@ -19,6 +19,7 @@ from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .examples import is_example
+from .functions import without_a_result
 from .layout import generated_tests, with_suite
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
@@ -80,6 +81,7 @@ class Acceptance:
         for path in self.paths:
             if path not in reported and cases_in(self.files.text(path)):
                 checks.append(self._check(path, "failed", f"None of its tests ran.\n{said}"))
+        checks += without_a_result(execution, self.spec)
         if not _was_cut_short(execution):
             return checks
         ran = set(map(function_of, tests.outcomes))

@@ -11,6 +11,7 @@ from ..state.spec import Spec
 from ..state.suite import Ruling, Suite, repair_name
 from ..state.text import shorten
 from .candidates import is_agreed
+from .functions import untested
 
 
 def shown_by(attempt: Attempt, verified: bool, spec: Spec, history: History) -> Shown:
@@ -38,7 +39,8 @@ def is_proven(attempt: Attempt, spec: Spec) -> bool:
 def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
     # A tiny model's drafts too often share a mistake for their word against a test to count as a test.
     was_outvoted = spec.tiny_model and any(ruling.by == "drafts" for ruling in spec.suite.standing_rulings)
-    if is_proven(attempt, spec) and not undecided(attempt, spec.suite, history) and not was_outvoted:
+    is_in_doubt = undecided(attempt, spec.suite, history) or was_outvoted or untested(spec)
+    if is_proven(attempt, spec) and not is_in_doubt:
         return "tested"
     return "agreed" if is_agreed(attempt, history.drafts) else "ran"
 

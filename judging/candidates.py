@@ -105,6 +105,8 @@ def _results(attempt: Attempt) -> str:
     """Equal for drafts that gave the same results. Empty for one that gave none that can be compared."""
     if attempt.stage != "finished" or attempt.execution is None:
         return ""
+    if any(check.criterion.kind == "result" for check in attempt.checks):  # to crash alike is not to agree
+        return ""
     # A help text or a server's log is no result.
     printed = [] if attempt.tests or attempt.execution.use else _lines(attempt.execution.stdout)
     texts = {path: file.digest for path, file in attempt.written.items() if path.endswith(_COMPARED) and file.size}

@@ -19,6 +19,7 @@ from ..workspace.files import ProjectFiles
 from ..workspace.suites import migratable_tests
 from .assurance import is_proven, undecided
 from .candidates import disagreement, is_agreed
+from .functions import untested
 from .oracle import check_of
 
 
@@ -43,6 +44,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += [f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10]]
     found += _about_large_sources(files, spec)
     found += _about_rulings(attempt, spec.suite, history)
+    found += _about_untested_functions(spec)
     if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
     found += _about_old_failures(attempt, spec)
@@ -122,6 +124,11 @@ def _about_large_sources(files: ProjectFiles, spec: Spec) -> Iterator[str]:
             f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "
             f"and they do not show the project's kind: {some_of(large, 10)}."
         )
+
+
+def _about_untested_functions(spec: Spec) -> Iterator[str]:
+    if missing := untested(spec):
+        yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
 
 
 def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:

@@ -11,6 +11,20 @@ _VALUE = re.compile(
     r"""(?<!\w)(?P<quote>["'])(?P<text>.*?)(?P=quote)|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>\w+)|(?P<bracket>[][{}])"""
 )
 _CONSTANTS = ("true", "false", "none")
+_LONGEST_CALL = 1000
+
+
+def calls_in(goal: str, function: str) -> list[str]:
+    """Those that it spells out with plain values, each once, as Python would write them."""
+    calls = []
+    for opening in re.finditer(rf"(?<![\w.]){re.escape(function)}\(", goal):
+        rest = goal[opening.start() : opening.start() + _LONGEST_CALL]
+        trees = (parse(rest[: closing.end()]) for closing in re.finditer(r"\)", rest))
+        match next(filter(None, trees), None):
+            case ast.Module([ast.Expr(ast.Call(ast.Name()) as call)]):
+                if (arguments := _arguments(call)) and all(map(_is_literal, arguments)):
+                    calls.append(ast.unparse(call))
+    return list(dict.fromkeys(calls))
 
 
 def is_example(test: str, source: str, goal: str) -> bool:
@@ -36,10 +50,11 @@ def _imports_only_what_it_names(source: str, goal: str) -> bool:
 
 def _is_quoted(body: list[ast.stmt], goal: str) -> bool:
     match body:
-        case [ast.Assert(ast.Compare(ast.Call(ast.Name(function), arguments, []), [ast.Eq() | ast.Is()], [result]))]:
-            literals = [*arguments, _without_tolerance(result)]
+        case [ast.Assert(ast.Compare(ast.Call(ast.Name(function)) as call, [ast.Eq() | ast.Is()], [result]))]:
+            arguments = _arguments(call)
         case _:
             return False
+    literals = [*arguments, _without_tolerance(result)]
     if not arguments or not all(map(_is_literal, literals)):
         return False
     wanted, given = _values(", ".join(map(ast.unparse, literals)), function), _values(goal, function)
@@ -47,6 +62,10 @@ def _is_quoted(body: list[ast.stmt], goal: str) -> bool:
     if len(wanted) <= 2:
         wanted.insert(0, function)
     return any(given[start : start + len(wanted)] == wanted for start in range(len(given)))
+
+
+def _arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 def _without_tolerance(result: ast.expr) -> ast.expr:

@@ -19,6 +19,7 @@ from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance
+from .functions import defined
 from .layout import as_its_command_runs
 from .oracle import checks_for
 from .users_tests import UsersTests
@@ -42,7 +43,7 @@ class Monitor:
         execution = self.execute(files, environment, probe)
         tests = UsersTests(self.spec, self.earlier, files)
         execution, finished, on_tests = tests.judge(execution)
-        checks = checks_for(execution, self.spec, files.bodies.get)
+        checks = [*checks_for(execution, self.spec, files.bodies.get), *defined(files, self.spec)]
         if on_tests:
             checks.append(on_tests)
         stage = "finished" if finished else "run"

@@ -38,7 +38,7 @@ def coder(state: RunState, services: Services) -> Update:
 
 def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
     base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
-    drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong)
+    drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong, state.attempt(repair.base))
     failure = diagnosis.of(repair.cause).failure if diagnosis else None
     rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
     spares = state.spare_drafts
@@ -70,5 +70,5 @@ def _another_candidate(state: RunState, services: Services) -> Update:
 
 def _drafts_at_once(state: RunState) -> int:
     """A batch is cheaper by the draft, but all of it must be waited for, and a whole program is long for a CPU."""
-    is_long = state.tiny_model and not (state.plan and state.plan.functions)
+    is_long = state.tiny_model and not state.spec.functions
     return 2 if is_long else MOST_CHOICES

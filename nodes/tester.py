@@ -25,7 +25,7 @@ def tester(state: RunState, services: Services) -> Update:
     if not state.suite.pending:
         return _update_old_tests(given, state, services)
     is_tiny = state.generated and services.caller.models.is_tiny("tester")
-    has_functions = bool(state.plan and state.plan.functions)
+    has_functions = bool(state.spec.functions)
     if is_tiny and not has_functions and "tester" not in services.settings.role_models:
         return {"suite": Suite(), "warnings": state.warned(NO_TESTER)}
     prompt = tests_prompt(state.spec, given)

@@ -207,7 +207,10 @@ def _edited(edits: dict[str, str], state: RunState, bodies: Bodies) -> RunState:
 def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
     """A plan or a first draft as another strategy or oracle takes it: with its own criteria and requirements."""
     assert state.plan is not None
-    plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, state.plan.requirements))})
+    # A tiny model's short plan seldom lists a package, and a strategy that trusts the plan would fail for that alone.
+    is_drafted_by_a_tiny_model = state.tiny_model and not state.awaits_draft
+    requirements = state.project.requirements if is_drafted_by_a_tiny_model else state.plan.requirements
+    plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, requirements))})
     criteria = criteria_for(plan, state.goal, options, state.protected)
     state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})
     state = state.model_copy(

@@ -144,6 +144,8 @@ def confirmed_by(attempt: Attempt) -> list[str]:
     tests = Counter(criterion.source for criterion in met if criterion.kind == "test" and criterion.binding)
     if tests["user"]:
         claims.append(f"passes {counted(tests['user'], 'test')} of yours")
+    if tests["goal"]:
+        claims.append(f"passes {counted(tests['goal'], 'example')} from the goal")
     if tests["generated"]:
         claims.append(f"passes {counted(tests['generated'], 'generated test')}")
     said_better = {"tests", "test"}

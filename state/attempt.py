@@ -191,7 +191,9 @@ class Execution(Frozen):
 
 
 class Criterion(Frozen):
-    kind: Literal["file", "output", "any-output", "tests", "inputs", "threads", "reference", "test"]
+    kind: Literal[
+        "file", "output", "any-output", "tests", "inputs", "threads", "reference", "test", "function", "result"
+    ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
     binding: bool = True
@@ -206,6 +208,8 @@ class Criterion(Frozen):
             "any-output": "prints something",
             "tests": "runs all its tests",
             "test": f"passes {self.subject}",
+            "function": f"defines {self.subject}",
+            "result": f"gets a result from {self.subject}",
             "inputs": "leaves the protected files unchanged",
             "threads": "has no thread that crashes",
             "reference": f"gives the same output as under {self.subject}",

@@ -72,6 +72,11 @@ class Spec:
         return self.options.uses("tests") and self.options.use_model
 
     @property
+    def functions(self) -> list[str]:
+        """Their names, if a tiny model found that the goal asks for functions and nothing else."""
+        return self.plan.functions if self.plan and self.generated and self.options.adaptive else []
+
+    @property
     def most_drafts(self) -> int:
         if not self.options.uses("candidates"):
             return 1

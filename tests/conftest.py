@@ -19,6 +19,7 @@ def private_settings(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SAGE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("SAGE_CACHE", str(REPOSITORY / ".cache" / "tests"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
 

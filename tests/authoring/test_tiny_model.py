@@ -10,9 +10,13 @@ from support import write
 from support.acceptance import outcomes, roles, warnings
 from support.scripted import Endpoint, Raw, Reply, edit, repair
 
+from sagecode.config import Config
 from sagecode.llm import models
 from sagecode.llm.local.catalogue import LocalModel
 from sagecode.llm.local.server import LocalServer
+from sagecode.runs.going_on import under_options
+from sagecode.state.options import Options
+from sagecode.store.store import open_store
 
 GOAL = "Write a function fine(days): 2 a day, and at most 10. So fine(2) is 4, and fine(9) is 10."
 PLAN = {"kind": "functions", "files": ["main.py"], "requirements": [], "outputs": [], "functions": ["fine"]}
@@ -179,3 +183,83 @@ def test_a_goal_that_also_prints_is_written_as_a_program(sage, tiny):
     tiny.script(planner=PLAN | {"prints": True}, coder=block("print(4)"))
     assert build(sage, "--candidates", "1", goal=f"{GOAL} Print fine(2).").code == 0
     assert "Write main.py" in tiny.asked("coder")[0].prompt
+
+
+NO_EXAMPLES = "Write a function fine(days): 2 a day, and at most 10."
+
+
+@pytest.mark.parametrize(
+    ("draft", "unmet"),
+    [
+        ("def other(days):\n    return days", "defines fine"),
+        ("def main():\n    def fine(days):\n        return days", "defines fine"),
+        ("def fine(days):\n    return min(days * RATE, 10)", "gets a result from fine"),
+        ("def fine(days):\n    raise NotImplementedError", "gets a result from fine"),
+        ("def fine(days):\n    pass", "gets a result from fine"),
+        ("def fine(days):\n    return 4\n\nif __name__ != '__main__':\n    import absent", "gets a result from fine"),
+    ],
+)
+def test_a_function_that_cannot_be_used_fails_though_the_goal_has_no_example(sage, tiny, draft, unmet):
+    tiny.script(coder=block(draft))
+    ran = build(sage, "--max-iterations", "1", "--candidates", "1", "--without", "rules", goal=NO_EXAMPLES)
+    assert (ran.code, ran.json["assurance"]) == (1, "none")
+    assert unmet in [check["name"] for check in ran.json["checks"] if check["outcome"] == "failed"]
+
+
+def test_a_missing_function_fails_without_any_test(sage, tiny):
+    tiny.script(coder=block("print(4)"))
+    assert build(sage, "--max-iterations", "1", "--candidates", "1", "--without", "tests").code == 1
+
+
+def test_a_file_that_the_tester_made_up_fails_no_draft_and_is_no_agreement(sage, tiny):
+    reading = "def fine(days):\n    text = open(days).read()\n    return {}"
+    others = batch(block(reading.format("2 * int(text)")), block(reading.format("int(text) + int(text)")))
+    tiny.script(tester=block("assert fine('days.txt') == 4"), coder=[block(reading.format("int(text) * 2")), others])
+    ran = build(sage, "--candidates", "3", goal="Write a function fine that doubles the number in a file.")
+    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert "FileNotFoundError" in warnings(ran)
+
+
+def test_an_example_that_the_tester_left_out_is_asked_for(sage, tiny):
+    tiny.script(tester=[block("assert fine(2) == 4"), block("assert fine(9) == 10\nassert fine(3) == 0")])
+    tiny.script(coder=SLIPPED)
+    ran = build(sage, "--max-iterations", "1", "--candidates", "1")
+    assert tiny.asked("tester")[1].prompt.endswith("no others:\nfine(9)")
+    assert (ran.code, outcomes(ran, "goal")) == (1, {"test_case_1": "failed", "test_case_2": "passed"})
+
+
+def test_an_example_that_stays_untested_keeps_the_grade_down(sage, tiny):
+    tiny.script(tester=block("assert fine(2) == 4"), coder=SLIPPED)
+    ran = build(sage)
+    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert "no test of them: fine(9)" in warnings(ran)
+
+
+def test_each_of_several_functions_needs_a_test(sage, tiny):
+    names = ["one", "two", "three", "four", "five", "six"]
+    tests = [block(f"assert {name}(1) == {number}") for number, name in enumerate(names[:5], 1)]
+    draft = block("\n".join(f"def {name}(x):\n    return x * {number}" for number, name in enumerate(names, 1)))
+    tiny.script(planner=PLAN | {"functions": names}, tester=[*tests, "I cannot."], coder=draft)
+    ran = build(sage, goal=f"Write the functions {', '.join(names)}, which multiply by that number.")
+    assert (ran.code, ran.json["assurance"], len(outcomes(ran))) == (0, "ran", 5)
+    assert "no test of them: six" in warnings(ran)
+
+
+def test_a_draft_that_fails_an_example_is_shown_to_the_coder_with_that_example_and_no_guess(sage, tiny):
+    explained = f"It lacks the upper limit.\n\n{RIGHT}"
+    tiny.script(tester=block(f"{EXAMPLES}\nassert fine(0) == 1"), coder=[SLIPPED, explained])
+    assert build(sage, "--candidates", "1").code == 0
+    prompt = tiny.asked("coder")[1].prompt
+    assert "return days * 2" in prompt and "assert fine(9) == 10  # AssertionError: assert 18 == 10" in prompt
+    assert "fine(0)" not in prompt
+    assert Path("out/main.py").read_text().startswith("def fine")
+
+
+@pytest.mark.slow
+def test_the_papers_loop_does_not_fail_for_a_package_that_the_short_plan_left_out(sage, tiny):
+    tiny.script(planner=PLAN | {"kind": "script"}, coder=block("import yaml\n\nprint(yaml.dump([1]))"))
+    first = build(sage, "--candidates", "1", goal="Print a list as YAML")
+    with open_store(Config.load()) as store:
+        run = store.find(first.id)
+        forked = under_options(Options(strategy="paper"), run.state(3), run.blobs)
+    assert forked.project.requirements == ["PyYAML"]

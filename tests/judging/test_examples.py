@@ -2,7 +2,7 @@
 
 import pytest
 
-from sagecode.judging.examples import is_example
+from sagecode.judging.examples import calls_in, is_example
 
 GOAL = """Write pick(items, size), where 1 <= size <= 1000. It returns the user's choice.
 >>> pick([1, 2, 3], 2)
@@ -25,6 +25,7 @@ def holds(assertion):
         "pick([], 5) is False",
         "pick([4.5], 1) == pytest.approx((4.5, -1))",
         "fib(8) == 21",
+        "pick([1, 2, 3], size=2) == [1, 2]",
     ],
 )
 def test_an_example_is_found_however_it_is_written(assertion):
@@ -56,3 +57,16 @@ def test_a_file_that_does_not_load_counts_only_if_the_program_must_be_why():
     assert is_example("tests/test_it.py", f"from main import fib\n{test}", GOAL)
     assert not is_example("tests/test_it.py", f"import helpers\nfrom main import fib\n{test}", GOAL)
     assert not is_example("tests/test_it.py", f"from main import fib, secret\n{test}", GOAL)
+
+
+@pytest.mark.parametrize(
+    ("goal", "calls"),
+    [
+        ("Write f(text). f(\"a (b)\") is 'b', as is f('a (b)').", ["f('a (b)')"]),
+        (">>> f([(1, 2),\n   (3, 4)], wide=True)\n7", ["f([(1, 2), (3, 4)], wide=True)"]),
+        ("def f(n: int): unlike math.f(1) and half(2), f(-1.5) raises", ["f(-1.5)"]),
+        ("f() takes a list, and f(1, ... is never closed", []),
+    ],
+)
+def test_the_calls_that_a_goal_spells_out(goal, calls):
+    assert calls_in(goal, "f") == calls
