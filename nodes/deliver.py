@@ -43,6 +43,7 @@ def deliver(state: RunState, services: Services) -> Update:
         update |= {"changed_files": files.changed_from(original), "diff": diff(original, files, but_for=output)}
     state = state.model_copy(update=update)
     files = WithLogins(files, services.settings.source_dir)
+    services.blobs.flush()  # the store may be about to hold the only copy of the user's files as they were
     if services.settings.apply:
         return update | _apply(files, state, services)
     if services.settings.branch:

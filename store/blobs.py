@@ -26,6 +26,9 @@ class Blobs:
         self._kept: set[str] = set()
         self._trees: dict[str, Tree] = {}
 
+    def flush(self) -> None:
+        self._database.flush()
+
     def put_all(self, bodies: Iterable[bytes]) -> list[str]:
         named = [(digest_of(body), body) for body in bodies]
         if new := {digest: body for digest, body in named if digest not in self._kept}:

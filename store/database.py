@@ -128,6 +128,11 @@ class Database:
         with self._guarded("used"):
             self._backend.check()
 
+    def flush(self) -> None:
+        """What is committed so far then outlasts a power cut. To wait for the disk at every commit is slow."""
+        with self._guarded("written"):
+            self._backend.flush()
+
     def compact(self) -> None:
         with self._guarded("compacted"):
             self._backend.compact()

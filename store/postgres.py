@@ -151,6 +151,9 @@ class Postgres:
         if not self.run(writable)[0][0]:
             raise psycopg.OperationalError("it is read-only for this user")
 
+    def flush(self) -> None:
+        """The server does that at each commit."""
+
     def compact(self) -> None:
         self.run(f"VACUUM {', '.join(table_definitions('BYTEA'))}")
 

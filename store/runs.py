@@ -110,6 +110,7 @@ class StoredRun:
             ON CONFLICT (run_id, step, position, request) DO UPDATE SET call = excluded.call"""
         text = self.blobs.dumps(call.model_dump(mode="json"))
         self.database.execute(sql, self.id, call.step, call.index, call.request, text, holding=self.id)
+        self.database.flush()  # it was paid for
 
     def calls(self) -> list[Call]:
         rows = self.database.query("SELECT call FROM calls WHERE run_id = ? ORDER BY step, position", self.id)

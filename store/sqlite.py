@@ -1,5 +1,6 @@
 """The store as one private file."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ class Sqlite:
             path.touch(mode=0o600)
         self._connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
         self.run("PRAGMA secure_delete = ON")
+        # A commit outlasts a kill at once, and a power cut only after `flush`. Neither can damage the file.
+        self.run("PRAGMA synchronous = NORMAL")
 
     def version(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
@@ -53,6 +56,10 @@ class Sqlite:
 
     def commit(self) -> None:
         self._connection.commit()
+
+    def flush(self) -> None:
+        with suppress(FileNotFoundError), Path(f"{self.location}-wal").open("rb") as log:
+            os.fsync(log)
 
     def roll_back(self) -> None:
         with suppress(sqlite3.Error):

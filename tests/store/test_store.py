@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import contents, free_port, spawn, wait_for
+from support import contents, free_port, spawn, wait_for, write
 from support.postgres import PASSWORD
-from support.scripted import code, plan
+from support.scripted import code, edit, plan, repair
 
 from sagecode.bench.ledger import Ledger
 from sagecode.bench.records import Setup, Trial
@@ -301,3 +301,17 @@ def test_a_users_tables_and_a_newer_format_are_left_alone(sage, postgres, databa
     refused = sage("runs")
     assert (refused.code, "newer SAGE" in refused.err) == (2, True)
     assert postgres.sql("SELECT id, to_regclass('sagecode.calls') FROM runs", database_url) == [("mine", None)]
+
+
+def test_a_reply_and_the_files_as_they_were_reach_the_disk_before_a_repair_is_applied(sage, endpoint, monkeypatch):
+    project, fsync, flushes = write("project", {"main.py": "print(totl)\n"}), os.fsync, []
+
+    def noting(file):
+        if Path(f"/proc/self/fd/{file if isinstance(file, int) else file.fileno()}").resolve().name == "sage.db-wal":
+            flushes.append((len(endpoint.seen), (project / "main.py").read_text()))
+        fsync(file)
+
+    monkeypatch.setattr(os, "fsync", noting)
+    endpoint.script(feedback=repair(edit("totl", "5")))
+    assert sage("fix", project, "--apply").code == 0
+    assert flushes == [(1, "print(totl)\n")] * 2
