@@ -18,7 +18,7 @@ from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import migratable_tests
 from .assurance import is_proven, undecided
-from .candidates import disagreement, is_agreed
+from .candidates import agree_against, disagreement, is_agreed
 from .functions import untested
 from .oracle import check_of
 
@@ -44,7 +44,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += [f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10]]
     found += _about_large_sources(files, spec)
     found += _about_rulings(attempt, spec.suite, history)
-    found += _about_untested_functions(spec)
+    found += _about_examples(attempt, spec, history)
     if attempt.passed and spec.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
     found += _about_old_failures(attempt, spec)
@@ -126,7 +126,10 @@ def _about_large_sources(files: ProjectFiles, spec: Spec) -> Iterator[str]:
         )
 
 
-def _about_untested_functions(spec: Spec) -> Iterator[str]:
+def _about_examples(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:
+    for check in attempt.unmet:
+        if check.is_example and (drafts := agree_against(check.name, check.evidence, history.drafts)) > 1:
+            yield f"{drafts} different drafts fail {check.name} alike, so check that example in the goal too."
     if missing := untested(spec):
         yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
 

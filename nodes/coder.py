@@ -38,7 +38,8 @@ def coder(state: RunState, services: Services) -> Update:
 
 def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
     base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
-    drafter = Drafter(services.caller, spec, HOT if repair.hot else None, repair.strong, state.attempt(repair.base))
+    temperature = HOT if repair.hot else None
+    drafter = Drafter(services.caller, spec, temperature, repair.strong, replacing=state.attempt(repair.base))
     failure = diagnosis.of(repair.cause).failure if diagnosis else None
     rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
     spares = state.spare_drafts

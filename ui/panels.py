@@ -96,7 +96,7 @@ def repair(made: Repair | None, title: str = "Repair") -> list[Html]:
     changes = [f"{edit.action} {edit.path}" for edit in result.edits]
     changes += [f"add {name}" for name in result.add_requirements]
     changes += [f"remove {name}" for name in result.remove_requirements]
-    cause = "A fresh draft, because repairs had stalled." if made.redraft else result.root_cause
+    cause = "A fresh draft, in place of another repair." if made.redraft else result.root_cause
     return [label(title), tag("div.card", origin, tag("p.prose", cause), chips(dict.fromkeys(changes)))]
 
 

@@ -105,6 +105,7 @@ def test_drafts_that_agree_against_an_example_are_not_verified(sage, tiny, draft
     ran = build(sage, "--max-iterations", "1")
     assert (ran.code, ran.json["assurance"]) == (1, "none")
     assert "failed" in outcomes(ran, "goal").values()
+    assert ("check that example" in warnings(ran)) == (draft == SLIPPED)
 
 
 @pytest.mark.slow

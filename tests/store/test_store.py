@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import contents, free_port, spawn, wait_for, write
+from support import contents, free_port, spawn, wait_for
 from support.postgres import PASSWORD
 from support.scripted import code, edit, plan, repair
 
@@ -304,7 +304,8 @@ def test_a_users_tables_and_a_newer_format_are_left_alone(sage, postgres, databa
 
 
 def test_a_reply_and_the_files_as_they_were_reach_the_disk_before_a_repair_is_applied(sage, endpoint, monkeypatch):
-    project, fsync, flushes = write("project", {"main.py": "print(totl)\n"}), os.fsync, []
+    project, fsync, flushes = Path.cwd(), os.fsync, []
+    (project / "main.py").write_text("print(totl)\n")
 
     def noting(file):
         if Path(f"/proc/self/fd/{file if isinstance(file, int) else file.fileno()}").resolve().name == "sage.db-wal":

@@ -241,6 +241,11 @@ def test_the_start_page_hands_on_a_bug_candidates_and_the_required_assurance(end
     assert options.require == "agreed"
 
     app = opened("start")
+    app.text_area(key="goal").set_value("Count once.")
+    field(app.number_input, "Candidates").set_value(1)
+    assert not started(app, "Build it").options.uses("candidates")
+
+    app = opened("start")
     field(app.text_input, "Folder").set_value(str(write("fines", {"main.py": RIGHT})))
     field(app.text_area, "What is wrong").set_value("1/2 a day costs nothing")
     assert started(app, "Fix it").goal == "1/2 a day costs nothing"

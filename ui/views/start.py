@@ -22,7 +22,7 @@ EXAMPLES = {
     "Library database": "Create a SQLite database of books and loans with sample rows, and print the overdue loans.",
     "Maze solver": "Generate a 15 by 15 maze from a fixed seed, solve it, and print it with the shortest path marked.",
 }
-_ABOUT_CANDIDATES = "Up to this many drafts, while the result is in doubt. At 1, a tiny built-in model gets five."
+_ABOUT_CANDIDATES = "Up to this many drafts, while the result is in doubt. Usually one, and five for a tiny model."
 _REQUIREMENTS = {
     "ran": "Ran: it passes a clean run",
     "agreed": "Agreed: drafts give the same results",
@@ -119,7 +119,8 @@ def _options(key: str, **chosen: Any) -> Form:
         )
         chosen["kind"] = choose_kind(f"{key}-kind", unset="Planned for you" if key == "build" else "Detected")
         if key == "build":
-            chosen["candidates"] = right.number_input("Candidates", 1, 20, usual.candidates, help=_ABOUT_CANDIDATES)
+            drafts = right.number_input("Candidates", 1, 20, None, placeholder="As usual", help=_ABOUT_CANDIDATES)
+            chosen |= {"without": ["candidates"]} if drafts == 1 else {"candidates": drafts or usual.candidates}
         network = st.checkbox("Let the program use the network", key=f"{key}-network")
         sources = key == "fix" and st.checkbox(FIELDS["--allow-sources"])
     if chosen.get("use_model", True) and not (endpoint.base_url or endpoint.model or url or model):
