@@ -23,7 +23,8 @@ from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
 from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
-from .function_briefs import functions_prompt, revision_prompt
+from .function_briefs import REVISER, functions_prompt, revision_prompt
+from .function_imports import with_mended_imports
 
 
 @dataclass
@@ -81,6 +82,8 @@ class Drafter:
         return written.with_text({path: "" for path in wanted if path.endswith("__init__.py") and path not in written})
 
     def _finished(self, files: ProjectFiles) -> Project:
+        if self.spec.functions and self.spec.options.uses("rules"):
+            files = with_mended_imports(files, self.spec.functions, self.replacing)
         files = files.updated(added=KINDS[self.spec.kind].packages(files))
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
@@ -125,7 +128,7 @@ class Drafter:
         request = ModelRequest(
             "coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted, choices=choices
         )
-        return self.caller.ask(request)
+        return self.caller.ask(replace(request, explains_first=prompt.instructions == REVISER))
 
     def _with_new_files(self, files: ProjectFiles, written: dict[str, str], wanted: list[str]) -> ProjectFiles:
         outputs = {criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"}

@@ -16,6 +16,7 @@ from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .briefs import task_sections
 
+REVISER = "function-reviser"
 _MOST_FAILURES = 2
 
 
@@ -31,7 +32,7 @@ def revision_prompt(spec: Spec, wrong: Attempt, files: ProjectFiles, notes: Sequ
     failures = list(_failed_examples(wrong, spec))[:_MOST_FAILURES] or [describe(wrong, files).summary]
     lines = [f"This version is wrong:\n```python\n{code}\n```", "It fails here:", *failures, *notes]
     lines.append(f"Write the {_named(spec)} again, so that this passes.")
-    return Prompt("function-reviser", (*task_sections(spec), Section("\n".join(lines))))
+    return Prompt(REVISER, (*task_sections(spec), Section("\n".join(lines))))
 
 
 def _failed_examples(attempt: Attempt, spec: Spec) -> Iterator[str]:

@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from ..judging.examples import calls_in
+from ..judging.examples import calls_in, errors_in, is_error
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.prompt import Prompt, Section
 from ..llm.request import ModelRequest
@@ -19,19 +19,14 @@ _REPLY_CAP = 260
 
 
 def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
-    """Raises NoUsableReply."""
+    """It often leaves out one of the goal's examples or errors, and is then asked for just those.
+
+    Raises NoUsableReply.
+    """
     assert spec.plan is not None
     path = f"{folder}/{USUAL_PATH.rpartition('/')[2]}"
-    assertions = [found for function in spec.functions for found in _assertions_for(function, caller, spec, path)]
-    if not assertions:
-        raise NoUsableReply("Its reply had no assert line.")
-    return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)
 
-
-def _assertions_for(function: str, caller: Caller, spec: Spec, path: str) -> list[ast.Assert]:
-    """The tester often leaves out one of the goal's examples, and is then asked for just those."""
-
-    def ask(text: str, cap: int) -> list[ast.Assert]:
+    def ask(text: str, cap: int = _REPLY_CAP) -> list[ast.Assert]:
         prompt = Prompt("function-tester", (*task_sections(spec), Section(text)))
         call = caller.ask(ModelRequest("tester", prompt, wanted_files=(path,), longest_reply=cap))
         lines = call.reply.splitlines()
@@ -39,13 +34,27 @@ def _assertions_for(function: str, caller: Caller, spec: Spec, path: str) -> lis
         statements = [tree.body[0] for tree in trees if tree and tree.body]
         return [statement for statement in statements if _is_about(statement, spec.functions)]
 
-    assertions = ask(f"Write the assert lines for {function}.", _REPLY_CAP)
+    assertions = [found for function in spec.functions for found in ask(f"Write the assert lines for {function}.")]
     made = {call for assertion in assertions for call in _calls(assertion)}
-    if missed := [call for call in calls_in(spec.goal, function) if call not in made]:
+    if missed := [call for name in spec.functions for call in calls_in(spec.goal, name) if call not in made]:
         text = "\n".join(["Write one assert line for each of these calls, and no others:", *missed])
         more = ask(text, _REPLY_CAP + len(text))
         assertions = [*(assertion for assertion in more if not _calls(assertion).isdisjoint(missed)), *assertions]
-    return assertions
+    for error in errors_in(spec.goal):
+        if error not in map(_error, assertions):
+            more = ask(f"Write only one or two assert lines, for calls that must raise. End each with == {error}")
+            assertions += [assertion for assertion in more if _error(assertion) == error]
+    if not assertions:
+        raise NoUsableReply("Its reply had no assert line.")
+    return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)
+
+
+def _error(assertion: ast.Assert) -> str:
+    """This is how such a model says that a call raises."""
+    match assertion.test:
+        case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Name(name) | ast.Call(ast.Name(name))]) if is_error(name):
+            return name
+    return ""
 
 
 def _calls(assertion: ast.Assert) -> set[str]:
@@ -55,7 +64,7 @@ def _calls(assertion: ast.Assert) -> set[str]:
 def _suite_source(assertions: Sequence[ast.Assert], module_path: str, functions: Sequence[str]) -> str:
     lines = list(dict.fromkeys(map(_assertion, assertions)))
     header = f"from {module_path.removesuffix('.py')} import {', '.join(functions)}"
-    if any("pytest.approx(" in line for line in lines):
+    if any("pytest." in line for line in lines):
         header = f"import pytest\n\n{header}"
     tests = [f"def test_case_{number}():\n    {line}" for number, line in enumerate(lines, 1)]
     return "\n\n\n".join([header, *tests]) + "\n"
@@ -71,6 +80,8 @@ def _is_about(statement: ast.stmt, functions: Sequence[str]) -> TypeGuard[ast.As
 def _assertion(statement: ast.Assert) -> str:
     """A right program's float may differ from the goal's in its last digits."""
     match statement.test:
+        case ast.Compare(left) if error := _error(statement):
+            return f"with pytest.raises({error}):\n        {ast.unparse(left)}"
         case ast.Compare(left, [ast.Eq()], [expected]) if _is_floats(expected):
             return f"assert {ast.unparse(left)} == pytest.approx({ast.unparse(expected)})"
     return f"assert {ast.unparse(statement.test)}"

@@ -12,7 +12,7 @@ from ..state.paths import runs_tests
 from ..state.run import Delivery
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import run_line
+from ..workspace.handover import line_to_try_functions, run_line
 from .shortfalls import shortfalls
 
 
@@ -35,4 +35,6 @@ def concluded(delivery: Delivery, files: ProjectFiles, spec: Spec, history: Hist
     start = spec.program_only().command
     is_its_use = start not in ("", run_line(attempt.project.entry_point, "")) and not runs_tests(start)
     usage = [start] if is_its_use or (start and spec.generated) else KINDS[spec.kind].usage(files, attempt.use)
+    if spec.functions:
+        usage = [line_to_try_functions(attempt.project.entry_point)]
     return delivery.model_copy(update={"usage": usage, "shown": shown, "tests": tests, "caveats": doubts}), fields

@@ -98,7 +98,9 @@ class Acceptance:
         elif self._is_example(test):
             source = "goal"
         criterion = Criterion(kind="test", subject=test, source=source, disputable=not is_users)
-        detail = shorten(" ".join(evidence.partition("\nCaptured output:")[0].split()), 300)
+        lines = evidence.partition("\nCaptured output:")[0].splitlines()
+        # Spaces within a line may be the very difference, and pytest's "?" lines mean nothing out of their column.
+        detail = shorten(" ".join(line for line in map(str.strip, lines) if line and not line.startswith("? ")), 300)
         return Check(
             criterion=criterion, met=outcome == "passed", skipped=outcome == "skipped", detail=detail, evidence=evidence
         )

@@ -1,9 +1,11 @@
 """Independent drafts of one plan: whether to draw another, and what their results say of each other."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import zip_longest
+from typing import NamedTuple
 
 from ..source.syntax import parse
 from ..state.attempt import Attempt
@@ -15,6 +17,7 @@ from ..workspace.files import Bodies
 from ..workspace.handover import run_line
 from .ranking import best, rank
 
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _COMPARED = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".yaml", ".yml", ".html", ".xml")
 
 
@@ -59,20 +62,38 @@ def agree_against(test: str, evidence: str, drafts: Sequence[Attempt]) -> int:
 
 
 def disagreement(attempt: Attempt, drafts: Sequence[Attempt], spec: Spec, bodies: Bodies) -> str:
-    """With the first other draft that passed as much and gave other results."""
-    for rival in drafts:
-        if not (rival.passed and rival.execution and attempt.execution) or rank(rival) < rank(attempt):
-            continue
-        given = run_line(attempt.project.entry_point, spec.command)
-        if spec.inputs:
-            given += f" on {', '.join(file.path for file in spec.inputs[:5])}"
-        for place, ours, theirs in _outputs(attempt, rival, bodies):
-            if difference := _first_difference(ours, theirs):
-                return (
-                    f"The drafts disagree, and nothing settles it. For {given}, {place} has {difference[0]!r} from "
-                    f"attempt {attempt.number}, which is delivered, and {difference[1]!r} from attempt {rival.number}."
-                )
-    return ""
+    """With another draft that passed as much and gave other results. Other numbers matter more than other words."""
+    rivals = [draft for draft in drafts if draft.passed and draft.execution and rank(draft) >= rank(attempt)]
+    differences = [
+        _Difference(rival.number, place, one, other)
+        for rival in (rivals if attempt.execution else [])
+        for place, ours, theirs in _outputs(attempt, rival, bodies)
+        for one, other in zip_longest(_lines(ours), _lines(theirs), fillvalue="")
+        if one != other
+    ]
+    if not differences:
+        return ""
+    shown = next((found for found in differences if found.is_in_numbers), differences[0])
+    given = run_line(attempt.project.entry_point, spec.command)
+    if spec.inputs:
+        given += f" on {', '.join(file.path for file in spec.inputs[:5])}"
+    return (
+        f"The drafts disagree, and nothing settles it. For {given}, {shown.place} has {shorten(shown.ours, 200)!r} "
+        f"from attempt {attempt.number}, which is delivered, and {shorten(shown.theirs, 200)!r} from attempt "
+        f"{shown.rival}."
+    )
+
+
+class _Difference(NamedTuple):
+    rival: int
+    place: str
+    ours: str
+    theirs: str
+
+    @property
+    def is_in_numbers(self) -> bool:
+        ours, theirs = ([float(number) for number in _NUMBER.findall(line)] for line in (self.ours, self.theirs))
+        return bool(ours and theirs) and ours != theirs
 
 
 def _outputs(ours: Attempt, theirs: Attempt, bodies: Bodies) -> Iterator[tuple[str, str, str]]:
@@ -88,13 +109,6 @@ def _outputs(ours: Attempt, theirs: Attempt, bodies: Bodies) -> Iterator[tuple[s
     failures = [{check.name: check.detail for check in one.checks if check.evidence} for one in (ours, theirs)]
     for test in sorted(failures[0].keys() | failures[1].keys()):
         yield test, failures[0].get(test, "a pass"), failures[1].get(test, "a pass")
-
-
-def _first_difference(ours: str, theirs: str) -> tuple[str, str] | None:
-    for one, other in zip_longest(_lines(ours), _lines(theirs), fillvalue=""):
-        if one != other:
-            return shorten(one, 200), shorten(other, 200)
-    return None
 
 
 def _lines(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Whether a generated test only repeats an example from the goal. Such a test is the user's word, not the model's."""
 
 import ast
+import builtins
 import re
 
 from ..source.syntax import parse
@@ -27,6 +28,23 @@ def calls_in(goal: str, function: str) -> list[str]:
     return list(dict.fromkeys(calls))
 
 
+def is_error(name: str) -> bool:
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, Exception) and name.endswith("Error")
+
+
+def errors_in(goal: str) -> list[str]:
+    return list(filter(is_error, dict.fromkeys(re.findall(r"\w+", goal))))
+
+
+def expected_error(body: list[ast.stmt]) -> str:
+    """The name of the error that a test of one call expects, if it expects one."""
+    match body:
+        case [ast.With([ast.withitem(ast.Call(ast.Attribute(attr="raises"), [ast.Name(error)]))])]:
+            return error
+    return ""
+
+
 def is_example(test: str, source: str, goal: str) -> bool:
     """Its one call's arguments and result must follow each other in the goal, with no other value between them.
 
@@ -51,13 +69,14 @@ def _imports_only_what_it_names(source: str, goal: str) -> bool:
 def _is_quoted(body: list[ast.stmt], goal: str) -> bool:
     match body:
         case [ast.Assert(ast.Compare(ast.Call(ast.Name(function)) as call, [ast.Eq() | ast.Is()], [result]))]:
-            arguments = _arguments(call)
+            literals, error = [*_arguments(call), _without_tolerance(result)], ""
+        case [ast.With(body=[ast.Expr(ast.Call(ast.Name(function)) as call)])] if is_error(expected_error(body)):
+            literals, error = _arguments(call), expected_error(body)
         case _:
             return False
-    literals = [*arguments, _without_tolerance(result)]
-    if not arguments or not all(map(_is_literal, literals)):
+    if not _arguments(call) or not all(map(_is_literal, literals)):
         return False
-    wanted, given = _values(", ".join(map(ast.unparse, literals)), function), _values(goal, function)
+    wanted, given = _values(", ".join([*map(ast.unparse, literals), error]), function), _values(goal, function)
     # One value each is too little to go by, unless the function's name comes first.
     if len(wanted) <= 2:
         wanted.insert(0, function)
@@ -94,6 +113,6 @@ def _values(text: str, function: str) -> list[str | float]:
         elif match["word"] == function:
             is_signature = text[match.end() + 1 : match.end() + 2].isalpha()
             values.append("" if is_signature else function)
-        elif match["bracket"] or match["word"].lower() in _CONSTANTS:
+        elif match["bracket"] or match["word"].lower() in _CONSTANTS or is_error(match["word"]):
             values.append(match[0].lower())
     return values

@@ -1,15 +1,15 @@
 """For a goal that asks only for functions. Their module exits 0 whatever it holds, so that shows nothing."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from ..source.source import Source, binding
-from ..source.testcases import cases_in
+from ..source.testcases import Function, cases_in
 from ..state.attempt import Check, Criterion, Execution
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
-from .examples import calls_in
+from .examples import calls_in, errors_in, expected_error
 
 
 def defined(files: ProjectFiles, spec: Spec) -> list[Check]:
@@ -38,36 +38,44 @@ def without_a_result(execution: Execution, spec: Spec) -> Iterator[Check]:
     raised = {test: cause.crash.exception for cause in execution.causes if cause.crash for test in cause.tests}
     for function in spec.functions:
         # A file that does not load has one outcome, under its own name.
-        tests = [test if test in outcomes else test.partition("::")[0] for test in _tests_of(function, spec)]
+        tests = [test if test in outcomes else test.partition("::")[0] for test in _tests_of_results(function, spec)]
         gave_none = [test for test in tests if "assert None ==" in details.get(test, "")]
         crashed = [test for test in tests if raised.get(test, "AssertionError") != "AssertionError"]
         if tests and set(tests) == {*gave_none, *crashed}:
             lacks_a_file = any(raised.get(test) == "FileNotFoundError" for test in tests)
             criterion = Criterion(kind="result", subject=function, source="smoke", binding=not lacks_a_file)
-            first = shorten(" ".join(details.get(tests[0], "").split()), 200)
+            first = shorten(" ".join(details.get(tests[0], "").splitlines()), 200)
             yield Check(criterion=criterion, met=False, detail=f"every call raised or gave None, as in {first}")
 
 
 def untested(spec: Spec) -> list[str]:
-    """The functions, and the calls that the goal spells out, that the tester's tests leave out."""
-    made = {ast.unparse(call) for calls in _calls_by_test(spec.suite.files).values() for call in calls}
+    """The functions, calls and errors that the goal names, and that the tester's tests leave out."""
+    if not (spec.functions and spec.suite.files):
+        return []
+    cases = _cases(spec).values()
+    made = {ast.unparse(call) for case in cases for call in _calls(case)}
     missing = []
-    for function in spec.functions if spec.suite.files else ():
-        if _tests_of(function, spec):
+    for function in spec.functions:
+        if _tests_of_results(function, spec):
             missing += [call for call in calls_in(spec.goal, function) if call not in made]
         else:
             missing.append(function)
-    return missing
+    expected = {expected_error(case.body) for case in cases}
+    return missing + [error for error in errors_in(spec.goal) if error not in expected]
 
 
-def _tests_of(function: str, spec: Spec) -> list[str]:
-    by_test = _calls_by_test(spec.suite.files)
-    return [test for test, calls in by_test.items() if any(ast.unparse(call.func) == function for call in calls)]
+def _tests_of_results(function: str, spec: Spec) -> list[str]:
+    return [
+        test
+        for test, case in _cases(spec).items()
+        if not expected_error(case.body) and any(ast.unparse(call.func) == function for call in _calls(case))
+    ]
 
 
-def _calls_by_test(files: Mapping[str, str]) -> dict[str, list[ast.Call]]:
-    return {
-        f"{path}::{name}": [node for node in ast.walk(case) if isinstance(node, ast.Call)]
-        for path, text in files.items()
-        for name, case in cases_in(text).items()
-    }
+def _cases(spec: Spec) -> dict[str, Function]:
+    files = spec.suite.files.items()
+    return {f"{path}::{name}": case for path, text in files for name, case in cases_in(text).items()}
+
+
+def _calls(case: Function) -> list[ast.Call]:
+    return [node for node in ast.walk(case) if isinstance(node, ast.Call)]

@@ -53,7 +53,7 @@ def parse_files(reply: str, wanted: Sequence[str], cut_off: bool = False) -> dic
     return files
 
 
-def has_moved_on(reply: str, wanted: Sequence[str]) -> bool:
+def has_moved_on(reply: str, wanted: Sequence[str], explains_first: bool = False) -> bool:
     """Whether an unfinished reply has closed every wanted file, and gone on to something that is not another file."""
     text = with_lf(without_thoughts(reply))
     lines = text.split("\n")
@@ -63,7 +63,8 @@ def has_moved_on(reply: str, wanted: Sequence[str]) -> bool:
         return False
     written = {block.path.removeprefix("./") for block in blocks}
     # After an introduction, a block with no path may be the first of several steps.
-    is_the_one_file = len(wanted) == 1 and not blocks[0].path and text.lstrip().startswith("```python")
+    is_in_its_place = blocks[0].info == "python" if explains_first else text.lstrip().startswith("```python")
+    is_the_one_file = len(wanted) == 1 and not blocks[0].path and is_in_its_place
     if not (is_the_one_file or written.issuperset(wanted)):
         return False
     after = lines[blocks[-1].next_line :]

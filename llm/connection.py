@@ -121,7 +121,8 @@ class Connection:
 
     def _send(self, request: ModelRequest, messages: list[Message], body: dict[str, Any]) -> Answer | ApiFailure:
         on_text = self._show if self._streams(body) else None
-        is_enough = partial(has_moved_on, wanted=request.wanted_files) if "timings_per_token" in body else None
+        moved_on = partial(has_moved_on, wanted=request.wanted_files, explains_first=request.explains_first)
+        is_enough = moved_on if "timings_per_token" in body else None
         try:
             answer = self.transport.send(self.model, request.role, messages, body, on_text, is_enough)
         except Exception as error:

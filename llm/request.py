@@ -24,6 +24,8 @@ class ModelRequest:
     reply_cap: int = USUAL_REPLY_CAP
     wanted_files: tuple[str, ...] = ()
     """When there are any, the reply may be stopped after the last of them."""
+    explains_first: bool = False
+    """Whether its one file is to follow some words, and not open the reply."""
     longest_reply: int = LARGEST_REPLY_CAP
     """In tokens. Unlike `reply_cap`, it does not grow for a model that thinks."""
     choices: int = 1

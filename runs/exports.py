@@ -14,7 +14,7 @@ from ..state.run import RunState
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
-from ..workspace.handover import handed_over
+from ..workspace.handover import handed_over, line_to_try_functions
 from .timeline import entry_for, project_at, step_diff
 from .verdict import use_of
 
@@ -52,6 +52,8 @@ def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:
     install = [f"pip install -r {requirements}"] if files[requirements].strip() else []
     if state.command:
         return [*install, state.command]
+    if state.spec.functions:
+        return [*install, line_to_try_functions(state.project.entry_point)]
     return [*install, *KINDS[state.kind].usage(files, use_of(state.delivered))]
 
 

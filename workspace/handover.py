@@ -73,6 +73,10 @@ def was_generated(files: ProjectFiles) -> bool:
     return bool(record.goal) and (bool(record.digests) or has_its_readme)
 
 
+def line_to_try_functions(module: str) -> str:
+    return f"python -i {shlex.quote(module)}  # a prompt, at which you can call its functions"
+
+
 def run_line(entry_point: str, command: str) -> str:
     runner = ["jupyter", "execute", "--inplace"] if entry_point.endswith(".ipynb") else ["python"]
     return command or shlex.join([*runner, entry_point])

@@ -45,13 +45,16 @@ def missing_import(case: Case) -> Iterator[Proposal]:
     undefined = re.match(r"name '(\w+)' is not defined", case.crash.message)
     if not undefined or case.place is None or (name := undefined[1]) in case.source.defined_names():
         return
-    is_module = name in sys.stdlib_module_names or f"{name}.py" in case.files
-    used_as_module = any(isinstance(node, ast.Attribute) and dotted(node.value) == name for node in case.source.nodes)
-    line = _USUAL_IMPORTS.get(name) or (f"import {name}" if is_module and used_as_module else None)
-    if line:
+    if line := usual_import(name, case.source, is_own_module=f"{name}.py" in case.files):
         from ...source import editing
 
         yield _becomes(case, f"{name} is used but never imported", editing.with_import(case.source.text, line))
+
+
+def usual_import(name: str, source: Source, is_own_module: bool = False) -> str | None:
+    is_module = name in sys.stdlib_module_names or is_own_module
+    used_as_module = any(isinstance(node, ast.Attribute) and dotted(node.value) == name for node in source.nodes)
+    return _USUAL_IMPORTS.get(name) or (f"import {name}" if is_module and used_as_module else None)
 
 
 def misspelt_name(case: Case) -> Iterator[Proposal]:

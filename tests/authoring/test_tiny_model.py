@@ -264,3 +264,44 @@ def test_the_papers_loop_does_not_fail_for_a_package_that_the_short_plan_left_ou
         run = store.find(first.id)
         forked = under_options(Options(strategy="paper"), run.state(3), run.blobs)
     assert forked.project.requirements == ["PyYAML"]
+
+
+STRICT = block("def fine(days):\n    if days < 0:\n        raise ValueError(days)\n    return min(days * 2, 10)")
+
+
+@pytest.mark.parametrize(("draft", "code", "assurance"), [(STRICT, 0, "tested"), (RIGHT, 1, "none")])
+def test_an_error_in_the_goals_example_binds(sage, tiny, draft, code, assurance):
+    tiny.script(tester=block(f"{EXAMPLES}\nassert fine(-1) == ValueError('negative')"), coder=draft)
+    ran = build(sage, "--max-iterations", "1", "--candidates", "1", goal=f"{GOAL} fine(-1) should raise ValueError.")
+    assert (ran.code, ran.json["assurance"]) == (code, assurance)
+
+
+@pytest.mark.parametrize("answer", ["assert fine(-3) == ValueError", "assert fine(3) == 6"])
+def test_an_error_that_the_goal_names_is_asked_for_and_is_needed_for_tested(sage, tiny, answer):
+    tiny.script(tester=[block(EXAMPLES), block(answer)])
+    ran = build(sage, "--candidates", "1", goal=f"{GOAL} It raises ValueError for negative days.")
+    assert ran.json["assurance"] == "ran"
+    assert ("no test of them: ValueError" in warnings(ran)) == ("ValueError" not in answer)
+
+
+def test_a_function_that_only_ever_raises_the_expected_error_fails(sage, tiny):
+    tiny.script(tester=block(f"{EXAMPLES}\nassert fine(-1) == ValueError"))
+    tiny.script(coder=block("def fine(days):\n    raise ValueError(days)"))
+    assert build(sage, "--max-iterations", "1", "--candidates", "1", goal=NO_EXAMPLES).code == 1
+
+
+def test_imports_that_a_draft_invents_or_forgets_are_mended(sage, tiny):
+    first = "from math import *\nfrom operator import mul, times\n\ndef fine(days):\n    return floor(mul(days, 2))"
+    second = "def fine(days):\n    return min(mul(days, 2), math.floor(10.5))"
+    tiny.script(coder=[block(first), block(second)])
+    ran = sage("run", GOAL, "-o", "out", "--candidates", "1")
+    assert "Verified: tested" in ran.said and "python -i main.py" in ran.said
+    assert "from math import *\nfrom operator import mul\n" in tiny.asked("coder")[1].prompt
+    assert "python -i main.py" in Path("out/README.md").read_text()
+
+
+def test_a_failure_keeps_the_spaces_in_its_values(sage, tiny):
+    tiny.script(tester=block("assert fine('a  b') == 'a b'"), coder=function("days"))
+    goal = "Write fine(text): fine('a  b') is 'a b'"
+    ran = sage("run", goal, "--max-iterations", "1", "--candidates", "1")
+    assert "'a  b' == 'a b'" in ran.said

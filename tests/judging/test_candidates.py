@@ -86,3 +86,8 @@ def test_a_draw_with_no_usable_reply_loses_nothing(sage, endpoint):
     ran = build_fine(sage, endpoint, "--candidates", "2", "--without", "tests", coder=[code(RIGHT), "No."])
     assert ran.json["assurance"] == "ran"
     assert "fewer drafts" in warnings(ran)
+
+
+def test_drafts_that_differ_in_a_number_are_reported_before_those_that_differ_in_a_word(sage, endpoint):
+    ran = draw(sage, endpoint, "print('Sum 6')", "print('Total 6.0')", "print('Sum 7')")
+    assert "'Sum 6' from attempt 1, which is delivered, and 'Sum 7' from attempt 3" in warnings(ran)

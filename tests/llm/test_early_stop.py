@@ -76,3 +76,9 @@ def test_any_other_reply_is_read_to_its_end(sage, endpoint, fingerprint, flags, 
     body = endpoint.asked("coder")[-1].body
     assert "timings_per_token" not in body
     assert not body.get("stream")
+
+
+def test_a_reply_that_was_to_explain_first_ends_after_its_first_block():
+    reply = "It is off by one.\n\n```python\nx = 1\n```\n\nOr else, and more plainly:\n"
+    assert has_moved_on(reply, ["main.py"], explains_first=True)
+    assert not has_moved_on(reply, ["main.py"])
