@@ -43,7 +43,9 @@ def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
     for error in errors_in(spec.goal):
         if error not in map(_error, assertions):
             more = ask(f"Write only one or two assert lines, for calls that must raise. End each with == {error}")
-            assertions += [assertion for assertion in more if _error(assertion) == error]
+            # The goal may name an error only to forbid it, and a call has one result.
+            made = {call for assertion in assertions for call in _calls(assertion)}
+            assertions += [found for found in more if _error(found) == error and _calls(found).isdisjoint(made)]
     if not assertions:
         raise NoUsableReply("Its reply had no assert line.")
     return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)

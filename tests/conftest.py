@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,6 +10,12 @@ from typer.testing import CliRunner
 from sagecode.cli.app import app
 
 pytest_plugins = ["support.isolating"]
+
+
+def pytest_collection_finish():
+    """As in the command itself: the libraries' many lasting objects are not worth searching for garbage."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

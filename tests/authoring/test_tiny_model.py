@@ -305,3 +305,8 @@ def test_a_failure_keeps_the_spaces_in_its_values(sage, tiny):
     goal = "Write fine(text): fine('a  b') is 'a b'"
     ran = sage("run", goal, "--max-iterations", "1", "--candidates", "1")
     assert "'a  b' == 'a b'" in ran.said
+
+
+def test_an_error_that_the_goal_forbids_fails_no_program(sage, tiny):
+    tiny.script(tester=[block(f"{EXAMPLES}\nassert fine(0) == 0"), block("assert fine(0) == ValueError")])
+    assert build(sage, "--candidates", "1", goal=f"{GOAL} fine(0) must not raise ValueError.").code == 0
