@@ -36,16 +36,18 @@ def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
 
     assertions = [found for function in spec.functions for found in ask(f"Write the assert lines for {function}.")]
     made = {call for assertion in assertions for call in _calls(assertion)}
-    if missed := [call for name in spec.functions for call in calls_in(spec.goal, name) if call not in made]:
+    examples = [call for function in spec.functions for call in calls_in(spec.goal, function)]
+    if missed := [call for call in examples if call not in made]:
         text = "\n".join(["Write one assert line for each of these calls, and no others:", *missed])
         more = ask(text, _REPLY_CAP + len(text))
         assertions = [*(assertion for assertion in more if not _calls(assertion).isdisjoint(missed)), *assertions]
     for error in errors_in(spec.goal):
         if error not in map(_error, assertions):
             more = ask(f"Write only one or two assert lines, for calls that must raise. End each with == {error}")
-            # The goal may name an error only to forbid it, and a call has one result.
-            made = {call for assertion in assertions for call in _calls(assertion)}
-            assertions += [found for found in more if _error(found) == error and _calls(found).isdisjoint(made)]
+            # The goal's own calls keep their results, since it may name an error only to forbid it. Guesses give way.
+            raising = [found for found in more if _error(found) == error and _calls(found).isdisjoint(examples)]
+            overruled = {call for found in raising for call in _calls(found)}
+            assertions = [*(found for found in assertions if _calls(found).isdisjoint(overruled)), *raising]
     if not assertions:
         raise NoUsableReply("Its reply had no assert line.")
     return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)

@@ -310,3 +310,10 @@ def test_a_failure_keeps_the_spaces_in_its_values(sage, tiny):
 def test_an_error_that_the_goal_forbids_fails_no_program(sage, tiny):
     tiny.script(tester=[block(f"{EXAMPLES}\nassert fine(0) == 0"), block("assert fine(0) == ValueError")])
     assert build(sage, "--candidates", "1", goal=f"{GOAL} fine(0) must not raise ValueError.").code == 0
+
+
+def test_a_guessed_value_gives_way_to_the_error_that_the_goal_names(sage, tiny):
+    tiny.script(tester=[block(f"{EXAMPLES}\nassert fine(-1) == 0"), block("assert fine(-1) == ValueError")])
+    tiny.script(coder=STRICT)
+    ran = build(sage, "--candidates", "1", goal=f"{GOAL} It raises ValueError for negative days.")
+    assert ran.json["assurance"] == "tested"
