@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from ..judging.examples import calls_in, errors_in, is_error
+from ..judging.examples import calls_in, calls_made, errors_in, is_error
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.prompt import Prompt, Section
 from ..llm.request import ModelRequest
@@ -35,19 +35,19 @@ def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
         return [statement for statement in statements if _is_about(statement, spec.functions)]
 
     assertions = [found for function in spec.functions for found in ask(f"Write the assert lines for {function}.")]
-    made = {call for assertion in assertions for call in _calls(assertion)}
+    made = {call for assertion in assertions for call in calls_made(assertion)}
     examples = [call for function in spec.functions for call in calls_in(spec.goal, function)]
     if missed := [call for call in examples if call not in made]:
         text = "\n".join(["Write one assert line for each of these calls, and no others:", *missed])
         more = ask(text, _REPLY_CAP + len(text))
-        assertions = [*(assertion for assertion in more if not _calls(assertion).isdisjoint(missed)), *assertions]
+        assertions = [*(assertion for assertion in more if not calls_made(assertion).isdisjoint(missed)), *assertions]
     for error in errors_in(spec.goal):
         if error not in map(_error, assertions):
             more = ask(f"Write only one or two assert lines, for calls that must raise. End each with == {error}")
             # The goal's own calls keep their results, since it may name an error only to forbid it. Guesses give way.
-            raising = [found for found in more if _error(found) == error and _calls(found).isdisjoint(examples)]
-            overruled = {call for found in raising for call in _calls(found)}
-            assertions = [*(found for found in assertions if _calls(found).isdisjoint(overruled)), *raising]
+            raising = [found for found in more if _error(found) == error and calls_made(found).isdisjoint(examples)]
+            overruled = {call for found in raising for call in calls_made(found)}
+            assertions = [*(found for found in assertions if calls_made(found).isdisjoint(overruled)), *raising]
     if not assertions:
         raise NoUsableReply("Its reply had no assert line.")
     return Suite(files={path: _suite_source(assertions, spec.plan.entry_point, spec.functions)}, folder=folder)
@@ -59,10 +59,6 @@ def _error(assertion: ast.Assert) -> str:
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Name(name) | ast.Call(ast.Name(name))]) if is_error(name):
             return name
     return ""
-
-
-def _calls(assertion: ast.Assert) -> set[str]:
-    return {ast.unparse(node) for node in ast.walk(assertion) if isinstance(node, ast.Call)}
 
 
 def _suite_source(assertions: Sequence[ast.Assert], module_path: str, functions: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from ..source.syntax import parse
@@ -64,16 +64,16 @@ def agree_against(test: str, evidence: str, drafts: Sequence[Attempt]) -> int:
 def disagreement(attempt: Attempt, drafts: Sequence[Attempt], spec: Spec, bodies: Bodies) -> str:
     """With another draft that passed as much and gave other results. Other numbers matter more than other words."""
     rivals = [draft for draft in drafts if draft.passed and draft.execution and rank(draft) >= rank(attempt)]
-    differences = [
+    differences = (
         _Difference(rival.number, place, one, other)
         for rival in (rivals if attempt.execution else [])
         for place, ours, theirs in _outputs(attempt, rival, bodies)
         for one, other in zip_longest(_lines(ours), _lines(theirs), fillvalue="")
         if one != other
-    ]
-    if not differences:
+    )
+    if (first := next(differences, None)) is None:
         return ""
-    shown = next((found for found in differences if found.is_in_numbers), differences[0])
+    shown = next((found for found in chain([first], differences) if found.is_in_numbers), first)
     given = run_line(attempt.project.entry_point, spec.command)
     if spec.inputs:
         given += f" on {', '.join(file.path for file in spec.inputs[:5])}"

@@ -28,6 +28,11 @@ def calls_in(goal: str, function: str) -> list[str]:
     return list(dict.fromkeys(calls))
 
 
+def calls_made(test: ast.AST) -> set[str]:
+    """Written as `calls_in` writes them."""
+    return {ast.unparse(node) for node in ast.walk(test) if isinstance(node, ast.Call)}
+
+
 def is_error(name: str) -> bool:
     found = getattr(builtins, name, None)
     return isinstance(found, type) and issubclass(found, Exception) and name.endswith("Error")

@@ -9,7 +9,7 @@ from ..state.attempt import Check, Criterion, Execution
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
-from .examples import calls_in, errors_in, expected_error
+from .examples import calls_in, calls_made, errors_in, expected_error
 
 
 def defined(files: ProjectFiles, spec: Spec) -> list[Check]:
@@ -53,7 +53,7 @@ def untested(spec: Spec) -> list[str]:
     if not (spec.functions and spec.suite.files):
         return []
     cases = _cases(spec).values()
-    made = {ast.unparse(call) for case in cases for call in _calls(case)}
+    made = {call for case in cases for call in calls_made(case)}
     missing = []
     for function in spec.functions:
         if _tests_of_results(function, spec):
@@ -68,14 +68,10 @@ def _tests_of_results(function: str, spec: Spec) -> list[str]:
     return [
         test
         for test, case in _cases(spec).items()
-        if not expected_error(case.body) and any(ast.unparse(call.func) == function for call in _calls(case))
+        if not expected_error(case.body) and any(call.startswith(f"{function}(") for call in calls_made(case))
     ]
 
 
 def _cases(spec: Spec) -> dict[str, Function]:
     files = spec.suite.files.items()
     return {f"{path}::{name}": case for path, text in files for name, case in cases_in(text).items()}
-
-
-def _calls(case: Function) -> list[ast.Call]:
-    return [node for node in ast.walk(case) if isinstance(node, ast.Call)]
