@@ -3,23 +3,11 @@
 import codecs
 import difflib
 import io
-import math
 import re
 import tokenize
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-# The candidates, each with what is added to charset-normalizer's measure of mess, less a share of
-# its measure of likeness to a language. Short text fits many equally well, and the library would then read "£20" in
-# UTF-8 as Japanese, and "Crème" in cp1252 as Czech.
-_HANDICAPS = {
-    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -3.0),
-    "cp1252": 0.0,
-    **dict.fromkeys(("cp1250", "cp1251", "cp1253", "cp932"), 0.007),
-    **dict.fromkeys(("koi8_r", "cp1256", "cp866", "cp874", "gb18030", "cp949", "big5"), 0.05),
-    **dict.fromkeys(("utf_16_le", "utf_16_be"), 0.3),
-    "latin_1": 9.0,  # reads any bytes
-}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -37,21 +25,33 @@ def encoding_of(data: bytes, path: str = "") -> str:
     """Named as `open()` needs it. Source that Python cannot read counts as data."""
     if path.endswith(".py") and (encoding := source_encoding(data)):
         return encoding
-    if data.isascii() and b"\0" not in data:  # spares every command that reads a .env the import
-        return "utf-8"
+    if _is_utf8(data):  # which is never a guess, and spares most commands the import
+        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
 
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # With no threshold, every candidate that can decode the bytes is measured.
-    matches = from_bytes(data, cp_isolation=list(_HANDICAPS), threshold=math.inf, preemptive_behaviour=False)
-    mess = {name: match.chaos - match.coherence / 3 for match in matches for name in match.could_be_from_charset}
-    best = min(_HANDICAPS, key=lambda name: mess.get(name, math.inf) + _HANDICAPS[name])
-    return "utf-8-sig" if best == "utf_8" and matches[best].bom else codecs.lookup(best).name
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["shift_jis_2004"],  # which, unlike cp932, reads a backslash as a yen sign
+        max_bytes=len(data),
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return codecs.lookup(found["encoding"] or "latin-1").name  # it names none for what is not text
+
+
+def _is_utf8(data: bytes) -> bool:
+    """UTF-16 is often valid UTF-8 too, but then it holds NUL."""
+    try:
+        return "\0" not in data.decode()
+    except UnicodeDecodeError:
+        return False
 
 
 def decode(data: bytes, path: str = "") -> str:
     """A text file as people save it, read the same as clean UTF-8 with LF line ends."""
-    return with_lf(data.decode(encoding_of(data, path)))
+    return with_lf(data.decode(encoding_of(data, path), "replace"))
 
 
 def is_binary(data: bytes) -> bool:
@@ -71,7 +71,7 @@ def split_lines(text: str) -> list[str]:
 def encode_like(original: bytes, text: str, path: str = "") -> bytes:
     """Encode an edited file as the original was, so that untouched lines keep every byte."""
     encoding = encoding_of(original, path)
-    before, after = split_lines(original.decode(encoding)), split_lines(text)
+    before, after = split_lines(original.decode(encoding, "replace")), split_lines(text)
     ends = [line[len(line.rstrip("\r\n")) :] for line in before]
     newline = max(("\n", "\r\n", "\r"), key=ends.count)
     lines = [line.replace("\n", newline) for line in after]

@@ -24,7 +24,7 @@ def decode_mixed(data: bytes) -> Decoded:
     encoding = encoding_of(data)
     ends_in_8_bits = re.search(rb"[^\0]\n\Z", data)
     if b"\0" not in data or (encoding in ("utf-16", "utf-32") and not ends_in_8_bits):
-        return Decoded(data.decode(encoding))
+        return Decoded(data.decode(encoding, "replace"))
     wide = "utf-16-be" if data.startswith((b"\xfe\xff", b"\0")) else "utf-16-le"
     pieces = re.split(_WIDE_LINE[wide], data.replace("\ufeff".encode(wide), b""))
     text = ""

@@ -18,7 +18,7 @@ from ...llm.structured import describe_invalid
 from ...state.errors import InputError
 from ...state.paths import inside_project
 from ...state.run import clean_goal
-from ...state.text import encoding_of, is_binary, storable, with_lf
+from ...state.text import decode, encoding_of, is_binary, storable
 
 _LISTS = ("inputs", "expect_files", "expect_output")
 _FIELDS = {name: name for name in ("goal", "name", "command", *_LISTS)}
@@ -121,7 +121,7 @@ def read_sheet(path: Path) -> Sheet:
     sheet, suffix, encoding = Sheet(path), path.suffix.lower(), encoding_of(body)
     if not encoding.startswith("utf"):
         sheet.warnings.add(f"{path} is read as {encoding}, which is a guess. If letters look wrong, save it as UTF-8.")
-    text = with_lf(body.decode(encoding)).replace("\ufeff", "").rstrip("\x1a\0")
+    text = decode(body).replace("\ufeff", "").rstrip("\x1a\0")
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text = fenced["above"] + fenced["content"]
     if suffix in (".csv", ".tsv"):

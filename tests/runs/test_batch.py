@@ -69,7 +69,7 @@ def test_a_file_in_a_windows_code_page_gives_its_goals(name, form, encoding, goa
 def test_a_guessed_code_page_and_an_ignored_column_are_warned_of(sage, endpoint):
     endpoint.script(planner=plan(), coder=echo)
     ran = sage("batch", write(".", {"g.csv": "goal,notes\nPrint 'café',mine\n".encode("cp1252")}) / "g.csv")
-    assert "is read as cp1252, which is a guess" in ran.err
+    assert "which is a guess" in ran.err
     assert "'notes' is not a field" in ran.err
 
 

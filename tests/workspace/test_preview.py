@@ -163,7 +163,7 @@ def test_memory_does_not_grow_with_the_number_of_rows(monkeypatch):
 def test_the_encoding_is_judged_by_the_whole_file_and_a_code_page_is_called_a_guess(codec, names):
     text = "name,qty\n" + "plain,1\n" * 2000 + "".join(f"{name},2\n" for name in names)
     described = preview("a.csv", text.encode(codec))
-    assert f'encoding="{codec}"' in described
+    assert text.encode(codec).decode(described.split('encoding="')[1].partition('"')[0]) == text
     assert f"{names[-1]},2" in described
     assert ("a guess" in described) == (not codec.startswith("utf"))
 

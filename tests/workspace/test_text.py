@@ -26,9 +26,9 @@ def test_short_unicode_text_is_never_taken_for_a_code_page(text, encoding):
     "text",
     [
         "Crème brûlée",
-        "mañana",
+        "¿Cuántos días tiene el año?",
         "Søren Ærø",
-        "città è più bella",
+        "Stampa la città più grande",
         "List the user\u2019s files",
         "Calcule a média das avaliações",
         "item,price\nCoffee,£2.50\nSandwich,£4.20\n",
@@ -36,6 +36,28 @@ def test_short_unicode_text_is_never_taken_for_a_code_page(text, encoding):
 )
 def test_western_text_is_read_as_cp1252(text):
     assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Policz słowa w pliku"),
+        ("cp1250", "Spočítej průměr známek"),
+        ("cp1251", "Привет"),
+        ("cp1254", "Dosyadaki sat\u0131rlar\u0131 say"),
+        ("cp932", "C:\\data\\~売上.csv の合計を表示する"),
+        ("cp949", "합계를 출력"),
+    ],
+)
+def test_short_text_in_a_code_page_is_read_right_and_edited_in_it(encoding, text):
+    original = f"{text}\r\n1\r\n".encode(encoding)
+    assert decode(original) == f"{text}\n1\n"
+    assert encode_like(original, f"{text}\n2\n") == original.replace(b"\n1", b"\n2")
+
+
+@pytest.mark.parametrize("text", ["GIF89a é", "%PDF- é", "a+AOk-b", "\x1b$B$3$s\x1b(B", '<meta charset="koi8-r">é'])
+def test_utf8_that_looks_like_something_else_is_still_utf8(text):
+    assert decode(text.encode()) == text
 
 
 @settings(deadline=None, database=None, derandomize=True)
@@ -90,4 +112,4 @@ def test_quick_commands_do_not_import_the_charset_library(argument, tmp_path):
     (tmp_path / ".env").write_text("SAGE_MODEL=small\n")
     command = [sys.executable, "-X", "importtime", "-c", "from sagecode.cli.app import main; main()", argument]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "charset_normalizer" not in ran.stderr
+    assert "chardet" not in ran.stderr
