@@ -22,7 +22,7 @@ from .holding import Holding
 from .series import selecting
 from .stepping import Stepping, likeliest_libraries
 from .suspects import looks_like_drift, module_of
-from .trials import Clock, Trials
+from .trials import Clock, Trials, fails_in_a_librarys_import
 from .worlds import Worlds
 
 MAX_SEARCHES = 3
@@ -43,14 +43,15 @@ def search_older_releases(
     libraries, worlds = likeliest_libraries(attempt, trials), Worlds(trials)
     is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
     if not (spec.generated or spec.changes_behaviour or is_own):
-        if day := worlds.last_good(looks_like_drift(attempt)):
+        is_drift = looks_like_drift(attempt) or fails_in_a_librarys_import(attempt)
+        if day := worlds.last_good(is_drift):
             good = _nearest(worlds.tried[day], trials)
             releases = _differences(good.environment, attempt.environment, libraries, day)
             found = Reference(
                 attempt=attempt.number, libraries=libraries, releases=releases, on_the_way=worlds.on_the_way_to(day)
             )
             return _completed(found, good, trials)
-        if trials.made and not looks_like_drift(attempt):
+        if trials.made and not is_drift:
             return Reference(attempt=attempt.number, libraries=libraries, seconds=trials.clock.spent)
     if not libraries and not trials.made:
         return None

@@ -66,8 +66,15 @@ class Worlds:
         return None
 
     def _was_ever_different(self, dates: list[datetime.date]) -> bool:
-        """A fault that was just the same two years ago, and seven, is the project's own."""
+        """A fault that was just the same two years ago, and seven, is the project's own.
+
+        Where the older world cannot be installed, the oldest that can stands in for it.
+        """
         self._try([dates[2], dates[7]])
+        for older, newer in pairwise(dates[7:2:-1]):
+            if older in self.tried:
+                break
+            self._try([newer])
         return any(_outcome(trial) != _outcome(self.trials.base) for trial in self.tried.values())
 
     def _close_in(self) -> None:

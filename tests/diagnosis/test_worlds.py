@@ -55,6 +55,14 @@ def test_a_fault_that_was_always_there_costs_two_trial_runs(sage):
 
 
 @pytest.mark.slow
+def test_a_pinned_library_that_no_longer_loads_gets_the_companion_of_its_time(sage):
+    main = "import pandas\nprint(pandas.Series([1, 2]).sum())\n"
+    write("p", {"main.py": main, "requirements.txt": "pandas==2.0.3\n"})
+    ran = sage("fix", "p", "--no-model", "--python", "3.11", "--json")
+    assert (ran.code, ran.json["pins"]) == (0, ["numpy<2"]), ran.err
+
+
+@pytest.mark.slow
 def test_with_no_time_nothing_is_tried(sage):
     write("p", {"main.py": NEEDS_AN_OLD_SET, "requirements.txt": "flask\n"})
     ran = sage("fix", "p", "--no-model", "--search-time", "0.000001")
