@@ -66,7 +66,7 @@ def _drafts_better_than_it_repairs(state: RunState, services: Services) -> bool:
 
 
 def _proposer(state: RunState, services: Services) -> Proposer:
-    return Proposer(state.spec, state.history, services.blobs)
+    return Proposer(state.spec, state.history, services.blobs, services.observer)
 
 
 def _may_be_between_libraries(state: RunState) -> bool:

@@ -1,11 +1,14 @@
 """Choosing the next repair that needs no model: a lesson's, else a rule's, and last of all a pin."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from ..judging.ranking import current, rank, standing
 from ..state.attempt import Attempt, Repair
+from ..state.errors import UnavailableError
 from ..state.history import History
+from ..state.observer import Observer
 from ..state.replies import Edit
 from ..state.spec import Spec
 from ..store.lessons import RatedLesson
@@ -56,6 +59,7 @@ class Proposer:
     spec: Spec
     history: History
     bodies: Bodies
+    observer: Observer
 
     def next_repair(self, lessons: Sequence[RatedLesson]) -> Repair | None:
         """Guesses come after every surer repair, and only where something can confirm them."""
@@ -66,7 +70,7 @@ class Proposer:
         for case in self._cases():
             if setbacks.has_given_up_on(case.diagnosis.cause):
                 continue
-            for repair in _repairs(case, lessons):
+            for repair in self._repairs(case, lessons):
                 if setbacks.rules_out(repair):
                     continue
                 if repair.guess and case.can_confirm_a_guess:
@@ -84,6 +88,28 @@ class Proposer:
             if reference.bounds and self._is_new(repair):
                 return repair
         return None
+
+    def _repairs(self, case: Case, lessons: Sequence[RatedLesson]) -> Iterator[Repair]:
+        base, cause = case.attempt.number, case.diagnosis.cause
+        for rated in lessons:
+            with self._surviving("lesson", rated.id):
+                for proposal in proposals_from(rated.lesson, case):
+                    yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause)
+        for name, rule in RULES.items() if case.spec.options.uses("rules") else ():
+            with self._surviving("rule", name):
+                for proposal in rule(case):
+                    repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
+                    yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks})
+
+    @contextmanager
+    def _surviving(self, origin: str, author: str) -> Iterator[None]:
+        """Rules read other people's code and messages, so one may fail where the next, or the model, succeeds."""
+        try:
+            yield
+        except (UnavailableError, OSError):
+            raise
+        except Exception as error:
+            self.observer.note(f"The {origin} '{author}' failed ({type(error).__name__}), and is passed over.")
 
     def _cases(self) -> Iterator[Case]:
         """The best attempts, latest first. A rule's repair may leave a second fault on its line, and so only tie."""
@@ -118,26 +144,13 @@ class Proposer:
     def _is_new(self, repair: Repair) -> bool:
         if any(refusal.repair == repair for refusal in self.history.refusals):
             return False
-        try:
+        with self._surviving(repair.origin, repair.author), suppress(Refused):
             project = apply_repair(repair, self._files(repair.base), self.spec, no_model)
-        except Refused:
-            return False
-        return all(project.fingerprint != attempt.project.fingerprint for attempt in self.history.attempts)
+            return all(project.fingerprint != attempt.project.fingerprint for attempt in self.history.attempts)
+        return False
 
     def _files(self, number: int) -> ProjectFiles:
         return ProjectFiles(self.history.attempt(number).project, self.bodies)
-
-
-def _repairs(case: Case, lessons: Sequence[RatedLesson]) -> Iterator[Repair]:
-    base, cause = case.attempt.number, case.diagnosis.cause
-    for rated in lessons:
-        for proposal in proposals_from(rated.lesson, case):
-            yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause)
-    if case.spec.options.uses("rules"):
-        for name, rule in RULES.items():
-            for proposal in rule(case):
-                repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
-                yield repair.model_copy(update={"guess": proposal.guess, "unlocks": proposal.unlocks})
 
 
 def no_model(edit: Edit, files: ProjectFiles) -> str:

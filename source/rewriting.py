@@ -12,7 +12,7 @@ from ..state.lesson import Rewrite
 from ..workspace.files import ProjectFiles
 from .imports import imports_in, local_files
 from .source import Source, dotted
-from .syntax import nodes
+from .syntax import nodes, parse
 
 _EVERYDAY_TYPES = (list, dict, set, str, bytes, io.TextIOWrapper, Path, sqlite3.Cursor)
 
@@ -24,6 +24,8 @@ def rewritten(
     the project's own classes share is changed only at `place`."""
     from .transforming import transformed  # LibCST takes long to load
 
+    if not (parse(rewrite.before) and parse(rewrite.after)):  # words from a message need not be code
+        return {}
     library, name = _key_words(rewrite)
     relevant = [path for path in files.python if not (library and path in protected)]
     paths = [path for path in relevant if _has_words(files.text(path), library, name)]

@@ -69,7 +69,9 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     if suggestion.name is None:
         return
     first, dot, rest = suggestion.name.partition(".")
-    new = source.aliases.get(first, first) + dot + rest if dot else suggestion.name
+    alias = source.aliases.get(first, first)
+    # A library cannot mean what the project imports from itself.
+    new = alias + dot + rest if dot and not alias.startswith(".") else suggestion.name
     for call in calls:
         yield from _for_keywords(call, source, message, new)
     missing = case.attempt.observations.missing_name or _unknown_keyword(case)
@@ -78,6 +80,8 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     complaint = message[: message.rfind(suggestion.text)]
     names = [name for name in _names_at(source, line) if not _is_settled(name, suggestion.name, case)]
     for old in _outdated(names, complaint, missing):
+        if dot and suggestion.text.startswith(".") and old.startswith("_0."):  # as in "use `.str.split`"
+            yield Rewrite(before=old, after=f"_0.{suggestion.name}"), True
         for after in _new_names(old, new, message, installed):
             if after != old:
                 yield Rewrite(before=old, after=after), False
@@ -148,7 +152,7 @@ def _new_names(old: str, new: str, message: str, installed: set[str]) -> list[st
     elif first == library or is_standard(first) or first.lower() in installed:
         absolute = [new]
     else:
-        absolute = [f"{parent}.{new}"] if first[0].isupper() else [f"{library}.{new}", new]
+        absolute = [f"{parent or old}.{new}"] if first[0].isupper() else [f"{library}.{new}", new]
     names_a_module = last != name and re.search(r"\bmoved|namespace|import|module(?! '[\w.]+' has no)", message)
     return [f"{home}.{name}" for home in absolute] + absolute if names_a_module else absolute
 
@@ -175,7 +179,9 @@ def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Ite
         if keyword.arg and keyword.arg != last and mentions(message, keyword.arg):
             if "." not in new and not re.search(r"\b(function|method)\W+" + last, message):
                 yield _keyword_renamed(callee, keyword.arg, new), not re.search("renamed|argument|keyword", message)
-            if isinstance(keyword.value, ast.Constant):  # another function may do what this setting did
+            if (
+                isinstance(keyword.value, ast.Constant) and "." in callee
+            ):  # another function may do what this setting did
                 before = f"{callee}(*_rest, {keyword.arg}={ast.unparse(keyword.value)})"
                 yield Rewrite(before=before, after=f"{callee.rpartition('.')[0]}.{last}(*_rest)"), True
 
