@@ -14,6 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import platformdirs
 
+from .reading import SETTINGS_MB, read_file
 from .state.errors import InputError
 from .state.text import decode
 from .state.trust import DOTENV_NAME, heeded, warnings_about
@@ -26,10 +27,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
-    try:
-        text = decode(path.read_bytes()) if path.is_file() else ""
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    text = decode(read_file(path, SETTINGS_MB)) if path.is_file() else ""
     if not text:
         return {}
 

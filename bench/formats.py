@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ..reading import read_file
 from ..state.errors import InputError
 from ..state.text import decode, visible
 from .records import RECORDS_FORMAT, Records, TaskLabel, Trial
@@ -69,10 +70,7 @@ def read_records(path: Path) -> Records:
 
 
 def _read_json(path: Path) -> object:
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {(error.strerror or str(error)).lower()}.") from None
+    text = decode(read_file(path))
     if not text.strip():
         raise InputError(f"{path} is empty.")
     try:

@@ -1,12 +1,14 @@
 """Tasks in HumanEval's format: JSON Lines, each with a function's signature, a solution and hidden tests."""
 
 import gzip
+import io
 import json
 import zlib
 from pathlib import Path
 
 from pydantic import BaseModel, field_validator
 
+from ..reading import read_file, read_stream
 from ..state.errors import InputError
 from ..state.run import clean_goal
 from ..state.text import decode, storable
@@ -60,9 +62,11 @@ class Problem(BaseModel, coerce_numbers_to_str=True):
 
 def objects_in(path: Path) -> dict[int, object]:
     """By line number. The file may be compressed, as HumanEval's own is."""
-    body = path.read_bytes()
+    body = read_file(path)
     try:
-        text = decode(gzip.decompress(body) if body.startswith(_GZIP_MARK) else body)
+        text = decode(
+            read_stream(gzip.GzipFile(fileobj=io.BytesIO(body)), path) if body.startswith(_GZIP_MARK) else body
+        )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file: {error}.") from error
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}

@@ -12,6 +12,7 @@ from typing import Annotated
 import httpx2
 from pydantic import BaseModel, Field, PositiveInt, TypeAdapter, ValidationError
 
+from ..reading import read_file
 from ..sandbox.scratch import scratch_folder
 from ..sandbox.user_indexes import local_path
 from ..sandbox.uv import Uv, complaint
@@ -76,12 +77,10 @@ def load_releases(cache: Path, folder: Path | None = None, only: Sequence[str] =
 def read_listings(folder: Path | None = None) -> dict[str, Listing]:
     path = (folder or Path(__file__).parent) / _LIST
     try:
-        listings = TypeAdapter(dict[Name, Listing]).validate_python(tomllib.loads(decode(path.read_bytes())))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        listings = TypeAdapter(dict[Name, Listing]).validate_python(tomllib.loads(decode(read_file(path))))
     except ValidationError as error:
         raise InputError(visible(f"{path}: {cause_of(error)}.")) from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     if not listings:
         raise InputError(f"{path} lists no releases.")

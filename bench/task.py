@@ -9,6 +9,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from ..reading import read_file
 from ..state.errors import InputError
 from ..state.paths import RelativePath
 from ..state.project import digest_of
@@ -137,7 +138,7 @@ def _task_folders(folder: Path, description: str) -> list[Path]:
 
 def _load(suite: Suite, folder: Path) -> Task:
     path = folder / _DESCRIPTIONS[suite]
-    text = decode(path.read_bytes())
+    text = decode(read_file(path))
     try:
         if suite == "repair":
             return _repair_case(folder, text)
@@ -151,7 +152,7 @@ def _load(suite: Suite, folder: Path) -> Task:
         if cause == "checks is missing":
             cause += f", and there is no {_HIDDEN_TESTS} beside it"
         raise InputError(visible(f"{path}: {cause}.")) from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{path} is not valid {path.suffix[1:].upper()}: {error}.") from error
 
 
@@ -171,10 +172,10 @@ def _application(folder: Path, table: dict[str, object]) -> Task:
     path = folder / _HIDDEN_TESTS
     if "checks" in table:
         raise InputError(f"{folder} has both [checks] and {_HIDDEN_TESTS}; a task takes one or the other.")
-    described, source = _ApplicationFile.model_validate(table), decode(path.read_bytes())
+    described, source = _ApplicationFile.model_validate(table), decode(read_file(path), path.name)
     try:
         functions = [node.name for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
-    except (SyntaxError, ValueError) as error:
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(visible(f"{path} is not valid Python: {error}.")) from error
     if not any(name.startswith("test") for name in functions):
         raise InputError(f"{path} has no function whose name starts with test.")

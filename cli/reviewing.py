@@ -13,6 +13,7 @@ from rich.console import Console
 
 from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
+from ..reading import read_file
 from ..runs.runner import checked_decision
 from ..state.errors import InputError
 from ..state.paths import is_test_module
@@ -103,7 +104,7 @@ def _read_tests(given: Path, folder: str) -> dict[str, str]:
     """One file, or the test files in a folder, by the paths that they get in the project."""
     try:
         files = [file for file in sorted(given.iterdir()) if is_test_module(file.name)] if given.is_dir() else [given]
-        tests = {f"{folder}/{file.name}": decode(file.read_bytes()) for file in files}
+        tests = {f"{folder}/{file.name}": decode(read_file(file), file.name) for file in files}
     except OSError as error:
         raise InputError(f"The tests in {given} cannot be read: {error.strerror}.") from error
     if not tests:
@@ -113,8 +114,6 @@ def _read_tests(given: Path, folder: str) -> dict[str, str]:
 
 def _read_plan(file: Path) -> Plan:
     try:
-        return Plan.model_validate_json(decode(file.read_bytes()))
-    except OSError as error:
-        raise InputError(f"The plan {file} cannot be read: {error.strerror}.") from error
+        return Plan.model_validate_json(decode(read_file(file)))
     except ValidationError as error:
         raise InputError(f"{file} is not a plan: {describe_invalid(error)}.") from error

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from ..reading import SETTINGS_MB, read_file
 from ..sandbox.interpreter import is_available, minor_of
 from ..sandbox.uv import Uv
 from ..state.text import decode
@@ -48,6 +49,6 @@ def _admits(allowed: SpecifierSet, minor: str) -> bool:
 def _pinned(folder: Path) -> str | None:
     """From the folder itself, since the file is often ignored by git. Any patch release will do."""
     path = folder / ".python-version"
-    lines = decode(path.read_bytes()).splitlines() if path.is_file() else []
+    lines = decode(read_file(path, SETTINGS_MB)).splitlines() if path.is_file() else []
     words = [word for line in lines for word in line.partition("#")[0].split()]
     return next((version[1] for word in words if (version := _VERSION.fullmatch(word))), None)

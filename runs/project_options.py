@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ..reading import SETTINGS_MB, read_file
 from ..state.errors import InputError
 from ..state.options import KindName, Options, Required, Settings
 from ..state.paths import RelativePath
@@ -43,7 +44,7 @@ def with_project_options(
     if source is None or not (path := source / PYPROJECT_NAME).is_file():
         return options, settings, []
     try:
-        table = sage_table(decode(path.read_bytes()))
+        table = sage_table(decode(read_file(path, SETTINGS_MB)))
     except ValueError as error:
         raise InputError(f"[tool.sage] in {path} cannot be read: {error}.") from error
     table = {key.replace("-", "_"): value for key, value in table.items()}

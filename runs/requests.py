@@ -17,9 +17,11 @@ from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
 from ..kinds.entry import how_to_run, with_command
 from ..llm.models import check_endpoint
+from ..reading import NOTEBOOK_MB, read_file
 from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
 from ..sandbox.uv import Uv
+from ..source.syntax import is_too_deep
 from ..state.attempt import Criterion
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Options, Settings
@@ -249,7 +251,7 @@ def _select_source(source: Path | None) -> Selection:
         return selection
     if not source.is_file():
         raise InputError(f"{source} does not exist.")
-    if source.suffix == ".ipynb" and notebook_view(source.read_bytes()) is None:
+    if source.suffix == ".ipynb" and notebook_view(read_file(source, NOTEBOOK_MB)) is None:
         raise InputError(f"{source} is not a Python notebook of format 4; open and save it in Jupyter.")
     if source.suffix not in (".py", ".pyw", ".ipynb", ""):
         raise InputError(f"{source} is neither a folder nor a Python script.")
@@ -266,8 +268,12 @@ def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     project = state.project.model_copy(update={"entry_point": opening.entry_point})
     state = state.model_copy(update={"project": project, "command": opening.command, "kind": opening.kind})
     # Skipping it would let a repair install a stranger's package of the same name from the index.
-    if unsupported := dependencies_of(files.of(state.project), state.spec).declared.unsupported:
+    dependencies = dependencies_of(files.of(state.project), state.spec)
+    if unsupported := dependencies.declared.unsupported:
         raise InputError(unsupported[0])
+    for path in ("setup.py", *dependencies.files_in_use()):
+        if path in files and is_too_deep(dependencies.files.text(path)):
+            raise InputError(f"{path} is nested more deeply than Python itself can read.")
     return state
 
 

@@ -26,6 +26,18 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
+def is_too_deep(source: str) -> bool:
+    """For Python's own parser, which says so in three ways."""
+    if is_too_large(source) or parse(source):
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except _UNPARSABLE as error:
+        return isinstance(error, RecursionError | MemoryError) or str(error).startswith("too many")
+    return False
+
+
 def compiles(source: bytes) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):

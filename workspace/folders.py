@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ..reading import MAX_NESTING, SETTINGS_MB, check_project_file, nested_too_deeply, read_file
 from ..state.errors import InputError
 from ..state.project import StoredFile, Tree
 from ..state.text import decode, storable
@@ -50,6 +51,7 @@ class Selection:
                 f"That is more than the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20} MB. Name a smaller folder, "
                 "or list what is not needed in .gitignore."
             )
+        check_project_file(path)
 
     def add_folder(self, folder: Path, prefix: str = "", honour_ignores: bool = True) -> None:
         root = folder.resolve()
@@ -57,6 +59,8 @@ class Selection:
             self.add(prefix + path.relative_to(root).as_posix(), path)
 
     def _walk(self, root: Path, folder: Path, ignores: Ignores | None, prefix: str) -> Iterator[Path]:
+        if len(folder.parts) - len(root.parts) > MAX_NESTING:
+            raise nested_too_deeply(root)
         if ignores is not None:
             if _is_empty_folder(folder) and (name := prefix + f"{folder.relative_to(root)}/".removeprefix("./")):
                 self.left_out.append(storable(name))
@@ -144,7 +148,7 @@ def _is_secret(name: str, path: Path) -> bool:
 def _ignores_in(folder: Path, name: str) -> Ignores:
     if not (folder / name).is_file():
         return ()
-    return ((folder, ignore_patterns(decode((folder / name).read_bytes()))),)
+    return ((folder, ignore_patterns(decode(read_file(folder / name, SETTINGS_MB)))),)
 
 
 def ignore_patterns(text: str) -> GitIgnoreSpec:

@@ -3,10 +3,13 @@
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
+from ...reading import SETTINGS_MB, check_size
+from ...state.paths import PYTHON_SUFFIXES
 from ...state.text import decode, with_lf
 from . import pipfile, pyproject_toml, requirements_txt, script_metadata, setup_cfg, setup_py
 from .declarations import Changes, Fact, Manifest
@@ -48,6 +51,8 @@ def _format_named(name: str) -> Format | None:
 
 
 def open_manifest(path: str, data: bytes) -> Opened:
+    if not path.endswith(PYTHON_SUFFIXES):  # `-r` may name any file
+        check_size(PurePosixPath(path), data, SETTINGS_MB)
     text = decode(data, path)
     form = _format_named(posixpath.basename(path).lower())
     if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):

@@ -195,7 +195,7 @@ class Walk:
 
     def _take(self, path: str, fact: Fact, constraining: bool) -> None:
         if len(self._trail) > _MAX_DEPTH:
-            self._say("unreadable", path, fact, f"files or groups include each other more than {_MAX_DEPTH} deep.")
+            self._say("unsupported", path, fact, f"files or groups include each other more than {_MAX_DEPTH} deep.")
         elif fact.kind == "requirement":
             self._requirement(path, Requirement(fact.value), constraining)
             if fact.hashes:

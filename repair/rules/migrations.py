@@ -80,13 +80,18 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     complaint = message[: message.rfind(suggestion.text)]
     names = [name for name in _names_at(source, line) if not _is_settled(name, suggestion.name, case)]
     for old in _outdated(names, complaint, missing):
-        if dot and suggestion.text.startswith(".") and old.startswith("_0."):  # as in "use `.str.split`"
-            yield Rewrite(before=old, after=f"_0.{suggestion.name}"), True
+        yield from _for_accessor(old, suggestion)
         for after in _new_names(old, new, message, installed):
             if after != old:
                 yield Rewrite(before=old, after=after), False
         if any(pattern_for(call.func, source) == old and not call.args + call.keywords for call in calls):
             yield Rewrite(before=f"{old}()", after=f"_0.{_last(new)}" if old[0] == "_" else new), False
+
+
+def _for_accessor(old: str, suggestion: Suggestion) -> Iterator[Candidate]:
+    """A path that starts with a dot, as in "use `.str.split`", goes on from the method's own object."""
+    if old.startswith("_0.") and suggestion.text.startswith(".") and "." in str(suggestion.name):
+        yield Rewrite(before=old, after=f"_0.{suggestion.name}"), True
 
 
 def _was_inspected(name: str, case: Case) -> bool:

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from ...llm.structured import describe_invalid
+from ...reading import read_file
 from ...state.errors import InputError
 from ...state.paths import inside_project
 from ...state.run import clean_goal
@@ -23,6 +24,7 @@ from ...state.text import decode, encoding_of, is_binary, storable
 _LISTS = ("inputs", "expect_files", "expect_output")
 _FIELDS = {name: name for name in ("goal", "name", "command", *_LISTS)}
 _FIELDS |= {"goals": "goal", "input": "inputs", "expect_file": "expect_files", "expect_outputs": "expect_output"}
+_MOST_GOALS = 100_000
 _NO_SEPARATOR = "\x1f"
 _MOST_NAMED = 10
 _FENCED = re.compile(r"(?P<above>\s*)```\w*(?P<content>\n.*\n)```\s*", re.DOTALL)
@@ -60,6 +62,8 @@ class Sheet:
     faults: dict[int, str] = field(default_factory=dict)
 
     def add(self, number: int, cells: Iterable[tuple[str, Any]]) -> None:
+        if len(self.rows) + len(self.faults) >= _MOST_GOALS:
+            raise InputError(f"{self.path} holds more than the limit of {_MOST_GOALS:,} goals; split it.")
         try:
             self.rows[number] = Row.model_validate(self._fields(cells))
         except ValidationError as error:
@@ -112,10 +116,7 @@ def _field_for(heading: str) -> str | None:
 
 
 def read_sheet(path: Path) -> Sheet:
-    try:
-        body = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"The batch file {path} cannot be read: {error.strerror}.") from error
+    body = read_file(path)
     if is_binary(body):
         raise InputError(f"The batch file {path} is not text. Save a spreadsheet as CSV.")
     sheet, suffix, encoding = Sheet(path), path.suffix.lower(), encoding_of(body)
