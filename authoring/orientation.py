@@ -15,7 +15,6 @@ from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import read_record
 
-_GOAL_SIZE = 1_500
 _NOTES_SIZE = 3_000
 _OUTLINE_SIZE = 1_800
 _MOST_FOLDERS = 12
@@ -26,8 +25,7 @@ def background(files: ProjectFiles, paths: Collection[str]) -> list[Section]:
     sections = []
     with suppress(InputError):  # with --command, a damaged record stops nothing
         if goal := read_record(files.get(RECORD_NAME)).goal:
-            quoted = fenced(f"The project was built for this goal ({RECORD_NAME}):", shorten(goal, _GOAL_SIZE))
-            sections.append(Section(quoted, Priority.USEFUL))
+            sections.append(Section(fenced(f"The project was built for this goal ({RECORD_NAME}):", goal)))
     nearest_first = (str(folder / "AGENTS.md") for path in paths for folder in PurePosixPath(path).parents)
     nearest = next((name for name in nearest_first if name in files), "AGENTS.md")
     names = [name for name in dict.fromkeys(["AGENTS.md", nearest]) if name in files and not is_binary(files[name])]

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..config import Config
 from ..judging.layout import with_suite, with_updates
 from ..runs.exports import delivered_files, step_record
+from ..runs.masked import MaskedRun
 from ..runs.timeline import project_at
 from ..runs.upgrade_summary import summary_of
 from ..state.errors import InputError
@@ -23,6 +24,8 @@ from ..workspace.logins import WithLogins
 def export(run_id: str, form: str, output: Path | None, step: int | None) -> None:
     with open_store(Config.load()) as store:
         run = store.find(run_id)
+        if form in ("jsonl", "summary"):  # a patch and a folder are the project itself, which must work
+            run = MaskedRun(run)
         state = run.state(step)
         if form == "jsonl":
             calls, lines = run.calls(), []

@@ -9,10 +9,11 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 
+from ..runs.masked import MaskedRun
 from ..runs.timeline import entry_for, step_diff
 from ..state.observer import Observer
 from ..state.run import RunState
-from ..store.blobs import Blobs
+from ..store.runs import StoredRun
 from ..store.store import Store
 from .terminal import TONES, console, say, show_diff, text
 
@@ -36,7 +37,7 @@ class Progress(Observer):
     def __init__(self, store: Store | None = None, doing: str = "starting") -> None:
         self._store = store
         self._out = console(stderr=True)
-        self._blobs: Blobs | None = None
+        self._run: StoredRun | None = None
         self._node, self._doing, self._since, self._tokens = doing, "", time.monotonic(), 0
         self._tenths_shown: dict[str, int] = {}
         self._spinner = Spinner("dots")
@@ -64,8 +65,8 @@ class Progress(Observer):
 
     def began(self, run_id: str) -> None:
         assert self._store is not None
-        run = self._store.find(run_id)
-        self._blobs, self._tokens = run.blobs, run.state().usage.tokens
+        self._run = self._store.find(run_id)
+        self._tokens = self._run.state().usage.tokens
         say(self._out, f"run {run_id}", "dim")
 
     def started(self, node: str) -> None:
@@ -76,8 +77,8 @@ class Progress(Observer):
         if state.node == "deliver" or (state.node == "knowledge" and not state.learnt):
             return
         show_entry(self._out, state, f"{state.node:<12}", cost_of_step(time.monotonic() - self._since, spent))
-        if self._blobs and state.repair and not state.repair.redraft:
-            show_diff(self._out, step_diff(state, self._blobs, context=0), _INDENT, _DIFF_LINES)
+        if self._run and state.repair and not state.repair.redraft:
+            show_diff(self._out, step_diff(state, MaskedRun(self._run).blobs, context=0), _INDENT, _DIFF_LINES)
 
     def line(self, text: str, style: str = "") -> None:
         say(self._out, text, style)

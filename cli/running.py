@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ..config import Config
+from ..runs.masked import MaskedRun
 from ..runs.requests import RunRequest
 from ..runs.runner import Runner
 from ..runs.steering import Steering
@@ -51,7 +52,7 @@ def _run(work: Callable[[Runner], Result], reports: ReportFlags) -> None:
     with open_store(config) as store:
         with Progress(store) as progress:
             result = work(Runner(config, store, progress, partial(ask_at_terminal, progress=progress)))
-        run = store.find(result.run_id)
+        run = MaskedRun(store.find(result.run_id))
         report_run(run, result, reports.json)
         write_reports(reports, result, run.state(), run.blobs)
     finish(result, reports.json)

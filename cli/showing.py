@@ -8,6 +8,7 @@ from rich.console import Console
 from ..bench.membership import Disagreement, disagreements
 from ..config import Config
 from ..runs.exports import project_texts, step_record
+from ..runs.masked import MaskedRun
 from ..runs.timeline import actor_of, rulings_of_step, step_diff
 from ..runs.verdict import remark_on
 from ..source.testcases import case_name, only_cases
@@ -24,7 +25,7 @@ from .terminal import TONES, console, say, say_lines, show_diff
 
 def show(run_id: str, step: int | None, as_json: bool) -> None:
     with open_store(Config.load()) as store:
-        run = store.find(run_id)
+        run = MaskedRun(store.find(run_id))
         if step is None:
             result = run.result()
             grader = disagreements(store, [result]).get(run.id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..llm.caller import Caller
@@ -15,6 +16,7 @@ from ..state.options import Settings
 from ..state.run import RunState
 from ..store.lessons import Lessons
 from ..store.runs import StoredRun
+from .masks import mask_for
 
 
 class Session:
@@ -29,7 +31,8 @@ class Session:
     @contextmanager
     def services(self, state: RunState) -> Iterator[Services]:
         run = self._run
-        caller = Caller(self._models, run, state.step + 1, state.usage, state.options.max_tokens)
+        masks = partial(mask_for, bodies=run.blobs, calls=run.calls)
+        caller = Caller(self._models, run, state.step + 1, state.usage, state.options.max_tokens, partial(masks, state))
         lessons = Lessons(run.database)
         with using_cache(self._cache):
             yield Services(
@@ -41,4 +44,5 @@ class Session:
                 lessons,
                 self._observer,
                 self._passed_by_nothing,
+                masks,
             )

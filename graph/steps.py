@@ -36,7 +36,7 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
             if authors := [call for call in calls if call.role in ("tester", "coder", "feedback")]:
                 update |= {"small_model": is_small(authors[-1]), "tiny_model": is_tiny(authors[-1])}
             after = RunState.model_validate(dict(state) | update)
-            services.observer.finished(after)
+            services.observer.finished(services.mask_for(after).hide(after))
         return after.model_dump(mode="json", include=set(update))
 
     return step

@@ -1,9 +1,10 @@
-"""The model calls of one step: within the budget, journalled, and asked again when the reply is unusable."""
+"""The model calls of one step: without secrets, within the budget, journalled, and asked again if need be."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
+from ..masking.mask import Mask
 from ..state.call import Call
 from ..state.project import digest_of
 from ..state.run import Usage
@@ -54,9 +55,18 @@ class Caller:
     step: int
     usage: Usage
     max_tokens: int
+    mask: Callable[[], Mask]
     calls: list[Call] = field(default_factory=list)
 
     def ask(self, request: ModelRequest) -> Call:
+        """The model gets placeholders for secrets, and its reply gets the secrets back."""
+        mask = self.mask().knowing("\n".join(section.text for section in request.prompt.sections))
+        call = self._ask_with_room_to_think(replace(request, prompt=request.prompt.masked(mask)))
+        in_json = request.schema is not None
+        reply, *others = (mask.restore(text, in_json) for text in (call.reply, *call.other_replies))
+        return call.model_copy(update={"reply": reply, "other_replies": others})
+
+    def _ask_with_room_to_think(self, request: ModelRequest) -> Call:
         """When thinking uses up the reply cap, the same is asked with a larger one."""
         while True:
             cap = self.models.largest_cap_so_far(request)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from importlib.resources import files
 
+from ..masking.mask import Mask
 from ..state.call import Message
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.text import shorten, storable, without_colours
 
 _SMALLEST_USEFUL_SECTION = 300
+_ABOUT_PLACEHOLDERS = "Each <secret-N> stands for a value that is kept from you. Where you need it, copy it exactly."
 
 
 class Priority(IntEnum):
@@ -33,6 +35,13 @@ class Prompt:
 
     def plus(self, text: str) -> "Prompt":
         return replace(self, sections=(*self.sections, Section(text)))
+
+    def masked(self, mask: Mask) -> "Prompt":
+        texts = [section.text for section in self.sections]
+        if (hidden := mask.hide(texts)) == texts:
+            return self
+        sections = [replace(section, text=text) for section, text in zip(self.sections, hidden, strict=True)]
+        return replace(self, sections=(Section(_ABOUT_PLACEHOLDERS), *sections))
 
     def messages(self, limit: int | None = None) -> list[Message]:
         """Within `limit` characters, unless the required sections alone are longer."""

@@ -29,7 +29,8 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
     delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
-    delivery = delivery.model_copy(update={"records_digests": True})
+    shown = services.mask_for(state).hide(delivery.shown)  # for the README
+    delivery = delivery.model_copy(update={"records_digests": True, "shown": shown})
     if state.upgrade:
         update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
     files = handed_over(attempt, delivery, state.spec, services.blobs)

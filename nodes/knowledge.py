@@ -12,6 +12,8 @@ def knowledge(state: RunState, services: Services) -> Update:
     for lesson_id, worked in outcomes_of_lessons(state.history, verified).items():
         services.lessons.rate(lesson_id, services.run_id, worked)
     lessons = lessons_from(verified, state.history, services.blobs, services.executor.environments) if verified else []
+    # A lesson goes into the prompts of other projects, where nothing would know a secret of this one.
+    lessons = [lesson for lesson in lessons if services.mask_for(state).hide(lesson) == lesson]
     for lesson in lessons:
         services.lessons.learn(lesson, services.run_id)
     return {"learnt": [lesson.change for lesson in lessons]}

@@ -38,9 +38,11 @@ def review(state: RunState, services: Services) -> Update:
         return {"stop_reason": "plan_rejected"}
     plan = state.plan if decision.plan is None else edited_plan(decision.plan, state.spec)
     suite = state.suite if decision.tests is None else edited_suite(state.suite, decision.tests)
-    if _outdates_the_tests(plan, state.plan, suite) and suite.files == state.suite.files and state.spec.has_tester:
+    reworded = _reworded(plan, state.plan)
+    are_outdated = bool(reworded) or _outdates_the_tests(plan, state.plan, suite)
+    if are_outdated and suite.files == state.suite.files and state.spec.has_tester:
         suite = Suite(pending=True)
-    update: Update = {"reviewed": True, "suite": suite}
+    update: Update = {"reviewed": True, "suite": suite, "hints": [*state.hints, *reworded]}
     if decision.plan is not None:
         options = _expecting(added_criteria(plan, state.plan), state.options)
         update |= services.stop_if_impossible(plan.kind) | {
@@ -50,6 +52,13 @@ def review(state: RunState, services: Services) -> Update:
             "criteria": criteria_for(plan, state.goal, options, state.protected),
         }
     return update
+
+
+def _reworded(edited: Plan, plan: Plan) -> list[str]:
+    """What the user wrote into the plan. As hints, these words reach every role whole, the tester and the judge too."""
+    planned = {plan.description, *(file.purpose for file in plan.files), ""}
+    purposes = [f"The purpose of {file.path}: {file.purpose}" for file in edited.files if file.purpose not in planned]
+    return purposes if edited.description in planned else [edited.description, *purposes]
 
 
 def _outdates_the_tests(edited: Plan, plan: Plan, suite: Suite) -> bool:

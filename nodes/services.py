@@ -1,11 +1,13 @@
 """What a node may use besides the state. None of it is checkpointed, and no request can choose it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..dependencies.packages import is_well_known
 from ..judging.monitor import Monitor
 from ..kinds.catalogue import KINDS
 from ..llm.caller import Caller
+from ..masking.mask import Mask
 from ..sandbox.executor import Executor
 from ..sandbox.interpreter import find_interpreter
 from ..state.observer import Observer
@@ -29,6 +31,7 @@ class Services:
     lessons: Lessons
     observer: Observer
     passed_by_nothing: dict[tuple[str, ...], set[str]]
+    mask_for: Callable[[RunState], Mask]
 
     def files(self, project: Project) -> ProjectFiles:
         return ProjectFiles(project, self.blobs)

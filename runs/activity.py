@@ -7,13 +7,16 @@ from ..state.observer import Observer
 from ..state.options import Isolation
 from ..state.run import Result, RunState
 from ..store.runs import Activity, StoredRun
+from .masked import MaskedRun
 
 _SECONDS_BETWEEN_WRITES = 0.5
 
 
-def result_of(state: RunState, run_id: str, isolation: Isolation) -> Result:
+def result_of(state: RunState, run: StoredRun, isolation: Isolation) -> Result:
+    """It is stored without secrets, so that a list of runs need not search each one's files."""
     fields = state.model_dump(include=set(Result.model_fields))
-    return Result(run_id=run_id, isolation=isolation, **fields, **state.usage.model_dump())
+    result = Result(run_id=run.id, isolation=isolation, **fields, **state.usage.model_dump())
+    return MaskedRun(run, state).mask.hide(result)
 
 
 class Recorder(Observer):
@@ -32,7 +35,7 @@ class Recorder(Observer):
 
     def finished(self, state: RunState) -> None:
         # The run is over only once its last checkpoint is written.
-        result = result_of(state, self._run.id, self._isolation)
+        result = result_of(state, self._run, self._isolation)
         self._run.save(result.model_copy(update={"status": "running", "stop_reason": ""}))
         self._observer.finished(state)
 

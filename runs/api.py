@@ -18,6 +18,7 @@ from ..state.spec import Task
 from ..store.store import open_store
 from .background import Job, Start
 from .following import Progress, follow
+from .masked import MaskedRun
 from .requests import RunRequest
 from .runner import Runner
 from .steering import Steering
@@ -100,7 +101,7 @@ def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_
 def history(run_id: str) -> list[RunState]:
     """A stored run's state after each step. Item 0 is the request."""
     with open_store(Config.load()) as store:
-        return [step.state for step in store.find(run_id).steps()]
+        return [step.state for step in MaskedRun(store.find(run_id)).steps()]
 
 
 def _refuse_others(choices: Checking, known: Any) -> None:

@@ -19,6 +19,7 @@ from ..state.run import Result, RunState
 from ..store.store import Store
 from ..workspace.files import Bodies
 from .activity import result_of
+from .masked import MaskedRun
 from .requests import RunRequest, check_lock, take_in
 
 
@@ -33,4 +34,6 @@ def checked(request: RunRequest, config: Config, observer: Observer) -> Iterator
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
         for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator, "deliver": deliver}.items():
             state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))
-        yield result_of(state, "", session.isolation), state, run.blobs
+        masked = MaskedRun(run, state)
+        result = result_of(state, run, session.isolation).model_copy(update={"run_id": ""})
+        yield result, masked.mask.hide(state), masked.blobs

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..state.text import visible
 from ..store.runs import Activity, StoredRun
 from .background import Job
+from .masked import MaskedRun
 from .timeline import entry_for
 
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -33,7 +34,7 @@ def follow(run: StoredRun, job: Job | None, tell: Callable[[Progress], None], en
         going = is_going(run, job)
         activity = run.activity() if run.exists() else seen
         if activity.since != seen.since or not going:
-            for step in run.steps():
+            for step in MaskedRun(run).steps() if run.exists() else ():
                 if step.state.step > told:
                     told = step.state.step
                     tell(Progress(run.id, step.state.node, _line(entry_for(step.state).headline)))

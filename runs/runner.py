@@ -36,6 +36,7 @@ from .branching import put_on_branch, with_branch_base
 from .call_slots import call_slot
 from .earlier import remembered_for
 from .going_on import steered, without_the_models_repair
+from .masked import MaskedRun
 from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
 from .steering import Steering
 
@@ -66,7 +67,7 @@ class Runner:
             except (SageError, KeyboardInterrupt):
                 self.store.erase(run)
                 raise
-            run.create(state, settings, result_of(state, run.id, environments.isolation))
+            run.create(state, settings, result_of(state, run, environments.isolation))
             return self._drive(run)
 
     def enqueue(self, run: StoredRun, request: RunRequest) -> None:
@@ -75,7 +76,7 @@ class Runner:
             return
         with run.locked(self.patience), _as_sage_errors():
             state, settings = take_in(request, run.blobs)
-            run.create(state, settings, result_of(state, run.id, "none"))
+            run.create(state, settings, result_of(state, run, "none"))
 
     def finish(self, run: StoredRun, settings: Settings) -> Result:
         """Safe to repeat. Today's endpoint and limits apply, since a wrong one may be why the run stopped."""
@@ -144,7 +145,7 @@ class Runner:
                 run.record_call(call)
         copy_history(run.database, run.blobs, parent.id, run.id, step)
         _go_on_from(state, run)
-        run.create(state, settings, result_of(state, run.id, parent.result().isolation), f"{parent.id}:{step}")
+        run.create(state, settings, result_of(state, run, parent.result().isolation), f"{parent.id}:{step}")
 
     def _steer(self, run: StoredRun, steering: Steering, settings: Settings) -> Settings:
         # These values include those of a node that finished just before a crash.
@@ -192,13 +193,13 @@ class Runner:
             while (snapshot := graph.get_state(config)).interrupts:
                 state = RunState.model_validate(snapshot.values)
                 state.status, state.stop_reason = "waiting", "awaiting_review"
-                run.save(waiting := result_of(state, run.id, isolation))
+                run.save(waiting := result_of(state, run, isolation))
                 if (decision := self.reviewer(state)) is None:
                     return waiting
                 graph.invoke(Command(resume=checked_decision(decision, state)), config, durability="sync")
         state = RunState.model_validate(snapshot.values)
         state.warnings = state.warned(*_about_unread_hints(state, run))
-        result = put_on_branch(result_of(state, run.id, isolation), state, settings, run.blobs)
+        result = put_on_branch(result_of(state, run, isolation), state, settings, run.blobs)
         return result.model_copy(update=run.usage().model_dump())
 
 
@@ -225,8 +226,11 @@ def _left_as_it_is(result: Result, steering: Steering) -> Result:
 
 
 def _about_unread_hints(state: RunState, run: StoredRun) -> list[str]:
-    prompts = [message.content for call in run.calls() for message in call.messages] if state.hints else []
-    unread = [hint for hint in state.hints if not any(hint.strip() in prompt for prompt in prompts)]
+    if not state.hints:
+        return []
+    prompts = [message.content for call in run.calls() for message in call.messages]
+    hints = MaskedRun(run, state).mask.hide(state.hints)
+    unread = [hint for hint in hints if not any(hint.strip() in prompt for prompt in prompts)]
     return [f"No model was asked after your hint, so it was never read: {shorten(hint, 200)}" for hint in unread]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..diagnosis.failures import where
 from ..runs.exports import delivered_files, diagnoses_of
+from ..runs.masked import MaskedRun
 from ..state.diagnosis import Diagnosis
 from ..state.options import Isolation, Settings
 from ..state.project import Project
@@ -27,7 +28,8 @@ def still_running(run_id: str, doing: str, isolation: Isolation) -> Report:
     return Report(run_id=run_id, status="running", isolation=isolation, next=f"It is still at work ({doing}). {advice}")
 
 
-def report_on(run: StoredRun) -> Report:
+def report_on(stored: StoredRun) -> Report:
+    run = MaskedRun(stored)
     result = run.result()
     if result.status == "running":
         return still_running(run.id, run.activity().node or "starting", result.isolation)

@@ -16,7 +16,7 @@ class Observer:
         """A node starts."""
 
     def finished(self, state: RunState) -> None:
-        """The node `state.node` is done."""
+        """The node `state.node` is done. The state has placeholders for its secrets."""
 
     def note(self, text: str) -> None:
         """Something that explains a wait."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..masking.mask import hidden
 from ..state.call import Call
 from ..state.errors import InputError
 from ..state.options import Settings
@@ -46,7 +47,7 @@ class StoredRun:
 
     def create(self, start: RunState, settings: Settings, result: Result, parent: str = "") -> None:
         """Record the request before the graph starts: a kill before the first checkpoint leaves nothing else."""
-        title = " ".join((start.goal or settings.source_dir or "").split())[:300]
+        title = " ".join(hidden(start.goal or settings.source_dir or "").split())[:300]
         now = time.time()
         texts = (result.model_dump_json(), settings.model_dump_json(), self.blobs.dumps(start.model_dump(mode="json")))
         sql = "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, '{}', ?, ?)"

@@ -27,7 +27,7 @@ def readme_for(
 ) -> str:
     """Indented blocks keep what users and models wrote as text, whatever markup it holds."""
     python = ".".join(attempt.environment.python.split(".")[:2])
-    parts = ["# Goal", _indented(shorten(goal, 1500))]
+    parts = ["# Goal", _indented(goal)]
     if attempt.passed:
         parts.append(f"SAGE ran these files on Python {python}, in a clean environment, and they passed its checks.")
     else:
@@ -36,7 +36,7 @@ def readme_for(
         parts.append(_MEANINGS[shown.assurance])
     parts += ["## Run it", _indented("\n".join(["python3 -m venv .venv && . .venv/bin/activate", *steps]))]
     if interface:
-        parts += ["## Use it", _AS_PLANNED, _indented(shorten(interface, 4000))]
+        parts += ["## Use it", _AS_PLANNED, _indented(interface)]
     if has_tests:
         parts += ["## Test it", _indented("pip install -r requirements-test.txt && pytest")]
     if shown:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...judging.assurance import falls_short
+from ...masking.mask import hidden
 from ...state.errors import InputError, SageError
 from ...state.observer import Observer
 from ...state.options import Options, Settings
@@ -91,7 +92,7 @@ class Batch:
     def summary(self) -> list[dict[str, object]]:
         """Every row's outcome in the file's order, which is also written beside the projects."""
         rows = [
-            {"name": goal.name, "goal": self.requests[goal.run_id].goal, **self.collect(goal).model_dump()}
+            {"name": goal.name, "goal": hidden(self.requests[goal.run_id].goal), **self.collect(goal).model_dump()}
             for goal in self.goals
         ]
         partial = self.folder / f".{RESULTS}"

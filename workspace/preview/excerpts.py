@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 LIMIT = 2400
 """Characters in one file's preview."""
+WITHHELD = "[secret]"
+"""For a column of secrets, whose samples come from further into a large file than is searched."""
 
 
 def printable(text: str) -> str:

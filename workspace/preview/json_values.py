@@ -4,9 +4,10 @@ import json
 
 import ijson  # type: ignore[import-untyped]
 
+from ...masking.names import names_a_secret
 from ...state.text import counted
 from .columns import Column, describe_columns
-from .excerpts import LIMIT, as_written, clip, literal, printable
+from .excerpts import LIMIT, WITHHELD, as_written, clip, literal, printable
 from .text import Text, describe_lines
 
 _MOST_PATHS, _LONGEST_PATH, _BATCH = 80, 500, 2000
@@ -44,6 +45,8 @@ def _read(text: Text, columns: dict[str, Column]) -> tuple[int, bool]:
                 has_more = True
                 continue
             columns[path], waiting[path] = Column(), []
+        if event == "string" and names_a_secret(path.rpartition(".")[2]):
+            value = WITHHELD
         waiting[path].append(_CONTAINERS.get(event) or _as_json(event, value))
         if len(waiting[path]) == _BATCH:
             columns[path].add(waiting[path])

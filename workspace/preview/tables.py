@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ...masking.names import names_a_secret
 from ...state.text import counted
 from .columns import BLANK, Column, Show, describe_columns
-from .excerpts import listing, numbered
+from .excerpts import WITHHELD, listing, numbered
 
 _SAMPLED_ROWS, _FIRST_ROWS, _LAST_ROWS, _WHOLE_ROWS = 40, 4, 4, 12
 _MOST_COLUMNS, _BATCH_CHARACTERS, _ROWS_COMPARED = 300, 500_000, 100_000
@@ -21,6 +22,14 @@ class Row(NamedTuple):
     @property
     def has_values(self) -> bool:
         return any(map(str.strip, self.cells))
+
+    def without(self, columns: Sequence[int]) -> "Row":
+        """The values of these columns are withheld. A count, such as one of tokens, is no secret."""
+        cells, text = list(self.cells), self.text
+        for index in columns:
+            if index < len(cells) and len(value := cells[index].strip('"')) > 3 and not value.isdigit():
+                cells[index], text = WITHHELD, text.replace(value.replace('"', '""'), WITHHELD).replace(value, WITHHELD)
+        return Row(self.number, cells, text)
 
 
 class Profile:
@@ -102,6 +111,9 @@ def describe_table(rows: Iterator[Row], show: Show, room: int, *, unit: str = "l
         return "It has no values."
     at = _header_index(sample)
     header = sample[at]
+    if secret := [index for index, name in enumerate(header.cells) if names_a_secret(name)]:
+        sample[at + 1 :] = [row.without(secret) for row in sample[at + 1 :]]
+        rows = (row.without(secret) for row in rows)
     profile = Profile(len(header.cells))
     profile.read(chain(sample[at + 1 :], rows))
     names = [show(cell) if cell else f"(column {number})" for number, cell in enumerate(header.cells, start=1)]
