@@ -50,9 +50,9 @@ def diagnose(
 
 
 def with_observations(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
-    """A check's verdict comes from a run without the probe. One that could reach the network is not repeated."""
+    """A check's verdict comes from a run without the probe. The second run has no network."""
     raised = attempt.crash.exception if attempt.crash and attempt.stage == "run" else ""
-    if not raised or monitor.executor.settings.allow_network or (attempt.execution and attempt.execution.limit):
+    if not raised or monitor.executor.has_network or (attempt.execution and attempt.execution.limit):
         return attempt
     again = monitor.run(files, attempt.environment, "on")
     is_alike = again.crash is not None and again.crash.exception == raised

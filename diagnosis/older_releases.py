@@ -119,6 +119,8 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
     searches = [reference for reference in history.references if not reference.for_a_pin]
     if not spec.options.uses("older-releases") or len(searches) >= MAX_SEARCHES or attempt.confirmation:
         return False
+    if attempt.live and spec.options.use_model:
+        return False  # each trial would call the live service, and the model needs none
     if failure.kind not in ("import", "exception", "tests", "unmet") or _lacks_a_package(attempt):
         return False
     if any(check.criterion.kind == "test" for check in attempt.unmet) or attempt.lost or attempt.rejected:

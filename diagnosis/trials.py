@@ -56,6 +56,7 @@ class Trials:
 
     def __post_init__(self) -> None:
         self._made[_identity(self.base.environment)] = self.base
+        self.monitor = self.monitor.as_needed_by(self.base)
 
     @property
     def environments(self) -> Environments:
@@ -81,7 +82,7 @@ class Trials:
     @property
     def width(self) -> int:
         """Without a network of its own, one trial could take another's port."""
-        is_apart = self.environments.isolation == "bubblewrap" and not self.monitor.executor.settings.allow_network
+        is_apart = self.environments.isolation == "bubblewrap" and not self.monitor.executor.has_network
         return min(os.cpu_count() or 1, _MOST_AT_ONCE) if is_apart else 1
 
     def bound(self, library: str, version: Version) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Session:
         environments = Environments.open(cache, settings, observer)
         self._cache = cache
         self.isolation = environments.isolation
-        self._executor = Executor(environments, settings, run.blobs.put)
+        self._executor = Executor(environments, settings, run.blobs.put, offline=True)
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
         self._passed_by_nothing: dict[tuple[str, ...], set[str]] = {}
 
@@ -40,7 +41,7 @@ class Session:
                 self._settings,
                 run.blobs,
                 caller,
-                self._executor,
+                replace(self._executor, network_runs=[]),
                 lessons,
                 self._observer,
                 self._passed_by_nothing,

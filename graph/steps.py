@@ -31,6 +31,8 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
             warnings = [*update.get("warnings", state.warnings), *(text for call in calls for text in call.warnings)]
             update |= {"step": state.step + 1, "node": name}
             update["seconds"] = round(state.seconds + time.monotonic() - began, 3)
+            if runs := services.executor.network_runs:
+                update["network_runs"] = state.network_runs + sum(runs)
             if calls:
                 update |= {"usage": services.caller.usage, "warnings": list(dict.fromkeys(warnings))}
             if authors := [call for call in calls if call.role in ("tester", "coder", "feedback")]:

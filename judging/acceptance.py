@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of, needed_by_tests
@@ -36,6 +36,8 @@ class Acceptance:
     paths: list[str]
     spec: Spec
     executor: Executor
+    selected: Sequence[str] = ()
+    """The tests to run, if not all."""
 
     @classmethod
     def of(cls, files: ProjectFiles, spec: Spec, executor: Executor) -> "Acceptance":
@@ -58,7 +60,7 @@ class Acceptance:
         seconds = self.executor.settings.timeout
         program = Program(
             files=self.files,
-            command=shlex.join([*_PYTEST, *self.paths]),
+            command=shlex.join([*_PYTEST, *(self.selected or self.paths)]),
             executable=self.files.executable,
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
@@ -129,5 +131,22 @@ def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor:
         )
     wanted = names_of(acceptance.packages()) - attempt.environment.versions.keys()
     packages = [pin for pin in environment.pins if name_of(pin) in wanted]
-    checks = [*attempt.checks, *acceptance.checks(environment)]
-    return attempt.model_copy(update={"checks": checks, "test_packages": packages})
+    checks = acceptance.checks(environment)
+    live = attempt.live
+    if executor.settings.allow_network and not executor.has_network:
+        offline, checks = checks, _with_the_network(checks, acceptance, environment)
+        live = live or [check.met for check in checks] != [check.met for check in offline]
+    return attempt.model_copy(update={"checks": [*attempt.checks, *checks], "test_packages": packages, "live": live})
+
+
+def _with_the_network(offline: list[Check], acceptance: Acceptance, environment: Environment) -> list[Check]:
+    """Only the tests that did not pass without it run again."""
+    again = {function_of(check.name) for check in offline if not check.met}
+    if not again:
+        return offline
+    online = replace(acceptance, executor=replace(acceptance.executor, offline=False))
+    if not all(file_of(test) in acceptance.paths for test in again):  # the failure is no one test's
+        return online.checks(environment)
+    kept = [check for check in offline if again.isdisjoint([function_of(check.name), file_of(check.name)])]
+    paths = sorted(set(map(file_of, again)))
+    return [*kept, *replace(online, paths=paths, selected=sorted(again)).checks(environment)]

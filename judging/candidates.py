@@ -31,6 +31,8 @@ def wants_another(spec: Spec, history: History) -> bool:
     leader = best(drafts)
     if leader.stage != "finished" and spec.options.candidates == 1:
         return False  # a rule may mend it at no cost, and otherwise a tiny model's repairs are fresh drafts anyway
+    if leader.live and leader.passed and spec.options.candidates == 1:
+        return False  # each draft would call the live service
     is_tested = leader.passed and any(check.met and check.strength == "proof" for check in leader.checks)
     only_guesses_fail = all(check.disputed and not check.is_example for check in leader.unmet)
     return not is_tested and not (only_guesses_fail and is_agreed(leader, drafts))

@@ -10,12 +10,12 @@ from ..state.project import Tree
 from ..state.run import Delivery
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
+from ..workspace.handover import ASIDE
 from .acceptance import with_acceptance
 from .layout import pruned, with_updates
 from .monitor import Monitor
-from .outputs import about_kept_output, outdated_output, outputs_of, without
+from .outputs import about_kept_output, changes_a_generated_project, outdated_output, outputs_of, put_aside, without
 
-_ASIDE = "sample-output"
 _WORTH_A_SECOND_CORE_SECONDS = 0.5
 
 
@@ -31,6 +31,8 @@ class Confirmation:
 
 def run_again(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmation:
     """A change to a generated project is run without its earlier output, unless it has come to need that."""
+    if best.live:
+        return _confirmed_already(best, files, monitor)
     outdated = outdated_output(files, monitor)
     again = _confirmed(best, files, monitor, outdated)
     if outdated and (not again.clean.passed or again.failed_tests):
@@ -39,6 +41,15 @@ def run_again(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmat
         return replace(again, warnings=[*again.warnings, warning])
     kept = about_kept_output(again.clean, without(files, outdated), monitor.spec)
     return replace(again, warnings=[*again.warnings, *kept])
+
+
+def _confirmed_already(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmation:
+    """Its one run was clean. It had the earlier output, which therefore stays, and none of its own."""
+    spec = monitor.spec
+    outdated: list[str] | None = [] if changes_a_generated_project(files, spec) else None
+    outputs = outputs_of(best, files, spec)
+    delivery = Delivery(attempt=best.number, verified=True, criteria=list(spec.criteria), outdated=outdated)
+    return Confirmation(best, delivery.model_copy(update={"outputs": outputs}))
 
 
 def _confirmed(best: Attempt, files: ProjectFiles, monitor: Monitor, outdated: list[str] | None) -> Confirmation:
@@ -65,8 +76,8 @@ def _confirmed(best: Attempt, files: ProjectFiles, monitor: Monitor, outdated: l
     if rerun.stage == "finished" and len(written_once) == len(rerun.unmet) and not failed_tests(outputs):
         kept = [criterion for criterion in criteria if criterion not in written_once]
         return Confirmation(clean, delivery.model_copy(update={"outputs": outputs, "criteria": kept}))
-    aside = {f"{_ASIDE}/{path}": file for path, file in outputs.items()}
-    warning = f"It passes only where its earlier output is absent, so the files it wrote are in {_ASIDE}/."
+    aside = put_aside(outputs)
+    warning = f"It passes only where its earlier output is absent, so the files it wrote are in {ASIDE}/."
     return Confirmation(clean, delivery.model_copy(update={"outputs": aside}), [warning], failed_tests(aside))
 
 
@@ -89,7 +100,7 @@ def unexecuted_changes(best: Attempt, files: ProjectFiles, monitor: Monitor) -> 
     """The changed statements of the program that neither its own run nor any test executes."""
     original = files.of(monitor.earlier[0].project)
     changed = [path for path in files.changed_from(original) if path in files.python and not is_test_file(path)]
-    missed = monitor.unexecuted(files, best.environment, changed) if changed else None
+    missed = monitor.unexecuted(files, best.environment, changed) if changed and not best.live else None
     found = {}
     for path, lines in (missed or {}).items():
         touched = changed_statements(original.text(path) if path in original else "", files.text(path))

@@ -33,6 +33,22 @@ class Monitor:
     passed_by_nothing: dict[tuple[str, ...], set[str]]
     """The acceptance tests that a program which does nothing has passed in this run, by all that went into that."""
 
+    def online(self) -> "Monitor":
+        """With the network, if the user allows it."""
+        return replace(self, executor=replace(self.executor, offline=False))
+
+    def as_needed_by(self, attempt: Attempt) -> "Monitor":
+        return self.online() if attempt.live else self
+
+    def first_run(self, files: ProjectFiles, environment: Environment) -> Attempt:
+        # `sage check` has no confirming run, so its one run must be uninstrumented.
+        probe: Probe = "on" if self.spec.options.uses("evidence") and not self.spec.runs_once else "off"
+        if self.spec.adds_tests and not environment.error:
+            alone = self.program_alone(files, environment, probe)
+            if alone.stage != "finished":
+                return alone
+        return self.run(files, environment, probe)
+
     def run(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
         """The program or its command, without the acceptance tests."""
         attempt = Attempt(number=len(self.earlier) + 1, project=files.project, environment=environment, stage="install")
@@ -40,7 +56,19 @@ class Monitor:
             return attempt
         if broken := self._syntax_error(files, environment):
             return attempt.model_copy(update={"stage": "compile", "execution": broken})
-        execution = self.execute(files, environment, probe)
+        return self._judged(attempt, self.execute(files, environment, probe), files)
+
+    def with_its_tests(self, alone: Attempt, files: ProjectFiles, environment: Environment) -> Attempt:
+        """Runs the tests that SAGE adds where the program has left its files, without starting it again."""
+        ran = alone.execution
+        assert ran is not None
+        tested = self._run_tests(ProjectFiles(files.project, files.bodies, ran.written), environment)
+        own = {name: getattr(ran, name) for name in ("stdout", "written", "too_large", "use")}
+        own |= {name: getattr(ran, name) + getattr(tested, name) for name in ("seconds", "notes", "tampered")}
+        execution = tested.model_copy(update=own | {"stderr": ran.stderr + tested.stdout + tested.stderr})
+        return self._judged(alone.model_copy(update={"environment": environment}), execution, files)
+
+    def _judged(self, attempt: Attempt, execution: Execution, files: ProjectFiles) -> Attempt:
         tests = UsersTests(self.spec, self.earlier, files)
         execution, finished, on_tests = tests.judge(execution)
         checks = [*checks_for(execution, self.spec, files.bodies.get), *defined(files, self.spec)]
@@ -61,7 +89,7 @@ class Monitor:
     def may_run_twice_at_once(self, attempt: Attempt) -> bool:
         """Only where each run has ports and a core of its own, and time to spare."""
         settings, seconds = self.executor.settings, attempt.execution.seconds if attempt.execution else 0
-        apart = self.executor.environments.isolation == "bubblewrap" and not settings.allow_network
+        apart = self.executor.environments.isolation == "bubblewrap" and not self.executor.has_network
         return apart and len(os.sched_getaffinity(0)) > 1 and seconds < settings.timeout / 4
 
     def program(self, files: ProjectFiles) -> Program:
@@ -69,10 +97,11 @@ class Monitor:
         return program if self.spec.generated else as_installed(program, files, self.executor)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
+        return self._run_tests(files, environment).tests
+
+    def _run_tests(self, files: ProjectFiles, environment: Environment) -> Execution:
         program = KINDS[self.spec.kind].for_tests(self.program(files), self.executor)
-        return self.executor.execute(
-            replace(program, command=PYTEST) if self.spec.adds_tests else program, environment
-        ).tests
+        return self.executor.execute(replace(program, command=PYTEST) if self.spec.adds_tests else program, environment)
 
     def program_alone(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
         """Without the packages and the import path of its tests, which its user will not have."""

@@ -6,7 +6,7 @@ from ..state.project import Tree
 from ..state.spec import Spec
 from ..state.trust import RECORD_NAME, made_harmless
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import READMES, read_record, was_generated
+from ..workspace.handover import ASIDE, READMES, read_record, was_generated
 from .monitor import Monitor
 
 
@@ -25,7 +25,13 @@ def outputs_of(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Tree:
     if not delivers_output(files, spec):
         return {}
     outputs = files.with_room(made_harmless(files.with_room(attempt.written), files))
+    if attempt.live:  # what it fetched is no part of the project, and its owner's first run must fetch afresh
+        return files.with_room(put_aside(outputs)) if spec.generated else {}
     return {path: file for path, file in outputs.items() if not spec.left_out_as(path)}
+
+
+def put_aside(outputs: Tree) -> Tree:
+    return {f"{ASIDE}/{path}": file for path, file in outputs.items()}
 
 
 def outdated_output(files: ProjectFiles, monitor: Monitor) -> list[str] | None:

@@ -55,6 +55,8 @@ def departure_from_reference(attempt: Attempt, history: History, read: Callable[
     reference = next((found for found in history.references_for(attempt) if found.passed), None)
     if reference is None or attempt.execution is None:
         return attempt
+    if attempt.live and not (reference.before_upgrade or history.attempt(reference.attempt).live):
+        return attempt  # the reference is of a run with no network
     # Where SAGE adds the tests, they start only once the program has finished.
     only_tests_fail = reference.before_upgrade and reference.stdout is not None and attempt.tests is not None
     if attempt.stage != "finished" and not only_tests_fail:

@@ -17,6 +17,8 @@ def with_spares(attempt: Attempt, files: ProjectFiles, monitor: Monitor, validat
     """Tries a failed attempt with what the plan and the goal name, and keeps only those that take it further."""
     if attempt.passed or attempt.stage not in ("run", "finished"):
         return attempt
+    if attempt.live and not (attempt.crash and attempt.crash.exception in ("ImportError", "ModuleNotFoundError")):
+        return attempt
     needed = spare_packages(files, monitor.spec, attempt.environment)
 
     def with_packages(packages: list[str]) -> Attempt:
@@ -30,6 +32,6 @@ def with_spares(attempt: Attempt, files: ProjectFiles, monitor: Monitor, validat
         return attempt
     for package in list(needed):
         fewer = [other for other in needed if other != package]
-        if fewer and merit(leaner := with_packages(fewer)) >= merit(best):
+        if fewer and not best.live and merit(leaner := with_packages(fewer)) >= merit(best):
             best, needed = leaner, fewer
     return best

@@ -97,7 +97,9 @@ def _users_tests_prove(attempt: Attempt, original: Attempt | None, files: Projec
     if original:
         before = original.baseline
         if monitor.spec.suite.updated and not original.environment.error:
-            before = monitor.tests_alone(files.of(original.project), original.environment) or before
+            before = (
+                monitor.as_needed_by(original).tests_alone(files.of(original.project), original.environment) or before
+            )
         passed = passed - before.having("passed") if before.outcomes else set()
     if not passed:
         return False

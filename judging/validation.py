@@ -1,6 +1,5 @@
 """Everything that is done with one project: run it, test it, and set it beside the attempts before it."""
 
-from ..sandbox.executor import Probe
 from ..state.attempt import Attempt, Repair
 from ..state.history import History
 from ..state.paths import function_of
@@ -10,6 +9,7 @@ from .acceptance import with_acceptance
 from .disputes import graded
 from .hazards import hazards_in
 from .monitor import Monitor
+from .network import run_with_the_network
 from .ranking import lost_checks
 from .reach import reach_after
 from .references import departure_from_reference
@@ -20,10 +20,14 @@ def validate(
     files: ProjectFiles, environment: Environment, repair: Repair | None, history: History, monitor: Monitor
 ) -> Attempt:
     spec = monitor.spec
-    attempt = _run(files, environment, monitor).model_copy(update={"repair": repair})
+    if monitor.executor.settings.allow_network:
+        attempt = run_with_the_network(files, environment, monitor)
+    else:
+        attempt = monitor.first_run(files, environment)
+    attempt = attempt.model_copy(update={"repair": repair})
     is_original = spec.changes_behaviour and attempt.number == 1
     if is_original and spec.adds_tests and attempt.tests is None and not environment.error:
-        attempt = attempt.model_copy(update={"tests_apart": monitor.tests_alone(files, environment)})
+        attempt = attempt.model_copy(update={"tests_apart": monitor.online().tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
         with trying_nothing(attempt, files, monitor):
             attempt = with_acceptance(attempt, files, spec, monitor.executor)
@@ -44,13 +48,3 @@ def validate(
     if spec.only_repairs and spec.changes_behaviour:  # what an older release printed still has the bug in it
         return attempt
     return departure_from_reference(attempt, history, files.bodies.get)
-
-
-def _run(files: ProjectFiles, environment: Environment, monitor: Monitor) -> Attempt:
-    # `sage check` has no confirming run, so its one run must be uninstrumented.
-    probe: Probe = "on" if monitor.spec.options.uses("evidence") and not monitor.spec.runs_once else "off"
-    if monitor.spec.adds_tests and not environment.error:
-        alone = monitor.program_alone(files, environment, probe)
-        if alone.stage != "finished":
-            return alone
-    return monitor.run(files, environment, probe)

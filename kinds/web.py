@@ -47,7 +47,7 @@ class Web(Service):
         browser = {
             "chromium": str(chromium),
             "playwright": str(playwright),
-            "network": settings.allow_network,
+            "network": tryout.executor.has_network,
             "needs_a_page": tryout.generated,
         }
         program = replace(tryout.program, readable=[*tryout.program.readable, playwright, *files_of(chromium)])

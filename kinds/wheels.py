@@ -171,7 +171,7 @@ def _build(program: Program, requirements: list[str], executor: Executor) -> Exe
     tools = replace(executor.environments, allow_build=False).prepare(requirements, ())
     if tools.error:
         raise NoWheel(f"what [build-system] requires does not install: {' '.join(tools.error.split())[:300]}")
-    return executor.execute(program, tools)
+    return executor.for_tools().execute(program, tools)
 
 
 def _also_wanted(built: Execution, files: ProjectFiles) -> list[str]:

@@ -29,7 +29,7 @@ def with_signs(attempt: Attempt, files: ProjectFiles, history: History, monitor:
             return None
         paths = [path for path in files.python if path in involved]
         # The acceptance tests are left out: what they alone reach is still skipped in the run that failed.
-        return monitor.execute(files, attempt.environment, "off", paths).unexecuted
+        return monitor.as_needed_by(attempt).execute(files, attempt.environment, "off", paths).unexecuted
 
     change = Change(
         before=texts(before),

@@ -41,7 +41,7 @@ def trimmed(history: History, monitor: Monitor, bodies: Bodies) -> list[Attempt]
         attempts = None
         if trimming.repair.guess and not trimming.is_confirmed():
             attempts = trimming.without_the_guess()
-        elif trimming.may_be_needless() and time.monotonic() < deadline:
+        elif not best.live and trimming.may_be_needless() and time.monotonic() < deadline:
             attempts = trimming.without_it_if_needless()
         if attempts:
             history = replace(history, attempts=attempts)

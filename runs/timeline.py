@@ -243,7 +243,8 @@ def _confirm(state: RunState) -> Entry:
     if not state.delivery.verified:
         return Entry(f"nothing passed; attempt {state.delivery.attempt} is the one to deliver", "bad")
     attempt = state.attempt(state.delivery.attempt)
-    return Entry(f"attempt {attempt.number} passed again in a clean run", "good", confirmed_by(attempt))
+    how = "passed, and is not run again: it uses the network" if attempt.live else "passed again in a clean run"
+    return Entry(f"attempt {attempt.number} {how}", "good", confirmed_by(attempt))
 
 
 _ENTRIES: dict[str, Callable[[RunState], Entry]] = {

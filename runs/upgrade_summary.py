@@ -141,6 +141,8 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     for claim in (*([] if has_old_failures else smoke_claims(attempt)), *confirmed_by(attempt)):
         if claim not in map(str, met):
             yield f"- It {prose(claim)}."
+    if state.network_runs:
+        yield f"- It ran {counted(state.network_runs, 'time')} with the network."
     if attempt.number == 1:
         return
     reference = state.references[0]

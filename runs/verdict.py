@@ -9,6 +9,7 @@ from ..state.run import Result, RunState
 from ..state.shown import Assurance, ReportedCheck
 from ..state.suite import Suite
 from ..state.text import counted
+from ..workspace.handover import ASIDE
 
 Tone = Literal["plain", "good", "fair", "bad", "setback"]
 """A setback is a rollback, a rejection, a refused repair, or a pass that proves little."""
@@ -87,7 +88,16 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         if gave_no_usable_repair(state):
             lead = "It stopped because none of the model's repairs could be read. Another model may do better."
         lead = "It does not pass as it is." if result.stop_reason == "check_failed" else lead
-        return Verdict("Not verified", "bad", False, lead, notes, updated, warnings, _passes(result.checks))
+        return Verdict(
+            "Not verified",
+            "bad",
+            False,
+            lead + _network(result, state),
+            notes,
+            updated,
+            warnings,
+            _passes(result.checks),
+        )
     title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
         state_of_it = "There is nothing to upgrade" if state.spec.upgrades else "It works as it is, and was left alone"
@@ -97,7 +107,15 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
     claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
-    return Verdict(title, tone, True, lead, notes, updated, warnings, setting, claims, advice)
+    return Verdict(title, tone, True, lead + _network(result, state), notes, updated, warnings, setting, claims, advice)
+
+
+def _network(result: Result, state: RunState) -> str:
+    if not result.network_runs:
+        return ""
+    is_aside = any(path.startswith(f"{ASIDE}/") for path in state.delivery.outputs) if state.delivery else False
+    aside = f" What it wrote is in {ASIDE}/." if is_aside else ""
+    return f" It ran {counted(result.network_runs, 'time')} with the network.{aside}"
 
 
 def gave_no_usable_repair(state: RunState) -> bool:

@@ -7,7 +7,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -27,7 +27,7 @@ from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
 from .warming import lend_font_lists, site_packages
 from .workdir import Program, Workdir, read_plain_file
 
-Probe = Literal["off", "on", "all warnings"]
+Probe = Literal["off", "crash", "on", "all warnings"]
 
 _INSTALLED = "installed"
 _LONGEST_REPORT = 20 * 2**20
@@ -40,11 +40,23 @@ class Executor:
     settings: Settings
     keep: Callable[[bytes], str]
     """Stores a file's body and returns its digest."""
+    offline: bool = False
+    """Withholds the network that the settings allow."""
+    network_runs: list[int] = field(default_factory=list)
+    """For each execution that had the network, how often it ran the program. Copies of an executor share it."""
+
+    @property
+    def has_network(self) -> bool:
+        return self.settings.allow_network and (not self.offline or self.environments.isolation == "none")
 
     def check_syntax(self, sources: Mapping[str, bytes], environment: Environment) -> Execution:
         """With the project's own Python, whose grammar may differ from SAGE's."""
         command = shlex.join(["python", "-I", "-S", "-c", _COMPILE, *sources])
-        return self.execute(Program(sources, command=command), environment)
+        return self.for_tools().execute(Program(sources, command=command), environment)
+
+    def for_tools(self) -> "Executor":
+        """For an execution that does not start the program."""
+        return replace(self, offline=True, network_runs=[])
 
     def execute(
         self, program: Program, environment: Environment, probe: Probe = "off", expected: Collection[str] = ()
@@ -83,6 +95,8 @@ class Executor:
             stdout, stderr = tidy(outcome.stdout), tidy(outcome.stderr)
             examinations = examinations_in(tidy(report("crash.json") + report("examinations.jsonl")))
             tests, causes = tally(report("tests.jsonl"), tidy, examinations)
+            if self.has_network:  # beside the test runner, each Python that started is a run of the program
+                self.network_runs.append(max(len(report("starts")) - 1, 1) if tests else 1)
             uncaught = examinations.get(UNCAUGHT, Examination())
             crash = uncaught.unwrapped(_crash_in(outcome, stdout, stderr))
             missed = None
@@ -156,8 +170,9 @@ class Executor:
         if coverage:
             readable.append(coverage)
             variables["SAGE_COVERAGE"] = str(site_packages(coverage))
-        if probe != "off":
-            variables["SAGE_PROBE"] = json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})
+        if self.has_network:
+            variables["SAGE_COUNT_STARTS"] = "1"
+        variables |= _variables_of(probe, seconds)
         if program.installed:
             python_path.append(str(reports / _INSTALLED))
             variables["SAGE_INSTALLED"] = str(reports / _INSTALLED)
@@ -178,7 +193,7 @@ class Executor:
             readable=readable,
             env=variables | dict(program.variables) | self._passed_variables(),
             limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb),
-            network=settings.allow_network,
+            network=self.has_network,
         )
 
     def _use(self, reports: Path, tidy: Callable[[str], str]) -> Use:
@@ -224,6 +239,14 @@ class Executor:
         pattern = re.compile(r"(?:(?:\.\./)*\.\.)?(" + "|".join(map(re.escape, places)) + ")")
         secrets = list(self._passed_variables().values())
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
+
+
+def _variables_of(probe: Probe, seconds: float) -> dict[str, str]:
+    if probe == "off":
+        return {}
+    if probe == "crash":
+        return {"SAGE_EXAMINE_CRASH": "1"}
+    return {"SAGE_PROBE": json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})}
 
 
 def _install(files: Mapping[str, bytes], folder: Path) -> None:

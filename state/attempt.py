@@ -331,6 +331,8 @@ class Attempt(Frozen):
     """Before a change, the tests of a program that fails before its command gets to them."""
     test_packages: list[str] = []
     """What the acceptance tests needed besides the project's own packages, pinned."""
+    live: bool = False
+    """Whether it, or one of its tests, behaves differently without the network. Then it is not run just to repeat."""
 
     @property
     def unmet(self) -> list[Check]:

@@ -126,6 +126,7 @@ class GraphOutput(BaseModel):
     changed_files: list[str] = Field([], description="The files that differ from the project as it came.")
     diff: str = Field("", description="Those changes, as a unified diff.")
     pins: list[str] = Field([], description="Version bounds that hold a library back in place of a migration.")
+    network_runs: int = Field(0, description="How often the program was run with the network.")
 
 
 class RunState(GraphOutput):
@@ -259,6 +260,7 @@ class Result(BaseModel):
     changed_files: list[str] = []
     diff: str = ""
     pins: list[str] = []
+    network_runs: int = Field(0, exclude_if=lambda count: not count)
     branch: str = Field("", exclude_if=lambda name: not name)
 
     @model_validator(mode="before")

@@ -16,7 +16,7 @@ _MOST_NAMED = 4
 def recorded(original: Attempt, files: ProjectFiles, target: Environment, monitor: Monitor) -> Reference:
     """A second run shows which of its output is the same every time, and what its libraries warn of."""
     then = original.environment
-    again = monitor.run(files, then, "all warnings")
+    again = monitor.as_needed_by(original).run(files, then, "all warnings")
     old = {name: version for name, version in then.versions.items() if target.versions.get(name, version) != version}
     if minor_of(then.python) != minor_of(target.python):
         old = {"Python": then.python} | old

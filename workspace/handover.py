@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Collection, Mapping
 from typing import Literal
 
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..state.attempt import Attempt, Criterion
@@ -20,6 +21,8 @@ from .folders import ignore_patterns
 from .readme import interface_in, is_by_sage, readme_for
 
 READMES = ("README.md", "README.sage.md")
+ASIDE = "sample-output"
+"""The folder for output that must not lie where the program wrote it."""
 _GITIGNORE = ".venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\n.ipynb_checkpoints/\n.env\n"
 
 
@@ -99,11 +102,22 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
         extras = _companions(record.expecting(delivery.criteria), interface, attempt, delivery, files)
         if delivery.usage and ".gitignore" not in files:
             extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
+        if attempt.live:
+            ignored = files.text(".gitignore") if ".gitignore" in files else extras.get(".gitignore", "")
+            extras[".gitignore"] = f"{ignored}\n# What it fetches\n{_fetched(attempt, files)}"
     elif delivery.outdated is not None:
         extras = _renewed_companions(attempt, delivery, spec, files)
     elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
         extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
+
+
+def _fetched(attempt: Attempt, files: ProjectFiles) -> str:
+    """As lines of a .gitignore: where its files are delivered, and where its owner's run will write them."""
+    own = {path.partition("/")[0] for path in files}
+    written = [(path, path.partition("/")[0]) for path in files.with_room(attempt.written) if path.isprintable()]
+    places = {ASIDE, *(path if top in own else top for path, top in written)}
+    return "".join(f"/{GitIgnoreSpecPattern.escape(place)}\n" for place in sorted(places))
 
 
 def hiding_checks(files: ProjectFiles) -> list[str]:

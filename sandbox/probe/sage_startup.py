@@ -7,7 +7,7 @@ import sys
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
-    from types import ModuleType
+    from types import ModuleType, TracebackType
     from typing import Any
 
 
@@ -45,8 +45,19 @@ def _record_a_crashed_test_script() -> None:
             __import__("sage_records").record_runner(1)
 
 
+def _examine_a_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    sys.__excepthook__(kind, error, trace)
+    __import__("sage_probe").record_crash(error)
+
+
 def _start() -> None:
-    __import__("sage_records")  # it reads its variables before the program can change them
+    records = __import__("sage_records")  # it reads its variables before the program can change them
+    if "SAGE_COUNT_STARTS" in os.environ:
+        starts = os.open(f"{records.REPORTS}/starts", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        os.write(starts, b".")
+        os.close(starts)
+    if "SAGE_EXAMINE_CRASH" in os.environ:
+        sys.excepthook = _examine_a_crash
     if "SAGE_INSTALLED" in os.environ and os.environ["SAGE_INSTALLED"] not in sys.path:
         sys.path.append(os.environ["SAGE_INSTALLED"])  # the command has set its own PYTHONPATH
     if "SAGE_PROBE" in os.environ:
