@@ -107,8 +107,8 @@ def _archive(name: str, listing: Listing, cache: Path) -> Path:
 
 def _address(requirement: str, python: str, uv: Uv) -> str:
     """With --no-deps uv needs no metadata, so it builds nothing. --no-build would hide the source archive."""
-    arguments = ["pip", "compile", "-", "--no-deps", "--format", "pylock.toml"]
-    result = uv.run([*arguments, "--python", sys.executable, "--python-version", python], requirement)
+    arguments = ["compile", "-", "--no-deps", "--format", "pylock.toml"]
+    result = uv.pip([*arguments, "--python", sys.executable, "--python-version", python], requirement)
     if result.returncode:
         raise UnavailableError(f"The index does not offer {requirement}: {' '.join(complaint(result).split())}")
     source = tomllib.loads(result.stdout)["packages"][0].get("sdist")

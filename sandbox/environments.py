@@ -64,6 +64,9 @@ class Environments:
         settings = (self.uv, self.interpreter, self.isolation, self.allow_build, self.observer)
         return Installer(*settings, self.sources, self._built, self._private).knowing(names_of(requirements))
 
+    def has_private(self, pins: Sequence[str]) -> bool:
+        return bool(self._installer(pins).sources.of(names_of(pins)))
+
     def on(self, python: str) -> "Environments":
         """The same cache, for another minor version of Python. Raises InputError if that cannot be had."""
         minor = minor_of(python)

@@ -15,11 +15,12 @@ from ..state.observer import Observer
 from ..state.options import Isolation
 from ..state.project import digest_of
 from ..state.requirements import name_of, names_of, parse_requirement
-from ..state.sources import Source, split_revision
+from ..state.sources import Source, is_public, masked, split_revision
 from .interpreter import Interpreter, minor_of
-from .private_packages import PrivatePackages
+from .private_packages import Ambiguous, PrivatePackages
 from .project_sources import ProjectSources, copy_to_build
 from .scratch import scratch_folder
+from .search import Search
 from .user_indexes import local_path
 from .uv import Uv, complaint, hashes_in, is_machine_trouble
 
@@ -48,24 +49,36 @@ class Installer:
     """Where each name that was looked up comes from, if it is a private package."""
 
     def knowing(self, names: Collection[str]) -> "Installer":
-        """With each private package among these, and among earlier ones, tied to its place."""
+        """With each private package among these, and among earlier ones, tied to its place. Raises Refused."""
         unknown = [name for name in names if name not in self.private and not self.sources.of({name})]
         if unknown:
-            self.private.update(dict.fromkeys(unknown) | PrivatePackages(self.uv, self.sources).among(unknown))
-        return replace(self, sources=self.sources.with_sources(list(filter(None, list(self.private.values())))))
+            try:
+                self.private.update(dict.fromkeys(unknown) | self._private_packages().among(unknown))
+            except Ambiguous as error:
+                raise Refused(str(error)) from None
+        return replace(self, sources=replace(self.sources, private=list(filter(None, list(self.private.values())))))
+
+    def _private_packages(self) -> PrivatePackages:
+        return PrivatePackages(self.uv, self.sources, self.sources.search())
+
+    def _has_mistaken(self, names: Collection[str]) -> bool:
+        """Whether one of these is private, and was not yet tied to its place."""
+        return self.knowing(names).sources.of(names) != self.sources.of(names)
 
     def pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
         installer = self.knowing(names_of(requirements))
-        while True:
+        try:
             pins = installer._pins(requirements, constraints, flags)
-            wiser = installer.knowing(names_of(pins))
-            if wiser.sources.of(names_of(pins)) == installer.sources.of(names_of(pins)):
+            if not installer._has_mistaken(names_of(pins)):
                 return pins
-            installer = wiser
+        except NotInstallable as error:
+            if isinstance(error, Refused) or not installer._has_mistaken(_dependencies_in(str(error))):
+                raise
+        return self.pins(requirements, constraints, flags)
 
     def published_hashes(self, pins: Sequence[str]) -> dict[str, list[str]]:
         """By pin, for the files of every platform."""
-        arguments = ["pip", "compile", "--no-deps", "--format=pylock.toml", "--python", str(self.interpreter.path)]
+        arguments = ["compile", "--no-deps", "--format=pylock.toml", "--python", str(self.interpreter.path)]
         return hashes_in(self._uv(arguments, "--", pins, {}, []).stdout)
 
     def _pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
@@ -92,7 +105,7 @@ class Installer:
 
     def install(self, environment: Path, pins: Sequence[str], flags: Sequence[str]) -> None:
         # uv starts the environment's Python only before it installs, when no package's .pth file can run.
-        arguments = ["pip", "install", "--python", str(environment), "--no-deps", "--no-compile-bytecode", *flags]
+        arguments = ["install", "--python", str(environment), "--no-deps", "--no-compile-bytecode", *flags]
         hashed = [" --hash=".join([pin, *self._hashes(pin)]) for pin in pins if self._hashes(pin)]
         try:
             self._uv([*arguments, "--verify-hashes"], "--requirements", pins, {"constraints": hashed}, [environment])
@@ -104,6 +117,8 @@ class Installer:
     def identity(self, pins: Sequence[str]) -> list[str]:
         """What tells these pins from the same names and versions taken from elsewhere."""
         marks = [digest for pin in sorted(pins) for digest in self._hashes(pin)]
+        indexes = [place for place in self.sources.search().indexes if place.kind == "index" or place.ordered]
+        marks += [masked(place.location) for place in indexes if not is_public(place.location)]
         for source in [*self.sources.shared, *self.sources.of(names_of(pins))]:
             address = self._wheel(source) if source.kind == "direct" else self.sources.address(source)
             marks.append(f"{source.package} {address}")
@@ -120,7 +135,7 @@ class Installer:
         return [digest for text, digests in listed.items() if parse_requirement(text) == wanted for digest in digests]
 
     def _compile(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
-        arguments = ["pip", "compile", "--no-header", "--no-annotate", "--python", str(self.interpreter.path), *flags]
+        arguments = ["compile", "--no-header", "--no-annotate", "--python", str(self.interpreter.path), *flags]
         if any(flag.startswith("--exclude-newer") for flag in flags):  # a private index seldom gives upload times
             own = {source.package for source in self.sources.of(names_of(requirements))}
             arguments += [f"--exclude-newer-package={name}=false" for name in sorted(own)]
@@ -148,6 +163,9 @@ class Installer:
         own = self.sources.of(names_of(requirements))
         if refusals := [source.refusal for source in [*self.sources.shared, *own] if source.refusal]:
             raise Refused(refusals[0])
+        on_an_index = [source.package for source in own if source.kind in ("index", "extra-index")]
+        if on_an_index and self.sources.search().user.no_index:
+            raise Refused(f"{on_an_index[0]} comes from an index, and your pip or uv settings say no-index.")
         wheels = {source: self._wheel(source) for source in own if source.kind == "direct"}
         with scratch_folder() as scratch:
             for option, lines in lists.items():
@@ -170,13 +188,14 @@ class Installer:
     def _run(
         self, arguments: list[str], listing: list[str], places: list[str], writable: list[Path]
     ) -> subprocess.CompletedProcess[str]:
-        variables = self.sources.variables()
-        result = self.uv.run([*arguments, *_WHEELS_ONLY, *listing], **variables)
+        search = self.sources.search()
+        result = self.uv.pip([*arguments, *_WHEELS_ONLY, *listing], search=search)
         if is_machine_trouble(result):
-            from_cache = self.uv.run([*arguments, *_WHEELS_ONLY, "--offline", *listing], **variables)
+            from_cache = self.uv.pip([*arguments, *_WHEELS_ONLY, "--offline", *listing], search=search)
             if from_cache.returncode == 0:
                 return from_cache
-        if result.returncode and self.allow_build and "wheel" in self._complaint(result).lower():
+        lacks_a_wheel = result.returncode and self.allow_build and "wheel" in self._complaint(result).lower()
+        if lacks_a_wheel and not self._has_mistaken(_dependencies_in(self._complaint(result))):
             self.observer.note("Building from source, inside the sandbox.")
             result = self._build([*arguments, *listing], places, writable)
         if result.returncode:
@@ -184,8 +203,31 @@ class Installer:
         return result
 
     def _build(self, arguments: list[str], places: list[str], writable: list[Path]) -> subprocess.CompletedProcess[str]:
-        places = [*places, str(self.interpreter.prefix)]
-        return self.uv.run_building(arguments, self.isolation, places, writable, self.sources.variables())
+        places, search = [*places, str(self.interpreter.prefix)], self._private_packages().for_builds()
+        result, tools = self.uv.pip_building(arguments, self.isolation, places, writable, search)
+        wiser = replace(self.knowing(names_of(tools)), allow_build=False)
+        for pin in tools:
+            own = wiser.sources.of({name_of(pin)})
+            if own and not wiser._builds_get_the_same(pin, search):
+                raise Refused(
+                    f"A build got {pin} from elsewhere than {masked(own[0].location)} ({own[0].file}), so it is not "
+                    "used. That index must be first in UV_INDEX, with any login in its URL, and have such a wheel."
+                )
+        return result
+
+    def _builds_get_the_same(self, pin: str, search: Search) -> bool:
+        """Whether uv finds the same files inside the sandbox, where no package can be tied to its place."""
+        with scratch_folder() as scratch:
+            (scratch / "wanted.in").write_text(pin, encoding="utf-8")
+            arguments = ["compile", str(scratch / "wanted.in"), "--no-deps", "--no-build", "--format=pylock.toml"]
+            arguments += ["--python", str(self.interpreter.path)]
+            inside, _ = self.uv.pip_building(
+                arguments, self.isolation, [str(self.interpreter.prefix)], [scratch], search
+            )
+        try:
+            return hashes_in(inside.stdout) == self.published_hashes([pin])
+        except NotInstallable:
+            return False
 
     def _complaint(self, result: subprocess.CompletedProcess[str]) -> str:
         result.stderr = self.sources.redacted(result.stderr)
@@ -212,7 +254,7 @@ class Installer:
                 address, readable = str(scratch / "source"), []
             url = Path(address).as_uri() if address.startswith("/") else address
             (scratch / "wanted.in").write_text(f"{source.package} @ {url}", encoding="utf-8")
-            arguments = ["pip", "install", "--quiet", "--no-deps", "--python", str(self.interpreter.path)]
+            arguments = ["install", "--quiet", "--no-deps", "--python", str(self.interpreter.path)]
             arguments += ["--target", str(scratch / "target"), "--cache-dir", str(scratch / "cache")]
             result = self._build([*arguments, "-r", str(scratch / "wanted.in")], readable, [scratch])
             if result.returncode:
@@ -231,6 +273,12 @@ class Installer:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(body)
         return path
+
+
+def _dependencies_in(error: str) -> set[str]:
+    """The packages that uv's account of a failure has others depend on."""
+    names = re.findall(r"depends?\s+on\s+(?:one of:\s+)?([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)", error)
+    return set(map(canonicalize_name, names))
 
 
 def _file_name(address: str) -> str:

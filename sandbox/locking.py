@@ -1,7 +1,5 @@
 """Running `uv lock`. It obeys the project's pyproject.toml, so it runs isolated, with none of the user's indexes."""
 
-import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,22 +9,23 @@ from .environments import Environments
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
 from .scratch import scratch_folder
+from .uv import certificates_in, connection_variables
 from .workdir import read_plain_file
 
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
-_HOW_TO_CONNECT = re.compile(r"UV_(NATIVE_TLS|SYSTEM_CERTS|OFFLINE)|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)")
 _LONGEST_LOCK = 50 * 2**20
 
 
 def uv_lock(texts: Mapping[str, str], releases: Sequence[str], environments: Environments) -> str | None:
     """The uv.lock of these files with these releases in it, and all else kept. None if uv finds none."""
-    variables = {name: value for name, value in os.environ.items() if _HOW_TO_CONNECT.fullmatch(name)}
-    certificates = [Path(variables[name]) for name in _CERTIFICATES if name in variables]
+    user = environments.sources.search().user
+    if user.no_index:
+        return None
     arguments = ["lock", "--python", str(environments.interpreter.path)]
     arguments += [f"--upgrade-package={release}" for release in releases]
     if not environments.allow_build:
         arguments.append("--no-build")
     with scratch_folder() as scratch:
+        variables = connection_variables(user, scratch)
         project = scratch / "project"
         for path, text in texts.items():
             (project / path).parent.mkdir(parents=True, exist_ok=True)
@@ -35,7 +34,7 @@ def uv_lock(texts: Mapping[str, str], releases: Sequence[str], environments: Env
             argv=[find_uv_bin(), *arguments],
             workdir=project,
             scratch=scratch,
-            readable=[Path(find_uv_bin()), environments.interpreter.prefix, *filter(Path.exists, certificates)],
+            readable=[Path(find_uv_bin()), environments.interpreter.prefix, *certificates_in(variables)],
             env=variables | {"PATH": "/usr/local/bin:/usr/bin:/bin"},
             limits=Limits(seconds=600),
             network=True,

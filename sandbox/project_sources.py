@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,7 +17,8 @@ from ..state.errors import InputError
 from ..state.requirements import is_requirement, name_of, parse_requirement, unpinned
 from ..state.sources import MASK, VARIABLE, Source, Sourcing, at_commit, masked, unmasked, variables_in
 from ..state.text import decode
-from .user_indexes import as_the_user_names_it
+from .search import Search, index_table
+from .user_indexes import UserSettings, as_the_user_names_it
 
 
 def expanded(text: str) -> str:
@@ -31,6 +32,8 @@ class ProjectSources:
     sourcing: Sourcing = field(default_factory=Sourcing)
     folder: Path = Path()
     """The user's own copy of the project."""
+    private: Sequence[Source] = ()
+    """Private packages, each with the whole address of the place that has it."""
 
     @property
     def shared(self) -> list[Source]:
@@ -38,11 +41,14 @@ class ProjectSources:
         return [source for source in self.sourcing.sources if not source.package]
 
     def of(self, names: Collection[str]) -> list[Source]:
-        return [source for source in self.sourcing.sources if source.package and source.package in names]
+        sources = [*self.private, *self.sourcing.sources]
+        return [source for source in sources if source.package and source.package in names]
 
     def address(self, source: Source) -> str:
         """It may hold secrets."""
         location = source.location
+        if source in self.private:
+            return location
         if MASK in location and (self.folder / source.file).is_file():
             location = unmasked(location, decode((self.folder / source.file).read_bytes()))
         location = expanded(location)
@@ -51,27 +57,10 @@ class ProjectSources:
             return users
         return at_commit(location, source.commit) if source.commit else location
 
-    def with_sources(self, more: Collection[Source]) -> "ProjectSources":
-        sources = list(dict.fromkeys([*more, *self.sourcing.sources]))
-        return replace(self, sourcing=self.sourcing.model_copy(update={"sources": sources}))
-
-    def variables(self) -> dict[str, str]:
-        """uv's, for the shared sources. A name that one of the project's indexes has is taken from no other."""
-        variables = {}
-        indexes = [source for source in self.shared if source.kind != "links"]
-        if defaults := [source for source in indexes if source.kind == "index"]:
-            variables["UV_DEFAULT_INDEX"] = self._named(defaults[-1])
-        if indexes:
-            first = [self._named(source) for source in indexes if source not in defaults[-1:]]
-            variables["UV_INDEX"] = " ".join([*first, *os.environ.get("UV_INDEX", "").split()])
-            variables["UV_INDEX_STRATEGY"] = "first-index"
-        if links := [self.address(source) for source in self.shared if source.kind == "links"]:
-            variables["UV_FIND_LINKS"] = ",".join(filter(None, [*links, os.environ.get("UV_FIND_LINKS")]))
-        return {name: value for name, value in variables.items() if value}
-
-    def _named(self, source: Source) -> str:
-        address = self.address(source)
-        return f"{source.index_name}={address}" if source.index_name else address
+    def search(self) -> Search:
+        usable = [source for source in self.shared if not source.refusal]
+        projects = [source.model_copy(update={"location": self.address(source)}) for source in usable]
+        return Search.of(projects, UserSettings.read())
 
     def as_project(self, requirements: Sequence[str], wheels: dict[Source, str]) -> str:
         """A pyproject.toml, the one form in which uv ties a package to an index. `wheels` serve direct sources."""
@@ -83,8 +72,8 @@ class ProjectSources:
                 urls[source.package] = Path(wheels[source]).as_uri() if wheels[source][0] == "/" else wheels[source]
                 continue
             address = self.address(source)
-            index = {"name": source.index_name or f"source-{len(indexes)}", "url": address, "explicit": True}
-            index = indexes.setdefault(address, index | {"format": "flat" if source.kind == "links" else "simple"})
+            table = index_table(source.model_copy(update={"location": address}), UserSettings.read())
+            index = indexes.setdefault(address, {"name": f"source-{len(indexes)}"} | table | {"explicit": True})
             places[source.package] = {"index": str(index["name"])}
         by_url = [parse_requirement(text) for text in requirements if name_of(text) in urls]
         for requirement in by_url:

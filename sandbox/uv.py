@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urljoin
 
-import platformdirs
+import tomlkit
 from uv import find_uv_bin
 
 from ..state.errors import UnavailableError
@@ -17,7 +17,8 @@ from ..state.options import Isolation
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
 from .scratch import scratch_folder
-from .user_indexes import local_path, pip_as_uv_variables
+from .search import Search
+from .user_indexes import UserSettings, local_path
 
 # These would aim uv at another environment, add packages of their own, or start the environment's Python.
 _NOT_FOR_SAGE = re.compile(
@@ -25,9 +26,11 @@ _NOT_FOR_SAGE = re.compile(
     r"|UV_(PYTHON|PROJECT.*|WORKING_DIR.*|SYSTEM_PYTHON|COMPILE_BYTECODE|VENV_.*|OVERRIDE|REQUIRE_HASHES|LINK_MODE"
     r"|NO_SOURCES.*|NO_VERIFY_HASHES)"
 )
-_INDEX_SETTINGS = re.compile(
-    r"UV_(DEFAULT_INDEX|INDEX|INDEX_URL|EXTRA_INDEX_URL|FIND_LINKS|INDEX_STRATEGY|EXCLUDE_NEWER|CONFIG_FILE|OFFLINE"
-    r"|INSECURE_HOST|NATIVE_TLS|SYSTEM_CERTS)|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)"
+# A search stands for these.
+_PLACES = re.compile(r"UV_(DEFAULT_INDEX.*|INDEX|INDEX_URL|EXTRA_INDEX_URL|FIND_LINKS|INDEX_STRATEGY|NO_CONFIG)")
+_HOW_TO_CONNECT = re.compile(
+    r"UV_(OFFLINE|INSECURE_HOST|NATIVE_TLS|SYSTEM_CERTS|TLS_.*|HTTP_.*)|SSL_(CERT_FILE|CERT_DIR|CLIENT_CERT)"
+    r"|(?i:(https?|all|no)_proxy)"
 )
 _MACHINE_TROUBLE = re.compile(
     r"Failed to fetch|error sending request|Request failed after|dns error|timed out|Connection (refused|reset)"
@@ -43,6 +46,19 @@ class Uv:
     folder: Path
 
     def run(self, arguments: Sequence[str], stdin: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
+        """For a command that looks for no package."""
+        return self._run(arguments, stdin, _users_variables() | variables)
+
+    def pip(
+        self, arguments: Sequence[str], stdin: str = "", search: Search | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """`uv pip`, on the places of this search and no others. By default they are the user's."""
+        search = search or Search.of([], UserSettings.read())
+        variables = {name: value for name, value in _users_variables().items() if not _PLACES.fullmatch(name)}
+        with scratch_folder() as scratch:
+            return self._run(["pip", *arguments], stdin, variables | _settings(search, scratch))
+
+    def _run(self, arguments: Sequence[str], stdin: str, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
         # uv stops at the first uv.toml on its way up from the working folder.
         (self.folder / "uv.toml").write_bytes(b"")
@@ -53,51 +69,68 @@ class Uv:
             encoding="utf-8",
             errors="replace",
             cwd=self.folder,
-            env=_variables(variables),
+            env=variables,
             check=False,
         )
 
-    def run_building(
+    def pip_building(
         self,
         arguments: Sequence[str],
         isolation: Isolation,
         places: Sequence[str],
         writable: Sequence[Path],
-        indexes: Mapping[str, str],
-    ) -> subprocess.CompletedProcess[str]:
-        """A source distribution runs its own code, so uv itself goes inside, with a cache that is thrown away."""
-        variables = {name: value for name, value in _variables(indexes).items() if _INDEX_SETTINGS.fullmatch(name)}
-        users_config = platformdirs.user_config_path("uv") / "uv.toml"
-        if users_config.is_file():
-            variables.setdefault("UV_CONFIG_FILE", str(users_config))
-        named = [re.sub(r"^[\w.-]+=", "", word) for word in re.split(r"[\s,]+", " ".join(variables.values()))]
-        local = [path for place in (*places, *named) for path in _on_this_machine(place)]
+        search: Search,
+    ) -> tuple[subprocess.CompletedProcess[str], list[str]]:
+        """A source distribution runs its own code, so uv itself goes inside, with a cache that is thrown away.
+
+        Also gives the pins that uv installed for the builds.
+        """
         with scratch_folder() as scratch:
-            (scratch / "uv.toml").touch()
+            variables = _settings(search, scratch)
+            if date := os.environ.get("UV_EXCLUDE_NEWER"):
+                variables["UV_EXCLUDE_NEWER"] = date
+            named = [*places, *(place.location for place in search.places)]
+            local = [path for place in named for path in _on_this_machine(place)]
+            variables["UV_CACHE_DIR"] = str(scratch / "cache")
+            variables |= {"PATH": "/usr/local/bin:/usr/bin:/bin", "UV_LINK_MODE": "copy", "UV_NO_WRAP": "1"}
             invocation = Invocation(
-                argv=[find_uv_bin(), *_PLAIN_OUTPUT, *arguments],
+                argv=[find_uv_bin(), *_PLAIN_OUTPUT, "pip", *arguments],
                 workdir=scratch,
                 scratch=scratch,
-                readable=[Path(find_uv_bin()), *local],
+                readable=[Path(find_uv_bin()), *local, *certificates_in(variables)],
                 writable=list(writable),
-                env=variables | {"PATH": "/usr/local/bin:/usr/bin:/bin", "UV_LINK_MODE": "copy"},
+                env=variables | {"RUST_LOG": "uv_dispatch=debug"},
                 limits=Limits(seconds=1200),
                 network=True,
             )
             outcome = run_isolated(invocation, isolation)
-        return subprocess.CompletedProcess(arguments, outcome.exit_code, outcome.stdout, outcome.stderr)
+        installed = " ".join(re.findall(r"^DEBUG Installing build requirements?: (.*)", outcome.stderr, re.MULTILINE))
+        stderr = re.sub(r"^DEBUG .*\n", "", outcome.stderr, flags=re.MULTILINE)
+        result = subprocess.CompletedProcess(arguments, outcome.exit_code, outcome.stdout, stderr)
+        return result, sorted(set(re.findall(r"[\w.-]+==[^\s,]+", installed)))
 
 
-def _variables(chosen: Mapping[str, str]) -> dict[str, str]:
-    users = {name: value for name, value in os.environ.items() if not _NOT_FOR_SAGE.fullmatch(name)}
-    pips = pip_as_uv_variables()
-    if "UV_INDEX_STRATEGY" in chosen:
-        # The first index that has a name now decides, and a folder of a few wheels would hide all other releases.
-        remote = [place for place in pips.pop("UV_EXTRA_INDEX_URL", "").split() if not local_path(place)]
-        if remote:
-            pips["UV_EXTRA_INDEX_URL"] = " ".join(remote)
-    variables = pips | users | dict(chosen) | {"UV_NO_WRAP": "1"}
-    return {name: value for name, value in variables.items() if value or name not in chosen}
+def connection_variables(user: UserSettings, scratch: Path) -> dict[str, str]:
+    """The user's certificates and proxy, from uv's variables and from pip's settings."""
+    variables = {name: value for name, value in os.environ.items() if _HOW_TO_CONNECT.fullmatch(name)}
+    return variables | user.connection(scratch)
+
+
+def certificates_in(variables: Mapping[str, str]) -> list[Path]:
+    lists = [value for name, value in variables.items() if name.startswith("SSL_")]
+    return [Path(path) for paths in lists for path in paths.split(os.pathsep) if path and Path(path).exists()]
+
+
+def _users_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _NOT_FOR_SAGE.fullmatch(name)} | {
+        "UV_NO_WRAP": "1"
+    }
+
+
+def _settings(search: Search, scratch: Path) -> dict[str, str]:
+    """In a file, since a variable can only add to the places in the user's uv.toml, and none says `no-index`."""
+    (scratch / "uv.toml").write_text(tomlkit.dumps(search.uv_toml()), encoding="utf-8")
+    return connection_variables(search.user, scratch) | {"UV_CONFIG_FILE": str(scratch / "uv.toml")}
 
 
 def _on_this_machine(place: str) -> Iterator[Path]:

@@ -18,6 +18,7 @@ _WEB_URL = re.compile(
 )
 _SECRET_QUERY = re.compile(r"token|key|sig|secret|pass|auth|credential", re.IGNORECASE)
 _PUBLIC_INDEX = re.compile(r"https?://(?:www\.)?pypi\.(?:python\.)?org(?:/simple|/pypi)?/?", re.IGNORECASE)
+PUBLIC_INDEX = "https://pypi.org/simple"
 MASK = "****"
 
 
@@ -32,6 +33,8 @@ class Source(Frozen):
     """For a repository, the one that the project's lock has."""
     index_name: str = ""
     """uv looks for an index's credentials under its name."""
+    ordered: bool = False
+    """Whether its position in the list says which index serves a name, as with uv and unlike with pip."""
     file: str = ""
     line: int = 0
     refusal: str = ""

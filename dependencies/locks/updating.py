@@ -11,12 +11,12 @@ from ...sandbox.interpreter import minor_of
 from ...sandbox.locking import uv_lock
 from ...state.errors import InputError
 from ...state.project import Environment
+from ...state.sources import PUBLIC_INDEX
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests.toml_entries import table_at
 from .compiled import CompiledList, compiled_lists
 from .hashing import HashedList, hashed_lists
-from .origins import public_index
 from .reading import Lock, parse_lock
 
 _NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
@@ -113,11 +113,10 @@ def _locked_again(
     files: ProjectFiles, lock: Lock, moved: list[str], verified: Environment, environments: Environments
 ) -> str | None:
     manifests = {path: files.text(path) for path in files if path.rpartition("/")[2] == "pyproject.toml"}
-    index = public_index(environments)
     # uv would fetch from wherever the project says, and a project does not choose what SAGE connects to.
-    if {package.index for package in lock.packages if not package.is_folder} - {index}:
+    if {package.index for package in lock.packages if not package.is_folder} - {PUBLIC_INDEX}:
         return None
-    if any(map(_names_a_place, manifests.values())):
+    if any(map(_names_a_place, manifests.values())) or environments.has_private(verified.pins):
         return None
     texts = manifests | {lock.path: files.text(lock.path)}
     pins = [*moved, *(pin for pin in verified.pins if pin.partition("==")[0] not in lock.versions(verified.python))]

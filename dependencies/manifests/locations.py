@@ -69,7 +69,7 @@ def located_by(name: str, extras: str, details: dict[str, Any]) -> str | None:
     return None
 
 
-def index_facts(kind: SourceKind, url: object, line: int, package: str = "", **details: str) -> list[Fact]:
+def index_facts(kind: SourceKind, url: object, line: int, package: str = "", **details: Any) -> list[Fact]:
     """Nothing for the public index, for which the user's own settings may name a mirror."""
     if not url or is_public(url):
         return []
@@ -79,7 +79,7 @@ def index_facts(kind: SourceKind, url: object, line: int, package: str = "", **d
         location=masked(str(url).strip()),
         package=canonicalize_name(package),
         index_name=name if re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII) else "",
-        marker=details.get("marker", ""),
+        **details,
     )
     return [Fact("source", "", line, source=source)]
 

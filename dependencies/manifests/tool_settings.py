@@ -39,15 +39,17 @@ def _uv_lists(text: str, table: dict[str, Any]) -> Iterator[Fact]:
 
 
 def _uv_indexes(text: str, table: dict[str, Any]) -> Iterator[Fact]:
-    for options in (table, table_at(table, ("pip",))):
-        for key, source_kind in _UV_PLACES.items():
-            for url in as_list(options.get(key)):
-                yield from index_facts(source_kind, url, line_of(text, key))
-        if options.get("no-index"):
-            yield Fact("no-index", "", line_of(text, "no-index"))
+    both = (table, table_at(table, ("pip",)))
+    ordered = all(options.get("index-strategy", "first-index") == "first-index" for options in both)
     for index in _tables(table, ("index",)):
         if not index.get("explicit"):
-            yield from _uv_index(text, index, "index" if index.get("default") else "extra-index")
+            yield from _uv_index(text, index, "index" if index.get("default") else "extra-index", ordered=ordered)
+    for options in both:
+        for key, source_kind in _UV_PLACES.items():
+            for url in as_list(options.get(key)):
+                yield from index_facts(source_kind, url, line_of(text, key), ordered=ordered)
+        if options.get("no-index"):
+            yield Fact("no-index", "", line_of(text, "no-index"))
 
 
 def _uv_sources(text: str, table: dict[str, Any]) -> Iterator[Fact]:
@@ -58,7 +60,7 @@ def _uv_sources(text: str, table: dict[str, Any]) -> Iterator[Fact]:
             if located := located_by(package, "", details):
                 yield Fact("whereabouts", f"{located} ; {marker}" if marker else located, line)
             elif index := _called(details.get("index"), indexes):
-                yield from _uv_index(text, index, "index", package, marker)
+                yield from _uv_index(text, index, "index", package, marker=marker)
             elif "index" in details:
                 yield _undefined(package, details["index"], line)
 
@@ -110,15 +112,15 @@ def _chosen_indexes(text: str, tables: list[dict[str, Any]], key: str, sources: 
                     yield _undefined(package, name, line_of(text, package))
 
 
-def _uv_index(text: str, index: dict[str, Any], kind: SourceKind, package: str = "", marker: str = "") -> list[Fact]:
-    return _index(text, index, "links" if index.get("format") == "flat" else kind, package, marker)
+def _uv_index(text: str, index: dict[str, Any], kind: SourceKind, package: str = "", **details: Any) -> list[Fact]:
+    return _index(text, index, "links" if index.get("format") == "flat" else kind, package, **details)
 
 
-def _index(text: str, table: dict[str, Any], kind: SourceKind, package: str = "", marker: str = "") -> list[Fact]:
+def _index(text: str, table: dict[str, Any], kind: SourceKind, package: str = "", **details: Any) -> list[Fact]:
     url = table.get("url")
     if package and not url and str(table.get("name")).lower() != "pypi":
         return [_undefined(package, table.get("name"), line_of(text, package))]
-    return index_facts(kind, url, line_of(text, url), package, index_name=str(table.get("name", "")), marker=marker)
+    return index_facts(kind, url, line_of(text, url), package, index_name=str(table.get("name", "")), **details)
 
 
 def _undefined(package: str, index: object, line: int) -> Fact:

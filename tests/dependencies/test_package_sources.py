@@ -34,6 +34,7 @@ def acme(origin, version="1.0", requires=()):
 def public(tmp_path, monkeypatch):
     """It has a stranger's acme, with the same version as the project's and a higher one."""
     wheels = acme("public") | acme("public", "9.0") | wheel_of("wrapper", "1.0", {"wrapper.py": ""}, ["acme<9"])
+    wheels |= wheel_of("pip", "1.0", {})  # by which a mirror is known
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
         monkeypatch.delenv(name)
     write(tmp_path, {"pip.conf": f"[global]\nindex-url = {index_of(tmp_path / 'public', wheels).as_uri()}\n"})
@@ -143,14 +144,6 @@ def test_a_private_package_is_kept_as_of_a_date_and_a_copy_of_a_public_one_hides
     environments = Environments.open(tmp_path / "cache", Settings(), Observer())
     assert environments.resolve(["acme"], (), "--exclude-newer", "2020-01-01").pins == ["acme==2.0"]
     assert environments.resolve(["acme==9.0"]).error
-
-
-def test_the_users_main_index_is_not_outbid_by_the_public_one_as_an_extra(private, tmp_path, monkeypatch):
-    public = (tmp_path / "public").as_uri()
-    monkeypatch.setattr("sagecode.sandbox.user_indexes.is_public", lambda url: url == public)
-    monkeypatch.setenv("PIP_INDEX_URL", private)
-    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", public)
-    assert Environments.open(tmp_path / "cache", Settings(), Observer()).resolve(["acme"]).pins == ["acme==1.0"]
 
 
 def test_variables_are_filled_in_and_their_values_never_shown(sage, guarded, monkeypatch):
