@@ -1,28 +1,32 @@
 """Deciding, before a run starts, which of a project's package sources it may use."""
 
+import os
 import platform
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 
-from ..dependencies.manifests.declarations import quoted
+from ..dependencies.manifests.declarations import Fact, quoted
+from ..dependencies.manifests.toml_entries import load, table_at
+from ..dependencies.manifests.tool_settings import uv_settings
 from ..sandbox.interpreter import minor_of
 from ..sandbox.project_sources import ProjectSources, expanded
 from ..sandbox.user_indexes import as_the_user_names_it, local_path
 from ..state.errors import InputError
 from ..state.requirements import names_of
 from ..state.sources import Source, Sourcing, variables_in
-from ..state.text import visible
+from ..state.text import decode, visible
 
 
 def permitted(sourcing: Sourcing, requirements: Collection[str], folder: Path, allowed: bool, python: str) -> Sourcing:
     """Each source that the run may not use gains its refusal. That is raised at once if a requirement needs it."""
     names = names_of(requirements)
     sources = []
+    named = [*_inherited(folder), *sourcing.sources]
     # Of several for one package, the last counts.
-    for source in sorted(sourcing.sources, key=lambda source: _applies(source.marker, python)):
+    for source in sorted(named, key=lambda source: _applies(source.marker, python)):
         applies = _applies(source.marker, python)
         if not applies and "python" not in source.marker:  # a trial may run on another Python
             continue
@@ -36,6 +40,27 @@ def permitted(sourcing: Sourcing, requirements: Collection[str], folder: Path, a
     sourcing = sourcing.model_copy(update={"sources": sources})
     ProjectSources(sourcing).constraints()
     return sourcing
+
+
+def _inherited(folder: Path) -> Iterator[Source]:
+    """uv takes its indexes from the workspace above a project, or from the nearest settings if the project has none."""
+    has_settings = False
+    for depth, parent in enumerate([folder, *folder.parents]):
+        for name, place in (("uv.toml", ()), ("pyproject.toml", ("tool", "uv"))):
+            path = parent / name
+            text = decode(path.read_bytes()) if os.access(path, os.R_OK) and path.is_file() else ""
+            table = table_at(load(text), place)
+            if depth and ("workspace" in table or not has_settings):
+                yield from _indexes_in(uv_settings(text, table), parent, "../" * depth + name)
+            has_settings |= bool(table)
+
+
+def _indexes_in(facts: Iterable[Fact], folder: Path, file: str) -> Iterator[Source]:
+    for fact in facts:
+        if source := fact.source:
+            is_relative = not re.match(r"[/~$]|\w+:", source.location)
+            location = str(folder / source.location) if is_relative else source.location
+            yield source.model_copy(update={"location": location, "file": file, "line": fact.line})
 
 
 def _applies(marker: str, python: str) -> bool:

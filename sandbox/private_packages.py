@@ -140,8 +140,8 @@ class PrivatePackages:
         if self.search.user.strategy.startswith("unsafe"):
             setting += ", and unset uv's index-strategy"
         return self.sources.redacted(
-            f"{listed} have different packages named {name}, and the settings do not say which is the private one. "
-            f"{setting}; or name the index of {name} under [tool.uv.sources]."
+            f"Two places have different packages named {name}. {setting}; or name its index in [tool.uv.sources]. "
+            f"Until then nothing says which is private: {listed}."
         )
 
     def _publicity(self, place: Source) -> int:

@@ -168,6 +168,21 @@ def test_a_projects_mirror_does_not_outbid_its_main_index(sage, set_up, tmp_path
     assert sage(*check).code == 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "above",
+    [
+        {"uv.toml": 'find-links = ["../links"]'},
+        {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["app"]\n[[tool.uv.index]]\nurl = "../private"'},
+    ],
+)
+def test_uvs_settings_above_a_project_count_as_its_own(sage, set_up, tmp_path, above):
+    set_up({})
+    write(tmp_path / "all", above | {"app/requirements.txt": "acme", "app/main.py": "import acme\nprint(acme.ORIGIN)"})
+    assert sage("check", tmp_path / "all/app").code == 2
+    assert sage("check", tmp_path / "all/app", "--allow-sources", "--expect-output", "private").code == 0
+
+
 def built_with(requirement, tmp_path):
     """Whose acme the build of a package sees."""
     backend = (
