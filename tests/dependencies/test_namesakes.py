@@ -209,6 +209,14 @@ def test_a_build_requirement_is_private_too(set_up, tmp_path, way):
     assert built_with("acme>=9", tmp_path) == "refused"
 
 
+@pytest.mark.slow
+def test_a_build_does_not_pass_over_the_index_that_hides_the_public_one(set_up, tmp_path, monkeypatch):
+    monkeypatch.setattr("sagecode.sandbox.private_packages.is_public", lambda url: url.endswith("/public"))
+    set_up({"UV_INDEX": "PRIVATE", "PIP_FIND_LINKS": str(write(tmp_path / "wrappers", WRAPPER))})
+    assert built_with("acme", tmp_path) == "private"
+    assert built_with("acme>=9", tmp_path) == "refused"
+
+
 @pytest.mark.parametrize("settings", [{"PIP_NO_INDEX": "1"}, {USERS: "no-index = true"}])
 def test_no_index_leaves_only_links(set_up, tmp_path, settings):
     set_up(settings)
