@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from ..judging.criteria import distinct, expectations
 from ..judging.quotes import has_words
 from ..repair.edits import writable_path
+from ..repair.users_data import check_data_kept
 from ..state.attempt import Attempt, CheckSource, Criterion, Repair
 from ..state.paths import is_test_file
 from ..state.replies import Edit, FeedbackResult, Plan
@@ -61,6 +62,7 @@ def accepted_change(plan: Plan, spec: Spec, files: ProjectFiles) -> Plan:
         planned = code
     first = replace(spec, plan=plan).for_first_draft()
     planned = [file.model_copy(update={"path": writable_path(file.path, files, first)}) for file in planned]
+    check_data_kept([file.path for file in planned], files, spec)
     if not 0 < len(planned) <= MAX_PLANNED_FILES:
         raise ValueError("files must list the files to change or create")
     return revised(plan, planned, plan.entry_point, outputs)

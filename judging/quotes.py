@@ -18,4 +18,5 @@ def has_words(goal: str, quote: str) -> bool:
 
 
 def names_file(goal: str, path: str) -> bool:
-    return bool(re.search(rf"(?<![\w/-])(?:\./)?{re.escape(path)}(?![\w-]|\.\w)", goal))
+    """Not as a part of a longer name or path."""
+    return bool(re.search(rf"(?<![\w/\\.~+@#-])(?:\./)?{re.escape(path)}(?![\w~+@#-]|[./\\]\w)", goal))

@@ -18,7 +18,8 @@ from ..state.text import is_binary, with_lf
 from ..state.trust import check_sage_table_kept, is_read_by_sage
 from ..workspace.files import ProjectFiles, check_encodable
 from ..workspace.suites import decides_the_tests, migratable_tests
-from .matching import NoSinglePlace, replaced
+from .matching import NoSinglePlace, occurrences, replaced
+from .users_data import check_data_kept
 
 MAX_REWRITTEN_CHARACTERS = 48_000
 
@@ -37,8 +38,10 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
         spec = dataclasses.replace(spec, open_files=[*spec.open_files, *migratable_tests(base, spec.options)])
     add, remove = list(result.add_requirements), result.remove_requirements
     check_addition = suggested_requirement if repair.origin == "model" else parse_requirement
+    is_a_models = repair.origin in ("model", "lesson")
     try:
         edits = [edit.model_copy(update={"path": writable_path(edit.path, base, spec)}) for edit in result.edits]
+        check_data_kept([edit.path for edit in edits] if is_a_models else [], base, spec)
         for text in remove:
             parse_requirement(text)
         for text in add:
@@ -54,6 +57,8 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
             add = dependencies_of(files, spec).corrected(add)
         if add or remove:
             files = dependencies_of(files, spec).changed(add, remove)
+        changed = files.changed_from(base) if is_a_models else []  # a new requirement edits files too
+        check_data_kept(changed, base, spec, deleted=files.project.deleted)
     except (ValueError, InputError) as error:
         raise Refused(str(error).rstrip(".")) from error
     files = files.updated(unlocked=sorted({*files.project.unlocked, *repair.unlocks}))
@@ -160,8 +165,8 @@ def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: boo
             except NoSinglePlace:
                 if is_long:
                     raise
-        elif text.count(find) == 1:
-            return text.replace(find, replace)
+        elif len(starts := occurrences(edit.path, text, find)) == 1:
+            return text[: starts[0]] + replace + text[starts[0] + len(find) :]
     if is_long and not adaptive:
         raise Refused(f"{edit.path} is too long to rewrite, so `find` must match exactly once")
     return rewrite(edit, files)

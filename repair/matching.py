@@ -6,9 +6,19 @@ from collections.abc import Sequence
 
 from ..llm.prompt import fenced
 from ..source.syntax import compiles, is_too_large
+from ..state.paths import PYTHON_SUFFIXES
 
 _MOST_LINES_SHOWN = 20
 _MOST_PLACES_SHOWN = 3
+_LONGEST_TOKEN = 200
+_TOKEN = re.compile(
+    r"""\\[nrt]  # an escape is no part of the word after it
+    | \d+(?:\.\d+)*[eE][-+]\d+ | \d+(?:\.\d+)+\w* | (?<!\w)\.\d+
+    | \w+
+    | (?:\*\*|//|<<|>>)=? | -> | [-+*/%&|^@<>=!:~]=+""",
+    re.VERBOSE,
+)
+_HYPHENATED = re.compile(r"\w+(?:-\w+)+")
 
 
 class NoSinglePlace(ValueError):
@@ -17,9 +27,9 @@ class NoSinglePlace(ValueError):
 
 def replaced(path: str, text: str, find: str, replace: str) -> str:
     """Spaces and line breaks may differ from the file's, and nothing else. Raises NoSinglePlace."""
-    if text.count(find) == 1:
-        return _exactly(path, text, find, replace)
-    places = _places(text, find)
+    if len(starts := occurrences(path, text, find)) == 1:
+        return _exactly(path, text, starts[0], find, replace)
+    places = _places(path, text, find)
     if len(places) == 1:
         return _put(text, places[0], find, replace)
     if places:
@@ -27,31 +37,49 @@ def replaced(path: str, text: str, find: str, replace: str) -> str:
     raise NoSinglePlace(_nearest(path, text, find))
 
 
-def _exactly(path: str, text: str, find: str, replace: str) -> str:
+def occurrences(path: str, text: str, find: str) -> list[int]:
+    """Where the text has exactly this, as whole tokens: `x = 1` is not in `max = 10`, nor in `x = 1.5`."""
+    starts = []
+    start = text.find(find)
+    while start >= 0:
+        if _is_whole(path, text, start, start + len(find)):
+            starts.append(start)
+        start = text.find(find, start + 1)
+    return starts
+
+
+def _is_whole(path: str, text: str, start: int, end: int) -> bool:
+    """Outside Python, a hyphen joins words, as in the name of a package or of a CSS class."""
+    patterns = [_TOKEN] if path.endswith(PYTHON_SUFFIXES) else [_TOKEN, _HYPHENATED]
+    return not any(
+        token.start() < edge < token.end()
+        for edge in (start, end)
+        for pattern in patterns
+        for token in pattern.finditer(text, max(edge - _LONGEST_TOKEN, 0), edge + _LONGEST_TOKEN)
+    )
+
+
+def _exactly(path: str, text: str, start: int, find: str, replace: str) -> str:
     """A line that lacks its indentation is still found exactly, and its replacement then lacks it too."""
-    exact = text.replace(find, replace)
+    exact = text[:start] + replace + text[start + len(find) :]
     if not path.endswith(".py") or is_too_large(exact) or compiles(exact.encode()):
         return exact
-    places = _places(text, find)
+    places = _places(path, text, find)
     indented = _put(text, places[0], find, replace) if len(places) == 1 else exact
     return indented if compiles(indented.encode()) else exact
 
 
-def _places(text: str, find: str) -> list[re.Match[str]]:
-    """Words stay whole and apart, so `x = 1` is not found in `max = 10`."""
+def _places(path: str, text: str, find: str) -> list[re.Match[str]]:
+    """Any spaces may differ, as long as words stay apart."""
     pattern = ""
     previous_is_word = False
     for token in re.findall(r"\w+|\S", find):
         is_word = bool(re.match(r"\w", token))
         if pattern:
             pattern += r"\s+" if is_word and previous_is_word else r"\s*"
-        elif is_word:
-            pattern = r"\b"
         pattern += re.escape(token)
         previous_is_word = is_word
-    if previous_is_word:
-        pattern += r"\b"
-    return list(re.finditer(pattern, text)) if pattern else []
+    return [place for place in re.finditer(pattern, text) if _is_whole(path, text, *place.span())] if pattern else []
 
 
 def _put(text: str, place: re.Match[str], find: str, replace: str) -> str:

@@ -5,13 +5,10 @@ import ast
 from ..source.syntax import parse
 from ..state.attempt import Repair
 from ..state.history import History
-from ..state.paths import PYTHON_SUFFIXES
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .edits import Refused
-
-_RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".dat", ".log")
 
 
 def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> None:
@@ -26,24 +23,6 @@ def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> No
             raise Refused("it changes nothing" + (" (a model's version pins are dropped)" if pins_dropped else ""))
         if same := next((attempt for attempt in history.attempts if attempt.project.fingerprint == fingerprint), None):
             raise Refused(f"it gives the same project as attempt {same.number}, which failed")
-    if repair.origin != "model":
-        return
-    if not spec.generated and (lost := _lost_data(after, original, spec)):
-        harm = "rewrites" if lost in after else "deletes"
-        raise Refused(f"it {harm} {lost}, the user's data; change the code instead")
-
-
-def _lost_data(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> str | None:
-    """A data file of the user's that would not survive, unless their request or hint names it."""
-    asked = " ".join([spec.goal, *spec.hints])
-    for path in files.changed_from(original):
-        if path not in original or path.endswith(PYTHON_SUFFIXES) or path.rpartition("/")[2] in asked:
-            continue
-        if path in files and path.lower().endswith(_RECORDS):
-            return path
-        if path not in files and spec.only_repairs:
-            return path
-    return None
 
 
 def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> bool:

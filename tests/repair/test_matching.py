@@ -21,6 +21,31 @@ def test_spaces_may_differ_and_the_files_indentation_is_kept(find, replace, old,
     assert replaced("m.py", TEXT, find, replace) == TEXT.replace(old, new)
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "find"),
+    [
+        ("m.py", "max = 10\n", "x = 1"),
+        ("m.py", "max = 1\n", "x = 1"),
+        ("m.py", "x = 1.5\n", "x = 1"),
+        ("m.py", "x = 1.5\n", "x=1"),
+        ("m.py", "x = 0.5 * y\n", "5 * y"),
+        ("m.py", "x = 1e-5 * y\n", "5 * y"),
+        ("m.py", "x = y // 2\n", "/ 2"),
+        ("m.py", "x = a <= b\n", "a <"),
+        ("m.py", "größe = 1\n", "e = 1"),
+        ("requirements.txt", "requests-oauthlib\n", "requests"),
+    ],
+)
+def test_a_part_of_a_token_is_never_replaced(path, text, find):
+    with pytest.raises(NoSinglePlace):
+        replaced(path, text, find, "x = 2")
+
+
+def test_the_whole_tokens_are_found_beside_a_part():
+    assert replaced("m.py", "max = 10\nx = 1\ny = x-1\n", "x = 1", "x = 2") == "max = 10\nx = 2\ny = x-1\n"
+    assert replaced("m.py", 'print("\\nTotl")\n', "Totl", "Total") == 'print("\\nTotal")\n'
+
+
 def test_a_file_with_tabs_keeps_them():
     edited = replaced("m.py", "def f():\n\treturn 1\n", "    return 1", "    if g():\n        return 2")
     assert edited == "def f():\n\tif g():\n\t\treturn 2\n"
