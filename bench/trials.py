@@ -130,7 +130,7 @@ class _Arms:
         task = self.sample.task
         told = options.model_copy(update=_told_of(task))
         with scratch_folder() as scratch:
-            write_files(task.project, (), scratch / task.name)
+            write_files(task.project, {}, scratch / task.name)
             self.runner.enqueue(run, RunRequest("fix", "", told, self.sample.settings, scratch / task.name))
 
     def _finished(self, label: str, store: Callable[[StoredRun], None], settings: Settings | None = None) -> StoredRun:

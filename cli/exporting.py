@@ -2,6 +2,8 @@
 
 import json
 import sys
+from contextlib import suppress
+from io import UnsupportedOperation
 from pathlib import Path
 
 from ..config import Config
@@ -19,6 +21,7 @@ from ..store.store import open_store
 from ..workspace.delivery import check_output_folder, deliver
 from ..workspace.files import ProjectFiles, patch
 from ..workspace.logins import WithLogins
+from ..workspace.modes import mode_for_quoting, modes_of, narrow, write_report
 
 
 def export(run_id: str, form: str, output: Path | None, step: int | None) -> None:
@@ -27,26 +30,28 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
         if form in ("jsonl", "summary"):  # a patch and a folder are the project itself, which must work
             run = MaskedRun(run)
         state = run.state(step)
+        modes = modes_of(ProjectFiles(state.project, run.blobs), state.spec)
         if form == "jsonl":
             calls, lines = run.calls(), []
             for earlier in run.steps():
                 if earlier.state.step <= state.step:
                     record = step_record(run, earlier.state, calls) | {"time": earlier.time.isoformat()}
                     lines.append(json.dumps(record) + "\n")
-            _write("".join(lines).encode(), output)
+            _write("".join(lines).encode(), output, mode_for_quoting(modes, modes))
         elif form == "summary":
             if not (summary := summary_of(state, run.blobs)):
                 raise InputError(f"Run {run.id} is not an upgrade that passed, so it has no summary.")
-            _write(summary.encode(), output)
+            _write(summary.encode(), output, mode_for_quoting(modes, modes))
         elif form == "patch":
             source = run.settings().source_dir
             start = WithLogins(ProjectFiles(Project(base=state.project.base), run.blobs), source)
-            _write(patch(start, WithLogins(_files(run, state), source)), output)
+            end = WithLogins(_files(run, state), source)
+            _write(patch(start, end), output, mode_for_quoting(end.changed_from(start), end.modes | modes))
         else:
             files = WithLogins(_files(run, state), run.settings().source_dir)
             folder = (output or Path(f"sage-{run.id}")).resolve()
             check_output_folder(folder)
-            print(one_line(f"Exported to {deliver(files, state.spec.empty_folders, folder, run.id)}."))
+            print(one_line(f"Exported to {deliver(files, state.spec, folder, run.id)}."))
 
 
 def _files(run: StoredRun, state: RunState) -> ProjectFiles:
@@ -60,12 +65,13 @@ def _files(run: StoredRun, state: RunState) -> ProjectFiles:
     return files.with_text(state.suite.files)
 
 
-def _write(body: bytes, output: Path | None) -> None:
+def _write(body: bytes, output: Path | None, allowed: int) -> None:
     if output is None or str(output) == "-":
+        with suppress(UnsupportedOperation, PermissionError):  # it is no file, or another user's
+            narrow(sys.stdout.fileno(), allowed)
         sys.stdout.buffer.write(visible(decode(body)).encode() if sys.stdout.isatty() else body)
         return
     try:
-        with output.open("xb") as file:
-            file.write(body)
+        write_report(output, body, allowed, replace=False)
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from error

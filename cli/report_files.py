@@ -13,7 +13,8 @@ from ..runs.summary import summary, unfinished_summary
 from ..runs.verdict import STOP_REASONS
 from ..state.errors import InputError, sentence_for
 from ..state.run import Result, RunState
-from ..workspace.files import Bodies
+from ..workspace.files import Bodies, ProjectFiles
+from ..workspace.modes import mode_for_quoting, modes_of, write_report
 
 
 class ReportFlags(Protocol):
@@ -42,10 +43,12 @@ def write_reports(flags: ReportFlags, result: Result, state: RunState, bodies: B
     if result.status not in ("verified", "failed"):
         _write_unfinished(flags, result, f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}.")
         return
+    modes = modes_of(ProjectFiles(state.project, bodies), state.spec)
+    allowed = mode_for_quoting(modes, modes)  # a failure may quote any file
     if flags.junit:
-        _write(flags.junit, junit(result, state.seconds))
+        _write(flags.junit, junit(result, state.seconds), allowed)
     if flags.summary:
-        _write(flags.summary, summary(result, state, bodies).encode())
+        _write(flags.summary, summary(result, state, bodies).encode(), allowed)
 
 
 def _write_unfinished(flags: ReportFlags, result: Result, reason: str) -> None:
@@ -64,6 +67,6 @@ def _empty(path: Path) -> None:
         path.write_bytes(b"")
 
 
-def _write(path: Path, body: bytes) -> None:
+def _write(path: Path, body: bytes, allowed: int = 0o666) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(body)
+    write_report(path, body, allowed, replace=True)

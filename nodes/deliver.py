@@ -10,15 +10,18 @@ from ..diagnosis.outcome import concluded
 from ..diagnosis.remedies import with_remedy
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis
+from ..state.errors import InputError
 from ..state.run import Delivery, RunState, Update
 from ..state.text import some_of
 from ..state.trust import harmless_names
 from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
-from ..workspace.apply import ChangedMeanwhile, apply_changes
+from ..workspace.apply import ChangedMeanwhile, apply_changes, is_own_doing
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.handover import handed_over, hiding_checks, with_tests
 from ..workspace.logins import WithLogins
+from ..workspace.modes import modes_of
+from ..workspace.snapshots import changed_since
 from .services import Services
 
 
@@ -45,6 +48,10 @@ def deliver(state: RunState, services: Services) -> Update:
     state = state.model_copy(update=update)
     files = WithLogins(files, services.settings.source_dir)
     services.blobs.flush()  # the store may be about to hold the only copy of the user's files as they were
+    goes_back = services.settings.apply or services.settings.branch
+    is_to_be_written = goes_back and state.status == "verified" and state.changed_files
+    if is_to_be_written and (changed := _changed_meanwhile(files, state, services)):
+        return update | _refusal(some_of(changed, 5), services)
     if services.settings.apply:
         return update | _apply(files, state, services)
     if services.settings.branch:
@@ -77,13 +84,39 @@ def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> l
 
 def _write(files: ProjectFiles, folder: Path, state: RunState, services: Services) -> Update:
     earlier = services.blobs.tree(state.delivered_tree)
-    target = folders.deliver(files, state.spec.empty_folders, folder, services.run_id, earlier)
+    target = folders.deliver(files, state.spec, folder, services.run_id, earlier)
     moved = [f"{folder} has gained other files, so the project is in {target} instead."] if target != folder else []
     return {
         "output_dir": str(target),
         "delivered_tree": services.blobs.put_tree(folders.tree_of(files)),
         "warnings": state.warned(*moved),
     }
+
+
+def _changed_meanwhile(files: ProjectFiles, state: RunState, services: Services) -> list[str]:
+    source = Path(str(services.settings.source_dir))
+    before = WithLogins(services.files(state.attempt(1).project), str(source))
+    inputs = {one.path for one in state.inputs}
+    found = services.blobs.tree(state.snapshot)
+    try:
+        if state.snapshot:
+            changed = changed_since(found, source, state.script)
+        else:  # a run from before there were snapshots knows only the files that it tested
+            changed = [path for path in before.keys() - inputs if not folders.still_holds(source, {path: before[path]})]
+    except (OSError, InputError):  # it is gone, or can no longer be taken
+        return [str(source / state.script)]
+    copied = {path for path in inputs - found.keys() if folders.still_holds(source, {path: files[path]})}
+    changed = [path for path in changed if path not in copied and not is_own_doing(path, before, files, source)]
+    return changed + [name for name in state.spec.empty_folders if not (source / name).is_dir()]
+
+
+def _refusal(changed: str, services: Services) -> Update:
+    outcome = "The repair was not applied" if services.settings.apply else "No branch was made"
+    refusal = (
+        f"{outcome}, because {changed} changed meanwhile, and the project is no longer what was tested. "
+        f"Start a new run to test it as it is now; `sage export {services.run_id} --format patch` gives this result."
+    )
+    return {"status": "failed", "stop_reason": "changed_meanwhile", "unmet": [refusal]}
 
 
 def _apply(files: ProjectFiles, state: RunState, services: Services) -> Update:
@@ -93,15 +126,11 @@ def _apply(files: ProjectFiles, state: RunState, services: Services) -> Update:
     try:
         apply_changes(WithLogins(services.files(state.attempt(1).project), str(source)), files, source)
     except ChangedMeanwhile as changed:
-        refusal = (
-            f"The repair was not applied, because {changed} changed meanwhile. "
-            f"`sage export {services.run_id} --format patch` gives it as a patch."
-        )
-        return {"status": "failed", "stop_reason": "changed_meanwhile", "unmet": [refusal]}
+        return _refusal(str(changed), services)
     if state.delivery and state.delivery.outdated is not None:  # a generated project holds its inputs
         new = {one.path: files[one.path] for one in state.inputs if not os.path.lexists(source / one.path)}
         inside = {path: body for path, body in new.items() if (source / path).resolve().is_relative_to(source)}
-        folders.write_files(inside, (), source)
+        folders.write_files(inside, modes_of(files, state.spec), source)
     return {"output_dir": str(source), "warnings": state.warned(*_about_absent_inputs(files, state, services))}
 
 

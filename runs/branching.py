@@ -1,15 +1,19 @@
-"""`--branch`: a verified result as commits on a new branch, one for each repair."""
+"""`--branch`: a verified result as commits on a new branch, one for each repair.
 
+A forge acts on a commit's message: it closes issues, notifies people and skips CI. So no text of a program's or a
+model's is ever put in one.
+"""
+
+import re
 import textwrap
 from pathlib import Path, PurePosixPath
 
-from ..diagnosis.failures import describe, where
 from ..state.attempt import Attempt
 from ..state.errors import InputError
 from ..state.options import Settings
 from ..state.project import Project
 from ..state.run import Result, RunState
-from ..state.text import counted, shorten, some_of, visible
+from ..state.text import counted, some_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.folders import Selection
@@ -17,9 +21,9 @@ from ..workspace.handover import read_record
 from ..workspace.logins import WithLogins
 from ..workspace.repository import Commit, Repository
 from .exports import delivered_files
-from .timeline import author_of
 from .upgrade_summary import title_of
-from .verdict import confirmed_by, smoke_claims
+
+_PLAIN_NAME = re.compile(r"\w+(\.\w+)?", re.ASCII)
 
 
 def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str, list[str]]:
@@ -30,7 +34,8 @@ def keep_committed(selection: Selection, source: Path, branch: str) -> tuple[str
     if changed or (untracked and len(untracked) == len(selection.files)) or source.name in untracked:
         raise InputError(
             f"--branch starts from the latest commit, and {some_of(changed or untracked, 5)} would differ from what is "
-            "tested. Commit or stash that first, or use --apply."
+            "tested. Commit or stash that first, or use --apply. If it is behind a git filter and you have not edited "
+            "it, run `git status`, which lets git see that."
         )
     for name in untracked:
         del selection.files[name]
@@ -61,6 +66,8 @@ def with_branch_base(settings: Settings, state: RunState, bodies: Bodies) -> Set
 def put_on_branch(result: Result, state: RunState, settings: Settings, bodies: Bodies) -> Result:
     """Safe to repeat after a crash."""
     if not (settings.branch and settings.branch_base and settings.source_dir):
+        return result
+    if result.stop_reason == "changed_meanwhile":
         return result
     if result.status != "verified" or not result.changed_files:
         reason = "Nothing was verified" if result.status != "verified" else "Nothing had to change"
@@ -95,8 +102,7 @@ def _commits(state: RunState, bodies: Bodies, folder: str, trailer: str) -> list
         if files := {path: (then if path in later else final).get(path) for path in touched[position]}:
             commits.append(Commit(_message(_about(step, state, bodies), state, trailer), files))
     if rest := [path for path in changed if not any(path in paths for paths in touched)]:
-        subject = f"Bring {some_of(rest, 5)} along" if len(rest) <= 2 else "Bring tests and other files along"
-        about = [subject, f"These belong to the verified result: {', '.join(rest[:30])}."]
+        about = ["Bring tests and other files along", "These belong to the verified result."]
         commits.append(Commit(_message(about, state, trailer), {path: final.get(path) for path in rest}))
     return commits
 
@@ -110,29 +116,29 @@ def _paths_of(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
 def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     """A subject, and paragraphs."""
     assert step.repair is not None
-    base, cause = state.attempt(step.repair.base), step.repair.result.root_cause
+    base, repair = state.attempt(step.repair.base), step.repair
     if state.upgrade and base.number == 1:
-        return [title_of(base, step), f"This {cause}. Any later commits make the code work there, or hold one back."]
-    names = ", ".join(PurePosixPath(path).name for path in _paths_of(step, state, bodies)[:2])
-    paragraphs = [f"{names}: {cause.partition(', ')[0]}", f"Cause: {cause}"]
-    if not (base.passed or base.rejected):
-        known = state.diagnosis(base.number)
-        failure = known.of(step.repair.cause).failure if known else describe(base, ProjectFiles(base.project, bodies))
-        place = f" (at {where(failure)})" if failure.frames else ""
-        paragraphs.append(f"Before: {failure.summary}{place}")
+        return [title_of(base, step), "Any later commits make the code work there, or hold a package back."]
+    paths, own = _paths_of(step, state, bodies), bodies.tree(step.project.base)
+    names = [PurePosixPath(path).name for path in paths if path in own]
+    can_be_named = len(names) == len(paths) <= 2 and all(map(_PLAIN_NAME.fullmatch, names))
+    verb = "Change" if state.spec.plans_a_change else "Repair"
+    subject = f"{verb} {' and '.join(names) if can_be_named else counted(len(paths), 'file')}"
+    authors = {"rule": f"the rule '{repair.author}'", "lesson": "a lesson", "model": "a model", "user": "hand"}
     mended = len(step.passing - base.passing)
     effect = f" With it, {counted(mended, 'more test')} passed." if mended and base.execution else ""
-    return [*paragraphs, f"Made by {author_of(step.repair)}.{effect}"]
+    return [subject, f"Made by {authors[repair.origin]}.{effect} `sage show` gives the run's diagnosis."]
 
 
 def _message(about: list[str], state: RunState, trailer: str) -> str:
     attempt = state.delivered
     assert attempt is not None
-    claims = ", and ".join([*smoke_claims(attempt), *confirmed_by(attempt)])
+    met = counted(sum(check.met for check in attempt.checks), "check")
+    tests = f", and passes {attempt.tests.passed} of {attempt.tests.collected} tests" if attempt.tests else ""
     confirmed = (
         f"Confirmed at the tip of this branch (assurance: {state.assurance}): in a clean run on "
-        f"Python {attempt.environment.python}, it {claims}."
+        f"Python {attempt.environment.python}, it meets {met}{tests}."
     )
-    subject, *paragraphs = (" ".join(visible(text).split()) for text in (*about, confirmed))
-    wrapped = [textwrap.fill(shorten(text, 1500), 72, break_long_words=False) for text in paragraphs]
-    return "\n\n".join([textwrap.shorten(subject, 72, placeholder=" …").removesuffix("."), *wrapped, trailer]) + "\n"
+    subject, *paragraphs = (*about, confirmed)
+    wrapped = [textwrap.fill(text, 72) for text in paragraphs]
+    return "\n\n".join([textwrap.shorten(subject, 72, placeholder=" …"), *wrapped, trailer]) + "\n"

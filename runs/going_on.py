@@ -131,7 +131,7 @@ def _must_start_again(steering: Steering, state: RunState) -> bool:
 
 
 def _started_again(steering: Steering, state: RunState, request: RunState, settings: Settings, blobs: Blobs) -> Steered:
-    kept = ("step", "seconds", "usage", "options", "hints", "inputs", "output_dir", "delivered_tree")
+    kept = ("step", "seconds", "usage", "options", "hints", "inputs", "folder_modes", "output_dir", "delivered_tree")
     update = {name: getattr(state, name) for name in kept} | {
         "goal": steering.bug or state.goal,
         "project": Project(base=state.project.base, entry_point=request.project.entry_point),

@@ -60,7 +60,7 @@ def main() -> None:
 
 def _carry_out(action: Launch, runner: Runner, uploads: Path) -> Result:
     if isinstance(action, Start):
-        write_files(action.uploads, (), uploads)
+        write_files(action.uploads, {}, uploads)
         inputs = [*action.request.inputs, *(uploads / name for name in action.uploads)]
         return runner.start(replace(action.request, inputs=inputs), action.run_id)
     run = runner.store.find(action.run_id)

@@ -38,9 +38,11 @@ from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.files import ProjectFiles
 from ..workspace.folders import Selection, select_inputs
 from ..workspace.handover import read_record
+from ..workspace.modes import strictest
 from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
+from ..workspace.snapshots import snapshot
 from .branching import keep_committed
 from .choosing_python import python_for
 from .project_options import with_project_options
@@ -98,6 +100,10 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     settings = with_output_folder(settings, state) if request.delivers else settings
     try:
         own = _select_source(request.source)
+        if request.source and not state.spec.runs_once:
+            state.script = request.source.name if request.source.is_file() else ""
+            root = request.source.parent if state.script else request.source
+            state.snapshot = blobs.put_tree(snapshot(own, root.resolve()))
         if request.source and settings.branch is not None:
             base, warnings = keep_committed(own, request.source, settings.branch)
             settings, state.warnings = settings.model_copy(update={"branch_base": base}), state.warned(*warnings)
@@ -141,6 +147,7 @@ def with_more_inputs(state: RunState, paths: Sequence[Path], blobs: Blobs, setti
         "project": state.project.model_copy(update={"base": blobs.put_tree(blobs.tree(state.project.base) | inputs)}),
         "inputs": [*_previewed(inputs, blobs), *(file for file in state.inputs if file.path not in inputs)],
         "protected": list(dict.fromkeys([*state.protected, *inputs])),
+        "folder_modes": strictest(state.folder_modes, given.folder_modes),
         "warnings": state.warned(*_about_skipped_inputs(given)),
     }
     return state.model_copy(update=update)
@@ -219,6 +226,7 @@ def _with_files(state: RunState, request: RunRequest, own: Selection, blobs: Blo
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
         "inputs": _previewed(recorded | inputs, blobs),
         "protected": list(inputs),
+        "folder_modes": strictest(own.folder_modes, given.folder_modes),
         "left_out": [name for place, name in enumerate(own.left_out) if place < 200 or name.endswith("/")],
         "warnings": state.warned(*_about_skipped_inputs(given)),
     }

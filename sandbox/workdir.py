@@ -110,7 +110,9 @@ class Workdir:
                 if name in expected or name.startswith(folders):
                     self.too_large.append(name)
             elif (body := self.read(name, status.st_size)) is not None:
-                tree[name] = StoredFile(digest=keep(body), size=len(body), executable=bool(status.st_mode & 0o100))
+                executable = bool(status.st_mode & 0o100)
+                private = None if status.st_mode & 0o004 else status.st_mode & 0o770 | 0o400
+                tree[name] = StoredFile(digest=keep(body), size=len(body), executable=executable, mode=private)
                 room -= len(body)
         if self.too_large:
             names, limit = ", ".join(self.too_large[:5]), MAX_COLLECTED_BYTES >> 20

@@ -22,6 +22,8 @@ class StoredFile(Frozen):
     digest: str
     size: int
     executable: bool = False
+    mode: int | None = Field(None, exclude_if=lambda mode: mode is None)
+    """Its permissions, if it is the user's, or a program wrote it for its owner alone."""
     same_as: str = Field("", exclude_if=lambda name: not name)
     """Where links give one of a user's files several names: the first that is not a symbolic link, if any is not."""
     is_symlink: bool = Field(False, exclude_if=lambda is_symlink: not is_symlink)

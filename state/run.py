@@ -161,6 +161,12 @@ class RunState(GraphOutput):
     """Inputs and the user's tests, which neither a repair nor the program may change."""
     left_out: list[str] = []
     """What was in the user's folder and was not taken."""
+    folder_modes: dict[str, int] = {}
+    """The permissions of the user's folders, whose names end in a slash."""
+    script: str = ""
+    """Its name, if the user gave one script and not a folder."""
+    snapshot: str | None = None
+    """The digest of a `Tree` that describes the user's project as SAGE found it."""
     vouched_for: list[str] = []
     """Requirements that the user's project declared itself."""
     project: Project = Project()

@@ -1,6 +1,6 @@
 """What a run is asked to do, apart from how it has gone so far."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -41,6 +41,7 @@ class Spec:
     command: str
     protected: Sequence[str]
     left_out: Sequence[str]
+    folder_modes: Mapping[str, int]
     vouched_for: Sequence[str]
     kind: KindName
     facts: Facts

@@ -3,15 +3,18 @@
 import csv
 import io
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
 import streamlit as st
 from PIL import Image
 
+from ..state.paths import folders_of
+from ..state.spec import Spec
 from ..state.text import decode, is_binary, shorten, visible
 from ..workspace.files import ProjectFiles
+from ..workspace.modes import ROOT, modes_of, shut_out_by
 from ..workspace.preview import preview
 from .markup import block, notice, put, show_source, table, tag
 
@@ -83,14 +86,17 @@ def browse(files: ProjectFiles, key: str, first: Sequence[str] = ()) -> None:
     show_file(path, files[path])
 
 
-def zipped(files: ProjectFiles, empty_folders: Collection[str]) -> bytes:
-    executable, packed = files.executable, io.BytesIO()
+def zipped(files: ProjectFiles, spec: Spec) -> bytes:
+    """It has no entry for the project's own folder, so what that one forbids is taken from each file."""
+    modes, packed = modes_of(files, spec), io.BytesIO()
+    allowed = ~shut_out_by(modes.get(ROOT, 0o777))
+    folders = {*spec.empty_folders, *(f"{folder}/" for path in files for folder in folders_of(path))}
     with zipfile.ZipFile(packed, "w") as archive:
+        for name in sorted(folders):
+            if name.removesuffix("/") not in files:
+                archive.mkdir(name, modes.get(name, 0o755) & allowed)
         for path, body in files.items():
             entry = zipfile.ZipInfo(path)
-            entry.external_attr = (0o100755 if path in executable else 0o100644) << 16
+            entry.external_attr = (0o100000 | modes.get(path, 0o644) & allowed) << 16
             archive.writestr(entry, body, zipfile.ZIP_DEFLATED)
-        for name in empty_folders:
-            if name.removesuffix("/") not in files:
-                archive.mkdir(name, 0o755)
     return packed.getvalue()

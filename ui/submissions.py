@@ -95,7 +95,7 @@ def next_change(run: StoredRun, wish: str) -> Start:
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
-        source = deliver(project, state.spec.empty_folders, config.home / "projects" / f"sage-{run.id}", run.id)
+        source = deliver(project, state.spec, config.home / "projects" / f"sage-{run.id}", run.id)
     options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command", "kind"}))
     if state.kind != "script":  # which is also what a project is when nothing says otherwise
         options = options.model_copy(update={"kind": state.kind})

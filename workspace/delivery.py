@@ -11,8 +11,10 @@ from pathlib import Path
 
 from ..state.errors import InputError
 from ..state.project import StoredFile, Tree, digest_of
+from ..state.spec import Spec
 from .files import ProjectFiles
 from .folders import belongs_to_a_tool
+from .modes import ROOT, make_folder, modes_of, shut_out_by, write_durably
 
 
 def check_output_folder(folder: Path) -> None:
@@ -48,9 +50,7 @@ def tree_of(files: Mapping[str, bytes]) -> Tree:
     return {path: StoredFile(digest=digest_of(body), size=len(body)) for path, body in files.items()}
 
 
-def deliver(
-    files: ProjectFiles, empty_folders: Collection[str], folder: Path, run_id: str, earlier: Tree | None = None
-) -> Path:
+def deliver(files: ProjectFiles, spec: Spec, folder: Path, run_id: str, earlier: Tree | None = None) -> Path:
     """Safe to repeat after a crash. A folder that has gained other files is left alone, for one beside it."""
     ours = {(path, file.digest) for tree in (tree_of(files), earlier or {}) for path, file in tree.items()}
     staging_name = f".sage-{run_id}"
@@ -62,10 +62,17 @@ def deliver(
     in_place = target.exists() and not _can_be_replaced(target)
     staging = (target if in_place else target.parent) / staging_name
     shutil.rmtree(staging, ignore_errors=True)
+    modes = modes_of(files, spec)
     try:
-        write_files(files, files.executable, staging / "new")
+        staging.mkdir(0o700)
+        write_files(files, modes, staging / "new")
         _make_links(files.symlinks, staging / "new")
-        _make_folders(empty_folders, staging / "new")
+        for name in spec.empty_folders:
+            with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name
+                make_folder(name, modes, staging / "new")
+        if ROOT in modes:
+            (staging / "new").chmod(modes[ROOT])
+            _close_to_outsiders(target, modes[ROOT])
         if in_place:
             _swap_contents(target, staging)
         else:
@@ -75,11 +82,18 @@ def deliver(
     return target
 
 
-def write_files(files: Mapping[str, bytes], executable: Collection[str], folder: Path) -> None:
+def _close_to_outsiders(folder: Path, like: int) -> None:
+    """An output folder that exists keeps its mode, except for those whom the project's own folder keeps out."""
+    shut_out = shut_out_by(like)
+    if folder.exists() and folder.stat().st_mode & shut_out:
+        folder.chmod(folder.stat().st_mode & 0o7777 & ~shut_out)
+
+
+def write_files(files: Mapping[str, bytes], modes: Mapping[str, int], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for path, body in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        write_durably(folder / path, body, 0o777 if path in executable else 0o666)
+        make_folder(path.rpartition("/")[0], modes, folder)
+        write_durably(folder / path, body, modes.get(path))
 
 
 def _make_links(symlinks: Mapping[str, str], folder: Path) -> None:
@@ -87,19 +101,6 @@ def _make_links(symlinks: Mapping[str, str], folder: Path) -> None:
         link = folder / name
         link.unlink()
         link.symlink_to(os.path.relpath(folder / target, link.parent))
-
-
-def _make_folders(names: Collection[str], folder: Path) -> None:
-    for name in names:
-        with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name
-            (folder / name).mkdir(parents=True)
-
-
-def write_durably(path: Path, body: bytes, mode: int) -> None:
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        file.write(body)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def still_holds(folder: Path, files: Mapping[str, bytes], but_for: Collection[str] = ()) -> bool:

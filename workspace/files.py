@@ -96,6 +96,12 @@ class ProjectFiles(Mapping[str, bytes]):
         return {path for path, file in self.stored.items() if file.executable}
 
     @property
+    def modes(self) -> dict[str, int]:
+        """A file that takes the place of one of the user's has that one's."""
+        known = [*self.stored.items(), *self.bodies.tree(self.project.base).items()]
+        return dict.fromkeys(self.executable, 0o755) | {path: file.mode for path, file in known if file.mode}
+
+    @property
     def symlinks(self) -> dict[str, str]:
         """The file that each of the user's symbolic links leads to."""
         linked = {path: file for path, file in self.stored.items() if file.same_as}

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
 from ..reading import MAX_NESTING, SETTINGS_MB, check_project_file, nested_too_deeply, read_file
 from ..state.errors import InputError
+from ..state.paths import folders_of
 from ..state.project import StoredFile, Tree
 from ..state.text import decode, storable
 from .logins import without_logins
@@ -39,12 +40,16 @@ class Selection:
     left_out: list[str] = field(default_factory=list)
     """Ignored files, secrets and links that lead elsewhere, which may explain a failure later.
     A name that ends in a slash is an empty folder, which is made again wherever the project runs."""
+    folder_modes: dict[str, int] = field(default_factory=dict)
     size: int = 0
 
     def add(self, name: str, path: Path) -> None:
         if storable(name) != name:
             raise InputError(f"The name of {storable(str(path))} is not valid UTF-8; rename it.")
         self.files[name] = path
+        for folder, place in zip(folders_of(name), path.parents, strict=False):
+            if f"{folder}/" not in self.folder_modes:
+                self._keep_mode(folder, place)
         self.size += path.stat().st_size
         if len(self.files) > MAX_FILES or self.size > MAX_BYTES:
             raise InputError(
@@ -58,9 +63,13 @@ class Selection:
         for path in self._walk(root, root, _ignores_above(root) if honour_ignores else None, prefix):
             self.add(prefix + path.relative_to(root).as_posix(), path)
 
+    def _keep_mode(self, name: str, folder: Path) -> None:
+        self.folder_modes[storable(f"{PurePosixPath(name)}/")] = folder.stat().st_mode & 0o777
+
     def _walk(self, root: Path, folder: Path, ignores: Ignores | None, prefix: str) -> Iterator[Path]:
         if len(folder.parts) - len(root.parts) > MAX_NESTING:
             raise nested_too_deeply(root)
+        self._keep_mode(prefix + folder.relative_to(root).as_posix(), folder)
         if ignores is not None:
             if _is_empty_folder(folder) and (name := prefix + f"{folder.relative_to(root)}/".removeprefix("./")):
                 self.left_out.append(storable(name))
@@ -95,10 +104,10 @@ class Selection:
                     yield body
 
         digests = keep_all(bodies())
-        tree = {
-            name: StoredFile(digest=digest, size=size, executable=bool(self.files[name].stat().st_mode & 0o100))
-            for (name, size), digest in zip(sizes.items(), digests, strict=True)
-        }
+        tree = {}
+        for (name, size), digest in zip(sizes.items(), digests, strict=True):
+            mode = self.files[name].stat().st_mode & 0o777
+            tree[name] = StoredFile(digest=digest, size=size, executable=bool(mode & 0o100), mode=mode)
         for names in names_of_one_file({name: self.files[name] for name in tree}):
             first = min(names, key=lambda name: self.files[name].is_symlink())
             for name in names:

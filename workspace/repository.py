@@ -1,9 +1,11 @@
 """A user's git repository. Nothing here runs its hooks or filters, or touches its work tree or its index."""
 
 import os
+import re
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +23,11 @@ _QUIET = {
 # Inside a hook, these name the repository that called SAGE.
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 _NO_AUTHOR = {"user.name": "SAGE", "user.email": "sage@localhost"}
-_LINK, _SUBMODULE, _PLAIN = "120000", "160000", "100644"
+_LINK, _SUBMODULE, _PLAIN, _EXECUTABLE = "120000", "160000", "100644", "100755"
+_INDEX_RECORD = re.compile(
+    r"\d+ (?P<id>\w+) 0\t(?P<name>[^\0]+)\0\s*ctime: (?P<changed>\d+):\d+\s+"
+    r"mtime: (?P<seconds>\d+):(?P<nanoseconds>\d+)[^\0]*?size: (?P<size>\d+)"
+)
 
 
 class Entry(NamedTuple):
@@ -74,16 +80,49 @@ class Repository:
     def uncommitted(self, commit: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
         """The files that differ from the commit or are gone, and those of `names` that it lacks."""
         entries = self.entries(commit)
-        submodules = tuple(f"{name}/" for name, entry in entries.items() if entry.mode == _SUBMODULE)
-        untracked = [name for name in names if name not in entries and not name.startswith(submodules)]
-        gone = [name for name in entries if not os.path.lexists(self.folder / name)]
-        differing = [name for name in names if name in entries and entries[name].mode != _LINK]
-        # `git status` would run the filters. A file may be stored as it is, or with its line ends converted.
+        changed = [name for name in entries if not os.path.lexists(self.folder / name)]
+        untracked = [name for name in names if name not in entries]
+        for module in [name for name, entry in entries.items() if entry.mode == _SUBMODULE]:
+            if inside := [name.removeprefix(f"{module}/") for name in names if name.startswith(f"{module}/")]:
+                differing, new = Repository(self.folder / module).uncommitted(entries[module].object_id, inside)
+                changed += [f"{module}/{name}" for name in differing]
+                untracked = [name for name in untracked if not name.startswith(f"{module}/")]
+                untracked += [f"{module}/{name}" for name in new]
+        tracked = {name: entries[name] for name in names if name in entries}
+        changed += [name for name, entry in tracked.items() if not self._is_of_the_kind(name, entry, untracked)]
+        changed += self._edited({name: entry for name, entry in tracked.items() if entry.mode != _LINK})
+        return list(dict.fromkeys(changed)), untracked
+
+    def _is_of_the_kind(self, name: str, entry: Entry, untracked: Collection[str]) -> bool:
+        """Whether it is still the same link, or a file that is as executable as it was."""
+        path = self.folder / name
+        if not path.is_symlink():
+            mode = _EXECUTABLE if path.stat().st_mode & 0o100 else _PLAIN
+            return entry.mode == mode or (entry.mode != _LINK and not self._trusts_modes)
+        is_same = entry.mode == _LINK and Path(self._git("cat-file", "blob", entry.object_id)) == path.readlink()
+        return is_same and os.path.relpath(path.resolve(), self.folder) not in untracked
+
+    def _edited(self, entries: Mapping[str, Entry]) -> list[str]:
+        """`git status` would run the filters. A file may be stored as it is, or with its line ends converted."""
+        differing = list(entries)
         for options in (["--no-filters"], []):
             hashes = self._hashes(differing, options)
             differing = [name for name in differing if hashes[name] != entries[name].object_id]
-        filtered = self._filtered(differing)
-        return [*gone, *(name for name in differing if name not in filtered)], untracked
+        restored = self._filtered(differing, self._drivers_with("smudge|process"))
+        known = self._untouched_since_git_read_them() if restored else {}
+        unedited = {name for name in restored if known.get(name) == entries[name].object_id}
+        return [name for name in differing if name not in unedited]
+
+    def _untouched_since_git_read_them(self) -> dict[str, str]:
+        """The object that the index has for each, which is the only way to know what a filter makes of a file."""
+        objects = {}
+        for record in _INDEX_RECORD.finditer(self._git("ls-files", "--stage", "--debug", "-z")):
+            with suppress(OSError):
+                status = (self.folder / record["name"]).lstat()
+                now = [int(status.st_ctime), *divmod(status.st_mtime_ns, 10**9), status.st_size]
+                if now == [int(number) for number in record.group("changed", "seconds", "nanoseconds", "size")]:
+                    objects[record["name"]] = record["id"]
+        return objects
 
     def add_branch(self, name: str, base: str, commits: Sequence[Commit]) -> None:
         entries = self.entries(base)
@@ -111,7 +150,7 @@ class Repository:
         submodules = tuple(f"{name}/" for name, entry in entries.items() if entry.mode == _SUBMODULE)
         if inside := [path for path in paths if path.startswith(submodules)]:
             raise InputError(f"{inside[0]} is in a submodule, which a branch of this repository cannot change")
-        if filtered := self._filtered(paths):  # one that encrypts, for instance
+        if filtered := self._filtered(paths, self._drivers):  # one that encrypts, for instance
             raise InputError(f"git stores {filtered[0]} through a filter, which SAGE does not run")
 
     def _behind_link(self, path: str, entries: Mapping[str, Entry]) -> str:
@@ -132,13 +171,20 @@ class Repository:
         hashes = [found for batch in batches for found in self._git("hash-object", *options, "--", *batch).split()]
         return dict(zip(names, hashes, strict=True))
 
-    def _filtered(self, names: Sequence[str]) -> list[str]:
+    def _filtered(self, names: Sequence[str], drivers: Collection[str]) -> list[str]:
         fields = self._git("check-attr", "-z", "--stdin", "filter", stdin=os.fsencode("\0".join(names))).split("\0")
-        return [name for name, driver in zip(fields[::3], fields[2::3], strict=False) if driver in self._drivers]
+        return [name for name, driver in zip(fields[::3], fields[2::3], strict=False) if driver in drivers]
+
+    @cached_property
+    def _trusts_modes(self) -> bool:
+        return self._run("config", "--bool", "core.fileMode").stdout.strip() != b"false"
 
     @cached_property
     def _drivers(self) -> set[str]:
-        keys = self._run("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
+        return self._drivers_with(".*")
+
+    def _drivers_with(self, steps: str) -> set[str]:
+        keys = self._run("config", "-z", "--name-only", "--get-regexp", rf"^filter\..*\.({steps})$").stdout
         return {key.removeprefix("filter.").rpartition(".")[0] for key in os.fsdecode(keys).split("\0") if key}
 
     def _git(

@@ -69,7 +69,7 @@ class Batch:
             is_untouched = still_holds(earlier, files) and not holds_more(earlier, files)
             if is_untouched or self._passes_again(goal, result):
                 return result
-        target = deliver(files, state.spec.empty_folders, self.folder / goal.name, run.id)
+        target = deliver(files, state.spec, self.folder / goal.name, run.id)
         if result.output_dir and earlier != target and earlier.is_dir():
             result.warnings.append(f"{earlier} was edited afterwards, so this verdict is for a fresh copy beside it.")
         result.output_dir = str(target)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import contents, write
 from support.repositories import committed, git
+from support.scripted import edit, repair
 
 TWO_FAULTS = {
     "main.py": "import tools\n\nprint(math.sqrt(49), tools.twice(2))\n",
@@ -24,7 +25,7 @@ def untouched(folder):
 def test_each_repair_is_a_commit_and_nothing_else_changes_or_runs(sage, tmp_path):
     files = {f"app/{name}": text for name, text in TWO_FAULTS.items()}
     top = committed("r", files | {"other.txt": "a", "app/big.bin": "b", ".gitattributes": "*.bin filter=odd\n"})
-    write(top, {"other.txt": "staged", "app/big.bin": "as the filter gives it", "app/notes.txt": "untracked"})
+    write(top, {"other.txt": "staged", "app/notes.txt": "untracked"})
     git(top, "add", "other.txt")
     spy = f"#!/bin/sh\ntouch {tmp_path}/ran\n"
     for hook in ("pre-commit", "post-commit", "reference-transaction", "post-index-change", "spy"):
@@ -44,7 +45,7 @@ def test_each_repair_is_a_commit_and_nothing_else_changes_or_runs(sage, tmp_path
     changes = git(top, "log", "--reverse", "--format=", "--name-only", "main..sage/repair")
     assert changes.split() == ["app/main.py", "app/tools.py"]
     message = " ".join(git(top, "log", "-1", "--format=%B", "sage/repair").split())
-    for part in ("Cause: ", "NameError: name 'operator'", "Made by rule", "assurance: tested", "7.0 4", ran.id):
+    for part in ("tools.py", "missing import", "assurance: tested", ran.id):
         assert part in message
     assert git(top, "show", "sage/repair:other.txt") == "a"
     assert git(top, "show", "sage/repair:app/tools.py").startswith("import operator")
@@ -55,6 +56,8 @@ def test_each_repair_is_a_commit_and_nothing_else_changes_or_runs(sage, tmp_path
     [
         (lambda top: write(top, {"main.py": "print(2)"}), [], "main.py would differ from what is tested"),
         (lambda top: (top / "data.txt").unlink(), [], "data.txt would differ"),
+        (lambda top: (top / "main.py").chmod(0o755), [], "main.py would differ"),
+        (lambda top: (top / "data.txt").unlink() or (top / "data.txt").symlink_to("main.py"), [], "data.txt would"),
         (lambda top: git(top, "branch", "repair/one"), [], "there is a branch repair/one already"),
         (lambda top: (top / ".git").rename(top / ".old"), [], "needs a git work tree"),
         (lambda top: None, ["--branch", "a..b"], "does not allow a branch named"),
@@ -101,6 +104,36 @@ def test_a_file_behind_a_filter_is_never_committed_as_it_is(sage):
     assert (ran.code, git(top, "branch", "--list", "repair")) == (2, "")
     assert "through a filter" in ran.err
     assert "+import math" in sage("export", ran.id, "--format", "patch").out
+
+
+@pytest.mark.parametrize(("number", "staged", "code"), [("", False, 0), ("81", False, 2), ("81", True, 2)])
+def test_a_file_behind_a_filter_is_tested_only_as_it_is_committed(sage, number, staged, code):
+    top = committed("r", {"main.py": "print(math.sqrt(int(open('n.txt').read())))\n"})
+    for step in ("clean", "smudge"):
+        git(top, "config", f"filter.mirror.{step}", "rev")
+    committed(top, {"n.txt": "49\n", ".gitattributes": "n.txt filter=mirror\n"})
+    if number:
+        write(top, {"n.txt": f"{number}\n"})
+    if staged:
+        git(top, "add", "n.txt")
+    assert (fix(sage, top).code, bool(git(top, "branch", "--list", "repair"))) == (code, code == 0)
+
+
+def test_an_uncommitted_edit_in_a_submodule_is_refused(sage):
+    committed("r/lib", {"rates.py": "RATE = 1\n"})
+    top = committed("r", ONE_FAULT)
+    assert fix(sage, top, "--branch", "clean").code == 0
+    write(top, {"lib/rates.py": "RATE = 2\n"})
+    assert fix(sage, top).code == 2
+
+
+def test_no_text_of_a_programs_or_a_models_is_in_a_commit_message(sage, endpoint, monkeypatch):
+    monkeypatch.setenv("SAGE_MODEL", "@canary/model")
+    top = committed("r", {"main.py": "print({'canary [skip ci]': 'canary #3'}['canary fixes #12'])\n"})
+    edits = edit("['canary fixes #12']", "['canary [skip ci]']"), edit("", "x = 1\n", "canary.py", "create")
+    endpoint.script(feedback=repair(*edits, cause="canary\n\nCo-authored-by: @canary"))
+    assert sage("fix", top, "--branch", "repair", "--expect-output", "canary #3").code == 0
+    assert "canary" not in git(top, "log", "--format=%B", "main..repair")
 
 
 def test_a_result_that_was_read_can_be_put_on_a_branch_while_the_commit_is_what_was_tested(sage):

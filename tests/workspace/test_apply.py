@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import contents, missing, write
+from support import contents, missing, spawn, write
 from support.projects import BROKEN, FIX
+from support.repositories import committed, git
 from support.scripted import edit, repair
 
 
@@ -38,6 +39,49 @@ def test_apply_refuses_when_a_file_changed_meanwhile(sage, endpoint):
     )
     ran = sage("fix", "p", "--apply", "--json")
     assert (ran.code, ran.json["stop_reason"], contents("p")) == (1, "changed_meanwhile", {"main.py": b"mine"})
+
+
+MEANWHILE = {
+    "edited": lambda folder: write(folder, {"data/n.txt": "2"}),
+    "added": lambda folder: write(folder, {"json.py": ""}),
+    "removed": lambda folder: (folder / "data/n.txt").unlink(),
+    "mode": lambda folder: (folder / "data/n.txt").chmod(0o600),
+    "link": lambda folder: (folder / "lib").symlink_to(folder.parent),
+}
+
+
+@pytest.mark.parametrize("flags", [["--apply"], ["--branch", "repair"]])
+@pytest.mark.parametrize("deed", MEANWHILE)
+def test_any_change_to_the_project_meanwhile_stops_the_writing_and_loses_nothing(sage, endpoint, deed, flags):
+    folder = committed("p", {"main.py": BROKEN, "data/n.txt": "1"}).resolve()
+    endpoint.script(feedback=lambda _: [MEANWHILE[deed](folder), FIX][1])
+    ran = sage("fix", "p", "--json", *flags)
+    assert (ran.code, ran.json["stop_reason"], Path("p/main.py").read_text()) == (1, "changed_meanwhile", BROKEN)
+    assert git(folder, "branch", "--list", "repair") == ""
+    assert "+print(prices['tea'] * 2)" in sage("export", ran.id, "--format", "patch").out
+
+
+def test_a_later_apply_waits_until_the_project_is_as_it_was_tested(sage, endpoint):
+    endpoint.script(feedback=FIX)
+    run = sage("fix", write("p", {"main.py": BROKEN, "n.txt": "1", ".gitignore": "*.log"}), "--json").id
+    write("p", {"n.txt": "2"})
+    assert sage("resume", run, "--apply", "--json").json["stop_reason"] == "changed_meanwhile"
+    write("p", {"n.txt": "1", "ignored.log": "", "__pycache__/main.pyc": ""})
+    assert (sage("resume", run, "--apply").code, "coffee" in Path("p/main.py").read_text()) == (0, False)
+
+
+@pytest.mark.parametrize(("name", "code"), [("download.pdf", 0), ("math.py", 1)])
+def test_a_script_is_only_what_it_uses_of_its_folder(sage, endpoint, name, code):
+    folder = write("p", {"main.py": f"import math\n{BROKEN}"}).resolve()
+    endpoint.script(feedback=lambda _: write(folder, {name: ""}) and FIX)
+    assert sage("fix", "p/main.py", "--apply").code == code
+
+
+@pytest.mark.slow
+def test_a_log_of_the_run_itself_is_no_change(endpoint):
+    endpoint.script(feedback=FIX)
+    with (write("p", {"main.py": BROKEN}) / "run.txt").open("w") as log:
+        assert spawn("fix", "p", "--apply", stdout=log, stderr=log).wait() == 0
 
 
 def test_apply_writes_nothing_unverified(sage, endpoint):

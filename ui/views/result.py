@@ -41,7 +41,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             if state.delivery:
                 st.download_button(
                     "Download the project" if has_passed(result) else "Download the best attempt",
-                    lambda: zipped(delivered_files(state, run.blobs), state.spec.empty_folders),
+                    lambda: zipped(delivered_files(state, run.blobs), state.spec),
                     f"sage-{run.id}.zip",
                     "application/zip",
                     on_click="ignore",
