@@ -64,12 +64,11 @@ def objects_in(path: Path) -> dict[int, object]:
     """By line number. The file may be compressed, as HumanEval's own is."""
     body = read_file(path)
     try:
-        text = decode(
-            read_stream(gzip.GzipFile(fileobj=io.BytesIO(body)), path) if body.startswith(_GZIP_MARK) else body
-        )
+        if body.startswith(_GZIP_MARK):
+            body = read_stream(gzip.GzipFile(fileobj=io.BytesIO(body)), path)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file: {error}.") from error
-    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    lines = {number: line for number, line in enumerate(decode(body).split("\n"), 1) if line.strip()}
     if not lines:
         raise InputError(f"{path} is empty.")
     return {number: _object_in(line, f"{path}, line {number}") for number, line in lines.items()}

@@ -15,7 +15,7 @@ from ..state.options import Options
 from ..state.paths import inside_project
 from ..state.run import MAX_GOAL_BYTES
 from ..state.spec import Task
-from ..state.text import decode, is_binary, storable
+from ..state.text import decode, is_binary, one_line, storable, warning_of_a_guess
 from .flags import CheckFlags, LoopFlags, ModelFlags, RepairFlags, RequestFlags, SandboxFlags, SteeringFlags
 
 
@@ -34,6 +34,8 @@ def read_goal(goal: str | None, file: str | None) -> str:
         raise InputError(f"The goal file {file} cannot be read: {error.strerror}.") from error
     if is_binary(body):
         raise InputError(f"The goal file {file} is not plain text.")
+    if guess := warning_of_a_guess(file, body):
+        print(f"warning: {one_line(guess)}", file=sys.stderr)
     return decode(body)
 
 

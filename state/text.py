@@ -54,6 +54,12 @@ def decode(data: bytes, path: str = "") -> str:
     return with_lf(data.decode(encoding_of(data, path), "replace"))
 
 
+def warning_of_a_guess(name: object, data: bytes) -> str | None:
+    if (encoding := encoding_of(data)).startswith("utf"):
+        return None
+    return f"{name} is read as {encoding}, which is a guess. If letters look wrong, save it as UTF-8."
+
+
 def is_binary(data: bytes) -> bool:
     return bool(re.search("[\x00-\x08]", decode(data[:4096])))
 

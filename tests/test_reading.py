@@ -50,6 +50,7 @@ DEEP = {
     "notebook": ("report.ipynb", nested(5000)),
     "setup": ("setup.py", f"x = {nested(5000)}"),
     "brackets": ("main.py", f"x = {nested(5000)}"),
+    "inline metadata": ("main.py", f"# /// script\n# a = {nested(5000)}\n# ///\nprint(1)\n"),
     "sum": ("main.py", "x = 1" + "+1" * 100_000),
 }
 

@@ -35,7 +35,9 @@ def load(text: str) -> dict[str, Any] | Fact:
     """The document, or its syntax error."""
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        return Fact("unsupported", "it is nested too deeply.", 1)
+    except tomllib.TOMLDecodeError as error:
         reason, _, position = str(error).partition(" (at ")
         found = re.match(r"line (\d+)", position)
         line = int(found[1]) if found else text.count("\n") or 1
@@ -70,10 +72,11 @@ def as_list(value: Any) -> list[Any]:
 def line_of(text: str, *words: object) -> int:
     """The line of the last word, each looked for after the one before: TOML parsers keep no positions."""
     position = 0
-    for word in words:
-        found = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(str(word))})(?![\w-])", re.MULTILINE).search(
-            text, position
-        )
+    for word in map(str, words):
+        if (first := text.find(word, position)) < 0:
+            continue
+        pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(word)}(?![\w-])", re.MULTILINE)
+        found = pattern.search(text, text.rfind("\n", 0, first) + 1)  # from that line, as the pattern is slow
         position = found.start() if found else position
     return text.count("\n", 0, position) + 1
 

@@ -19,7 +19,7 @@ from ...reading import read_file
 from ...state.errors import InputError
 from ...state.paths import inside_project
 from ...state.run import clean_goal
-from ...state.text import decode, encoding_of, is_binary, storable
+from ...state.text import decode, is_binary, storable, warning_of_a_guess
 
 _LISTS = ("inputs", "expect_files", "expect_output")
 _FIELDS = {name: name for name in ("goal", "name", "command", *_LISTS)}
@@ -119,9 +119,9 @@ def read_sheet(path: Path) -> Sheet:
     body = read_file(path)
     if is_binary(body):
         raise InputError(f"The batch file {path} is not text. Save a spreadsheet as CSV.")
-    sheet, suffix, encoding = Sheet(path), path.suffix.lower(), encoding_of(body)
-    if not encoding.startswith("utf"):
-        sheet.warnings.add(f"{path} is read as {encoding}, which is a guess. If letters look wrong, save it as UTF-8.")
+    sheet, suffix = Sheet(path), path.suffix.lower()
+    if guess := warning_of_a_guess(path, body):
+        sheet.warnings.add(guess)
     text = decode(body).replace("\ufeff", "").rstrip("\x1a\0")
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text = fenced["above"] + fenced["content"]

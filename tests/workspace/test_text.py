@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sagecode.cli.from_flags import read_goal
 from sagecode.state.project import Project
 from sagecode.state.text import decode, encode_like, is_binary
 from sagecode.workspace.delivery import tree_of
@@ -64,6 +65,13 @@ def test_utf8_that_looks_like_something_else_is_still_utf8(text):
 @given(st.binary(), st.sampled_from(["a.py", "a.txt"]))
 def test_any_bytes_become_text_with_lf(data, path):
     assert "\r" not in decode(data, path)
+
+
+@pytest.mark.parametrize(("encoding", "is_a_guess"), [("cp1251", True), ("utf-8", False), ("utf-16", False)])
+def test_a_goal_in_a_code_page_is_read_with_a_warning(tmp_path, capsys, encoding, is_a_guess):
+    (tmp_path / "goal.txt").write_text("Выведи сумму чисел", encoding)
+    assert read_goal(None, str(tmp_path / "goal.txt")) == "Выведи сумму чисел"
+    assert (encoding in capsys.readouterr().err) == is_a_guess
 
 
 def test_source_is_read_in_the_encoding_that_it_declares():
