@@ -96,10 +96,13 @@ def test_a_warning_about_one_name_is_not_applied_to_its_neighbour(sage):
 
 @pytest.mark.parametrize(
     ("encoding", "repaired"),
-    [("utf-16", "print('thé')\r\n".encode()), ("cp1252", b"# coding: cp1252\r\nprint('th\xe9')\r\n")],
+    [
+        ("utf-16", "print('thé à côté')\r\n".encode()),
+        ("cp1252", b"# coding: cp1252\r\nprint('th\xe9 \xe0 c\xf4t\xe9')\r\n"),
+    ],
 )
 def test_source_that_python_cannot_read_is_made_readable(sage, encoding, repaired):
-    write("p", {"main.py": "print('thé')\r\n".encode(encoding)})
+    write("p", {"main.py": "print('thé à côté')\r\n".encode(encoding)})
     assert sage("fix", "p", "--no-model", "--apply", "--expect-output", "the\u0301").code == 0
     assert contents("p") == {"main.py": repaired}
 
