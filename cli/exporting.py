@@ -46,7 +46,11 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
             source = run.settings().source_dir
             start = WithLogins(ProjectFiles(Project(base=state.project.base), run.blobs), source)
             end = WithLogins(_files(run, state), source)
-            _write(patch(start, end), output, mode_for_quoting(end.changed_from(start), end.modes | modes))
+            _write(
+                patch(start, end, MaskedRun(run).mask),
+                output,
+                mode_for_quoting(end.changed_from(start), end.modes | modes),
+            )
         else:
             files = WithLogins(_files(run, state), run.settings().source_dir)
             folder = (output or Path(f"sage-{run.id}")).resolve()

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Protocol
 
+from ..masking.mask import Mask
 from ..state.paths import folders_of
 from ..state.project import Project, Tree
 from ..state.text import decode, encode_like, encoding_of, is_binary, one_line, split_lines
@@ -189,8 +190,11 @@ def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3, but_for: C
     return "".join(parts)
 
 
-def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
-    """For `git apply` and `patch -p1`, which need each file's own encoding and line ends."""
+def patch(before: ProjectFiles, after: ProjectFiles, mask: Mask) -> bytes:
+    """For `git apply` and `patch -p1`, which need each file's own encoding and line ends.
+
+    A placeholder would not apply, so a secret is left out with the context that holds it. git needs one line of that.
+    """
     parts = []
     symlinks = after.symlinks  # which follow their file
     for path in after.changed_from(before):
@@ -203,7 +207,8 @@ def patch(before: ProjectFiles, after: ProjectFiles) -> bytes:
             parts.append("deleted file mode 100644\n")
         end = "\t" if " " in path else ""
         old, new = _header(before, "a", path, end), _header(after, "b", path, end)
-        parts.append(_unified(_raw(before, path), _raw(after, path), old, new, context=3))
+        hunks = [_unified(_raw(before, path), _raw(after, path), old, new, context) for context in (3, 2, 1)]
+        parts.append(min(hunks, key=lambda text: len(mask.found_in(text))))
     return "".join(parts).encode(errors="surrogateescape")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,24 @@ def test_a_file_that_is_written_again_keeps_its_secrets(sage, endpoint):
     endpoint.script(feedback=whole_file)
     assert sage("fix", "p", "-o", "out").code == 0
     assert contents("out")["main.py"].decode() == PROJECT["main.py"].replace('"1"', "1")
+
+
+@pytest.mark.parametrize("written", ["your-password-here", "<secret>", "<secret-99>"])
+def test_a_repair_that_loses_a_secret_is_refused(sage, endpoint, written):
+    source = 'password = "hunter2222"\nprint(len(password) + "1")\n'
+    write("p", {"main.py": source})
+    endpoint.script(feedback=rewrite(f'password = "{written}"\nprint(len(password) + 1)\n'))
+    assert sage("fix", "p", "--apply", "--max-iterations", 2).code == 1
+    assert Path("p/main.py").read_text() == source
+
+
+def test_an_exported_patch_applies_without_the_secret_near_its_change(sage, endpoint):
+    source = 'password = "hunter2222"\nsize = len(password)\nprint(size + "1")\n'
+    write("p", {"main.py": source})
+    endpoint.script(feedback=repair(edit('"1"', "1")))
+    exported = sage("export", sage("fix", "p", "--json").id, "--format", "patch").out
+    subprocess.run(["git", "apply"], cwd="p", input=exported, text=True, check=True)
+    assert ("hunter" in exported, Path("p/main.py").read_text()) == (False, source.replace('"1"', "1"))
 
 
 def test_a_failed_check_reports_no_secret(sage):
