@@ -21,7 +21,8 @@ def serve_studio(port: int, no_browser: bool, no_isolation: bool) -> None:
     folder = config.home / "studio"
     folder.mkdir(mode=0o700, exist_ok=True)
     graphs = {"dependencies": ["."], "graphs": {"sage": "sagecode.graph.build:graph"}}
-    (folder / "langgraph.json").write_text(json.dumps(graphs))
+    guard = {"http": {"app": "sagecode.cli.studio_guard:app"}}
+    (folder / "langgraph.json").write_text(json.dumps(graphs | guard))
     variables = {"LANGSMITH_TRACING": "false", **os.environ} | {
         "SAGE_HOME": str(config.home),
         "SAGE_CACHE": str(config.cache),

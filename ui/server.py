@@ -1,6 +1,7 @@
-"""`sage ui`: the app's server, for this machine alone."""
+"""`sage ui`: the app's server, for its owner on this machine."""
 
 import os
+import secrets
 import socket
 import sys
 import threading
@@ -11,23 +12,15 @@ from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
-from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
 
 from ..config import Config
-from ..state.errors import InputError
+from ..state.errors import InputError, UnavailableError
 from ..store.store import open_store
+from .owner import OwnerOnly, signing_key, write_privately
+from .peers import ADDRESS
 
-ADDRESS = "127.0.0.1"
-_LOOPBACK_NAMES = (ADDRESS, "localhost")
 _USUAL_PORTS = range(8501, 8521)
-_CONTENT_POLICY = (
-    "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'; "
-    "style-src 'self' 'unsafe-inline'; object-src 'none'; frame-ancestors 'none'"
-)
 _OPTIONS = {
     "server.address": ADDRESS,
     "server.baseUrlPath": "",
@@ -56,43 +49,23 @@ _OPTIONS = {
 }
 
 
-class LoopbackOnly:
-    """Refuses other sites' pages, and host names that were pointed at this machine.
-
-    Streamlit checks only its socket, and on seeing a foreign origin asks an outside service for this machine's address.
-    """
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _CONTENT_POLICY
-            await send(message)
-
-        if scope["type"] == "lifespan" or _is_own(Headers(scope=scope)):
-            await self._app(scope, receive, send_with_policy)
-        elif scope["type"] == "websocket":
-            await WebSocketClose()(scope, receive, send)
-        else:
-            await PlainTextResponse("SAGE answers only its own pages, on this machine.", 403)(scope, receive, send)
-
-
-def _is_own(headers: Headers) -> bool:
-    host = headers.get("host", "")
-    return host.partition(":")[0] in _LOOPBACK_NAMES and headers.get("origin") in (None, f"http://{host}")
-
-
 def serve(port: int | None, open_browser: bool) -> None:
     """Runs inherit this process's folder and environment, so they find the same store, cache and .env."""
-    open_store(Config.load()).database.close()  # a store that cannot be opened is named here, not on every page
+    config = Config.load()
+    open_store(config).database.close()  # a store that cannot be opened is named here, not on every page
     port = _free_port(_USUAL_PORTS if port is None else [port])
+    token = secrets.token_urlsafe(32)
+    url = f"http://{ADDRESS}:{port}/?token={token}"
+    try:
+        guard = Middleware(OwnerOnly, token, signing_key(config.home))
+        opener = _page_that_opens(url, config.home / f"open-app-{port}.html") if open_browser else None
+    except OSError as error:
+        raise UnavailableError(f"The app's key cannot be kept in {config.home}: {error.strerror}.") from error
     import_module("sagecode.runs.background")  # seconds of imports, which the first page should not wait for
-    threading.Thread(target=_announce, args=(port, open_browser), daemon=True).start()
+    threading.Thread(target=_announce, args=(port, url, opener), daemon=True).start()
     script = Path(__file__).with_name("app.py")
     sys.argv = [str(script)]  # Streamlit puts the folder of this name on the import path
-    st.App(script, middleware=[Middleware(LoopbackOnly)]).run(config=_OPTIONS | {"server.port": port})
+    st.App(script, middleware=[guard]).run(config=_OPTIONS | {"server.port": port})
 
 
 def _free_port(candidates: Iterable[int]) -> int:
@@ -106,13 +79,18 @@ def _free_port(candidates: Iterable[int]) -> int:
     raise InputError(f"Port {port} cannot be used ({reason}); choose another with --port.")
 
 
-def _announce(port: int, open_browser: bool) -> None:
+def _page_that_opens(url: str, path: Path) -> str:
+    """The browser is given this file in place of the address, because every user can read a command line."""
+    write_privately(path, f'<meta http-equiv="refresh" content="0; url={url}"><a href="{url}">Open SAGE</a>')
+    return path.as_uri()
+
+
+def _announce(port: int, url: str, opener: str | None) -> None:
     while True:
         with socket.socket() as probe:
             if probe.connect_ex((ADDRESS, port)) == 0:
                 break
         time.sleep(0.1)
-    url = f"http://{ADDRESS}:{port}"
-    print(f"SAGE is at {url}. Ctrl-C ends the app; its runs go on.", file=sys.stderr, flush=True)
-    if open_browser:
-        webbrowser.open(url)
+    print(f"SAGE is at {url}\nCtrl-C ends the app; its runs go on.", file=sys.stderr, flush=True)
+    if opener:
+        webbrowser.open(opener)

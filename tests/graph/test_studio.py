@@ -7,10 +7,11 @@ import sys
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
+from urllib.error import HTTPError
 
 import psutil
 import pytest
-from support import REPOSITORY, SAGE, contents, free_port, wait_for, write
+from support import REPOSITORY, SAGE, as_another_user, contents, free_port, wait_for, write
 from support.acceptance import suite
 from support.scripted import Endpoint, code, edit, plan, repair
 
@@ -93,9 +94,18 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
             assert b"['tea']" in contents(result["output_dir"])["main.py"]
         assert (other.seen, (tmp_path / "chosen").exists(), os.listdir()) == ([], False, [])
 
-        for origin, allowed in {"https://smith.langchain.com": True, "https://elsewhere.example": False}.items():
-            with server.open("/assistants/search", {}, Origin=origin) as response:
-                assert (response.headers["access-control-allow-origin"] is not None) == allowed
+        with server.open("/assistants/search", {}, Origin="https://smith.langchain.com") as response:
+            assert response.headers["access-control-allow-origin"] == "https://smith.langchain.com"
+
+        asked = len(endpoint.seen)
+        strangers = [{"Origin": "https://elsewhere.example"}, {"Host": "elsewhere.example"}, {"X-Forwarded-For": "::1"}]
+        for headers in strangers:
+            with pytest.raises(HTTPError, match="403"):
+                server.open("/runs/wait", request, **headers)
+        if os.getuid() == 0:  # nobody else can act as another user
+            with as_another_user(), pytest.raises(HTTPError, match="403"):
+                server.open("/runs/wait", request)
+        assert len(endpoint.seen) == asked
 
 
 @pytest.mark.slow

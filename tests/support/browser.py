@@ -1,9 +1,37 @@
 """Using the app through the `page` fixture of tests/ui/conftest.py."""
 
+import re
+import tempfile
 import threading
+from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+import psutil
 from playwright.sync_api import expect
+
+from . import spawn, wait_for
+
+
+@contextmanager
+def served(port, *flags):
+    """Runs `sage ui`, and gives the address that it prints."""
+    with tempfile.NamedTemporaryFile() as file:
+        server, log = spawn("ui", "--port", port, *flags, stdout=file, stderr=file), Path(file.name)
+
+        def printed():
+            assert server.poll() is None, log.read_text()
+            return re.search(r"(http://\S+)\s", log.read_text())
+
+        try:
+            address = wait_for(printed)[1]
+            listening = {c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"}
+            assert listening == {"127.0.0.1"}
+            yield address
+        finally:
+            server.kill()
+            server.wait()
+        assert "Traceback" not in log.read_text()
 
 
 class Held:

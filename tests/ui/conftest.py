@@ -1,16 +1,14 @@
 """The app, served by `sage ui`, and a page of it in Chromium. support/browser.py has the means to use the page."""
 
 import shutil
-import socket
 from concurrent.futures import Future
-from contextlib import suppress
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import free_port, missing, spawn, wait_for
+from support import free_port, missing
+from support.browser import served
 
 from sagecode.config import Config
 from sagecode.runs import background
@@ -43,44 +41,39 @@ def jobs(monkeypatch):
 
 
 @pytest.fixture
-def port(store, tmp_path):
-    """Ask for `endpoint` first, so that the server inherits it."""
-    port = free_port()
-    with (tmp_path / "server.log").open("w+") as log:
-        server = spawn("ui", "--port", port, "--no-browser", stdout=log, stderr=log)
-
-        def listening():
-            assert server.poll() is None, (tmp_path / "server.log").read_text()
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                return True
-
-        try:
-            wait_for(listening)
-            addresses = {c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"}
-            assert addresses == {"127.0.0.1"}
-            yield port
-        finally:
-            server.kill()
-            server.wait()
-    assert "Traceback" not in (tmp_path / "server.log").read_text()
+def port():
+    return free_port()
 
 
 @pytest.fixture
-def page(port):
-    """Whatever a test does on it, the page must ask only its own server, and render nothing that was planted."""
+def address(store, port):
+    """As `sage ui` prints it. Ask for `endpoint` first, so that the server inherits it."""
+    with served(port, "--no-browser") as printed:
+        yield printed
+
+
+@pytest.fixture
+def browser():
     chromium = shutil.which("chromium") or missing("Chromium is not installed.")
     expect.set_options(timeout=PATIENCE_MS)
-    requested, trouble = [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("request", lambda request: requested.append(request.url))
-        page.on("websocket", lambda connection: requested.append(connection.url))
-        page.on("dialog", lambda dialog: (trouble.append("a script ran"), dialog.dismiss()))
-        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
-        yield page
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(port, address, browser):
+    """Whatever a test does on it, the page must ask only its own server, and render nothing that was planted."""
+    requested, trouble = [], []
+    page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport={"width": 1280, "height": 720})
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("websocket", lambda connection: requested.append(connection.url))
+    page.on("dialog", lambda dialog: (trouble.append("a script ran"), dialog.dismiss()))
+    page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
+    page.goto(address)
+    yield page
     assert {urlsplit(url).netloc for url in requested if not url.startswith(("data:", "blob:"))} == {
         f"127.0.0.1:{port}"
     }

@@ -1,6 +1,5 @@
 """The app in Chromium, served by `sage ui`, with real background runs and a scripted endpoint."""
 
-import http.client
 import re
 import zipfile
 
@@ -219,22 +218,3 @@ def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_ope
     page.get_by_role("link", name="Replay").click()
     click(page, "Next")
     lit(page, "intake")
-
-
-def test_the_server_refuses_other_host_names_and_other_sites(port):
-    def status(path, **headers):
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-        try:
-            connection.request("GET", path, headers=headers)
-            return connection.getresponse().status
-        finally:
-            connection.close()
-
-    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    upgrade["Sec-WebSocket-Key"] = "MDEyMzQ1Njc4OWFiY2RlZg=="
-    assert status("/", Host=f"localhost:{port}") == 200
-    assert status("/_stcore/stream", Origin=f"http://127.0.0.1:{port}", **upgrade) == 101
-    for host in ("elsewhere.invalid", f"localhost.elsewhere.invalid:{port}"):
-        assert status("/", Host=host) == 403
-        assert status("/_stcore/stream", Host=host, **upgrade) == 403
-    assert status("/_stcore/stream", Origin=f"http://localhost:{port}", **upgrade) == 403
