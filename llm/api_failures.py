@@ -13,13 +13,15 @@ from ..state.text import shorten
 from .reply_size import ReplyTooLong
 
 _OVERFLOW = re.compile(
-    r"context.(length|size|window)|maximum context|too many (input )?tokens"
+    r"context.(length|size|window|limit)|maximum context|too many (input )?tokens"
     r"|(prompt|input|request) (is )?too (long|large)"
-    r"|reduce the length|input token count|n_ctx",
+    r"|reduce the length|input token count|n_ctx|(input|prompt)\w*\W+(tokens|length) (\+|and|plus)",
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(r"insufficient.(quota|credits|balance)|credit balance|can only afford", re.IGNORECASE)
 _AFFORDABLE = re.compile(r"can only afford (\d+)")
+_RATE_LIMIT = re.compile(r"\brate.?limit|per min", re.IGNORECASE)
+_OUTPUT_A_MINUTE = re.compile(r"(\d[\d,]*) output tokens per minute")
 _STATED_WAIT = re.compile(r"(?:retry in|try again in|retryDelay\W+) ?(\d+(?:\.\d+)?) ?s", re.IGNORECASE)
 # Gemini names a wait of under a minute even for a daily quota, and for a model that the plan lacks.
 _LASTING_QUOTA = re.compile(r"PerDay|limit: 0\b")
@@ -38,7 +40,7 @@ class ApiFailure:
     """The server's own words."""
     retry_after: float | None = None
     affordable_cap: int = 0
-    """The longest reply that the credit left would pay for, where the server says."""
+    """The longest reply that the credit left, or a minute's allowance, would pay for, where the server says."""
 
 
 def empty_reply(url: str) -> ApiFailure:
@@ -66,6 +68,8 @@ def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFail
     if _is_spent(said, None):
         return _spent(url, said)
     sentence = f"{url} answered with an error: {said}"
+    if _RATE_LIMIT.search(said):
+        return _rate_limit(sentence, said, None)
     return ApiFailure("overflow" if _OVERFLOW.search(said) else "transient", sentence, said)
 
 
@@ -76,8 +80,8 @@ def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailu
     wait = _retry_after(error, raw)
     if status == 402 or _is_spent(raw, wait):
         return _spent(url, said)
-    if status == 429:
-        return ApiFailure("rate limit", f"{url} is rate-limiting requests (HTTP 429): {said}", said, wait)
+    if status == 429 or ((status == 400 or status >= 500) and _RATE_LIMIT.search(said)):  # a gateway may pass one on
+        return _rate_limit(f"{url} is rate-limiting requests (HTTP {status}): {said}", said, wait)
     if status in (408, 409) or (status >= 500 and not _OVERFLOW.search(raw)):
         return ApiFailure("transient", f"{url} has a server error (HTTP {status}): {said}", said, wait)
     if is_page:
@@ -96,6 +100,13 @@ def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailu
         return ApiFailure("fatal", f"{url} answered HTTP 404; {advice}. It said: {said}")
     sentence = f"{url} refused the request (HTTP {status}): {said}"
     return ApiFailure("overflow" if status == 413 or _OVERFLOW.search(raw) else "bad request", sentence, raw)
+
+
+def _rate_limit(sentence: str, said: str, wait: float | None) -> ApiFailure:
+    if "request too large" in said.lower():  # than a whole minute allows, so no wait would help
+        return ApiFailure("overflow", sentence, said)
+    allowance = _OUTPUT_A_MINUTE.search(said)
+    return ApiFailure("rate limit", sentence, said, wait, int(allowance[1].replace(",", "")) if allowance else 0)
 
 
 def _is_spent(text: str, wait: float | None) -> bool:

@@ -17,8 +17,10 @@ from ..state.text import storable, without_secrets
 from .answer import Answer
 from .api_failures import ApiFailure, classify, empty_reply
 from .code_blocks import has_moved_on
-from .dialect import SMALLEST_REPLY_CAP, Dialect, lower_cap
+from .dialect import Dialect
+from .efforts import nearest_effort
 from .prompt import Prompt, size_of
+from .reply_caps import SMALLEST_REPLY_CAP, cap_beside_prompt
 from .request import ModelRequest, RequestRefused
 from .transport import Transport
 from .truncation import truncation_of
@@ -27,7 +29,8 @@ _BACKOFF_SECONDS = (0.5, 1, 2, 4)
 # Most limits are counted by the minute, so these add up to more than one.
 _RATE_LIMIT_SECONDS = (5, 10, 20, 40)
 _LONGEST_WAIT_SECONDS = 300
-_MOST_REQUESTS = 24
+_MOST_REQUESTS = 48
+_FEWEST_CHARACTERS_A_TOKEN = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Exchange:
     reply_cap: int
     answer: Answer
     warnings: list[str]
+
+
+def _may_pass(failure: ApiFailure, waited_for: list[ApiFailure]) -> bool:
+    return failure.kind == "rate limit" and len(waited_for) < len(_RATE_LIMIT_SECONDS)
 
 
 @dataclass
@@ -56,7 +63,9 @@ class Connection:
     """It can count tokens as it writes, and stops when SAGE hangs up. Others give their counts only at the end."""
     dialect: Dialect = field(init=False)
     _is_guessing: bool = False
-    """Whether empty replies changed the dialect. An outage sends those too, so it is then not remembered."""
+    """Whether empty replies or server errors changed the dialect. An outage sends those, so it is not remembered."""
+    _refused_efforts: tuple[str, ...] = ()
+    _effort_warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # Some models take a temperature at one effort and refuse it at another.
@@ -84,6 +93,7 @@ class Connection:
         waited_for: list[ApiFailure] = []
         warnings: list[str] = []
         prompt_tokens = completion_tokens = 0
+        wanted_cap = request.reply_cap
         for _ in range(_MOST_REQUESTS):
             messages = request.prompt.messages(self.prompt_limit)
             body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
@@ -102,12 +112,14 @@ class Connection:
                 completion_tokens += outcome.completion_tokens
                 if not self._shrink_if_truncated(messages, outcome, request.prompt, warnings):
                     answer = replace(outcome, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens)
-                    return Exchange(messages, cap, answer, warnings)
+                    return Exchange(messages, cap, answer, [*self._effort_warnings, *warnings])
             elif outcome.kind == "overflow":
-                request = self._make_room(outcome, request, messages)
-            elif SMALLEST_REPLY_CAP <= outcome.affordable_cap < cap:
-                request = replace(request, reply_cap=outcome.affordable_cap)
-                warnings.append(f"The credit at {self.transport.base_url} is low, so replies had to be shorter.")
+                request = replace(request, reply_cap=self._make_room(outcome, request, messages, cap) or wanted_cap)
+            elif SMALLEST_REPLY_CAP <= outcome.affordable_cap < cap and not _may_pass(outcome, waited_for):
+                wanted_cap = outcome.affordable_cap
+                request = replace(request, reply_cap=wanted_cap)
+                what = "rate limit" if outcome.kind == "rate limit" else "credit"
+                warnings.append(f"The {what} at {self.transport.base_url} is low, so replies had to be shorter.")
             elif not self._adapt(outcome, body):
                 self._wait(outcome, request, body, waited_for)
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
@@ -134,28 +146,36 @@ class Connection:
             return empty_reply(self.transport.base_url)
         return replace(answer, text=self._scrub(answer.text), others=tuple(map(self._scrub, answer.others)))
 
-    def _make_room(self, failure: ApiFailure, request: ModelRequest, sent: list[Message]) -> ModelRequest:
-        """Some servers count the reply cap against the context. That depends on the prompt, so it is not remembered."""
-        if cap := lower_cap(failure.complaint, min(request.reply_cap, self.dialect.reply_cap)):
-            return replace(request, reply_cap=cap)
+    def _make_room(self, failure: ApiFailure, request: ModelRequest, sent: list[Message], cap: int) -> int | None:
+        """A lower cap, for a server that counts it against the context, or None after shortening the prompt.
+
+        Such a cap holds for one prompt alone, so it is not remembered.
+        """
+        if lower := cap_beside_prompt(failure.complaint, cap, size_of(sent) // _FEWEST_CHARACTERS_A_TOKEN):
+            return lower
         if not self._shrink(request.prompt, sent, size_of(sent) * 6 // 10):
             sentence = f"The prompt does not fit the model's context, even trimmed. {failure.sentence}"
             raise RequestRefused(self._scrub(sentence))
-        return request
+        return None
 
     def _adapt(self, failure: ApiFailure, body: dict[str, Any]) -> bool:
         """True when the next request will differ, and False when it is a matter of waiting. Raises if neither helps."""
         if failure.kind == "fatal":
             raise self._unavailable(failure.sentence)
+        if failure.kind == "rate limit":  # whatever it mentions, it says nothing of the model
+            return False
         if self.dialect.adapt(failure.complaint, body, self._streams(body)):
+            self._is_guessing |= failure.kind != "bad request"
             return True
         if failure.kind != "bad request":
             return False
         if "n" in body:  # llama.cpp refuses more choices than it has slots
             self.dialect.takes_choices = False
-        elif self.reasoning_effort and re.search("reasoning|thinking", failure.complaint, re.IGNORECASE):
-            self.caveats.append(self._scrub(f"{self.model} was asked with no reasoning effort. {failure.sentence}"))
-            self.reasoning_effort = None
+        elif self.reasoning_effort and re.search("reasoning|thinking|effort", failure.complaint, re.IGNORECASE):
+            self._refused_efforts += (self.reasoning_effort,)
+            self.reasoning_effort = nearest_effort(self._refused_efforts, failure.complaint)
+            asked = f"the reasoning effort {self.reasoning_effort}" if self.reasoning_effort else "no reasoning effort"
+            self._effort_warnings = (self._scrub(f"{self.model} was asked with {asked}. {failure.sentence}"),)
         elif "response_format" in body:
             self.dialect.loosen_structure()
         else:

@@ -6,22 +6,16 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from .reply_caps import lower_cap
 from .request import LARGEST_REPLY_CAP
 from .structured import wire_schema
-
-SMALLEST_REPLY_CAP = 1024
-
-
-def lower_cap(complaint: str, cap: int) -> int | None:
-    """A smaller reply cap to try, when the complaint blames this one."""
-    blames_cap = re.search(r"max_(completion_|new_)?tokens|in the completion|output tokens", complaint, re.IGNORECASE)
-    return max(cap // 2, SMALLEST_REPLY_CAP) if blames_cap and cap > SMALLEST_REPLY_CAP else None
 
 
 class Dialect(BaseModel):
     structure: Literal["json_schema", "json_object", "prompt"] = "json_schema"
     cap_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    reply_cap: int = LARGEST_REPLY_CAP
+    output_limit: int = LARGEST_REPLY_CAP
+    """Never to be named `reply_cap`: files that are still about hold limits of a busy minute under that name."""
     takes_temperature: bool = True
     streams: bool = True
     takes_timings: bool = True
@@ -34,7 +28,7 @@ class Dialect(BaseModel):
         return cls(cap_field="max_completion_tokens" if newer else "max_tokens")
 
     def body(self, schema: type[BaseModel] | None, cap: int, temperature: float | None) -> dict[str, Any]:
-        body: dict[str, Any] = {self.cap_field: min(cap, self.reply_cap)}
+        body: dict[str, Any] = {self.cap_field: min(cap, self.output_limit)}
         if temperature is not None and self.takes_temperature:
             body["temperature"] = temperature
         if schema and self.structure == "json_schema":
@@ -56,7 +50,7 @@ class Dialect(BaseModel):
         elif "timings_per_token" in text and "timings_per_token" in body:
             self.takes_timings = False
         elif too_large and (lower := lower_cap(text, body[self.cap_field])):
-            self.reply_cap = lower
+            self.output_limit = lower
         elif self.cap_field in text and not too_large:
             self.cap_field = "max_tokens" if self.cap_field != "max_tokens" else "max_completion_tokens"
         elif "response_format" in body and re.search(r"response.format|json.(schema|object|mode)|structured", text):

@@ -135,7 +135,7 @@ class Models:
         connection.is_llama_cpp = True
         connection.caveats = [local.caveat] if local.caveat else []
         # A small model can repeat itself until it is stopped, at a few tokens a second.
-        connection.dialect.reply_cap = server.context_tokens // (8 if local.small else 3)
+        connection.dialect.output_limit = server.context_tokens // (8 if local.small else 3)
         connection.prompt_limit = server.context_tokens * (1 if local.small else 2)
         return connection
 

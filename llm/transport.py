@@ -2,7 +2,7 @@
 
 import re
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import openai
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
@@ -104,19 +104,28 @@ class Transport:
                     model=model, messages=turns, stream=True, stream_options={"include_usage": True}, **extras
                 ) as stream:
                     return read_until(is_enough, stream, on_text)
-            chunks = client.stream(pairs, **extras)
-            message = next(chunks)
-            for count, chunk in enumerate(chunks):
-                message += chunk
-                check_size(message.text, count)
-                on_text(message.text)
             # A stream that closes early raises nothing; it only lacks a finish reason.
-            return _answer(message, missing_reason="dropped")
+            return _answer(_joined(client.stream(pairs, **extras), on_text), missing_reason="dropped")
 
         return in_background(request).result(self.deadline)
 
     def close(self) -> None:
         self._http.close()
+
+
+def _joined(chunks: Iterator[AIMessageChunk], on_text: Callable[[str], None]) -> AIMessageChunk:
+    """LangChain would add up counts and join finish reasons, but servers repeat the reason and give running totals."""
+    message = next(chunks)
+    for count, chunk in enumerate(chunks):
+        totals = filter(None, [chunk.usage_metadata, message.usage_metadata])
+        usage = max(totals, key=lambda total: total["total_tokens"], default=None)
+        first_said = {name: value for name, value in message.response_metadata.items() if value}
+        message += chunk
+        message.usage_metadata = usage
+        message.response_metadata |= first_said
+        check_size(message.text, count)
+        on_text(message.text)
+    return message
 
 
 def _answer(message: BaseMessage, missing_reason: str) -> Answer:

@@ -1,0 +1,28 @@
+"""A smaller reply cap to try, from the words in which a server refused this one."""
+
+import re
+
+SMALLEST_REPLY_CAP = 1024
+
+_BLAMES_CAP = re.compile(r"max_(completion_|new_)?tokens|in the (completion|output)|output tokens", re.IGNORECASE)
+_CONTEXT = re.compile(r"context length (?:is|of) (\d+)")
+# "At least" is only as far as vLLM counted.
+_PROMPT = re.compile(r"(?<!at least )\b(\d+) (?:in the messages|input tokens|of text input)")
+_OVER_ALLOWANCE = re.compile(r"Limit (\d+), Requested (\d+)")
+
+
+def lower_cap(complaint: str, cap: int) -> int | None:
+    return max(cap // 2, SMALLEST_REPLY_CAP) if _BLAMES_CAP.search(complaint) and cap > SMALLEST_REPLY_CAP else None
+
+
+def cap_beside_prompt(complaint: str, cap: int, estimated_prompt: int) -> int | None:
+    """For a limit that prompt and reply share. None when it is the prompt that must give way."""
+    context, prompt = _CONTEXT.search(complaint), _PROMPT.search(complaint)
+    if allowance := _OVER_ALLOWANCE.search(complaint):
+        free = cap + int(allowance[1]) - int(allowance[2])
+    else:
+        free = int(context[1]) - (int(prompt[1]) if prompt else estimated_prompt) if context else cap
+    if SMALLEST_REPLY_CAP <= free < cap:
+        return free
+    is_known_not_to_fit = free < SMALLEST_REPLY_CAP and context and prompt
+    return None if is_known_not_to_fit else lower_cap(complaint, cap)
