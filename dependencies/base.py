@@ -80,6 +80,7 @@ class Dependencies(ABC):
         project = self.files.project
         names = [name for found in self.imported() for name in self._vouched_for(found)]
         imported = [with_stated_version(name, self.spec.goal) for name in dict.fromkeys(names)]
+        imported = merged(imported, list(self.spec.reviewed_requirements), [])
         return merged(imported, [*project.added, *self.declared.requirements], project.dropped)
 
     def _vouched_for(self, guess: str) -> list[str]:

@@ -12,6 +12,7 @@ from ..authoring.plans import added_criteria, edited_plan
 from ..authoring.tester import edited_suite
 from ..state.options import Options
 from ..state.replies import Plan, SuccessCriteria
+from ..state.requirements import is_suggestible
 from ..state.run import RunState, Update
 from ..state.suite import Suite
 from .services import Services
@@ -49,6 +50,9 @@ def review(state: RunState, services: Services) -> Update:
             "plan": _with_interface_for_its_entry(plan, state.plan),
             "kind": plan.kind,
             "options": options,
+            "reviewed_requirements": [
+                text for text in plan.requirements if text not in state.plan.requirements and is_suggestible(text)
+            ],
             "criteria": criteria_for(plan, state.goal, options, state.protected),
         }
     return update

@@ -36,7 +36,7 @@ class Steering:
     key_variable: str | None = None
     """The environment variable that holds the endpoint's key from now on."""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """New values for fields of `Settings`. A list or a mapping is added to the run's own."""
+    """New values for fields of `Settings`. A list or a mapping is added to the run's own; None removes a key."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The same, for fields of `Options`."""
     inputs: Sequence[Path] = field(default_factory=list)
@@ -115,4 +115,6 @@ def _changed(values: Values, changes: Mapping[str, Any]) -> Values:
 def _joined(old: Any, new: Any) -> Any:
     if isinstance(new, list):
         return list(dict.fromkeys([*old, *new]))
-    return old | new if isinstance(new, dict) else new
+    if isinstance(new, dict):
+        return {key: value for key, value in (old | new).items() if value is not None}
+    return new

@@ -151,6 +151,8 @@ class RunState(GraphOutput):
     facts: Facts = Facts()
     suite: Suite = Suite()
     reviewed: bool = False
+    reviewed_requirements: list[str] = []
+    """Those that the user wrote into the plan. Unlike the planner's, they are installed as written."""
     small_model: bool = False
     """Whether the model that last wrote code or tests is too small for its word to be taken against a program."""
     tiny_model: bool = False

@@ -45,6 +45,7 @@ class Spec:
     vouched_for: Sequence[str]
     kind: KindName
     facts: Facts
+    reviewed_requirements: Sequence[str]
     suite: Suite
     small_model: bool
     tiny_model: bool

@@ -34,7 +34,7 @@ FIELDS = {
     "--bug": "What is wrong, if it does not crash",
     "--no-model": "Use no model, only rules and lessons",
 }
-# The app has no login, so it never lifts the isolation or writes to a folder of the user's.
+# The app never lifts the isolation or writes to a folder of the user's.
 IN_A_TERMINAL = {
     "--no-isolation": "--no-isolation (in a terminal only)",
     "--apply": "--apply (in a terminal only)",

@@ -30,7 +30,10 @@ def arrive_at(place: str) -> None:
 
 
 def launch_once(name: str, clicked: bool, job: Callable[[], background.Launch]) -> None:
-    """Call it wherever the button is drawn. It goes to the run, or says there why the run did not start."""
+    """Call it wherever the button is drawn. It goes to the run, or says there why the run did not start.
+
+    Keep the fields out of `st.form`, which would hold their edits back from the button that agrees to a download.
+    """
     launches: _Launches = st.session_state.launches
     with st.container(), errors_as_sentences():
         agreed = st.session_state.get(f"download-for-{name}", False)

@@ -33,15 +33,16 @@ _CONTENT_POLICY = (
 
 def write_privately(path: Path, text: str) -> None:
     """As a new file, so that it inherits no mode, owner or link from an earlier one."""
+    path.parent.mkdir(mode=0o700, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent)
     with os.fdopen(descriptor, "w") as file:
         file.write(text)
     Path(temporary).replace(path)
 
 
-def signing_key(home: Path) -> bytes:
+def signing_key(folder: Path) -> bytes:
     """The one from the last start, unless another user could have read or written it."""
-    path = home / "app.key"
+    path = folder / "app.key"
     with suppress(FileNotFoundError):
         status = path.lstat()
         if status.st_uid == os.getuid() and not status.st_mode & 0o077 and status.st_size == _KEY_LENGTH:

@@ -56,11 +56,12 @@ def serve(port: int | None, open_browser: bool) -> None:
     port = _free_port(_USUAL_PORTS if port is None else [port])
     token = secrets.token_urlsafe(32)
     url = f"http://{ADDRESS}:{port}/?token={token}"
+    private = config.home / "credentials"  # a name that is never taken into a project, wherever the home is
     try:
-        guard = Middleware(OwnerOnly, token, signing_key(config.home))
-        opener = _page_that_opens(url, config.home / f"open-app-{port}.html") if open_browser else None
+        guard = Middleware(OwnerOnly, token, signing_key(private))
+        opener = _page_that_opens(url, private / f"open-app-{port}.html") if open_browser else None
     except OSError as error:
-        raise UnavailableError(f"The app's key cannot be kept in {config.home}: {error.strerror}.") from error
+        raise UnavailableError(f"The app's key cannot be kept in {private}: {error.strerror}.") from error
     import_module("sagecode.runs.background")  # seconds of imports, which the first page should not wait for
     threading.Thread(target=_announce, args=(port, url, opener), daemon=True).start()
     script = Path(__file__).with_name("app.py")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,15 +17,26 @@ from ..state.options import Options, ReasoningEffort, Settings
 from ..state.project import digest_of
 from ..state.run import RunState
 from .advice import FIELDS
-from .submissions import expected_files, lines_of, unquoted
+from .submissions import check_range, expected_files, lines_of, unquoted
 
 
 @dataclass(frozen=True)
 class _Form:
     key: str
+    emptied: list[str] = field(default_factory=list)
+    """The flags whose text was taken away."""
+    numbers: list[tuple[str, int, int, int]] = field(default_factory=list)
+
+    def check(self) -> None:
+        for number in self.numbers:
+            check_range(*number)
+        if needed := [flag for flag in self.emptied if flag not in ("--strong-model", "--tester-model")]:
+            raise InputError(f"“{FIELDS[needed[0]]}” can be changed, but not emptied.")
 
     def text(self, place: DeltaGenerator, flag: str, now: str | None = None, empty: str = "") -> str | None:
         typed = place.text_input(FIELDS[flag], now or "", key=self.key + flag, placeholder=empty).strip()
+        if now and not typed:
+            self.emptied.append(flag)
         return typed if typed and typed != now else None
 
     def lines(self, place: DeltaGenerator, flag: str, empty: str = "More of them, one on each line") -> str:
@@ -33,7 +44,8 @@ class _Form:
 
     def number(self, place: DeltaGenerator, flag: str, now: float, least: int, most: int, step: int = 1) -> int | None:
         shown = max(round(now), least)
-        typed = place.number_input(FIELDS[flag], least, max(most, shown), shown, step, key=self.key + flag)
+        typed = place.number_input(FIELDS[flag], value=shown, step=step, key=self.key + flag)
+        self.numbers.append((FIELDS[flag], typed, least, max(most, shown)))
         return None if typed == shown else typed
 
     def permission(self, place: DeltaGenerator, flag: str, now: bool) -> bool | None:
@@ -60,10 +72,13 @@ def steering_fields(name: str, state: RunState, settings: Settings, first: str =
     request = _request(form, request_tab, state)
     strong, (left, right) = settings.strong_endpoint, more_tab.columns(2)
     strong_model = form.text(left, "--strong-model", strong.model if strong else None, "None")
-    strong_url = form.text(right, "--strong-base-url", strong.base_url if strong else None, "The same")
-    calls = _calls(form, more_tab, settings)
+    elsewhere = strong.base_url if strong and strong.base_url != settings.endpoint.base_url else None
+    strong_url = form.text(right, "--strong-base-url", elsewhere, "The same")
+    calls = _calls(form, more_tab, settings, model)
+    dropped = {"strong_endpoint": None} if "--strong-model" in form.emptied else {}
 
     def read() -> Steering:
+        form.check()
         if sandbox["python"] and not re.fullmatch(r"\d+(\.\d+){1,2}", sandbox["python"]):
             raise InputError("The Python version must look like 3.11.")
         base_url = url or (OPENAI_URL if key.strip() and settings.endpoint.base_url is None else None)
@@ -77,7 +92,7 @@ def steering_fields(name: str, state: RunState, settings: Settings, first: str =
             strong_model=strong_model,
             strong_base_url=strong_url,
             key_variable=_remembered(key.strip(), base_url or str(settings.endpoint.base_url)) if key.strip() else None,
-            settings=_given(sandbox | calls),
+            settings=_given(sandbox | calls) | dropped,
             options=_options(request),
             inputs=[folder / os.path.expanduser(unquoted(line)) for line in lines_of(request["inputs"])],  # noqa: PTH111
             bug=request["bug"].strip() or None,
@@ -86,16 +101,18 @@ def steering_fields(name: str, state: RunState, settings: Settings, first: str =
     return read
 
 
-def _calls(form: _Form, tab: DeltaGenerator, settings: Settings) -> dict[str, Any]:
+def _calls(form: _Form, tab: DeltaGenerator, settings: Settings, new_model: str | None) -> dict[str, Any]:
     left, right = tab.columns(2)
     tester = form.text(left, "--tester-model", settings.role_models.get("tester"), "The same")
+    if new_model and "--tester-model" not in form.emptied:  # a new model takes every role that is not named again
+        tester = tester or settings.role_models.get("tester")
     levels, now = get_args(ReasoningEffort), settings.reasoning_effort
     index = levels.index(now) if now else None
     effort = left.selectbox(
         FIELDS["--reasoning-effort"], levels, index, key=f"{form.key}-effort", placeholder="The model's own"
     )
     return {
-        "role_models": tester and {"tester": tester},
+        "role_models": {"tester": tester} if tester or "--tester-model" in form.emptied else None,
         "reasoning_effort": None if effort == now else effort,
         "request_timeout": form.number(right, "--request-timeout", settings.request_timeout, 1, 10**6),
     }

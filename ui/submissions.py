@@ -15,6 +15,7 @@ from ..runs.background import Start
 from ..runs.earlier import unrecorded_expectations
 from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
+from ..runs.steering import Steering
 from ..state.errors import InputError
 from ..state.options import Options, Settings
 from ..state.paths import inside_project
@@ -42,6 +43,12 @@ def expected_files(text: str) -> list[str]:
         return [inside_project(PurePosixPath(unquoted(line)).as_posix()) for line in lines_of(text)]
     except ValueError as error:
         raise InputError(f"The expected file {error}.") from error
+
+
+def check_range(label: str, number: int | None, least: int, most: int) -> None:
+    """A field with bounds of its own goes on showing a number outside them, and hands over its last good one."""
+    if number is not None and not least <= number <= most:
+        raise InputError(f"“{label}” must be from {least:,} to {most:,}.")
 
 
 def new_folder(name: str) -> str:
@@ -89,9 +96,9 @@ def demonstration() -> Start:
     return fix(str(folder), Options(use_model=False, without=["lessons"]), Config.load().settings(use_model=False))
 
 
-def next_change(run: StoredRun, wish: str) -> Start:
+def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> Start:
     """A change to what the run delivered, with its expectations, kind, model and limits, into a new folder."""
-    config, state = Config.load(), run.state()
+    config, state, steering = Config.load(), run.state(), steering or Steering()
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
@@ -104,8 +111,10 @@ def next_change(run: StoredRun, wish: str) -> Start:
     )
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)
-    request = _request("change", wish, options, settings, source)
-    return Start(replace(request, earlier=unrecorded_expectations(state, run.blobs)))
+    request = _request("change", wish, steering.new_options(options), steering.new_settings(settings, config), source)
+    hints = [text for text in (steering.hint, steering.bug) if text]
+    earlier = unrecorded_expectations(state, run.blobs)
+    return Start(replace(request, inputs=steering.inputs, hints=hints, earlier=earlier))
 
 
 def _request(task: Task, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:

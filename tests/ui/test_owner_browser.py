@@ -16,6 +16,7 @@ from support.scripted import Endpoint
 
 from sagecode.ui.owner import signing_key
 
+KEY = "credentials/app.key"
 SOCKET = "/_stcore/stream"
 UPGRADE = {
     "Connection": "Upgrade",
@@ -51,7 +52,7 @@ def test_the_owner_gets_in_and_keeps_a_bookmark_while_a_visitor_gets_nothing(sag
         assert token not in opened
         holders = [store.home / name for name, body in contents(store.home).items() if token.encode() in body]
         assert holders == [Path(url2pathname(urlsplit(opened).path))]
-        assert [path.stat().st_mode & 0o777 for path in (*holders, store.home / "app.key")] == [0o600, 0o600]
+        assert [path.stat().st_mode & 0o777 for path in (*holders, store.home / KEY)] == [0o600, 0o600]
         for child in psutil.Process().children():
             assert token not in str(child.as_dict(["cmdline", "environ"]))
 
@@ -111,11 +112,16 @@ def test_other_host_names_and_other_sites_are_refused_even_with_the_token(addres
 
 
 @pytest.mark.slow
-def test_a_program_in_the_sandbox_cannot_read_the_key(sage, store):
-    signing_key(store.home)
-    program = f"try:\n    open({str(store.home / 'app.key')!r})\nexcept OSError:\n    print('out of reach')\n"
-    ran = sage("fix", write("reader", {"main.py": program}), "--no-model", "--allow-network", "--json")
-    assert store.find(ran.id).state().delivered.execution.stdout == "out of reach\n"
+def test_a_program_in_the_sandbox_reaches_neither_the_key_nor_the_token(sage, store, port, monkeypatch):
+    program = "import glob\nfor place in ('.', {!r}):\n    print(glob.glob(place + '/**/*app*', recursive=True))\n"
+    project = write("reader", {"main.py": program.format(str(Path("reader").absolute() / "home"))}).absolute()
+    with monkeypatch.context() as inside_the_project:
+        inside_the_project.setenv("SAGE_HOME", str(project / "home"))
+        inside_the_project.setenv("BROWSER", "true")
+        with served(port):
+            assert len(list(project.rglob("*app*"))) == 2
+    ran = sage("fix", project, "--no-model", "--allow-network", "--json")
+    assert store.find(ran.id).state().delivered.execution.stdout == "[]\n[]\n"
 
 
 @pytest.mark.parametrize("spoil", [lambda path: path.chmod(0o644), lambda path: path.write_text("")])

@@ -35,13 +35,9 @@ def show(run: StoredRun, state: RunState) -> None:
         )
 
 
-def forget_edits() -> None:
-    st.session_state.pop("edits", None)
-
-
 def _edited_files(files: ProjectFiles, state: RunState, run_id: str) -> dict[str, str]:
-    """Streamlit forgets a field that is not on show, so the edits are kept apart from it."""
-    edits: dict[str, str] = st.session_state.setdefault("edits", {})
+    """Streamlit forgets a field that is not on show, so the edits of each step are kept apart from it."""
+    edits: dict[str, str] = st.session_state.setdefault(f"edits-{run_id}-{state.step}", {})
     paths = [path for path in files if path not in state.protected]
     source = f"As in attempt {attempt_to_build_on(state).number}" if state.attempts else "As drafted"
     path = st.selectbox(

@@ -36,7 +36,6 @@ def show(run: StoredRun, listing: Listing) -> None:
     with right:
         _details(run, state)
     if forking:
-        fork.forget_edits()
         fork.show(run, state)
     elif f"due-{run.id}" in st.session_state:
         st.set_page_config(run_every=_SECONDS_A_STEP)

@@ -1,5 +1,6 @@
 """How a run ended: what was verified, what the program wrote, and what to do next."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import streamlit as st
@@ -55,11 +56,12 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
         if summary := summary_of(state, run.blobs):
             put(label("For a pull request"))
             st.code(summary, language="markdown", wrap_lines=True)
-        _larger_budget(run, state)
-        if not refuted:
-            _other_options(run, state)
+        above = st.container()
+        steering = Steering if refuted else _other_options(run, state)
+        with above:
+            _larger_budget(run, state, steering)
         if state.delivery:
-            _next_change(run, state)
+            _next_change(run, state, steering)
     with right:
         put(meters(listing, steps_of(run), result))
         if state.delivery:
@@ -105,18 +107,20 @@ def _every_check(checks: list[ReportedCheck]) -> list[Html]:
     return parts
 
 
-def _larger_budget(run: StoredRun, state: RunState) -> None:
-    options = state.options
-    larger = {
-        "max_iterations": Steering(max_iterations=min(options.max_iterations + 5, 1000)),
-        "max_tokens": Steering(max_tokens=max(options.max_tokens * 2, 20_000)),
-    }
-    if state.stop_reason in larger and not gave_no_usable_repair(state):
-        clicked = st.button("Go on with a larger budget", icon=":material/resume:")
-        launch_once("budget", clicked, lambda: Resume(run.id, larger[state.stop_reason]))
+def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Steering]) -> None:
+    def job() -> Resume:
+        steering, options = read(), state.options
+        if state.stop_reason == "max_iterations":
+            iterations = steering.max_iterations or min(options.max_iterations + 5, 1000)
+            return Resume(run.id, replace(steering, max_iterations=iterations))
+        return Resume(run.id, replace(steering, max_tokens=steering.max_tokens or max(options.max_tokens * 2, 20_000)))
+
+    if state.stop_reason in ("max_iterations", "max_tokens") and not gave_no_usable_repair(state):
+        launch_once("budget", st.button("Go on with a larger budget", icon=":material/resume:"), job)
 
 
-def _other_options(run: StoredRun, state: RunState) -> None:
+def _other_options(run: StoredRun, state: RunState) -> Callable[[], Steering]:
+    """What it returns reads its fields, which count for every button on the page."""
     is_stuck = state.stop_reason in ("needs_permission", "stalled", "no_usable_reply") or gave_no_usable_repair(state)
     first = "Model" if state.assurance == "none" else "Expectations"
     if state.stop_reason == "needs_permission":
@@ -134,19 +138,19 @@ def _other_options(run: StoredRun, state: RunState) -> None:
         return Resume(run.id, steering)
 
     launch_once("options", clicked, job)
+    return read
 
 
-def _next_change(run: StoredRun, state: RunState) -> None:
+def _next_change(run: StoredRun, state: RunState, read: Callable[[], Steering]) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
     if state.generated and (lines := lines_to_run(state, run.blobs)):
         put(label("To run it"), block("\n".join(lines)))
     if tests := line_for_tests(state, run.blobs):
         put(label("To run its tests"), block(tests))
-    with st.form(f"change-{run.id}", border=False):
-        wish = st.text_area("Next change", height=80, placeholder="What should be different?")
-        clicked = st.form_submit_button("Make the change", icon=":material/edit:")
-    launch_once("change", clicked, lambda: submissions.next_change(run, wish))
+    wish = st.text_area("Next change", key=f"change-{run.id}", height=80, placeholder="What should be different?")
+    clicked = st.button("Make the change", icon=":material/edit:")
+    launch_once("change", clicked, lambda: submissions.next_change(run, wish, read()))
 
 
 def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:

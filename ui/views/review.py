@@ -2,10 +2,14 @@
 
 import streamlit as st
 
+from ...authoring.plans import edited_plan
 from ...nodes.review import Decision
 from ...runs.background import Resume
 from ...runs.runner import checked_decision
+from ...state.errors import InputError
+from ...state.paths import plain_path
 from ...state.replies import Plan, PlannedFile, SuccessCriteria
+from ...state.requirements import is_suggestible
 from ...state.run import RunState
 from ...state.suite import Suite
 from ...store.runs import StoredRun
@@ -23,11 +27,11 @@ def show(run: StoredRun, state: RunState) -> None:
         put(elsewhere, *panels.plan(state), *panels.tests(state.suite))
         return
     put(notice("The plan awaits your review. Change what you like; lists take one item on each line.", "setback"))
-    with st.form(f"review-{run.id}", border=False, enter_to_submit=False):
+    with st.container():
         plan, tests = _fields(state.plan, state.generated), _tests(state.suite)
         with st.container(horizontal=True):
-            approved = st.form_submit_button("Approve the plan", type="primary", icon=":material/check:")
-            rejected = st.form_submit_button("Reject it")
+            approved = st.button("Approve the plan", type="primary", icon=":material/check:")
+            rejected = st.button("Reject it")
 
     def job() -> Resume:
         if rejected:
@@ -38,9 +42,21 @@ def show(run: StoredRun, state: RunState) -> None:
         if tests != state.suite.files:
             decision.action, decision.tests = "edit", tests
         checked_decision(decision, state)
+        if decision.plan:
+            _check_nothing_is_dropped(plan, state)
         return Resume(run.id, decision=decision)
 
     launch_once("review", approved or rejected, job)
+
+
+def _check_nothing_is_dropped(plan: Plan, state: RunState) -> None:
+    """What is of no use in a model's plan is quietly left out, which must not happen to the user's own lines."""
+    assert state.plan is not None
+    known = {file.path for file in (*state.plan.files, *edited_plan(plan, state.spec).files)}
+    if paths := [file.path for file in plan.files if plain_path(file.path) not in known]:
+        raise InputError(f"{paths[0]} is an input or a file of SAGE's own, so the plan cannot write it.")
+    if texts := [text for text in plan.requirements if not (text in state.plan.requirements or is_suggestible(text))]:
+        raise InputError(f"The requirement {texts[0]!r} must be a package's name, with or without a version.")
 
 
 def _fields(plan: Plan, is_new: bool) -> Plan:

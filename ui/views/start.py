@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ...bench.membership import benchmark_runs
 from ...config import Config
@@ -95,7 +96,7 @@ def _fix() -> None:
         clicked = st.button("Fix it", type="primary", icon=":material/build:")
         no_model = st.toggle("Use no model, only rules and lessons")
     with more:
-        form = _options("fix", use_model=not no_model, command=command.strip() or None)
+        form = _options("fix", use_model=False if no_model else None, command=command.strip() or None)
     launch_once("fix", clicked, lambda: submissions.fix(folder, *form(), bug))
 
 
@@ -107,31 +108,44 @@ def _options(key: str, **chosen: Any) -> Form:
         left, right = st.columns(2)
         files = left.text_area("Files it must write", key=f"{key}-files", height=70, placeholder="One on each line")
         texts = right.text_area("Text it must print", key=f"{key}-texts", height=70, placeholder="One on each line")
-        model = left.text_input("Model", key=f"{key}-model", placeholder=endpoint.model or "Chosen for you")
-        url = right.text_input("Endpoint", key=f"{key}-url", placeholder=endpoint.base_url or "A model on this machine")
+        no_model = chosen.get("use_model") is False
+        usual_model, usual_url = endpoint.model or "Chosen for you", endpoint.base_url or "A model on this machine"
+        model = left.text_input("Model", key=f"{key}-model", placeholder=usual_model, disabled=no_model)
+        url = right.text_input("Endpoint", key=f"{key}-url", placeholder=usual_url, disabled=no_model)
         first, second, third = st.columns(3)
-        iterations = first.number_input("Iterations", 1, 1000, usual.max_iterations, key=f"{key}-iterations")
-        tokens = second.number_input("Tokens", 1, 10**12, usual.max_tokens, 10_000, key=f"{key}-tokens")
-        seconds = third.number_input("Seconds for one execution", 1, 10**6, int(Settings().timeout), key=f"{key}-time")
+        iterations = _number(first, "Iterations", f"{key}-iterations", usual.max_iterations)
+        tokens = _number(second, "Tokens", f"{key}-tokens", usual.max_tokens, step=10_000)
+        seconds = _number(third, "Seconds for one execution", f"{key}-time", Settings().timeout)
         left, right = st.columns(2)
         chosen["require"] = left.selectbox(
-            "Required assurance", list(_REQUIREMENTS), format_func=_REQUIREMENTS.__getitem__, key=f"{key}-require"
+            "Required assurance",
+            list(_REQUIREMENTS),
+            index=None,
+            format_func=_REQUIREMENTS.__getitem__,
+            key=f"{key}-require",
+            placeholder=f"Usually {usual.require}",
         )
         chosen["kind"] = choose_kind(f"{key}-kind", unset="Planned for you" if key == "build" else "Detected")
         if key == "build":
-            drafts = right.number_input("Candidates", 1, 20, None, placeholder="As usual", help=_ABOUT_CANDIDATES)
-            chosen |= {"without": ["candidates"]} if drafts == 1 else {"candidates": drafts or usual.candidates}
+            drafts = right.number_input(
+                "Candidates", value=None, step=1, placeholder="As usual", help=_ABOUT_CANDIDATES
+            )
+            chosen |= {"without": ["candidates"]} if drafts == 1 else {"candidates": drafts}
         network = st.checkbox("Let the program use the network", key=f"{key}-network")
         sources = key == "fix" and st.checkbox(FIELDS["--allow-sources"])
-    if chosen.get("use_model", True) and not (endpoint.base_url or endpoint.model or url or model):
+    if not (no_model or endpoint.base_url or endpoint.model or url or model):
         st.caption("No key or endpoint is set, so SAGE runs a model on this machine, which is slow.")
 
     def read() -> tuple[Options, Settings]:
+        submissions.check_range("Iterations", iterations, 1, 1000)
+        submissions.check_range("Tokens", tokens, 1, 10**12)
+        submissions.check_range("Seconds for one execution", seconds, 1, 10**6)
+        submissions.check_range("Candidates", chosen.get("candidates"), 1, 20)
         expectations = {"expect_files": submissions.expected_files(files), "expect_output": submissions.lines_of(texts)}
-        filled = Options(max_iterations=iterations, max_tokens=tokens, **(chosen | expectations))
-        # A field that was left alone gives way to the project's [tool.sage].
-        options = Options(**filled.model_dump(exclude_defaults=True))
-        limits: dict[str, Any] = {} if seconds == Settings().timeout else {"timeout": seconds}
+        filled = chosen | expectations | {"max_iterations": iterations, "max_tokens": tokens}
+        # A field that is empty gives way to the project's [tool.sage].
+        options = Options(**{name: value for name, value in filled.items() if value is not None})
+        limits: dict[str, Any] = {"timeout": seconds} if seconds else {}
         return options, config.settings(
             url.strip(),
             submissions.unquoted(model),
@@ -142,6 +156,10 @@ def _options(key: str, **chosen: Any) -> Form:
         )
 
     return read
+
+
+def _number(place: DeltaGenerator, label: str, key: str, usual: float, step: int = 1) -> int | None:
+    return place.number_input(label, value=None, step=step, key=key, placeholder=f"Usually {usual:,.0f}")
 
 
 def _demonstration() -> None:
