@@ -103,7 +103,11 @@ def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> 
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
         source = deliver(project, state.spec, config.home / "projects" / f"sage-{run.id}", run.id)
-    options = Options(**state.options.model_dump(include={"max_iterations", "max_tokens", "command", "kind"}))
+    if "candidates" in steering.options:
+        raise InputError("A change has one draft, so leave “Candidates” as it was.")
+    kept = {"max_iterations", "max_tokens", "command", "kind"}
+    chosen = steering.new_options(Options(**state.options.model_dump(include=kept)))
+    options = Options(**chosen.model_dump(include={*kept, *steering.options}))  # the rest give way to [tool.sage]
     if state.kind != "script":  # which is also what a project is when nothing says otherwise
         options = options.model_copy(update={"kind": state.kind})
     settings = run.settings().model_copy(
@@ -111,7 +115,7 @@ def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> 
     )
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)
-    request = _request("change", wish, steering.new_options(options), steering.new_settings(settings, config), source)
+    request = _request("change", wish, options, steering.new_settings(settings, config), source)
     hints = [text for text in (steering.hint, steering.bug) if text]
     earlier = unrecorded_expectations(state, run.blobs)
     return Start(replace(request, inputs=steering.inputs, hints=hints, earlier=earlier))

@@ -130,6 +130,7 @@ def test_every_button_of_a_result_takes_the_options_that_it_shows(generated, job
     resume, change = jobs[0].steering, jobs[1].request
     assert (resume.hint, resume.settings, resume.max_iterations) == ("Divide by two.", {"timeout": 7}, 6)
     assert (change.hints, change.settings.timeout) == (["Divide by two."], 7)
+    assert "require" not in change.options.model_fields_set
 
 
 @pytest.mark.slow

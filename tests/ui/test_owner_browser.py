@@ -39,7 +39,7 @@ def ask(port, path, method="GET", **headers):
 
 @pytest.mark.slow
 def test_the_owner_gets_in_and_keeps_a_bookmark_while_a_visitor_gets_nothing(sage, store, browser, port, monkeypatch):
-    run = sage("fix", write("sums", {"main.py": "print(42)"}), "--no-model", "--json").id
+    sage("fix", write("sums", {"main.py": "print(42)"}), "--no-model")
     launcher = write(".", {"browser": '#!/bin/sh\necho "$1" > opened\n'}).absolute() / "browser"
     launcher.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(launcher))
