@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, write
+from support.pages import html_of, opened
 from support.scripted import code, edit, plan, repair, rewrite
 
 import sagecode
@@ -46,6 +47,7 @@ def test_an_edit_across_a_placeholder_keeps_the_value_and_nothing_reported_holds
     said += [sage("show", ran.id, "--step", state.step).out for state in steps]
     said += [sage(*command).out for command in (["show", ran.id], ["runs", "--json"])]
     said.append(sage("export", ran.id, "--format", "jsonl").out)
+    said += [html_of(opened("run", run=ran.id, view=view, step=6)) for view in ("live", "replay", "result")]
     assert [leaks(text) for text in said if leaks(text)] == []
 
 

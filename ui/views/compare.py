@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from ...bench.membership import BenchmarkRun, benchmark_runs
+from ...runs.masked import MaskedRun
 from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
@@ -28,7 +29,7 @@ class _Column:
 
 def show() -> None:
     store = open_store()
-    runs, listings = [asked_for(store, "run"), asked_for(store, "other")], store.listings()
+    runs, listings = [MaskedRun(asked_for(store, name)) for name in ("run", "other")], store.listings()
     pair = [listing_of(run, listings) for run in runs]
     names, shared = _relation(*pair)
     heading("Compare", f"The two runs are the same up to step {shared}." if shared >= 0 else "Two runs, side by side.")

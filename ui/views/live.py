@@ -4,6 +4,7 @@ import time
 
 import streamlit as st
 
+from ...runs.masked import MaskedRun
 from ...runs.timeline import project_at
 from ...state.run import RunState
 from ...store.runs import Activity, StoredRun
@@ -41,7 +42,8 @@ def show(run: StoredRun, listing: Listing) -> None:
 
 def _board(run: StoredRun, listing: Listing) -> None:
     with errors_as_sentences():
-        steps, result, activity = steps_of(run), run.result(), run.activity()
+        masked = MaskedRun(run)
+        steps, result, activity = steps_of(masked), run.result(), run.activity()
         states = [step.state for step in steps]
         state, running, waiting = states[-1], result.status == "running", result.status == "waiting"
         working_on = "review" if waiting else ""
@@ -55,9 +57,9 @@ def _board(run: StoredRun, listing: Listing) -> None:
         with right:
             put(meters(listing, steps, result), *(_now(activity, run.settings().timeout) if running else []))
             if waiting:
-                review.show(run, state)
+                review.show(run, run.state())
             else:
-                _work_so_far(run, state)
+                _work_so_far(masked, state)
 
 
 def _now(activity: Activity, limit: float) -> list[Html]:

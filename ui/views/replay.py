@@ -7,6 +7,7 @@ import streamlit as st
 
 from ...judging.layout import generated_tests
 from ...judging.ranking import current
+from ...runs.masked import MaskedRun
 from ...runs.timeline import actor_of, entry_for, project_at, rulings_of_step, step_diff
 from ...state.paths import file_of
 from ...state.run import RunState
@@ -25,7 +26,8 @@ _SECONDS_A_STEP = 1.5
 
 
 def show(run: StoredRun, listing: Listing) -> None:
-    states = [step.state for step in steps_of(run)]
+    masked = MaskedRun(run)
+    states = [step.state for step in steps_of(masked)]
     number = _current_step(run.id, len(states) - 1)
     state = states[number]
     forking = _controls(run.id, states, number)
@@ -34,9 +36,9 @@ def show(run: StoredRun, listing: Listing) -> None:
         show_graph(states[: number + 1])
         put(label("Steps"), timeline(run.id, states, current=number))
     with right:
-        _details(run, state)
+        _details(masked, state)
     if forking:
-        fork.show(run, state)
+        fork.show(run, steps_of(run)[number].state)
     elif f"due-{run.id}" in st.session_state:
         st.set_page_config(run_every=_SECONDS_A_STEP)
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from ...runs.background import Resume
 from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
+from ...runs.masked import MaskedRun
 from ...runs.steering import Steering
 from ...runs.upgrade_summary import summary_of
 from ...runs.verdict import Note, gave_no_usable_repair, has_passed, verdict_of
@@ -35,9 +36,11 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
     if result.status not in ("verified", "failed"):
         put(notice("There is no result until the run has ended."))
         return
+    masked = MaskedRun(run, state)
+    result, shown = masked.mask.hide(result), masked.mask.hide(state)
     left, right = st.columns([5, 6], gap="large")
     with left:
-        put(*verdict(result, state, refuted))
+        put(*verdict(result, shown, refuted))
         with st.container(horizontal=True):
             if state.delivery:
                 st.download_button(
@@ -53,7 +56,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             st.button(
                 "Replay it step by step", icon=":material/replay:", on_click=st.query_params.update, args=[replay]
             )
-        if summary := summary_of(state, run.blobs):
+        if summary := summary_of(shown, masked.blobs):
             put(label("For a pull request"))
             st.code(summary, language="markdown", wrap_lines=True)
         above = st.container()
@@ -65,7 +68,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
     with right:
         put(meters(listing, steps_of(run), result))
         if state.delivery:
-            _delivered(run, state, state.attempt(state.delivery.attempt))
+            _delivered(masked, shown, shown.attempt(state.delivery.attempt))
 
 
 def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
