@@ -71,14 +71,14 @@ def needed_by_tests(files: ProjectFiles, paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(["pytest", *filter(is_well_known, imported)]))
 
 
-def spare_packages(files: ProjectFiles, spec: Spec, installed: Environment) -> list[str]:
+def named_but_absent(files: ProjectFiles, spec: Spec, installed: Environment) -> list[str]:
     """The well-known packages that a generated project's plan or goal names, and that it does not have."""
     if not (spec.generated and spec.options.adaptive):
         return []
     named = [word for word in re.findall(r"[A-Za-z][\w-]+", spec.goal) if is_suggestible(word) and is_well_known(word)]
-    spares = {}
+    absent = {}
     for text in [*dependencies_of(files, spec).corrected(named), *likely_needed(files, spec)]:
         is_missing = name_of(text) not in installed.versions or bool(parse_requirement(text).extras)
         if is_missing and text not in files.project.requirements and name_of(text) not in files.project.dropped:
-            spares[name_of(text)] = text
-    return list(spares.values())[-6:]
+            absent[name_of(text)] = text
+    return list(absent.values())[-6:]

@@ -18,12 +18,12 @@ from ..state.project import Environment
 from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .holding import Holding
+from .date_search import DateSearch
+from .pin_search import PinSearch
 from .series import selecting
 from .stepping import Stepping, likeliest_libraries
 from .suspects import looks_like_drift, module_of
 from .trials import Clock, Trials, fails_in_a_librarys_import
-from .worlds import Worlds
 
 MAX_SEARCHES = 3
 _SHARE_FOR_TWO_PINS = 0.85
@@ -40,15 +40,15 @@ def search_older_releases(
     if not _is_worth_searching(attempt, failure, spec, history):
         return None
     trials = Trials(attempt, files, monitor, history, Clock(time_left(spec, history) / 2))
-    libraries, worlds = likeliest_libraries(attempt, trials), Worlds(trials)
+    libraries, by_date = likeliest_libraries(attempt, trials), DateSearch(trials)
     is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
     if not (spec.generated or spec.changes_behaviour or is_own):
         is_drift = looks_like_drift(attempt) or fails_in_a_librarys_import(attempt)
-        if day := worlds.last_good(is_drift):
-            good = _nearest(worlds.tried[day], trials)
+        if day := by_date.last_good(is_drift):
+            good = _nearest(by_date.tried[day], trials)
             releases = _differences(good.environment, attempt.environment, libraries, day)
             found = Reference(
-                attempt=attempt.number, libraries=libraries, releases=releases, on_the_way=worlds.on_the_way_to(day)
+                attempt=attempt.number, libraries=libraries, releases=releases, on_the_way=by_date.on_the_way_to(day)
             )
             return _completed(found, good, trials)
         if trials.made and not is_drift:
@@ -73,20 +73,20 @@ def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monit
     is_the_first = not any(found.for_a_pin for found in history.references)
     if good.on_the_way and is_the_first and clock.seconds > monitor.spec.options.search_seconds * _SHARE_FOR_TWO_PINS:
         # A pin for this failure alone lets rules reach the next, which the full one would hide.
-        holding = Holding(Trials(bases[0], files.of(bases[0].project), monitor, history, clock), good.on_the_way)
-        holds, furthest = holding.first_try()
+        search = PinSearch(Trials(bases[0], files.of(bases[0].project), monitor, history, clock), good.on_the_way)
+        holds, furthest = search.first_try()
         if holds:
-            return _as_a_pin(*holding.loosened(holds, furthest), holding.trials, bases[0])
+            return _as_a_pin(*search.loosened(holds, furthest), search.trials, bases[0])
     tries = []
     for base in bases:
         trials = Trials(base, files.of(base.project), monitor, history, clock)
-        holding = Holding(trials, good.environment, len(good.passing))
-        holds, furthest = holding.first_try()
-        tries.append((holding, holds, furthest))
-        if holding.suffices(furthest):
+        search = PinSearch(trials, good.environment, len(good.passing))
+        holds, furthest = search.first_try()
+        tries.append((search, holds, furthest))
+        if search.suffices(furthest):
             break
-    holding, holds, furthest = max(tries, key=lambda tried: rank(tried[2])._replace(reach=0))
-    return _as_a_pin(*holding.refined(holds, furthest), holding.trials, bases[0])
+    search, holds, furthest = max(tries, key=lambda tried: rank(tried[2])._replace(reach=0))
+    return _as_a_pin(*search.refined(holds, furthest), search.trials, bases[0])
 
 
 def _as_a_pin(furthest: Attempt, held: list[str], trials: Trials, wanted_for: Attempt) -> Reference:
@@ -152,10 +152,10 @@ def _nearest(good: Attempt, trials: Trials) -> Attempt:
     """Output is compared with that of the smallest step back, since other libraries print differently with time."""
     if good.tests or not good.passed:
         return good
-    holding, own = Holding(trials, good.environment), trials.environments
+    search, own = PinSearch(trials, good.environment), trials.environments
     older_python = own.on(good.environment.python).resolve(good.project.requirements, trials.constraints)
     nearer = {
-        "only the libraries at fault": holding.environment(holding.suspects()),
+        "only the libraries at fault": search.environment(search.suspects()),
         f"only Python {minor_of(good.environment.python)}": older_python,
     }
     return next((trial for trial in trials.each(nearer) if trial and trial.passed), good)

@@ -1,4 +1,4 @@
-"""Stepping back through one library's releases at a time. It needs no dates, and finds what lies between two worlds."""
+"""Stepping back through one library's releases at a time. It needs no dates, and finds what lies between two dates."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

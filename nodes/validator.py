@@ -5,7 +5,7 @@ from functools import partial
 
 from ..judging.candidates import with_agreement
 from ..judging.disputes import graded
-from ..judging.spares import with_spares
+from ..judging.unimported_packages import with_unimported_packages
 from ..judging.validation import validate
 from ..repair.suspicion import with_signs
 from ..state.attempt import Attempt
@@ -19,7 +19,7 @@ def validator(state: RunState, services: Services) -> Update:
     services = services if state.attempts else services.as_it_came(state)
     files, monitor = services.files(state.project), services.monitor(state)
     run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
-    attempt = with_spares(run(files, state.environment), files, monitor, run)
+    attempt = with_unimported_packages(run(files, state.environment), files, monitor, run)
     attempt = with_signs(attempt, files, state.history, monitor)
     if _hint_describes_a_bug(attempt, state.spec):
         spec = replace(state.spec, goal="\n".join(state.hints))

@@ -14,11 +14,11 @@ from ..state.spec import Spec
 from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
 from .edits import Refused, apply_repair
+from .failed_repairs import FailedRepairs
 from .lesson_reuse import proposals_from
 from .rules import arguments, codemods, dependencies, locks, mechanical, migrations, old_tests, pins, removals
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
-from .setbacks import Setbacks
 
 MAX_MODEL_FREE_REPAIRS = 200
 
@@ -65,13 +65,13 @@ class Proposer:
         """Guesses come after every surer repair, and only where something can confirm them."""
         if sum(item.origin in ("rule", "lesson") for item in self.history.tries()) >= MAX_MODEL_FREE_REPAIRS:
             return None
-        setbacks = Setbacks(self.history)
+        failed = FailedRepairs(self.history)
         guesses: list[Repair] = []
         for case in self._cases():
-            if setbacks.has_given_up_on(case.diagnosis.cause):
+            if failed.has_given_up_on(case.diagnosis.cause):
                 continue
             for repair in self._repairs(case, lessons):
-                if setbacks.rules_out(repair):
+                if failed.rules_out(repair):
                     continue
                 if repair.guess and case.can_confirm_a_guess:
                     guesses.append(repair)

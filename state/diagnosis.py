@@ -69,7 +69,7 @@ class Reference(Frozen):
     environment: Environment | None = None
     """The Python and the packages under which it got furthest. None when nothing got further."""
     on_the_way: Environment | None = None
-    """A later world, in which it got past this failure and met another."""
+    """A later environment, in which it got past this failure and met another."""
     passing: list[str] = []
     failing: list[str] = []
     """The ids of the tests that passed there, and of those that failed."""

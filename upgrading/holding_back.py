@@ -4,8 +4,8 @@ from packaging.version import Version
 
 from ..dependencies.bounds import capped, floored, opened
 from ..dependencies.needs import dependencies_of
-from ..diagnosis.holding import Holding
 from ..diagnosis.older_releases import time_left
+from ..diagnosis.pin_search import PinSearch
 from ..diagnosis.series import selecting, with_floor
 from ..diagnosis.trials import Clock, Trials
 from ..judging.monitor import Monitor
@@ -50,14 +50,14 @@ def _search(
     project = base.project.model_copy(update={"requirements": _between(original, base)})
     start = base.model_copy(update={"project": project})
     trials = Trials(start, files.of(project), monitor, history, Clock(time_left(monitor.spec, history)))
-    holding = Holding(trials, original.environment)
-    holds, furthest = holding.first_try()
+    search = PinSearch(trials, original.environment)
+    holds, furthest = search.first_try()
     if not (is_best or furthest.passed):
         return Reference(attempt=base.number, libraries=[], seconds=trials.clock.spent)
-    furthest, names = holding.refined(holds, furthest)
+    furthest, names = search.refined(holds, furthest)
     bounds = _bounds({name: Version(furthest.environment.versions[name]) for name in names}, trials)
     # A crash hides whatever comes after it, which may yet be migrated.
-    at_fault = [bound for bound in bounds if name_of(bound) in holding.suspects()]
+    at_fault = [bound for bound in bounds if name_of(bound) in search.suspects()]
     if is_best and at_fault and at_fault != bounds:
         trial = trials.one(", ".join(at_fault), trials.bounded(at_fault))
         if trial and trials.is_further(trial, start):

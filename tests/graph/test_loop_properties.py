@@ -23,7 +23,7 @@ from support.acceptance import (
 from support.scripted import Raw, Reply, code, edit, plan, repair, rewrite
 
 import sagecode
-from sagecode.repair.setbacks import MOST_IN_VAIN
+from sagecode.repair.failed_repairs import MOST_IN_VAIN
 
 
 def program(level, variant=0):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..dependencies.needs import dependencies_of, spare_packages
+from ..dependencies.needs import dependencies_of, named_but_absent
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..workspace.files import ProjectFiles
@@ -13,13 +13,13 @@ from .reach import reach_after
 Validate = Callable[[ProjectFiles, Environment], Attempt]
 
 
-def with_spares(attempt: Attempt, files: ProjectFiles, monitor: Monitor, validate: Validate) -> Attempt:
+def with_unimported_packages(attempt: Attempt, files: ProjectFiles, monitor: Monitor, validate: Validate) -> Attempt:
     """Tries a failed attempt with what the plan and the goal name, and keeps only those that take it further."""
     if attempt.passed or attempt.stage not in ("run", "finished"):
         return attempt
     if attempt.live and not (attempt.crash and attempt.crash.exception in ("ImportError", "ModuleNotFoundError")):
         return attempt
-    needed = spare_packages(files, monitor.spec, attempt.environment)
+    needed = named_but_absent(files, monitor.spec, attempt.environment)
 
     def with_packages(packages: list[str]) -> Attempt:
         project = dependencies_of(dependencies_of(files, monitor.spec).changed(packages, []), monitor.spec).settled()

@@ -5,7 +5,7 @@ import datetime
 import pytest
 from support import contents, write
 
-from sagecode.diagnosis.worlds import python_of, yearly_dates
+from sagecode.diagnosis.date_search import python_of, yearly_dates
 
 NEEDS_AN_OLD_SET = """import flask, werkzeug
 app = flask.Flask("site")
@@ -40,7 +40,7 @@ def test_a_confirmed_migration_stays_when_another_fault_needs_a_pin(sage):
 
 
 @pytest.mark.slow
-def test_a_bound_that_was_raised_does_not_hide_the_world_before_it(sage):
+def test_a_bound_that_was_raised_does_not_hide_the_releases_before_it(sage):
     main = "import jinja2\nprint(jinja2.Markup('<b>') + '<', 1)\n"
     write("p", {"main.py": main, "requirements.txt": "jinja2==3.1.6\nmarkupsafe\n"})
     ran = sage("fix", "p", "--no-model")

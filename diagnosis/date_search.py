@@ -1,4 +1,4 @@
-"""A project's last good world: every package as it was on one date, on the Python of that time."""
+"""The last date on which a project worked, with every package as it was then, on the Python of that time."""
 
 import datetime
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def yearly_dates(today: datetime.date) -> list[datetime.date]:
 
 
 @dataclass
-class Worlds:
+class DateSearch:
     trials: Trials
     today: datetime.date = field(default_factory=datetime.date.today)
     tried: dict[datetime.date, Attempt] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Worlds:
         return best
 
     def on_the_way_to(self, best: datetime.date) -> Environment | None:
-        """The newest world in which the project gets further than today, if that is not as far as on the best day."""
+        """The newest in which the project gets further than today, if that is not as far as on the best day."""
         for day in sorted(self.tried, reverse=True):
             if self._is_better(self.tried[day], self.trials.base):
                 return self.tried[day].environment if self._is_better(self.tried[best], self.tried[day]) else None
@@ -68,7 +68,7 @@ class Worlds:
     def _was_ever_different(self, dates: list[datetime.date]) -> bool:
         """A fault that was just the same two years ago, and seven, is the project's own.
 
-        Where the older world cannot be installed, the oldest that can stands in for it.
+        Where the older environment cannot be installed, the oldest that can stands in for it.
         """
         self._try([dates[2], dates[7]])
         for older, newer in pairwise(dates[7:2:-1]):
@@ -89,7 +89,7 @@ class Worlds:
             known |= self.tried
 
     def _is_better(self, trial: Attempt, other: Attempt) -> bool:
-        """An old world may fail tests that pass today, and still show how the failing ones worked."""
+        """An old environment may fail tests that pass today, and still show how the failing ones worked."""
         if trial.tests and other.tests and not (trial.passed or other.passed):
             today = self.trials.base.passing
             if (mended := len(trial.passing - today)) != (by_the_other := len(other.passing - today)):

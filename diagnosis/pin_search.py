@@ -21,7 +21,7 @@ Holds = dict[str, Version]
 
 
 @dataclass
-class Holding:
+class PinSearch:
     trials: Trials
     good: Environment
     tests_passed: int = 0

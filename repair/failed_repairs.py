@@ -14,7 +14,7 @@ _SECONDS_FOR_WRONG_GUESSES = 60
 
 
 @dataclass(frozen=True)
-class Setbacks:
+class FailedRepairs:
     history: History
 
     @cached_property
