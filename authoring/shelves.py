@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..sandbox.environments import Environments, NotInstallable
 from ..sandbox.interpreter import minor_of
-from ..sandbox.warming import site_packages
+from ..sandbox.precompiling import site_packages
 from ..state.errors import InputError, UnavailableError
 from ..state.project import Environment
 from ..state.text import decode, is_binary

@@ -10,10 +10,10 @@ import typer
 from ..config import Config, key_for
 from ..llm.default_model import default_model
 from ..llm.models import check_endpoint
+from ..sandbox.checksums import damaged_in
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import find_interpreter
 from ..sandbox.isolation import choose_isolation
-from ..sandbox.seals import damaged_in
 from ..sandbox.uv import Uv
 from ..state.errors import SageError, UnavailableError, sentence_for
 from ..state.observer import Observer

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator
 
-from ..sandbox.tallies import MOST_CAUSES, REFUSED_BY_PYTEST
+from ..sandbox.recorded_tests import MOST_CAUSES, REFUSED_BY_PYTEST
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Diagnosis
 from ..state.history import History

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from packaging.version import Version
 
-from ..dependencies.locks.keeping import keeping
+from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
 from ..judging.ranking import lost_checks, rank
@@ -93,7 +93,7 @@ class Trials:
         """The project's requirements under these bounds, on its own Python."""
         requirements = merged(self.files.project.requirements, bounds, [])
         unheld = [pin for pin in self._locked if name_of(pin) not in names_of(bounds)]
-        return keeping(unheld, requirements, self.constraints, self.environments)
+        return resolve_with_least_change(unheld, requirements, self.constraints, self.environments)
 
     def one(self, label: str, environment: Environment) -> Attempt | None:
         return self.each({label: environment})[0]

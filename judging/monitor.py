@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
-from ..kinds.installing import as_installed
+from ..kinds.editable_install import as_installed
 from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ..kinds.nothing import doing_nothing
+from ..kinds.stubs import stubbed_out
 from ..state.attempt import Attempt, Criterion
 from ..state.options import Options
 from ..state.paths import file_of
@@ -67,7 +67,7 @@ def _passed_by_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) 
 
 def _try_nothing(acceptance: Acceptance, environment: Environment, monitor: Monitor) -> set[str]:
     """Attempts that differ only in the program's code come to the same files here, which run once."""
-    nothing = replace(acceptance, files=doing_nothing(acceptance.files))
+    nothing = replace(acceptance, files=stubbed_out(acceptance.files))
     key = (nothing.files.project.fingerprint, environment.python, *environment.pins, *nothing.paths)
     if key not in monitor.passed_by_nothing:
         tests = nothing.execute(environment).tests
@@ -103,5 +103,5 @@ def _users_tests_prove(attempt: Attempt, original: Attempt | None, files: Projec
         passed = passed - before.having("passed") if before.outcomes else set()
     if not passed:
         return False
-    nothing = monitor.tests_alone(doing_nothing(files), attempt.environment)
+    nothing = monitor.tests_alone(stubbed_out(files), attempt.environment)
     return nothing is None or bool(passed - nothing.having("passed"))

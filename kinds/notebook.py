@@ -6,7 +6,7 @@ import shlex
 from importlib import resources
 from string import Template
 
-from ..sandbox.warming import site_packages
+from ..sandbox.precompiling import site_packages
 from ..source.imports import reachable
 from ..source.syntax import parse
 from ..state.attempt import Execution, Use

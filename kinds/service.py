@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ..sandbox.executor import Executor
-from ..sandbox.warming import site_packages
+from ..sandbox.precompiling import site_packages
 from ..state.attempt import Execution, Use
 from ..state.errors import UnavailableError
 from ..state.options import Isolation, Settings

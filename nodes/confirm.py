@@ -1,6 +1,6 @@
 """Pick the best attempt, take out what it does not need, and run exactly those files again with no instrumentation."""
 
-from ..dependencies.locks.updating import brought_along
+from ..dependencies.locks.updating import updated_locks
 from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
@@ -61,5 +61,5 @@ def _confirm_the_best(state: RunState, services: Services) -> Update:
 def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:
     attempt, original = state.attempt(delivery.attempt), services.files(state.attempt(1).project)
     dependencies = dependencies_of(services.files(attempt.project), state.spec)
-    update = brought_along(dependencies, original, attempt.environment, services.executor.environments)
+    update = updated_locks(dependencies, original, attempt.environment, services.executor.environments)
     return delivery.model_copy(update={"lock": update.texts, "lock_to_do": update.to_do})

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ..dependencies.locks.updating import brought_along
+from ..dependencies.locks.updating import updated_locks
 from ..dependencies.needs import dependencies_of
 from ..diagnosis.failures import describe
 from ..diagnosis.outcome import concluded
@@ -67,7 +67,7 @@ def _verdict_of_a_check(state: RunState, services: Services) -> Update:
         failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
         state = state.model_copy(update={"diagnoses": [Diagnosis(attempt=attempt.number, failure=failure)]})
     environments = services.executor.environments
-    to_do = brought_along(dependencies_of(files, state.spec), files, attempt.environment, environments).to_do
+    to_do = updated_locks(dependencies_of(files, state.spec), files, attempt.environment, environments).to_do
     delivery = Delivery(attempt=attempt.number, verified=attempt.passed, lock_to_do=to_do)
     delivery, fields = concluded(delivery, files, state.spec, state.history)
     fields.setdefault("stop_reason", "verified" if attempt.passed else "check_failed")

@@ -18,15 +18,15 @@ from ..state.requirements import is_requirement, name_of, names_of
 from ..state.sources import Source
 from ..state.text import counted
 from ..threads import in_background
+from .checksums import SEAL, is_intact, looks_intact, seal, unlike_their_wheels
 from .installer import Installer, Refused
 from .installer import NotInstallable as NotInstallable
 from .interpreter import Interpreter, find_interpreter, minor_of
 from .isolation import choose_isolation
+from .precompiling import COMPILED, borrow_bytecode, precompile, site_packages
 from .project_sources import ProjectSources
 from .scratch import remove_tree
-from .seals import SEAL, is_intact, looks_intact, seal, unlike_their_wheels
 from .uv import Uv, complaint
-from .warming import COMPILED, borrow_bytecode, site_packages, warm
 
 PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
 
@@ -165,7 +165,7 @@ class Environments:
             (site_packages(path) / _HOOK_FILE).write_text(_HOOK, encoding="utf-8")
         if bytecode and not (path / COMPILED).exists():
             if pins:
-                warm(path, self.interpreter, self.isolation)
+                precompile(path, self.interpreter, self.isolation)
             (path / COMPILED).touch()
         seal(path)
 

@@ -17,14 +17,14 @@ from ..state.options import Settings
 from ..state.project import Environment, StoredFile
 from ..state.text import shorten, storable, without_secrets
 from .environments import PROBE_FOLDER, Environments
-from .examinations import UNCAUGHT, Examination, examinations_in, warnings_in
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
-from .measuring import coverage_environment, unexecuted
+from .line_coverage import coverage_environment, unexecuted
+from .precompiling import lend_font_lists, site_packages
+from .probe_reports import UNCAUGHT, Examination, examinations_in, warnings_in
+from .recorded_tests import never_ended, runner_exit_codes, tally
 from .scratch import scratch_folder
-from .tallies import never_ended, runner_exit_codes, tally
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
-from .warming import lend_font_lists, site_packages
 from .workdir import Program, Workdir, read_plain_file
 
 Probe = Literal["off", "crash", "on", "all warnings"]

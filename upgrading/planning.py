@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from ..dependencies.base import Dependencies
 from ..dependencies.bounds import opened, raised
-from ..dependencies.locks.keeping import keeping
+from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
 from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
@@ -38,7 +38,9 @@ class Planning:
         if self.upgrade.moves_everything or self._freed.error:
             return self._freed
         named = [f"{name}=={version}" for name, version in self._freed.versions.items() if name in self._wanted]
-        return keeping(self.before.pins, self._opened, [*self._constraints, *named], self.environments)
+        return resolve_with_least_change(
+            self.before.pins, self._opened, [*self._constraints, *named], self.environments
+        )
 
     def planned(self) -> Upgrade:
         return self.upgrade.model_copy(

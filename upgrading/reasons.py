@@ -1,7 +1,7 @@
 """Why each package is held back: what the upgraded project does when just that one is let go."""
 
 from ..dependencies.bounds import opened
-from ..dependencies.locks.keeping import keeping
+from ..dependencies.locks.least_change import resolve_with_least_change
 from ..diagnosis.failures import describe
 from ..diagnosis.trials import Clock, Trials
 from ..judging.monitor import Monitor
@@ -32,7 +32,9 @@ def holds_of(
 def _let_go(name: str, target: str, trials: Trials) -> Environment:
     requirements = [opened(text, None) for text in trials.base.project.requirements]
     others = [pin for pin in trials.base.environment.pins if name_of(pin) != name]
-    return keeping(others, [*requirements, f"{name}=={target}"], trials.constraints, trials.environments)
+    return resolve_with_least_change(
+        others, [*requirements, f"{name}=={target}"], trials.constraints, trials.environments
+    )
 
 
 def _hold(name: str, trial: Attempt, best: Attempt, files: ProjectFiles, history: History) -> Hold:

@@ -8,7 +8,7 @@ from ...state.project import Environment
 from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
 from ..resolving import named_in
-from .keeping import keeping
+from .least_change import resolve_with_least_change
 from .origins import out_of_reach
 from .reading import holds
 
@@ -27,7 +27,7 @@ def resolved(dependencies: Dependencies, environments: Environments) -> Environm
     constraints = [*constraints, *(f"{name}<0" for name in barred)]
     pins = [f"{name}=={version}" for name, version in dependencies.locked(python).items() if name not in barred]
     if project.unlocked or any(unlike_the_lock(dependencies, python)):
-        environment = keeping(pins, project.requirements, constraints, environments)
+        environment = resolve_with_least_change(pins, project.requirements, constraints, environments)
     else:
         environment = environments.resolve(project.requirements, [*constraints, *pins])
     if needed := named_in(environment.error, barred):

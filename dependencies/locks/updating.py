@@ -29,7 +29,7 @@ class LockUpdate:
     """What the user must run, where SAGE could not."""
 
 
-def brought_along(
+def updated_locks(
     dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
 ) -> LockUpdate:
     """A repair that leaves the requirements alone leaves the lock and the hashes alone, even if out of date."""

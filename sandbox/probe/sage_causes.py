@@ -39,7 +39,7 @@ def failure(error: BaseException, test_id: str) -> dict[str, str]:
 
 
 def examine(error: BaseException) -> dict[str, Any]:
-    """The fields of `Examination` in examinations.py."""
+    """The fields of `Examination` in probe_reports.py."""
     warnings.simplefilter("ignore")
     inner = _unwrapped(error)
     found: dict[str, Any] = {}

@@ -47,7 +47,7 @@ def append(name: str, record: dict[str, Any]) -> None:
 
 
 def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) -> None:
-    """The fields are those of `Record` in tallies.py."""
+    """The fields are those of `Record` in recorded_tests.py."""
     if event == "failed":
         cause = texts.get("cause", "")
         if len(_described) < _MOST_DESCRIBED or (cause not in _causes and len(_causes) < MOST_CAUSES):

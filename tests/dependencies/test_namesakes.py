@@ -16,7 +16,7 @@ from support.wheels import index_of, wheel_of
 
 from sagecode.sandbox.environments import Environments
 from sagecode.sandbox.locking import uv_lock
-from sagecode.sandbox.warming import site_packages
+from sagecode.sandbox.precompiling import site_packages
 from sagecode.state.errors import UnavailableError
 from sagecode.state.observer import Observer
 from sagecode.state.options import Settings

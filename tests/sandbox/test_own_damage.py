@@ -14,7 +14,7 @@ import pytest
 from support import contents, spawn, wait_for, write
 from support.wheels import index_of, wheel_of
 
-from sagecode.sandbox import warming
+from sagecode.sandbox import precompiling
 from sagecode.sandbox.environments import Environments
 from sagecode.sandbox.executor import Executor
 from sagecode.sandbox.invocation import Limits
@@ -102,7 +102,7 @@ def test_bytecode_that_is_cut_short_as_it_is_written_is_never_used(sage, monkeyp
     """A limit on a file's size cuts a write short just as a full disk does."""
     write("p", {"main.py": "import large", "requirements.txt": "large"})
     with monkeypatch.context() as full_disk:
-        full_disk.setattr(warming, "_LIMITS", Limits(file_mb=1))
+        full_disk.setattr(precompiling, "_LIMITS", Limits(file_mb=1))
         ran = sage("check", "p")
     # The newest releases of Python notice, and write no such file.
     assert ran.code == 0 or (ran.code, "Make room on that disk" in ran.err) == (3, True)

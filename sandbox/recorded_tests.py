@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..state.attempt import Cause, Crash, TestCounts
 from ..state.paths import is_test_file
 from ..state.text import shorten
-from .examinations import Examination
+from .probe_reports import Examination
 from .tracebacks import parse_crash, parse_pytest_crash
 
 REFUSED_BY_PYTEST = "pytest"

@@ -7,7 +7,7 @@ from ...state.project import Environment
 from ...state.requirements import names_of
 
 
-def keeping(
+def resolve_with_least_change(
     pins: Sequence[str], requirements: Sequence[str], constraints: Sequence[str], environments: Environments
 ) -> Environment:
     """Keeps each pin that rules out no requirement and holds back no required package that has none.

@@ -11,11 +11,11 @@ from pathlib import Path
 from ..state.errors import UnavailableError
 from ..state.options import Isolation
 from ..threads import in_background
+from .checksums import looks_intact
 from .interpreter import Interpreter
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
 from .scratch import remove_tree, scratch_folder
-from .seals import looks_intact
 from .workdir import read_plain_file
 
 COMPILED = ".compiled"
@@ -50,7 +50,7 @@ def site_packages(environment: Path) -> Path:
     raise UnavailableError(f"The cached environment {environment} was removed while it was in use; try again.")
 
 
-def warm(environment: Path, interpreter: Interpreter, isolation: Isolation) -> None:
+def precompile(environment: Path, interpreter: Interpreter, isolation: Isolation) -> None:
     """Without bytecode, each import of pandas costs seconds."""
     packages = site_packages(environment)
 

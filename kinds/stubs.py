@@ -26,6 +26,6 @@ def __getattr__(name):
 """
 
 
-def doing_nothing(files: ProjectFiles) -> ProjectFiles:
+def stubbed_out(files: ProjectFiles) -> ProjectFiles:
     program = [path for path in files.python if not belongs_to_the_tests(path, files)]
     return files.updated(files=files.project.files | dict.fromkeys(program, _MODULE))
