@@ -11,6 +11,7 @@ Value = TypeVar("Value")
 def in_background(work: Callable[[], Value]) -> Future[Value]:
     """In a daemon thread. Python waits for a pool's threads before it exits, which would hold up Ctrl-C."""
     future: Future[Value] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:

@@ -27,11 +27,7 @@ _MOST_OTHER_CAUSES = 5
 
 def task_sections(spec: Spec) -> list[Section]:
     """It opens every prompt of a run, so that a server can reuse what it has read."""
-    lines = []
-    if spec.plans_a_change:
-        lines.append(f"Requested change: {spec.goal}")
-    elif spec.goal:
-        lines.append(f"{'Goal' if spec.generated else 'Bug to fix'}: {spec.goal}")
+    lines = [f"{spec.job.heading}: {spec.goal}"] if spec.goal else []
     if spec.command:
         lines.append(f"It is run with: {spec.command}")
     lines += [f"Hint from the user: {hint}" for hint in spec.hints if hint != spec.goal]
@@ -48,12 +44,12 @@ def task_sections(spec: Spec) -> list[Section]:
 
 def circumstances(spec: Spec) -> Section:
     """The published method's prompts say the same of every run."""
-    if not spec.options.adaptive:
+    if not spec.policy.tailors_prompts:
         return Section("")
     facts = spec.facts
     python = " ".join(["Python", *facts.python.rsplit(".", 1)[:1]]).strip()
     lines = [f"It has {python} and {'the' if facts.network else 'no'} network."]
-    is_only_tested = not spec.generated and spec.kind == "script" and runs_tests(spec.program_only().command)
+    is_only_tested = not spec.job.from_scratch and spec.kind == "script" and runs_tests(spec.program_only().command)
     if not is_only_tested:
         lines.insert(0, KINDS[spec.kind].brief)
     if facts.versions:
@@ -62,7 +58,7 @@ def circumstances(spec: Spec) -> Section:
 
 
 def _instructions(role: str, spec: Spec) -> str:
-    return role if spec.options.adaptive else f"paper-{role}"
+    return spec.policy.prompt_prefix + role
 
 
 def musts(spec: Spec) -> Section:
@@ -92,13 +88,13 @@ def draft_prompt(
 ) -> Prompt:
     """Asks for `wanted`, given the files already `written`."""
     lines = []
-    if len(plan.files) > 1 or not spec.options.adaptive:
+    if len(plan.files) > 1 or not spec.policy.tailors_prompts:
         lines += ["Files:", *(_outline(file, plan) for file in plan.files)]
     if len(plan.files) > 1 and not spec.command and plan.entry_point:
         lines.append(
             f"It runs as: python {plan.entry_point}" if spec.kind == "script" else f"Entry point: {plan.entry_point}"
         )
-    if not spec.options.adaptive or spec.options.review:
+    if not spec.policy.tailors_prompts or spec.options.review:
         lines = [plan.description, *lines, f"Packages: {', '.join(plan.requirements) or 'none'}"]
     done = [Section(fenced(path, text), Priority.USEFUL) for path, text in written.items()]
     ask = Section("\n".join([*notes, f"Write {', '.join(wanted)}."]))
@@ -133,11 +129,11 @@ def change_lines(edit: Edit, failure: Failure | None, cause: str) -> list[str]:
 def rewrite_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> Prompt:
     lines = change_lines(edit, failure, cause)
     related = [path for path in files.project.files if path.endswith(PYTHON_SUFFIXES)]
-    if spec.plan and spec.changes_behaviour:
+    if spec.plan and spec.job.changes_behaviour:
         related += [file.path for file in spec.plan.files if file.path in files]
     others = [path for path in dict.fromkeys(related) if path != edit.path]
     context = [Section(fenced(path, shorten(files.text(path), 4000)), Priority.BACKGROUND) for path in others[:5]]
-    if spec.options.adaptive:
+    if spec.policy.tailors_prompts:
         context = [*background(files, [edit.path]), *context]
     target = Section(fenced(edit.path, files.text(edit.path)) if edit.path in files else "")
     ask = Section("\n".join([*lines, f"Write the whole of {edit.path} with that change, and keep the rest as it is."]))
@@ -151,7 +147,7 @@ def feedback_prompt(
     failure = diagnosis.failure
     callers = (f"called from {frame.path}:{frame.line}" for frame in islice(reversed(failure.frames), 1, 4))
     headline = "\n".join(filter(None, [f"Failure: {failure.summary}", where(failure), *callers]))
-    topic = f"{failure.summary} {spec.goal}" if spec.changes_behaviour else failure.summary
+    topic = f"{failure.summary} {spec.goal}" if spec.job.changes_behaviour else failure.summary
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
     others = diagnosis.others[:_MOST_OTHER_CAUSES]
     elsewhere = [frame for other in others for frame in other.failure.frames[-1:]]
@@ -159,18 +155,22 @@ def feedback_prompt(
     elsewhere += [frame for frame in warned_at if f"{frame.path}:{frame.line}:" in "".join(diagnosis.evidence)]
     focus = Focus(topic, failure.frames, _clues(attempt, failure, files, spec), elsewhere)
     sources = project_sections(spec, shown, focus, wide, spec.protected)
+    is_tailored = spec.policy.tailors_prompts
     sections = [
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
-        Section(_raised_in(attempt) if spec.options.adaptive else "", Priority.USEFUL),
-        Section(_installed(attempt) if spec.options.adaptive else "", Priority.USEFUL),
+        Section(_raised_in(attempt) if is_tailored else "", Priority.USEFUL),
+        Section(_installed(attempt) if is_tailored else "", Priority.USEFUL),
         Section(failure.detail, Priority.IMPORTANT),
         *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
         Section(_other_causes(diagnosis, attempt), Priority.USEFUL),
-        Section(_TESTS_STAY if attempt.causes and spec.only_repairs and spec.options.adaptive else "", Priority.USEFUL),
+        Section(
+            _TESTS_STAY if attempt.causes and spec.job.only_repairs and spec.policy.tailors_prompts else "",
+            Priority.USEFUL,
+        ),
     ]
-    if attempt.execution and (wide or not spec.options.uses("evidence")) and failure.kind not in ("unmet", "exit"):
+    if attempt.execution and (wide or not spec.policy.gathers_evidence) and failure.kind not in ("unmet", "exit"):
         streams = {"stdout": attempt.execution.stdout, "stderr": attempt.execution.stderr}
         sections += [
             Section(f"{name}:\n{shorten(text, 2500)}", Priority.USEFUL) for name, text in streams.items() if text
@@ -215,7 +215,7 @@ def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterato
         lines = [f"This test fails, and may not be changed:\n{source_of(check.name, files, spec)}", check.evidence]
         if (ruling := spec.suite.ruling(check.name)) and ruling.by == "judge":
             lines.append(f"A judge found the program wrong: {ruling.reason}")
-        elif spec.changes_behaviour and check.criterion.disputable:
+        elif spec.job.changes_behaviour and check.criterion.disputable:
             lines.append("No judge has confirmed it. Where it departs from the request, follow the request.")
         lines.append("Repair the cause, for every input and not just this one.")
         yield Section("\n".join(lines), Priority.IMPORTANT)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..judging.criteria import distinct, expectations
-from ..judging.quotes import has_words
 from ..repair.edits import writable_path
 from ..repair.users_data import check_data_kept
+from ..source.quotes import has_words
 from ..state.attempt import Attempt, CheckSource, Criterion, Repair
 from ..state.paths import is_test_file
 from ..state.replies import Edit, FeedbackResult, Plan

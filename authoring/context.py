@@ -38,7 +38,7 @@ def project_sections(
     spec: Spec, files: ProjectFiles, focus: Focus, wide: bool, protected: Collection[str] = ()
 ) -> list[Section]:
     scale = 2 if wide else 1
-    if not spec.options.adaptive:
+    if not spec.policy.tailors_prompts:
         return source_sections(files, focus.frames, focus.topic, wide, protected)
     if _is_small(files, scale):
         sources = source_sections(files, focus.frames, focus.topic, wide, protected)
@@ -77,7 +77,9 @@ def _is_small(files: ProjectFiles, scale: int) -> bool:
 
 def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tuple[Selection, list[str]]:
     """The most telling lines are chosen first. With them come the files near the failure, the nearest first."""
-    selection = Selection(files, (BUDGET if spec.generated else _LARGE_BUDGET) * scale, with_prose=not focus.frames)
+    selection = Selection(
+        files, (BUDGET if spec.job.from_scratch else _LARGE_BUDGET) * scale, with_prose=not focus.frames
+    )
     topic = f"{focus.topic}\n{focus.clues}"
     innermost_first = [frame for frame in reversed(focus.frames) if frame.path in files]
     named = named_in(topic, files)
@@ -95,7 +97,7 @@ def _selected(spec: Spec, files: ProjectFiles, focus: Focus, scale: int) -> tupl
     if not crashes_in_source or scale > 1:
         _add_suspects(selection, nearby, named, topic, failing_code, scale)
     # In SAGE's own project, any line may be the wrong one.
-    if spec.generated or not selection.chosen:
+    if spec.job.from_scratch or not selection.chosen:
         for path in nearby:
             selection.add_file(path)
     if nearby and not selection.chosen:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from ..judging.criteria import distinct, expectations, users_expectations
-from ..judging.quotes import is_quoted, names_file
 from ..kinds.catalogue import KINDS
+from ..source.quotes import is_quoted, names_file
 from ..state.attempt import Criterion
 from ..state.options import Options
 from ..state.replies import Plan
@@ -23,10 +23,10 @@ def criteria_for(
     # So does the smoke check of a kind whose results come only from being used.
     if not KINDS[plan.kind].delivers_output:
         return distinct(criteria)
-    if options.chosen_oracle == "grounded" and not options.command:
+    if options.policy.oracle == "grounded" and not options.command:
         named = [path for path in artifacts if names_file(goal, path)]
         quoted = [text.strip() for text in markers if is_quoted(text, goal) and _TEMPLATE_SIGNS.isdisjoint(text)]
-        criteria += expectations(named, quoted, "goal", disputable=options.adaptive)
-    if options.chosen_oracle != "exit-code":
-        criteria += expectations(artifacts, markers, "goal", binding=options.chosen_oracle == "criteria")
+        criteria += expectations(named, quoted, "goal", disputable=options.policy.finds_tests)
+    if options.policy.oracle != "exit-code":
+        criteria += expectations(artifacts, markers, "goal", binding=options.policy.oracle == "criteria")
     return distinct(criteria)

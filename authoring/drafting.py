@@ -10,12 +10,13 @@ from ..llm.caller import TRIES, Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Prompt
 from ..llm.replacements import has_replacements
-from ..llm.request import ModelRequest
+from ..llm.request import MOST_CHOICES, ModelRequest
 from ..repair.edits import writable_path
 from ..state.attempt import Attempt
 from ..state.call import Call
 from ..state.diagnosis import Failure
 from ..state.paths import is_test_file, runs_tests
+from ..state.profile import Profile
 from ..state.project import Project
 from ..state.replies import Edit, Plan
 from ..state.spec import Spec
@@ -37,6 +38,10 @@ class Drafter:
     """The failed attempt that new drafts are to take the place of."""
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def profile(self) -> Profile:
+        return self.caller.models.profile("coder", self.strong)
+
     def draft(self, given: ProjectFiles, notes: Sequence[str] = ()) -> Project:
         """A new project over the user's files in `given`."""
         return self.drafts(given, 1, notes)[0]
@@ -48,6 +53,7 @@ class Drafter:
         files = empty = given.of(Project(base=given.project.base, entry_point=plan.entry_point))
         missing = planned = [file.path for file in plan.files]
         others: list[ProjectFiles] = []
+        most = min(most, MOST_CHOICES if plan.functions else self.profile.programs_at_once)
         fruitless = 0
         while missing and fruitless < TRIES:
             again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
@@ -66,7 +72,7 @@ class Drafter:
 
     def _prompt(self, plan: Plan, files: ProjectFiles, missing: list[str], notes: Sequence[str]) -> Prompt:
         prompt = draft_prompt(self.spec, plan, files.project.files, missing, notes)
-        if not (self.spec.options.adaptive and self.caller.models.is_tiny("coder", self.strong)):
+        if not (self.spec.policy.tailors_prompts and self.profile.gets_short_jobs):
             return prompt
         if plan.functions and self.replacing:
             return revision_prompt(self.spec, self.replacing, files, notes)
@@ -82,7 +88,7 @@ class Drafter:
         return written.with_text({path: "" for path in wanted if path.endswith("__init__.py") and path not in written})
 
     def _finished(self, files: ProjectFiles) -> Project:
-        if self.spec.functions and self.spec.options.uses("rules"):
+        if self.spec.functions and self.spec.policy.has_rules:
             files = with_mended_imports(files, self.spec.functions, self.replacing)
         files = files.updated(added=KINDS[self.spec.kind].packages(files))
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
@@ -95,7 +101,7 @@ class Drafter:
         for tried in range(TRIES):
             asking = prompt.plus("Your last reply lacked the whole file in a fenced block.") if tried else prompt
             call = self._ask(asking, tried, [edit.path])
-            if self.spec.options.adaptive and text and has_replacements(call.reply):
+            if self.spec.policy.corrects_replies and text and has_replacements(call.reply):
                 with suppress(ValueError):
                     return edited(call, edit.path, text, may_shrink=True)
             elif whole := whole_file(call, edit.path):
@@ -104,9 +110,9 @@ class Drafter:
 
     def _edits_by_search(self, text: str) -> bool:
         """A small model is better at whole files, as long as it can write them."""
-        if not self.spec.options.adaptive or len(text) <= LONGEST_WRITTEN_WHOLE:
+        if not self.spec.policy.corrects_replies or len(text) <= LONGEST_WRITTEN_WHOLE:
             return False
-        return len(text) > ROOMS[0] or not self.caller.models.is_small("coder", self.strong)
+        return len(text) > ROOMS[0] or self.profile.edits_by_search
 
     def _edit(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
         """Each further try shows more of the file. A coder that has seen all of it, and been warned, may shrink it."""
@@ -123,8 +129,8 @@ class Drafter:
         raise NoUsableReply(f"The coder was asked {len(ROOMS)} times, and never gave a usable edit: {problem}")
 
     def _ask(self, prompt: Prompt, failures: int, whole_files: Sequence[str] = (), choices: int = 1) -> Call:
-        temperature = 0.7 if failures and self.spec.options.uses("stalls") else self.temperature
-        wanted = tuple(whole_files) if self.spec.options.adaptive else ()
+        temperature = 0.7 if failures and self.spec.policy.escalates else self.temperature
+        wanted = tuple(whole_files) if self.spec.policy.corrects_replies else ()
         request = ModelRequest(
             "coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted, choices=choices
         )

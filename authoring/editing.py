@@ -22,10 +22,12 @@ _MOST_OTHERS = 3
 
 
 def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str, room: int) -> Prompt:
-    topic = " ".join([edit.instruction, edit.find, edit.replace, cause, spec.goal if spec.changes_behaviour else ""])
+    topic = " ".join(
+        [edit.instruction, edit.find, edit.replace, cause, spec.goal if spec.job.changes_behaviour else ""]
+    )
     failing = [frame.line for frame in (failure.frames if failure else []) if frame.path == edit.path]
     target = file_excerpt(files, edit.path, failing[-2:], topic, room)
-    planned = [file.path for file in spec.plan.files] if spec.plan and spec.changes_behaviour else []
+    planned = [file.path for file in spec.plan.files] if spec.plan and spec.job.changes_behaviour else []
     others = [path for path in dict.fromkeys([*planned, *files.project.files]) if path != edit.path and path in files]
     context = [
         Section(fenced(path, file_excerpt(files, path, [], topic, _ROOM_FOR_OTHERS)), Priority.BACKGROUND)

@@ -5,10 +5,10 @@ import builtins
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from ..judging.examples import calls_in, calls_made, errors_in, is_error
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.prompt import Prompt, Section
 from ..llm.request import ModelRequest
+from ..source.examples import calls_in, calls_made, errors_in, is_error
 from ..source.syntax import parse
 from ..state.spec import Spec
 from ..state.suite import Suite

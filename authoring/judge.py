@@ -84,7 +84,7 @@ class Judge:
         if dispute.about != "old test":
             sections += _what_it_did(attempt, files, spec)
         is_older = dispute.about == "old test" or (dispute.about == "expectation" and dispute.source != "goal")
-        if spec.changes_behaviour and not is_older:
+        if spec.job.changes_behaviour and not is_older:
             original = files.of(history.attempt(1).project)
             sections += [
                 Section("The project before the change:"),
@@ -98,7 +98,7 @@ def _binds_unjudged(dispute: Dispute, spec: Spec) -> bool:
     if dispute.about != "test":
         return dispute.about != "repair"
     was_upheld = (earlier := spec.suite.ruling(dispute.check)) is not None and earlier.outcome == "upheld"
-    return was_upheld or (spec.changes_behaviour and not spec.small_model)
+    return was_upheld or (spec.job.changes_behaviour and spec.tester.is_believed)
 
 
 def _what_it_did(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:

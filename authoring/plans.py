@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, create_model
 
 from ..dependencies.packages import shadows_a_library
-from ..judging.quotes import has_words
 from ..kinds.catalogue import KINDS
+from ..source.quotes import has_words
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.requirements import suggested_requirement
@@ -19,23 +19,22 @@ from ..state.trust import is_read_by_sage
 MAX_PLANNED_FILES = 60
 _CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
-_ABOUT_A_CHANGE = ["interface", "edits_tests", "keeps_behaviour", "replaces"]
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
 
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
-    kind = spec.options.kind or (plan.kind if spec.options.adaptive else "script")
+    kind = spec.options.kind or (plan.kind if spec.policy.knows_kinds else "script")
     plan = plan.model_copy(update={"kind": kind, "functions": []})
-    if spec.options.adaptive:
+    if spec.policy.corrects_replies:
         plan = KINDS[plan.kind].planned(_without_shadowing(_corrected(plan, spec), spec))
     return with_checked_quotes(validated(plan, spec), spec)
 
 
-def schema_for(spec: Spec) -> type[BaseModel]:
+def schema_for(spec: Spec, of_the_job: list[str]) -> type[BaseModel]:
     """The fields that the planner is asked for, each of which a slow model must write."""
     names = ["description", "files", "requirements", "entry_point", "success_criteria"]
-    if spec.options.adaptive:
-        names += ["kind", "interface", "needs_network"] if spec.generated else _ABOUT_A_CHANGE
+    if spec.policy.tailors_prompts:
+        names += of_the_job
     fields: dict[str, Any] = {name: (Plan.model_fields[name].annotation, ...) for name in names}
     return create_model("Plan", **fields)
 
@@ -43,7 +42,7 @@ def schema_for(spec: Spec) -> type[BaseModel]:
 def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
     """The published method has neither quotes nor an interface."""
     quotes = ["needs_network", "edits_tests", "keeps_behaviour"]
-    if not spec.options.adaptive:
+    if not spec.policy.corrects_replies:
         return plan.model_copy(update=dict.fromkeys([*quotes, "interface"], ""))
     return plan.model_copy(update={name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))})
 
@@ -62,7 +61,7 @@ def validated(plan: Plan, spec: Spec) -> Plan:
     entry_point = plain_path(plan.entry_point) if plan.entry_point else ""
     if entry_point not in files and not spec.options.command and KINDS[plan.kind].entry_suffix:
         raise ValueError(f"entry_point must be one of the files, such as main.py, not {plan.entry_point!r}")
-    if not spec.options.adaptive:
+    if not spec.policy.corrects_replies:
         for requirement in plan.requirements:
             suggested_requirement(requirement)
     return revised(plan, files.values(), entry_point, map(plain_path, plan.success_criteria.artifacts))

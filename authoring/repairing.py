@@ -49,18 +49,19 @@ def model_repair(
     diagnosis = in_turn(diagnosis, history)
     advice = [*hints, *_failed_tries(base, files, history, spec.options)]
     prompt = feedback_prompt(spec, base.focused(diagnosis.cause), diagnosis, files, advice, wide=tactic != "plain")
-    hot, strong = tactic in ("wider", "hotter"), tactic == "stronger"
+    hot, strong = tactic == "wider", tactic == "stronger"
     request = ModelRequest("feedback", prompt, None, HOT if hot else None, strong)
     looks: list[Look] = []
-    if spec.options.adaptive and not caller.models.is_small("feedback", strong):
+    profile = caller.models.profile("feedback", strong)
+    if spec.policy.tailors_prompts and profile.may_look:
         old = next((found.environment for found in reversed(history.references) if found.environment), None)
         reader = Reader(files, base.environment, old, environments)
         result, looks = _ask_with_looks(caller, request, reader, _earlier_looks(base, diagnosis.cause, history))
     else:
-        is_tiny = spec.options.adaptive and caller.models.is_tiny("feedback", strong)
-        schema = _with_editable_paths_only(files, spec) if is_tiny else None
+        is_short = spec.policy.tailors_prompts and profile.gets_short_jobs
+        schema = _with_editable_paths_only(files, spec) if is_short else None
         result = caller.ask_for(FeedbackResult, replace(request, schema=schema))
-    if spec.options.adaptive:
+    if spec.policy.corrects_replies:
         result = with_real_paths(result, files, diagnosis.failure)
     author = caller.calls[-1].model
     repair = Repair(origin="model", author=author, base=base.number, result=result, hot=hot, strong=strong)
@@ -132,7 +133,9 @@ def _failed_tries(base: Attempt, files: ProjectFiles, history: History, options:
         if isinstance(item, Refusal):
             if item.after >= base.number and item.origin == "model":
                 told.append(f"A repair{_gist(item.repair)} was refused: {item.reason.rstrip('.')}.")
-        elif options.adaptive and item.number >= base.number and (outcome := _outcome(item, base, history)):
+        elif (
+            options.policy.tailors_prompts and item.number >= base.number and (outcome := _outcome(item, base, history))
+        ):
             assert item.repair is not None
             before = files.of(history.attempt(item.repair.base).project)
             changes = "" if item.repair.redraft else diff(before, files.of(item.project), context=0)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ..judging.quotes import has_words
+from ..source.quotes import has_words
 from ..state.options import KindName
 from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.spec import Spec

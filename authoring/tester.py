@@ -12,7 +12,6 @@ from ..llm.caller import Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..llm.request import ModelRequest
-from ..llm.sizes import is_small
 from ..source.syntax import compiles
 from ..source.testcases import cases_in, differing_cases, without_cases
 from ..state.paths import is_test_file, is_test_module, plain_path
@@ -24,14 +23,13 @@ from .briefs import musts, source_of, task_sections
 from .context import Focus, file_excerpt, project_sections
 
 USUAL_PATH = "tests/test_acceptance.py"
-_TRIES = 2
 _MOST_OLD_TESTS = 4
 _ROOM_FOR_AN_OLD_TEST = 6_000
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     how = Section(KINDS[spec.kind].for_tester)
-    if spec.generated:
+    if spec.job.from_scratch:
         assert spec.plan is not None
         paths = ", ".join(file.path for file in spec.plan.files)
         facts = [
@@ -79,14 +77,12 @@ def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
 def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spec) -> Suite:
     """Raises NoUsableReply."""
     asking = prompt
-    for _ in range(_TRIES):
+    for _ in range(caller.models.profile("tester").tries_at_tests):
         call = caller.ask(ModelRequest("tester", asking))
         try:
             return _suite_from(parse_files(call.reply, [USUAL_PATH], call.cut_off), original, spec)
         except ValueError as error:
             problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
-        if is_small(call):
-            break  # a second reply takes it another minute, and is seldom better
         asking = prompt.plus(f"Your last reply was unusable: {problem}. Try again.")
     raise NoUsableReply(f"Its reply was unusable: {problem}.")
 
@@ -102,7 +98,7 @@ def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> 
         if not path.endswith(".py") or PurePosixPath(path).name == "conftest.py":
             continue
         check_compiles(path, text)
-        if path in original and is_test_file(path) and spec.changes_behaviour:
+        if path in original and is_test_file(path) and spec.job.changes_behaviour:
             old = cases_in(original.text(path))
             proposals |= {f"{path}::{case}": text for case in differing_cases(original.text(path), text) if case in old}
             text = without_cases(text, old)

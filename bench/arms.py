@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from ..state.errors import InputError
-from ..state.options import Mechanism, Options
+from ..state.options import Options
+from ..state.policy import Mechanism
 from .records import Setup, Suite
 
 RESAMPLE, ADAPTIVE = "resample", "adaptive"

@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from ..state.jobs import JOBS
 from .bench_commands import bench
 from .flags import (
     Apply,
@@ -69,7 +70,6 @@ def run(
     output: Output = None,
     review: Annotated[bool, Option("--review", help="Pause to approve or edit the plan and its tests.")] = False,
 ) -> None:
-    """Build a project from a goal."""
     from . import from_flags, running
 
     goal = from_flags.read_goal(goal, file)
@@ -80,7 +80,6 @@ def run(
 
 @command(app)
 def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, reports: ReportFlags) -> None:
-    """Install, run and judge a folder once. No model is called and nothing is changed."""
     from ..config import Config
     from ..runs import checking
     from . import from_flags, progress, report, report_files, terminal
@@ -106,7 +105,6 @@ def fix(
     output: Output = None,
     bug: Bug = None,
 ) -> None:
-    """Repair a copy of a project, and show the diff."""
     from . import from_flags, running
 
     goal = from_flags.described(bug) or ""
@@ -137,7 +135,6 @@ def change(
     branch: Branch = None,
     output: Output = None,
 ) -> None:
-    """Make a requested change to a copy of a project, verify it, and show the diff."""
     from . import from_flags, running
 
     wanted = from_flags.request_from(
@@ -159,13 +156,43 @@ def upgrade(
     branch: Branch = None,
     output: Output = None,
 ) -> None:
-    """Move a copy of a working project to the newest releases, or to --python, and migrate its code."""
     from . import from_flags, running
 
     request = from_flags.request_from(
         "upgrade", checks, sandbox, loop, source=source, output=output, apply=apply, branch=branch, repairs=repairs
     )
     running.start(replace(request, packages=packages or []), reports)
+
+
+def _add_plain_command(job: str) -> None:
+    """For a job that needs no flags of its own."""
+
+    def start(
+        source: Source,
+        checks: CheckFlags,
+        loop: LoopFlags,
+        repairs: RepairFlags,
+        sandbox: SandboxFlags,
+        reports: ReportFlags,
+        words: Annotated[str, Argument(help="What you want of it.")] = "",
+        apply: Apply = False,
+        branch: Branch = None,
+        output: Output = None,
+    ) -> None:
+        from . import from_flags, running
+
+        request = from_flags.request_from(
+            job, checks, sandbox, loop, source=source, output=output, apply=apply, branch=branch, repairs=repairs
+        )
+        running.start(replace(request, goal=words), reports)
+
+    start.__name__ = job
+    command(app)(start)
+
+
+for _job in JOBS:
+    if _job not in {info.name for info in app.registered_commands}:
+        _add_plain_command(_job)
 
 
 @command(app, _STORED)

@@ -15,7 +15,7 @@ from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.batch.rows import read_sheet
 from ..runs.requests import RunRequest, checked_settings
 from ..runs.runner import Runner
-from ..runs.verdict import graded_status
+from ..runs.wording import graded_status
 from ..state.errors import UnavailableError, sentence_for
 from ..state.options import Settings
 from ..state.run import RunState

@@ -62,7 +62,7 @@ def _files(run: StoredRun, state: RunState) -> ProjectFiles:
     if state.delivery:
         return delivered_files(state, run.blobs)
     files = ProjectFiles(project_at(state), run.blobs)
-    if not (state.generated and state.awaits_draft):
+    if not (state.job.from_scratch and state.awaits_draft):
         return with_suite(with_updates(files, state.suite), state.spec)
     if not state.suite.files:
         raise InputError(f"Run {run.id} has written no files by step {state.step}.")

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
+from ..state.jobs import JOBS
 from .exits import reporting_errors, warn_of_ignored_settings
 
 Json = Annotated[bool, Option("--json", help="Print the outcome as one JSON object.")]
@@ -246,6 +247,6 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
 
         vars(call)["__signature__"] = inspect.Signature([flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags])
         call.__annotations__ = {flag.name: flag.annotation for flag in flags}
-        app.command(rich_help_panel=panel)(call)
+        app.command(function.__name__, help=JOBS.get(function.__name__), rich_help_panel=panel)(call)
 
     return add

@@ -14,7 +14,6 @@ from ..state.errors import InputError
 from ..state.options import Options
 from ..state.paths import inside_project
 from ..state.run import MAX_GOAL_BYTES
-from ..state.spec import Task
 from ..state.text import decode, is_binary, one_line, storable, warning_of_a_guess
 from .flags import CheckFlags, LoopFlags, ModelFlags, RepairFlags, RequestFlags, SandboxFlags, SteeringFlags
 
@@ -40,7 +39,7 @@ def read_goal(goal: str | None, file: str | None) -> str:
 
 
 def request_from(
-    task: Task,
+    task: str,
     checks: CheckFlags,
     sandbox: SandboxFlags,
     loop: LoopFlags,
@@ -69,7 +68,7 @@ def request_from(
         )
     except ValidationError as error:
         raise InputError(f"An option is not valid: {describe_invalid(error)}.") from error
-    if loop.candidates == 1 and not settings.endpoint.base_url:  # a tiny model would otherwise get more
+    if loop.candidates == 1 and not settings.endpoint.base_url:  # a built-in model would otherwise get more
         options.without.append("candidates")
     hints = [storable(loop.hint)] if loop.hint else []
     warnings = config.key_warnings(settings.endpoint)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ..bench.membership import disagreements
 from ..config import Config
-from ..runs.verdict import graded_status
+from ..runs.wording import graded_status
 from ..state.lesson import PLACEHOLDERS
 from ..state.text import one_line
 from ..store.lessons import Lessons

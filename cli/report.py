@@ -10,7 +10,7 @@ from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
-from ..runs.verdict import Note, confirmed_by, gave_no_usable_repair, has_passed, use_of, verdict_of
+from ..runs.wording import Note, confirmed_by, gave_no_usable_repair, has_passed, use_of, worded
 from ..state.attempt import Attempt, Execution
 from ..state.replies import Plan
 from ..state.run import Result, RunState
@@ -74,7 +74,7 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
     say(out)
     if attempt and attempt.execution:
         _output(out, attempt.execution)
-    verdict = verdict_of(result, attempt, state)
+    verdict = worded(result, attempt, state)
     colour = TONES[verdict.tone]
     out.print(text(f" {verdict.title} ", f"bold reverse {colour}") + text(f" {verdict.lead}", colour))
     if not verdict.passed:
@@ -145,14 +145,14 @@ def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
 
 
 def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:
-    if state.generated and result.output_dir and state.delivery:
+    if state.job.from_scratch and result.output_dir and state.delivery:
         delivered = "project" if has_passed(result) else "best attempt"
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
         steps = [f"cd {shlex.quote(result.output_dir)}", *lines_to_run(state, run.blobs)]
         # A kind's usage may hold comments, or a server that never gives the shell back.
         for line in [" && ".join(steps)] if state.kind == "script" else steps:
             say(out, f"  {line}", "bold")
-    elif state.generated and state.delivery:
+    elif state.job.from_scratch and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")
     elif result.branch:
         say(out, f"It is on the new branch {result.branch}, and your files are as they were. To take it:")
@@ -166,7 +166,7 @@ def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, 
 
 def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -> None:
     if tests := line_for_tests(state, run.blobs):
-        say(out, "To run its tests:" if state.generated else "To run the tests in the diff:")
+        say(out, "To run its tests:" if state.job.from_scratch else "To run the tests in the diff:")
         say(out, f"  {tests}", "bold")
     budgets = {
         "max_iterations": f"--max-iterations {state.options.max_iterations + 5}",

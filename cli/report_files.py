@@ -10,7 +10,7 @@ import typer
 
 from ..runs.junit import junit
 from ..runs.summary import summary, unfinished_summary
-from ..runs.verdict import STOP_REASONS
+from ..runs.wording import STOP_REASONS
 from ..state.errors import InputError, sentence_for
 from ..state.run import Result, RunState
 from ..workspace.files import Bodies, ProjectFiles

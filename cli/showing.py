@@ -10,7 +10,7 @@ from ..config import Config
 from ..runs.exports import project_texts, step_record
 from ..runs.masked import MaskedRun
 from ..runs.timeline import actor_of, rulings_of_step, step_diff
-from ..runs.verdict import remark_on
+from ..runs.wording import remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Check, Use
 from ..state.run import Result, RunState

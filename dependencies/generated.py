@@ -22,7 +22,7 @@ class GeneratedDependencies(Dependencies):
         return reachable(self.files, [self.files.project.entry_point, *program])
 
     def to_run(self) -> list[str]:
-        if self.spec.options.adaptive:
+        if self.spec.policy.infers_requirements:
             return self.inferred()
         planned = self.spec.plan.requirements if self.spec.plan else []
         return merged(planned, self.files.project.added, self.files.project.dropped)

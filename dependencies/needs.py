@@ -10,14 +10,12 @@ from ..state.requirements import is_requirement, is_suggestible, name_of, names_
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .base import Dependencies, imported_distributions
-from .existing import ExistingDependencies
-from .generated import GeneratedDependencies
 from .manifests import read_declared
 from .packages import is_standard, is_well_known, known_provider
 
 
 def dependencies_of(files: ProjectFiles, spec: Spec) -> Dependencies:
-    return GeneratedDependencies(files, spec) if spec.generated else ExistingDependencies(files, spec)
+    return spec.job.dependencies(files, spec)
 
 
 def sourcing_changes(files: ProjectFiles) -> list[str]:
@@ -35,7 +33,7 @@ def sourcing_changes(files: ProjectFiles) -> list[str]:
 def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:
     """A warning for each package that SAGE or a model chose and that is not well known."""
     declared = names_of(spec.vouched_for)
-    doubt = "Models invent names" if spec.generated else "The project did not declare it"
+    doubt = "Models invent names" if spec.job.from_scratch else "The project did not declare it"
     for text in filter(is_requirement, project.requirements):
         if name_of(text) not in declared and not is_well_known(text):
             yield (
@@ -59,7 +57,7 @@ def unknown_modules(crash: Crash | None, files: ProjectFiles, spec: Spec) -> Ite
 
 def likely_needed(files: ProjectFiles, spec: Spec) -> list[str]:
     """The plan's well-known packages, which a draft will probably import."""
-    if spec.plan is None or not spec.options.adaptive:
+    if spec.plan is None or not spec.policy.infers_requirements:
         return []
     planned = dependencies_of(files, spec).corrected(list(filter(is_suggestible, spec.plan.requirements)))
     return list(filter(is_well_known, planned))
@@ -73,7 +71,7 @@ def needed_by_tests(files: ProjectFiles, paths: Iterable[str]) -> list[str]:
 
 def named_but_absent(files: ProjectFiles, spec: Spec, installed: Environment) -> list[str]:
     """The well-known packages that a generated project's plan or goal names, and that it does not have."""
-    if not (spec.generated and spec.options.adaptive):
+    if not (spec.job.from_scratch and spec.policy.infers_requirements):
         return []
     named = [word for word in re.findall(r"[A-Za-z][\w-]+", spec.goal) if is_suggestible(word) and is_well_known(word)]
     absent = {}

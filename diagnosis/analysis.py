@@ -35,7 +35,7 @@ def diagnose(
     is_worth_work = not attempt.passed and (leader.number == attempt.number or attempt.origin in _TRIED_ON)
     # The further causes of an attempt that fell behind are never taken up.
     keeps_up = is_worth_work and not (attempt.rejected or attempt.lost) and rank(attempt) >= rank(leader)
-    further = attempt.causes[1:] if keeps_up and spec.options.adaptive and attempt.stage == "run" else []
+    further = attempt.causes[1:] if keeps_up and spec.policy.tells_causes_apart and attempt.stage == "run" else []
     views = [attempt, *(attempt.focused(cause.key) for cause in further)]
     groups = [(view, _of_one_cause(view, files, monitor, is_worth_work)) for view in views]
     unexplained = [(view, found) for view, found in groups if is_worth_work and _is_unexplained(view, found)]
@@ -69,12 +69,12 @@ def _of_one_cause(attempt: Attempt, files: ProjectFiles, monitor: Monitor, is_wo
     """`attempt` is focused on that cause."""
     spec, executor = monitor.spec, monitor.executor
     failure, workable, behind = describe(attempt, files), [], []
-    if is_worth_work and spec.options.uses("rules"):
+    if is_worth_work and spec.policy.has_rules:
         behind = locked_behind(attempt, dependencies_of(files, spec), executor.environments)
         if behind and attempt.environment.error:
             return Diagnosis(attempt=attempt.number, failure=failure, locked_behind=behind)
         workable = _workable_requirements(attempt, files, spec, executor.environments)
-    if is_worth_work and spec.options.adaptive and not workable:
+    if is_worth_work and spec.policy.tells_causes_apart and not workable:
         failure = with_remedy(failure, attempt, files, spec, executor.settings)
     cause = attempt.causes[0].key if attempt.causes else ""
     return Diagnosis(attempt=attempt.number, failure=failure, workable=workable, locked_behind=behind, cause=cause)
@@ -96,7 +96,7 @@ def _with_evidence(
 ) -> Diagnosis:
     """`attempt` is focused on the diagnosis's cause."""
     spec, environments = monitor.spec, monitor.executor.environments
-    if not spec.options.uses("evidence"):
+    if not spec.policy.gathers_evidence:
         return diagnosis
     references = history.references_for(attempt)
     evidence = evidence_for(attempt, diagnosis.failure, files, references, spec.inputs, environments)
@@ -111,7 +111,7 @@ def _workable_requirements(
         return [[name] for name in _wanted_extras(attempt, environments)]
     declared = dependencies_of(files, spec).declared
     # A generated project's pins are the goal's own.
-    if spec.generated or declared.unreadable or attempt.environment.refused:
+    if spec.job.from_scratch or declared.unreadable or attempt.environment.refused:
         return []
     return loosened_pins(attempt.project.requirements, declared.constraints, attempt.environment.error, environments)
 

@@ -42,7 +42,7 @@ def search_older_releases(
     trials = Trials(attempt, files, monitor, history, Clock(time_left(spec, history) / 2))
     libraries, by_date = likeliest_libraries(attempt, trials), DateSearch(trials)
     is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
-    if not (spec.generated or spec.changes_behaviour or is_own):
+    if not (spec.job.from_scratch or spec.job.changes_behaviour or is_own):
         is_drift = looks_like_drift(attempt) or fails_in_a_librarys_import(attempt)
         if day := by_date.last_good(is_drift):
             good = _nearest(by_date.tried[day], trials)
@@ -63,7 +63,7 @@ def search_older_releases(
 def search_for_a_pin(best: Attempt, files: ProjectFiles, history: History, monitor: Monitor) -> Reference | None:
     """On the code with all its repairs. If older releases cannot run that, on the code before some of them."""
     good = next((found for found in reversed(history.references_for(best)) if found.environment), None)
-    if good is None or good.environment is None or not monitor.spec.options.uses("older-releases"):
+    if good is None or good.environment is None or not monitor.spec.policy.searches_older_releases:
         return None
     bases = _bases(best, good.attempt, history)
     searched = {found.for_a_pin or found.attempt for found in history.references if found.for_a_pin or found.bounds}
@@ -117,7 +117,7 @@ def _is_sure(repair: Repair | None) -> bool:
 
 def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history: History) -> bool:
     searches = [reference for reference in history.references if not reference.for_a_pin]
-    if not spec.options.uses("older-releases") or len(searches) >= MAX_SEARCHES or attempt.confirmation:
+    if not spec.policy.searches_older_releases or len(searches) >= MAX_SEARCHES or attempt.confirmation:
         return False
     if attempt.live and spec.options.use_model:
         return False  # each trial would call the live service, and the model needs none
@@ -126,7 +126,7 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
     if any(check.criterion.kind == "test" for check in attempt.unmet) or attempt.lost or attempt.rejected:
         return False  # a probe runs no acceptance tests, so any release would seem to pass
     # A draft never worked under any release, so only what reads as a changed API is worth the wait.
-    if spec.generated and not looks_like_drift(attempt):
+    if spec.job.from_scratch and not looks_like_drift(attempt):
         return False
     failing = attempt.tests.having("failed") if attempt.tests else set()
     for reference in history.references_for(attempt):

@@ -27,10 +27,10 @@ def with_remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: S
 
 
 def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
-    is_meant_to_connect = not spec.generated or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
+    is_meant_to_connect = not spec.job.from_scratch or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
     if failure.kind == "network" and is_meant_to_connect and _is_cut_off(attempt.crash or Crash(), settings):
         return "The sandbox has no network; --allow-network lifts that."
-    if spec.generated:  # a model's draft is more likely wrong than too big for the sandbox
+    if spec.job.from_scratch:  # a model's draft is more likely wrong than too big for the sandbox
         return ""
     if attempt.environment.refused:
         return "SAGE does not repair this, since it would then install something that the project did not ask for."

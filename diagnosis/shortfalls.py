@@ -62,7 +62,7 @@ def _affected(tests: Collection[str]) -> str:
 
 
 def _about_old_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[str]:
-    if spec.options.migrate_tests or not spec.only_repairs:
+    if spec.options.migrate_tests or not spec.job.only_repairs:
         return
     views = [attempt, *(attempt.focused(cause.key) for cause in attempt.causes[1:])]
     if obsolete := dict.fromkeys(filter(None, (needs_test_migration(view, files) for view in views))):
@@ -79,7 +79,7 @@ def _advice(attempt: Attempt, spec: Spec, history: History) -> Iterator[str]:
     if crash.message == "EOF when reading a line" and not spec.command:
         line = run_line(attempt.project.entry_point, "")
         yield f'If it is meant to ask, answer it, as in --command "echo ANSWER | {line}".'
-    if spec.generated or spec.upgrades:
+    if spec.job.from_scratch or spec.job.original_must_work:
         return
     if attempt.tests and attempt.tests.failures and spec.adds_tests:
         yield f'The program itself runs; --command "{spec.program_only().command}" judges it without its tests.'

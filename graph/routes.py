@@ -10,13 +10,15 @@ from ..state.run import RunState
 
 
 def at_start(state: RunState) -> Literal["planner", "intake"]:
-    return "planner" if state.generated else "intake"
+    return "planner" if state.job.from_scratch else "intake"
 
 
-def after_planner(state: RunState) -> Literal["tester", "review", "coder", "confirm"]:
+def after_planner(state: RunState) -> list[Literal["tester", "review", "coder", "confirm"]]:
     if state.stop_reason:
-        return "confirm"
-    return "tester" if state.suite.pending else _towards_the_draft(state)
+        return ["confirm"]
+    if state.drafts_beside_the_tester:
+        return ["tester", "coder"]
+    return ["tester" if state.suite.pending else _towards_the_draft(state)]
 
 
 def after_tester(state: RunState) -> Literal["judge", "review", "coder", "sandbox", "analyser", "confirm"]:
@@ -36,25 +38,23 @@ def after_review(state: RunState) -> Literal["tester", "coder", "confirm"]:
     return "tester" if state.suite.pending else "coder"
 
 
-def after_coder(state: RunState) -> Literal["sandbox", "tester", "feedback", "confirm"]:
+def after_coder(state: RunState) -> list[Literal["sandbox", "tester", "feedback", "confirm"]]:
     """A refused repair is never run. A benchmark's arm is forked with a draft, and may still need its tests."""
     if state.stop_reason:
-        return "confirm"
+        return ["confirm"]
+    if state.drafts_beside_the_tester:
+        return []  # the tester's branch goes on for both
     if state.refused:
-        return "feedback"
-    return "tester" if state.suite.pending else "sandbox"
+        return ["feedback"]
+    return ["tester" if state.suite.pending else "sandbox"]
 
 
 def after_validator(
     state: RunState,
 ) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester", "upgrader", "deliver"]:
     """A change is planned, a described bug reproduced, or an upgrade begun, once the project as it came has run."""
-    if state.spec.runs_once:
-        return "deliver" if state.latest.passed else "analyser"
-    if state.spec.upgrades and len(state.attempts) == 1:
-        return "upgrader"
-    if state.awaits_draft:
-        return "planner"
+    if len(state.attempts) == 1 and (node := state.job.after_baseline(state)):
+        return node
     if state.suite.awaits_tester:
         return "tester"
     if wants_another(state.spec, state.history):
@@ -73,7 +73,7 @@ def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analy
 
 
 def after_analyser(state: RunState) -> Literal["feedback", "confirm", "deliver"]:
-    if state.spec.runs_once:
+    if not state.job.delivers:
         return "deliver"
     return "confirm" if state.stop_reason else "feedback"
 
@@ -112,8 +112,7 @@ def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser"]:
 
 def _nothing_left_to_try(state: RunState) -> bool:
     """Repairs that need no model have a cap of their own, which feedback keeps."""
-    uses = state.options.uses
-    return state.out_of_iterations and not (uses("rules") or uses("lessons") or uses("older-releases"))
+    return state.out_of_iterations and not state.options.policy.repairs_without_a_model
 
 
 def reentry(state: RunState) -> str:

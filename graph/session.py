@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Lock
 
 from ..llm.caller import Caller
 from ..llm.models import Models
-from ..nodes.services import Services
 from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
+from ..services import Services
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import RunState
@@ -27,6 +28,7 @@ class Session:
         self.isolation = environments.isolation
         self._executor = Executor(environments, settings, run.blobs.put, offline=True)
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
+        self._floor = Lock()
         self._passed_by_nothing: dict[tuple[str, ...], set[str]] = {}
 
     @contextmanager
@@ -46,4 +48,5 @@ class Session:
                 self._observer,
                 self._passed_by_nothing,
                 masks,
+                self._floor,
             )

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ..llm.caller import NoUsableReply, OutOfTokens
-from ..llm.sizes import is_small, is_tiny
-from ..nodes.services import Services
+from ..nodes.coder import early_draft
+from ..services import Services
+from ..state.profile import as_stored
 from ..state.run import RunState, Update
 
 Node = Callable[[RunState, Services], Update]
@@ -22,9 +23,13 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
     """LangGraph saves whatever a node returns, unchecked. So each update is validated, then reduced to plain JSON."""
 
     def step(state: RunState) -> Update:
-        update = _fresh_start(state) if name == "planner" and state.generated else {}
+        if name == "coder" and state.drafts_beside_the_tester:
+            with provide(state) as services:
+                draft = early_draft(state, services)
+            return {"early_draft": draft and draft.model_dump(mode="json")}
+        update = _fresh_start(state) if name == "planner" and state.job.from_scratch else {}
         state, began = state.model_copy(update=update), time.monotonic()
-        with provide(state) as services:
+        with provide(state) as services, services.floor:
             services.observer.started(name)
             update |= {"refused": False, "by_user": ""} | _outcome(node, state, services)
             calls = services.caller.calls
@@ -35,8 +40,7 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
                 update["network_runs"] = state.network_runs + sum(runs)
             if calls:
                 update |= {"usage": services.caller.usage, "warnings": list(dict.fromkeys(warnings))}
-            if authors := [call for call in calls if call.role in ("tester", "coder", "feedback")]:
-                update |= {"small_model": is_small(authors[-1]), "tiny_model": is_tiny(authors[-1])}
+                update |= as_stored(services.profile("tester"), services.profile("coder"))
             after = RunState.model_validate(dict(state) | update)
             services.observer.finished(services.mask_for(after).hide(after))
         return after.model_dump(mode="json", include=set(update))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..llm.models import Models
-from ..nodes.services import Services
+from ..services import Services
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import RunState

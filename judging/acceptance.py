@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of, needed_by_tests
-from ..kinds.catalogue import KINDS
+from ..kinds.catalogue import KINDS, kind_of
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
+from ..source.examples import is_example
 from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Check, CheckSource, Criterion, Execution, TestCounts
 from ..state.paths import file_of, function_of, is_test_module
@@ -18,8 +19,6 @@ from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
-from .examples import is_example
-from .functions import without_a_result
 from .layout import generated_tests, with_suite
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
@@ -42,7 +41,7 @@ class Acceptance:
     @classmethod
     def of(cls, files: ProjectFiles, spec: Spec, executor: Executor) -> "Acceptance":
         paths = list(generated_tests(files, spec))
-        if spec.generated and spec.options.adaptive and not spec.command:
+        if spec.job.from_scratch and spec.policy.finds_tests and not spec.command:
             paths += filter(is_test_module, spec.protected)
         return cls(with_suite(files, spec), paths, spec, executor)
 
@@ -83,7 +82,7 @@ class Acceptance:
         for path in self.paths:
             if path not in reported and cases_in(self.files.text(path)):
                 checks.append(self._check(path, "failed", f"None of its tests ran.\n{said}"))
-        checks += without_a_result(execution, self.spec)
+        checks += kind_of(self.spec).checks_on_tests(execution, self.spec)
         if not _was_cut_short(execution):
             return checks
         ran = set(map(function_of, tests.outcomes))
@@ -110,7 +109,9 @@ class Acceptance:
     def _is_example(self, test: str) -> bool:
         """It matters only for a small model, whose other tests are not believed."""
         source = self.spec.suite.files.get(file_of(test), "")
-        return self.spec.small_model and self.spec.generated and is_example(test, source, self.spec.goal)
+        return (
+            self.spec.job.from_scratch and not self.spec.tester.is_believed and is_example(test, source, self.spec.goal)
+        )
 
 
 def _was_cut_short(execution: Execution) -> bool:

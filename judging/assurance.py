@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Literal, get_args
 
+from ..kinds.catalogue import kind_of
 from ..state.attempt import Attempt, Check, Use
 from ..state.history import History
 from ..state.paths import function_of
@@ -11,7 +12,6 @@ from ..state.spec import Spec
 from ..state.suite import Ruling, Suite, repair_name
 from ..state.text import shorten
 from .candidates import is_agreed
-from .functions import untested
 
 
 def shown_by(attempt: Attempt, verified: bool, spec: Spec, history: History) -> Shown:
@@ -32,14 +32,13 @@ def undecided(attempt: Attempt, suite: Suite, history: History) -> list[Ruling]:
 def is_proven(attempt: Attempt, spec: Spec) -> bool:
     """A draft's own output under an older release is no standard for it."""
     met = [check for check in attempt.checks if check.met and check.criterion.binding]
-    matches_its_past = not spec.generated and any(check.criterion.kind == "reference" for check in met)
+    matches_its_past = not spec.job.from_scratch and any(check.criterion.kind == "reference" for check in met)
     return matches_its_past or any(check.strength == "proof" for check in met)
 
 
 def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
-    # A tiny model's drafts too often share a mistake for their word against a test to count as a test.
-    was_outvoted = spec.tiny_model and any(ruling.by == "drafts" for ruling in spec.suite.standing_rulings)
-    is_in_doubt = undecided(attempt, spec.suite, history) or was_outvoted or untested(spec)
+    was_outvoted = not spec.coder.drafts_can_outvote and any(one.by == "drafts" for one in spec.suite.standing_rulings)
+    is_in_doubt = undecided(attempt, spec.suite, history) or was_outvoted or kind_of(spec).untested(spec)
     if is_proven(attempt, spec) and not is_in_doubt:
         return "tested"
     return "agreed" if is_agreed(attempt, history.drafts) else "ran"

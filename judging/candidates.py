@@ -24,7 +24,7 @@ _COMPARED = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".yaml", ".yml", 
 def wants_another(spec: Spec, history: History) -> bool:
     """Only before any repair, and only while the result is in doubt."""
     drafts = history.drafts
-    if not (spec.generated and spec.options.adaptive) or len(drafts) != len(history.attempts):
+    if not spec.may_compare_drafts or len(drafts) != len(history.attempts):
         return False
     if len(drafts) >= spec.most_drafts or spec.suite.rulings:
         return False

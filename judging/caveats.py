@@ -6,6 +6,7 @@ from packaging.version import Version
 
 from ..dependencies.needs import dependencies_of, unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
+from ..kinds.catalogue import kind_of
 from ..source.dialects import changed_meanings
 from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.attempt import Attempt, Execution
@@ -19,7 +20,6 @@ from ..workspace.files import ProjectFiles
 from ..workspace.suites import migratable_tests
 from .assurance import is_proven, undecided
 from .candidates import agree_against, disagreement, is_agreed
-from .functions import untested
 from .oracle import check_of
 
 
@@ -39,13 +39,13 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
             found.append("It passed once and then failed when run again, so it is not dependable.")
         found += _about_displaced_files(attempt.execution, files)
         found += attempt.execution.notes
-    if not spec.generated and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
+    if not spec.job.from_scratch and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
         found.append('The project has tests, which were not run; --command "pytest -q" makes them the judge.')
     found += [f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10]]
     found += _about_large_sources(files, spec)
     found += _about_rulings(attempt, spec.suite, history)
     found += _about_examples(attempt, spec, history)
-    if attempt.passed and spec.changes_behaviour:
+    if attempt.passed and spec.job.changes_behaviour:
         found += _about_a_change(attempt, history.attempt(1), files, spec)
     found += _about_old_failures(attempt, spec)
     is_settled = is_proven(attempt, spec) or is_agreed(attempt, history.drafts)
@@ -107,7 +107,7 @@ def _about_migrations(attempt: Attempt, files: ProjectFiles, spec: Spec, history
     edited = {edit.path for repair in repairs for edit in repair.result.edits}
     if tests := [path for path in migratable_tests(files, spec.options) if path in edited]:
         yield f"Your tests were migrated by rules, as --migrate-tests allows: {some_of(tests, 10)}."
-    if any(repair.is_from_python_2 for repair in repairs) and not spec.generated:
+    if any(repair.is_from_python_2 for repair in repairs) and not spec.job.from_scratch:
         paths = dependencies_of(files, spec).files_in_use()
         places = [f"{path}:{line} ({what})" for path in paths for line, what in changed_meanings(files.text(path))]
         doubt = "It had Python 2 code, and nothing compared it with a run under Python 2."
@@ -130,7 +130,7 @@ def _about_examples(attempt: Attempt, spec: Spec, history: History) -> Iterator[
     for check in attempt.unmet:
         if check.is_example and (drafts := agree_against(check.name, check.evidence, history.drafts)) > 1:
             yield f"{drafts} different drafts fail {check.name} alike, so check that example in the goal too."
-    if missing := untested(spec):
+    if missing := kind_of(spec).untested(spec):
         yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
 
 
@@ -175,7 +175,7 @@ def _about_a_change(attempt: Attempt, original: Attempt, files: ProjectFiles, sp
 
 
 def _about_old_failures(attempt: Attempt, spec: Spec) -> Iterator[str]:
-    if attempt.passed and spec.excuses_old_failures and (failed := sorted(attempt.baseline.having("failed"))):
+    if attempt.passed and spec.job.excuses_old_failures and (failed := sorted(attempt.baseline.having("failed"))):
         yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from ..source.quotes import is_quoted
 from ..state.attempt import CheckSource, Criterion
 from ..state.options import Options
 from ..state.spec import Spec
 from ..workspace.handover import Record
-from .quotes import is_quoted
 
 
 def expectations(files: Iterable[str], output: Iterable[str], source: CheckSource, **more: bool) -> list[Criterion]:
@@ -30,7 +30,7 @@ def distinct(criteria: list[Criterion]) -> list[Criterion]:
 
 def first_criteria(record: Record, spec: Spec) -> list[Criterion]:
     """For the user's project as it came. A change is first run as it stands, so its new expectations wait."""
-    criteria = [] if spec.plans_a_change else users_expectations(spec.options)
+    criteria = [] if spec.job.plans_first_try else users_expectations(spec.options)
     if record.is_about(spec.options.command):
         criteria += expectations([], [text for text in record.expect_output if is_quoted(text, record.goal)], "goal")
         criteria += expectations(record.expect_files, record.expect_output, "user")

@@ -38,7 +38,7 @@ def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Disput
     """Once the program is found wrong it is repaired first, which may mend the other failures too."""
     if attempt.signs and spec.suite.ruling(repair_name(attempt.number)) is None:
         yield Dispute("repair", repair_name(attempt.number), "\n".join(sign.text for sign in attempt.signs), attempt)
-    if spec.changes_behaviour and spec.has_tester and attempt.tests:
+    if spec.job.changes_behaviour and spec.has_tester and attempt.tests:
         passed_before = history.attempt(1).baseline.having("passed")
         broken = [test for test in attempt.tests.details if test in passed_before]
         heard = {one.check: one.outcome for one in spec.suite.rulings if one.evidence or one.outcome == "withdrawn"}
@@ -57,7 +57,7 @@ def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Disput
 
 def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:
     """Its checks as the rulings so far leave them."""
-    is_original = spec.changes_behaviour and attempt.number == 1
+    is_original = spec.job.changes_behaviour and attempt.number == 1
     kept = _passed_earlier(attempt, spec, history)
     checks = []
     for check in attempt.checks:
@@ -70,10 +70,8 @@ def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:
             is_open = attempt.stage == "finished" and not check.met and ruling is None and check.name not in kept
             checks.append(check.model_copy(update={"disputed": is_open}))
     attempt = attempt.model_copy(update={"checks": checks, "rejected": "" if is_original else attempt.rejected})
-    if is_original and spec.plans_a_change:
-        return attempt.model_copy(update={"rejected": "the requested change has not been made"})
-    if is_original and attempt.passed:
-        return attempt.model_copy(update={"rejected": "the described bug has not been fixed"})
+    if is_original and (fault := spec.job.fault_of_the_original(attempt)):
+        return attempt.model_copy(update={"rejected": fault})
     ruling = spec.suite.ruling(repair_name(attempt.number))
     if ruling and ruling.outcome == "upheld":
         return attempt.model_copy(update={"rejected": ruling.reason})
@@ -98,10 +96,10 @@ def _graded_test(check: Check, suite: Suite, is_settled: bool) -> Check:
 
 def _passed_earlier(attempt: Attempt, spec: Spec, history: History) -> set[str]:
     """What a program once passed is no longer open to dispute, unless a change may contradict it."""
-    if spec.small_model:
+    if not spec.tester.is_believed:
         return set()
     ancestors = history.lineage(attempt)[:-1]
-    kept = [step.passing for step in ancestors if not (spec.changes_behaviour and step.number == 1)]
+    kept = [step.passing for step in ancestors if not (spec.job.changes_behaviour and step.number == 1)]
     return set().union(*kept)
 
 

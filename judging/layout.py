@@ -50,7 +50,7 @@ def as_its_command_runs(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     """Generated tests stay out of a user's test run, where one that does not load would stop the others."""
     if not spec.judged_by_tests:
         return files
-    if spec.generated and not any(map(is_test_module, spec.protected)):
+    if spec.job.from_scratch and not any(map(is_test_module, spec.protected)):
         return with_suite(files, spec)
     return with_updates(files.without(coders_tests(files, spec.options)), spec.suite)
 
@@ -87,6 +87,6 @@ def tests_to_deliver(attempt: Attempt, original: ProjectFiles, spec: Spec) -> di
     files, spec = pruned(attempt, original, spec)
     has_tests = bool(generated_tests(files, spec))
     files = with_suite(with_updates(files, spec.suite), spec)
-    if has_tests and not spec.generated:
+    if has_tests and not spec.job.from_scratch:
         files = files.with_text(add_for_tests(files, [unpinned(pin) for pin in attempt.test_packages]))
     return {path: files.text(path) if path in files else None for path in files.changed_from(original)}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
-from ..kinds.catalogue import KINDS
+from ..kinds.catalogue import KINDS, kind_of
 from ..kinds.editable_install import as_installed
 from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
@@ -19,7 +19,6 @@ from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance
-from .functions import defined
 from .layout import as_its_command_runs
 from .oracle import checks_for
 from .users_tests import UsersTests
@@ -42,7 +41,7 @@ class Monitor:
 
     def first_run(self, files: ProjectFiles, environment: Environment) -> Attempt:
         # `sage check` has no confirming run, so its one run must be uninstrumented.
-        probe: Probe = "on" if self.spec.options.uses("evidence") and not self.spec.runs_once else "off"
+        probe: Probe = "on" if self.spec.policy.gathers_evidence and self.spec.job.confirms else "off"
         if self.spec.adds_tests and not environment.error:
             alone = self.program_alone(files, environment, probe)
             if alone.stage != "finished":
@@ -71,7 +70,7 @@ class Monitor:
     def _judged(self, attempt: Attempt, execution: Execution, files: ProjectFiles) -> Attempt:
         tests = UsersTests(self.spec, self.earlier, files)
         execution, finished, on_tests = tests.judge(execution)
-        checks = [*checks_for(execution, self.spec, files.bodies.get), *defined(files, self.spec)]
+        checks = [*checks_for(execution, self.spec, files.bodies.get), *kind_of(self.spec).checks(files, self.spec)]
         if on_tests:
             checks.append(on_tests)
         stage = "finished" if finished else "run"
@@ -83,7 +82,7 @@ class Monitor:
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
         program = replace(self.program(files), measure=measure)
         return execute_project(
-            Tryout(files, program, environment, self.executor, probe, expected, self.spec.generated), self.spec
+            Tryout(files, program, environment, self.executor, probe, expected, self.spec.job.from_scratch), self.spec
         )
 
     def may_run_twice_at_once(self, attempt: Attempt) -> bool:
@@ -94,7 +93,7 @@ class Monitor:
 
     def program(self, files: ProjectFiles) -> Program:
         program = program_for(as_its_command_runs(files, self.spec), self.spec)
-        return program if self.spec.generated else as_installed(program, files, self.executor)
+        return program if self.spec.job.from_scratch else as_installed(program, files, self.executor)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
         return self._run_tests(files, environment).tests

@@ -17,7 +17,7 @@ _SPARE_SECONDS = 5
 
 def run_with_the_network(files: ProjectFiles, environment: Environment, monitor: Monitor) -> Attempt:
     attempt, executor = _run_once(files, environment, monitor.online()), monitor.executor
-    if attempt.stage == "compile" or attempt.execution is None or monitor.spec.runs_once:
+    if attempt.stage == "compile" or attempt.execution is None or not monitor.spec.job.confirms:
         return attempt
     if not executor.has_network:  # with no isolation it always has
         # A program may retry for long, and that alone shows that it needs the network.

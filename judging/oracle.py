@@ -17,15 +17,15 @@ def checks_for(execution: Execution, spec: Spec, read: Read) -> list[Check]:
     if execution.tampered:
         changed = f"it changed {', '.join(execution.tampered[:5])}"
         checks.append(Check(criterion=Criterion(kind="inputs", source="smoke"), met=False, detail=changed))
-    if spec.options.adaptive and re.search(r"^(Exception in thread |Process \S+-\d+:$)", execution.stderr, re.M):
-        binding = spec.options.chosen_oracle != "exit-code"
+    if spec.policy.finds_hazards and re.search(r"^(Exception in thread |Process \S+-\d+:$)", execution.stderr, re.M):
+        binding = spec.policy.oracle != "exit-code"
         checks.append(Check(criterion=Criterion(kind="threads", binding=binding, source="smoke"), met=False))
     return checks
 
 
 def check_of(criterion: Criterion, execution: Execution, options: Options, read: Read) -> Check:
     if criterion.kind == "file":
-        problem = _file_problem(criterion.subject, execution, read if options.uses("integrity") else None)
+        problem = _file_problem(criterion.subject, execution, read if options.policy.checks_integrity else None)
         return Check(criterion=criterion, met=not problem, detail=problem)
     if criterion.kind == "output":
         wanted, printed = (normalize("NFC", text) for text in (criterion.subject, execution.stdout))

@@ -11,13 +11,13 @@ from .monitor import Monitor
 
 
 def changes_a_generated_project(files: ProjectFiles, spec: Spec) -> bool:
-    return spec.plans_a_change and was_generated(files.without_edits())
+    return spec.job.plans_first_try and was_generated(files.without_edits())
 
 
 def delivers_output(files: ProjectFiles, spec: Spec) -> bool:
     if changes_a_generated_project(files, spec):
         return KINDS[spec.kind].delivers_output and read_record(files[RECORD_NAME]).is_about(spec.options.command)
-    return spec.generated and KINDS[spec.kind].delivers_output
+    return spec.job.from_scratch and KINDS[spec.kind].delivers_output
 
 
 def outputs_of(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Tree:
@@ -26,7 +26,7 @@ def outputs_of(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Tree:
         return {}
     outputs = files.with_room(made_harmless(files.with_room(attempt.written), files))
     if attempt.live:  # what it fetched is no part of the project, and its owner's first run must fetch afresh
-        return files.with_room(put_aside(outputs)) if spec.generated else {}
+        return files.with_room(put_aside(outputs)) if spec.job.from_scratch else {}
     return {path: file for path, file in outputs.items() if not spec.left_out_as(path)}
 
 
@@ -62,6 +62,6 @@ def without(files: ProjectFiles, outdated: list[str] | None) -> ProjectFiles:
 def about_kept_output(attempt: Attempt, files: ProjectFiles, spec: Spec) -> list[str]:
     """`files` are without the outdated output."""
     kept = [path for path in attempt.written if path in files or spec.left_out_as(path)]
-    if not (kept and spec.plans_a_change and delivers_output(files, spec)):
+    if not (kept and spec.job.plans_first_try and delivers_output(files, spec)):
         return []
     return [f"These may hold your own data, so they stay as they are until you run the project: {', '.join(kept[:5])}."]

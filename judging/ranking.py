@@ -68,7 +68,7 @@ def best(attempts: Sequence[Attempt]) -> Attempt:
 
 def current(attempts: Sequence[Attempt], options: Options) -> Attempt:
     """The attempt to build on or deliver: the best under the ratchet or among candidates, otherwise the last."""
-    return best(attempts) if options.uses("ratchet") or attempts[-1].is_draft else standing(attempts)[-1]
+    return best(attempts) if options.policy.keeps_best or attempts[-1].is_draft else standing(attempts)[-1]
 
 
 def in_hand(attempts: Sequence[Attempt], options: Options) -> Attempt:

@@ -35,7 +35,9 @@ def trying_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> I
 def weighed(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
     """For a change, a proof must also fail on the project as it came."""
     spec = monitor.spec
-    original = monitor.earlier[0] if spec.changes_behaviour and not (spec.plan and spec.plan.keeps_behaviour) else None
+    original = (
+        monitor.earlier[0] if spec.job.changes_behaviour and not (spec.plan and spec.plan.keeps_behaviour) else None
+    )
     empty = _passed_by_nothing(attempt, files, monitor)
     old = _passed_before(attempt, original, files, monitor) if original else set()
     checks = []

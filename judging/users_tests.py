@@ -33,19 +33,19 @@ class UsersTests:
         """The execution without the failures that do not count, whether it finished, and the check on its tests."""
         tests, finished = execution.tests, execution.exit_code == 0
         hidden = _hidden_failure_of_a_runner(execution)
-        if not (self.spec.judged_by_tests or ((tests or hidden) and not self.spec.generated)):
+        if not (self.spec.judged_by_tests or ((tests or hidden) and not self.spec.job.from_scratch)):
             return execution, finished, None
         if tests is None:
             return execution, finished, _check(hidden or "the tests left no report")
         if self._found_none_to_add(execution):
             return execution.model_copy(update={"tests": None}), True, None
         failed = tests.having("failed")
-        is_mostly_broken = self.spec.upgrades and not self.earlier and len(failed) >= tests.passed
+        is_mostly_broken = self.spec.job.original_must_work and not self.earlier and len(failed) >= tests.passed
         excused = set() if is_mostly_broken else self._excused(failed)
         problem = self._dodged(tests)
         if finished and failed - excused:
             problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
-        if not tests.passed and not failed - excused and not self.spec.changes_behaviour and not self.generated:
+        if not tests.passed and not failed - excused and not self.spec.job.changes_behaviour and not self.generated:
             problem = problem or "no test ran"
         problem = problem or hidden
         if excused:
@@ -62,7 +62,7 @@ class UsersTests:
     def _excused(self, failed: set[str]) -> set[str]:
         """A change need not mend what failed before it."""
         excused = {test for test in failed if file_of(test) in self.generated}
-        if self.spec.excuses_old_failures:
+        if self.spec.job.excuses_old_failures:
             baseline = self.earlier[0].baseline.having("failed") if self.earlier else failed
             excused |= {test for test in failed & baseline if function_of(test) not in self.spec.suite.updated}
         return excused

@@ -25,14 +25,14 @@ def validate(
     else:
         attempt = monitor.first_run(files, environment)
     attempt = attempt.model_copy(update={"repair": repair})
-    is_original = spec.changes_behaviour and attempt.number == 1
+    is_original = spec.job.changes_behaviour and attempt.number == 1
     if is_original and spec.adds_tests and attempt.tests is None and not environment.error:
         attempt = attempt.model_copy(update={"tests_apart": monitor.online().tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
         with trying_nothing(attempt, files, monitor):
             attempt = with_acceptance(attempt, files, spec, monitor.executor)
         attempt = weighed(attempt, files, monitor)
-        if spec.options.adaptive:
+        if spec.policy.finds_hazards:
             attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)
     if repair is None:
@@ -40,11 +40,11 @@ def validate(
     base = history.attempt(repair.base)
     update: dict[str, object] = {"reach": reach_after(base, attempt, files.of(base.project), files)}
     # A change's first try is all there is to build on, and what it breaks may be what the request contradicts.
-    is_first_try = (spec.changes_behaviour or spec.upgrades) and base.number == 1
-    if spec.options.uses("ratchet") and not (repair.redraft or repair.origin == "user" or is_first_try):
-        unsure = [check.name for check in base.checks if check.criterion.disputable and spec.small_model]
+    is_first_try = (spec.job.changes_behaviour or spec.job.original_must_work) and base.number == 1
+    if spec.policy.keeps_best and not (repair.redraft or repair.origin == "user" or is_first_try):
+        unsure = [check.name for check in base.checks if check.criterion.disputable and not spec.tester.is_believed]
         update["lost"] = lost_checks(base, attempt, {*spec.suite.updated, *map(function_of, unsure)})
     attempt = attempt.model_copy(update=update)
-    if spec.only_repairs and spec.changes_behaviour:  # what an older release printed still has the bug in it
+    if spec.job.only_repairs and spec.job.changes_behaviour:  # what an older release printed still has the bug in it
         return attempt
     return departure_from_reference(attempt, history, files.bodies.get)

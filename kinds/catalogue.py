@@ -1,9 +1,11 @@
 """Every kind of project. Nothing outside this folder asks which one it has."""
 
 from ..state.options import KindName
+from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .cli import Cli
 from .dashboard import Dashboard
+from .functions import Functions
 from .game import Game
 from .interactive import Interactive
 from .kind import Kind
@@ -24,6 +26,11 @@ KINDS: dict[KindName, Kind] = {
     "library": Library(),
     "script": Kind(),
 }
+
+
+def kind_of(spec: Spec) -> Kind:
+    """Functions are stored as a script, whose plan names them."""
+    return Functions() if spec.functions else KINDS[spec.kind]
 
 
 def detected(files: ProjectFiles, entry_point: str) -> tuple[KindName, str]:

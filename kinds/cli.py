@@ -44,7 +44,7 @@ class Cli(Kind):
         command = "" if python_arguments(tryout) == tryout.start else tryout.program.command
         seconds, variables = str(tryout.executor.settings.timeout), {**tryout.program.variables, **_PLAIN_TRACEBACKS}
         execution = tryout.drive("sage_cli.py", seconds, command, *tryout.start, variables=variables)
-        if command or tryout.generated or execution.exit_code:
+        if command or tryout.from_scratch or execution.exit_code:
             return execution
         line = shlex.join(["python", *tryout.start])
         return with_note(

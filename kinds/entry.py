@@ -72,7 +72,7 @@ def _kind_of(files: ProjectFiles, script: str, options: Options, expects: bool =
         found = KINDS[options.kind].detect(files, script)
         return options.kind, script if found is None else found
     # What it must print or write is about a plain run.
-    if not options.adaptive or (script and expects):
+    if not options.policy.knows_kinds or (script and expects):
         return "script", script
     return detected(files, script)
 

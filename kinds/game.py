@@ -54,7 +54,7 @@ class Game(Kind):
         if not (own or tryout.start):
             return tryout.execute(variables=variables)
         # A user's project may be an animation that ends by itself, or be played with the mouse.
-        mode = "must-play" if tryout.generated else "may-end"
+        mode = "must-play" if tryout.from_scratch else "may-end"
         seconds = str(tryout.executor.settings.timeout)
         execution = tryout.drive("sage_game.py", seconds, mode, *(own or tryout.start), variables=variables)
         if own is None:

@@ -46,11 +46,11 @@ class Interactive(Kind):
         if not arguments:  # the user's shell line brings its own answers
             return tryout.execute()
         # A user's script may ask only now and then, such as before it overwrites a file.
-        may_not_ask = not tryout.generated and self.detect(tryout.files, tryout.program.entry_point) is not None
+        may_not_ask = not tryout.from_scratch and self.detect(tryout.files, tryout.program.entry_point) is not None
         seconds = str(tryout.executor.settings.timeout)
         execution = tryout.drive("sage_interactive.py", seconds, "may-ask" if may_not_ask else "must-ask", *arguments)
         has_asked = execution.use and execution.use.checks
-        if tryout.generated or execution.exit_code or not has_asked:
+        if tryout.from_scratch or execution.exit_code or not has_asked:
             return execution
         line = shlex.join(["python", *arguments])
         return with_note(execution, f'The smoke check types no answers; --command "echo ANSWER | {line}" gives some.')

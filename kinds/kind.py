@@ -1,17 +1,18 @@
 """What every kind of project has. The base class is the plainest kind: a script, which runs and ends."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
-from ..state.attempt import Execution, Use
+from ..state.attempt import Check, Execution, Use
 from ..state.options import Isolation, Settings
 from ..state.project import Environment
 from ..state.replies import Plan
+from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .start import start_arguments
 
@@ -29,7 +30,7 @@ class Tryout:
     executor: Executor
     probe: Probe
     expected: Collection[str]
-    generated: bool
+    from_scratch: bool
 
     def execute(self, environment: Environment | None = None, **changes: Any) -> Execution:
         return self.executor.execute(
@@ -62,6 +63,18 @@ class Kind:
     def run(self, tryout: Tryout) -> Execution:
         """Its smoke check. Exit code 0 means that it passed."""
         return tryout.execute()
+
+    def checks(self, files: ProjectFiles, spec: Spec) -> list[Check]:
+        """What else its files must satisfy."""
+        return []
+
+    def checks_on_tests(self, execution: Execution, spec: Spec) -> Iterable[Check]:
+        """What the acceptance tests show of it, whatever values they expect."""
+        return []
+
+    def untested(self, spec: Spec) -> list[str]:
+        """What the goal names and the acceptance tests leave out."""
+        return []
 
     def waits_for_tests(self, tryout: Tryout) -> bool:
         """Whether its smoke check is worth its time only once the tests pass."""

@@ -79,7 +79,7 @@ class _Check:
     @property
     def is_sages(self) -> bool:
         """Others' libraries have modules for other systems and optional packages, and builds that need more."""
-        return self.tryout.generated or RECORD_NAME in self.files
+        return self.tryout.from_scratch or RECORD_NAME in self.files
 
     @property
     def has_tests(self) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from ..dependencies.needs import dependencies_of
 from ..sandbox.workdir import Program
-from ..state.attempt import Execution
+from ..state.attempt import Execution, Use
 from ..state.paths import is_test_file, runs_tests
 from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
-from .catalogue import KINDS
+from .catalogue import KINDS, kind_of
 from .kind import Tryout
 
 _PAST_EVERY_FAILURE = "--continue-on-collection-errors --maxfail=0"
@@ -29,8 +29,15 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         views={path: files.text(path) for path in files.notebooks},
         folders=spec.empty_folders,
         python_path=dependencies_of(files, spec).python_path,
-        pytest_options=_PAST_EVERY_FAILURE if spec.options.adaptive or spec.changes_behaviour else "",
+        pytest_options=_PAST_EVERY_FAILURE if spec.policy.tells_causes_apart or spec.job.changes_behaviour else "",
     )
+
+
+def usage_of(files: ProjectFiles, use: Use | None, spec: Spec) -> list[str]:
+    """Shell lines that show how to use it."""
+    start = spec.program_only().command
+    is_its_use = start not in ("", run_line(files.project.entry_point, "")) and not runs_tests(start)
+    return [start] if is_its_use or (start and spec.job.from_scratch) else kind_of(spec).usage(files, use)
 
 
 def execute_project(tryout: Tryout, spec: Spec) -> Execution:
@@ -48,7 +55,7 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
         return replace(tryout, program=kind.for_tests(tryout.program, tryout.executor)).execute(command=tests)
 
     # A change is judged even where tests fail that failed before it.
-    tested = run_tests() if tests and kind.waits_for_tests(tryout) and not spec.changes_behaviour else None
+    tested = run_tests() if tests and kind.waits_for_tests(tryout) and not spec.job.changes_behaviour else None
     if tested and tested.exit_code:
         return tested
     smoke = kind.run(replace(tryout, program=replace(tryout.program, command=start)))

@@ -52,7 +52,7 @@ class Service(Kind):
         environments, environment = tryout.executor.environments, tryout.environment
         notes = []
         # Which server hosts their application is a user's own choice.
-        if not tryout.generated and not environment.versions.keys() >= set(launch.packages):
+        if not tryout.from_scratch and not environment.versions.keys() >= set(launch.packages):
             hosted = environments.prepare([*environment.pins, *launch.packages], ())
             if not hosted.error:
                 environment = hosted

@@ -48,7 +48,7 @@ class Web(Service):
             "chromium": str(chromium),
             "playwright": str(playwright),
             "network": tryout.executor.has_network,
-            "needs_a_page": tryout.generated,
+            "needs_a_page": tryout.from_scratch,
         }
         program = replace(tryout.program, readable=[*tryout.program.readable, playwright, *files_of(chromium)])
         return self.serve(replace(tryout, program=program), browser)

@@ -125,7 +125,7 @@ def entry_points_in(text: bytes, group: str) -> dict[str, str]:
 def build_wheel(tryout: Tryout) -> Wheel:
     """Raises NoWheel."""
     files = dict(tryout.files)
-    if tryout.generated:
+    if tryout.from_scratch:
         files.setdefault("README.md", b"Written when the project is delivered.\n")
     program = Program(files, executable=tryout.program.executable, folders=tryout.program.folders)
     return Wheel(_built("wheel", tryout.files, program, tryout.executor)[0])

@@ -12,12 +12,13 @@ from ..state.call import Call
 from ..state.errors import InputError
 from ..state.observer import Observer
 from ..state.options import Endpoint, Role, Settings
+from ..state.profile import BUILT_IN, Profile
 from ..threads import in_background
 from .local.catalogue import is_local_model
+from .profiles import profile_of
 from .prompt import estimated_tokens, size_of
 from .request import ModelRequest
 from .sharing import Shared, model_name, serving
-from .sizes import has_small_name, has_tiny_name
 
 if TYPE_CHECKING:
     from .connection import Connection
@@ -52,15 +53,12 @@ class Models:
     def close(self) -> None:
         self._resources.close()
 
-    def is_small(self, role: Role, strong: bool) -> bool:
+    def profile(self, role: Role, strong: bool = False) -> Profile:
         """Of the model that would be asked."""
         endpoint = self._endpoint_for(role, strong)
-        return endpoint.base_url is None or has_small_name(endpoint.model or self._connection(endpoint).model)
-
-    def is_tiny(self, role: Role, strong: bool = False) -> bool:
-        """Of the model that would be asked. If it is SAGE's own, this starts it."""
-        endpoint = self._endpoint_for(role, strong)
-        return endpoint.base_url is None and has_tiny_name(self._connection(endpoint).model)
+        if endpoint.base_url is None:
+            return BUILT_IN
+        return profile_of(endpoint.base_url, endpoint.model or self._connection(endpoint).model)
 
     def beside(self, role: Role, observer: Observer) -> "Models":
         """For that role's calls in another thread. A connection changes as it learns, so it is not shared."""

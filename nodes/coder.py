@@ -1,75 +1,61 @@
 """Execute: write the first draft, or apply one repair."""
 
-from functools import partial
+from dataclasses import replace
 
-from ..authoring.changes import change_as_repair
 from ..authoring.drafting import Drafter
-from ..dependencies.needs import likely_needed
+from ..jobs.applying import applied
 from ..llm.caller import NoUsableReply, OutOfTokens
-from ..llm.request import MOST_CHOICES
-from ..repair.edits import Refused, apply_repair
-from ..repair.refusals import vet
-from ..repair.stalls import HOT
-from ..state.attempt import Repair
-from ..state.run import RunState, Update
-from ..state.spec import Spec
-from .services import Services
+from ..llm.request import USUAL_REPLY_CAP
+from ..services import Services
+from ..state.observer import Observer
+from ..state.run import EarlyDraft, RunState, Update, Usage
+from .sandbox import installing_for_tests
+
+# Neither branch knows what the other spends, so the budget must have room for both, with their prompts.
+_TOKENS_FOR_BOTH = 4 * USUAL_REPLY_CAP
 
 
 def coder(state: RunState, services: Services) -> Update:
-    """A repair is applied whole, or refused with a reason that the next prompt carries."""
     if state.repair is not None:
-        return _apply(state.repair, state.spec, state, services)
-    assert state.plan is not None
-    if state.spec.plans_a_change:
-        repair = change_as_repair(state.plan, state.goal)
-        return {"iterations": 1} | _apply(repair, state.spec.for_first_draft(), state, services)
-    if state.attempts:
-        return _another_candidate(state, services)
-    if stop := services.stop_if_impossible(state.kind):  # a run that stopped for it may have been resumed
-        return stop
-    drafter, given = Drafter(services.caller, state.spec), services.files(state.project)
-    # Packages are installed while the model writes, unless the model is SAGE's own and needs the same cores.
-    early = likely_needed(given, state.spec) if services.settings.endpoint.base_url else []
-    with services.executor.environments.preparing(early):
-        project = drafter.draft(given)
-    return {"project": project, "iterations": 1, "warnings": state.warned(*drafter.warnings)}
+        return applied(state.repair, state.spec, state, services)
+    if early := state.early_draft:
+        usage, warnings = state.usage.plus(**early.usage.model_dump()), state.warned(*early.warnings)
+        return {"project": early.project, "iterations": 1, "usage": usage, "warnings": warnings, "early_draft": None}
+    with installing_for_tests(state, services):
+        return state.job.first_try(state, services)
 
 
-def _apply(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
-    base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
-    temperature = HOT if repair.hot else None
-    drafter = Drafter(services.caller, spec, temperature, repair.strong, replacing=state.attempt(repair.base))
-    failure = diagnosis.of(repair.cause).failure if diagnosis else None
-    rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
-    spares = state.spare_drafts
+def early_draft(state: RunState, services: Services) -> EarlyDraft | None:
+    """The coder's branch beside the tester's. Its calls belong to the next step, in which the branches join."""
+    left = state.options.max_tokens - state.usage.tokens
+    may_go_ahead = left >= _TOKENS_FOR_BOTH and services.profile("coder").answers_in_parallel
+    if not may_go_ahead or services.stop_if_impossible(state.kind):
+        return None
+    models = services.caller.models.beside("coder", _InTurn(services))
+    caller = replace(services.caller, models=models, step=state.step + 2, usage=Usage(), max_tokens=left, calls=[])
+    drafter = Drafter(caller, state.spec)
     try:
-        if repair.redraft and state.tiny_model and not repair.strong:
-            wanted = min(state.options.max_iterations - state.iterations + 1, _drafts_at_once(state))
-            project, *spares = spares or drafter.drafts(base, wanted)
-        elif repair.redraft:
-            project = drafter.draft(base, [repair.result.root_cause])
-        else:
-            project = apply_repair(repair, base, spec, rewrite)
-        vet(repair, services.files(project), spec, state.history)
-    except (Refused, NoUsableReply) as error:
-        return state.refusing(repair, str(error)) | {"spare_drafts": spares}
-    return {"project": project, "repair": repair, "spare_drafts": spares, "warnings": state.warned(*drafter.warnings)}
+        project = drafter.draft(services.files(state.project))
+    except (NoUsableReply, OutOfTokens):
+        return None  # the next step meets the same replies in the journal, and stops the run
+    warnings = [*drafter.warnings, *(text for call in caller.calls for text in call.warnings)]
+    return EarlyDraft(project=project, usage=caller.usage, warnings=warnings)
 
 
-def _another_candidate(state: RunState, services: Services) -> Update:
-    """Without a new draft the last one runs again, and counts as the copy that it is."""
-    drafts = state.spare_drafts
-    if not drafts:
-        wanted = min(state.spec.most_drafts - len(state.attempts), _drafts_at_once(state))
-        try:
-            drafts = Drafter(services.caller, state.spec, HOT).drafts(services.files(state.project), wanted)
-        except (NoUsableReply, OutOfTokens):
-            return {"warnings": state.warned("The coder gave fewer drafts than it was asked for.")}
-    return {"project": drafts[0], "spare_drafts": drafts[1:]}
+class _InTurn(Observer):
+    """One reply is shown at a time."""
 
+    def __init__(self, services: Services) -> None:
+        self._observer, self._floor, self._has_begun = services.observer, services.floor, False
+        self.wants_text = services.observer.wants_text
 
-def _drafts_at_once(state: RunState) -> int:
-    """A batch is cheaper by the draft, but all of it must be waited for, and a whole program is long for a CPU."""
-    is_long = state.tiny_model and not state.spec.functions
-    return 2 if is_long else MOST_CHOICES
+    def note(self, text: str) -> None:
+        self._observer.note(text)
+
+    def text(self, reply_so_far: str) -> None:
+        if self._floor.locked():
+            return
+        if not self._has_begun:
+            self._has_begun = True
+            self._observer.started("coder")
+        self._observer.text(reply_so_far)

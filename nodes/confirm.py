@@ -7,17 +7,14 @@ from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
 from ..judging.ranking import current
 from ..repair.trimming import trimmed
+from ..services import Services
 from ..state.run import Delivery, RunState, Update
-from ..upgrading.outcome import is_in_vain
-from ..upgrading.reasons import holds_of
-from ..upgrading.unchecked import about_code_that_never_ran
-from .services import Services
 
 
 def confirm(state: RunState, services: Services) -> Update:
     if state.awaits_draft:
         return {}
-    if state.options.uses("ratchet"):
+    if state.options.policy.keeps_best:
         attempts = trimmed(state.history, services.monitor(state), services.blobs)
         reasons = [new.rejected for old, new in zip(state.attempts, attempts, strict=False) if new is not old]
         if reasons:
@@ -28,12 +25,12 @@ def confirm(state: RunState, services: Services) -> Update:
 def _confirm_the_best(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
-    if state.upgrade and is_in_vain(best, state.attempt(1), state.upgrade):
+    if state.job.is_in_vain(best, state):
         delivery = Delivery(attempt=1, verified=False, criteria=state.criteria)
         return {"delivery": delivery, "stop_reason": state.stop_reason or "no_repair_found"}
     if not best.passed:
         delivery = Delivery(attempt=best.number, verified=False, criteria=state.criteria)
-        if state.generated or best.number > 1:
+        if state.job.from_scratch or best.number > 1:
             outdated = outdated_output(files, monitor)
             outputs = outputs_of(best, without(files, outdated), state.spec)
             delivery = delivery.model_copy(update={"outputs": outputs, "outdated": outdated})
@@ -46,16 +43,10 @@ def _confirm_the_best(state: RunState, services: Services) -> Update:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
         return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
     delivery = _with_lock(again.delivery, state, services)
-    if state.spec.changes_behaviour:
+    if state.job.changes_behaviour:
         delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
-    reason = "already_works" if state.spec.only_repairs and best.number == 1 else "verified"
-    update: Update = {"delivery": delivery, "stop_reason": reason, "warnings": state.warned(*again.warnings)}
-    if state.upgrade and best.number > 1:
-        holds = holds_of(best, files, state.history, monitor, state.upgrade)
-        update["upgrade"] = state.upgrade.model_copy(update={"holds": holds})
-        unchecked = about_code_that_never_ran(best, state.attempt(1), files, monitor)
-        update["warnings"] = state.warned(*again.warnings, *unchecked)
-    return update
+    state = state.model_copy(update={"warnings": state.warned(*again.warnings)})
+    return {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
 
 
 def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:

@@ -3,18 +3,15 @@
 import os
 from pathlib import Path
 
-from ..dependencies.locks.updating import updated_locks
-from ..dependencies.needs import dependencies_of
-from ..diagnosis.failures import describe
-from ..diagnosis.outcome import concluded
-from ..diagnosis.remedies import with_remedy
+from ..diagnosis.verdict import verdict_on
+from ..judging.layout import tests_to_deliver
+from ..kinds.program import usage_of
+from ..services import Services
 from ..state.attempt import Attempt
-from ..state.diagnosis import Diagnosis
 from ..state.errors import InputError
-from ..state.run import Delivery, RunState, Update
+from ..state.run import RunState, Update
 from ..state.text import some_of
 from ..state.trust import harmless_names
-from ..upgrading.outcome import reported
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes, is_own_doing
 from ..workspace.files import ProjectFiles, diff
@@ -22,26 +19,32 @@ from ..workspace.handover import handed_over, hiding_checks, with_tests
 from ..workspace.logins import WithLogins
 from ..workspace.modes import modes_of
 from ..workspace.snapshots import changed_since
-from .services import Services
 
 
 def deliver(state: RunState, services: Services) -> Update:
-    if state.spec.runs_once:
-        return _verdict_of_a_check(state, services)
+    state = state.job.chosen(state, services)
     if state.delivery is None:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
-    delivery, update = concluded(state.delivery, services.files(attempt.project), state.spec, state.history)
-    shown = services.mask_for(state).hide(delivery.shown)  # for the README
-    delivery = delivery.model_copy(update={"records_digests": True, "shown": shown})
-    if state.upgrade:
-        update |= reported(delivery, services.files(attempt.project), state.spec, state.history, state.upgrade)
+    tested = services.files(attempt.project)
+    verdict = verdict_on(state.delivery, state.stop_reason, tested, state.spec, state.history)
+    handing_over = {
+        "shown": services.mask_for(state).hide(verdict.shown),  # for the README
+        "caveats": verdict.caveats,
+        "tests": tests_to_deliver(attempt, tested, state.spec),
+        "usage": usage_of(tested, attempt.use, state.spec),
+        "records_digests": True,
+    }
+    delivery, update = state.delivery.model_copy(update=handing_over), verdict.as_update()
+    if not state.job.delivers:
+        return update | {"diagnoses": state.diagnoses, "delivery": delivery, "warnings": state.warned(*verdict.caveats)}
+    update |= state.job.reported(delivery, state, services)
     files = handed_over(attempt, delivery, state.spec, services.blobs)
-    hiding = hiding_checks(with_tests(services.files(attempt.project), delivery.tests))
+    hiding = hiding_checks(with_tests(tested, delivery.tests))
     notes = [f"What the model wrote in {path} is left out: it would hide checks from a later run." for path in hiding]
     notes += _renamed(attempt, files, services)
     update |= {"delivery": delivery, "warnings": state.warned(*delivery.caveats, *notes)}
-    if not state.generated:
+    if not state.job.from_scratch:
         original = services.files(state.attempt(1).project)
         output = {*delivery.outputs, *(delivery.outdated or ())}
         update |= {"changed_files": files.changed_from(original), "diff": diff(original, files, but_for=output)}
@@ -59,19 +62,6 @@ def deliver(state: RunState, services: Services) -> Update:
     if services.settings.output_dir:
         return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
-
-
-def _verdict_of_a_check(state: RunState, services: Services) -> Update:
-    attempt, files = state.latest, services.files(state.latest.project)
-    if not (attempt.passed or state.diagnosis(attempt.number)):
-        failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
-        state = state.model_copy(update={"diagnoses": [Diagnosis(attempt=attempt.number, failure=failure)]})
-    environments = services.executor.environments
-    to_do = updated_locks(dependencies_of(files, state.spec), files, attempt.environment, environments).to_do
-    delivery = Delivery(attempt=attempt.number, verified=attempt.passed, lock_to_do=to_do)
-    delivery, fields = concluded(delivery, files, state.spec, state.history)
-    fields.setdefault("stop_reason", "verified" if attempt.passed else "check_failed")
-    return fields | {"delivery": delivery, "diagnoses": state.diagnoses, "warnings": state.warned(*delivery.caveats)}
 
 
 def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> list[str]:

@@ -4,13 +4,13 @@ from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import lock_notes
 from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
+from ..services import Services
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
 from ..state.suite import Suite
 from ..state.trust import RECORD_NAME
 from ..workspace.handover import read_record
 from ..workspace.suites import belongs_to_the_tests, protected_tests
-from .services import Services
 
 
 def intake(state: RunState, services: Services) -> Update:
@@ -33,7 +33,7 @@ def intake(state: RunState, services: Services) -> Update:
         "protected": sorted({*state.protected, *record.inputs, *lock, *protected_tests(tests, spec.command)}),
         "facts": services.facts([]),
         "vouched_for": dependencies.vouched_for,
-        "iterations": 0 if spec.plans_a_change else 1,
-        "suite": Suite(pending=spec.only_repairs and spec.changes_behaviour and spec.has_tester),
+        "iterations": 0 if spec.job.plans_first_try else 1,
+        "suite": Suite(pending=spec.job.only_repairs and spec.job.changes_behaviour and spec.has_tester),
         "warnings": state.warned(*notes),
     }

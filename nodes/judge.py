@@ -2,17 +2,16 @@
 
 from ..authoring.judge import Judge
 from ..judging.disputes import after_ruling, next_dispute
+from ..services import Services
 from ..state.run import RunState, Update
-from .services import Services
 
 
 def judge(state: RunState, services: Services) -> Update:
-    strong = state.small_model and services.settings.strong_endpoint is not None
-    absence = ""
-    if not state.options.use_model:
-        absence = "No model was there to judge."
-    elif state.small_model and not strong and "judge" not in services.settings.role_models:
-        absence = "The model is too small to judge."
+    strong, absence = False, "No model was there to judge."
+    if state.options.use_model:
+        is_trusted = "judge" in services.settings.role_models or services.profile("judge").is_believed
+        strong = not is_trusted and services.settings.strong_endpoint is not None
+        absence = "" if is_trusted or strong else "The model is too small to judge."
     arbiter = Judge(services.caller, services.blobs, strong, absence)
     spec, history, warnings = state.spec, state.history, []
     while dispute := next_dispute(spec, history):

@@ -1,12 +1,12 @@
 """Knowledge: store what a verified repair taught, and rate the lessons that were tried."""
 
 from ..repair.lesson_extraction import lessons_from, outcomes_of_lessons
+from ..services import Services
 from ..state.run import RunState, Update
-from .services import Services
 
 
 def knowledge(state: RunState, services: Services) -> Update:
-    if not state.options.uses("lessons"):
+    if not state.options.policy.learns:
         return {}
     verified = state.delivered if state.delivery and state.delivery.verified else None
     for lesson_id, worked in outcomes_of_lessons(state.history, verified).items():

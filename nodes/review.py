@@ -4,18 +4,17 @@ import re
 from pathlib import PurePosixPath
 from typing import Literal
 
-from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import added_criteria, edited_plan
 from ..authoring.tester import edited_suite
+from ..services import Services
 from ..state.options import Options
 from ..state.replies import Plan, SuccessCriteria
 from ..state.requirements import is_suggestible
 from ..state.run import RunState, Update
 from ..state.suite import Suite
-from .services import Services
 
 
 class Decision(BaseModel):
@@ -28,6 +27,8 @@ class Decision(BaseModel):
 
 def review(state: RunState, services: Services) -> Update:
     """A node of its own, because an interrupted node starts again from its first line."""
+    from langgraph.types import interrupt  # `sage check` loads every node, but no LangGraph
+
     assert state.plan is not None
     question = {
         "plan": state.plan.model_dump(mode="json"),

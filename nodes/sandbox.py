@@ -6,19 +6,23 @@ from contextlib import contextmanager
 from ..dependencies.locks.installing import environment_for
 from ..dependencies.needs import dependencies_of, likely_needed, needed_by_tests, sourcing_changes
 from ..kinds.catalogue import KINDS
+from ..services import Services
 from ..state.project import Environment
 from ..state.run import RunState, Update
-from .services import Services
 
 _NO_ISOLATION = "The program ran with no isolation: it could read your files and use the network."
 
 
 def sandbox(state: RunState, services: Services) -> Update:
     """Requirements that do not install are a failure of the project, for the validator to record."""
-    environments = (services if state.attempts else services.as_it_came(state)).executor.environments
+    environments = (
+        services if state.attempts else state.job.services_for_the_original(state, services)
+    ).executor.environments
     warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
     dependencies = dependencies_of(services.files(state.project), state.spec)
-    faults = dependencies.declared.unreadable or ([] if state.generated else sourcing_changes(dependencies.files))
+    faults = dependencies.declared.unreadable or (
+        [] if state.job.from_scratch else sourcing_changes(dependencies.files)
+    )
     if faults:
         environment = Environment(python=environments.interpreter.version, error="\n".join(faults))
     else:
@@ -30,7 +34,7 @@ def sandbox(state: RunState, services: Services) -> Update:
 def installing_for_tests(state: RunState, services: Services) -> Iterator[None]:
     """While the model writes a new project or its tests, unless the model is SAGE's own and needs the same cores."""
     has_tests = bool(state.suite.files) or (state.suite.pending and not state.options.review)
-    if not (has_tests and state.generated and state.awaits_draft and services.settings.endpoint.base_url):
+    if not (has_tests and state.job.from_scratch and state.awaits_draft) or services.profile("coder").shares_the_cores:
         yield
         return
     files = services.files(state.project)

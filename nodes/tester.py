@@ -9,28 +9,34 @@ from ..judging.acceptance import with_acceptance
 from ..judging.disputes import graded
 from ..judging.layout import folder_for_tests
 from ..llm.caller import NO_ANSWER, OutOfTokens
+from ..services import Services
 from ..source.testcases import case_name, differing_cases
 from ..state.attempt import Attempt
 from ..state.project import Project
 from ..state.run import RunState, Update
 from ..state.suite import NO_TESTER, Suite
 from ..workspace.files import ProjectFiles
-from .services import Services
+from .sandbox import installing_for_tests
 
 _NONE_FAILS = "All your tests pass on the project as it is. Write one that fails on it because of the request."
 
 
 def tester(state: RunState, services: Services) -> Update:
+    with installing_for_tests(state, services):
+        return _write_tests(state, services)
+
+
+def _write_tests(state: RunState, services: Services) -> Update:
     given = services.files(Project(base=state.project.base, entry_point=state.project.entry_point))
     if not state.suite.pending:
         return _update_old_tests(given, state, services)
-    is_tiny = state.generated and services.caller.models.is_tiny("tester")
+    is_short = state.job.from_scratch and services.profile("tester").gets_short_jobs
     has_functions = bool(state.spec.functions)
-    if is_tiny and not has_functions and "tester" not in services.settings.role_models:
+    if is_short and not has_functions and "tester" not in services.settings.role_models:
         return {"suite": Suite(), "warnings": state.warned(NO_TESTER)}
     prompt = tests_prompt(state.spec, given)
     try:
-        if is_tiny and has_functions:
+        if is_short and has_functions:
             suite = function_suite(services.caller, state.spec, folder_for_tests(given))
         else:
             suite = written_suite(services.caller, prompt, given, state.spec)
@@ -39,7 +45,7 @@ def tester(state: RunState, services: Services) -> Update:
             raise  # nothing else could be paid for either, and a larger budget should bring the tests
         warning = f"The tester gave no usable reply, so there are no acceptance tests. {error}".strip()
         return {"suite": Suite(folder=folder_for_tests(given)), "warnings": state.warned(warning)}
-    if not state.spec.changes_behaviour:
+    if not state.job.changes_behaviour:
         return {"suite": suite}
     original = _on_the_original(suite, given, state, services)
     may_all_pass = suite.proposals or (state.plan and state.plan.keeps_behaviour)

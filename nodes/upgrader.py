@@ -5,11 +5,11 @@ from ..diagnosis.failures import describe
 from ..diagnosis.remedies import with_remedy
 from ..repair.edits import Refused, apply_repair
 from ..repair.proposals import no_model
+from ..services import Services
 from ..state.diagnosis import Diagnosis
 from ..state.run import RunState, Update
 from ..upgrading.baseline import recorded
 from ..upgrading.planning import Planning
-from .services import Services
 
 
 def upgrader(state: RunState, services: Services) -> Update:
@@ -26,7 +26,9 @@ def upgrader(state: RunState, services: Services) -> Update:
     upgrade, repair = planning.planned(), planning.repair()
     if repair is None:
         return {"upgrade": upgrade, "stop_reason": "already_works"}
-    reference = recorded(original, files, planning.target, services.as_it_came(state).monitor(state))
+    reference = recorded(
+        original, files, planning.target, state.job.services_for_the_original(state, services).monitor(state)
+    )
     if not reference.passed:
         return _giving_up(state, "it passed once and failed when run again, so nothing could be compared with it")
     try:

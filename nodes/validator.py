@@ -8,15 +8,15 @@ from ..judging.disputes import graded
 from ..judging.unimported_packages import with_unimported_packages
 from ..judging.validation import validate
 from ..repair.suspicion import with_signs
+from ..services import Services
 from ..state.attempt import Attempt
 from ..state.run import RunState, Update
 from ..state.spec import Spec
 from ..state.suite import Suite
-from .services import Services
 
 
 def validator(state: RunState, services: Services) -> Update:
-    services = services if state.attempts else services.as_it_came(state)
+    services = services if state.attempts else state.job.services_for_the_original(state, services)
     files, monitor = services.files(state.project), services.monitor(state)
     run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
     attempt = with_unimported_packages(run(files, state.environment), files, monitor, run)
@@ -33,5 +33,5 @@ def validator(state: RunState, services: Services) -> Update:
 
 def _hint_describes_a_bug(attempt: Attempt, spec: Spec) -> bool:
     """A project that runs has no failure for the hint to be about."""
-    may_repair = spec.may_describe_a_bug and spec.options.adaptive and spec.options.use_model
+    may_repair = spec.job.takes_a_bug and spec.policy.finds_tests and spec.options.use_model
     return may_repair and bool(spec.hints) and attempt.number == 1 and attempt.passed

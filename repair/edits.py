@@ -47,12 +47,12 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
         for text in add:
             check_addition(text)
         for edit in edits:
-            if spec.generated and edit.path == "requirements.txt":
+            if spec.job.from_scratch and edit.path == "requirements.txt":
                 add += _requirements_in(edit)
             else:
-                files = _apply_edit(edit, files, rewrite, spec.options.adaptive)
+                files = _apply_edit(edit, files, rewrite, spec.policy.corrects_replies)
         _check_options_kept([edit.path for edit in edits], base, files)
-        if repair.origin == "model" and spec.options.adaptive:
+        if repair.origin == "model" and spec.policy.corrects_replies:
             _check_still_readable(base, files, spec)
             add = dependencies_of(files, spec).corrected(add)
         if add or remove:
@@ -102,9 +102,9 @@ def _check_unprotected(path: str, files: ProjectFiles, spec: Spec) -> None:
     generated = generated_tests(files, spec)
     if path in generated:
         raise ValueError(f"{path} is a test, which no repair may change")
-    if spec.options.adaptive and is_test_module(path) and path not in files:
+    if spec.policy.finds_tests and is_test_module(path) and path not in files:
         return
-    has_users_tests = spec.judged_by_tests and (spec.only_repairs or any(map(is_test_file, spec.protected)))
+    has_users_tests = spec.judged_by_tests and (spec.job.only_repairs or any(map(is_test_file, spec.protected)))
     if has_users_tests and decides_the_tests(path, files):
         raise ValueError(f"{path} would change the user's tests, which judge the project")
     if generated and PurePosixPath(path).name == "conftest.py":
@@ -133,7 +133,7 @@ def _requirements_in(edit: Edit) -> list[str]:
     return [str(suggested_requirement(line)) for line in lines if line]
 
 
-def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: bool) -> ProjectFiles:
+def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile, is_lenient: bool) -> ProjectFiles:
     project, path = files.project, edit.path
     if edit.action == "delete":
         if path not in files:
@@ -145,12 +145,12 @@ def _apply_edit(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: b
         return files.updated(files=kept, deleted=deleted)
     if path in files.stored and is_binary(files[path]):
         raise Refused(f"{path} is not a text file")
-    text = _new_text(edit, files, rewrite, adaptive)
+    text = _new_text(edit, files, rewrite, is_lenient)
     check_encodable(path, text, files)
     return files.with_text({path: text})
 
 
-def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: bool) -> str:
+def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, is_lenient: bool) -> str:
     find, replace = with_lf(edit.find), with_lf(edit.replace)
     if edit.action == "create" and edit.path in files.project.deleted:
         return edit.replace
@@ -159,7 +159,7 @@ def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: boo
     text = files.text(edit.path) if edit.path in files else ""
     is_long = len(text) > MAX_REWRITTEN_CHARACTERS
     if edit.action == "modify" and find:
-        if adaptive:
+        if is_lenient:
             try:
                 return replaced(edit.path, text, find, replace)
             except NoSinglePlace:
@@ -167,6 +167,6 @@ def _new_text(edit: Edit, files: ProjectFiles, rewrite: WriteFile, adaptive: boo
                     raise
         elif len(starts := occurrences(edit.path, text, find)) == 1:
             return text[: starts[0]] + replace + text[starts[0] + len(find) :]
-    if is_long and not adaptive:
+    if is_long and not is_lenient:
         raise Refused(f"{edit.path} is too long to rewrite, so `find` must match exactly once")
     return rewrite(edit, files)

@@ -95,7 +95,7 @@ class Proposer:
             with self._surviving("lesson", rated.id):
                 for proposal in proposals_from(rated.lesson, case):
                     yield Repair(origin="lesson", author=rated.id, base=base, result=proposal.result, cause=cause)
-        for name, rule in RULES.items() if case.spec.options.uses("rules") else ():
+        for name, rule in RULES.items() if case.spec.policy.has_rules else ():
             with self._surviving("rule", name):
                 for proposal in rule(case):
                     repair = Repair(origin="rule", author=name, base=base, result=proposal.result, cause=cause)
@@ -115,7 +115,7 @@ class Proposer:
         """The best attempts, latest first. A rule's repair may leave a second fault on its line, and so only tie."""
         history = self.history
         leader = current(history.attempts, self.spec.options)
-        rivals = standing(history.attempts) if self.spec.options.uses("ratchet") else [leader]
+        rivals = standing(history.attempts) if self.spec.policy.keeps_best else [leader]
         attempts = [attempt for attempt in reversed(rivals) if rank(attempt) == rank(leader)]
         # Another way out of a version conflict may suit the code better than the one that was taken.
         for step in history.lineage(leader)[:-1]:

@@ -15,12 +15,12 @@ from .edits import Refused
 def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> None:
     """Raises Refused."""
     base, original = history.attempt(repair.base), after.of(history.attempt(1).project)
-    if spec.changes_behaviour and _is_as_it_came(after, original, spec):
+    if spec.job.changes_behaviour and _is_as_it_came(after, original, spec):
         raise Refused("it leaves the project as it was, without the requested change")
-    if spec.options.uses("stalls"):
+    if spec.policy.escalates:
         fingerprint = after.project.fingerprint
         if fingerprint == base.project.fingerprint:
-            pins_dropped = spec.generated and repair.result.add_requirements
+            pins_dropped = spec.job.from_scratch and repair.result.add_requirements
             raise Refused("it changes nothing" + (" (a model's version pins are dropped)" if pins_dropped else ""))
         if same := next((attempt for attempt in history.attempts if attempt.project.fingerprint == fingerprint), None):
             raise Refused(f"it gives the same project as attempt {same.number}, which failed")

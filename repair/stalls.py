@@ -9,7 +9,7 @@ from ..state.diagnosis import Diagnosis
 from ..state.history import History
 from ..state.spec import Spec
 
-Tactic = Literal["plain", "wider", "hotter", "stronger", "redraft", "stop"]
+Tactic = Literal["plain", "wider", "stronger", "redraft", "stop"]
 
 HOT = 0.8
 
@@ -55,13 +55,13 @@ def is_progress(attempt: Attempt, history: History) -> bool:
 
 
 def next_tactic(history: History, spec: Spec, iterations_since_steered: int, has_strong_model: bool) -> Tactic:
-    if not spec.options.uses("stalls"):
+    if not spec.policy.escalates:
         return "plain"
-    ladder: list[Tactic] = ["plain", "wider", "stronger" if has_strong_model else "hotter"]
-    if spec.generated:
+    ladder: list[Tactic] = ["plain", "wider", "stronger" if has_strong_model else "wider"]
+    if spec.job.from_scratch:
         ladder.append("redraft")
     diagnosis = history.diagnosis(current(history.attempts, spec.options).number)
     # A draft that fails in many ways is better written again than mended cause by cause.
-    cause = in_turn(diagnosis, history).cause if diagnosis and diagnosis.others and not spec.generated else None
+    cause = in_turn(diagnosis, history).cause if diagnosis and diagnosis.others and not spec.job.from_scratch else None
     count = min(stall_count(history, cause), iterations_since_steered)
     return ladder[count] if count < len(ladder) else "stop"

@@ -12,7 +12,7 @@ from .integrity import Change, signs_of_hiding
 
 def with_signs(attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor) -> Attempt:
     repair, spec = attempt.repair, monitor.spec
-    if repair is None or repair.origin != "model" or not spec.options.uses("integrity") or attempt.rejected:
+    if repair is None or repair.origin != "model" or not spec.policy.checks_integrity or attempt.rejected:
         return attempt
     base = history.attempt(repair.base).focused(repair.cause)
     if attempt.lost or (rank(attempt) < rank(base) and not base.rejected):
@@ -40,6 +40,6 @@ def with_signs(attempt: Attempt, files: ProjectFiles, history: History, monitor:
         expected_files=spec.binding("file"),
         goal=spec.goal,
         under_tests=spec.judged_by_tests or bool(tests),
-        rewrite=repair.redraft or (spec.plans_a_change and repair.base == 1),
+        rewrite=repair.redraft or (spec.job.plans_first_try and repair.base == 1),
     )
     return attempt.model_copy(update={"signs": signs_of_hiding(change, unexecuted)})

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from ..dependencies.manifests.formats import CONDA_FILES, PACKAGE_FILES
 from ..dependencies.manifests.precedence import walk_project
 from ..dependencies.manifests.walk import Walk
-from ..judging.quotes import names_file
+from ..source.quotes import names_file
 from ..source.syntax import parse
 from ..state.paths import PYTHON_SUFFIXES, folders_of, is_test_file
 from ..state.project import Project
@@ -42,7 +42,7 @@ def check_data_kept(paths: Iterable[str], files: ProjectFiles, spec: Spec, delet
     for path in paths:
         if path not in own.files or own.is_named(path):
             continue
-        is_needlessly_lost = path in deleted and spec.only_repairs and not path.endswith(PYTHON_SUFFIXES)
+        is_needlessly_lost = path in deleted and spec.job.only_repairs and not path.endswith(PYTHON_SUFFIXES)
         if is_needlessly_lost or any(map(own.is_data, own.files.names_of(path))):
             raise ValueError(f"{path} is the user's data, which no request or hint names; change the code instead")
 

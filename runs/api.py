@@ -12,9 +12,9 @@ from ..config import Config
 from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
 from ..state.errors import InputError, UnavailableError
+from ..state.jobs import job_named
 from ..state.options import Options
 from ..state.run import Result, RunState
-from ..state.spec import Task
 from ..store.store import open_store
 from .background import Job, Start
 from .following import Progress, follow
@@ -109,13 +109,13 @@ def _refuse_others(choices: Checking, known: Any) -> None:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
 
 
-def _request(task: Task, path: Place | None, goal: str, choices: Repairing, packages: Sequence[str] = ()) -> RunRequest:
+def _request(task: str, path: Place | None, goal: str, choices: Repairing, packages: Sequence[str] = ()) -> RunRequest:
     _refuse_others(choices, Repairing)
     config, options, folder = Config.load(), choices.get("options") or Options(), choices.get("output_dir")
     named = ("python", "timeout", "allow_network", "apply", "branch")
     fields: dict[str, Any] = {name: value for name, value in choices.items() if name in named and value is not None}
     fields["output_dir"] = None if folder is None else str(Path(folder))
-    use_model = task == "run" or (options.use_model and task != "check")
+    use_model = job_named(task).from_scratch or (options.use_model and job_named(task).may_ask_a_model)
     try:
         settings = config.settings(choices.get("base_url"), choices.get("model"), use_model=use_model, **fields)
     except ValidationError as error:

@@ -117,13 +117,12 @@ def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     """A subject, and paragraphs."""
     assert step.repair is not None
     base, repair = state.attempt(step.repair.base), step.repair
-    if state.upgrade and base.number == 1:
+    if state.job.original_must_work and base.number == 1:
         return [title_of(base, step), "Any later commits make the code work there, or hold a package back."]
     paths, own = _paths_of(step, state, bodies), bodies.tree(step.project.base)
     names = [PurePosixPath(path).name for path in paths if path in own]
     can_be_named = len(names) == len(paths) <= 2 and all(map(_PLAIN_NAME.fullmatch, names))
-    verb = "Change" if state.spec.plans_a_change else "Repair"
-    subject = f"{verb} {' and '.join(names) if can_be_named else counted(len(paths), 'file')}"
+    subject = f"{state.job.verb} {' and '.join(names) if can_be_named else counted(len(paths), 'file')}"
     authors = {"rule": f"the rule '{repair.author}'", "lesson": "a lesson", "model": "a model", "user": "hand"}
     mended = len(step.passing - base.passing)
     effect = f" With it, {counted(mended, 'more test')} passed." if mended and base.execution else ""

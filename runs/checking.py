@@ -1,16 +1,12 @@
-"""`sage check`: the nodes that the graph would run, without the graph. Nothing is stored."""
+"""`sage check`: the loop without its checkpoints, so nothing is stored."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..config import Config
 from ..graph.session import Session
-from ..graph.steps import as_step
+from ..graph.wiring import walk
 from ..llm.models import Models
-from ..nodes.deliver import deliver
-from ..nodes.intake import intake
-from ..nodes.sandbox import sandbox
-from ..nodes.validator import validator
 from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.scratch import scratch_folder
@@ -29,11 +25,11 @@ def checked(request: RunRequest, config: Config, observer: Observer) -> Iterator
     with using_cache(config.cache), scratch_folder() as folder, Store(folder) as store:
         run = store.new_run()
         state, settings = take_in(request, run.blobs)
+        state.options.without.append("evidence")  # which would take a second run, and only a stored run shows
         environments = Environments.open(config.cache, settings, observer)
         check_lock(state, run.blobs, environments)
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
-        for name, node in {"intake": intake, "sandbox": sandbox, "validator": validator, "deliver": deliver}.items():
-            state = RunState.model_validate(dict(state) | as_step(name, node, session.services)(state))
+        state = walk(state, session.services)
         masked = MaskedRun(run, state)
         result = result_of(state, run, session.isolation).model_copy(update={"run_id": ""})
         yield result, masked.mask.hide(state), masked.blobs

@@ -36,6 +36,6 @@ def remembered_for(source: Path, store: Store) -> list[Criterion]:
         state = run.state()
         if source.is_dir() or state.project.entry_point == source.name:
             found += unrecorded_expectations(state, run.blobs)
-            if not state.spec.only_repairs:  # it took over whatever was expected before it
+            if not state.job.only_repairs:  # it took over whatever was expected before it
                 break
     return [criterion.model_copy(update={"binding": False}) for criterion in found]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..diagnosis.evidence import from_the_probe
 from ..diagnosis.failures import describe
-from ..kinds.catalogue import KINDS
+from ..kinds.catalogue import kind_of
 from ..state.call import Call
 from ..state.diagnosis import Diagnosis
 from ..state.paths import is_test_module
@@ -14,9 +14,9 @@ from ..state.run import RunState
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
-from ..workspace.handover import handed_over, line_to_try_functions
+from ..workspace.handover import handed_over
 from .timeline import entry_for, project_at, step_diff
-from .verdict import use_of
+from .wording import use_of
 
 _SMALL_PROJECT = 20
 
@@ -29,7 +29,7 @@ def delivered_files(state: RunState, bodies: Bodies) -> ProjectFiles:
 
 def delivered_diff(state: RunState, bodies: Bodies) -> str:
     """What a finished run changes in the user's project. Format 1 stored no diff."""
-    if state.diff or state.generated or state.delivered is None:
+    if state.diff or state.job.from_scratch or state.delivered is None:
         return state.diff
     return diff(ProjectFiles(state.attempt(1).project, bodies), ProjectFiles(state.delivered.project, bodies))
 
@@ -52,16 +52,14 @@ def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:
     install = [f"pip install -r {requirements}"] if files[requirements].strip() else []
     if state.command:
         return [*install, state.command]
-    if state.spec.functions:
-        return [*install, line_to_try_functions(state.project.entry_point)]
-    return [*install, *KINDS[state.kind].usage(files, use_of(state.delivered))]
+    return [*install, *kind_of(state.spec).usage(files, use_of(state.delivered))]
 
 
 def line_for_tests(state: RunState, bodies: Bodies) -> str:
     """The command that runs the delivered tests, if there are any."""
     if state.delivery is None:
         return ""
-    if state.generated:
+    if state.job.from_scratch:
         has_tests = "requirements-test.txt" in delivered_files(state, bodies)
         return "pip install -r requirements-test.txt && pytest" if has_tests else ""
     paths = [path for path, text in state.delivery.tests.items() if text is not None and is_test_module(path)]

@@ -37,7 +37,7 @@ def steered(steering: Steering, state: RunState, request: RunState, settings: Se
     """`request` is the run's step 0, and `settings` are the new ones."""
     _check_applies(steering, state)
     state = _reopened(steering, state, settings)
-    if state.generated:
+    if state.job.from_scratch:
         state = _under_new_terms(steering, state, settings, blobs)
     elif _must_start_again(steering, state):
         if steering.files:
@@ -72,23 +72,23 @@ def attempt_to_build_on(state: RunState) -> Attempt:
 
 def project_to_edit(state: RunState) -> Project | None:
     """None before there is a draft, before the user's project has run, and before an upgrade has."""
-    if state.awaits_draft or not (state.attempts or state.generated):
+    if state.awaits_draft or not (state.attempts or state.job.from_scratch):
         return None
     if not state.attempts:
         return state.project
     attempt = attempt_to_build_on(state)
-    return None if state.spec.upgrades and attempt.number == 1 else attempt.project
+    return None if state.job.original_must_work and attempt.number == 1 else attempt.project
 
 
 def _check_applies(steering: Steering, state: RunState) -> None:
-    if steering.bug and not state.spec.may_describe_a_bug:
+    if steering.bug and not state.job.takes_a_bug:
         raise InputError("--bug is for a run of `sage fix`; give this one a hint, with --hint.")
-    if "candidates" in steering.options and not (state.generated and state.options.adaptive):
+    if "candidates" in steering.options and not state.spec.may_compare_drafts:
         raise InputError("--candidates applies only to a new project under the adaptive strategy.")
     for name in steering.settings.keys() & {"apply", "branch"}:
-        if state.generated:
+        if state.job.from_scratch:
             raise InputError(f"--{name} is for a project of your own, and this run writes a new one.")
-        if state.spec.runs_once:
+        if not state.job.delivers:
             raise InputError(f"--{name} is for a run that changes a project, and this one only checked it.")
 
 
@@ -124,7 +124,7 @@ def _must_start_again(steering: Steering, state: RunState) -> bool:
         return True
     if not steering.changes_the_sandbox:
         return False
-    if state.spec.excuses_old_failures or not state.attempts:
+    if state.job.excuses_old_failures or not state.attempts:
         return True
     lineage = state.history.lineage(attempt_to_build_on(state))
     return not (steering.files or any(step.origin in ("model", "user") for step in lineage))
@@ -138,9 +138,8 @@ def _started_again(steering: Steering, state: RunState, request: RunState, setti
         "protected": [file.path for file in state.inputs],
     }
     fresh = with_more_inputs(request.model_copy(update=update), steering.inputs, blobs, settings)
-    if fresh.upgrade and state.upgrade and (state.upgrade.moves_python or "python" in steering.settings):
-        fresh.upgrade = fresh.upgrade.model_copy(update={"moves_python": True})
-    fresh, settings = take_in_again(fresh, settings, blobs)
+    names_a_python = "python" in steering.settings or bool(state.upgrade and state.upgrade.moves_python)
+    fresh, settings = take_in_again(fresh, settings, blobs, names_a_python)
     return Steered(_own_step(fresh, "", "you changed the options, so it starts again from your files"), settings)
 
 
@@ -207,9 +206,9 @@ def _edited(edits: dict[str, str], state: RunState, bodies: Bodies) -> RunState:
 def under_options(options: Options, state: RunState, bodies: Bodies) -> RunState:
     """A plan or a first draft as another strategy or oracle takes it: with its own criteria and requirements."""
     assert state.plan is not None
-    # A tiny model's short plan seldom lists a package, and a strategy that trusts the plan would fail for that alone.
-    is_drafted_by_a_tiny_model = state.tiny_model and not state.awaits_draft
-    requirements = state.project.requirements if is_drafted_by_a_tiny_model else state.plan.requirements
+    # A short plan seldom lists a package, and a strategy that trusts the plan would fail for that alone.
+    has_a_short_plan = state.spec.coder.gets_short_jobs and not state.awaits_draft
+    requirements = state.project.requirements if has_a_short_plan else state.plan.requirements
     plan = state.plan.model_copy(update={"requirements": list(filter(is_suggestible, requirements))})
     criteria = criteria_for(plan, state.goal, options, state.protected)
     state = state.model_copy(update={"options": options, "plan": plan, "criteria": criteria})

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..state.run import Result
 from ..state.text import visible
-from .verdict import STOP_REASONS
+from .wording import STOP_REASONS
 
 
 def junit(result: Result, seconds: float = 0, error: str = "") -> bytes:

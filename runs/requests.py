@@ -1,19 +1,18 @@
 """Checking a request and taking in its files, before anything is paid for."""
 
-import difflib
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-
-from packaging.utils import canonicalize_name
 
 from ..authoring.briefs import PREVIEWED_INPUTS
 from ..config import Config, key_for
 from ..dependencies.locks.installing import check_sources
 from ..dependencies.manifests import read_declared
 from ..dependencies.needs import dependencies_of
+from ..jobs.job import Job
 from ..kinds.catalogue import KINDS
 from ..kinds.entry import how_to_run, with_command
 from ..llm.models import check_endpoint
@@ -24,15 +23,13 @@ from ..sandbox.uv import Uv
 from ..source.syntax import is_too_deep
 from ..state.attempt import Criterion
 from ..state.errors import InputError, UnavailableError
+from ..state.jobs import job_named
 from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
-from ..state.requirements import names_of
 from ..state.run import RunState, clean_goal
-from ..state.spec import Task
 from ..state.text import storable, without_secrets
 from ..state.trust import RECORD_NAME
-from ..state.upgrade import Upgrade
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.files import ProjectFiles
@@ -51,7 +48,7 @@ from .sourcing import permitted
 
 @dataclass(frozen=True)
 class RunRequest:
-    task: Task
+    task: str
     goal: str
     options: Options
     settings: Settings
@@ -67,6 +64,10 @@ class RunRequest:
     earlier: Sequence[Criterion] = ()
     """For a change, what earlier runs expected. One that does not bind will, if the project still meets it."""
 
+    @property
+    def job(self) -> Job:
+        return job_named(self.task)
+
 
 def check_request(request: RunRequest) -> Tree:
     """Finds the faults of a goal's own that `take_in` would, and gives its inputs' digests. Nothing is stored."""
@@ -80,8 +81,7 @@ def check_request(request: RunRequest) -> Tree:
 def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     """The state that the graph starts from, and the settings with every path made absolute."""
     options, settings, ignored = with_project_options(request.source, request.goal, request.options, request.settings)
-    if request.task == "check":
-        options = options.model_copy(update={"use_model": False, "without": [*options.without, "older-releases"]})
+    options = request.job.options(options)
     request = replace(request, options=options, settings=settings, warnings=[*request.warnings, *ignored])
     keys = keys_in_use(request.settings)
     state = RunState(
@@ -94,13 +94,13 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         warnings=[*Config.load().warnings, *request.warnings],
     )
     _check_bug(state)
-    if state.options.candidates > 1 and not (state.generated and state.options.adaptive):
+    if state.options.candidates > 1 and not state.spec.may_compare_drafts:
         state.warnings.append("--candidates applies only to a new project under the adaptive strategy, and is ignored.")
     settings = checked_settings(request.settings, state)
     settings = with_output_folder(settings, state) if request.delivers else settings
     try:
         own = _select_source(request.source)
-        if request.source and not state.spec.runs_once:
+        if request.source and state.job.delivers:
             state.script = request.source.name if request.source.is_file() else ""
             root = request.source.parent if state.script else request.source
             state.snapshot = blobs.put_tree(snapshot(own, root.resolve()))
@@ -116,21 +116,22 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     state = _with_entry(state, ProjectFiles(state.project, blobs))
     if obstacle := KINDS[state.kind].obstacle(settings, choose_isolation(settings.isolation)):
         raise UnavailableError(obstacle)
-    if state.spec.upgrades:
-        state.upgrade = _upgrade(request, ProjectFiles(state.project, blobs), state, folder.resolve())
-    return _with_declarations(state, settings, ProjectFiles(state.project, blobs), folder.resolve())
+    files, folder = ProjectFiles(state.project, blobs), folder.resolve()
+    state = state.job.opened(state, request.packages, files)
+    if settings.python is not None:
+        state = state.job.with_another_python(state, partial(_own_python, files, state, folder))
+    return _with_declarations(state, settings, files, folder)
 
 
-def take_in_again(state: RunState, settings: Settings, blobs: Blobs) -> tuple[RunState, Settings]:
+def take_in_again(state: RunState, settings: Settings, blobs: Blobs, names_a_python: bool) -> tuple[RunState, Settings]:
     """Like `take_in`, for a project of the user's whose files are stored already."""
     goal = without_secrets(storable(state.goal), keys_in_use(settings))
     state = state.model_copy(update={"goal": goal, "command": checked_command(state.options)})
     _check_bug(state)
     state, folder = _with_entry(state, ProjectFiles(state.project, blobs)), Path(str(settings.source_dir))
     files = ProjectFiles(state.project, blobs)
-    if state.upgrade and state.upgrade.moves_python and not state.upgrade.own_python:
-        own_python = _own_python(files, state, folder)
-        state.upgrade = state.upgrade.model_copy(update={"own_python": own_python})
+    if names_a_python:
+        state = state.job.with_another_python(state, partial(_own_python, files, state, folder))
     return _with_declarations(state, settings, files, folder)
 
 
@@ -154,7 +155,7 @@ def with_more_inputs(state: RunState, paths: Sequence[Path], blobs: Blobs, setti
 
 
 def _check_bug(state: RunState) -> None:
-    if state.spec.only_repairs and state.goal and not state.options.use_model:
+    if state.job.only_repairs and state.goal and not state.options.use_model:
         raise InputError(
             "--bug needs a model, to read the description; leave out --no-model, or name one with --model."
         )
@@ -168,7 +169,7 @@ def check_lock(state: RunState, blobs: Blobs, environments: Environments) -> Non
 
 
 def checked_settings(settings: Settings, state: RunState) -> Settings:
-    if state.options.use_model and not state.spec.runs_once:
+    if state.options.use_model:
         check_endpoint(settings.endpoint)
     if unset := [name for name in settings.pass_env if name not in os.environ]:
         raise InputError(
@@ -182,7 +183,7 @@ def checked_settings(settings: Settings, state: RunState) -> Settings:
 
 
 def with_output_folder(settings: Settings, state: RunState) -> Settings:
-    if settings.output_dir is None and not state.generated:
+    if settings.output_dir is None and not state.job.from_scratch:
         return settings
     folder = Path(settings.output_dir).expanduser() if settings.output_dir else folder_for(state.goal, Path())
     check_output_folder(folder)
@@ -196,7 +197,7 @@ def keys_in_use(settings: Settings) -> list[str]:
 
 def _goal(request: RunRequest) -> str:
     try:
-        return clean_goal(request.goal) if request.goal or request.task in ("run", "change") else ""
+        return clean_goal(request.goal) if request.goal or request.job.needs_words else ""
     except ValueError as error:
         raise InputError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
@@ -221,7 +222,7 @@ def _with_files(state: RunState, request: RunRequest, own: Selection, blobs: Blo
     if script and script not in tree:
         raise InputError(f"{request.source} holds a key, which SAGE would store; read it from a variable, with --env.")
     record = read_record(blobs.get(tree[RECORD_NAME].digest) if RECORD_NAME in tree else None)
-    recorded = {path: tree[path] for path in record.inputs if path in tree and not state.spec.runs_once}
+    recorded = {path: tree[path] for path in record.inputs if path in tree and state.job.delivers}
     update = {
         "project": Project(base=blobs.put_tree(tree) if tree else None, entry_point=script),
         "inputs": _previewed(recorded | inputs, blobs),
@@ -270,7 +271,7 @@ def _with_entry(state: RunState, files: ProjectFiles) -> RunState:
     if state.command:
         opening = with_command(files, state.options)
     else:
-        with_tests = state.options.adaptive or state.spec.plans_a_change
+        with_tests = state.options.policy.finds_tests or state.job.plans_first_try
         expects = bool(state.options.expect_output or state.options.expect_files or state.criteria)
         opening = how_to_run(files, state.options, with_tests, expects)
     project = state.project.model_copy(update={"entry_point": opening.entry_point})
@@ -300,21 +301,6 @@ def _with_declarations(
         sourcing = sourcing.model_copy(update={"sources": list(map(lock.with_commit, sourcing.sources))})
     sourcing = permitted(sourcing, dependencies.to_run(), folder, settings.allow_sources, python or "")
     return state, settings.model_copy(update={"source_dir": str(folder), "python": python, "sourcing": sourcing})
-
-
-def _upgrade(request: RunRequest, files: ProjectFiles, state: RunState, folder: Path) -> Upgrade:
-    if not state.options.adaptive:
-        raise InputError("sage upgrade is no part of the published method; leave out --strategy paper.")
-    dependencies = dependencies_of(files, state.spec)
-    known = names_of(dependencies.settled().requirements)
-    known |= {package.name for package in dependencies.lock.packages} if dependencies.lock else set()
-    packages = [canonicalize_name(name.strip()) for name in request.packages]
-    if unknown := [name for name in packages if name not in known]:
-        near = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], known, 1))
-        raise InputError(f"{unknown[0]} is not the name of a package that the project requires or locks.{near}")
-    if request.settings.python is None:
-        return Upgrade(packages=list(packages))
-    return Upgrade(packages=list(packages), moves_python=True, own_python=_own_python(files, state, folder))
 
 
 def _own_python(files: ProjectFiles, state: RunState, folder: Path) -> str | None:

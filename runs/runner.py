@@ -12,7 +12,7 @@ from langgraph.types import Command
 from ..authoring.plans import edited_plan
 from ..authoring.tester import edited_suite
 from ..config import Config
-from ..graph.build import build
+from ..graph.build import build, interruptible
 from ..graph.session import Session
 from ..graph.steps import Provide
 from ..graph.studio import served_services
@@ -56,7 +56,7 @@ class Runner:
     """Seconds to wait for another process to let go of a run."""
 
     def start(self, request: RunRequest, run_id: str | None = None) -> Result:
-        if request.task == "change" and request.source:
+        if request.job.inherits_expectations and request.source:
             request = replace(request, earlier=[*request.earlier, *remembered_for(request.source, self.store)])
         run = self.store.new_run(run_id)
         with run.locked(), _as_sage_errors():
@@ -183,9 +183,9 @@ class Runner:
         run.save(run.result().model_copy(update={"status": "running", "stop_reason": "", "isolation": isolation}))
         recorder = Recorder(run, self.observer, isolation)
         slot = partial(call_slot, run.database, self.shared.max_calls)
-        with closing(Models(settings, self.config.home, self.config.cache, recorder, self.shared, slot)) as models:
+        models = Models(settings, self.config.home, self.config.cache, recorder, self.shared, slot)
+        with closing(models), interruptible(thread(run.id)) as config:
             graph = _graph(run, Session(run, settings, self.config.cache, models, recorder).services)
-            config = thread(run.id)
             snapshot = graph.get_state(config)
             if not snapshot.interrupts:
                 start = None if snapshot.created_at else run.start().model_dump(mode="json")
@@ -209,7 +209,7 @@ def _graph(run: StoredRun, provide: Provide = served_services) -> Graph:
 
 def _check_forkable(parent: StoredRun, state: RunState) -> None:
     """A fork has the parent's latest sandbox, where a test that was excused for failing at first may pass."""
-    if not (state.spec.excuses_old_failures and state.attempts):
+    if not (state.job.excuses_old_failures and state.attempts):
         return
     later = (step.state for step in parent.steps()[state.step + 1 :])
     if restarts := [step.step for step in later if step.by_user and not step.node]:
@@ -217,7 +217,9 @@ def _check_forkable(parent: StoredRun, state: RunState) -> None:
 
 
 def _go_on_from(state: RunState, run: StoredRun) -> None:
-    _graph(run).update_state(thread(run.id), state.model_dump(mode="json"), as_node=state.node or "__start__")
+    """An early draft is asked for again, and comes from the journal unless the request has changed."""
+    values = state.model_dump(mode="json") | {"early_draft": None}
+    _graph(run).update_state(thread(run.id), values, as_node=state.node or "__start__")
 
 
 def _left_as_it_is(result: Result, steering: Steering) -> Result:

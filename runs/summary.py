@@ -10,7 +10,7 @@ from .exports import diagnoses_of
 from .markdown import code, code_block, prose
 from .timeline import author_of
 from .upgrade_summary import summary_of
-from .verdict import verdict_of
+from .wording import worded
 
 # GitHub refuses a job summary of more than 1 MiB.
 _DIFF_CHARACTERS = 150_000
@@ -22,7 +22,7 @@ def unfinished_summary(reason: str) -> str:
 
 
 def summary(result: Result, state: RunState, bodies: Bodies) -> str:
-    verdict = verdict_of(result, state.delivered, state)
+    verdict = worded(result, state.delivered, state)
     parts = [f"## SAGE: {verdict.title}", prose(verdict.lead)]
     upgrade = summary_of(state, bodies) if result.status == "verified" else ""
     if upgrade:

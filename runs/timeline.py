@@ -13,7 +13,7 @@ from ..state.run import RunState
 from ..state.suite import NO_TESTER, Ruling
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies, ProjectFiles, diff
-from .verdict import STOP_REASONS, Tone, confirmed_by
+from .wording import STOP_REASONS, Tone, confirmed_by
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ def _outcome(attempt: Attempt) -> str:
 
 def _validator(state: RunState) -> Entry:
     attempt = state.latest
-    if state.spec.excuses_old_failures and attempt.number == 1:
+    if state.job.excuses_old_failures and attempt.number == 1:
         return Entry(f"before the change: {_outcome(attempt)}")
     headline = f"attempt {attempt.number}: {_outcome(attempt)}"
     if attempt.rejected:
@@ -213,7 +213,7 @@ def _analyser(state: RunState) -> Entry:
             details.append(f"it gets past this with {', '.join(reference.releases)}")
     if attempt.lost:
         details.append(f"it breaks {', '.join(attempt.lost[:5])}")
-    worse = attempt.rejected or (state.options.uses("ratchet") and is_regression(attempt, state.attempts))
+    worse = attempt.rejected or (state.options.policy.keeps_best and is_regression(attempt, state.attempts))
     kept = current(state.attempts, state.options).number
     if worse and kept != attempt.number:
         return Entry(failure.summary, "setback", [*details, f"rolled back to attempt {kept}"])
@@ -229,7 +229,7 @@ def _feedback(state: RunState) -> Entry:
         return Entry(state.refusals[-1].reason, "setback")
     assert state.repair is not None
     if state.repair.redraft:
-        reason = "this model drafts better than it repairs" if state.tiny_model else "repairs have stalled"
+        reason = "this model drafts better than it repairs" if state.spec.coder.redrafts else "repairs have stalled"
         return Entry(f"{reason}, so a fresh draft comes next")
     cause = shorten(" ".join(state.repair.result.root_cause.split()), 240)
     return Entry(f"{author_of(state.repair)}: {cause}", details=[f"looked at {look}" for look in state.repair.looks])

@@ -15,7 +15,7 @@ from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.handover import run_line
 from .markdown import code, prose
 from .timeline import author_of
-from .verdict import confirmed_by, smoke_claims
+from .wording import confirmed_by, smoke_claims
 
 
 def summary_of(state: RunState, bodies: Bodies) -> str:

@@ -11,6 +11,7 @@ from ..runs.following import follow, is_going
 from ..runs.requests import RunRequest
 from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError
+from ..state.jobs import job_named
 from ..state.options import Isolation, Options, Settings
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
@@ -82,21 +83,21 @@ class Jobs:
         return self.host.sandbox.get("isolation") or Config.load().isolation
 
     def _request(self, order: Order) -> RunRequest:
-        config, host = Config.load(), self.host
+        config, host, job = Config.load(), self.host, job_named(order.task)
         given, chosen = dict(order.options), dict(order.limits)
         path = None if order.path is None else host.path(order.path)
-        if order.task == "run":
+        if job.from_scratch:
             if order.apply and path is None:
                 raise InputError("apply needs a path: a new or empty folder for the project.")
             chosen["output_dir"] = str(path) if order.apply else None
         else:
             chosen["apply"] = order.apply
-        wants_model = order.task != "check" and given.get("use_model", True)
+        wants_model = job.may_ask_a_model and given.get("use_model", True)
         fields = dict(host.sandbox) | chosen
         settings = config.settings(host.base_url, host.model, use_model=wants_model, **fields)
         warnings = config.key_warnings(settings.endpoint)
         if wants_model and not _has_model(settings):
-            if order.goal or order.task in ("run", "change"):
+            if order.goal or job.needs_words:
                 raise InputError(f"Reading words takes a model, and no endpoint is configured. {_HOW_TO_CONFIGURE}")
             settings, warnings = config.settings(use_model=False, **fields), [_NO_ENDPOINT]
             given["use_model"] = False
@@ -105,10 +106,10 @@ class Jobs:
             order.goal,
             Options(**given),
             settings,
-            source=None if order.task == "run" else path,
+            source=None if job.from_scratch else path,
             inputs=[host.path(name) for name in order.inputs],
             warnings=warnings,
-            delivers=order.task != "run" or order.apply,
+            delivers=order.apply or not job.from_scratch,
             packages=order.packages,
         )
 

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..state.spec import Task
-
 
 @dataclass(frozen=True)
 class Order:
-    task: Task
+    task: str
     path: str | None
     goal: str
     apply: bool

@@ -34,7 +34,7 @@ def report_on(stored: StoredRun) -> Report:
     if result.status == "running":
         return still_running(run.id, run.activity().node or "starting", result.isolation)
     state = run.state()
-    if state.generated and state.delivery and not result.output_dir:
+    if state.job.from_scratch and state.delivery and not result.output_dir:
         files = delivered_files(state, run.blobs)
         nothing = ProjectFiles(Project(base=state.project.base), run.blobs)
         result = result.model_copy(update={"diff": diff(nothing, files), "changed_files": files.changed_from(nothing)})
@@ -114,9 +114,9 @@ def _passed(result: Result, state: RunState, settings: Settings) -> str:
         sentences = ["It runs, but nothing checked its results: read `output`, or give expect_output or tests."]
     if result.pins:
         sentences.append("It passes only with the older releases in `pins`; the code was not migrated to newer ones.")
-    if result.output_dir and (state.generated or result.changed_files):
+    if result.output_dir and (state.job.from_scratch or result.changed_files):
         sentences.append(f"The files are written, in {result.output_dir}.")
-    elif state.generated:
+    elif state.job.from_scratch:
         sentences.append(f"Nothing was written. `sage export {result.run_id} -o DIR` writes the project.")
     elif result.changed_files:
         sentences.append(
@@ -133,9 +133,9 @@ def _failed(result: Result, state: RunState) -> str:
         return "It passed, but less was shown than `require` asks. Add tests or expect_output, and call again."
     if result.stop_reason in ("changed_meanwhile", "needs_permission") or state.delivered is None:
         return "It is not verified, and nothing was written. `unmet` and `warnings` say why."
-    if state.spec.runs_once:
+    if not state.job.delivers:
         return "It fails. Repair what `diagnosis` shows and call check again, or call fix, whose rules cost no tokens."
-    if state.generated:
+    if state.job.from_scratch:
         place = f"is in {result.output_dir}" if result.output_dir else "is in `diff`, and was not written"
         return f"It is not verified. The best attempt {place}; `diagnosis` shows what is left to repair."
     if not result.diff:

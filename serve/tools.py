@@ -7,7 +7,6 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, StringConstraints
 
 from ..state.options import KindName, Options, Required
-from ..state.spec import Task
 from .host import Host
 from .order import Order
 from .report import Report
@@ -149,7 +148,7 @@ class Tools:
         """End a running job. What it has done so far stays stored."""
         return await self._server.carry_out(lambda jobs, caller: jobs.cancel(run_id, caller), context)
 
-    async def _start(self, task: Task, arguments: dict[str, Any], goal: str = "") -> Report:
+    async def _start(self, task: str, arguments: dict[str, Any], goal: str = "") -> Report:
         given = {name: value for name, value in arguments.items() if value is not None}
         order = Order(
             task,

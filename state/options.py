@@ -9,15 +9,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .paths import RelativePath
+from .policy import Mechanism, Oracle, Policy, Strategy, policy_of
 from .sources import Sourcing
 
-Strategy = Literal["adaptive", "paper"]
-Oracle = Literal["grounded", "criteria", "exit-code"]
 Isolation = Literal["bubblewrap", "landlock", "none"]
 Role = Literal["planner", "coder", "feedback", "tester", "judge"]
-Mechanism = Literal[
-    "evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests", "candidates"
-]
 KindName = Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Required = Literal["ran", "agreed", "tested"]
@@ -41,7 +37,7 @@ class Options(BaseModel):
     use_model: bool = Field(True, description="When false, only lessons and rules repair.")
     without: list[Mechanism] = Field([], description="Mechanisms of the adaptive strategy to switch off.")
     candidates: int = Field(
-        1, ge=1, le=20, description="Up to this many independent first drafts. At 1, a tiny built-in model gets more."
+        1, ge=1, le=20, description="Up to this many independent first drafts. At 1, a built-in model gets more."
     )
     require: Required = Field("ran", description="The run fails when its assurance is lower.")
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
@@ -49,15 +45,8 @@ class Options(BaseModel):
     search_seconds: float = Field(180, gt=0, le=10**6, description="For all trial runs under older releases.")
 
     @property
-    def adaptive(self) -> bool:
-        return self.strategy == "adaptive"
-
-    @property
-    def chosen_oracle(self) -> Oracle:
-        return self.oracle or ("grounded" if self.adaptive else "exit-code")
-
-    def uses(self, mechanism: Mechanism) -> bool:
-        return self.adaptive and mechanism not in self.without
+    def policy(self) -> Policy:
+        return policy_of(self.strategy, self.oracle, tuple(self.without))
 
 
 class Endpoint(BaseModel):

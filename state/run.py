@@ -1,22 +1,26 @@
 """The graph's state. Its field names are part of the stored format."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from .attempt import Attempt, Criterion, Refusal, Repair
 from .diagnosis import Diagnosis, Reference
 from .history import History
+from .jobs import job_named, listed
 from .options import Isolation, KindName, Options
 from .paths import RelativePath, runs_tests
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
 from .shown import Assurance, ReportedCheck, Shown
-from .spec import Facts, Spec, Task
+from .spec import Facts, Spec
 from .suite import Suite
 from .text import storable, with_lf
 from .upgrade import Upgrade
+
+if TYPE_CHECKING:
+    from ..jobs.job import Job
 
 MAX_GOAL_BYTES = 100_000
 
@@ -69,12 +73,20 @@ class Usage(Frozen):
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
-    def plus(self, prompt_tokens: int, completion_tokens: int) -> "Usage":
+    def plus(self, prompt_tokens: int, completion_tokens: int, model_calls: int = 1) -> "Usage":
         return Usage(
-            model_calls=self.model_calls + 1,
+            model_calls=self.model_calls + model_calls,
             prompt_tokens=self.prompt_tokens + prompt_tokens,
             completion_tokens=self.completion_tokens + completion_tokens,
         )
+
+
+class EarlyDraft(Frozen):
+    """What the coder's branch made beside the tester's. Only one branch may write the state's other fields."""
+
+    project: Project
+    usage: Usage
+    warnings: list[str]
 
 
 class Delivery(Frozen):
@@ -134,7 +146,7 @@ class RunState(GraphOutput):
 
     goal: str = ""
     options: Options = Options()
-    task: Task = "run"
+    task: Annotated[str, AfterValidator(listed)] = "run"
     upgrade: Upgrade | None = None
     step: int = 0
     node: str = ""
@@ -154,9 +166,8 @@ class RunState(GraphOutput):
     reviewed_requirements: list[str] = []
     """Those that the user wrote into the plan. Unlike the planner's, they are installed as written."""
     small_model: bool = False
-    """Whether the model that last wrote code or tests is too small for its word to be taken against a program."""
     tiny_model: bool = False
-    """Whether that model is also one of the smallest that SAGE serves itself."""
+    """These two hold the tester's and the coder's profile: see `as_stored`."""
     command: str = ""
     """The command that runs the project, when that is not its entry point."""
     protected: list[RelativePath] = []
@@ -173,6 +184,7 @@ class RunState(GraphOutput):
     """Requirements that the user's project declared itself."""
     project: Project = Project()
     """The project to run next."""
+    early_draft: EarlyDraft | None = None
     spare_drafts: list[Project] = []
     """Candidates that came in one reply with an earlier one, and have yet to run."""
     environment: Environment = Environment()
@@ -204,7 +216,7 @@ class RunState(GraphOutput):
 
     @property
     def spec(self) -> Spec:
-        first = self.attempts[0] if self.attempts and not self.generated else None
+        first = self.attempts[0] if self.attempts and not self.job.from_scratch else None
         shared = {name: value for name, value in self if name in Spec.__annotations__}
         return Spec(**shared, judged_by_tests=runs_tests(self.command) or bool(first and first.tests))
 
@@ -217,8 +229,8 @@ class RunState(GraphOutput):
         return self.attempts[-1]
 
     @property
-    def generated(self) -> bool:
-        return self.task == "run"
+    def job(self) -> "Job":
+        return job_named(self.task).given(self.goal)
 
     @property
     def out_of_iterations(self) -> bool:
@@ -228,6 +240,12 @@ class RunState(GraphOutput):
     def awaits_draft(self) -> bool:
         """Whether the coder's next job is a first draft, or the first try at a requested change."""
         return self.iterations == 0
+
+    @property
+    def drafts_beside_the_tester(self) -> bool:
+        """A new project's coder never sees the tests, so both can work at once, unless a review may change the plan."""
+        are_both_due = self.job.from_scratch and self.awaits_draft and self.suite.pending
+        return are_both_due and not self.options.review and self.spec.tester.answers_in_parallel
 
     def attempt(self, number: int) -> Attempt:
         return self.history.attempt(number)

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from .attempt import Criterion
+from .jobs import job_named
 from .options import KindName, Options
 from .paths import is_test_file
+from .policy import Policy
+from .profile import Profile, stored_coder, stored_tester
 from .project import Frozen, InputFile
 from .replies import Plan
 from .suite import Suite
 
-Task = Literal["run", "fix", "change", "check", "upgrade"]
+if TYPE_CHECKING:
+    from ..jobs.job import Job
 
-_DRAFTS_OF_A_TINY_MODEL = 5
 PYTEST = "python -m pytest -q"
 TESTS_AFTER = f" && {PYTEST}"
 
@@ -29,9 +32,9 @@ class Facts(Frozen):
 
 @dataclass(frozen=True)
 class Spec:
-    """A view of the state's fields of the same names, and the one place that says what each task means."""
+    """A view of the state's fields of the same names, with the job, the policy and the profiles that they name."""
 
-    task: Task
+    task: str
     goal: str
     options: Options
     hints: Sequence[str]
@@ -55,67 +58,47 @@ class Spec:
     """Tests and their settings that the coder may write all the same."""
 
     @property
-    def generated(self) -> bool:
-        """SAGE writes the project. Otherwise it is the user's, and attempt 1 is the project as it came."""
-        return self.task == "run"
+    def job(self) -> "Job":
+        return job_named(self.task).given(self.goal)
 
     @property
-    def changes_behaviour(self) -> bool:
-        """The goal asks for something that the user's project does not do yet, or describes a bug in it."""
-        return self.plans_a_change or (self.only_repairs and bool(self.goal))
+    def policy(self) -> Policy:
+        return self.options.policy
 
     @property
-    def plans_a_change(self) -> bool:
-        """The planner and the coder make the first try. A described bug goes to feedback, like any failure."""
-        return self.task == "change"
+    def tester(self) -> Profile:
+        return stored_tester(self.small_model)
+
+    @property
+    def coder(self) -> Profile:
+        return stored_coder(self.tiny_model)
 
     @property
     def has_tester(self) -> bool:
-        return self.options.uses("tests") and self.options.use_model
+        return self.policy.has_tester and self.options.use_model
 
     @property
     def functions(self) -> list[str]:
-        """Their names, if a tiny model found that the goal asks for functions and nothing else."""
-        return self.plan.functions if self.plan and self.generated and self.options.adaptive else []
+        """Their names, if the planner found that the goal asks for functions and nothing else."""
+        return self.plan.functions if self.plan and self.job.from_scratch and self.policy.knows_kinds else []
 
     @property
     def most_drafts(self) -> int:
-        if not self.options.uses("candidates"):
+        if not self.policy.allows_candidates:
             return 1
-        is_unset = self.options.candidates == 1
-        return _DRAFTS_OF_A_TINY_MODEL if is_unset and self.tiny_model else self.options.candidates
+        return self.coder.drafts if self.options.candidates == 1 else self.options.candidates
+
+    @property
+    def may_compare_drafts(self) -> bool:
+        return self.job.from_scratch and self.policy.compares_attempts
 
     def for_first_draft(self) -> "Spec":
         """The coder writes what the plan lists. Of a user's tests, only where the request asks for that."""
-        if self.plan is None or not (self.generated or self.plan.edits_tests):
+        if self.plan is None or not (self.job.from_scratch or self.plan.edits_tests):
             return self
         given = {file.path for file in self.inputs}
         planned = [file.path for file in self.plan.files if file.path not in given]
         return replace(self, open_files=list(filter(is_test_file, planned)))
-
-    @property
-    def only_repairs(self) -> bool:
-        """The user's project is to do what it was written to do, and no more."""
-        return self.task in ("fix", "upgrade")
-
-    @property
-    def upgrades(self) -> bool:
-        """Attempt 1 must work, and is the standard. Attempt 2 is the same code with its bounds raised."""
-        return self.task == "upgrade"
-
-    @property
-    def may_describe_a_bug(self) -> bool:
-        return self.task == "fix"
-
-    @property
-    def excuses_old_failures(self) -> bool:
-        """Tests that fail on the project as it came may go on failing."""
-        return self.changes_behaviour or self.upgrades
-
-    @property
-    def runs_once(self) -> bool:
-        """No model is asked, and no confirming run follows."""
-        return self.task == "check"
 
     @property
     def empty_folders(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..diagnosis.failures import where
 from ..runs.timeline import author_of, words_for
-from ..runs.verdict import remark_on
+from ..runs.wording import remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt, Repair, SmokeCheck
 from ..state.call import Call

@@ -143,11 +143,11 @@ def _request(form: _Form, tab: DeltaGenerator, state: RunState) -> dict[str, Any
         "expect_output": form.lines(right, "--expect-output"),
         "command": form.text(tab, "--command", options.command, state.command or "Its entry point"),
         "inputs": form.lines(tab, "--input", "The paths of more of them, one on each line"),
-        "bug": form.lines(tab, "--bug", "What you did and what happened") if state.spec.may_describe_a_bug else "",
+        "bug": form.lines(tab, "--bug", "What you did and what happened") if state.job.takes_a_bug else "",
     }
-    if state.generated and options.adaptive:
+    if state.spec.may_compare_drafts:
         chosen["candidates"] = form.number(tab, "--candidates", options.candidates, 1, 20)
-    if state.spec.only_repairs:
+    if state.job.only_repairs:
         chosen["migrate_tests"] = form.permission(tab, "--migrate-tests", options.migrate_tests)
     return chosen
 

@@ -17,9 +17,9 @@ from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..runs.steering import Steering
 from ..state.errors import InputError
+from ..state.jobs import job_named
 from ..state.options import Options, Settings
 from ..state.paths import inside_project
-from ..state.spec import Task
 from ..state.text import storable
 from ..store.runs import StoredRun
 from ..workspace.delivery import deliver, folder_for
@@ -121,8 +121,8 @@ def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> 
     return Start(replace(request, inputs=steering.inputs, hints=hints, earlier=earlier))
 
 
-def _request(task: Task, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:
-    name = source.stem if source and task == "fix" else goal
+def _request(task: str, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:
+    name = source.stem if source and not job_named(task).needs_words else goal
     settings = settings.model_copy(update={"output_dir": new_folder(name)})
     if not options.use_model:
         settings.strong_endpoint = None  # or a later change would inherit one that has no URL

@@ -10,8 +10,9 @@ import streamlit as st
 
 from ..bench.membership import BenchmarkRun
 from ..runs.timeline import actor_of, entry_for
-from ..runs.verdict import GRADE_TONES
+from ..runs.wording import GRADE_TONES
 from ..state.errors import InputError
+from ..state.jobs import job_named
 from ..state.run import Result, RunState
 from ..store.runs import Step, StoredRun
 from ..store.store import Listing, Store
@@ -71,7 +72,7 @@ def asked_for(store: Store, parameter: str) -> StoredRun:
 
 
 def title_of(listing: Listing) -> str:
-    if listing.task in ("run", "change"):
+    if job_named(listing.task).needs_words:
         return listing.title
     folder = PurePath(listing.title)
     if not folder.is_absolute():  # a described bug

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
-from ..runs.verdict import use_of
+from ..runs.wording import use_of
 from ..state.attempt import Attempt
 from ..workspace.files import Bodies
 from .markup import block, label, notice, put, show_source, tag

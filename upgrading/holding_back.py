@@ -23,7 +23,7 @@ def held_back(
     best: Attempt, files: ProjectFiles, history: History, monitor: Monitor, upgrade: Upgrade
 ) -> Reference | None:
     """On the code with all its migrations or, where older releases cannot run that, with fewer and fewer."""
-    if not monitor.spec.options.uses("older-releases"):
+    if not monitor.spec.policy.searches_older_releases:
         return None
     lineage = history.lineage(best)[1:]
     # A step that only ties with the one before it has added nothing.

@@ -76,10 +76,6 @@ def was_generated(files: ProjectFiles) -> bool:
     return bool(record.goal) and (bool(record.digests) or has_its_readme)
 
 
-def line_to_try_functions(module: str) -> str:
-    return f"python -i {shlex.quote(module)}  # a prompt, at which you can call its functions"
-
-
 def run_line(entry_point: str, command: str) -> str:
     runner = ["jupyter", "execute", "--inplace"] if entry_point.endswith(".ipynb") else ["python"]
     return command or shlex.join([*runner, entry_point])
@@ -92,24 +88,24 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     project = project.model_copy(update={"deleted": [*project.deleted, *(delivery.outdated or ())]})
     outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
     files = ProjectFiles(project, bodies, outputs)
-    extras = {}
-    if spec.generated:
-        inputs = sorted(spec.protected)
-        record = Record(
-            goal=spec.goal, entry_point=project.entry_point, command=spec.command, kind=spec.kind, inputs=inputs
-        )
-        interface = spec.plan.interface if spec.plan else ""
-        extras = _companions(record.expecting(delivery.criteria), interface, attempt, delivery, files)
-        if delivery.usage and ".gitignore" not in files:
-            extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
-        if attempt.live:
-            ignored = files.text(".gitignore") if ".gitignore" in files else extras.get(".gitignore", "")
-            extras[".gitignore"] = f"{ignored}\n# What it fetches\n{_fetched(attempt, files)}"
-    elif delivery.outdated is not None:
-        extras = _renewed_companions(attempt, delivery, spec, files)
-    elif spec.plans_a_change and RECORD_NAME in files and spec.options.command is None:
-        extras = {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
+    extras = spec.job.companions(attempt, delivery, spec, files)
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
+
+
+def new_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
+    """A name that an input or an output already has is left to it."""
+    entry_point, inputs = files.project.entry_point, sorted(spec.protected)
+    record = Record(goal=spec.goal, entry_point=entry_point, command=spec.command, kind=spec.kind, inputs=inputs)
+    lowered = {name.lower().split("/")[0] for name in files}
+    requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
+    interface = spec.plan.interface if spec.plan else ""
+    extras = _described(record.expecting(delivery.criteria), interface, attempt, delivery, files, requirements)
+    if delivery.usage and ".gitignore" not in files:
+        extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
+    if attempt.live:
+        ignored = files.text(".gitignore") if ".gitignore" in files else extras.get(".gitignore", "")
+        extras[".gitignore"] = f"{ignored}\n# What it fetches\n{_fetched(attempt, files)}"
+    return extras
 
 
 def _fetched(attempt: Attempt, files: ProjectFiles) -> str:
@@ -133,16 +129,7 @@ def hiding_checks(files: ProjectFiles) -> list[str]:
     return [path for path in edited if hidden(path, files) - hidden(path, files.without_edits())]
 
 
-def _companions(
-    record: Record, interface: str, attempt: Attempt, delivery: Delivery, taken: Collection[str]
-) -> dict[str, str]:
-    """A name that an input or an output already has is left to it."""
-    lowered = {name.lower().split("/")[0] for name in taken}
-    requirements = "requirements.sage.txt" if "requirements.txt" in lowered else "requirements.txt"
-    return _described(record, interface, attempt, delivery, taken, requirements)
-
-
-def _renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
+def renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
     """After a change. A README that has been edited stays, and SAGE's goes beside it."""
     earlier = read_record(files[RECORD_NAME])
     untouched = earlier.untouched(files)

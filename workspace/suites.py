@@ -32,7 +32,7 @@ def protected_tests(tests: list[str], command: str) -> list[str]:
 
 def coders_tests(files: ProjectFiles, options: Options) -> dict[str, str]:
     """The test files that came with a draft or a repair. Like the tester's, they can be disputed and not edited."""
-    if not options.adaptive:
+    if not options.policy.finds_tests:
         return {}
     new = files.project.files.keys() - files.stored.keys() - {files.project.entry_point}
     return {path: files.text(path) for path in sorted(new) if is_test_module(path)}

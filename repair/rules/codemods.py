@@ -29,7 +29,7 @@ _MOST_DIVISIONS = 5
 
 
 def python_2(case: Case) -> Iterator[Proposal]:
-    if case.place and case.crash.exception in _ABOUT_SYNTAX and not case.spec.generated:
+    if case.place and case.crash.exception in _ABOUT_SYNTAX and not case.spec.job.from_scratch:
         yield from _syntax(case, case.place)
     elif case.place and case.crash.exception in _ABOUT_A_NAME:
         yield from _implicit_relative_import(case, case.place)
@@ -60,7 +60,7 @@ def python_2_line(case: Case) -> Iterator[Proposal]:
         from ...source.python2 import SYNTAX_FIXERS, converted
 
         new = converted(old, SYNTAX_FIXERS)
-        if new != old and (case.spec.generated or not _is_python_2(old, new)):
+        if new != old and (case.spec.job.from_scratch or not _is_python_2(old, new)):
             yield case.editing("a line is Python 2", {case.place.path: _limited(old, new, {case.place.line})})
 
 

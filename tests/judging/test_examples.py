@@ -2,7 +2,7 @@
 
 import pytest
 
-from sagecode.judging.examples import calls_in, is_example
+from sagecode.source.examples import calls_in, is_example
 
 GOAL = """Write pick(items, size), where 1 <= size <= 1000. It returns the user's choice.
 >>> pick([1, 2, 3], 2)

@@ -243,7 +243,7 @@ def test_the_start_page_hands_on_a_bug_candidates_and_the_required_assurance(end
     app = opened("start")
     app.text_area(key="goal").set_value("Count once.")
     field(app.number_input, "Candidates").set_value(1)
-    assert not started(app, "Build it").options.uses("candidates")
+    assert not started(app, "Build it").options.policy.allows_candidates
 
     app = opened("start")
     field(app.text_input, "Folder").set_value(str(write("fines", {"main.py": RIGHT})))

@@ -10,7 +10,7 @@ from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lin
 from ...runs.masked import MaskedRun
 from ...runs.steering import Steering
 from ...runs.upgrade_summary import summary_of
-from ...runs.verdict import Note, gave_no_usable_repair, has_passed, verdict_of
+from ...runs.wording import Note, gave_no_usable_repair, has_passed, worded
 from ...state.attempt import Attempt
 from ...state.errors import InputError
 from ...state.run import Result, RunState
@@ -73,7 +73,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
 
 def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
     """`refuted` is for a verified run that a benchmark's grader failed."""
-    found = verdict_of(result, state.delivered, state)
+    found = worded(result, state.delivered, state)
     if refuted:
         lead = f"It passed SAGE's own checks, with the assurance '{result.assurance}', but failed the grader's."
         found = replace(found, title="False success", tone="bad", lead=lead, advice="")
@@ -147,7 +147,7 @@ def _other_options(run: StoredRun, state: RunState) -> Callable[[], Steering]:
 def _next_change(run: StoredRun, state: RunState, read: Callable[[], Steering]) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
-    if state.generated and (lines := lines_to_run(state, run.blobs)):
+    if state.job.from_scratch and (lines := lines_to_run(state, run.blobs)):
         put(label("To run it"), block("\n".join(lines)))
     if tests := line_for_tests(state, run.blobs):
         put(label("To run its tests"), block(tests))
@@ -171,7 +171,7 @@ def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
         for step in state.history.repairs(attempt):
             cards += panels.repair(step.repair, f"Attempt {step.number}")
         changes = delivered_diff(state, run.blobs)
-        if state.generated:
+        if state.job.from_scratch:
             draft = state.history.lineage(attempt)[0]
             changes = diff(ProjectFiles(draft.project, run.blobs), ProjectFiles(attempt.project, run.blobs))
         put(*cards or [tag("p.muted", "No repair is part of this result.")], *panels.changes(changes))

@@ -28,7 +28,7 @@ def show(run: StoredRun, state: RunState) -> None:
         return
     put(notice("The plan awaits your review. Change what you like; lists take one item on each line.", "setback"))
     with st.container():
-        plan, tests = _fields(state.plan, state.generated), _tests(state.suite)
+        plan, tests = _fields(state.plan, state.job.from_scratch), _tests(state.suite)
         with st.container(horizontal=True):
             approved = st.button("Approve the plan", type="primary", icon=":material/check:")
             rejected = st.button("Reject it")

@@ -23,7 +23,7 @@ EXAMPLES = {
     "Library database": "Create a SQLite database of books and loans with sample rows, and print the overdue loans.",
     "Maze solver": "Generate a 15 by 15 maze from a fixed seed, solve it, and print it with the shortest path marked.",
 }
-_ABOUT_CANDIDATES = "Up to this many drafts, while the result is in doubt. Usually one, and five for a tiny model."
+_ABOUT_CANDIDATES = "Up to this many drafts, while the result is in doubt. Usually one, and five for a built-in model."
 _REQUIREMENTS = {
     "ran": "Ran: it passes a clean run",
     "agreed": "Agreed: drafts give the same results",

@@ -60,7 +60,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Wording:
     """Each fact is in one field alone."""
 
     title: str
@@ -80,7 +80,7 @@ class Verdict:
     """How to get a higher grade."""
 
 
-def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verdict:
+def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
     warnings = _other_warnings(result.warnings, state.suite)
     notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
     if attempt is None or not has_passed(result):
@@ -88,7 +88,7 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         if gave_no_usable_repair(state):
             lead = "It stopped because none of the model's repairs could be read. Another model may do better."
         lead = "It does not pass as it is." if result.stop_reason == "check_failed" else lead
-        return Verdict(
+        return Wording(
             "Not verified",
             "bad",
             False,
@@ -100,14 +100,13 @@ def verdict_of(result: Result, attempt: Attempt | None, state: RunState) -> Verd
         )
     title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
-        state_of_it = "There is nothing to upgrade" if state.spec.upgrades else "It works as it is, and was left alone"
-        lead = f"{state_of_it}. {lead}"
+        lead = f"{state.job.if_unchanged}. {lead}"
     if result.stop_reason == "assurance_too_low":
         title, tone = f"Passed, but only '{result.assurance}': '{state.options.require}' is required", "bad"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
     claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
-    return Verdict(title, tone, True, lead + _network(result, state), notes, updated, warnings, setting, claims, advice)
+    return Wording(title, tone, True, lead + _network(result, state), notes, updated, warnings, setting, claims, advice)
 
 
 def _network(result: Result, state: RunState) -> str:
@@ -196,9 +195,9 @@ def _advice(assurance: Assurance, attempt: Attempt, state: RunState) -> str:
     advice = "For 'tested', give tests of your own"
     if prints_results:
         advice = "For 'tested', give text that it must print (--expect-output) or tests of your own"
-    if state.spec.may_describe_a_bug and not state.goal:
+    if state.job.takes_a_bug and not state.goal:
         advice += ", or describe what is wrong (--bug)"
-    could_draw_more = state.generated and state.options.adaptive and state.spec.most_drafts == 1
+    could_draw_more = state.spec.may_compare_drafts and state.spec.most_drafts == 1
     if assurance == "ran" and prints_results and could_draw_more:
         advice += "; for 'agreed', have drafts compared (--candidates 3)"
     return f"{advice}."

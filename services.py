@@ -1,24 +1,25 @@
 """What a node may use besides the state. None of it is checkpointed, and no request can choose it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from threading import Lock
 
-from ..dependencies.packages import is_well_known
-from ..judging.monitor import Monitor
-from ..kinds.catalogue import KINDS
-from ..llm.caller import Caller
-from ..masking.mask import Mask
-from ..sandbox.executor import Executor
-from ..sandbox.interpreter import find_interpreter
-from ..state.observer import Observer
-from ..state.options import KindName, Settings
-from ..state.project import Project
-from ..state.requirements import is_suggestible, names_of, unpinned
-from ..state.run import RunState, Update
-from ..state.spec import Facts
-from ..store.blobs import Blobs
-from ..store.lessons import Lessons
-from ..workspace.files import ProjectFiles
+from .dependencies.packages import is_well_known
+from .judging.monitor import Monitor
+from .kinds.catalogue import KINDS
+from .llm.caller import Caller
+from .masking.mask import Mask
+from .sandbox.executor import Executor
+from .state.observer import Observer
+from .state.options import KindName, Role, Settings
+from .state.profile import Profile
+from .state.project import Project
+from .state.requirements import is_suggestible, names_of, unpinned
+from .state.run import RunState, Update
+from .state.spec import Facts
+from .store.blobs import Blobs
+from .store.lessons import Lessons
+from .workspace.files import ProjectFiles
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Services:
     observer: Observer
     passed_by_nothing: dict[tuple[str, ...], set[str]]
     mask_for: Callable[[RunState], Mask]
+    floor: Lock
+    """Held by the step that the user is shown."""
 
     def files(self, project: Project) -> ProjectFiles:
         return ProjectFiles(project, self.blobs)
@@ -39,13 +42,8 @@ class Services:
     def monitor(self, state: RunState) -> Monitor:
         return Monitor(self.executor, state.spec, state.attempts, self.passed_by_nothing)
 
-    def as_it_came(self, state: RunState) -> "Services":
-        """On the project's own Python, where an upgrade moves it to another."""
-        if state.upgrade is None or not state.upgrade.moves_python:
-            return self
-        environments = self.executor.environments
-        python = find_interpreter(state.upgrade.own_python, environments.uv).version
-        return replace(self, executor=replace(self.executor, environments=environments.on(python)))
+    def profile(self, role: Role, strong: bool = False) -> Profile:
+        return self.caller.models.profile(role, strong)
 
     def facts(self, planned: list[str]) -> Facts:
         environments = self.executor.environments

@@ -4,9 +4,9 @@ import ast
 import builtins
 import re
 
-from ..source.syntax import parse
-from ..source.testcases import case_name, cases_in
 from .quotes import has_words
+from .syntax import parse
+from .testcases import case_name, cases_in
 
 _VALUE = re.compile(
     r"""(?<!\w)(?P<quote>["'])(?P<text>.*?)(?P=quote)|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>\w+)|(?P<bracket>[][{}])"""

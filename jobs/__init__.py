@@ -1,0 +1,1 @@
+"""One file for each thing that SAGE can be asked to do. state/jobs.py lists them."""

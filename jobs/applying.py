@@ -1,0 +1,34 @@
+"""Applying one repair, which is also how a change makes its first try."""
+
+from functools import partial
+
+from ..authoring.drafting import Drafter
+from ..llm.caller import NoUsableReply
+from ..repair.edits import Refused, apply_repair
+from ..repair.refusals import vet
+from ..repair.stalls import HOT
+from ..services import Services
+from ..state.attempt import Repair
+from ..state.run import RunState, Update
+from ..state.spec import Spec
+
+
+def applied(repair: Repair, spec: Spec, state: RunState, services: Services) -> Update:
+    """It is applied whole, or refused with a reason that the next prompt carries."""
+    base, diagnosis = services.files(state.attempt(repair.base).project), state.diagnosis(repair.base)
+    temperature = HOT if repair.hot else None
+    drafter = Drafter(services.caller, spec, temperature, repair.strong, replacing=state.attempt(repair.base))
+    failure = diagnosis.of(repair.cause).failure if diagnosis else None
+    rewrite = partial(drafter.rewrite, failure=failure, cause=repair.result.root_cause)
+    spares = state.spare_drafts
+    try:
+        if repair.redraft and drafter.profile.redrafts:
+            project, *spares = spares or drafter.drafts(base, state.options.max_iterations - state.iterations + 1)
+        elif repair.redraft:
+            project = drafter.draft(base, [repair.result.root_cause])
+        else:
+            project = apply_repair(repair, base, spec, rewrite)
+        vet(repair, services.files(project), spec, state.history)
+    except (Refused, NoUsableReply) as error:
+        return state.refusing(repair, str(error)) | {"spare_drafts": spares}
+    return {"project": project, "repair": repair, "spare_drafts": spares, "warnings": state.warned(*drafter.warnings)}

@@ -1,0 +1,37 @@
+"""`sage check`: install, run and judge a project once. No model is asked, and nothing is written."""
+
+from ..dependencies.locks.updating import updated_locks
+from ..diagnosis.failures import describe
+from ..diagnosis.remedies import with_remedy
+from ..services import Services
+from ..state.diagnosis import Diagnosis
+from ..state.options import Options
+from ..state.run import Delivery, RunState
+from .job import AfterBaseline, Job
+
+
+class Check(Job):
+    may_ask_a_model = False
+    only_repairs = False
+    confirms = False
+    delivers = False
+
+    def options(self, asked: Options) -> Options:
+        return asked.model_copy(update={"use_model": False, "without": [*asked.without, "older-releases"]})
+
+    def after_baseline(self, state: RunState) -> AfterBaseline:
+        return "deliver" if state.latest.passed or not state.options.policy.gathers_evidence else "analyser"
+
+    def chosen(self, state: RunState, services: Services) -> RunState:
+        attempt, files, diagnoses = state.latest, services.files(state.latest.project), state.diagnoses
+        if not (attempt.passed or diagnoses):
+            failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
+            diagnoses = [Diagnosis(attempt=attempt.number, failure=failure)]
+        dependencies, environments = self.dependencies(files, state.spec), services.executor.environments
+        to_do = updated_locks(dependencies, files, attempt.environment, environments).to_do
+        delivery = Delivery(attempt=attempt.number, verified=attempt.passed, lock_to_do=to_do)
+        reason = "verified" if attempt.passed else "check_failed"
+        return state.model_copy(update={"delivery": delivery, "diagnoses": diagnoses, "stop_reason": reason})
+
+
+JOB = Check()

@@ -1,0 +1,87 @@
+"""`sage upgrade`: attempt 1 must work, and is the standard. Attempt 2 is the same code with its bounds raised."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from ..sandbox.interpreter import find_interpreter
+from ..services import Services
+from ..state.attempt import Attempt
+from ..state.diagnosis import Reference
+from ..state.errors import InputError
+from ..state.requirements import names_of
+from ..state.run import Delivery, RunState, Update
+from ..state.upgrade import Upgrade
+from ..upgrading.holding_back import held_back
+from ..upgrading.outcome import is_in_vain, reported
+from ..upgrading.reasons import holds_of
+from ..upgrading.unchecked import about_code_that_never_ran
+from ..workspace.files import ProjectFiles
+from .job import AfterBaseline, Job
+
+
+class UpgradeJob(Job):
+    original_must_work = True
+    excuses_old_failures = True
+    if_unchanged = "There is nothing to upgrade"
+
+    def opened(self, state: RunState, packages: Sequence[str], files: ProjectFiles) -> RunState:
+        if not state.options.policy.compares_attempts:
+            raise InputError("sage upgrade is no part of the published method; leave out --strategy paper.")
+        dependencies = self.dependencies(files, state.spec)
+        known = names_of(dependencies.settled().requirements)
+        known |= {package.name for package in dependencies.lock.packages} if dependencies.lock else set()
+        names = [str(canonicalize_name(name.strip())) for name in packages]
+        if unknown := [name for name in names if name not in known]:
+            near = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], known, 1))
+            raise InputError(f"{unknown[0]} is not the name of a package that the project requires or locks.{near}")
+        return state.model_copy(update={"upgrade": Upgrade(packages=names)})
+
+    def with_another_python(self, state: RunState, own_python: Callable[[], str | None]) -> RunState:
+        own = _upgrade(state).own_python or own_python()
+        upgrade = _upgrade(state).model_copy(update={"moves_python": True, "own_python": own})
+        return state.model_copy(update={"upgrade": upgrade})
+
+    def services_for_the_original(self, state: RunState, services: Services) -> Services:
+        if not _upgrade(state).moves_python:
+            return services
+        environments = services.executor.environments
+        python = find_interpreter(_upgrade(state).own_python, environments.uv).version
+        return replace(services, executor=replace(services.executor, environments=environments.on(python)))
+
+    def after_baseline(self, state: RunState) -> AfterBaseline:
+        return "upgrader"
+
+    def wants_a_pin_search(self, state: RunState, after_the_model: bool) -> bool:
+        """It may skip the very releases whose warnings say what to migrate to. And what a model migrated is kept."""
+        return after_the_model or len(state.references) == 1 or not state.options.use_model
+
+    def search_for_a_pin(self, best: Attempt, state: RunState, services: Services) -> Reference | None:
+        return held_back(best, services.files(best.project), state.history, services.monitor(state), _upgrade(state))
+
+    def is_in_vain(self, best: Attempt, state: RunState) -> bool:
+        return is_in_vain(best, state.attempt(1), _upgrade(state))
+
+    def confirmed(self, best: Attempt, state: RunState, services: Services) -> Update:
+        if best.number == 1:
+            return super().confirmed(best, state, services)
+        files, monitor = services.files(best.project), services.monitor(state)
+        holds = holds_of(best, files, state.history, monitor, _upgrade(state))
+        return super().confirmed(best, state, services) | {
+            "upgrade": _upgrade(state).model_copy(update={"holds": holds}),
+            "warnings": state.warned(*about_code_that_never_ran(best, state.attempt(1), files, monitor)),
+        }
+
+    def reported(self, delivery: Delivery, state: RunState, services: Services) -> Update:
+        files = services.files(state.attempt(delivery.attempt).project)
+        return reported(delivery, files, state.spec, state.history, _upgrade(state))
+
+
+def _upgrade(state: RunState) -> Upgrade:
+    assert state.upgrade is not None
+    return state.upgrade
+
+
+JOB = UpgradeJob()
