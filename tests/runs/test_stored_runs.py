@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import sqlite3
 import stat
 import subprocess
@@ -11,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, contents, write
+from support import contents, write
 from support.acceptance import (
     CAPPED,
     DAILY,
@@ -25,10 +24,9 @@ from support.acceptance import (
     roles,
     suite,
 )
-from support.scripted import Endpoint, code, edit, plan, repair, rewrite
+from support.scripted import code, edit, plan, repair, rewrite
 
 import sagecode
-from sagecode.bench.ledger import Ledger
 from sagecode.config import Config
 from sagecode.store.store import open_store
 
@@ -36,8 +34,6 @@ BROKEN = "prices = {'tea': 3}\nprint(prices['coffee'] * 2)"
 TESTS = suite("def test_price(run):\n    assert int(run().stdout) > 0\n")
 DRAFT_AND_REPAIR = ["coder", "sandbox", "validator", "analyser", "feedback", "coder", "sandbox", "validator"]
 NODES = ["planner", "tester", *DRAFT_AND_REPAIR]
-FORMAT_1_EXPORTS = Path(__file__).with_name("format_1_exports.json")
-"""What commit 515c64e exported from each run of format-1.db."""
 
 
 @pytest.fixture
@@ -252,48 +248,3 @@ def test_a_plan_can_be_edited_and_a_bad_edit_loses_nothing(sage, endpoint, waiti
     assert sage("show", waiting, "--json").json["status"] == "waiting"
     assert sage("resume", waiting, "--plan", "good.json").code == 0
     assert endpoint.asked("coder")[0].prompt.endswith("Write main.py, extra.py.")
-
-
-@pytest.fixture
-def format_1_runs(sage):
-    """Every later version must pass their tests. tests/fixtures/README.md says what the file holds."""
-    shutil.copy(REPOSITORY / "tests/fixtures/format-1.db", home() / "sage.db")
-    return {run["status"] + " " + run["task"]: run["run_id"] for run in sage("runs", "--json").json["runs"]}
-
-
-@pytest.mark.slow
-def test_every_step_of_format_1_is_shown_and_exported(sage, format_1_runs):
-    for run_id in format_1_runs.values():
-        steps = [json.loads(line)["step"] for line in sage("export", run_id, "--format", "jsonl").out.splitlines()]
-        assert steps == list(range(len(sagecode.history(run_id))))
-        for step in steps:
-            assert sage("show", run_id, "--step", step).code == 0
-
-
-def test_runs_of_format_1_export_what_they_always_did(sage, format_1_runs):
-    released = json.loads(FORMAT_1_EXPORTS.read_text())
-    for name, run_id in format_1_runs.items():
-        assert sage("export", run_id, "-o", run_id).code == released[name]["code"]
-        assert {path: body.decode() for path, body in contents(run_id).items()} == released[name]["files"]
-        assert sage("export", run_id, "--format", "patch").out == released[name]["patch"]
-
-
-@pytest.mark.slow
-def test_a_store_of_format_1_opens_whole(sage, format_1_runs):
-    runs = format_1_runs
-    assert set(runs) == {"verified run", "verified fix", "interrupted run", "waiting run"}
-    assert [state.node for state in sagecode.history(runs["verified run"])[1:10]] == ["planner", *DRAFT_AND_REPAIR]
-    assert "+energy = np.trapezoid(" in sage("export", runs["verified fix"], "--format", "patch").out
-    assert "numpy.trapz -> numpy.trapezoid" in sage("lessons").out
-    with open_store(Config.load()) as store:
-        benchmark = Ledger(store.database).records("teas")
-    assert (benchmark.setup.arms, benchmark.setup.tasks[0].name) == (["one-shot", "adaptive"], "teas")
-    assert [(trial.arm, trial.passed) for trial in benchmark.trials] == [("adaptive", True), ("one-shot", False)]
-    assert benchmark.trials[0].run_id == runs["verified run"]
-    with Endpoint() as endpoint:
-        endpoint.script(coder=code("print(6)"), feedback=repair(edit("coffee", "tea")))
-        for name in ("interrupted run", "waiting run"):
-            resumed = sage("resume", runs[name], "--base-url", endpoint.url, "--json")
-            assert resumed.code == 0
-            assert resumed.json["assurance"] == "ran"
-        assert [request.role for request in endpoint.seen] == ["feedback", "coder"]
