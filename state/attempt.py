@@ -1,8 +1,6 @@
 """One project, run once, and what came of it."""
 
-from typing import Any, Literal, get_args
-
-from pydantic import model_validator
+from typing import Literal
 
 from .project import Environment, Frozen, Project, StoredFile, Tree
 from .replies import FeedbackResult, Look
@@ -179,15 +177,6 @@ class Execution(Frozen):
         if cause.crash and cause.crash.exception:  # it came before the limit was reached
             update |= {"limit": "", "limit_kind": None}
         return self.model_copy(update=update)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """Format 1 stored a limit only in words, which name its kind."""
-        if isinstance(stored, dict) and stored.get("limit") and "limit_kind" not in stored:
-            kind = next((kind for kind in get_args(Limit) if kind in stored["limit"]), None)
-            return stored | {"limit_kind": kind}
-        return stored
 
 
 class Criterion(Frozen):

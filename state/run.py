@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field
 
 from .attempt import Attempt, Criterion, Refusal, Repair
 from .diagnosis import Diagnosis, Reference
@@ -55,13 +55,6 @@ def clean_goal(text: str) -> str:
     if len(goal.encode()) > MAX_GOAL_BYTES:
         raise ValueError("the goal is over 100 KB: shorten it, and hand over data with --input")
     return goal
-
-
-def _with_assurance(stored: Any) -> Any:
-    """Format 1 had none. What it verified at least ran."""
-    if isinstance(stored, dict) and stored.get("status") == "verified" and "assurance" not in stored:
-        return stored | {"assurance": "ran"}
-    return stored
 
 
 class Usage(Frozen):
@@ -205,15 +198,6 @@ class RunState(GraphOutput):
     delivered_tree: str | None = None
     """The digest of what is in `output_dir`, so that a continued run replaces only its own files."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """Format 1 showed a refusal only by the lack of a repair."""
-        if isinstance(stored, dict) and "refused" not in stored and stored.get("node") in ("coder", "feedback"):
-            went_on = stored.get("attempts") and not stored.get("stop_reason")
-            return stored | {"refused": bool(went_on and not stored.get("repair"))}
-        return _with_assurance(stored)
-
     @property
     def spec(self) -> Spec:
         first = self.attempts[0] if self.attempts and not self.job.from_scratch else None
@@ -288,11 +272,6 @@ class Result(BaseModel):
     pins: list[str] = []
     network_runs: int = Field(0, exclude_if=lambda count: not count)
     branch: str = Field("", exclude_if=lambda name: not name)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        return _with_assurance(stored)
 
     def as_json(self) -> str:
         """In ASCII, so that no character of a program's output can act on a terminal."""

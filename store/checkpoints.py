@@ -12,6 +12,7 @@ from langgraph.checkpoint.base import (
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
+    PendingWrite,
     get_checkpoint_id,
 )
 from langgraph.checkpoint.serde.types import INTERRUPT
@@ -19,6 +20,7 @@ from langgraph.types import Interrupt
 
 from .blobs import Blobs
 from .database import Database
+from .migration import changes_to_update, migrated
 
 
 class Saver(BaseCheckpointSaver[int]):
@@ -37,15 +39,16 @@ class Saver(BaseCheckpointSaver[int]):
             rows = self._database.query(f"{select} ORDER BY position DESC LIMIT 1", run_id)
         if not rows:
             return None
-        checkpoint_id, parent, checkpoint, metadata = rows[0]
+        checkpoint_id, parent, text, metadata = rows[0]
+        checkpoint = self._blobs.loads(text)
         select = "SELECT task_id, channel, value FROM writes WHERE run_id = ? AND checkpoint_id = ?"
         writes = self._database.query(f"{select} ORDER BY task_id, position", run_id, checkpoint_id)
         return CheckpointTuple(
             _config_at(run_id, checkpoint_id),
-            self._blobs.loads(checkpoint),
+            checkpoint | {"channel_values": migrated(checkpoint["channel_values"])},
             json.loads(metadata),
             _config_at(run_id, parent) if parent else None,
-            [(task_id, channel, self._read_value(channel, text)) for task_id, channel, text in writes],
+            self._read_writes(writes, checkpoint["channel_values"]),
         )
 
     def put(
@@ -76,6 +79,16 @@ class Saver(BaseCheckpointSaver[int]):
                     ON CONFLICT (run_id, checkpoint_id, task_id, position) DO {action}"""
                 position = WRITES_IDX_MAP.get(channel, index)
                 self._database.execute(sql, run_id, get_checkpoint_id(config), task_id, position, channel, text)
+
+    def _read_writes(self, rows: Sequence[tuple[str, str, str]], before: dict[str, Any]) -> list[PendingWrite]:
+        writes = [(task_id, channel, self._read_value(channel, text)) for task_id, channel, text in rows]
+        for task_id in [task_id for task_id, channel, _ in writes if channel == "node"]:
+            changes = changes_to_update({channel: value for task, channel, value in writes if task == task_id}, before)
+            writes = [
+                (task, channel, value) for task, channel, value in writes if task != task_id or channel not in changes
+            ]
+            writes += [(task_id, channel, value) for channel, value in changes.items()]
+        return writes
 
     def _read_value(self, channel: str, text: str) -> Any:
         value = self._blobs.loads(text)

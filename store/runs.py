@@ -17,6 +17,7 @@ from ..state.options import Settings
 from ..state.run import Result, RunState, Usage
 from .blobs import Blobs
 from .database import Busy, Database
+from .migration import read_result, read_state
 
 
 class Activity(BaseModel):
@@ -67,7 +68,7 @@ class StoredRun:
         self.database.execute(sql, value.model_dump_json(), time.time(), self.id, holding=self.id)
 
     def start(self) -> RunState:
-        return RunState.model_validate(self.blobs.loads(self._column("start")))
+        return read_state(self.blobs.loads(self._column("start")))
 
     def settings(self) -> Settings:
         return Settings.model_validate_json(self._column("settings"))
@@ -77,10 +78,10 @@ class StoredRun:
 
     def result(self) -> Result:
         """A run recorded as running whose lock is free has crashed."""
-        result = Result.model_validate_json(self._column("result"))
+        result = read_result(self._column("result"))
         if result.status != "running" or self.is_active():
             return result
-        result = Result.model_validate_json(self._column("result"))  # it may have ended in between
+        result = read_result(self._column("result"))  # it may have ended in between
         crashed = {"status": "interrupted", "stop_reason": "interrupted"}
         return result.model_copy(update=crashed) if result.status == "running" else result
 
@@ -137,7 +138,7 @@ class StoredRun:
         """Step 0 is the request; step N is the state after the Nth node."""
         steps: dict[int, Step] = {}
         for checkpoint in self._checkpoints():
-            state = RunState.model_validate(checkpoint["channel_values"])
+            state = read_state(checkpoint["channel_values"])
             steps.setdefault(state.step, Step(datetime.fromisoformat(checkpoint["ts"]), state))
         return list(steps.values())
 
@@ -145,7 +146,7 @@ class StoredRun:
         """The state after a step, or the latest."""
         if step is None:
             latest = next(self._checkpoints(newest_first=True), None)
-            return RunState.model_validate(latest["channel_values"]) if latest else self.start()
+            return read_state(latest["channel_values"]) if latest else self.start()
         steps = self.steps()
         if not 0 <= step < len(steps):
             known = f"its steps are 0 to {len(steps) - 1}" if steps else "it has none yet"

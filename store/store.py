@@ -11,6 +11,7 @@ from ..state.errors import InputError
 from ..state.run import Result
 from .blobs import Blobs
 from .database import Database
+from .migration import read_result
 from .runs import StoredRun
 
 
@@ -51,7 +52,7 @@ class Store:
         rows = self.database.query("SELECT id, created, task, title, parent, result FROM runs ORDER BY created DESC")
         found = []
         for run_id, created, task, title, parent, text in rows:
-            result = Result.model_validate_json(text)
+            result = read_result(text)
             if result.status == "running":
                 result = StoredRun(self.database, run_id).result()
             found.append(Listing(created, task, title, parent, result))
