@@ -1,13 +1,9 @@
-"""Whether a file that a program wrote is what its name says.
-
-Large files are judged by their beginning and their end, so the cost does not grow with the size.
-"""
+"""Whether a file that a program wrote is what its name says, by the parser of that format."""
 
 import csv
 import gzip
 import io
 import json
-import re
 import sqlite3
 import struct
 import tomllib
@@ -17,16 +13,18 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import PurePosixPath
-from xml.parsers import expat
+from xml.etree import ElementTree
 
-from ..state.text import decode, is_binary, shorten, visible
+from ..state.text import decode, encoding_of, is_binary, shorten, visible, with_lf
 
-_READ_LIMIT = 4 * 1024 * 1024
+_ENCODING_SAMPLE = 4 * 2**20
 _PIXEL_LIMIT = 25_000_000
-_MEMBER_LIMIT = 200
+_UNPACKED_LIMIT = 256 * 2**20
+"""A small file can unpack to any size, so past this many pixels or bytes only its structure is checked."""
 _SQLITE_HEADER = b"SQLite format 3\0"
+# It keeps no object or number: a large file then takes little memory, and an integer may be of any length.
+_JSON = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 _IMAGE_ENDS = {"PNG": b"IEND", "JPEG": b"\xff\xd9", "GIF": b";"}
-_FILLED_CELL = re.compile(rb"<(?:\w+:)?(?:v|is|f)(?:\s[^>]*)?(?<!/)>")
 
 
 def why_invalid(name: str, body: bytes) -> str | None:
@@ -60,7 +58,7 @@ def _image(expected: str, body: bytes) -> None:
 
     try:
         with Image.open(io.BytesIO(body), formats=[expected]) as image:
-            if image.width * image.height <= _PIXEL_LIMIT and len(body) <= 4 * _READ_LIMIT:
+            if image.width * image.height <= _PIXEL_LIMIT:
                 image.load()
                 return
     except UnidentifiedImageError:
@@ -76,73 +74,55 @@ def _has_tiff_directory(body: bytes) -> bool:
     return order is not None and len(body) > 100 and 8 <= struct.unpack(order, body[4:8])[0] < len(body) - 100
 
 
-def _head(body: bytes) -> str:
-    head = body[:_READ_LIMIT]
-    _require(not is_binary(head), "it is not text")
-    return decode(head)
+def _text(body: bytes) -> str:
+    _require(not is_binary(body), "it is not text")
+    return with_lf(body.decode(encoding_of(body[:_ENCODING_SAMPLE]), "replace"))
 
 
 def _json(body: bytes) -> None:
-    text = _head(body)
-    if len(body) <= _READ_LIMIT:
-        json.loads(text, parse_int=str)  # Python refuses to convert very long integers, which JSON allows.
-        return
-    closer = {"{": "}", "[": "]", '"': '"'}.get(text.lstrip()[:1])
-    _require(closer, "it does not begin with an object or an array")
-    tail = body[-1024:].replace(b"\0", b"").decode("latin-1")
-    _require(tail.rstrip()[-1:] == closer, "it is cut off")
-    try:
-        json.loads(text, parse_int=str)
-    except json.JSONDecodeError as error:
-        if error.pos < len(text) - 16 and not error.msg.startswith("Unterminated string"):
-            raise
+    _JSON.decode(_text(body))
 
 
 def _json_lines(body: bytes) -> None:
-    lines = _head(body).split("\n")
-    for number, line in enumerate(lines if len(body) <= _READ_LIMIT else lines[:-1], 1):
+    for number, line in enumerate(_text(body).split("\n"), 1):
         try:
-            json.loads(line.strip() or "0", parse_int=str)
+            _JSON.decode(line.strip() or "0")
         except json.JSONDecodeError as error:
             raise ValueError(f"line {number}: {error.msg}") from None
 
 
 def _table(delimiter: str, body: bytes) -> None:
     # The reader's limit on a field is global, so the sample stays under it.
-    sample = _head(body)[: csv.field_size_limit()]
-    rows = csv.reader(io.StringIO(sample), delimiter=delimiter)
+    rows = csv.reader(io.StringIO(_text(body[: csv.field_size_limit()])), delimiter=delimiter)
     _require(any(cell.strip() for row in rows for cell in row), "every cell is empty")
 
 
 def _archive(part: str, body: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(body)) as archive:
-        members = archive.infolist()
-        _require(members, "it holds no files")
-        _require(any(member.filename.startswith(part) for member in members), f"it has no {part} part")
-        for member in members[:_MEMBER_LIMIT]:
-            encrypted = member.flag_bits & 1
-            # Reading a bzip2 or LZMA member expands a whole block at once, however little is asked for.
-            if not encrypted and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                _beginning(archive, member, _READ_LIMIT // min(len(members), _MEMBER_LIMIT))
+    archive = zipfile.ZipFile(io.BytesIO(body))
+    _require(archive.namelist(), "it holds no files")
+    _require(any(name.startswith(part) for name in archive.namelist()), f"it has no {part} part")
+    if _is_safe_to_unpack(archive) and (damaged := archive.testzip()):
+        raise ValueError(f"{damaged} is damaged")
 
 
-def _beginning(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> bytes:
-    _require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "its compression is unknown")
-    with archive.open(member) as stream:
-        return stream.read(size)
+def _is_safe_to_unpack(archive: zipfile.ZipFile) -> bool:
+    """A bzip2 or LZMA member expands a whole block at once, whatever size it declares."""
+    members = archive.infolist()
+    is_encrypted = any(member.flag_bits & 1 for member in members)
+    is_plain = all(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members)
+    return is_plain and not is_encrypted and sum(member.file_size for member in members) <= _UNPACKED_LIMIT
 
 
 def _workbook(body: bytes) -> None:
-    """Read as a ZIP, because openpyxl loads every shared string before it shows a cell."""
-    _archive("xl/workbook", body)
-    with zipfile.ZipFile(io.BytesIO(body)) as archive:
-        sheets = [member for member in archive.infolist() if re.fullmatch(r"xl/worksheets/[^/]+", member.filename)]
-        for sheet in sheets[:_MEMBER_LIMIT]:
-            content = _beginning(archive, sheet, _READ_LIMIT // 8)
-            _parse_xml(content, whole=len(content) == sheet.file_size)
-            if _FILLED_CELL.search(content):
-                return
-    raise ValueError("it has no filled cell")
+    from openpyxl import load_workbook
+
+    archive = zipfile.ZipFile(io.BytesIO(body))
+    if not _is_safe_to_unpack(archive):
+        _require(archive.getinfo("xl/workbook.xml").compress_type == zipfile.ZIP_DEFLATED, "its compression is unknown")
+        return
+    with closing(load_workbook(io.BytesIO(body), read_only=True, keep_links=False)) as book:
+        values = (value for sheet in book.worksheets for row in sheet.values for value in row)
+        _require(any(value is not None for value in values), "it has no filled cell")
 
 
 def _pdf(body: bytes) -> None:
@@ -151,30 +131,18 @@ def _pdf(body: bytes) -> None:
     _require(b"obj" in body, "it holds no objects")
 
 
-def _parse_xml(content: bytes, *, whole: bool) -> str:
-    """The name of the root element."""
-    names: list[str] = []
-
-    def note_root(name: str, _attributes: object) -> None:
-        names.append(name)
-        parser.StartElementHandler = None
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = note_root
-    parser.DefaultHandler = lambda _text: None  # With a default handler, expat leaves entities in text unexpanded.
-    parser.Parse(content, whole)
-    return names[0] if names else ""
-
-
 def _xml(root: str, body: bytes) -> None:
-    whole = len(body) <= _READ_LIMIT
     try:
-        found = _parse_xml(body[:_READ_LIMIT], whole=whole)
+        found = _root_tag(io.BytesIO(body))
     except ValueError:  # expat reads no multi-byte encoding but Unicode's.
-        found = _parse_xml(re.sub(r"\A<\?xml.*?\?>", "", _head(body)).encode(), whole=whole)
-    _require(not root or found.rpartition(":")[2] == root, f"its root element is not <{root}>")
-    closing_tag = found.encode("ascii", "ignore") + b">"
-    _require(whole or closing_tag in body[-4096:].replace(b"\0", b""), "it is cut off")
+        found = _root_tag(io.StringIO(_text(body)))
+    _require(not root or found.rpartition("}")[2] == root, f"its root element is not <{root}>")
+
+
+def _root_tag(document: io.BytesIO | io.StringIO) -> str:
+    for _, element in ElementTree.iterparse(document):
+        element.clear()
+    return str(element.tag)
 
 
 def _sqlite(body: bytes) -> None:
@@ -187,21 +155,19 @@ def _sqlite(body: bytes) -> None:
 
 
 def _toml(body: bytes) -> None:
-    text = _head(body)
-    if len(body) <= _READ_LIMIT // 4:
-        tomllib.loads(text)
+    tomllib.loads(_text(body))
 
 
 def _gzip(body: bytes) -> None:
     with gzip.open(io.BytesIO(body)) as stream:
-        _require(stream.read(8 * _READ_LIMIT), "it holds no data")
+        _require(stream.read(_UNPACKED_LIMIT), "it holds no data")
 
 
 def _wav(body: bytes) -> None:
     """The `wave` module refuses floating-point samples, which are valid."""
     _require(body[:4] in (b"RIFF", b"RIFX", b"RF64") and body[8:12] == b"WAVE", "it lacks that format's header")
-    described = body.find(b"fmt ", 12, _READ_LIMIT)
-    samples = body.find(b"data", described, _READ_LIMIT)
+    described = body.find(b"fmt ", 12)
+    samples = body.find(b"data", described)
     _require(described > 0 and 0 < samples < len(body) - 8, "it holds no samples")
 
 

@@ -150,10 +150,11 @@ def test_an_image_of_ten_billion_pixels_is_judged_without_decoding_it():
     ("name", "start", "item", "end"),
     [("a.json", b"[", '{"café": true, "n": 1.5},'.encode(), b"{}]"), ("a.xml", b"<all>", b"<b>text</b>", b"</all>")],
 )
-def test_a_large_file_is_judged_by_both_its_ends(name, start, item, end):
+def test_a_large_file_is_read_whole(name, start, item, end):
     middle = item * 500_000
     assert why_invalid(name, start + middle + end) is None
-    assert why_invalid(name, start + middle).endswith("it is cut off")
+    assert why_invalid(name, start + middle).startswith("is not valid")
+    assert why_invalid(name, start + middle + b"<<" + middle + end).startswith("is not valid")
     assert why_invalid(name, start + b"<<" + middle + end).startswith("is not valid")
 
 
