@@ -1,10 +1,11 @@
-"""A notebook's file, to and from its view. An edit is spliced into the JSON, so that the rest keeps every byte."""
+"""A notebook's file, to and from its view. An edit keeps each cell's id, metadata and outputs."""
 
 import json
+import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..state.project import digest_of
 from ..state.text import split_lines, storable, with_lf
@@ -12,11 +13,6 @@ from .cells import Cell, cells_in, view_of
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _DECODER = json.JSONDecoder(strict=False)
-
-
-class _Span(NamedTuple):
-    start: int
-    end: int
 
 
 @lru_cache(maxsize=16)
@@ -42,7 +38,7 @@ def notebook_from(view: str, original: bytes | None) -> bytes:
         return view.encode()
     cells = cells_in(view)
     if original is not None:
-        return _edited(original.decode(), cells).encode()
+        return _edited(original.decode(), cells).encode(errors="backslashreplace")  # JSON allows a lone surrogate
     notebook = {
         "cells": [_new_cell(cell, number, with_id=True) for number, cell in enumerate(cells)],
         "metadata": {"kernelspec": _KERNEL, "language_info": {"name": "python"}},
@@ -71,22 +67,22 @@ def _new_cell(cell: Cell, number: int, with_id: bool) -> dict[str, Any]:
 
 def _edited(text: str, cells: list[Cell]) -> str:
     notebook = _DECODER.decode(text)
-    array = _member(text, "cells")
-    old_texts = [text[start:end] for start, end in _parts(text, array.start)]
-    old_cells = [_cell(stored) for stored in notebook["cells"]]
-    origins = _origins(old_cells, cells)
-    margin = _margin(text, array)
-    texts = []
+    origins = _origins([_cell(stored) for stored in notebook["cells"]], cells)
+    edited = []
     for number, cell in enumerate(cells):
-        if number not in origins:
-            stored = _new_cell(cell, number, with_id=notebook.get("nbformat_minor", 0) >= 5)
-            step = margin.lstrip("\r\n")[::2] if "\n" in margin else None  # a cell is two levels deep
-            texts.append(json.dumps(stored, indent=step, ensure_ascii=False).replace("\n", margin))
-        elif old_cells[origins[number]] == cell:
-            texts.append(old_texts[origins[number]])
+        if number in origins:
+            edited.append(_with_source(notebook["cells"][origins[number]], cell))
         else:
-            texts.append(_with_source(old_texts[origins[number]], cell.source))
-    return _with_items(text, array, texts)
+            edited.append(_new_cell(cell, number, with_id=notebook.get("nbformat_minor", 0) >= 5))
+    return _dumped_like(text, notebook | {"cells": edited})
+
+
+def _with_source(stored: dict[str, Any], cell: Cell) -> dict[str, Any]:
+    if _cell(stored) == cell:
+        return stored
+    old = with_lf("".join(stored["source"]))
+    source = cell.source + old.removeprefix(old.rstrip("\n"))
+    return stored | {"source": source if isinstance(stored["source"], str) else split_lines(source)}
 
 
 def _origins(old: list[Cell], new: list[Cell]) -> dict[int, int]:
@@ -108,44 +104,8 @@ def _origins(old: list[Cell], new: list[Cell]) -> dict[int, int]:
     return origins
 
 
-def _with_source(cell: str, source: str) -> str:
-    span = _member(cell, "source")
-    old = _DECODER.decode(cell[span.start : span.end])
-    whole = with_lf("".join(old))
-    source += whole.removeprefix(whole.rstrip("\n"))
-    if isinstance(old, str):
-        return cell[: span.start] + json.dumps(source, ensure_ascii=cell.isascii()) + cell[span.end :]
-    spelled = {with_lf(line): cell[start:end] for line, (start, end) in zip(old, _parts(cell, span.start), strict=True)}
-    lines = [spelled.get(line) or json.dumps(line, ensure_ascii=False) for line in split_lines(source)]
-    return _with_items(cell, span, lines)
-
-
-def _parts(text: str, opening: int) -> list[_Span]:
-    """Where an array's items are, or an object's keys and values in turn."""
-    spans, position = [], opening + 1
-    while text[position] not in "]}":
-        if text[position] in " \t\r\n,:":
-            position += 1
-        else:
-            spans.append(_Span(position, _DECODER.raw_decode(text, position)[1]))
-            position = spans[-1].end
-    return spans
-
-
-def _member(text: str, key: str) -> _Span:
-    parts = _parts(text, text.index("{"))
-    keys = [_DECODER.decode(text[start:end]) for start, end in parts[::2]]
-    return dict(zip(keys, parts[1::2], strict=True))[key]
-
-
-def _margin(text: str, array: _Span) -> str:
-    """The white space before an array's first item."""
-    inside = text[array.start + 1 : array.end]
-    return inside.removesuffix(inside.lstrip())
-
-
-def _with_items(text: str, array: _Span, items: list[str]) -> str:
-    old, margin = _parts(text, array.start), _margin(text, array)
-    separator = text[old[0].end : old[1].start] if len(old) > 1 else f",{margin}"
-    rest = text[old[-1].end :] if old else text[array.end - 1 :]
-    return text[: array.start + 1] + margin + separator.join(items) + rest
+def _dumped_like(text: str, notebook: dict[str, Any]) -> str:
+    """With the indentation, line ends and escapes of `text`, so that a diff shows little but the edit."""
+    indented = re.match(r"\s*\{\r?\n([ \t]*)", text)
+    dumped = json.dumps(notebook, indent=indented[1] if indented else None, ensure_ascii=text.isascii())
+    return dumped.replace("\n", "\r\n" if "\r\n" in text else "\n") + text.removeprefix(text.rstrip())

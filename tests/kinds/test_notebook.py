@@ -37,7 +37,7 @@ def saved(*sources, indent=2):
         cell = {"source": source.splitlines(keepends=True), "cell_type": "code", "id": f"cell-{number}"}
         cells.append(cell | {"metadata": {"scrolled": True}, "outputs": outputs, "execution_count": 9})
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}
-    return json.dumps(notebook, indent=indent).replace("<", "\\u003c").encode()
+    return json.dumps(notebook, indent=indent).encode()
 
 
 def folder_with(**files):
@@ -70,6 +70,12 @@ def test_an_edit_changes_nothing_but_its_line(indent):
     original = saved("a = 1 < 2\nb = 2\n", "print(b)", indent=indent).replace(b"\n", b"\r\n")
     view = notebook_view(original).replace("b = 2", "b = 3")
     assert notebook_from(view, original) == original.replace(b"b = 2", b"b = 3")
+
+
+def test_an_edit_keeps_the_values_of_a_file_that_another_tool_spelled():
+    original = saved("b = 1 < 2").replace(b"<", b"\\u003c").replace(b"old", "é \\ud800".encode())
+    edited = notebook_from(notebook_view(original).replace("b =", "c ="), original)
+    assert json.loads(edited) == json.loads(original.replace(b"b =", b"c ="))
 
 
 def test_an_edited_cell_keeps_its_id_when_a_cell_is_added_before_it():
