@@ -37,7 +37,7 @@ def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:
     for path in reachable(files, [entry_point])[1:]:
         tree = parse(files.text(path))
         body = tree.body if tree else []
-        guards = [statement for statement in body if _is_main_guard(statement)]
+        guards = [statement for statement in body if is_main_guard(statement)]
         started = {called(node) for guard in guards for node in ast.walk(guard)}
         own_mains = {node.name for node in body if isinstance(node, ast.FunctionDef)} & started - borrowed
         for statement in body:
@@ -47,7 +47,7 @@ def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:
     return found
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
+def is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 
 

@@ -21,6 +21,7 @@ from ..state.requirements import is_requirement, name_of, names_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
+from .launching import with_note
 from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
 
 _BUILDS = "builds as a wheel"
@@ -107,7 +108,7 @@ class _Check:
         if not self.has_tests:
             modules = list(map(_module_of, _sources(self.files)))
             execution = self._import(self.files, ["src", "."], modules, self.tryout.environment)
-        return _noting(execution, f"Its wheel was not checked: {reason.rstrip('.')}.")
+        return with_note(execution, f"Its wheel was not checked: {reason.rstrip('.')}.")
 
     def _installed(self, wheel: Wheel) -> Execution:
         shipped = [path for path in wheel.files if _is_importable(path)]
@@ -137,7 +138,7 @@ class _Check:
                 execution = as_tested
             elif not builds_anywhere(self.files):
                 note = f"Installed from its wheel, it does not import ({_fault_in(execution)})."
-                return _noting(as_tested, note)
+                return with_note(as_tested, note)
         use = execution.use or Use()
         checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
         return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})
@@ -260,7 +261,3 @@ def _failed(passed: list[str], name: str, detail: str, execution: Execution | No
 def _fault_in(execution: Execution) -> str:
     said = execution.crash.in_full if execution.crash else execution.limit
     return said.partition("\n")[0][:200] or f"exit code {execution.exit_code}"
-
-
-def _noting(execution: Execution, note: str) -> Execution:
-    return execution.model_copy(update={"notes": [note, *execution.notes]})

@@ -9,6 +9,7 @@ from ..source.imports import imports_in, reachable
 from ..source.syntax import nodes, parse
 from ..state.paths import is_test_file
 from ..workspace.files import ProjectFiles
+from .launching import called, is_main_guard
 
 PORT = "{port}"
 
@@ -79,7 +80,7 @@ def server_in(files: ProjectFiles, entry_point: str) -> str | None:
 
 def called_in(files: ProjectFiles, paths: Iterable[str]) -> set[str]:
     """The last part of each name that is called."""
-    return {_last_name(node) for path in paths for node in nodes(files.text(path)) if isinstance(node, ast.Call)}
+    return {called(node) for path in paths for node in nodes(files.text(path)) if isinstance(node, ast.Call)}
 
 
 def _is_a_server(files: ProjectFiles, path: str) -> bool:
@@ -96,7 +97,7 @@ def _is_a_server(files: ProjectFiles, path: str) -> bool:
     # A script may use its own application through a test client, and end.
     if _has_main_block(files, path) or called_in(files, [path]) & {"test_client", "TestClient", "Thread", "Process"}:
         return False
-    return bool(_app_in(files, path)[1]) and "print" not in map(_last_name, calls)
+    return bool(_app_in(files, path)[1]) and "print" not in map(called, calls)
 
 
 def _calls_on_start(files: ProjectFiles, path: str) -> list[ast.Call]:
@@ -108,15 +109,15 @@ def _calls_on_start(files: ProjectFiles, path: str) -> list[ast.Call]:
 def _sure_calls(statements: list[ast.stmt], functions: dict[str, Function]) -> Iterator[ast.Call]:
     """Those that no condition guards. Each of `functions` is followed once, and is then taken out."""
     for statement in statements:
-        if isinstance(statement, ast.With | ast.AsyncWith | ast.Try) or _is_main_block(statement):
+        if isinstance(statement, ast.With | ast.AsyncWith | ast.Try) or is_main_guard(statement):
             yield from _sure_calls(vars(statement)["body"], functions)
         elif isinstance(statement, ast.Expr | ast.Assign | ast.Return | ast.Raise):
             for call in ast.walk(statement):
-                if isinstance(call, ast.Call) and _last_name(call) in ("Thread", "Process"):
+                if isinstance(call, ast.Call) and called(call) in ("Thread", "Process"):
                     break
                 if isinstance(call, ast.Call):
                     yield call
-                    if function := functions.pop(_last_name(call), None):
+                    if function := functions.pop(called(call), None):
                         yield from _sure_calls(function.body, functions)
 
 
@@ -128,7 +129,7 @@ def _may_serve(files: ProjectFiles, path: str) -> bool:
         return True
     statements = list(_body(files, path))
     for other in reachable(files, [path])[1:]:
-        statements += [statement for statement in _body(files, other) if not _is_main_block(statement)]
+        statements += [statement for statement in _body(files, other) if not is_main_guard(statement)]
     calls = [node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Call)]
     return _any_serves(calls, files, path)
 
@@ -153,7 +154,7 @@ def _app_in(files: ProjectFiles, path: str) -> tuple[str, str]:
     for statement in body:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) | ast.AnnAssign(ast.Name(id=name), _, value):
-                if name in _APP_NAMES or (isinstance(value, ast.Call) and _last_name(value) in _INTERFACES):
+                if name in _APP_NAMES or (isinstance(value, ast.Call) and called(value) in _INTERFACES):
                     names.append(name)
             case ast.ImportFrom(names=aliases) if not _has_main_block(files, path):
                 names += [name for alias in aliases if (name := alias.asname or alias.name) in _APP_NAMES]
@@ -199,15 +200,4 @@ def _body(files: ProjectFiles, path: str) -> list[ast.stmt]:
 
 
 def _has_main_block(files: ProjectFiles, path: str) -> bool:
-    return any(map(_is_main_block, _body(files, path)))
-
-
-def _is_main_block(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
-
-
-def _last_name(call: ast.Call) -> str:
-    match call.func:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-    return ""
+    return any(map(is_main_guard, _body(files, path)))

@@ -11,6 +11,7 @@ from ..state.attempt import Execution
 from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
+from .launching import with_note
 from .servers import called_in
 from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
 
@@ -54,9 +55,7 @@ class Web(Service):
         return self.serve(replace(tryout, program=program), browser)
 
     def _unseen(self, tryout: Tryout, reason: str) -> Execution:
-        execution = self.serve(tryout, {})
-        note = f"Its pages were not opened in a browser: {reason}."
-        return execution.model_copy(update={"notes": [*execution.notes, note]})
+        return with_note(self.serve(tryout, {}), f"Its pages were not opened in a browser: {reason}.")
 
     def obstacle(self, settings: Settings, isolation: Isolation) -> str:
         if settings.chromium and find_chromium(settings) is None:

@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
 from ...state.errors import InputError
+from ...state.requirements import name_of
 from ...state.sources import Sourcing
 from ..locks.reading import holds
 from . import requirements_txt
@@ -55,7 +56,7 @@ def read_declared(files: Mapping[str, bytes], script: str | None = None, with_te
     sourcing = walk.sourcing()
     found = {name: list(dict.fromkeys(values)) for name, values in walk.found.items()}
     left_out = walk.local_names | set(sourcing.excluded)
-    found["requirements"] = [text for text in found.get("requirements", []) if _name(text) not in left_out]
+    found["requirements"] = [text for text in found.get("requirements", []) if name_of(text) not in left_out]
     python = next(filter(None, found.pop("python", [])), None)
     return Declared(python=python, sourcing=sourcing, **found)
 
@@ -65,7 +66,7 @@ def listed_in(files: Mapping[str, bytes], path: str) -> list[str]:
     walk = Walk(files)
     walk.visit(path)
     elsewhere = walk.local_names | {source.package for source in walk.sourcing().sources}
-    return [text for text in dict.fromkeys(walk.found["requirements"]) if _name(text) not in elsewhere]
+    return [text for text in dict.fromkeys(walk.found["requirements"]) if name_of(text) not in elsewhere]
 
 
 def edit_declared(
@@ -130,10 +131,6 @@ def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[s
     return repaired
 
 
-def _name(requirement: str) -> str:
-    return canonicalize_name(Requirement(requirement).name)
-
-
 def _walk_sources(files: Mapping[str, bytes], declared: Declared) -> Walk:
     walk = Walk(files)
     for path in declared.sources:
@@ -150,7 +147,7 @@ def _additions(add: Sequence[str]) -> list[Requirement]:
             raise InputError(
                 f"{quoted(text)} cannot be added: it is not a package name with an optional version range."
             )
-        first = joined.setdefault((_name(text.strip()), str(new.marker)), new)
+        first = joined.setdefault((name_of(text.strip()), str(new.marker)), new)
         if first != new:
             first.specifier &= new.specifier
             first.extras |= new.extras
@@ -215,7 +212,7 @@ def _in_step(fact: Fact, additions: list[Requirement], removals: list[Requiremen
         exact = [clause.version for clause in old.specifier if clause.operator == "==" and "*" not in clause.version]
         agrees = not new.specifier or (exact and new.specifier.contains(exact[0], prereleases=True))
         return {} if agrees else {fact: _merged(old, new)}
-    return {fact: None} if _name(fact.value) in {canonicalize_name(each.name) for each in removals} else {}
+    return {fact: None} if name_of(fact.value) in {canonicalize_name(each.name) for each in removals} else {}
 
 
 def _merged(old: Requirement, new: Requirement) -> Requirement:

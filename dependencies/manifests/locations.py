@@ -22,10 +22,6 @@ class Located(NamedTuple):
     marker: str
 
     @property
-    def is_remote(self) -> bool:
-        return bool(REMOTE.match(self.location))
-
-    @property
     def requirement(self) -> str:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         return self.name + extras + (f"; {self.marker}" if self.marker else "")

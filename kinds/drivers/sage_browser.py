@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import sage_server
-    from . import sage_smoke as smoke
-else:
-    import sage_server
-    import sage_smoke as smoke
+import sage_server
+import sage_smoke as smoke
 
 _MOST_PAGES = 6
 _SHOWS_SOMETHING = """() => {

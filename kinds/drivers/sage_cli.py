@@ -12,13 +12,11 @@ import sys
 import time
 from pathlib import Path
 
+import sage_smoke as smoke
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Any, NoReturn
-
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
 
 _HOST = Path(__file__).with_name("sage_parsers.py")
 _REPORT = Path(smoke.REPORTS, "parser.json")

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import heapq
 import runpy
 import sys
 import threading
 import time
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-if TYPE_CHECKING:
-    from ...sandbox.probe.sage_widgets import Choice, choices_on, choose, shown_on
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
-    from sage_widgets import Choice, choices_on, choose, shown_on
+import sage_smoke as smoke
+from sage_widgets import Choice, choices_on, choose, shown_on
 
 _MOST_CHOICES = 200
 _DEEPEST = 4
@@ -24,92 +19,65 @@ _OPTIONS_IN_A_TURN = 10
 _OPENS = "opens"
 
 
-class _Waiting(NamedTuple):
-    """Ordered so that a long list of options takes turns with the other widgets."""
+class _Session:
+    """One browser session. An app that hangs as it opens is left to the time limit, which shows where."""
 
-    turn: int
-    number: int
-    path: tuple[Choice, ...]
+    def __init__(self, script: Path, limit: float, errors: list[BaseException]) -> None:
+        self._script, self._limit, self._errors = script, limit, errors
+        self._open()
 
-
-class _Visit:
-    def __init__(self, script: Path, limit: float, started: float) -> None:
-        self.script = script
-        self.limit = limit
-        self.started = started
-        self.errors = _collected_errors()
-        self.waiting: list[_Waiting] = []
-        self.seen: set[Choice] = set()
-        self.tried: dict[str, None] = {}
-        self.app: Any = None
-        self.path: tuple[Choice, ...] = ()
-
-    def open(self) -> None:
-        """A new browser session. One that hangs is left to the time limit, which shows where."""
+    def _open(self) -> None:
         testing = import_module("streamlit.testing.v1")
-        self.app = testing.AppTest.from_file(str(self.script), default_timeout=self.limit * 2)
-        self.app.run()
-        self.path = ()
-        if self.errors:
-            _crash(_OPENS, "before any choice", self.errors[0])
+        self.app = testing.AppTest.from_file(str(self._script), default_timeout=self._limit * 2).run()
+        self._made: tuple[Choice, ...] = ()
+        if self._errors:
+            _crash(_OPENS, "before any choice", self._errors[0])
 
-    def explore(self) -> None:
-        self._note_choices()
-        for _ in range(_MOST_CHOICES):
-            if not self.waiting or time.monotonic() - self.started > self.limit * 0.5:
-                break
-            if self._follow(heapq.heappop(self.waiting).path):
-                self._note_choices()
-        self._report_widgets()
-        if self.waiting:
-            example = self.waiting[0].path[-1]
-            smoke.warn(f"Time or count ran out with {len(self.waiting)} choices untried, such as {example}.")
-
-    def _note_choices(self) -> None:
-        if len(self.path) >= _DEEPEST:
-            return
-        for position, choice in choices_on(self.app):
-            if choice not in self.seen:
-                self.seen.add(choice)
-                turn = position // _OPTIONS_IN_A_TURN + len(self.path)
-                heapq.heappush(self.waiting, _Waiting(turn, len(self.seen), (*self.path, choice)))
-
-    def _follow(self, path: tuple[Choice, ...]) -> bool:
+    def follow(self, path: tuple[Choice, ...]) -> bool:
         """False if a choice is no longer there, as when a button has deleted its row."""
-        is_next_option = bool(self.path) and self.path[:-1] == path[:-1] and self.path[-1].widget == path[-1].widget
+        is_next_option = bool(self._made) and self._made[:-1] == path[:-1] and self._made[-1].widget == path[-1].widget
         if is_next_option and self._make(path):
             return True
-        if self.path:
-            self.open()
+        if self._made:
+            self._open()
         return all(self._make(path[:length]) for length in range(1, len(path) + 1))
 
     def _make(self, path: tuple[Choice, ...]) -> bool:
-        choice, steps = path[-1], ", then ".join(map(str, path))
+        self._made, choice, steps = path, path[-1], ", then ".join(map(str, path))
         try:
-            if not choose(self.app, choice, self.limit * 0.35):
-                return False
+            is_offered = choose(self.app, choice, self._limit * 0.35)
         except RuntimeError as error:
             if "timed out" not in str(error):
                 raise
             if choice.option:
                 smoke.fail(f"takes {choice.widget.name}", f"it never finishes drawing after {steps}")
             smoke.warn(f"The app was still at work after {steps}, and was not waited for.")
-            self.path = path
             return False
-        self.path = path
-        if self.errors:
-            self.tried.pop(choice.widget.name, None)
-            self._report_widgets()
-            _crash(f"takes {choice.widget.name}", steps, self.errors[0])
-        self.tried[choice.widget.name] = None
-        smoke.transcribe(f"> {steps}")
-        return True
+        if self._errors:
+            _crash(f"takes {choice.widget.name}", steps, self._errors[0])
+        if is_offered:
+            smoke.transcribe(f"> {steps}")
+        return is_offered
 
-    def _report_widgets(self) -> None:
-        unfinished = {waiting.path[-1].widget.name for waiting in self.waiting}
-        for name in self.tried:
-            if name not in unfinished:
-                smoke.passed(f"takes {name}")
+
+def _try_every_option(session: _Session, deadline: float) -> None:
+    """Also of the widgets that a choice reveals. A long list of options takes turns with the other widgets."""
+    waiting: list[tuple[int, tuple[Choice, ...]]] = [(0, ())]
+    seen: set[Choice] = set()
+    for _ in range(_MOST_CHOICES + 1):
+        _, path = waiting.pop(0)
+        if session.follow(path):
+            for position, choice in choices_on(session.app):
+                if choice not in seen and len(path) < _DEEPEST:
+                    seen.add(choice)
+                    waiting.append((position // _OPTIONS_IN_A_TURN + len(path), (*path, choice)))
+            waiting.sort(key=lambda entry: entry[0])
+            if path and path[-1].widget.name not in {untried[-1].widget.name for _, untried in waiting}:
+                smoke.passed(f"takes {path[-1].widget.name}")
+        if not waiting or time.monotonic() > deadline:
+            break
+    if waiting:
+        smoke.warn(f"Time or count ran out with {len(waiting)} choices untried, such as {waiting[0][1][-1]}.")
 
 
 def _collected_errors() -> list[BaseException]:
@@ -151,17 +119,16 @@ def main() -> None:
         smoke.warn("This Streamlit is older than AppTest (1.28), so the app ran once and no widget was tried.")
         runpy.run_path(str(script), run_name="__main__")
         return
-    visit = _Visit(script, limit, started)
-    visit.open()
-    shown = shown_on(visit.app)
+    session = _Session(script, limit, _collected_errors())
+    shown = shown_on(session.app)
     if not shown:
         smoke.fail(_OPENS, "the page is empty")
     smoke.passed(_OPENS)
     smoke.transcribe("\n".join(shown[:60]))
     smoke.result("\n".join(shown))
-    for error in visit.app.error[:1]:
+    for error in session.app.error[:1]:
         smoke.warn(f"The page opens with an error message: {' '.join(error.value.split())[:200]}")
-    visit.explore()
+    _try_every_option(session, deadline=started + limit * 0.5)
 
 
 if __name__ == "__main__":

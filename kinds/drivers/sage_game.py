@@ -8,21 +8,15 @@ from __future__ import annotations
 import importlib
 import subprocess
 import sys
-import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-TYPE_CHECKING = False  # importing typing would slow every start
-if TYPE_CHECKING:
-    from typing import Any, Callable
-
-    from . import sage_hosting as hosting
-    from . import sage_smoke as smoke
-else:
-    import sage_hosting as hosting
-    import sage_smoke as smoke
+import sage_hosting as hosting
+import sage_smoke as smoke
 
 DRAWS = "draws something"
 PLAYS = "takes key presses"
@@ -37,115 +31,107 @@ _REQUESTS_TO_QUIT = 3
 
 
 class Player:
-    """Its hooks run in the game's thread, and `_play` in another, since a game may block while it waits for events."""
+    """Makes its next move when the game asks for events. One that stops asking is left to the time limit."""
 
     def __init__(self, pygame: Any, seconds: float, keys: list[str]) -> None:
         self.pygame, self.keys = pygame, keys
-        self.deadline = time.monotonic() + seconds * 0.5
-        self.patience = min(seconds * 0.3, 12)
-        self.frames = 0
-        self.has_drawn = False
-        self.held: int | None = None
-        self.pressed = 0
-        self.taken: set[int] = set()
+        self.pressed = self.requests_to_quit = 0
+        self._taken: set[int] = set()
         """The numbers of the presses that the game saw."""
-        self.requests_to_quit = 0
-        self.started, self.polled, self.ended = threading.Event(), threading.Event(), threading.Event()
-        self._looked_at = -1
-        self._verdict = threading.Lock()
+        self.has_drawn = False
+        self._held: dict[str, Any] = {}
+        self._next_move, self._last_press = 0.0, time.monotonic() + seconds * 0.5
+        self._patience = min(seconds * 0.3, 12)
+        self._first_frame = 0.0
+        self._peek = pygame.event.peek
+        for module, names, hook in (
+            (pygame.display, ("flip", "update"), self._show_frame),
+            (pygame.event, ("get", "poll", "wait", "peek", "pump"), self._read_events),
+            (pygame.key, ("get_pressed",), self._read_keys),
+        ):
+            for name in names:
+                setattr(module, name, partial(hook, getattr(module, name)))
 
-    def sit_down(self) -> None:
-        for name in ("flip", "update"):
-            _after(self.pygame.display, name, self._on_frame)
-        for name in ("get", "poll", "wait", "peek", "pump"):
-            _after(self.pygame.event, name, self._on_events, before=self._on_poll)
-        _after(self.pygame.key, "get_pressed", self._with_held_key)
-        threading.Thread(target=self._play, daemon=True).start()
+    @property
+    def was_played(self) -> bool:
+        return len(self._taken) >= _KEYS_OF_REAL_PLAY
 
-    def get_up(self) -> None:
-        self.ended.set()
-        self._verdict.acquire()
-
-    def _on_frame(self, result: Any) -> Any:
-        self.frames += 1
-        self.started.set()
-        is_due = self._looked_at < self.pressed <= _KEYS_BEFORE_SCREENSHOT
+    def _show_frame(self, original: Any, *arguments: Any, **keywords: Any) -> None:
+        original(*arguments, **keywords)
+        self._first_frame = self._first_frame or time.monotonic()
+        if not self._next_move and time.monotonic() - self._first_frame > self._patience:
+            _give_up(PLAYS, "it never reads pygame's events, so its window does not respond")
         surface = self.pygame.display.get_surface()
-        if surface is not None and (is_due or not self.has_drawn):
+        if surface is not None and not self.has_drawn:
             pixels = self.pygame.image.tostring(surface, "RGB")
-            if pixels != pixels[:3] * (len(pixels) // 3):
-                self.has_drawn, self._looked_at = True, self.pressed
-                if self.keys:
-                    picture = self.pygame.image.fromstring(pixels, surface.get_size(), "RGB")
-                    self.pygame.image.save(picture, f"{smoke.REPORTS}/screenshot.png")
-        return result
+            self.has_drawn = pixels != pixels[:3] * (len(pixels) // 3)
+            if self.has_drawn and self.keys:
+                smoke.passed(DRAWS)
+                self._take_screenshot()
 
-    def _on_poll(self) -> None:
-        self.started.set()
-        self.polled.set()
+    def _take_screenshot(self) -> None:
+        if (surface := self.pygame.display.get_surface()) is not None:
+            pixels = self.pygame.image.tostring(surface, "RGB")
+            picture = self.pygame.image.fromstring(pixels, surface.get_size(), "RGB")
+            self.pygame.image.save(picture, f"{smoke.REPORTS}/screenshot.png")
 
-    def _on_events(self, result: Any) -> Any:
+    def _read_events(self, original: Any, *arguments: Any, **keywords: Any) -> Any:
+        self._move_if_due()
+        while original.__name__ == "wait" and not self._peek():
+            time.sleep(0.01)
+            self._move_if_due()
+        result = original(*arguments, **keywords)
         events = result if isinstance(result, list) else [result]
         if any(getattr(event, "type", None) == self.pygame.KEYDOWN for event in events):
-            self.taken.add(self.pressed)
+            self._taken.add(self.pressed)
         return result
 
-    def _with_held_key(self, real: Any) -> Any:
-        if self.held is None:
-            return real
-        self.taken.add(self.pressed)
-        return _HeldKeys(real, self.held)
+    def _read_keys(self, original: Any) -> Any:
+        if not self._held:
+            return original()
+        self._taken.add(self.pressed)
+        return _HeldKeys(original(), self._held["key"])
 
-    def _post(self, kind: int, **attributes: object) -> None:
-        self.polled.clear()
-        with suppress(self.pygame.error):  # the game may be between two windows
-            self.pygame.event.post(self.pygame.event.Event(kind, attributes))
+    def _move_if_due(self) -> None:
+        now = time.monotonic()
+        if now < self._next_move:
+            return
+        if self._held:
+            self._post(self.pygame.KEYUP, self._held)
+            self._held = {}
+        is_out_of_time = self.pressed >= _KEYS_OF_REAL_PLAY and now > self._last_press
+        if self.pressed < len(self.keys) and not is_out_of_time:
+            self._press(self.keys[self.pressed])
+            self._next_move = now + _SECONDS_PER_KEY
+        elif self.requests_to_quit < _REQUESTS_TO_QUIT:
+            if not self.requests_to_quit and self.was_played:
+                smoke.passed(PLAYS)
+            self.requests_to_quit += 1
+            self._post(self.pygame.QUIT, {})
+            self._next_move = now + self._patience / _REQUESTS_TO_QUIT
+        else:
+            _give_up(QUITS, "it goes on running after a pygame.QUIT event")
 
     def _press(self, name: str) -> None:
-        key = getattr(self.pygame, f"K_{name}")
+        key, scancode = getattr(self.pygame, f"K_{name}"), getattr(self.pygame, f"KSCAN_{name.upper()}", 0)
         text = chr(key) if key < 128 else ""
-        scancode = getattr(self.pygame, f"KSCAN_{name.upper()}", 0)
-        attributes = {"key": key, "mod": 0, "unicode": text, "scancode": scancode, "window": None}
+        self._held = {"key": key, "mod": 0, "unicode": text, "scancode": scancode, "window": None}
+        self._post(self.pygame.KEYDOWN, self._held)
         self.pressed += 1
-        self.held = key
-        self._post(self.pygame.KEYDOWN, **attributes)
-        time.sleep(_SECONDS_PER_KEY)
-        if self.pressed not in self.taken:
-            self.polled.wait(self.patience / 4)
-        self.held = None
-        self._post(self.pygame.KEYUP, **attributes)
+        smoke.transcribe(f"> {name.lower()}")
+        if self.has_drawn and self.pressed <= _KEYS_BEFORE_SCREENSHOT:
+            self._take_screenshot()
 
-    def _play(self) -> None:
-        self.started.wait()
-        if not self.polled.wait(self.patience):
-            self._give_up(PLAYS, "it never reads pygame's events, so its window does not respond")
-        for name in self.keys:
-            if self.ended.is_set() or (self.pressed >= _KEYS_OF_REAL_PLAY and time.monotonic() > self.deadline):
-                break
-            self._press(name)
-        while self.requests_to_quit < _REQUESTS_TO_QUIT and not self.ended.is_set():
-            self.requests_to_quit += 1
-            self._post(self.pygame.QUIT)
-            self.ended.wait(self.patience / _REQUESTS_TO_QUIT)
-        self._give_up(QUITS, "it goes on running after a pygame.QUIT event")
+    def _post(self, kind: int, attributes: dict[str, Any]) -> None:
+        self.pygame.event.post(self.pygame.event.Event(kind, dict(attributes)))
 
-    def _give_up(self, check: str, detail: str) -> None:
-        """Shows where the game is, as a traceback. Waits for ever if the game has ended."""
-        self._verdict.acquire()
-        stack = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident or 0])
-        lines = traceback.format_list([frame for frame in stack if frame.filename != __file__])
-        if check == QUITS and self.keys:
-            self.report_play()
-        with suppress(SystemExit):
-            smoke.fail(check, detail, f"Traceback (most recent call last):\n{''.join(lines)}TimeoutError: {detail}\n")
-        hosting.leave(1)
 
-    def report_play(self) -> None:
-        smoke.transcribe(f"Pressed: {' '.join(self.keys[: self.pressed]).lower()}\nFrames shown: {self.frames}")
-        if self.has_drawn:
-            smoke.passed(DRAWS)
-        if len(self.taken) >= _KEYS_OF_REAL_PLAY:
-            smoke.passed(PLAYS)
+def _give_up(check: str, detail: str) -> None:
+    """Shows where the game is, as a traceback."""
+    lines = traceback.format_list([frame for frame in traceback.extract_stack() if frame.filename != __file__])
+    with suppress(SystemExit):
+        smoke.fail(check, detail, f"Traceback (most recent call last):\n{''.join(lines)}TimeoutError: {detail}\n")
+    hosting.leave(1)
 
 
 class _HeldKeys:
@@ -164,45 +150,18 @@ class _HeldKeys:
         return (index == self._held % len(self) for index in range(len(self)))
 
 
-def _after(module: Any, name: str, hook: Callable[[Any], Any], before: Callable[[], None] | None = None) -> None:
-    original = getattr(module, name)
-
-    def watched(*arguments: Any, **keywords: Any) -> Any:
-        if before:
-            before()
-        return hook(original(*arguments, **keywords))
-
-    setattr(module, name, watched)
-
-
 def _judge_play(player: Player, must_play: bool) -> None:
-    player.report_play()
     if not player.has_drawn:
-        blank = "every frame that it showed is one flat colour"
-        smoke.fail(DRAWS, blank if player.frames else "it ended without showing a frame with pygame.display.flip()")
-    if len(player.taken) >= _KEYS_OF_REAL_PLAY:
-        return
-    if player.requests_to_quit:
-        fault = "it reads neither KEYDOWN events nor pygame.key.get_pressed()"
-    else:
-        fault = f"it ended by itself after {player.frames} frames, before it could be played"
-    if must_play:
-        smoke.fail(PLAYS, fault)
-    smoke.warn(f"The game was not really played: {fault}.")
-
-
-def _fail_where_it_stopped(player: Player, ending: BaseException) -> None:
-    if player.requests_to_quit:
-        if player.keys:
-            player.report_play()
-        hosting.fail_with(QUITS, ending)
-    if player.has_drawn and player.keys:
-        smoke.passed(DRAWS)
-    hosting.fail_with(PLAYS if player.has_drawn else DRAWS, ending)
+        smoke.fail(DRAWS, "it showed no frame with pygame.display.flip() that has more than one flat colour")
+    if not player.was_played:
+        fault = "it ended before it had read three keys, as KEYDOWN events or with pygame.key.get_pressed()"
+        if must_play:
+            smoke.fail(PLAYS, fault)
+        smoke.warn(f"The game was not really played: {fault}.")
 
 
 def main(seconds: float, mode: str, arguments: list[str]) -> None:
-    started, project = time.monotonic(), Path.cwd()
+    deadline, project = time.monotonic() + seconds, Path.cwd()
     try:
         pygame = importlib.import_module("pygame")
     except ImportError:
@@ -211,21 +170,18 @@ def main(seconds: float, mode: str, arguments: list[str]) -> None:
             hosting.fail_with(DRAWS, ending)
         smoke.fail(DRAWS, "it does not use pygame")
     player = Player(pygame, seconds, [] if mode == "close-at-once" else _KEYS)
-    player.sit_down()
-    ending = hosting.host(arguments)
-    player.get_up()
-    if ending:
-        _fail_where_it_stopped(player, ending)
+    if ending := hosting.host(arguments):
+        hosting.fail_with(QUITS if player.requests_to_quit else PLAYS if player.has_drawn else DRAWS, ending)
     if player.keys:
         _judge_play(player, mode == "must-play")
     if player.requests_to_quit > 1:
         smoke.warn(f"The game ended only after its window had been closed {player.requests_to_quit} times.")
     if player.requests_to_quit:
         smoke.passed(QUITS)
-    elif len(player.taken) >= _KEYS_OF_REAL_PLAY:
+    elif player.was_played:
         # The game was over before its window could be closed.
-        left = seconds - (time.monotonic() - started)
-        again = [sys.executable, __file__, str(left), "close-at-once", *arguments]
+        smoke.passed(PLAYS)
+        again = [sys.executable, __file__, str(deadline - time.monotonic()), "close-at-once", *arguments]
         sys.exit(subprocess.run(again, stdout=subprocess.DEVNULL, cwd=project).returncode)
 
 

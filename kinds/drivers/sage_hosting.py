@@ -9,13 +9,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import sage_smoke as smoke
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Any, Callable, NoReturn
-
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
 
 # Typer and Rich install hooks of their own, whose tracebacks diagnosis cannot read.
 _EXCEPTHOOK = sys.excepthook

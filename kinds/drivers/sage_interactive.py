@@ -9,13 +9,8 @@ import sys
 import threading
 import time
 
-TYPE_CHECKING = False  # importing typing would slow every start
-if TYPE_CHECKING:
-    from . import sage_hosting as hosting
-    from . import sage_smoke as smoke
-else:
-    import sage_hosting as hosting
-    import sage_smoke as smoke
+import sage_hosting as hosting
+import sage_smoke as smoke
 
 ASKS = "starts and asks"
 GOES_ON = "goes on without an answer"

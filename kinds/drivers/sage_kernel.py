@@ -10,12 +10,9 @@ import traceback
 import warnings
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
+import sage_smoke as smoke
 
 _FOLDER = Path(sys.argv.pop(1))
 """Shared with sage_notebook.py."""

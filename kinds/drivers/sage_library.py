@@ -9,12 +9,9 @@ import tempfile
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
-if TYPE_CHECKING:
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
+import sage_smoke as smoke
 
 _IMPORTS = "imports"
 

@@ -11,12 +11,9 @@ import time
 import warnings
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
+import sage_smoke as smoke
 
 _STARTED = time.monotonic()
 _REPORTS = Path(smoke.REPORTS)

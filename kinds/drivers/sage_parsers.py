@@ -9,14 +9,12 @@ import json
 import sys
 from pathlib import Path
 
+import sage_hosting as hosting
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
-
-    from . import sage_hosting as hosting
-else:
-    import sage_hosting as hosting
 
 _USAGE_ERROR = 2
 

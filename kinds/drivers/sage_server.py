@@ -13,12 +13,9 @@ import tempfile
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-if TYPE_CHECKING:
-    from . import sage_smoke as smoke
-else:
-    import sage_smoke as smoke
+import sage_smoke as smoke
 
 REPORTS = Path(smoke.REPORTS)
 _RAISED = REPORTS / "raised.txt"

@@ -8,16 +8,11 @@ import time
 from contextlib import suppress
 from html.parser import HTMLParser
 from http.client import HTTPException
-from typing import TYPE_CHECKING
 from urllib.parse import quote, urldefrag, urljoin
 
-if TYPE_CHECKING:
-    from . import sage_browser, sage_server
-    from . import sage_smoke as smoke
-else:
-    import sage_browser
-    import sage_server
-    import sage_smoke as smoke
+import sage_browser
+import sage_server
+import sage_smoke as smoke
 
 _MOST_ROUTES = 40
 _MEANT_TO_END_IT = ("shutdown", "quit", "exit", "stop")

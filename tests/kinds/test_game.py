@@ -64,12 +64,18 @@ def test_a_game_that_is_over_after_some_play_is_not_broken(sage):
     assert outcomes(checked(sage, GAME.replace("while True", "while turns < 5")), "smoke") == ALL_PASSED
 
 
+def test_a_game_that_waits_for_events_is_played(sage):
+    waiting = GAME.replace("pygame.event.get()", "[pygame.event.wait()]")
+    assert outcomes(checked(sage, waiting), "smoke") == ALL_PASSED
+
+
 @pytest.mark.parametrize(
     ("right", "slip", "check"),
     [
         ("return pygame.quit()", "pass", "quits when asked"),
         ('"green"', '"black"', "draws something"),
         ("while True", "while turns", "draws something"),
+        ("pygame.event.get()", "pygame.event.get() if x < 0 else []", "takes key presses"),
     ],
 )
 def test_a_users_broken_game_fails_the_check_that_it_breaks(sage, right, slip, check):
