@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..runs.exports import delivered_files
-from ..runs.going_on import under_options
 from ..runs.requests import RunRequest
+from ..runs.resuming import under_options
 from ..runs.runner import Runner
 from ..sandbox.scratch import scratch_folder
 from ..state.options import Options, Settings

@@ -5,7 +5,6 @@ import io
 import os
 import signal
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,21 +14,21 @@ from typer import Argument, Option
 from ..state.jobs import JOBS
 from .bench_commands import bench
 from .flags import (
-    Apply,
-    Branch,
     Bug,
     CheckFlags,
+    DeliveryFlags,
     Json,
     LoopFlags,
     Output,
     ParallelismFlags,
     RepairFlags,
     ReportFlags,
+    ResumeFlags,
     RunId,
     SandboxFlags,
     Source,
-    SteeringFlags,
     command,
+    given,
 )
 
 app = typer.Typer(
@@ -70,12 +69,11 @@ def run(
     output: Output = None,
     review: Annotated[bool, Option("--review", help="Pause to approve or edit the plan and its tests.")] = False,
 ) -> None:
-    from . import from_flags, running
+    from . import running
+    from .from_flags import choices_from, read_goal
 
-    goal = from_flags.read_goal(goal, file)
-    running.start(
-        from_flags.request_from("run", checks, sandbox, loop, goal=goal, output=output, review=review), reports
-    )
+    goal = read_goal(goal, file)
+    running.start(choices_from(checks, loop, sandbox, output=output, review=review).request("run", goal), reports)
 
 
 @command(app)
@@ -84,8 +82,7 @@ def check(source: Source, checks: CheckFlags, sandbox: SandboxFlags, reports: Re
     from ..runs import checking
     from . import from_flags, progress, report, report_files, terminal
 
-    repairs = RepairFlags(no_model=True)
-    request = from_flags.request_from("check", checks, sandbox, LoopFlags(), source=source, repairs=repairs)
+    request = from_flags.choices_from(checks, sandbox).request("check", source=source)
     with progress.Progress() as observer, checking.checked(request, Config.load(), observer) as (result, state, bodies):
         report_files.write_reports(reports, result, state, bodies)
     report.report_outcome(terminal.console(stderr=reports.json), result, state.latest, state)
@@ -99,28 +96,16 @@ def fix(
     loop: LoopFlags,
     repairs: RepairFlags,
     sandbox: SandboxFlags,
+    delivery: DeliveryFlags,
     reports: ReportFlags,
-    apply: Apply = False,
-    branch: Branch = None,
     output: Output = None,
     bug: Bug = None,
 ) -> None:
-    from . import from_flags, running
+    from . import running
+    from .from_flags import choices_from, described
 
-    goal = from_flags.described(bug) or ""
-    request = from_flags.request_from(
-        "fix",
-        checks,
-        sandbox,
-        loop,
-        goal=goal,
-        source=source,
-        output=output,
-        apply=apply,
-        branch=branch,
-        repairs=repairs,
-    )
-    running.start(request, reports)
+    choices = choices_from(checks, loop, repairs, sandbox, delivery, output=output)
+    running.start(choices.request("fix", described(bug) or "", source), reports)
 
 
 @command(app)
@@ -130,17 +115,15 @@ def change(
     checks: CheckFlags,
     loop: LoopFlags,
     sandbox: SandboxFlags,
+    delivery: DeliveryFlags,
     reports: ReportFlags,
-    apply: Apply = False,
-    branch: Branch = None,
     output: Output = None,
 ) -> None:
-    from . import from_flags, running
+    from . import running
+    from .from_flags import choices_from
 
-    wanted = from_flags.request_from(
-        "change", checks, sandbox, loop, goal=request, source=source, output=output, apply=apply, branch=branch
-    )
-    running.start(wanted, reports)
+    choices = choices_from(checks, loop, sandbox, delivery, output=output)
+    running.start(choices.request("change", request, source), reports)
 
 
 @command(app)
@@ -150,18 +133,16 @@ def upgrade(
     loop: LoopFlags,
     repairs: RepairFlags,
     sandbox: SandboxFlags,
+    delivery: DeliveryFlags,
     reports: ReportFlags,
     packages: Annotated[list[str] | None, Argument(metavar="[PACKAGE]...", help="By default, all of them.")] = None,
-    apply: Apply = False,
-    branch: Branch = None,
     output: Output = None,
 ) -> None:
-    from . import from_flags, running
+    from . import running
+    from .from_flags import choices_from
 
-    request = from_flags.request_from(
-        "upgrade", checks, sandbox, loop, source=source, output=output, apply=apply, branch=branch, repairs=repairs
-    )
-    running.start(replace(request, packages=packages or []), reports)
+    choices = choices_from(checks, loop, repairs, sandbox, delivery, output=output)
+    running.start(choices.request("upgrade", "", source, packages or []), reports)
 
 
 def _add_plain_command(job: str) -> None:
@@ -173,18 +154,16 @@ def _add_plain_command(job: str) -> None:
         loop: LoopFlags,
         repairs: RepairFlags,
         sandbox: SandboxFlags,
+        delivery: DeliveryFlags,
         reports: ReportFlags,
         words: Annotated[str, Argument(help="What you want of it.")] = "",
-        apply: Apply = False,
-        branch: Branch = None,
         output: Output = None,
     ) -> None:
-        from . import from_flags, running
+        from . import running
+        from .from_flags import choices_from
 
-        request = from_flags.request_from(
-            job, checks, sandbox, loop, source=source, output=output, apply=apply, branch=branch, repairs=repairs
-        )
-        running.start(replace(request, goal=words), reports)
+        choices = choices_from(checks, loop, repairs, sandbox, delivery, output=output)
+        running.start(choices.request(job, words, source), reports)
 
     start.__name__ = job
     command(app)(start)
@@ -197,7 +176,7 @@ for _job in JOBS:
 
 @command(app, _STORED)
 def resume(
-    steering: SteeringFlags,
+    flags: ResumeFlags,
     reports: ReportFlags,
     run: Annotated[str | None, Argument(help="By default, the latest unfinished run.")] = None,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Go on from a review with this edited plan.")] = None,
@@ -209,21 +188,21 @@ def resume(
     """Go on with a run that was interrupted, awaits review, or needs a larger budget or other options."""
     from . import running
 
-    running.resume(run, steering, plan, tests, reject, reports)
+    running.resume(run, flags, plan, tests, reject, reports)
 
 
 @command(app, _STORED)
 def fork(
     run: RunId,
     step: Annotated[int, Option(metavar="N", help="The step to go on from, as `sage show` numbers them.")],
-    steering: SteeringFlags,
+    flags: ResumeFlags,
     reports: ReportFlags,
     output: Output = None,
 ) -> None:
     """Start a new run from a step of another, which stays as it was."""
     from . import running
 
-    running.fork(run, step, steering, output, reports)
+    running.fork(run, step, flags, output, reports)
 
 
 @command(app, _STORED)
@@ -287,7 +266,7 @@ def batch(
     """Build a project for each goal in a file. The same command goes on where it stopped."""
     from . import batching, from_flags
 
-    batching.run_batch(file, from_flags.request_from("run", checks, sandbox, loop), output, parallelism, json)
+    batching.run_batch(file, from_flags.choices_from(checks, loop, sandbox).request("run"), output, parallelism, json)
 
 
 @command(app, _TOOLS)
@@ -328,7 +307,8 @@ def mcp(
     from ..serve.host import Host
     from ..serve.tools import serve
 
-    serve(Host([folder.resolve() for folder in root or [Path()]], wait, base_url, model, sandbox.sandbox_settings()))
+    choices = given(sandbox) | {"model": model, "base_url": base_url}
+    serve(Host([folder.resolve() for folder in root or [Path()]], wait, choices))
 
 
 @command(app, _TOOLS)

@@ -6,17 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from .flags import (
-    CheckFlags,
-    LoopFlags,
-    ModelFlags,
-    ParallelismFlags,
-    RepairFlags,
-    SandboxFlags,
-    TaskFlags,
-    TrialFlags,
-    command,
-)
+from .flags import ModelFlags, ParallelismFlags, SandboxFlags, TaskFlags, TrialFlags, command
 
 bench = typer.Typer(help="Measure repair loops on tasks with an independent grader.", no_args_is_help=True)
 
@@ -32,8 +22,7 @@ def run(
     """Run a benchmark. The same command goes on where it stopped."""
     from . import bench_running, from_flags
 
-    loop = LoopFlags(**vars(model), candidates=trials.candidates)
-    request = from_flags.request_from("run", CheckFlags(), sandbox, loop)
+    request = from_flags.choices_from(model, sandbox, candidates=trials.candidates).request("run")
     bench_running.run_benchmark(trials, request, parallelism, json)
 
 
@@ -63,5 +52,5 @@ def verify(tasks: TaskFlags, sandbox: SandboxFlags) -> None:
     """Check the tasks: a reference passes, and a broken project, or one that does no work, fails."""
     from . import bench_running, from_flags
 
-    request = from_flags.request_from("check", CheckFlags(), sandbox, LoopFlags(), repairs=RepairFlags(no_model=True))
+    request = from_flags.choices_from(sandbox).request("check")
     bench_running.verify_tasks(tasks, request.settings)

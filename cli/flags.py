@@ -1,4 +1,4 @@
-"""Flags that several commands share. Importing this is cheap, because `--help` waits for it."""
+"""Flags that several commands share, under the names that `Choices` takes. `--help` waits for this import."""
 
 import dataclasses
 import functools
@@ -17,14 +17,11 @@ from .exits import reporting_errors, warn_of_ignored_settings
 Json = Annotated[bool, Option("--json", help="Print the outcome as one JSON object.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="Deliver into this new or empty folder.")]
 Source = Annotated[Path, Argument(metavar="DIR", help="A project's folder, or one script.")]
-Apply = Annotated[bool, Option("--apply", help="Write a verified result into DIR itself.")]
 Bug = Annotated[str | None, Option(metavar="TEXT", help="A fault in words. A failing test comes first.")]
-Branch = Annotated[
-    str | None, Option(metavar="NAME", help="Commit a verified result on this new git branch. Your files stay.")
-]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
 
 _CHECKS, _MODEL, _LOOP, _SANDBOX, _SPREAD = "What counts as working", "Model", "Loop", "Sandbox", "Workers"
+_RESEARCH = "Research: the published method, and ablations"
 _ARMS = (
     "one-shot, paper-exit-code, paper-criteria, adaptive, resample, without-MECHANISM, without-candidates, "
     "with-lessons, or no-model in the repair suite. Repeats."
@@ -52,20 +49,32 @@ class ReportFlags:
 
 
 @dataclass
+class DeliveryFlags:
+    """For a project that exists."""
+
+    apply: Annotated[bool, Option("--apply", help="Write a verified result into the project's own folder.")] = False
+    branch: Annotated[
+        str | None, Option(metavar="NAME", help="Commit a verified result on this new git branch. Your files stay.")
+    ] = None
+
+
+@dataclass
 class RequestFlags:
     inputs: Annotated[
         list[Path] | None,
         _option(_CHECKS, "A file or folder for the program to read. Repeats.", "--input", metavar="PATH"),
     ] = None
     command: Annotated[str | None, _option(_CHECKS, "Run this instead of the entry point.", metavar="CMD")] = None
-    expect_file: Annotated[list[str] | None, _option(_CHECKS, "It must write this. Repeats.", metavar="PATH")] = None
+    expect_files: Annotated[
+        list[str] | None, _option(_CHECKS, "It must write this. Repeats.", "--expect-file", metavar="PATH")
+    ] = None
     expect_output: Annotated[list[str] | None, _option(_CHECKS, "It must print this. Repeats.", metavar="TEXT")] = None
 
 
 @dataclass
 class CheckFlags(RequestFlags):
     oracle: Annotated[
-        Literal["grounded", "criteria", "exit-code"] | None, _option(_CHECKS, "How far the planner's criteria bind.")
+        Literal["grounded", "criteria", "exit-code"] | None, _option(_RESEARCH, "How far the planner's criteria bind.")
     ] = None
     kind: Annotated[
         Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"] | None,
@@ -79,15 +88,18 @@ class CheckFlags(RequestFlags):
 @dataclass
 class SandboxFlags:
     timeout: Annotated[float | None, _option(_SANDBOX, "Seconds for one execution; a new run has 60.")] = None
-    memory: Annotated[
-        int | None, _option(_SANDBOX, "Memory for one execution; a new run has 4096.", metavar="MB", min=32)
+    memory_mb: Annotated[
+        int | None, _option(_SANDBOX, "Memory for one execution; a new run has 4096.", "--memory", metavar="MB", min=32)
     ] = None
     max_processes: Annotated[int | None, _option(_SANDBOX, "Processes at one time; a new run has 256.", min=4)] = None
-    max_file_size: Annotated[
-        int | None, _option(_SANDBOX, "The largest file it may write; a new run has 1024.", metavar="MB", min=1)
+    max_file_mb: Annotated[
+        int | None,
+        _option(_SANDBOX, "The largest file it may write; a new run has 1024.", "--max-file-size", metavar="MB", min=1),
     ] = None
     python: Annotated[str | None, _option(_SANDBOX, "The Python version or path to run on.")] = None
-    env: Annotated[list[str] | None, _option(_SANDBOX, "Pass this variable in. Repeats.", metavar="NAME")] = None
+    pass_env: Annotated[
+        list[str] | None, _option(_SANDBOX, "Pass this variable in. Repeats.", "--env", metavar="NAME")
+    ] = None
     allow_network: Annotated[bool, _option(_SANDBOX, "Let the program use the network.", "--allow-network")] = False
     allow_build: Annotated[bool, _option(_SANDBOX, "Build packages that have no wheel.", "--allow-build")] = False
     allow_sources: Annotated[
@@ -95,35 +107,15 @@ class SandboxFlags:
     ] = False
     no_isolation: Annotated[bool, _option(_SANDBOX, "Run it with your files and network.", "--no-isolation")] = False
 
-    def sandbox_settings(self) -> dict[str, Any]:
-        """Those that the flags set, by their names in `Settings`."""
-        values = {
-            "isolation": "none" if self.no_isolation else None,
-            "python": str(Path(self.python).absolute()) if self.python and "/" in self.python else self.python,
-            "timeout": self.timeout,
-            "memory_mb": self.memory,
-            "max_processes": self.max_processes,
-            "max_file_mb": self.max_file_size,
-            "allow_network": self.allow_network or None,
-            "allow_build": self.allow_build or None,
-            "allow_sources": self.allow_sources or None,
-            "pass_env": self.env or None,
-        }
-        return {name: value for name, value in values.items() if value is not None}
-
 
 @dataclass
-class BudgetFlags:
+class ModelFlags:
     model: Annotated[str | None, _option(_MODEL, "A model's name, or a .gguf file.")] = None
     base_url: Annotated[str | None, _option(_MODEL, "An OpenAI-compatible endpoint.", metavar="URL")] = None
     max_iterations: Annotated[
         int | None, _option(_LOOP, "The draft plus model repairs; a new run has 5.", min=1, max=1000)
     ] = None
     max_tokens: Annotated[int | None, _option(_LOOP, "In all; a new run has 200,000.", min=1, max=10**12)] = None
-
-
-@dataclass
-class ModelFlags(BudgetFlags):
     planner_model: Annotated[str | None, _option(_MODEL, "Another model for planning.")] = None
     coder_model: Annotated[str | None, _option(_MODEL, "Another model for writing files.")] = None
     feedback_model: Annotated[str | None, _option(_MODEL, "Another model for repairs.")] = None
@@ -144,13 +136,15 @@ class ModelFlags(BudgetFlags):
 @dataclass
 class LoopFlags(ModelFlags):
     hint: Hint = None
-    strategy: Annotated[Literal["adaptive", "paper"], _option(_LOOP, "'paper' is the published method.")] = "adaptive"
+    strategy: Annotated[Literal["adaptive", "paper"], _option(_RESEARCH, "'paper' is the published method.")] = (
+        "adaptive"
+    )
     candidates: Candidates = None
     no_lessons: Annotated[bool, _option(_LOOP, "Neither read nor write lessons.", "--no-lessons")] = False
     without: Annotated[
         list[str] | None,
         _option(
-            _LOOP,
+            _RESEARCH,
             "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls, lessons or candidates.",
             metavar="NAME",
         ),
@@ -163,21 +157,20 @@ class RepairFlags:
 
     no_model: Annotated[bool, _option(_LOOP, "Repair only by lessons, rules and older releases.", "--no-model")] = False
     migrate_tests: MigrateTests = False
-    search_time: Annotated[
-        float | None, _option(_LOOP, "Seconds for trying older releases; 180 by default.", metavar="SECONDS")
+    search_seconds: Annotated[
+        float | None,
+        _option(_LOOP, "Seconds for trying older releases; 180 by default.", "--search-time", metavar="SECONDS"),
     ] = None
 
 
 @dataclass
-class SteeringFlags(SandboxFlags, ModelFlags, RequestFlags):
+class ResumeFlags(DeliveryFlags, SandboxFlags, ModelFlags, RequestFlags):
     """For `resume` and `fork`: every flag that a message about a run can name."""
 
     hint: Hint = None
     candidates: Candidates = None
     migrate_tests: MigrateTests = False
     bug: Bug = None
-    apply: Annotated[bool, Option("--apply", help="Write a verified result into the project's own folder.")] = False
-    branch: Branch = None
 
 
 @dataclass
@@ -211,6 +204,22 @@ class TrialFlags(TaskFlags):
         int | None, Option(metavar="N", min=1, max=20, help="Let adaptive and its variants draw up to N drafts.")
     ] = None
     name: Annotated[str | None, Option(help="Start, resume or extend the benchmark of this name.")] = None
+
+
+def given(*groups: object) -> dict[str, Any]:
+    """The flags that were given, under the names that `Choices` takes."""
+    values = {name: value for group in groups for name, value in vars(group).items()}
+    roles = {role: values.pop(f"{role}_model", None) for role in ("planner", "coder", "feedback", "tester", "judge")}
+    values["role_models"] = {role: model for role, model in roles.items() if model} or None
+    values["isolation"] = "none" if values.pop("no_isolation", False) else None
+    named = {name: value for name, value in values.items() if value is not None and value is not False}
+    if named.pop("no_model", False):
+        named["use_model"] = False
+    if named.pop("no_lessons", False):
+        named["without"] = [*named.get("without", []), "lessons"]
+    if "/" in named.get("python", ""):
+        named["python"] = str(Path(named["python"]).absolute())
+    return named
 
 
 def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., None]], None]:

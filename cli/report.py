@@ -10,7 +10,7 @@ from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
-from ..runs.wording import Note, confirmed_by, gave_no_usable_repair, has_passed, use_of, worded
+from ..runs.wording import Note, confirmed_by, gave_no_usable_repair, has_passed, larger_budgets, use_of, worded
 from ..state.attempt import Attempt, Execution
 from ..state.replies import Plan
 from ..state.run import Result, RunState
@@ -168,11 +168,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
     if tests := line_for_tests(state, run.blobs):
         say(out, "To run its tests:" if state.job.from_scratch else "To run the tests in the diff:")
         say(out, f"  {tests}", "bold")
-    budgets = {
-        "max_iterations": f"--max-iterations {state.options.max_iterations + 5}",
-        "max_tokens": f"--max-tokens {max(state.options.max_tokens * 2, 20_000)}",
-        "stalled": '--hint "..."  (or --model)',
-    }
+    budgets = {name: f"--{name.replace('_', '-')} {size}" for name, size in larger_budgets(state.options).items()}
+    budgets["stalled"] = '--hint "..."  (or --model)'
     if result.stop_reason == "needs_permission" and any(" --" in fault for fault in result.unmet):
         budgets["needs_permission"] = "FLAG  (with the flag that is named above)"
     if result.stop_reason == "no_usable_reply" or gave_no_usable_repair(state):

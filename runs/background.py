@@ -18,8 +18,8 @@ import psutil
 from ..state.errors import InputError, UnavailableError
 from ..store.runs import StoredRun
 from ..threads import in_background
+from .choices import Choices
 from .requests import RunRequest
-from .steering import Steering
 
 if TYPE_CHECKING:  # which spares whoever starts a job the import of LangGraph
     from ..nodes.review import Decision
@@ -39,7 +39,7 @@ class Start:
 @dataclass(frozen=True)
 class Resume:
     run_id: str
-    steering: Steering = field(default_factory=Steering)
+    choices: Choices = field(default_factory=Choices)
     decision: "Decision | None" = None
     """For a plan that awaits review."""
 
@@ -48,7 +48,7 @@ class Resume:
 class Fork:
     run_id: str
     step: int
-    steering: Steering
+    choices: Choices
     output_dir: str
 
 

@@ -65,8 +65,8 @@ def _carry_out(action: Launch, runner: Runner, uploads: Path) -> Result:
         return runner.start(replace(action.request, inputs=inputs), action.run_id)
     run = runner.store.find(action.run_id)
     if isinstance(action, Fork):
-        return runner.fork(run, action.step, action.steering, action.output_dir)
-    return replace(runner, reviewer=lambda state: action.decision).resume(run, action.steering)
+        return runner.fork(run, action.step, action.choices, action.output_dir)
+    return replace(runner, reviewer=lambda state: action.decision).resume(run, action.choices)
 
 
 def _report(error: BaseException, announcer: _Announcer) -> None:

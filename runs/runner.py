@@ -34,11 +34,11 @@ from ..store.store import Store
 from .activity import Recorder, result_of
 from .branching import put_on_branch, with_branch_base
 from .call_slots import call_slot
+from .choices import Choices
 from .earlier import remembered_for
-from .going_on import steered, without_the_models_repair
 from .masked import MaskedRun
 from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
-from .steering import Steering
+from .resuming import new_settings, outdates_a_verdict, resumed, without_the_models_repair
 
 Graph = CompiledStateGraph[RunState, None, Any, Any]
 Reviewer = Callable[[RunState], Decision | None]
@@ -88,41 +88,41 @@ class Runner:
             run.save(settings.model_copy(update=own | {"python": settings.python or stored.python}))
             return self._drive(run)
 
-    def resume(self, run: StoredRun, steering: Steering) -> Result:
-        """A finished run goes on only if `steering` gives it something new to do."""
+    def resume(self, run: StoredRun, choices: Choices) -> Result:
+        """A finished run goes on only if `choices` gives it something new to do."""
         with run.locked(), _as_sage_errors():
             result = run.result()
-            if result.status == "verified" and not steering.outdates_a_verdict:
-                return _left_as_it_is(result, steering)
-            if result.status == "failed" and steering == Steering():
+            if result.status == "verified" and not outdates_a_verdict(choices):
+                return _left_as_it_is(result, choices)
+            if result.status == "failed" and not choices:
                 return result
             if result.status == "verified" and run.settings().apply:
                 raise InputError(f"Run {run.id} has changed {result.output_dir} already; start a new run on it.")
-            if result.branch and "apply" not in steering.settings and "branch" not in steering.settings:
+            if result.branch and "apply" not in choices.settings and "branch" not in choices.settings:
                 raise InputError(f"Run {run.id} is on the branch {result.branch} already; give a new --branch.")
-            settings = steering.new_settings(run.settings(), self.config)
-            if steering != Steering():
-                settings = self._steer(run, steering, settings)
+            settings = new_settings(choices, run.settings(), self.config)
+            if choices:
+                settings = self._apply(run, choices, settings)
             run.save(settings)
             return self._drive(run)
 
-    def fork(self, parent: StoredRun, step: int, steering: Steering, output_dir: str | None = None) -> Result:
+    def fork(self, parent: StoredRun, step: int, choices: Choices, output_dir: str | None = None) -> Result:
         """The new run has a copy of the history up to `step`, and the parent stays as it was."""
         state = parent.state(step)
         _check_forkable(parent, state)
-        if steering.hint or steering.model:
+        if choices.hint or choices.model:
             state = without_the_models_repair(state)
         budgets = parent.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
         options = state.options.model_copy(update=budgets | {"review": False})
         state = state.model_copy(update={"options": options, "output_dir": "", "delivered_tree": None})
-        settings = steering.new_settings(
-            parent.settings().model_copy(update={"apply": False, "branch": None}), self.config
+        settings = new_settings(
+            choices, parent.settings().model_copy(update={"apply": False, "branch": None}), self.config
         )
         settings, run = settings.model_copy(update={"output_dir": output_dir}), self.store.new_run()
         with run.locked(), _as_sage_errors():
             try:
                 self.store.share_files(parent, run)
-                state, settings = steered(steering, state, parent.state(0), settings, run.blobs)
+                state, settings = resumed(choices, state, parent.state(0), settings, run.blobs)
                 settings = with_output_folder(self._checked(settings, state), state)
                 settings = with_branch_base(settings, state, run.blobs) if settings.branch else settings
             except SageError:
@@ -147,14 +147,14 @@ class Runner:
         _go_on_from(state, run)
         run.create(state, settings, result_of(state, run, parent.result().isolation), f"{parent.id}:{step}")
 
-    def _steer(self, run: StoredRun, steering: Steering, settings: Settings) -> Settings:
+    def _apply(self, run: StoredRun, choices: Choices, settings: Settings) -> Settings:
         # These values include those of a node that finished just before a crash.
         values = _graph(run).get_state(thread(run.id)).values
         request = run.state(0) if run.steps() else run.start()
         state = RunState.model_validate(values) if values else request
-        after, settings = steered(steering, state, request, settings, run.blobs)
-        self._checked(settings.model_copy(update={"pass_env": steering.settings.get("pass_env", [])}), after)
-        if "branch" in steering.settings:
+        after, settings = resumed(choices, state, request, settings, run.blobs)
+        self._checked(settings.model_copy(update={"pass_env": choices.settings.get("pass_env", [])}), after)
+        if "branch" in choices.settings:
             settings = with_branch_base(settings, after, run.blobs)
         if after.step > state.step and state.step >= len(run.steps()):  # or the history would lack that step
             _go_on_from(state, run)
@@ -222,9 +222,9 @@ def _go_on_from(state: RunState, run: StoredRun) -> None:
     _graph(run).update_state(thread(run.id), values, as_node=state.node or "__start__")
 
 
-def _left_as_it_is(result: Result, steering: Steering) -> Result:
+def _left_as_it_is(result: Result, choices: Choices) -> Result:
     unused = "It is verified already, so those options changed nothing. `sage fork` goes on from an earlier step."
-    return result if steering == Steering() else result.model_copy(update={"warnings": [*result.warnings, unused]})
+    return result.model_copy(update={"warnings": [*result.warnings, unused]}) if choices else result
 
 
 def _about_unread_hints(state: RunState, run: StoredRun) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..state.attempt import Attempt, Check, CheckSource, Use
+from ..state.options import Options
 from ..state.run import Result, RunState
 from ..state.shown import Assurance, ReportedCheck
 from ..state.suite import Suite
@@ -124,6 +125,11 @@ def gave_no_usable_repair(state: RunState) -> bool:
     tries = [item for item in state.history.tries() if item.origin == "model"]
     recent = tries[-max(state.iterations - max(state.steered_at, 1), 1) :]
     return bool(recent) and all(item.repair is None for item in recent)
+
+
+def larger_budgets(options: Options) -> dict[str, int]:
+    """What to suggest for each budget, once it is spent."""
+    return {"max_iterations": min(options.max_iterations + 5, 1000), "max_tokens": max(options.max_tokens * 2, 20_000)}
 
 
 def has_passed(result: Result) -> bool:

@@ -13,10 +13,8 @@ class Host:
     roots: Sequence[Path]
     """Resolved. The first is where a relative path starts."""
     seconds_to_wait: float
-    base_url: str | None
-    model: str | None
-    sandbox: Mapping[str, Any]
-    """Fields of `Settings`."""
+    choices: Mapping[str, Any]
+    """The endpoint and the sandbox, under the names that `Choices` takes."""
 
     def allows(self, path: Path) -> bool:
         return any(path.resolve().is_relative_to(root) for root in self.roots)

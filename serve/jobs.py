@@ -1,35 +1,28 @@
 """Starting, awaiting and cancelling runs for a client. These block, so the server calls them in threads."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..config import Config
 from ..runs import background
 from ..runs.background import Job, Start
+from ..runs.choices import Choices
 from ..runs.following import follow, is_going
 from ..runs.requests import RunRequest
 from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError
 from ..state.jobs import job_named
-from ..state.options import Isolation, Options, Settings
+from ..state.options import Isolation, Settings
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
 from .host import Host
-from .order import Order
 from .report import Report
 from .reporting import report_on, still_running
+from .server import Caller
 
 _NO_ENDPOINT = "No endpoint is configured, so no model was used: only lessons, rules and older releases."
 _HOW_TO_CONFIGURE = "The user can give the server OPENAI_API_KEY, or start it with `sage mcp --base-url URL`."
-
-
-@dataclass(frozen=True)
-class Caller:
-    """The call that is waiting."""
-
-    tell: Callable[[str], None]
-    has_waited_enough: Callable[[], bool]
 
 
 @dataclass
@@ -37,8 +30,8 @@ class Jobs:
     host: Host
     _own: dict[str, Job] = field(default_factory=dict)
 
-    def start(self, order: Order, caller: Caller) -> Report:
-        request = self._request(order)
+    def start(self, task: str, arguments: dict[str, Any], caller: Caller) -> Report:
+        request = self._request(task, arguments)
         with open_store(Config.load()) as store:
             run = store.new_run()
             self._own[run.id] = Job(Start(request, run_id=run.id))
@@ -80,38 +73,26 @@ class Jobs:
         return report_on(run)
 
     def _isolation(self) -> Isolation | None:
-        return self.host.sandbox.get("isolation") or Config.load().isolation
+        return self.host.choices.get("isolation") or Config.load().isolation
 
-    def _request(self, order: Order) -> RunRequest:
-        config, host, job = Config.load(), self.host, job_named(order.task)
-        given, chosen = dict(order.options), dict(order.limits)
-        path = None if order.path is None else host.path(order.path)
-        if job.from_scratch:
-            if order.apply and path is None:
+    def _request(self, task: str, arguments: dict[str, Any]) -> RunRequest:
+        job, given = job_named(task), {name: value for name, value in arguments.items() if value is not None}
+        goal = "".join(given.pop(name, "") for name in ("goal", "request", "bug"))
+        path = self.host.path(given.pop("path")) if "path" in given else None
+        packages, delivers = given.pop("packages", ()), given.get("apply", False) or not job.from_scratch
+        given["inputs"] = [self.host.path(name) for name in given.get("inputs", ())]
+        if job.from_scratch and given.pop("apply"):
+            if path is None:
                 raise InputError("apply needs a path: a new or empty folder for the project.")
-            chosen["output_dir"] = str(path) if order.apply else None
-        else:
-            chosen["apply"] = order.apply
-        wants_model = job.may_ask_a_model and given.get("use_model", True)
-        fields = dict(host.sandbox) | chosen
-        settings = config.settings(host.base_url, host.model, use_model=wants_model, **fields)
-        warnings = config.key_warnings(settings.endpoint)
-        if wants_model and not _has_model(settings):
-            if order.goal or job.needs_words:
+            given["output_dir"] = str(path)
+        source, given = None if job.from_scratch else path, {**self.host.choices, **given}
+        request = Choices.of(**given).request(task, goal, source, packages)
+        if job.may_ask_a_model and request.options.use_model and not _has_model(request.settings):
+            if goal or job.needs_words:
                 raise InputError(f"Reading words takes a model, and no endpoint is configured. {_HOW_TO_CONFIGURE}")
-            settings, warnings = config.settings(use_model=False, **fields), [_NO_ENDPOINT]
-            given["use_model"] = False
-        return RunRequest(
-            order.task,
-            order.goal,
-            Options(**given),
-            settings,
-            source=None if job.from_scratch else path,
-            inputs=[host.path(name) for name in order.inputs],
-            warnings=warnings,
-            delivers=order.apply or not job.from_scratch,
-            packages=order.packages,
-        )
+            request = Choices.of(**given | {"use_model": False}).request(task, goal, source, packages)
+            request = replace(request, warnings=[_NO_ENDPOINT])
+        return replace(request, delivers=delivers)
 
 
 def _has_model(settings: Settings) -> bool:

@@ -11,14 +11,13 @@ from anyio import from_thread, to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from pydantic import ValidationError
 
 from ..state.errors import sentence_for
 from .host import Host
 from .report import Report
 
 if TYPE_CHECKING:
-    from .jobs import Caller, Jobs
+    from .jobs import Jobs
 
 _INSTRUCTIONS = (
     "SAGE installs and runs a Python project in an isolated copy, and says whether it really works. Call check after "
@@ -46,28 +45,25 @@ class Server(MCPServer):
 
     async def carry_out(self, work: Callable[["Jobs", "Caller"], Report], context: Context[Any, Any]) -> Report:
         """If the client gives up, only the waiting ends. The job goes on."""
-        call = _Call(context, self._host.seconds_to_wait)
+        caller = Caller(context, self._host.seconds_to_wait)
 
         def blocking() -> Report:
-            from .jobs import Caller, Jobs
+            from .jobs import Jobs
 
             with self._first_use:
                 self._jobs = self._jobs or Jobs(self._host)
-            return work(self._jobs, Caller(call.tell, call.has_waited_enough))
+            return work(self._jobs, caller)
 
         try:
             return await to_thread.run_sync(blocking, abandon_on_cancel=True)
-        except ValidationError as error:
-            faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-            raise ToolError(f"An argument is not valid ({faults}).") from error
         except Exception as error:
             raise ToolError(sentence_for(error)) from error
         finally:
-            call.is_over = True
+            caller.is_over = True
 
 
-class _Call:
-    """Used from the thread that does a call's work."""
+class Caller:
+    """The call that is waiting, as the thread that does its work sees it."""
 
     def __init__(self, context: Context[Any, Any], seconds: float) -> None:
         self.is_over = False

@@ -5,6 +5,7 @@ from ..llm.local.catalogue import FALLBACK, HubModel
 from ..llm.local.choosing import to_download
 from ..llm.sharing import endpoints_of
 from ..runs.background import Launch, Resume, Start
+from ..runs.resuming import new_options, new_settings
 from ..state.options import Settings
 from .markup import Html, notice
 from .navigation import open_store
@@ -30,9 +31,9 @@ def _model_settings(job: Launch, config: Config) -> Settings | None:
         return job.request.settings if job.request.options.use_model else None
     if isinstance(job, Resume) and job.decision and job.decision.action == "reject":
         return None
-    run, steering = open_store().find(job.run_id), job.steering
-    uses_model = steering.new_options(run.state().options).use_model
-    return steering.new_settings(run.settings(), config) if uses_model else None
+    run, choices = open_store().find(job.run_id), job.choices
+    uses_model = new_options(choices, run.state().options).use_model
+    return new_settings(choices, run.settings(), config) if uses_model else None
 
 
 def warning_of(models: list[str]) -> Html:

@@ -12,14 +12,13 @@ from pathlib import Path, PurePosixPath
 
 from ..config import Config
 from ..runs.background import Start
+from ..runs.choices import Choices
 from ..runs.earlier import unrecorded_expectations
 from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
-from ..runs.steering import Steering
+from ..runs.resuming import new_options, new_settings
 from ..state.errors import InputError
-from ..state.jobs import job_named
-from ..state.options import Options, Settings
-from ..state.paths import inside_project
+from ..state.options import Options
 from ..state.text import storable
 from ..store.runs import StoredRun
 from ..workspace.delivery import deliver, folder_for
@@ -38,17 +37,8 @@ def unquoted(pasted: str) -> str:
     return text
 
 
-def expected_files(text: str) -> list[str]:
-    try:
-        return [inside_project(PurePosixPath(unquoted(line)).as_posix()) for line in lines_of(text)]
-    except ValueError as error:
-        raise InputError(f"The expected file {error}.") from error
-
-
-def check_range(label: str, number: int | None, least: int, most: int) -> None:
-    """A field with bounds of its own goes on showing a number outside them, and hands over its last good one."""
-    if number is not None and not least <= number <= most:
-        raise InputError(f"“{label}” must be from {least:,} to {most:,}.")
+def pasted_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111  (Path.expanduser raises for an unknown user)
 
 
 def new_folder(name: str) -> str:
@@ -76,15 +66,15 @@ def _clipped(text: str, most_bytes: int) -> str:
     return text.encode()[:most_bytes].decode(errors="ignore")
 
 
-def build(goal: str, options: Options, settings: Settings, uploads: Iterable[tuple[str, bytes]] = ()) -> Start:
-    return Start(_request("run", goal, options, settings), safely_named(uploads))
+def build(goal: str, choices: Choices, uploads: Iterable[tuple[str, bytes]] = ()) -> Start:
+    return Start(_into_a_new_folder(choices.request("run", goal), goal), safely_named(uploads))
 
 
-def fix(folder: str, options: Options, settings: Settings, bug: str = "") -> Start:
+def fix(folder: str, choices: Choices, bug: str = "") -> Start:
     if not (path := unquoted(folder)):
         raise InputError("Give the path of the folder or script to fix.")
-    source = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  (Path.expanduser raises for an unknown user)
-    return Start(_request("fix", bug.strip(), options, settings, source))
+    source = pasted_path(path).absolute()
+    return Start(_into_a_new_folder(choices.request("fix", bug.strip(), source), source.stem))
 
 
 def demonstration() -> Start:
@@ -93,21 +83,21 @@ def demonstration() -> Start:
     folder.mkdir(parents=True, exist_ok=True)
     for file in (files(__package__) / "demonstration").iterdir():
         (folder / file.name.removesuffix(".txt")).write_bytes(file.read_bytes())
-    return fix(str(folder), Options(use_model=False, without=["lessons"]), Config.load().settings(use_model=False))
+    return fix(str(folder), Choices.of(use_model=False, without=["lessons"]))
 
 
-def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> Start:
+def next_change(run: StoredRun, wish: str, choices: Choices) -> Start:
     """A change to what the run delivered, with its expectations, kind, model and limits, into a new folder."""
-    config, state, steering = Config.load(), run.state(), steering or Steering()
+    config, state = Config.load(), run.state()
     source = Path(state.output_dir)
     if not state.output_dir or not source.is_dir():
         project = delivered_files(state, run.blobs)
         source = deliver(project, state.spec, config.home / "projects" / f"sage-{run.id}", run.id)
-    if "candidates" in steering.options:
+    if "candidates" in choices.options:
         raise InputError("A change has one draft, so leave “Candidates” as it was.")
     kept = {"max_iterations", "max_tokens", "command", "kind"}
-    chosen = steering.new_options(Options(**state.options.model_dump(include=kept)))
-    options = Options(**chosen.model_dump(include={*kept, *steering.options}))  # the rest give way to [tool.sage]
+    chosen = new_options(choices, Options(**state.options.model_dump(include=kept)))
+    options = Options(**chosen.model_dump(include={*kept, *choices.options}))  # the rest give way to [tool.sage]
     if state.kind != "script":  # which is also what a project is when nothing says otherwise
         options = options.model_copy(update={"kind": state.kind})
     settings = run.settings().model_copy(
@@ -115,15 +105,14 @@ def next_change(run: StoredRun, wish: str, steering: Steering | None = None) -> 
     )
     if not state.options.use_model:
         settings.endpoint = config.endpoint(None, None)
-    request = _request("change", wish, options, steering.new_settings(settings, config), source)
-    hints = [text for text in (steering.hint, steering.bug) if text]
-    earlier = unrecorded_expectations(state, run.blobs)
-    return Start(replace(request, inputs=steering.inputs, hints=hints, earlier=earlier))
+    settings = new_settings(choices, settings, config)
+    hints, warnings = [text for text in (choices.hint, choices.bug) if text], config.key_warnings(settings.endpoint)
+    request = RunRequest("change", wish, options, settings, source, choices.inputs, hints, warnings)
+    return Start(_into_a_new_folder(replace(request, earlier=unrecorded_expectations(state, run.blobs)), wish))
 
 
-def _request(task: str, goal: str, options: Options, settings: Settings, source: Path | None = None) -> RunRequest:
-    name = source.stem if source and not job_named(task).needs_words else goal
-    settings = settings.model_copy(update={"output_dir": new_folder(name)})
-    if not options.use_model:
+def _into_a_new_folder(request: RunRequest, name: str) -> RunRequest:
+    settings = request.settings.model_copy(update={"output_dir": new_folder(name)})
+    if not request.options.use_model:
         settings.strong_endpoint = None  # or a later change would inherit one that has no URL
-    return RunRequest(task, goal, options, settings, source, warnings=Config.load().key_warnings(settings.endpoint))
+    return replace(request, settings=settings)

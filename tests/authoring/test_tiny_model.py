@@ -14,7 +14,7 @@ from sagecode.config import Config
 from sagecode.llm import models
 from sagecode.llm.local.catalogue import LocalModel
 from sagecode.llm.local.server import LocalServer
-from sagecode.runs.going_on import under_options
+from sagecode.runs.resuming import under_options
 from sagecode.state.options import Options
 from sagecode.store.store import open_store
 

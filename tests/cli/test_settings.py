@@ -1,5 +1,7 @@
 """The command and the Python API read the same environment."""
 
+import re
+
 import pytest
 from support.scripted import code, edit, plan, repair
 
@@ -32,3 +34,8 @@ def test_the_command_turns_to_the_strong_model_that_the_environment_names(
     ran = sage("run", "Price a drink", "--max-iterations", "20")
     assert endpoint.asked("feedback")[-1].body["model"] == "big"
     assert ran.code == 0
+
+
+def test_the_research_switches_have_a_heading_of_their_own(sage):
+    research = sage("run", "--help").out.partition("Research")[2].partition("╰")[0]
+    assert re.findall(r"│ (--[\w-]+)", research) == ["--oracle", "--strategy", "--without"]

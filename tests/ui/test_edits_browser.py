@@ -9,6 +9,7 @@ from support.scripted import code, plan
 
 from sagecode.config import Config
 from sagecode.runs.project_options import with_project_options
+from sagecode.runs.resuming import new_settings
 
 MODELS = ("--tester-model", "for-tests", "--strong-model", "larger")
 
@@ -96,7 +97,7 @@ def test_a_change_that_is_reworded_after_the_download_warning_starts_as_reworded
 
 
 def settings_after(job, store):
-    return job.steering.new_settings(store.find(job.run_id).settings(), Config.load())
+    return new_settings(job.choices, store.find(job.run_id).settings(), Config.load())
 
 
 @pytest.mark.slow
@@ -127,8 +128,8 @@ def test_every_button_of_a_result_takes_the_options_that_it_shows(generated, job
         field(app.text_area, "Next change").set_value("Print more.")
         field(app.number_input, "Seconds for one execution").set_value(7)
         press(app, button)
-    resume, change = jobs[0].steering, jobs[1].request
-    assert (resume.hint, resume.settings, resume.max_iterations) == ("Divide by two.", {"timeout": 7}, 6)
+    resume, change = jobs[0].choices, jobs[1].request
+    assert (resume.hint, resume.settings, resume.options["max_iterations"]) == ("Divide by two.", {"timeout": 7}, 6)
     assert (change.hints, change.settings.timeout) == (["Divide by two."], 7)
     assert "require" not in change.options.model_fields_set
 
@@ -158,8 +159,8 @@ def test_a_usual_value_that_is_typed_beats_the_projects_own(jobs, endpoint):
     folder = write("sums", {"main.py": "print(42)", "pyproject.toml": table})
     app = opened("start")
     field(app.text_input, "Folder or script").set_value(str(folder.absolute()))
-    app.number_input("fix-iterations").set_value(5)
-    app.number_input("fix-time").set_value(60)
+    app.number_input("fix-max_iterations").set_value(5)
+    app.number_input("fix-timeout").set_value(60)
     app.selectbox("fix-require").set_value("ran")
     press(app, "Fix it")
     request = jobs[0].request

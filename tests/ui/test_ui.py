@@ -19,9 +19,9 @@ from sagecode.bench.ledger import Ledger
 from sagecode.config import Config
 from sagecode.graph.build import graph
 from sagecode.runs import background
+from sagecode.runs.choices import Choices
 from sagecode.runs.requests import RunRequest
 from sagecode.runs.runner import Runner
-from sagecode.runs.steering import Steering
 from sagecode.state.errors import InputError
 from sagecode.state.lesson import Lesson
 from sagecode.state.options import Options, Settings
@@ -84,9 +84,9 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
 
 @pytest.mark.slow
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
-    options = Options(use_model=False)
-    missing_folder = background.Job(submissions.fix("nowhere", options, Settings())).started
-    key_file = background.Job(submissions.build("Read it.", options, Settings(), [(".env", b"A=1")])).started
+    choices = Choices.of(use_model=False)
+    missing_folder = background.Job(submissions.fix("nowhere", choices)).started
+    key_file = background.Job(submissions.build("Read it.", choices, [(".env", b"A=1")])).started
     with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
         missing_folder.result(120)
     with pytest.raises(InputError, match=r"^The input \.env looks like a key file"):
@@ -100,7 +100,7 @@ def test_a_background_run_reads_the_folders_dotenv_but_not_its_modules(endpoint,
     monkeypatch.setenv("SAGE_DOTENV", ".env")
     write(Path(), {".env": f"SAGE_HOME={store.home}\n", "pickle.py": "raise SystemExit"})
     endpoint.script(planner=Raw(401, {"error": {"message": "No."}}))
-    run = finished(store, submissions.build("Count.", Options(), Config.load().settings()))
+    run = finished(store, submissions.build("Count.", Choices()))
     assert endpoint.seen[0].body["stream"] is True
     page = html_of(opened("run", run=run.id))
     assert "Stopped" in page and tag("p", run.activity().error)[3:-4] in page
@@ -130,7 +130,9 @@ def test_a_batchs_run_has_no_folder_and_its_pages_work_on_either_store(either_st
     assert runner.finish(run, settings).output_dir == ""
     for view in ("live", "replay", "result"):
         assert "<pre>42</pre>" in html_of(opened("run", run=run.id, view=view, step=99))
-    assert (submissions.next_change(run, "Add.").request.source / "main.py").read_text().strip() == "print(6 * 7)"
+    assert (
+        submissions.next_change(run, "Add.", Choices()).request.source / "main.py"
+    ).read_text().strip() == "print(6 * 7)"
 
 
 def test_a_benchmark_is_chosen_and_its_trials_lead_to_the_runs_that_remain(store):
@@ -181,8 +183,8 @@ def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(end
     assert any("The refused repair" in text and "+except Exception:" in text for text in setbacks)
     assert "the iteration budget is spent" in html_of(opened("run", run=run.id))
 
-    steering = Steering(files={"main.py": "print('start')\nprint(1 // 1)\n"})
-    fork = finished(store, background.Fork(run.id, 6, steering, submissions.new_folder("Divide.")))
+    choices = Choices(files={"main.py": "print('start')\nprint(1 // 1)\n"})
+    fork = finished(store, background.Fork(run.id, 6, choices, submissions.new_folder("Divide.")))
     assert fork.result().status == "verified"
     assert "+print(1 // 1)" in html_of(opened("compare", run=run.id, other=fork.id))
 

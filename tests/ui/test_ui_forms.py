@@ -14,11 +14,12 @@ from support.pages import html_of, opened
 
 from sagecode.config import Config
 from sagecode.llm.local import catalogue
+from sagecode.runs.choices import Choices
 from sagecode.runs.project_options import with_project_options
 from sagecode.state.errors import InputError
-from sagecode.state.options import Options, Settings
 from sagecode.state.run import Result, RunState
 from sagecode.ui import submissions
+from sagecode.ui.fields import Form
 
 WRITES_TO_OUT = "open('out/total.txt', 'w').write('42')\nprint('done')\n"
 
@@ -99,14 +100,17 @@ def test_an_example_replaces_another_but_not_a_typed_goal():
 )
 def test_a_pasted_path_may_be_quoted_as_a_shell_would(pasted, name):
     folder = write(name, {"main.py": ""}).absolute()
-    assert submissions.fix(pasted.format(folder.parent), Options(), Settings()).request.source == folder
+    assert submissions.fix(pasted.format(folder.parent), Choices()).request.source == folder
 
 
 def test_other_pasted_names_are_unquoted_too_and_empty_quotes_name_no_folder():
-    assert submissions.expected_files("\"my sums.csv\"\nAnn's and Bo's.txt") == ["my sums.csv", "Ann's and Bo's.txt"]
-    assert submissions.fix("~nobody-here/x", Options(), Settings()).request.source.name == "x"
+    assert Form("f").choices(expect_files="\"my sums.csv\"\nAnn's and Bo's.txt").options["expect_files"] == [
+        "my sums.csv",
+        "Ann's and Bo's.txt",
+    ]
+    assert submissions.fix("~nobody-here/x", Choices()).request.source.name == "x"
     with pytest.raises(InputError, match="Give the path"):
-        submissions.fix('""', Options(), Settings())
+        submissions.fix('""', Choices())
 
 
 def test_the_next_change_after_a_run_with_no_model_asks_before_a_download(sage, jobs, monkeypatch, tmp_path):
@@ -146,7 +150,7 @@ def test_fields_that_are_left_alone_give_way_to_the_projects_own_options(jobs, e
     folder = write("sums", {"main.py": "print(42)", "pyproject.toml": table})
     app = opened("start")
     next(field for field in app.text_input if field.label.startswith("Folder")).set_value(str(folder.absolute()))
-    app.number_input("fix-iterations").set_value(2)
+    app.number_input("fix-max_iterations").set_value(2)
     press(app, "Fix it")
     [request] = [job.request for job in jobs]
     options, settings, _ = with_project_options(request.source, "", request.options, request.settings)

@@ -12,6 +12,7 @@ from support.pages import html_of, opened
 from support.uses import REMEDY, Impossible, Leaving, builder
 
 from sagecode.config import Config
+from sagecode.runs.choices import Choices
 from sagecode.store.store import open_store
 from sagecode.ui import submissions
 
@@ -107,7 +108,7 @@ def test_a_run_that_stops_after_the_plan_shows_its_remedy(build):
 def test_the_next_change_keeps_a_planned_kind(build):
     run = build(Leaving(["listens"])).id
     with open_store(Config.load()) as store:
-        assert submissions.next_change(store.find(run), "Add a route.").request.options.kind == "service"
+        assert submissions.next_change(store.find(run), "Add a route.", Choices()).request.options.kind == "service"
 
 
 @pytest.mark.parametrize(("form", "button"), [("build", "Build it"), ("fix", "Fix it")])

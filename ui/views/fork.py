@@ -5,14 +5,14 @@ from dataclasses import replace
 import streamlit as st
 
 from ...runs.background import Fork
-from ...runs.going_on import attempt_to_build_on, project_to_edit, without_the_models_repair
+from ...runs.resuming import attempt_to_build_on, project_to_edit, without_the_models_repair
 from ...state.run import RunState
 from ...state.text import is_binary, visible
 from ...store.runs import StoredRun
 from ...workspace.files import ProjectFiles
+from ..fields import resume_fields
 from ..launching import launch_once
 from ..markup import MOST_CHARACTERS, chips, errors_as_sentences, put, tag
-from ..steering_fields import steering_fields
 from ..submissions import new_folder
 
 
@@ -25,13 +25,13 @@ def show(run: StoredRun, state: RunState) -> None:
         put(tag("p.muted", lead))
         budgets = run.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
         shown = state.model_copy(update={"options": state.options.model_copy(update=budgets)})
-        steering = steering_fields(f"fork-{run.id}", shown, run.settings())
+        choices = resume_fields(f"fork-{run.id}", shown, run.settings())
         project = project_to_edit(state)
         files = _edited_files(ProjectFiles(project, run.blobs), state, run.id) if project else {}
         clicked = st.button("Start the fork", type="primary", icon=":material/fork_right:")
         folder = state.goal or "fork"
         launch_once(
-            "fork", clicked, lambda: Fork(run.id, state.step, replace(steering(), files=files), new_folder(folder))
+            "fork", clicked, lambda: Fork(run.id, state.step, replace(choices(), files=files), new_folder(folder))
         )
 
 

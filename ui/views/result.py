@@ -6,11 +6,12 @@ from dataclasses import replace
 import streamlit as st
 
 from ...runs.background import Resume
+from ...runs.choices import Choices
 from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
 from ...runs.masked import MaskedRun
-from ...runs.steering import Steering
+from ...runs.resuming import outdates_a_verdict
 from ...runs.upgrade_summary import summary_of
-from ...runs.wording import Note, gave_no_usable_repair, has_passed, worded
+from ...runs.wording import Note, gave_no_usable_repair, has_passed, larger_budgets, worded
 from ...state.attempt import Attempt
 from ...state.errors import InputError
 from ...state.run import Result, RunState
@@ -20,10 +21,10 @@ from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels, submissions
 from ..advice import in_the_apps_words
+from ..fields import resume_fields
 from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
-from ..steering_fields import steering_fields
 from ..summaries import meters, steps_of
 from ..uses import show_use
 
@@ -60,11 +61,11 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             put(label("For a pull request"))
             st.code(summary, language="markdown", wrap_lines=True)
         above = st.container()
-        steering = Steering if refuted else _other_options(run, state)
+        choices = Choices if refuted else _other_options(run, state)
         with above:
-            _larger_budget(run, state, steering)
+            _larger_budget(run, state, choices)
         if state.delivery:
-            _next_change(run, state, steering)
+            _next_change(run, state, choices)
     with right:
         put(meters(listing, steps_of(run), result))
         if state.delivery:
@@ -110,41 +111,39 @@ def _every_check(checks: list[ReportedCheck]) -> list[Html]:
     return parts
 
 
-def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Steering]) -> None:
+def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
     def job() -> Resume:
-        steering, options = read(), state.options
-        if state.stop_reason == "max_iterations":
-            iterations = steering.max_iterations or min(options.max_iterations + 5, 1000)
-            return Resume(run.id, replace(steering, max_iterations=iterations))
-        return Resume(run.id, replace(steering, max_tokens=steering.max_tokens or max(options.max_tokens * 2, 20_000)))
+        choices = read()
+        larger = {state.stop_reason: larger_budgets(state.options)[state.stop_reason]}
+        return Resume(run.id, replace(choices, options=larger | dict(choices.options)))
 
     if state.stop_reason in ("max_iterations", "max_tokens") and not gave_no_usable_repair(state):
         launch_once("budget", st.button("Go on with a larger budget", icon=":material/resume:"), job)
 
 
-def _other_options(run: StoredRun, state: RunState) -> Callable[[], Steering]:
+def _other_options(run: StoredRun, state: RunState) -> Callable[[], Choices]:
     """What it returns reads its fields, which count for every button on the page."""
     is_stuck = state.stop_reason in ("needs_permission", "stalled", "no_usable_reply") or gave_no_usable_repair(state)
     first = "Model" if state.assurance == "none" else "Expectations"
     if state.stop_reason == "needs_permission":
         first = "Sandbox"
     with st.expander("Go on with other options", expanded=is_stuck):
-        read = steering_fields(f"result-{run.id}", state, run.settings(), first)
+        read = resume_fields(f"result-{run.id}", state, run.settings(), first)
         clicked = st.button("Go on with these", icon=":material/resume:")
 
     def job() -> Resume:
-        steering = read()
-        if steering == Steering():
+        choices = read()
+        if not choices:
             raise InputError("Change an option first: with the same ones it would end the same way.")
-        if state.status == "verified" and not steering.outdates_a_verdict:
+        if state.status == "verified" and not outdates_a_verdict(choices):
             raise InputError("It is verified, so no model would be asked. Ask for a change, or fork from a step.")
-        return Resume(run.id, steering)
+        return Resume(run.id, choices)
 
     launch_once("options", clicked, job)
     return read
 
 
-def _next_change(run: StoredRun, state: RunState, read: Callable[[], Steering]) -> None:
+def _next_change(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
     if state.job.from_scratch and (lines := lines_to_run(state, run.blobs)):

@@ -14,7 +14,7 @@ from ...state.run import RunState
 from ...state.suite import Suite
 from ...store.runs import StoredRun
 from .. import panels
-from ..kind_field import choose_kind
+from ..fields import choose_kind
 from ..launching import launch_once
 from ..markup import label, notice, put, tag
 from ..submissions import lines_of

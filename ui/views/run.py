@@ -9,11 +9,11 @@ from ...runs import background
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ..advice import in_the_apps_words
+from ..fields import resume_fields
 from ..grading import grading
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store
-from ..steering_fields import steering_fields
 from ..summaries import Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
 from . import live, replay, result
 
@@ -53,9 +53,9 @@ def show() -> None:
 
 def _resume(run: StoredRun, clicked: bool) -> None:
     with st.expander("Correct the endpoint, model, key or other options", expanded=bool(run.activity().error)):
-        steering = steering_fields(f"resume-{run.id}", run.state(), run.settings())
+        choices = resume_fields(f"resume-{run.id}", run.state(), run.settings())
         clicked |= st.button("Go on with these", icon=":material/resume:", disabled=run.is_active())
-    launch_once("resume", clicked, lambda: background.Resume(run.id, steering()))
+    launch_once("resume", clicked, lambda: background.Resume(run.id, choices()))
 
 
 def _chosen_view(ended: bool) -> str:

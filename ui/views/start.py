@@ -1,17 +1,12 @@
 """The first page: a goal to build, a folder to fix, or the demonstration."""
 
-from collections.abc import Callable
-from typing import Any
-
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ...bench.membership import benchmark_runs
 from ...config import Config
 from ...state.options import Options, Settings
 from .. import submissions
-from ..advice import FIELDS
-from ..kind_field import choose_kind
+from ..fields import Form, choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
 from ..navigation import address, open_store
@@ -29,7 +24,6 @@ _REQUIREMENTS = {
     "agreed": "Agreed: drafts give the same results",
     "tested": "Tested: it passes real checks",
 }
-Form = Callable[[], tuple[Options, Settings]]
 
 
 def show() -> None:
@@ -73,13 +67,12 @@ def _build() -> None:
     with st.container(key="uploaded"):
         if uploads:
             put(label("The program will find them as"), chips(submissions.safely_named(files)))
-    more = st.container()
+    form = Form("build")
+    _options(form, is_new=True)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         clicked = st.button("Build it", key="build", type="primary", icon=":material/play_arrow:")
         review = st.toggle("Let me review the plan and tests first")
-    with more:
-        form = _options("build", review=review)
-    launch_once("build", clicked, lambda: submissions.build(goal, *form(), files))
+    launch_once("build", clicked, lambda: submissions.build(goal, form.choices(review=review), files))
 
 
 def _fix() -> None:
@@ -90,76 +83,47 @@ def _fix() -> None:
         height=80,
         placeholder="What you did, what happened and what should have. A test that shows it is written first.",
     )
-    command = st.text_input("Command that runs it", placeholder="Found by itself, or for example: pytest -q")
-    more = st.container()
+    form, more = Form("fix"), st.container()
+    form.text(more, "command", None, "Found by itself, or for example: pytest -q")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         clicked = st.button("Fix it", type="primary", icon=":material/build:")
         no_model = st.toggle("Use no model, only rules and lessons")
     with more:
-        form = _options("fix", use_model=False if no_model else None, command=command.strip() or None)
-    launch_once("fix", clicked, lambda: submissions.fix(folder, *form(), bug))
+        _options(form, is_new=False, no_model=no_model)
+    use_model = False if no_model else None
+    launch_once("fix", clicked, lambda: submissions.fix(folder, form.choices(use_model=use_model), bug))
 
 
-def _options(key: str, **chosen: Any) -> Form:
-    """What it returns reads the fields, and may refuse them, so it waits for the click."""
-    config = Config.load()
-    usual, endpoint = Options(), config.endpoint(None, None)
-    with st.expander("Expectations, model and budget"):
+def _options(form: Form, is_new: bool, no_model: bool = False) -> None:
+    """A field that is left empty gives way to the project's [tool.sage]."""
+    usual, endpoint = Options(), Config.load().endpoint(None, None)
+    panel = st.expander("Expectations, model and budget")
+    with panel:
         left, right = st.columns(2)
-        files = left.text_area("Files it must write", key=f"{key}-files", height=70, placeholder="One on each line")
-        texts = right.text_area("Text it must print", key=f"{key}-texts", height=70, placeholder="One on each line")
-        no_model = chosen.get("use_model") is False
-        usual_model, usual_url = endpoint.model or "Chosen for you", endpoint.base_url or "A model on this machine"
-        model = left.text_input("Model", key=f"{key}-model", placeholder=usual_model, disabled=no_model)
-        url = right.text_input("Endpoint", key=f"{key}-url", placeholder=usual_url, disabled=no_model)
-        first, second, third = st.columns(3)
-        iterations = _number(first, "Iterations", f"{key}-iterations", usual.max_iterations)
-        tokens = _number(second, "Tokens", f"{key}-tokens", usual.max_tokens, step=10_000)
-        seconds = _number(third, "Seconds for one execution", f"{key}-time", Settings().timeout)
+        form.lines(left, "expect_files", "One on each line")
+        form.lines(right, "expect_output", "One on each line")
+        form.text(left, "model", None, endpoint.model or "Chosen for you", disabled=no_model)
+        form.text(right, "base_url", None, endpoint.base_url or "A model on this machine", disabled=no_model)
+        limits = {"max_iterations": usual.max_iterations, "max_tokens": usual.max_tokens, "timeout": Settings().timeout}
+        for column, (name, limit) in zip(st.columns(3), limits.items(), strict=True):
+            form.number(column, name, None, placeholder=f"Usually {limit:,.0f}")
         left, right = st.columns(2)
-        chosen["require"] = left.selectbox(
+        form.typed["require"] = left.selectbox(
             "Required assurance",
             list(_REQUIREMENTS),
             index=None,
             format_func=_REQUIREMENTS.__getitem__,
-            key=f"{key}-require",
+            key=f"{form.key}-require",
             placeholder=f"Usually {usual.require}",
         )
-        chosen["kind"] = choose_kind(f"{key}-kind", unset="Planned for you" if key == "build" else "Detected")
-        if key == "build":
-            drafts = right.number_input(
-                "Candidates", value=None, step=1, placeholder="As usual", help=_ABOUT_CANDIDATES
-            )
-            chosen |= {"without": ["candidates"]} if drafts == 1 else {"candidates": drafts}
-        network = st.checkbox("Let the program use the network", key=f"{key}-network")
-        sources = key == "fix" and st.checkbox(FIELDS["--allow-sources"])
-    if not (no_model or endpoint.base_url or endpoint.model or url or model):
+        form.typed["kind"] = choose_kind(f"{form.key}-kind", unset="Planned for you" if is_new else "Detected")
+        form.permission(panel, "allow_network")
+        if is_new:
+            form.number(right, "candidates", None, placeholder="As usual", help=_ABOUT_CANDIDATES)
+        else:
+            form.permission(panel, "allow_sources")
+    if not (no_model or endpoint.base_url or endpoint.model or {"base_url", "model"} & form.typed.keys()):
         st.caption("No key or endpoint is set, so SAGE runs a model on this machine, which is slow.")
-
-    def read() -> tuple[Options, Settings]:
-        submissions.check_range("Iterations", iterations, 1, 1000)
-        submissions.check_range("Tokens", tokens, 1, 10**12)
-        submissions.check_range("Seconds for one execution", seconds, 1, 10**6)
-        submissions.check_range("Candidates", chosen.get("candidates"), 1, 20)
-        expectations = {"expect_files": submissions.expected_files(files), "expect_output": submissions.lines_of(texts)}
-        filled = chosen | expectations | {"max_iterations": iterations, "max_tokens": tokens}
-        # A field that is empty gives way to the project's [tool.sage].
-        options = Options(**{name: value for name, value in filled.items() if value is not None})
-        limits: dict[str, Any] = {"timeout": seconds} if seconds else {}
-        return options, config.settings(
-            url.strip(),
-            submissions.unquoted(model),
-            use_model=options.use_model,
-            allow_network=network,
-            allow_sources=sources,
-            **limits,
-        )
-
-    return read
-
-
-def _number(place: DeltaGenerator, label: str, key: str, usual: float, step: int = 1) -> int | None:
-    return place.number_input(label, value=None, step=step, key=key, placeholder=f"Usually {usual:,.0f}")
 
 
 def _demonstration() -> None:

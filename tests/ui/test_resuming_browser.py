@@ -1,4 +1,4 @@
-"""Steering a run in Chromium: a fork's edit, an edited plan, and correcting what stopped a run."""
+"""Resuming and forking a run in Chromium: a fork's edit, an edited plan, and correcting what stopped a run."""
 
 import pytest
 from playwright.sync_api import expect

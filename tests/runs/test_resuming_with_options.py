@@ -14,8 +14,8 @@ from typer.main import get_command
 import sagecode
 from sagecode.cli.app import app
 from sagecode.config import Config
+from sagecode.runs.choices import Choices
 from sagecode.runs.runner import Runner
-from sagecode.runs.steering import Steering
 from sagecode.runs.timeline import entry_for
 from sagecode.store.store import open_store
 from sagecode.ui.advice import FIELDS, IN_A_TERMINAL, in_the_apps_words
@@ -135,10 +135,11 @@ def test_a_later_expectation_is_never_met_by_the_old_verdict(sage, endpoint):
 
 
 @pytest.mark.parametrize("draft", ["print(6 * 7)", "print(6 * 7 // 0)"], ids=["as drafted", "repaired"])
-def test_more_candidates_are_drawn_for_a_verified_run(sage, endpoint, draft):
+@pytest.mark.parametrize("flags", [[], ["--candidates", 1]], ids=["as usual", "limited to one"])
+def test_more_candidates_are_drawn_for_a_verified_run(sage, endpoint, draft, flags):
     drafts = [code(draft), code("print(40 + 2)"), code("print(21 * 2)")]
     endpoint.script(planner=plan(), coder=drafts, feedback=repair(edit(" // 0", "")))
-    run = sage("run", "Multiply.", *NO_TESTS).id
+    run = sage("run", "Multiply.", *NO_TESTS, *flags).id
     assert sage("resume", run, "--candidates", 3, "--json").json["assurance"] == "agreed"
 
 
@@ -174,8 +175,8 @@ def test_the_steps_after_a_rollback_have_the_code_that_was_kept(sage, rolled_bac
 def test_an_edit_is_a_step_of_its_own_and_is_not_rolled_back(rolled_back):
     step, edited = step_of(rolled_back, "analyser", last=True), "raise SystemExit(3)\n" + BROKEN
     with open_store(Config.load()) as store:
-        steering = Steering(files={"main.py": edited, "notes.py": "X = (\n"})
-        result = Runner(Config.load(), store).fork(store.find(rolled_back), step, steering, "fork")
+        choices = Choices(files={"main.py": edited, "notes.py": "X = (\n"})
+        result = Runner(Config.load(), store).fork(store.find(rolled_back), step, choices, "fork")
     assert result.status == "failed"
     assert contents("fork")["main.py"].decode() == edited
     assert entry_for(sagecode.history(result.run_id)[step + 1]).headline == "you edited main.py, notes.py"
