@@ -158,7 +158,7 @@ def attempts(report: Report) -> Table:
     return Table("Success by attempt", ["Arm", *limits], rows, note)
 
 
-def groupings(report: Report) -> dict[str, dict[str, list[Group]]]:
+def _groupings(report: Report) -> dict[str, dict[str, list[Group]]]:
     """By title and arm, for the labels that the tasks have."""
     both = {
         "Success by tier": {arm.arm: arm.by_tier for arm in report.arms},
@@ -173,7 +173,7 @@ def _share(group: Group) -> str:
 
 def by_group(report: Report) -> list[Table]:
     tables = []
-    for title, arms in groupings(report).items():
+    for title, arms in _groupings(report).items():
         header = ["Arm", *(group.name for group in arms[report.arms[0].arm])]
         tables.append(Table(title, header, [[arm, *map(_share, groups)] for arm, groups in arms.items()]))
     return tables

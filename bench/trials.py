@@ -122,7 +122,7 @@ class _Arms:
 
         def branch(run: StoredRun) -> None:
             state = under_options(options, draft.state(step), draft.blobs)
-            self.runner.branch(run, draft, state, settings)
+            self.runner.enqueue_fork(run, draft, state, settings)
 
         return self._finished(label, branch, settings)
 

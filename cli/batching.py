@@ -10,9 +10,9 @@ import typer
 
 from ..config import Config
 from ..runs.batch.goals import RESULTS, Batch, opened, requests_for
-from ..runs.batch.jobs import Parallelism
 from ..runs.batch.pool import check_parallelism, open_pool
 from ..runs.batch.rows import read_sheet
+from ..runs.batch.worker import Parallelism
 from ..runs.requests import RunRequest, checked_settings
 from ..runs.runner import Runner
 from ..runs.wording import graded_status

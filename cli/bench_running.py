@@ -13,9 +13,8 @@ from ..bench.trials import Sample
 from ..bench.verifying import verify
 from ..config import Config, key_for
 from ..llm.sharing import model_name
-from ..runs.batch.goals import alone
-from ..runs.batch.jobs import Parallelism
 from ..runs.batch.pool import check_parallelism, open_pool
+from ..runs.batch.worker import Parallelism
 from ..runs.requests import RunRequest, checked_settings
 from ..state.errors import InputError
 from ..state.options import Settings
@@ -43,7 +42,7 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
         settings.endpoint.model = model
     setup = setup_for(flags.name, flags.suite, tasks, arms, flags.samples, model, request.options, settings)
 
-    with open_store(config) as store, alone(store, f"bench-{setup.name}", f"The benchmark {setup.name}"):
+    with open_store(config) as store, store.database.sole_runner(f"bench-{setup.name}", f"The benchmark {setup.name}"):
         ledger = Ledger(store.database)
         earlier = next((known for known in ledger.setups() if known.name == setup.name), None)
         ledger.save(extended(earlier, setup))

@@ -13,7 +13,7 @@ from ..state.errors import UnavailableError
 from ..state.options import Options
 from ..state.run import Result, RunState
 from ..store.store import open_store
-from .background import Job, Start
+from .background import RunProcess, Start
 from .choices import Choices
 from .following import Progress, follow
 from .masked import MaskedRun
@@ -117,18 +117,18 @@ def _in_its_own_process(request: RunRequest, choices: Common) -> Result:
     tell, cancel = choices.get("progress") or (lambda news: None), choices.get("cancel") or Event()
     with open_store(Config.load()) as store:
         stored = store.new_run()
-        job = Job(Start(request, run_id=stored.id))
+        process = RunProcess(Start(request, run_id=stored.id))
         try:
-            follow(stored, job, tell, cancel.is_set)
+            follow(stored, process, tell, cancel.is_set)
         finally:
-            job.interrupt()
-            job.ended.result()
+            process.interrupt()
+            process.ended.result()
         if not stored.exists():
-            if job.was_interrupted:
+            if process.was_interrupted:
                 return Result(status="interrupted", stop_reason="interrupted")
-            job.started.result()
+            process.started.result()
         result = stored.result()
-        if result.status != "interrupted" or job.was_interrupted:
+        if result.status != "interrupted" or process.was_interrupted:
             return result
         error = UnavailableError(stored.activity().error or "The run's process was ended from outside.")
         error.result = result

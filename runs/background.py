@@ -21,10 +21,10 @@ from ..threads import in_background
 from .choices import Choices
 from .requests import RunRequest
 
-if TYPE_CHECKING:  # which spares whoever starts a job the import of LangGraph
+if TYPE_CHECKING:  # which spares whoever starts a run the import of LangGraph
     from ..nodes.review import Decision
 
-_PROGRAM = f"from {__package__}.job_process import main; main()"
+_PROGRAM = f"from {__package__}.background_main import main; main()"
 _COMMANDS_OF_ONE_RUN = ("run", "check", "fix", "change", "upgrade", "resume", "fork")
 
 
@@ -55,7 +55,7 @@ class Fork:
 Launch = Start | Resume | Fork
 
 
-class Job:
+class RunProcess:
     def __init__(self, action: Launch) -> None:
         # -P keeps the working folder, which may hold a stranger's modules, off the import path.
         command = [sys.executable, "-P", "-c", _PROGRAM]

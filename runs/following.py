@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..state.text import visible
 from ..store.runs import Activity, StoredRun
-from .background import Job
+from .background import RunProcess
 from .masked import MaskedRun
 from .timeline import entry_for
 
@@ -22,16 +22,18 @@ class Progress:
     message: str
 
 
-def is_going(run: StoredRun, job: Job | None) -> bool:
-    """A job reads the user's files before its run is stored."""
-    return (job is not None and not job.ended.done()) or run.is_active()
+def is_going(run: StoredRun, process: RunProcess | None) -> bool:
+    """The process reads the user's files before its run is stored."""
+    return (process is not None and not process.ended.done()) or run.is_active()
 
 
-def follow(run: StoredRun, job: Job | None, tell: Callable[[Progress], None], enough: Callable[[], bool]) -> None:
+def follow(
+    run: StoredRun, process: RunProcess | None, tell: Callable[[Progress], None], enough: Callable[[], bool]
+) -> None:
     """Returns when the run has stopped, or once `enough` says so."""
     told, seen = 0, Activity()
     while True:
-        going = is_going(run, job)
+        going = is_going(run, process)
         activity = run.activity() if run.exists() else seen
         if activity.since != seen.since or not going:
             for step in MaskedRun(run).steps() if run.exists() else ():

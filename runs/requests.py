@@ -40,10 +40,10 @@ from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
 from ..workspace.snapshots import snapshot
-from .branching import keep_committed
 from .choosing_python import python_for
+from .git_branch import keep_committed
+from .package_sources import permitted
 from .project_options import with_project_options
-from .sourcing import permitted
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,11 @@ from ..store.database import StoreError
 from ..store.runs import Activity, StoredRun
 from ..store.store import Store
 from .activity import Recorder, result_of
-from .branching import put_on_branch, with_branch_base
 from .call_slots import call_slot
 from .choices import Choices
-from .earlier import remembered_for
+from .git_branch import put_on_branch, with_branch_base
 from .masked import MaskedRun
+from .past_expectations import remembered_for
 from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
 from .resuming import new_settings, outdates_a_verdict, resumed, without_the_models_repair
 
@@ -131,7 +131,7 @@ class Runner:
             self._copy(parent, step, run, state, settings)
             return self._drive(run)
 
-    def branch(self, run: StoredRun, parent: StoredRun, state: RunState, settings: Settings) -> None:
+    def enqueue_fork(self, run: StoredRun, parent: StoredRun, state: RunState, settings: Settings) -> None:
         """Store a fork that goes on from `state`, one of the parent's, for `finish` to run."""
         with run.locked(self.patience), _as_sage_errors():
             if not run.exists():

@@ -17,7 +17,7 @@ from .host import Host
 from .report import Report
 
 if TYPE_CHECKING:
-    from .jobs import Jobs
+    from .runs import Runs
 
 _INSTRUCTIONS = (
     "SAGE installs and runs a Python project in an isolated copy, and says whether it really works. Call check after "
@@ -32,7 +32,7 @@ class Server(MCPServer):
     def __init__(self, host: Host) -> None:
         super().__init__("sage", instructions=_INSTRUCTIONS, version=version("sagecode"), log_level="WARNING")
         self._host = host
-        self._jobs: Jobs | None = None
+        self._runs: Runs | None = None
         self._first_use = threading.Lock()
 
     async def call_tool(self, name: str, arguments: dict[str, Any], *others: Any, **named: Any) -> Any:
@@ -43,16 +43,16 @@ class Server(MCPServer):
                 raise ToolError(f"{name} has no argument {', '.join(sorted(unknown))}; it takes {', '.join(known)}.")
         return await super().call_tool(name, arguments, *others, **named)
 
-    async def carry_out(self, work: Callable[["Jobs", "Caller"], Report], context: Context[Any, Any]) -> Report:
+    async def carry_out(self, work: Callable[["Runs", "Caller"], Report], context: Context[Any, Any]) -> Report:
         """If the client gives up, only the waiting ends. The job goes on."""
         caller = Caller(context, self._host.seconds_to_wait)
 
         def blocking() -> Report:
-            from .jobs import Jobs
+            from .runs import Runs
 
             with self._first_use:
-                self._jobs = self._jobs or Jobs(self._host)
-            return work(self._jobs, caller)
+                self._runs = self._runs or Runs(self._host)
+            return work(self._runs, caller)
 
         try:
             return await to_thread.run_sync(blocking, abandon_on_cancel=True)

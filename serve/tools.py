@@ -102,7 +102,7 @@ def _add_job(server: Server, arguments: type[Check], annotations: ToolAnnotation
     task = arguments.__name__.lower()
 
     async def start(context: AnyContext, **given: Any) -> Report:
-        return await server.carry_out(lambda jobs, caller: jobs.start(task, given, caller), context)
+        return await server.carry_out(lambda runs, caller: runs.start(task, given, caller), context)
 
     own = inspect.signature(start)
     parameters = [own.parameters["context"], *inspect.signature(arguments).parameters.values()]
@@ -119,11 +119,11 @@ def serve(host: Host) -> None:
     @server.tool(annotations=_READS)
     async def status(context: AnyContext, run_id: RunId) -> Report:
         """Wait for a running job, up to 45 seconds, and return its result."""
-        return await server.carry_out(lambda jobs, caller: jobs.status(run_id, caller), context)
+        return await server.carry_out(lambda runs, caller: runs.status(run_id, caller), context)
 
     @server.tool(annotations=_KEEPS_ALL)
     async def cancel(context: AnyContext, run_id: RunId) -> Report:
         """End a running job. What it has done so far stays stored."""
-        return await server.carry_out(lambda jobs, caller: jobs.cancel(run_id, caller), context)
+        return await server.carry_out(lambda runs, caller: runs.cancel(run_id, caller), context)
 
     server.run()

@@ -110,6 +110,16 @@ class Database:
             with self._guarded("unlocked"):
                 held.close()
 
+    @contextmanager
+    def sole_runner(self, lock: str, what: str, patience: float = 1) -> Iterator[None]:
+        """Takes the lock, or tells the user that `what` is running already."""
+        with ExitStack() as held:
+            try:
+                held.enter_context(self.lock(lock, patience))
+            except Busy:
+                raise InputError(f"{what} is already running in another process.") from None
+            yield
+
     def _try_lock(self, name: str, held: ExitStack) -> bool:
         with self._guarded("locked"):
             self._backend.lock_folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from ..state.errors import InputError
 from ..state.options import Settings
 from ..state.run import Result, RunState, Usage
 from .blobs import Blobs
-from .database import Busy, Database
+from .database import Database
 from .migration import read_result, read_state
 
 
@@ -89,15 +89,9 @@ class StoredRun:
     def lock_path(self) -> Path:
         return self.database.lock_path(self.id)
 
-    @contextmanager
-    def locked(self, patience: float = 1) -> Iterator[None]:
+    def locked(self, patience: float = 1) -> AbstractContextManager[None]:
         """LangGraph lets two processes run one thread; this does not. It is freed when its holder dies."""
-        with ExitStack() as held:
-            try:
-                held.enter_context(self.database.lock(self.id, patience))
-            except Busy:
-                raise InputError(f"Run {self.id} is already running in another process.") from None
-            yield
+        return self.database.sole_runner(self.id, f"Run {self.id}", patience)
 
     def is_active(self) -> bool:
         return self.database.is_locked(self.id)

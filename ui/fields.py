@@ -17,7 +17,7 @@ from ..state.options import KindName, ReasoningEffort, Settings
 from ..state.paths import inside_project
 from ..state.project import digest_of
 from ..state.run import RunState
-from .advice import LABELS
+from .field_names import LABELS
 from .submissions import lines_of, pasted_path, unquoted
 
 _KINDS: dict[KindName, str] = {

@@ -61,4 +61,4 @@ def _launch_or_ask(launches: _Launches, name: str, job: Callable[[], background.
     if models and not (agreed and models == warned_of):
         launches.warned_of[name] = models
     else:
-        launches.pending[name] = background.Job(action).started
+        launches.pending[name] = background.RunProcess(action).started

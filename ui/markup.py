@@ -11,7 +11,7 @@ import streamlit as st
 
 from ..state.errors import sentence_for
 from ..state.text import shorten, visible
-from .advice import in_the_apps_words
+from .field_names import in_the_apps_words
 
 MOST_CHARACTERS = 60_000
 _LANGUAGES = {".py": "python", ".json": "json", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".sql": "sql"}

@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 from ..config import Config
 from ..runs.background import Start
 from ..runs.choices import Choices
-from ..runs.earlier import unrecorded_expectations
 from ..runs.exports import delivered_files
+from ..runs.past_expectations import unrecorded_expectations
 from ..runs.requests import RunRequest
 from ..runs.resuming import new_options, new_settings
 from ..state.errors import InputError

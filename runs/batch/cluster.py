@@ -18,7 +18,7 @@ from ...state.errors import InputError, UnavailableError
 from ...state.observer import Observer
 from ...state.options import Settings
 from ...state.text import shorten
-from .jobs import Job, Parallelism, work
+from .worker import Parallelism, Work, work
 
 # Ray reads these as it is imported. Under `uv run` it would otherwise upload the working folder, .env included.
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
@@ -42,14 +42,14 @@ class WorkerSetup:
     variables: dict[str, str] = field(repr=False)
 
 
-def _on_worker(job: Job, setup: WorkerSetup) -> str:
+def _on_worker(job: Work, setup: WorkerSetup) -> str:
     if version("sagecode") != setup.release:
         return f"The worker {socket.gethostname()} has SAGE {version('sagecode')}, not {setup.release}."
     os.environ.update(setup.variables)
     return work(job, Config.load(), setup.database_url, setup.shared)
 
 
-def _perform(job: Job, setup: WorkerSetup, cpus: float, observer: Observer) -> str:
+def _perform(job: Work, setup: WorkerSetup, cpus: float, observer: Observer) -> str:
     task = ray.remote(_on_worker).options(num_cpus=cpus, max_retries=0, scheduling_strategy="SPREAD")
     for _ in range(_MOST_DEATHS):
         try:
@@ -64,7 +64,7 @@ def _perform(job: Job, setup: WorkerSetup, cpus: float, observer: Observer) -> s
 @contextmanager
 def connected(
     parallelism: Parallelism, settings: Settings, config: Config, shared: Shared, observer: Observer
-) -> Iterator[tuple[Callable[[Job], str], int]]:
+) -> Iterator[tuple[Callable[[Work], str], int]]:
     """A function that performs a job on the cluster, and how many jobs to run at one time."""
     variables = {name: os.environ[name] for name in settings.pass_env}
     setup = WorkerSetup(version("sagecode"), shared, config.database_url, variables)

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,8 +15,6 @@ from ...state.observer import Observer
 from ...state.options import Options, Settings
 from ...state.project import digest_of
 from ...state.run import Result
-from ...store.database import Busy
-from ...store.store import Store
 from ...workspace.delivery import check_output_folder, deliver, holds_more, name_for, still_holds
 from ..checking import checked
 from ..exports import delivered_files
@@ -139,7 +137,7 @@ def opened(sheet: Sheet, requests: dict[int, RunRequest], folder: Path, runner: 
         run_id = digest_of(f"{batch_id} {repeats[asked]} {asked}".encode())[:10]
         batch.requests[run_id] = request
         batch.goals.append(Goal(run_id, row.name or f"{place:03}-{name_for(row.goal)}", request.settings))
-    with alone(runner.store, f"batch-{batch_id}", f"The batch in {folder}"):
+    with runner.store.database.sole_runner(f"batch-{batch_id}", f"The batch in {folder}"):
         yield batch
 
 
@@ -159,13 +157,3 @@ def _identity(folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         marker.write_text(secrets.token_hex(8))
     return digest_of(marker.read_bytes().strip())[:16]
-
-
-@contextmanager
-def alone(store: Store, lock: str, what: str) -> Iterator[None]:
-    with ExitStack() as held:
-        try:
-            held.enter_context(store.database.lock(lock, patience=1))
-        except Busy:
-            raise InputError(f"{what} is already running in another process.") from None
-        yield

@@ -17,9 +17,9 @@ from ...state.errors import InputError, UnavailableError
 from ...state.observer import Observer
 from ...state.options import Settings
 from ...threads import in_background
-from .jobs import Job, Parallelism, work
+from .worker import Parallelism, Work, work
 
-AnyJob = TypeVar("AnyJob", bound=Job)
+AnyWork = TypeVar("AnyWork", bound=Work)
 
 _TROUBLES_IN_A_ROW = 3
 _JOBS_BETWEEN_COLLECTIONS = 20
@@ -27,16 +27,16 @@ _JOBS_BETWEEN_COLLECTIONS = 20
 
 @dataclass(frozen=True)
 class Pool:
-    perform: Callable[[Job], str]
+    perform: Callable[[Work], str]
     width: int
 
-    def run(self, jobs: Iterable[AnyJob]) -> Iterator[tuple[AnyJob, str]]:
+    def run(self, jobs: Iterable[AnyWork]) -> Iterator[tuple[AnyWork, str]]:
         """Each job as it ends, with what kept it from finishing. Jobs are drawn only as workers come free.
 
         When jobs keep meeting trouble, as in an outage, no more are started and UnavailableError follows the last.
         """
         waiting = iter(jobs)
-        running: dict[Future[str], AnyJob] = {}
+        running: dict[Future[str], AnyWork] = {}
         ended: queue.SimpleQueue[Future[str]] = queue.SimpleQueue()
         troubles: list[str] = []
         for count in itertools.count(1):

@@ -18,7 +18,7 @@ from sagecode.runs.choices import Choices
 from sagecode.runs.runner import Runner
 from sagecode.runs.timeline import entry_for
 from sagecode.store.store import open_store
-from sagecode.ui.advice import FIELDS, IN_A_TERMINAL, in_the_apps_words
+from sagecode.ui.field_names import FIELDS, IN_A_TERMINAL, in_the_apps_words
 
 BROKEN = "print('start')\nprint(1 // 0)\n"
 WORSE = repair(edit("print('start')", "print(int('start'))"))

@@ -36,7 +36,7 @@ def jobs(monkeypatch):
         started.set_result("none")
         return SimpleNamespace(started=started)
 
-    monkeypatch.setattr(background, "Job", launch)
+    monkeypatch.setattr(background, "RunProcess", launch)
     return launched
 
 

@@ -46,7 +46,7 @@ def stored(store, goal, status="verified"):
 
 
 def finished(store, job):
-    run = store.find(background.Job(job).started.result(120))
+    run = store.find(background.RunProcess(job).started.result(120))
     wait_for(lambda: not run.is_active())
     return run
 
@@ -85,8 +85,8 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
 @pytest.mark.slow
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
     choices = Choices.of(use_model=False)
-    missing_folder = background.Job(submissions.fix("nowhere", choices)).started
-    key_file = background.Job(submissions.build("Read it.", choices, [(".env", b"A=1")])).started
+    missing_folder = background.RunProcess(submissions.fix("nowhere", choices)).started
+    key_file = background.RunProcess(submissions.build("Read it.", choices, [(".env", b"A=1")])).started
     with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
         missing_folder.result(120)
     with pytest.raises(InputError, match=r"^The input \.env looks like a key file"):

@@ -35,7 +35,7 @@ def notebook(*outputs, copies=1):
 
 def shown(body):
     def page(body):
-        from sagecode.ui.uses import show_notebook
+        from sagecode.ui.project_in_use import show_notebook
 
         show_notebook(body)
 

@@ -10,7 +10,6 @@ from ...bench.records import Records, Trial
 from ...bench.report import Report, is_false_failure, is_false_success, is_regression, report_of
 from ...state.text import counted, shorten, visible
 from ...store.store import Store
-from .. import charts
 from ..markup import Html, block, errors_as_sentences, heading, label, notice, put, table, tag
 from ..navigation import address, open_store
 from ..paging import matches, search_bar, show_pages, to_first_page
@@ -24,7 +23,7 @@ _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "Regressions": is_regression,
 }
 _TABS = ("Overview", "Tiers and faults", "Comparisons", "Trials")
-_CHARTS_IN_A_ROW = 3
+_CHART_HEIGHT = 320
 
 
 def show() -> None:
@@ -47,16 +46,13 @@ def show() -> None:
     put(_headline(report))
     overview, groups, comparisons, trials = st.tabs(_TABS, key="tab", bind="query-params")
     with overview:
-        _overview(report)
-        for restored in tables.restorations(report, records):
-            put(*_figures(restored))
+        _charts(report)
+        costs = [tables.costs(report), *tables.verdicts(report), tables.iterations(report), tables.attempts(report)]
+        _show_tables([tables.pass_rates(report), *tables.restorations(report, records), *costs])
     with groups:
-        _groups(report)
+        _show_tables(tables.by_group(report), "These tasks have no tiers and no kinds of fault.")
     with comparisons:
-        parts = []
-        for comparison in tables.comparisons(report):
-            parts += _figures(comparison)
-        put(*parts or [tag("p.muted", "No two arms that are compared have a sample in common.")])
+        _show_tables(tables.comparisons(report), "No two arms that are compared have a sample in common.")
     with trials:
         _trials(store, records)
 
@@ -95,36 +91,29 @@ def _headline(report: Report) -> Html:
     return tag("div.meters.headline", *cards)
 
 
-def _figures(found: tables.Table) -> list[Html]:
-    notes = [tag("p.muted.note", line) for line in found.note.splitlines()]
-    return [label(found.title), table(found.header, found.rows, "figures"), *notes]
+def _show_tables(figures: list[tables.Table], if_none: str = "") -> None:
+    for found in figures:
+        notes = [tag("p.muted.note", line) for line in found.note.splitlines()]
+        put(label(found.title), table(found.header, found.rows, "figures"), *notes)
+    if not figures:
+        put(tag("p.muted", if_none))
 
 
-def _overview(report: Report) -> None:
+def _charts(report: Report) -> None:
+    arms = [arm for arm in report.arms if arm.trials]
     left, right = st.columns(2, gap="large")
     with left:
-        put(label("pass@1, with its 95% interval"))
-        charts.pass_rates(report)
+        put(label("pass@1, in percent"))
+        rates = [{"Arm": arm.arm, "Passed": 100 * arm.pass_at_k[0].rate.value} for arm in arms]
+        st.bar_chart(rates, x="Arm", y="Passed", color="Arm", horizontal=True, sort=False, height=_CHART_HEIGHT)
     with right:
-        put(label("Trials that passed within so many iterations"))
-        charts.iterations(report)
-    for found in (tables.pass_rates(report), tables.costs(report), *tables.verdicts(report), tables.attempts(report)):
-        put(*_figures(found))
-
-
-def _groups(report: Report) -> None:
-    groupings = tables.groupings(report)
-    if not groupings:
-        put(tag("p.muted", "These tasks have no tiers and no kinds of fault."))
-    for arms, figures in zip(groupings.values(), tables.by_group(report), strict=True):
-        put(label(f"{figures.title}: pass@1, with its 95% interval"))
-        for number, groups in enumerate(zip(*arms.values(), strict=True)):
-            if number % _CHARTS_IN_A_ROW == 0:
-                columns = st.columns(_CHARTS_IN_A_ROW, gap="medium")
-            with columns[number % _CHARTS_IN_A_ROW]:
-                put(tag("b", groups[0].name))
-                charts.group(report, dict(zip(arms, groups, strict=True)))
-        put(table(figures.header, figures.rows, "figures"))
+        put(label("Trials that passed within so many iterations, in percent"))
+        points = [
+            {"Arm": arm.arm, "Iterations": point.iterations, "Passed": 100 * point.rate}
+            for arm in arms
+            for point in arm.by_iteration
+        ]
+        st.bar_chart(points, x="Iterations", y="Passed", color="Arm", stack=False, height=_CHART_HEIGHT)
 
 
 @st.fragment

@@ -11,7 +11,7 @@ from ...store.runs import Activity, StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles
 from .. import panels
-from ..advice import in_the_apps_words
+from ..field_names import in_the_apps_words
 from ..markup import Html, block, errors_as_sentences, label, put, tag
 from ..previews import browse
 from ..summaries import duration, meters, show_graph, steps_of, timeline

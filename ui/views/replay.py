@@ -15,11 +15,11 @@ from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import Bodies, ProjectFiles, diff
 from .. import panels
-from ..advice import in_the_apps_words
+from ..field_names import in_the_apps_words
 from ..markup import Html, bullets, label, put, tag
 from ..previews import browse
+from ..project_in_use import show_use
 from ..summaries import show_graph, steps_of, timeline
-from ..uses import show_use
 from . import fork
 
 _SECONDS_A_STEP = 1.5

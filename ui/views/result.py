@@ -20,13 +20,13 @@ from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels, submissions
-from ..advice import in_the_apps_words
+from ..field_names import in_the_apps_words
 from ..fields import resume_fields
 from ..launching import launch_once
 from ..markup import Html, block, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
+from ..project_in_use import show_use
 from ..summaries import meters, steps_of
-from ..uses import show_use
 
 _MOST_PREVIEWS = 8
 _MOST_CHECKS = 500

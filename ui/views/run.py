@@ -8,7 +8,7 @@ from ...bench.membership import benchmark_runs
 from ...runs import background
 from ...store.runs import StoredRun
 from ...store.store import Listing
-from ..advice import in_the_apps_words
+from ..field_names import in_the_apps_words
 from ..fields import resume_fields
 from ..grading import grading
 from ..launching import launch_once

@@ -1,4 +1,4 @@
-"""What runs inside a job's own process."""
+"""What runs inside a run's own process."""
 
 import json
 import os

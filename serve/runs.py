@@ -6,7 +6,7 @@ from typing import Any
 
 from ..config import Config
 from ..runs import background
-from ..runs.background import Job, Start
+from ..runs.background import RunProcess, Start
 from ..runs.choices import Choices
 from ..runs.following import follow, is_going
 from ..runs.requests import RunRequest
@@ -26,15 +26,15 @@ _HOW_TO_CONFIGURE = "The user can give the server OPENAI_API_KEY, or start it wi
 
 
 @dataclass
-class Jobs:
+class Runs:
     host: Host
-    _own: dict[str, Job] = field(default_factory=dict)
+    _own: dict[str, RunProcess] = field(default_factory=dict)
 
     def start(self, task: str, arguments: dict[str, Any], caller: Caller) -> Report:
         request = self._request(task, arguments)
         with open_store(Config.load()) as store:
             run = store.new_run()
-            self._own[run.id] = Job(Start(request, run_id=run.id))
+            self._own[run.id] = RunProcess(Start(request, run_id=run.id))
             caller.tell(f"run {run.id}")
             return self._await(run, caller)
 
@@ -45,9 +45,9 @@ class Jobs:
     def cancel(self, run_id: str, caller: Caller) -> Report:
         with open_store(Config.load()) as store:
             run = self._find(store, run_id)
-            job = self._own.get(run.id)
-            if job and not job.ended.done():
-                job.interrupt()
+            process = self._own.get(run.id)
+            if process and not process.ended.done():
+                process.interrupt()
             else:
                 background.stop(run)
             return self._await(run, caller)
@@ -62,14 +62,14 @@ class Jobs:
         return run
 
     def _await(self, run: StoredRun, caller: Caller) -> Report:
-        job = self._own.get(run.id)
-        follow(run, job, lambda news: caller.tell(f"{news.node}: {news.message}"), caller.has_waited_enough)
-        if job and not run.exists():
-            if is_going(run, job):
+        process = self._own.get(run.id)
+        follow(run, process, lambda news: caller.tell(f"{news.node}: {news.message}"), caller.has_waited_enough)
+        if process and not run.exists():
+            if is_going(run, process):
                 return still_running(run.id, "reading the files", choose_isolation(self._isolation()))
-            if job.was_interrupted:
+            if process.was_interrupted:
                 return Report(status="interrupted", stop_reason="interrupted", next="It was cancelled before it began.")
-            job.started.result()
+            process.started.result()
         return report_on(run)
 
     def _isolation(self) -> Isolation | None:

@@ -12,7 +12,7 @@ from ..threads import in_background
 
 
 @contextmanager
-def with_a_head_start() -> Iterator[None]:
+def starting_fast() -> Iterator[None]:
     # The answer is kept, and any trouble shows when the run asks again.
     trying_the_sandbox = in_background(choose_isolation)
     import_module("..state.run", __package__)  # every run uses these models

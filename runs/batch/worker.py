@@ -9,7 +9,7 @@ from ...state.errors import SageError, sentence_for
 from ...store.store import Store
 from ..runner import Runner
 
-Job = Callable[[Runner], object]
+Work = Callable[[Runner], object]
 """It leaves its result in the store and is safe to repeat, because a worker can die at any moment."""
 
 # The database frees the locks of a machine that vanished only once it has missed it.
@@ -24,7 +24,7 @@ class Parallelism:
     max_calls: int | None = None
 
 
-def work(job: Job, config: Config, database_url: str | None, shared: Shared) -> str:
+def work(job: Work, config: Config, database_url: str | None, shared: Shared) -> str:
     """What kept the job from finishing, or an empty string if it finished."""
     try:
         with Store(config.home, database_url) as store:
