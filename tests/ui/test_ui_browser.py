@@ -211,7 +211,7 @@ def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_ope
     ledger.save(records(**{HOSTILE: "P"}).setup)
     ledger.record("café", trial("t0", 1, HOSTILE, True, run_id=run.id))
     page.get_by_role("link", name="Benchmarks").click()
-    page.locator(".mark-symbol.role-mark path").first.hover()
+    page.locator(".mark-rect.role-mark path").first.hover()
     expect(page.locator("#vg-tooltip-element")).to_contain_text(HOSTILE)
     sees(page, "Every task gave the same value")
     tab(page, "Trials")
