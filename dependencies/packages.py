@@ -23,7 +23,8 @@ settings src storage test tests tools util utilities utils views"""
 BACKPORTS = {"distutils": "setuptools", "cgi": "legacy-cgi", "cgitb": "legacy-cgi", "audioop": "audioop-lts"}
 _REPUBLISHED = "aifc asynchat asyncore chunk imghdr nntplib pipes sndhdr telnetlib xdrlib"
 BACKPORTS |= {module: f"standard-{module}" for module in _REPUBLISHED.split()}
-_LEFT_IN_3_12 = ("asynchat", "asyncore", "distutils")
+BACKPORTS["imp"] = "zombie-imp"
+_LEFT_IN_3_12 = ("asynchat", "asyncore", "distutils", "imp")
 WITH_PKG_RESOURCES = "setuptools<81"
 """The bound that pkg_resources itself asked for, in the last releases that had it."""
 

@@ -41,10 +41,7 @@ def from_the_probe(attempt: Attempt) -> Iterator[str]:
         yield from (f"Real signature: {signature}" for signature in seen.api)
     if seen.near_names:
         near = ", ".join(seen.near_names)
-        fault = (
-            f"{seen.owner} has no {seen.missing_name}" if seen.missing_name else f"{seen.refused_value!r} is refused"
-        )
-        yield f"{fault}. Similar names, which may do something else: {near}"
+        yield f"{seen.owner} has no {seen.missing_name}. Similar names, which may do something else: {near}"
     if seen.found_in:
         yield f"{seen.missing_name} exists in: {', '.join(seen.found_in)}"
     yield from (f"Warning: {_told(warning)}" for warning in list(filter(_may_explain, seen.warnings))[:3])

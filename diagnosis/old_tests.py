@@ -20,7 +20,6 @@ Form = Literal[
     "pytest.warns(None)",
     "marks on parameters",
     "[pytest] in setup.cfg",
-    "warnings as printed output",
 ]
 
 UNITTEST_ALIASES = {
@@ -65,20 +64,9 @@ def obsolete_forms(attempt: Attempt, files: ProjectFiles) -> list[Form]:
         "pytest.warns(None)": "warns(None)" in line,
         "marks on parameters": any(map(_marks_a_parameter, texts)),
         "[pytest] in setup.cfg": "[pytest] section in setup.cfg" in said,
-        "warnings as printed output": _expects_a_captured_warning(attempt, line),
         "nose's setup and teardown": _ignores_nose(attempt) and _may_need_a_nose_fixture(crash, failed, files),
     }
     return [form for form, is_seen in signs.items() if is_seen]
-
-
-def _expects_a_captured_warning(attempt: Attempt, line: str) -> bool:
-    """Before 3.1, pytest let warnings be printed."""
-    if not (attempt.crash and attempt.crash.exception == "AssertionError" and "pytest" in attempt.environment.versions):
-        return False
-    comparisons = [node for node in nodes(line) if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In)]
-    expected = [node.left.value for node in comparisons if isinstance(node.left, ast.Constant)]
-    phrases = [text for text in expected if isinstance(text, str) and " " in text.strip()]
-    return any(text in warning.message for text in phrases for warning in attempt.observations.warnings)
 
 
 def _ignores_nose(attempt: Attempt) -> bool:

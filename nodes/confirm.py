@@ -1,4 +1,4 @@
-"""Pick the best attempt, take out what it does not need, and run exactly those files again with no instrumentation."""
+"""Pick the best attempt, and run exactly those files again with no instrumentation."""
 
 from ..dependencies.locks.updating import updated_locks
 from ..dependencies.needs import dependencies_of
@@ -6,7 +6,6 @@ from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
 from ..judging.ranking import current
-from ..repair.trimming import trimmed
 from ..services import Services
 from ..state.run import Delivery, RunState, Update
 
@@ -14,15 +13,6 @@ from ..state.run import Delivery, RunState, Update
 def confirm(state: RunState, services: Services) -> Update:
     if state.awaits_draft:
         return {}
-    if state.options.policy.keeps_best:
-        attempts = trimmed(state.history, services.monitor(state), services.blobs)
-        reasons = [new.rejected for old, new in zip(state.attempts, attempts, strict=False) if new is not old]
-        if reasons:
-            return {"attempts": attempts, "delivery": None, "taken_out": list(dict.fromkeys(reasons))}
-    return {"taken_out": []} | _confirm_the_best(state, services)
-
-
-def _confirm_the_best(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
     if state.job.is_in_vain(best, state):

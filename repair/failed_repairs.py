@@ -22,7 +22,7 @@ class FailedRepairs:
         """Each with its attempt, if it was run."""
         found: list[tuple[Repair, Attempt | None]] = []
         for item in self.history.tries():
-            if item.repair is None or item.origin not in ("rule", "lesson") or item.repair.undoes:
+            if item.repair is None or item.origin not in ("rule", "lesson"):
                 continue
             if not isinstance(item, Attempt):
                 found.append((item.repair, None))

@@ -1,7 +1,6 @@
 """Whether a change to a test file leaves what it asserts."""
 
 import ast
-import copy
 from collections import Counter
 
 from .source import Source, dotted
@@ -9,19 +8,10 @@ from .source import Source, dotted
 _NOSE_ASSERTIONS = ("eq_", "ok_")
 
 
-def keeps_its_assertions(old: str, new: str, is_guess: bool) -> bool:
-    """No assertion goes, nor any value written in one. A guess may only import a name that they do not use from
-    another place."""
-    before, after = Source(old), Source(new)
-    was, now = _assertions(before), _assertions(after)
-    if len(now) < len(was) or _values(was) - _values(now):
-        return False
-    if not is_guess:
-        return True
-    moved = {name for name, target in before.aliases.items() if after.aliases.get(name) != target}
-    is_renamed = any(_last(before.aliases[name]) != _last(after.aliases.get(name, "")) for name in moved)
-    asserted = {node.id for assertion in was for node in ast.walk(assertion) if isinstance(node, ast.Name)}
-    return bool(moved) and not is_renamed and not moved & asserted and _code(old) == _code(new)
+def keeps_its_assertions(old: str, new: str) -> bool:
+    """No assertion goes, nor any value written in one."""
+    was, now = _assertions(Source(old)), _assertions(Source(new))
+    return len(now) >= len(was) and not _values(was) - _values(now)
 
 
 def _assertions(source: Source) -> list[ast.AST]:
@@ -37,18 +27,3 @@ def _assertions(source: Source) -> list[ast.AST]:
 def _values(assertions: list[ast.AST]) -> Counter[str]:
     parts = (node for assertion in assertions for node in ast.walk(assertion))
     return Counter(repr(node.value) for node in parts if isinstance(node, ast.Constant))
-
-
-def _last(name: str) -> str:
-    return name.rpartition(".")[2]
-
-
-def _code(text: str) -> str:
-    """Without its imports."""
-
-    class WithoutImports(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> ast.AST | None:
-            return None if isinstance(node, ast.Import | ast.ImportFrom) else self.generic_visit(node)
-
-    tree = WithoutImports().visit(copy.deepcopy(Source(text).tree))
-    return ast.dump(tree) if tree else ""

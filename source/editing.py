@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 from typing import Any, cast
 
 import libcst as cst
-from libcst import helpers
 
 from . import reimporting
 from .layout import keyword_argument, with_arguments
@@ -57,23 +56,6 @@ def with_keyword(text: str, call: ast.Call, name: str, value: str) -> str:
         return with_arguments(node, [*node.args, keyword_argument(name, cst.parse_expression(value))])
 
     return _edited(text, [call], cst.Call, given)
-
-
-def with_names(text: str, uses: Collection[ast.Name], name: str) -> str:
-    return _edited(text, uses, cst.Name, lambda node: node.with_changes(value=name))
-
-
-def with_setter(text: str, assignments: Collection[ast.Assign], call: str) -> str:
-    """`owner.name = value` becomes `owner.` and the call, whose `{}` stands for the value."""
-
-    def called(node: cst.Assign) -> cst.CSTNode:
-        owner, value = cast(cst.Attribute, node.targets[0].target).value, node.value
-        if isinstance(value, cst.Tuple) and not value.lpar:
-            value = value.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-        template = "{owner}." + call.replace("{}", "{value}")
-        return cst.Expr(helpers.parse_template_expression(template, owner=owner, value=value), node.semicolon)
-
-    return _edited(text, assignments, cst.Assign, called)
 
 
 def with_floor_division(text: str, divisions: Collection[ast.BinOp | ast.AugAssign]) -> str:

@@ -27,12 +27,8 @@ class ApiChange(Frozen):
     sort: Literal["module", "class", "function", "value"] = "value"
     is_member: bool = False
     """Whether it is reached through an instance of a class."""
-    public_owner: str = ""
-    """That class, by the name that it is offered under."""
     homes: list[str] = []
     """Other names of the same object, the public ones first."""
-    lookalikes: list[str] = []
-    """Of the same sort and with a like name, but not known to do the same."""
     advice: list[str] = []
     """What the older release says about its removal."""
     advised: dict[str, str] = {}
@@ -40,15 +36,15 @@ class ApiChange(Frozen):
     source: str = ""
     uses: dict[str, str] = {}
     """The outside names in `source`, as written there, and what each is called now."""
-    methods: dict[str, list[str]] = {}
-    """For each class among `uses`, its methods that need no argument."""
-    standalone: str = ""
-    """Its old code with all that it needs, when that is short and its licence allows a copy."""
-    licence: str = ""
     old_parameters: list[Parameter] | None = None
     new_parameters: list[Parameter] | None = None
+    # Only runs of earlier releases hold these, and the status "never there".
+    public_owner: str = ""
+    lookalikes: list[str] = []
+    methods: dict[str, list[str]] = {}
+    standalone: str = ""
+    licence: str = ""
     renamed: dict[str, list[str]] = {}
-    """For each parameter that is gone, the new ones that may stand for it."""
 
     @property
     def last_name(self) -> str:

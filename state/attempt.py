@@ -66,20 +66,20 @@ class Observations(Frozen):
     modules: list[str] = []
     """Top-level library modules that the failing line used, the likeliest culprit first."""
     api: list[str] = []
-    """Real signatures and near names, as sentences."""
+    """The real signatures of what the failing line calls."""
     callees: list[str] = []
     """The absolute names of the functions and methods that the failing line calls."""
     missing_name: str = ""
     owner: str = ""
     """The module or class that lacks `missing_name`."""
-    refused_value: str = ""
     near_names: list[str] = []
-    """Close to `missing_name` or `refused_value`."""
+    """Close to `missing_name`."""
     found_in: list[str] = []
     """Other modules of the same library that do have `missing_name`."""
-    setters: list[str] = []
-    """For an attribute that cannot be assigned, calls such as `set_title({})` that may set it."""
     warnings: list[LibraryWarning] = []
+    # Only runs of earlier releases hold these.
+    refused_value: str = ""
+    setters: list[str] = []
 
 
 class Cause(Frozen):
@@ -251,7 +251,7 @@ class Repair(Frozen):
     guess: bool = False
     """Whether a rule made it without knowing that it keeps the code's meaning."""
     undoes: list[int] = []
-    """The attempts whose repairs it takes out again."""
+    """The attempts whose repairs it takes out again. Only runs of earlier releases hold any."""
     looks: list[Look] = []
     """What the model was shown at its own request."""
     unlocks: list[str] = []

@@ -62,11 +62,8 @@ def quoted_code(message: str) -> list[str]:
 
 
 def settings_in(message: str) -> list[tuple[str, str]]:
-    """Keywords with their values as code. One whose default is spoken of may be a switch."""
-    if spelt_out := _SETTING.findall(message):
-        return spelt_out
-    words = [word for word in re.findall(r"[\w.]*\w", message) if "_" in word and "." not in word]
-    return [(word, value) for word in words[:1] for value in ("True", "False") if mentions(message, "default")]
+    """Keywords with their values as code."""
+    return _SETTING.findall(message)
 
 
 def _recommendations(message: str) -> Iterator[str]:

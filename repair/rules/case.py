@@ -1,5 +1,6 @@
 """What a rule is given, and what it gives back."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,12 +19,14 @@ from ...state.spec import Spec
 from ...workspace.files import ProjectFiles
 from ...workspace.suites import migratable_tests
 
+_ONLY_BIND_NAMES = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
 
 @dataclass(frozen=True)
 class Proposal:
     result: FeedbackResult
     guess: bool = False
-    """A guess is tried only when a reference or an expectation can confirm it."""
+    """Whether what the library states could also be read another way. See `Case.can_confirm_a_guess`."""
     unlocks: list[str] = field(default_factory=list)
 
 
@@ -65,7 +68,12 @@ class Case:
 
     @cached_property
     def can_confirm_a_guess(self) -> bool:
-        """An expectation that the failing run already met says nothing about the line that failed."""
+        """Whether a wrong guess on the failing line would show in a test, an expectation or a reference.
+
+        An expectation that the failing run already met says nothing about that line.
+        """
+        if self._fails_while_loading:
+            return False
         attempt = self.attempt
         unprinted = {check.criterion.subject for check in attempt.unmet if check.criterion.kind == "output"}
         # Only the user's own count: a label that a goal quotes is printed whatever the value after it.
@@ -75,14 +83,32 @@ class Case:
         tests_fail = bool(attempt.tests.failures) if attempt.tests else runs_only_tests
         return expects or tests_fail or any(reference.confirms for reference in self.history.references_for(attempt))
 
-    def editing(self, cause: str, texts: dict[str, str], guess: bool = False, add: Sequence[str] = ()) -> Proposal:
-        """Without any edit that would change what a test asserts."""
+    @property
+    def _fails_while_loading(self) -> bool:
+        """Then any name that exists gets past the failure, whether or not a run goes on to use it."""
+        frames = self.crash.own_frames
+        below_the_program = frames if self.attempt.tests else frames[1:]
+        if any(frame.function == "<module>" for frame in below_the_program):
+            return True
+        return self.place is not None and isinstance(self.source.statement_at(self.place.line), _ONLY_BIND_NAMES)
+
+    def had_when_it_worked(self, place: Frame) -> bool:
+        """An older release explains only a line that was written for it, and not one that a repair has added."""
+        line = self.files.line(place.path, place.line)
+        for reference in self.history.references_for(self.attempt):
+            then = self.files.of(self.history.attempt(reference.attempt).project)
+            if place.path in then and line in map(str.strip, then.text(place.path).split("\n")):
+                return True
+        return False
+
+    def editing(self, cause: str, texts: dict[str, str], guess: bool = False) -> Proposal:
+        """A test is edited only for certain, and keeps what it asserts."""
         edits = [
             Edit(path=path, action="modify", find=self.files.text(path), replace=text)
             for path, text in texts.items()
-            if path not in self.migratable_tests or keeps_its_assertions(self.files.text(path), text, guess)
+            if path not in self.migratable_tests or (not guess and keeps_its_assertions(self.files.text(path), text))
         ]
-        return Proposal(FeedbackResult(root_cause=cause, edits=edits, add_requirements=list(add)), guess)
+        return Proposal(FeedbackResult(root_cause=cause, edits=edits), guess)
 
     def rewriting(self, cause: str, rewrite: Rewrite, place: Frame, everywhere: bool, guess: bool = False) -> Proposal:
         return self.editing(cause, rewritten(self.files, rewrite, place, everywhere, self.read_only), guess)

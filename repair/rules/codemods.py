@@ -25,7 +25,6 @@ from .case import Case, Proposal
 _ABOUT_A_NAME = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError", "ValueError")
 _ABOUT_SYNTAX = ("SyntaxError", "TabError", "IndentationError")
 _ONCE_LISTS = {"dict_keys", "dict_values", "dict_items", "map", "filter", "zip", "range"}
-_MOST_DIVISIONS = 5
 
 
 def python_2(case: Case) -> Iterator[Proposal]:
@@ -118,8 +117,9 @@ def _names(case: Case, place: Frame) -> Iterator[Proposal]:
             continue
         # `long` may as well be a variable that was never set.
         is_builtin = re.search(rf"\b({word}|isinstance|type)\(", case.diagnosis.failure.source_line)
-        guess = case.crash.exception == "NameError" and word == "long" and not is_builtin
-        yield case.editing(f"fissix converts Python 2's {word}", {place.path: new}, guess)
+        if case.crash.exception == "NameError" and word == "long" and not is_builtin:
+            continue
+        yield case.editing(f"fissix converts Python 2's {word}", {place.path: new})
 
 
 def _blamed_words(case: Case) -> list[str]:
@@ -137,21 +137,14 @@ def _divisions(case: Case) -> Iterator[Proposal]:
     """`/` rounded integers down. Whether these are integers, only a float that is refused on that line can show."""
     from ...source.editing import with_floor_division
 
-    refuses_a_float = case.crash.exception == "TypeError" and re.search("integer|non-int", case.crash.message)
-    if case.crash.exception and not refuses_a_float and not case.crash.exception.endswith(("AssertionError", "Failed")):
+    place = case.place
+    if place is None or case.crash.exception != "TypeError" or not re.search("integer|non-int", case.crash.message):
         return
-    at_fault = case.source.own_lines(case.place.line) if case.place else set()
-    paths = [*([case.place.path] if case.place else []), *case.dependencies.files_in_use()]
-    found = [
-        (path, node)
-        for path in dict.fromkeys(paths)
-        if path not in case.spec.protected
-        for node in sorted(divisions(Source(case.files.text(path))), key=lambda node: node.lineno not in at_fault)
-    ]
-    for path, node in found[:_MOST_DIVISIONS]:
-        is_sure = bool(refuses_a_float) and path == paths[0] and node.lineno in at_fault
-        text = with_floor_division(case.files.text(path), [node])
-        yield case.editing(f"under Python 2, / rounded down at {path}:{node.lineno}", {path: text}, guess=not is_sure)
+    at_fault = case.source.own_lines(place.line)
+    for node in divisions(case.source):
+        if node.lineno in at_fault and place.path not in case.spec.protected:
+            text = with_floor_division(case.source.text, [node])
+            yield case.editing(f"under Python 2, / rounded down at {place.path}:{node.lineno}", {place.path: text})
 
 
 def ruff_fix(case: Case) -> Iterator[Proposal]:

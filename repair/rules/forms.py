@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...source.inlining import Bindings, Body
 from ...source.source import dotted
@@ -42,26 +42,6 @@ def inlined(change: ApiChange, shape: Shape | None) -> str | None:
     names = [node.id for node in ast.walk(result) if isinstance(node, ast.Name)]
     holes = shape.holes if shape else ["_0"]
     return ast.unparse(result) if all(names.count(hole) == 1 for hole in holes) else None
-
-
-def through_its_helper(change: ApiChange, shape: Shape) -> Iterator[str]:
-    """A long body may build an object from just these arguments, with a method for the same verb."""
-    body, verb = Body.of(change.source, change.uses), change.last_name.partition("_")[0]
-    arguments = {name: expression(hole) for name, hole in shape.given(change.old_parameters or []).items()}
-    for node in body.nodes():
-        built = body.written_out(node, arguments) if isinstance(node, ast.Call) else None
-        if isinstance(built, ast.Call) and list(map(dotted, built.args)) == shape.values:
-            for method in change.methods.get(dotted(built.func) or "", ()):
-                if method.partition("_")[0] == verb:
-                    yield f"{ast.unparse(built)}.{method}()"
-
-
-def as_function_of(function: str, shape: Shape, owner: str) -> Iterator[str]:
-    """A method's work, given to a function that takes the object first, or a list of such objects."""
-    yield shape.calling(function, shape.values)
-    if len(shape.positional) == 1:
-        for others in ("_1", f"{owner}([_1])", f"{owner}(_1)", "*_1"):
-            yield shape.calling(function, [f"[_0, {others}]"])
 
 
 def quoted_form(text: str, holes: Sequence[str], names: dict[str, str], by_parameter: dict[str, str]) -> str | None:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ...source.source import Source, binding, dotted
-from ...state.paths import PYTHON_SUFFIXES
 from ...state.replies import Edit, FeedbackResult
 from ...state.text import encoding_of, source_encoding
 from .case import Case, Proposal
@@ -36,9 +35,9 @@ def _calls(case: Case) -> list[ast.Call]:
     return [node for node in parts if isinstance(node, ast.Call)]
 
 
-def _becomes(case: Case, cause: str, text: str, guess: bool = False) -> Proposal:
+def _becomes(case: Case, cause: str, text: str) -> Proposal:
     assert case.place is not None
-    return case.editing(cause, {case.place.path: text}, guess)
+    return case.editing(cause, {case.place.path: text})
 
 
 def missing_import(case: Case) -> Iterator[Proposal]:
@@ -55,30 +54,6 @@ def usual_import(name: str, source: Source, is_own_module: bool = False) -> str 
     is_module = name in sys.stdlib_module_names or is_own_module
     used_as_module = any(isinstance(node, ast.Attribute) and dotted(node.value) == name for node in source.nodes)
     return _USUAL_IMPORTS.get(name) or (f"import {name}" if is_module and used_as_module else None)
-
-
-def misspelt_name(case: Case) -> Iterator[Proposal]:
-    names = re.match(r"name '(\w+)' is not defined\. Did you mean: '(\w+)'", case.crash.message)
-    if names and case.can_confirm_a_guess:
-        uses = [node for node in case.source.nodes if isinstance(node, ast.Name) and node.id == names[1]]
-        from ...source import editing
-
-        text = editing.with_names(case.source.text, uses, names[2])
-        yield _becomes(case, f"{names[1]} may be a misspelling of {names[2]}", text, guess=True)
-
-
-def read_only_attribute(case: Case) -> Iterator[Proposal]:
-    """Each assignment to that attribute in the file becomes a call of the object's own method for it."""
-    setters = [call for call in case.attempt.observations.setters if re.fullmatch(r"\w+\((\w+=)?\{\}\)", call)]
-    failing = case.source.statement_at(case.place.line) if case.place and setters else None
-    if isinstance(failing, ast.Assign) and (target := dotted(failing.targets[0])) and "." in target:
-        from ...source import editing
-
-        assignments = (node for node in case.source.nodes if isinstance(node, ast.Assign))
-        alike = [node for node in assignments if list(map(dotted, node.targets)) == [target]]
-        for call in setters:
-            cause = f"{target} cannot be assigned, and {call.partition('(')[0]}() sets it"
-            yield _becomes(case, cause, editing.with_setter(case.source.text, alike, call), guess=len(setters) > 1)
 
 
 def circular_import(case: Case) -> Iterator[Proposal]:
@@ -145,46 +120,19 @@ def missing_output_folder(case: Case) -> Iterator[Proposal]:
             yield _becomes(case, f"the folder {folder} must exist before a file is written into it", text)
 
 
-def wrong_encoding(case: Case) -> Iterator[Proposal]:
-    """A guess, because one legacy code page reads as another without any error."""
-    if case.crash.exception != "UnicodeDecodeError":
-        return
-    named = (
-        path
-        for path in case.files
-        if PurePosixPath(path).name in case.source.text and not path.endswith(PYTHON_SUFFIXES)
-    )
-    codecs = {encoding_of(case.files[path]) for path in named} - {"utf-8"}
-    if len(codecs) != 1:
-        return
-    codec = codecs.pop()
-    for call in case.source.nodes:
-        if isinstance(call, ast.Call) and re.search(r"\b(open|read_text|read_csv)$", ast.unparse(call.func)):
-            from ...source import editing
-
-            text = editing.with_keyword(case.source.text, call, "encoding", f'"{codec}"')
-            yield _becomes(case, f"the file is saved as {codec}", text, guess=True)
-
-
 def unreadable_source(case: Case) -> Iterator[Proposal]:
-    """Python reads no UTF-16, and a legacy code page only when a comment names it. Which page it is, is a guess."""
+    """Python reads neither UTF-16 nor UTF-32."""
     said = f"{case.crash.exception}: {case.crash.message} {case.diagnosis.failure.summary}"
     if not re.search(r"Non-UTF-8 code|null bytes|SyntaxError: \(unicode error\) 'utf-8'", said):
         return
-    edits, guess = [], False
+    edits = []
     for path in case.dependencies.files_in_use():
-        body, text = case.files[path], case.files.text(path)
-        if source_encoding(body):
-            continue
-        codec = encoding_of(body)
-        if codec.startswith(("utf-16", "utf-32")):  # deleting it first drops its old encoding
+        body = case.files[path]
+        if not source_encoding(body) and (codec := encoding_of(body)).startswith(("utf-16", "utf-32")):
+            # Deleting it first drops its old encoding.
             edits += [Edit(path=path, action="delete"), Edit(path=path, action="create", replace=body.decode(codec))]
-        elif not codec.startswith("utf-8") and not re.match(r"(.*\n)?\s*#.*coding[:=]", text):
-            declared = re.sub(r"\A(#!.*\n)?", rf"\g<0># coding: {codec}\n", text)
-            edits.append(Edit(path=path, action="modify", find=text, replace=declared))
-            guess = True
     if edits:
-        yield Proposal(FeedbackResult(root_cause="Python cannot read the source as it is saved", edits=edits), guess)
+        yield Proposal(FeedbackResult(root_cause="Python cannot read the source as it is saved", edits=edits))
 
 
 def figure_never_saved(case: Case) -> Iterator[Proposal]:

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import difflib
 import re
 from collections.abc import Iterator
 
@@ -32,16 +31,15 @@ def named_replacement(case: Case) -> Iterator[Proposal]:
                 yield case.rewriting(cause, rewrite, place, everywhere=True, guess=guess or not suggestion.certain)
 
 
-def likely_replacement(case: Case) -> Iterator[Proposal]:
-    """The same name in another module, a near name, or a keyword respelt or left out."""
-    if case.place is None:
+def moved_in_python(case: Case) -> Iterator[Proposal]:
+    """A name that one other module of the same standard package has, as `collections.abc` has `Mapping`."""
+    place, seen = case.place, case.attempt.observations
+    if place is None or not is_standard(seen.owner) or len(seen.found_in) != 1:
         return
-    for rewrite, guess in (
-        *_for_missing_name(case),
-        *_for_unknown_keyword(case, case.place),
-        *_for_refused_value(case, case.place),
-    ):
-        yield case.rewriting(f"{rewrite}, from what the installed library has", rewrite, case.place, True, guess)
+    old = f"{seen.owner}.{seen.missing_name}"
+    rewrite = Rewrite(before=old, after=f"{seen.found_in[0]}.{seen.missing_name}")
+    if old in _names_at(case.source, place.line):
+        yield case.rewriting(f"{rewrite}, where Python now has it", rewrite, place, everywhere=True)
 
 
 def _advice(case: Case) -> list[tuple[str, Frame]]:
@@ -95,7 +93,7 @@ def _for_accessor(old: str, suggestion: Suggestion) -> Iterator[Candidate]:
 
 
 def _was_inspected(name: str, case: Case) -> bool:
-    """Then the rule for removed names knows what the advice means, and which near names are of the same sort."""
+    """Then the rule for removed names knows what the advice means."""
     return any(change.status == "gone" and change.last_name == _last(name) for change in case.diagnosis.changes)
 
 
@@ -179,56 +177,15 @@ def _for_values(call: ast.Call, source: Source, message: str, new: str) -> Itera
 
 
 def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Iterator[Candidate]:
-    callee, last = str(pattern_for(call.func, source)), _last(new)
+    callee = pattern_for(call.func, source)
+    if "." in new or re.search(r"\b(function|method)\W+" + new, message):
+        return
     for keyword in call.keywords:
-        if keyword.arg and keyword.arg != last and mentions(message, keyword.arg):
-            if "." not in new and not re.search(r"\b(function|method)\W+" + last, message):
-                yield _keyword_renamed(callee, keyword.arg, new), not re.search("renamed|argument|keyword", message)
-            if (
-                isinstance(keyword.value, ast.Constant) and "." in callee
-            ):  # another function may do what this setting did
-                before = f"{callee}(*_rest, {keyword.arg}={ast.unparse(keyword.value)})"
-                yield Rewrite(before=before, after=f"{callee.rpartition('.')[0]}.{last}(*_rest)"), True
-
-
-def _keyword_renamed(callee: str, old: str, new: str | None) -> Rewrite:
-    after = f"{callee}(*_rest, {new}=_1)" if new else f"{callee}(*_rest)"
-    return Rewrite(before=f"{callee}(*_rest, {old}=_1)", after=after)
-
-
-def _for_missing_name(case: Case) -> Iterator[Candidate]:
-    seen = case.attempt.observations
-    names = _names_at(case.source, case.place.line) if case.place and seen.missing_name else []
-    for old in (name for name in names if name.endswith(f".{seen.missing_name}")):
-        # Python's own moves keep their meaning.
-        is_certain = is_standard(seen.owner) and len(seen.found_in) == 1
-        if not old.startswith("_0"):
-            for module in seen.found_in:
-                yield Rewrite(before=old, after=f"{module}.{seen.missing_name}"), not is_certain
-        for near in [] if _was_inspected(old, case) else seen.near_names[:2]:
-            yield Rewrite(before=old, after=f"{old.rpartition('.')[0]}.{near}"), True
+        if keyword.arg and keyword.arg != new and mentions(message, keyword.arg):
+            before, after = (f"{callee}(*_rest, {name}=_1)" for name in (keyword.arg, new))
+            yield Rewrite(before=before, after=after), not re.search("renamed|argument|keyword", message)
 
 
 def _unknown_keyword(case: Case) -> str:
     quoted = re.search(r"'(\w+)'", case.crash.message)
     return quoted[1] if quoted and "keyword argument" in case.crash.message else ""
-
-
-def _for_unknown_keyword(case: Case, place: Frame) -> Iterator[Candidate]:
-    unknown = _unknown_keyword(case)
-    accepted = set(re.findall(r"[(,] ?(\w+)", " ".join(case.attempt.observations.api)))
-    for call in calls_at(case.source, place.line):
-        if any(keyword.arg == unknown for keyword in call.keywords):
-            callee = str(pattern_for(call.func, case.source))
-            near = difflib.get_close_matches(unknown, sorted(accepted), n=2)
-            yield from ((_keyword_renamed(callee, unknown, new), True) for new in (*near, None))
-
-
-def _for_refused_value(case: Case, place: Frame) -> Iterator[Candidate]:
-    seen = case.attempt.observations
-    if not seen.refused_value:
-        return
-    for near in seen.near_names:
-        for call in calls_at(case.source, place.line):
-            for rewrite in _for_values(call, case.source, repr(seen.refused_value), near):
-                yield rewrite, True

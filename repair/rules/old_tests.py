@@ -11,7 +11,6 @@ from ...source.source import Source, dotted
 from ...state.attempt import Frame
 from ...state.lesson import Rewrite
 from ...workspace.files import ProjectFiles
-from ...workspace.suites import PYTEST_SETTINGS
 from .case import Case, Proposal
 
 _UNITTEST = {
@@ -168,17 +167,6 @@ def _settings_section(case: Case) -> ProjectFiles:
     return case.files.with_text({"setup.cfg": re.sub(r"(?m)^\[pytest]", "[tool:pytest]", case.files.text("setup.cfg"))})
 
 
-def _printed_warnings(case: Case) -> ProjectFiles:
-    """Not where it could switch off settings that turn a warning into a failure."""
-    files = case.files
-    has_settings = any(re.search(r"(?m)^\[.*pytest", files.text(name)) for name in PYTEST_SETTINGS if name in files)
-    has_filters = any("filterwarnings" in files.text(path) for path in case.migratable_tests)
-    if "setup.cfg" not in files or has_settings or has_filters or " -W" in case.spec.command:
-        return files
-    settings = f"{files.text('setup.cfg').rstrip()}\n\n[tool:pytest]\naddopts = -p no:warnings\n"
-    return files.with_text({"setup.cfg": settings.lstrip()})
-
-
 _MIGRATIONS: dict[Form, Callable[[Case], ProjectFiles]] = {
     "unittest's removed names": lambda case: _rewritten(case, case.files, _UNITTEST),
     "nose": _nose,
@@ -188,5 +176,4 @@ _MIGRATIONS: dict[Form, Callable[[Case], ProjectFiles]] = {
     "pytest.warns(None)": _recorded_warnings,
     "marks on parameters": _marked_parameters,
     "[pytest] in setup.cfg": _settings_section,
-    "warnings as printed output": _printed_warnings,
 }

@@ -15,7 +15,7 @@ from ...state.lesson import Rewrite
 from .advice import mentions, quoted_code, suggestions
 from .calls import Shape, pattern_for
 from .case import Case, Proposal
-from .forms import as_function_of, forwarded_to, inlined, quoted_form, through_its_helper
+from .forms import forwarded_to, inlined, quoted_form
 
 _MOST_WAYS = 8
 
@@ -27,8 +27,6 @@ class Way:
     rewrites: Sequence[Rewrite]
     evidence: str
     guess: bool = True
-    copy: str = ""
-    """Code to put into the failing file."""
 
 
 def removed_name(case: Case) -> Iterator[Proposal]:
@@ -108,13 +106,7 @@ def _ways(case: Case, change: ApiChange) -> list[Way]:
     ways += renames([name for name in advised if name not in certain], as_advised, guess=True)
     if change.source and not target:
         ways += _at_each_use(case, change, lambda shape: [inlined(change, shape)], as_written)
-    for name in dict.fromkeys(advised):
-        ways += _at_each_use(case, change, partial(_calls_to, name, change), as_advised)
-    ways += _at_each_use(
-        case, change, lambda shape: list(through_its_helper(change, shape)) if shape else [], as_written
-    )
-    ways += renames(change.lookalikes, f"a {change.sort} with a like name", guess=True)
-    return ways + _as_a_copy(case, change)
+    return ways
 
 
 def _is_reached_alike(change: ApiChange, name: str) -> bool:
@@ -133,16 +125,6 @@ def _as_quoted(text: str, change: ApiChange, case: Case, shape: Shape | None) ->
     if shape is None:
         return [quoted_form(text, ["_0"] if change.is_member else [], names, {})]
     return [quoted_form(text, shape.holes, names, shape.given(change.old_parameters or []))]
-
-
-def _calls_to(name: str, change: ApiChange, shape: Shape | None) -> list[str]:
-    """Where the advice names a function for a method, or a method for a function."""
-    owner, _, last = name.rpartition(".")
-    if shape and not _is_reached_alike(change, name):
-        return list(as_function_of(name, shape, change.public_owner))
-    if shape and not change.is_member and owner.rpartition(".")[2][:1].isupper():
-        return [shape.calling(f"{owner}().{last}", shape.positional)]
-    return []
 
 
 def _at_each_use(
@@ -179,35 +161,9 @@ def _users(case: Case, change: ApiChange) -> dict[str, Source]:
     return {path: source for path, source in sources.items() if change.name in map(source.qualified, source.nodes)}
 
 
-def _as_a_copy(case: Case, change: ApiChange) -> list[Way]:
-    """Only into the one file that uses it, where it hides nothing, and under a note of where it is from."""
-    if not change.standalone or case.place is None or case.place.path in case.read_only:
-        return []
-    if list(_users(case, change)) != [case.place.path]:
-        return []
-    copy, source = Source(change.standalone), case.source
-    defined = {node.name for node in copy.tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    assigned = [node.targets[0] for node in copy.tree.body if isinstance(node, ast.Assign)]
-    brought = defined | set(map(ast.unparse, assigned)) | copy.aliases.keys()
-    others = {name for name, target in source.aliases.items() if target not in (change.name, copy.aliases.get(name))}
-    if change.last_name not in defined or brought & (source.defined_names() | others):
-        return []
-    origin = f"{change.release} (licence: {change.licence})"
-    imports = [node for node in copy.tree.body if node in copy.imports]
-    lines = [ast.unparse(node) for node in imports if ast.dump(node) not in map(ast.dump, source.tree.body)]
-    note = f"# {change.name} has been removed. This is a copy from {origin}."
-    code = "\n".join([*lines, "", "", note, *change.standalone.split("\n")[len(imports) :], ""])
-    rewrite = Rewrite(before=change.name, after=change.last_name)
-    return [Way([rewrite], f"a copy of its code from {origin}, since nothing replaces it", copy=code)]
-
-
 def _proposal(case: Case, place: Frame, ways: Sequence[Way]) -> Proposal:
-    from ...source.editing import with_import  # LibCST takes long to load
-
     files = case.files
     for way in ways:
-        if way.copy:  # while the file's imports still mark the place
-            files = files.with_text({place.path: with_import(files.text(place.path), way.copy)})
         for rewrite in way.rewrites:
             edits = replace(case, files=files).rewriting("", rewrite, place, everywhere=True).result.edits
             files = files.with_text({edit.path: edit.replace for edit in edits})

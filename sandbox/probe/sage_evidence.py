@@ -19,12 +19,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from functools import reduce
 from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, Iterator
-
-if TYPE_CHECKING:
-    from . import sage_names as naming
-else:
-    import sage_names as naming
+from typing import Any, Iterator
 
 _PATIENCE_SECONDS = 8
 _CONTAINERS = (list, tuple, set, frozenset, dict)
@@ -66,10 +61,8 @@ def observe(error: BaseException, project: str) -> dict[str, Any]:
             _missing_name,
             _libraries_on_the_stack,
             _libraries_behind_the_stack,
-            _near_values,
             _failing_statement,
             _refusing_function,
-            _setters,
             _new_homes,
         ):
             with suppress(Exception):
@@ -100,21 +93,7 @@ def _missing_name(error: BaseException, project: str, seen: dict[str, Any]) -> N
     seen["owner"] = owner.__name__ if isinstance(owner, ModuleType) else f"{kind.__module__}.{kind.__name__}"
     seen["modules"].append(seen["owner"])
     public = [known for known in dir(owner) if not known.startswith("_")]
-    if isinstance(owner, ModuleType) and "/site-packages/" in str(vars(owner).get("__file__")):
-        public = [known for known in public if not _is_borrowed(owner, known)]
-    respelled = [known for known in public if known.replace("_", "").lower() == name.replace("_", "").lower()]
-    family = [known for known in public if "_" in name and known.startswith(name.rpartition("_")[0] + "_")]
-    close = difflib.get_close_matches(name, public, 4) or family[:4]
-    # A library gives a private name no public successor.
-    seen["near_names"] = list(dict.fromkeys(respelled if name.startswith("_") else respelled + close))
-
-
-def _is_borrowed(module: ModuleType, name: str) -> bool:
-    """A function or class that it imports from another library for its own use."""
-    value = vars(module).get(name)
-    if naming.sort_of(value) not in ("class", "function") or naming.offers(module, name):
-        return False
-    return naming.library_of(naming.defining_module(value)) != naming.library_of(module.__name__)
+    seen["near_names"] = difflib.get_close_matches(name, public, 4)
 
 
 def _is_module_getattr(frame: FrameType) -> bool:
@@ -149,17 +128,6 @@ def _libraries_behind_the_stack(error: BaseException, project: str, seen: dict[s
             seen["modules"].append(value.__module__)
 
 
-def _near_values(error: BaseException, project: str, seen: dict[str, Any]) -> None:
-    """A string that a library no longer accepts often has a near twin in its message or its docstrings."""
-    refused = re.search(r"""['"]([\w.-]+)['"]""", str(error))
-    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
-    docs = " ".join(str(code.co_consts[:1]) for code in codes if "/site-packages/" in code.co_filename)
-    if refused and docs and isinstance(error, ValueError):
-        quoted = set(re.findall(r"""['"`]([A-Za-z][\w.-]*)\\?['"`]""", f"{error} {docs}")) - {refused[1]}
-        seen["refused_value"] = refused[1]
-        seen["near_names"] = difflib.get_close_matches(refused[1], sorted(quoted), 3, 0.7)
-
-
 def _is_own(frame: FrameType, project: str) -> bool:
     name = frame.f_code.co_filename
     is_source = name.endswith((".py", ".ipynb"))
@@ -183,25 +151,6 @@ def _refusing_function(error: BaseException, project: str, seen: dict[str, Any])
     if isinstance(error, TypeError) and "." in name and name.replace(".", "").isidentifier():
         functions = [found for found in gc.get_objects() if type(found) is FunctionType]
         seen["callees"] += sorted({f"{found.__module__}.{name}" for found in functions if found.__qualname__ == name})
-
-
-def _setters(error: BaseException, project: str, seen: dict[str, Any]) -> None:
-    """An attribute that cannot be assigned often has a method for it: `set_NAME`, or one that takes only options."""
-    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
-    if not isinstance(error, AttributeError) or "missing_name" in seen or not _is_own(frame, project):
-        return
-    attributes = (part for part in _parts_at(frame, line) if isinstance(part, ast.Attribute))
-    target = next(part for part in attributes if isinstance(part.ctx, ast.Store))
-    kind = type(_look_up(_dotted(target.value), {**frame.f_globals, **frame.f_locals}))
-    seen["setters"] = []
-    for name in dir(kind) if hasattr(kind, target.attr) else ():
-        with suppress(TypeError, ValueError):
-            _, *parameters = inspect.signature(getattr(kind, name)).parameters.values()
-            are_options = all(parameter.default is not parameter.empty for parameter in parameters)
-            if name.replace("_", "").lower() == "set" + target.attr.replace("_", "").lower():
-                seen["setters"].append(f"{name}({{}})")
-            elif name[0] != "_" and are_options and target.attr in [parameter.name for parameter in parameters]:
-                seen["setters"].append(f"{name}({target.attr}={{}})")
 
 
 def _parts_at(frame: FrameType, line: int) -> list[ast.AST]:

@@ -51,10 +51,6 @@ def library_of(dotted: str) -> str:
     return dotted.partition(".")[0].lstrip("_")
 
 
-def plain_spelling(name: str) -> str:
-    return name.replace("_", "").lower()
-
-
 def defining_module(value: Any) -> str:
     with suppress(Exception):
         return str(value.__module__ or "")

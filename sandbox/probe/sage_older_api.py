@@ -16,10 +16,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import sage_copies as copies
     from . import sage_names as naming
 else:
-    import sage_copies as copies
     import sage_names as naming
 
 _LITERALS = (bool, int, float, str, bytes, type(None))
@@ -28,54 +26,40 @@ _ABOUT_REMOVAL = re.compile(r"deprecat|will be removed", re.IGNORECASE)
 
 
 def describe(name: str, distribution: str) -> dict[str, Any] | None:
-    """None when not even its owner is there."""
+    """None when it is not there either."""
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         value = naming.look_up(name)
+    if value is naming.MISSING:
+        return None
     parent, _, last = name.rpartition(".")
     owner = naming.look_up(parent) if parent else None
-    if value is naming.MISSING:
-        is_absent = isinstance(owner, type) and not _instances_may_have(owner, last)
-        return {"name": name, "status": "never there"} if is_absent else None
     source = "" if isinstance(value, ModuleType) else naming.source_of(value)
     said = [str(warning.message) for warning in warned if last in str(warning.message)]
     advice = list(dict.fromkeys(said + _advice_in(value, source)))[:4]
-    release, licence = _release(distribution)
     return {
         "name": name,
-        "release": release,
-        "licence": licence,
+        "release": _release(distribution),
         "sort": naming.sort_of(value),
         "is_member": isinstance(owner, type) and not _needs_no_instance(owner, last),
         "homes": _other_names(value, owner, name),
-        "bases": _bases_of_a_shim(value) if advice else [],
         "literal": literal(value),
-        "neighbours": _unrelated_neighbours(value, owner, source),
         "advice": advice,
         "source": source,
         "uses": _uses(naming.code_of(value), source),
-        "definitions": copies.definitions_behind(naming.code_of(value)) if isinstance(owner, ModuleType) else {},
         "old_parameters": parameters(value),
     }
-
-
-def _instances_may_have(owner: type, name: str) -> bool:
-    methods = [member for kind in owner.__mro__ for member in vars(kind).values() if inspect.isfunction(member)]
-    return hasattr(owner, "__getattr__") or any(name in method.__code__.co_names for method in methods)
 
 
 def _needs_no_instance(owner: type, name: str) -> bool:
     return isinstance(inspect.getattr_static(owner, name, None), (classmethod, staticmethod, enum.Enum))
 
 
-def _release(distribution: str) -> tuple[str, str]:
-    """With its licence."""
+def _release(distribution: str) -> str:
     if not distribution:
-        return f"Python {platform.python_version()}", "PSF-2.0"
-    fields: Any = metadata.metadata(distribution)
-    classifiers = [line.rpartition(":: ")[2] for line in fields.get_all("Classifier", []) if line.startswith("License")]
-    licence = fields.get("License-Expression") or ", ".join(classifiers) or fields.get("License", "")
-    return f"{fields['Name']} {fields['Version']}", " ".join(licence.split())[:80]
+        return f"Python {platform.python_version()}"
+    fields = metadata.metadata(distribution)
+    return f"{fields['Name']} {fields['Version']}"
 
 
 def literal(value: Any) -> str:
@@ -138,13 +122,6 @@ def _other_names(value: Any, owner: Any, name: str) -> list[str]:
     return [home for home in dict.fromkeys(found) if home != name]
 
 
-def _bases_of_a_shim(value: Any) -> list[str]:
-    """A deprecated class that adds no member of its own only stands for its base."""
-    if not isinstance(value, type) or not all(name.startswith("_") for name in vars(value)):
-        return []
-    return [home for base in value.__bases__ if base is not object for home in naming.names_of(base)]
-
-
 def _assigned_with(owner: Any, name: str) -> set[str]:
     """As in `NEW = OLD = 1` and `OLD = NEW`."""
     together: set[str] = set()
@@ -154,17 +131,6 @@ def _assigned_with(owner: Any, name: str) -> set[str]:
             if name in names:
                 together |= names
     return together
-
-
-def _unrelated_neighbours(value: Any, owner: Any, source: str) -> list[str]:
-    """What stood beside it as something else, and so is not its new name."""
-    if inspect.isfunction(value):  # what it only calls on the way does another job
-        source = " ".join(re.findall(r"return .*", source))
-    words = set(re.findall(r"\w+", source))
-    if isinstance(value, type):
-        subclasses: list[type] = type.__subclasses__(value)
-        words |= {kind.__name__ for kind in subclasses}
-    return [name for name in dir(owner) if name not in words]
 
 
 def _uses(function: Any, source: str) -> dict[str, list[str]]:

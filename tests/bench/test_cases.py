@@ -25,6 +25,7 @@ PINNED = {
     "flask-pin-new-werkzeug",
     "pandas-chained-fillna",
     "pandas-groupby-apply-key",
+    "sklearn-mse-squared",
     "sqlalchemy-engine-execute",
 }
 DIAGNOSED = {

@@ -80,31 +80,16 @@ def test_tests_that_pytest_refuses_are_reported_in_its_words(sage):
 
 
 @pytest.mark.slow
-def test_a_removed_name_is_tried_with_its_sibling_when_tests_can_confirm_it(sage):
-    code = "from markupsafe import soft_unicode\nPRICE = int(soft_unicode(3))\n"
-    files = {"shop/__init__.py": code, "tests/conftest.py": "import shop", "requirements.txt": "markupsafe>=3\n"}
-    ran = sage("fix", write("p", LIBRARY | files), "--no-model", "--without", "older-releases")
-    assert (ran.code, "+from markupsafe import soft_str as soft_unicode" in ran.out) == (0, True)
-
-
-@pytest.mark.slow
 def test_a_warning_about_one_name_is_not_applied_to_its_neighbour(sage):
     ran = sage("fix", write("p", {"main.py": "import numpy as np\nprint(np.maximum_sctype(np.float))"}), "--no-model")
     code, outcome = (0, "This is a pin") if sys.version_info < (3, 13) else (1, "No older numpy")  # none has a wheel
     assert (ran.code, outcome in ran.said, "maximum_sctype -> float" in ran.said) == (code, True, False)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "repaired"),
-    [
-        ("utf-16", "print('thé à côté')\r\n".encode()),
-        ("cp1252", b"# coding: cp1252\r\nprint('th\xe9 \xe0 c\xf4t\xe9')\r\n"),
-    ],
-)
-def test_source_that_python_cannot_read_is_made_readable(sage, encoding, repaired):
-    write("p", {"main.py": "print('thé à côté')\r\n".encode(encoding)})
-    assert sage("fix", "p", "--no-model", "--apply", "--expect-output", "the\u0301").code == 0
-    assert contents("p") == {"main.py": repaired}
+def test_source_in_utf_16_is_made_readable(sage):
+    source = "print('thé à côté')\r\n"
+    assert sage("fix", write("p", {"main.py": source.encode("utf-16")}), "--no-model", "--apply").code == 0
+    assert contents("p") == {"main.py": source.encode()}
 
 
 def test_a_traceback_in_a_failures_message_is_not_taken_for_the_failure(sage):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import contents, write
-from support.scripted import repair
+from support.scripted import edit, repair
 from support.wheels import index_of, wheel_of
 
 from sagecode.repair.rules.advice import quoted_code, settings_in
@@ -28,17 +28,16 @@ AIR = EXPRESS = 1
 SMALL = 1
 
 def stamp(text): return text.upper()
-def ticket(number): return str(number).encode()
 
-def price(grams, scale=None, zone_name="home"):
+def price(grams, scale=None, zone="home"):
     if scale is None:
         warnings.warn("give a scale")
         scale = Fine
-    return grams * scale.weight, zone_name
+    return grams * scale.weight, zone
 
 def sizes(items, as_list=None):
     if as_list is None:
-        warnings.warn("The default of `as_list` will change.", FutureWarning)
+        warnings.warn("The default will change. Pass as_list=True to keep it.", FutureWarning)
     return [len(items)]
 
 class Sack:
@@ -47,9 +46,14 @@ class Sack:
 """
 NEW = """
 AIR = SMALL = 1
+LEAST, MOST = 1, 500
 
-def ticket(number): return str(number)
-def price(grams, scale, zone="home"): return grams * scale.weight, zone
+def __getattr__(name):
+    if name == "TOP":
+        raise AttributeError("TOP is gone. Use `madeuppost.LEAST` or `madeuppost.MOST`.")
+    raise AttributeError(f"module 'madeuppost' has no attribute '{name}'")
+
+def price(grams, scale, *, zone="home"): return grams * scale.weight, zone
 def sizes(items, as_list=False): return [len(items)] if as_list else len(items)
 
 class Sack:
@@ -78,8 +82,7 @@ def test_each_kind_of_change_is_migrated_without_a_pin(sage, project):
         "print(post.EXPRESS)": "print(post.AIR)",
         "print(post.wrap('a b'))": "print(shlex.quote('a b'))",
         "print(post.Sack().getItem(1))": "print(post.Sack().items[1])",
-        "print(post.ticket(7).decode('ascii'))": "print(post.ticket(7))",
-        "print(post.price(3, zone_name='far'))": "print(post.price(3, zone='far', scale=post.Fine))",
+        "print(post.price(3, zone='far'))": "print(post.price(3, zone='far', scale=post.Fine))",
         "found = post.sizes('abc')": "found = post.sizes('abc', as_list=True)",
         "print(found[0])": "print(found[0])",
     }
@@ -95,8 +98,7 @@ def test_what_nothing_replaces_goes_to_the_model_with_its_source(sage, project, 
     ran = sage("fix", project("shout = post.stamp\nprint(shout('a'), 1)"), "--max-iterations", "2")
     assert "madeuppost.stamp is gone; it was a function in madeuppost 1.0" in endpoint.seen[0].prompt
     assert "return text.upper()" in endpoint.seen[0].prompt
-    assert "post.stamps" not in ran.said  # it stood beside the old name as something else
-    assert "a copy" not in ran.said  # the library states no licence
+    assert "post.stamps" not in ran.said
 
 
 def test_what_the_probe_imports_does_not_print(sage, project):
@@ -106,14 +108,34 @@ def test_what_the_probe_imports_does_not_print(sage, project):
 
 
 @pytest.mark.slow
-def test_what_left_python_is_converted_or_copied_under_a_note(sage):
-    main = "import inspect, random\nprint(random.randrange(4.0, 5))\nnames, _, _, _ = inspect.getargspec(lambda a: 0)\n"
-    ran = sage("fix", write("p", {"main.py": main + "print(names)\n"}), "--no-model", "--apply", "--python", "3.12")
-    code = contents("p")["main.py"].decode()
-    assert ran.code == 0
-    assert "random.randrange(int(4.0), 5)" in code
-    assert "# inspect.getargspec has been removed. This is a copy from Python 3." in code
-    assert "a copy of its code from Python 3." in ran.out
+def test_an_old_signature_is_not_applied_to_a_call_that_the_model_wrote(sage, project, endpoint):
+    endpoint.script(feedback=[repair(edit("shout = post.stamp", "post.price(3, post.Fine, 'far')")), repair()])
+    ran = sage("fix", project("shout = post.stamp\nprint(1)"), "--max-iterations", "3")
+    assert "takes 2 positional arguments" in ran.said
+    assert "changed signature" not in ran.said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "is_repaired"),
+    [
+        ("def limit():\n    return post.TOP\n", True),
+        ("UNUSED = post.TOP\ndef limit():\n    return 500\n", False),
+    ],
+)
+def test_of_several_advised_names_one_is_tried_only_where_a_test_can_tell(sage, project, code, is_repaired):
+    test = "import unittest, main\nclass T(unittest.TestCase):\n    def test_it(self): assert main.limit() == 500\n"
+    write(project(code), {"test_it.py": test})
+    ran = sage("fix", "p", "--no-model", "--command", "python -m unittest", "--without", "older-releases", "--json")
+    assert (ran.code == 0, "post.MOST" in ran.json["diff"]) == (is_repaired, is_repaired)
+    assert "LEAST" not in ran.json["diff"]
+
+
+@pytest.mark.slow
+def test_imp_comes_from_its_backport(sage):
+    files = {"main.py": "import imp\nprint(imp.load_source('a', 'a.py').N)\n", "a.py": "N = 7\n"}
+    assert sage("fix", write("p", files), "--no-model", "--apply", "--python", "3.12").code == 0
+    assert contents("p")["requirements.txt"].startswith(b"zombie-imp")
 
 
 def shim(source):

@@ -28,11 +28,15 @@ def test_a_python_2_project_is_converted_where_it_is_at_fault(sage):
     assert "return stock.keys()\n" in report
 
 
-def test_a_division_that_may_have_rounded_down_is_named_or_settled_by_an_expectation(sage):
+def test_a_division_that_may_have_rounded_down_is_named(sage):
     write("p", {"main.py": "marks = [3, 4]\nprint 'Mean:', sum(marks) / len(marks), 'points'\n"})
     assert "main.py:2 (/)" in " ".join(sage("fix", "p", "--no-model").out.split())
-    assert sage("fix", "p", "--no-model", "--apply", "--expect-output", "Mean: 3 points").code == 0
-    assert b"sum(marks) // len(marks)" in contents("p")["main.py"]
+
+
+def test_a_division_rounds_down_where_a_float_is_refused(sage):
+    write("p", {"main.py": "marks = [3, 4, 9]\nprint 'Median:', marks[marks[0] / 2]\n"})
+    assert sage("fix", "p", "--no-model", "--apply").code == 0
+    assert b"marks[marks[0] // 2]" in contents("p")["main.py"]
 
 
 def test_one_old_line_in_python_3_changes_nothing_else(sage):

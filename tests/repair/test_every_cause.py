@@ -1,7 +1,7 @@
 """A suite that fails for several causes, and what is delivered of the repairs."""
 
 import pytest
-from support import contents, write
+from support import write
 from support.scripted import edit, repair
 
 UNITTEST = ("--command", "python -m unittest", "--without", "older-releases", "-o", "out", "--json")
@@ -43,48 +43,6 @@ def test_the_model_takes_the_causes_in_turn(sage, endpoint):
     assert "Failure: 0 of 2 tests pass; ZeroDivisionError" in endpoint.seen[0].prompt
     assert "Failure: 0 of 2 tests pass; KeyError" in endpoint.seen[1].prompt
     assert result["unmet"][0].startswith("1 of 2 tests pass; ZeroDivisionError")
-
-
-GUESSED = "from statistics import meen\n\n\ndef average(values):\n    return meen(values)\n"
-
-
-@pytest.mark.slow
-def test_a_guess_that_only_lets_a_file_load_is_not_delivered(sage):
-    write("p", {"shop.py": GUESSED, "test_shop.py": suite(a="assert shop.average")})
-    result = sage("fix", "p", "--no-model", *UNITTEST).json
-    assert result["status"] == "failed"
-    assert result["diff"] == ""
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("use", "status"), [("shop.total", "failed"), ("shop.total(2) == 4", "verified")])
-def test_a_guessed_decorator_counts_only_once_its_function_has_run(sage, use, status):
-    shop = 'import functools\n\n\n@functools.cach\ndef total(count):\n    """Two each."""\n    return count * 2\n'
-    write("p", {"shop.py": shop, "test_shop.py": suite(a=f"assert {use}")})
-    result = sage("fix", "p", "--no-model", "--without", "older-releases", *UNITTEST).json
-    assert (result["status"], "functools.cache" in result["diff"]) == (status, status == "verified")
-
-
-@pytest.mark.slow
-def test_a_failed_result_keeps_the_guess_that_a_test_confirms_and_no_other(sage):
-    shop = GUESSED + "\n\nimport math\n\n\ndef half(number):\n    whole = math.flor(number)\n    return whole / 0\n"
-    write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.average([1, 2, 6]) == 3", b="shop.half(2)")})
-    ran = sage("fix", "p", "--no-model", *UNITTEST[:-1])
-    assert contents("out")["shop.py"].decode() == shop.replace("meen", "mean")
-    assert ran.out.count("Repair by") == 1
-
-
-@pytest.mark.slow
-def test_an_edit_that_the_result_does_not_need_is_taken_out(sage, endpoint):
-    shop = "import os\n\n\ndef total():\n    part = math.pi\n    return part / 0\n"
-    write("p", {"shop.py": shop, "test_shop.py": suite(a="assert shop.total() == 3")})
-    endpoint.script(
-        feedback=repair(edit("math.pi\n    return part / 0", "len(os.sep) * 6\n    return part / 2", path="shop.py"))
-    )
-    ran = sage("fix", "p", *UNITTEST[:-1])
-    assert ran.code == 0
-    assert b"math" not in contents("out")["shop.py"]
-    assert ran.out.count("Repair by") == 1
 
 
 @pytest.mark.slow

@@ -102,18 +102,14 @@ def test_a_move_reaches_the_tests_only_with_the_flag(sage):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "is_guess", "kept"),
+    ("old", "new", "kept"),
     [
-        ("self.assertEquals(f(), 1)", "self.assertEqual(f(), 1)", False, True),
-        ("assert f() == 'M'", "assert f() == 'ME'", False, False),
-        ("want = lib.A\nassert f() == want", "want = lib.B\nassert f() == want", True, False),
-        ("from a import K\nassert f() == K", "from b import K\nassert f() == K", True, False),
-        ("from a import K\nx = K\nassert x", "from a import L as K\nx = K\nassert x", True, False),
-        ("from a import K\nx = K\nassert x", "from b import K\nx = K\nassert x", True, True),
+        ("self.assertEquals(f(), 1)", "self.assertEqual(f(), 1)", True),
+        ("assert f() == 'M'", "assert f() == 'ME'", False),
     ],
 )
-def test_no_rule_changes_what_is_asserted(old, new, is_guess, kept):
-    assert keeps_its_assertions(old, new, is_guess) is kept
+def test_no_rule_changes_what_is_asserted(old, new, kept):
+    assert keeps_its_assertions(old, new) is kept
 
 
 def test_a_yield_test_that_is_set_up_for_each_case_is_left_alone():
@@ -125,15 +121,3 @@ def test_a_marked_parameter_keeps_its_values_and_its_mark():
     text = "import pytest\n@pytest.mark.parametrize('a,b', [(1, 2), {}])\ndef test_it(a, b): ...\n"
     old, new = "pytest.mark.xfail((3, 4), reason='r')", "pytest.param(3, 4, marks=pytest.mark.xfail(reason='r'))"
     assert MarkedParameters.of(text.format(old)) == text.format(new)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("settings", "code"), [("[wheel]\n", 0), ("[tool:pytest]\nfilterwarnings = always\n", 1)])
-def test_a_warning_that_a_test_expects_in_the_output_is_printed_again(sage, settings, code):
-    shop = "import warnings\n\ndef open_up():\n    warnings.warn('the till is empty')\n"
-    test = "import shop\n\ndef test_it(capsys):\n    shop.open_up()\n"
-    test += "    assert 'till is' in capsys.readouterr().err\n"
-    write("p", {"shop.py": shop, "test_shop.py": test, "setup.cfg": settings})
-    assert "--migrate-tests lets rules migrate them" in sage("fix", "p", *PYTEST).out
-    assert sage("fix", "p", *PYTEST, "--migrate-tests").code == code
-    assert (b"no:warnings" in contents("p")["setup.cfg"]) == (code == 0)

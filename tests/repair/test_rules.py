@@ -25,11 +25,13 @@ def test_a_missing_dependency_goes_into_the_projects_own_file(sage, name, before
     assert contents("p")[name].decode() == after
 
 
-@pytest.mark.slow
-def test_a_did_you_mean_needs_something_to_confirm_it(sage):
-    write("p", {"main.py": "import statistics\nprint(statistics.meen([1, 2, 6]))"})
-    assert sage("fix", "p", "--no-model").code == 1
-    assert "statistics.mean(" in sage("fix", "p", "--no-model", "--expect-output", "3").out
+@pytest.mark.parametrize(
+    "line", ["print(statistics.meen([1, 2, 6]))", "print(statistics.mean([1, 2, 6], exact=True))", "print(lenn('abc'))"]
+)
+def test_no_rule_tries_a_similar_name_or_drops_a_keyword(sage, line):
+    write("p", {"main.py": f"import statistics\n{line}"})
+    ran = sage("fix", "p", "--no-model", "--expect-output", "3", "--without", "older-releases", "--json")
+    assert (ran.code, ran.json["diff"]) == (1, "")
 
 
 @pytest.mark.parametrize(
@@ -71,21 +73,3 @@ def test_two_libraries_that_drifted_are_both_migrated(sage):
     write("p", {"main.py": main + "print(s.resample('M').sum().tolist())\nprint(np.trapz([1, 3]), 'M')\n"})
     assert sage("fix", "p", "--no-model", "--apply").code == 0
     assert contents("p")["main.py"].endswith(b"resample('ME').sum().tolist())\nprint(np.trapezoid([1, 3]), 'M')\n")
-
-
-DIAL = "class Dial:\n    level = property(lambda self: self._level)\n"
-
-
-@pytest.mark.parametrize(
-    ("method", "call"),
-    [
-        ("def set_level(self, to): self._level = to", "dial.set_level((3, 4))  # loud"),
-        ("def configure(self, *, tone=0, level=0): self._level = level", "dial.configure(level=(3, 4))  # loud"),
-        ("def compare(self, other, level=0): self._level = level", None),
-    ],
-)
-def test_an_attribute_that_cannot_be_assigned_is_set_by_its_method(sage, method, call):
-    main = "from dials import Dial\ndial = Dial()\ndial.level = 3, 4  # loud\nprint(dial.level)\n"
-    write("p", {"main.py": main, "dials.py": f"{DIAL}    {method}\n"})
-    assert sage("fix", "p", "--no-model", "--apply", "--without", "older-releases").code == (0 if call else 1)
-    assert contents("p")["main.py"].decode().split("\n")[2] == (call or "dial.level = 3, 4  # loud")
