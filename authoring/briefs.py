@@ -39,7 +39,15 @@ def task_sections(spec: Spec) -> list[Section]:
         sections.append(Section(f"{len(others)} more input files: {', '.join(others[:30])}", Priority.USEFUL))
     if spec.plan and spec.plan.interface:
         sections.append(Section(f"Interface, which both the code and the tests follow:\n{spec.plan.interface}"))
+    if spec.plan and (decided := [*spec.plan.assumptions, *spec.plan.questions]):
+        sections.append(Section("\n".join(["Assumed, unless a hint from the user says otherwise:", *decided])))
     return sections
+
+
+def numbered_clauses(spec: Spec) -> Section:
+    if len(spec.clauses) == 1:
+        return Section("All of it is clause 1.")
+    return Section("\n".join(f"Clause {number}: {text}" for number, text in enumerate(spec.clauses, 1)))
 
 
 def circumstances(spec: Spec) -> Section:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, create_model
 
 from ..dependencies.packages import shadows_a_library
 from ..kinds.catalogue import KINDS
-from ..source.quotes import has_words
+from ..source.quotes import clauses_of, has_words
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.requirements import suggested_requirement
@@ -34,17 +34,18 @@ def schema_for(spec: Spec, of_the_job: list[str]) -> type[BaseModel]:
     """The fields that the planner is asked for, each of which a slow model must write."""
     names = ["description", "files", "requirements", "entry_point", "success_criteria"]
     if spec.policy.tailors_prompts:
-        names += of_the_job
+        names += [*of_the_job, "clauses", "assumptions", "questions"]
     fields: dict[str, Any] = {name: (Plan.model_fields[name].annotation, ...) for name in names}
     return create_model("Plan", **fields)
 
 
 def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
     """The published method has neither quotes nor an interface."""
-    quotes = ["needs_network", "edits_tests", "keeps_behaviour"]
+    quotes = ["needs_network", "edits_tests", "keeps_behaviour", "asks_for_speed"]
     if not spec.policy.corrects_replies:
-        return plan.model_copy(update=dict.fromkeys([*quotes, "interface"], ""))
-    return plan.model_copy(update={name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))})
+        return plan.model_copy(update={"clauses": [], **dict.fromkeys([*quotes, "interface"], "")})
+    false = {name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))}
+    return plan.model_copy(update={"clauses": clauses_of(spec.goal, plan.clauses), **false})
 
 
 def validated(plan: Plan, spec: Spec) -> Plan:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..judging.layout import folder_for_tests
@@ -13,13 +14,14 @@ from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..llm.request import ModelRequest
 from ..source.syntax import compiles
-from ..source.testcases import cases_in, differing_cases, without_cases
+from ..source.testcases import cases_in, differing_cases, only_cases, without_cases
+from ..state.challenge import Mutant
 from ..state.paths import is_test_file, is_test_module, plain_path
 from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.text import storable, with_lf
 from ..workspace.files import ProjectFiles
-from .briefs import musts, source_of, task_sections
+from .briefs import musts, numbered_clauses, source_of, task_sections
 from .context import Focus, file_excerpt, project_sections
 
 USUAL_PATH = "tests/test_acceptance.py"
@@ -37,12 +39,14 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
         ]
         ask = Section(f"Write {USUAL_PATH}: functions named test_... that assert, and not the program.")
-        return Prompt("tester", (*task_sections(spec), musts(spec), Section("\n".join(facts)), how, ask))
+        return Prompt(
+            "tester", (*task_sections(spec), numbered_clauses(spec), musts(spec), Section("\n".join(facts)), how, ask)
+        )
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = project_sections(spec, original, Focus(f"{spec.goal} {planned}"), wide=True)
     old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
-    return Prompt("change-tester", (*task_sections(spec), start, how, *sources, *old_tests))
+    return Prompt("change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, *sources, *old_tests))
 
 
 def _how_it_starts(start: list[str]) -> str:
@@ -74,6 +78,38 @@ def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     return prompt.plus("Give only the updates of those tests, and no new file.")
 
 
+def second_round_prompt(
+    spec: Spec, original: ProjectFiles, untested: Sequence[int], survivors: Sequence[Mutant]
+) -> Prompt:
+    """It sees the lines that were broken, but takes no expected value from them."""
+    first = [Section(fenced(path, text), Priority.USEFUL) for path, text in spec.suite.files.items()]
+    lines = ["Those are your first tests, and the program passes them. They miss the following."]
+    lines += [f"- No test of clause {number} could have failed." for number in untested]
+    for mutant in survivors:
+        against = f" against clause {mutant.clause}" if mutant.clause else ""
+        lines.append(f"- No test noticed this fault, planted{against} in {mutant.where}:")
+        lines.append(
+            f"The program has:\n{mutant.find.rstrip()}\nThe fault has:\n{mutant.replace.rstrip() or '(nothing)'}"
+        )
+    lines.append(
+        "Write one more file, which stands alone and repeats no test, with a test for each that fails on the fault. "
+        "Take every expected value from the user's words and never from these lines, since the program may be wrong "
+        "too. Skip a fault that those words allow."
+    )
+    prompt = tests_prompt(spec, original)
+    return replace(prompt, sections=(*prompt.sections, *first, Section("\n".join(lines))))
+
+
+def more_tests(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spec) -> dict[str, str]:
+    """In files of their own, and without any that the suite has. Raises NoUsableReply."""
+    files = {}
+    for path, text in written_suite(caller, prompt, original, spec).files.items():
+        new = set(cases_in(text)).intersection(*(differing_cases(old, text) for old in spec.suite.files.values()))
+        if new:
+            files[path] = only_cases(text, new)
+    return files
+
+
 def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spec) -> Suite:
     """Raises NoUsableReply."""
     asking = prompt
@@ -90,7 +126,7 @@ def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: 
 def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> Suite:
     """In a file that the project has, a changed test is a proposal for the judge, and a new one moves to a new file."""
     folder = folder_for_tests(original)
-    taken = [*original, *(file.path for file in spec.plan.files)] if spec.plan else list(original)
+    taken = [*original, *spec.suite.files, *(file.path for file in (spec.plan.files if spec.plan else ()))]
     files: dict[str, str] = {}
     proposals: dict[str, str] = {}
     for name, text in written.items():

@@ -13,7 +13,7 @@ REPORT_FORMAT = 1
 _BASELINES = ("one-shot", "adaptive")
 _PAPER_ARMS = ("paper-criteria", "paper-exit-code")
 _ITERATIONS_ALWAYS_LISTED = 10
-LEVELS: tuple[Assurance, ...] = ("tested", "agreed", "ran")
+LEVELS: tuple[Assurance, ...] = ("tested", "partial", "agreed", "ran")
 
 Outcomes = dict[str, dict[int, bool]]
 """Whether a trial passed, by task and sample."""

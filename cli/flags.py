@@ -81,7 +81,8 @@ class CheckFlags(RequestFlags):
         _option(_CHECKS, "How it is used; by default planned or detected.", metavar="KIND"),
     ] = None
     require: Annotated[
-        Literal["ran", "agreed", "tested"] | None, _option(_CHECKS, "Exit 1 when the assurance is lower.")
+        Literal["ran", "agreed", "partial", "tested"] | None,
+        _option(_CHECKS, "Exit 1 when the assurance is lower. By default partial for new behaviour, otherwise ran."),
     ] = None
 
 
@@ -145,7 +146,8 @@ class LoopFlags(ModelFlags):
         list[str] | None,
         _option(
             _RESEARCH,
-            "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls, lessons or candidates.",
+            "Switch off tests, evidence, older-releases, rules, ratchet, integrity, stalls, lessons, candidates "
+            "or mutants.",
             metavar="NAME",
         ),
     ] = None

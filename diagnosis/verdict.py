@@ -1,13 +1,18 @@
 """The verdict: one pure function of the evidence. The terminal, the app, JSON and the README only word it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Literal
 
-from ..judging.assurance import falls_short, shown_by
+from ..judging.assurance import assurance_of, falls_short, reported_checks
 from ..judging.caveats import about_unexecuted, caveats, pins_in
+from ..judging.clauses import clauses_shown
+from ..judging.doubts import doubts_about
+from ..judging.gaps import gaps_in_the_challenge, gaps_in_the_tests, unasked_questions
 from ..judging.outputs import without
+from ..state.challenge import Challenge
 from ..state.history import History
 from ..state.run import Delivery, StopReason, Update
-from ..state.shown import Shown
+from ..state.shown import Mutants, ReportedCheck, Shown, Survivor
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .shortfalls import shortfalls
@@ -34,15 +39,38 @@ class Verdict:
 
 
 def verdict_on(
-    delivery: Delivery, stop_reason: StopReason, files: ProjectFiles, spec: Spec, history: History
+    delivery: Delivery, stop_reason: StopReason, files: ProjectFiles, spec: Spec, history: History, challenge: Challenge
 ) -> Verdict:
+    """What is known against the attempt fails the run, what was not checked lowers its grade, and the rest warns."""
     attempt = history.attempt(delivery.attempt)
-    shown = shown_by(attempt, delivery.verified, spec, history)
-    doubts = caveats(attempt, without(files, delivery.outdated), spec, history)
-    doubts += about_unexecuted(delivery.unexecuted) + delivery.lock_to_do
-    unmet = shortfalls(attempt, files, spec, history)
-    verdict = Verdict(delivery.verified, stop_reason, unmet, shown, doubts, pins_in(attempt, history))
-    if delivery.verified and falls_short(shown.assurance, spec.options.require):
-        too_low = f"It passed, but its assurance is '{shown.assurance}', and '{spec.options.require}' is required."
-        return replace(verdict, succeeds=False, stop_reason="assurance_too_low", unmet=[too_low])
-    return verdict
+    doubts = doubts_about(attempt, delivery, files, spec, history) if delivery.verified else []
+    passes = delivery.verified and not doubts
+    clauses = clauses_shown(attempt, files, spec, challenge)
+    gaps = [*gaps_in_the_tests(attempt, clauses, spec, history), *gaps_in_the_challenge(attempt, challenge, spec)]
+    gaps += [*unasked_questions(spec), *about_unexecuted(delivery.unexecuted)]
+    checks = reported_checks(attempt, spec)
+    if timings := delivery.timings:
+        outcome: Literal["passed", "failed"] = "passed" if timings.is_faster else "failed"
+        checks.append(ReportedCheck(name="is faster", source="goal", outcome=outcome, reason=f"It {timings}."))
+    shown = Shown(
+        assurance=assurance_of(attempt, bool(gaps), spec, history) if passes else "none",
+        checks=checks,
+        clauses=clauses,
+        mutants=_mutants(challenge) if challenge.attempt == attempt.number else Mutants(),
+        assumptions=spec.plan.assumptions if spec.plan else [],
+        gaps=gaps if delivery.verified else [],
+    )
+    warnings = [*caveats(attempt, without(files, delivery.outdated), spec, history), *delivery.lock_to_do]
+    unmet = [*shortfalls(attempt, files, spec, history), *doubts]
+    if doubts:
+        stop_reason = "in_doubt"
+    elif passes and falls_short(shown.assurance, spec.required):
+        passes, stop_reason = False, "assurance_too_low"
+        unmet = [f"It passed, but its assurance is '{shown.assurance}', and '{spec.required}' is required."]
+    return Verdict(passes, stop_reason, unmet, shown, warnings, pins_in(attempt, history))
+
+
+def _mutants(challenge: Challenge) -> Mutants:
+    caught = sum(mutant.outcome == "caught" for mutant in challenge.mutants)
+    survivors = [Survivor(where=mutant.where, change=mutant.change) for mutant in challenge.survivors]
+    return Mutants(tried=caught + len(survivors), caught=caught, survivors=survivors)

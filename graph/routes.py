@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ..judging.candidates import wants_another
+from ..judging.challenging import wants_a_challenge
 from ..judging.disputes import next_dispute
 from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
@@ -21,7 +22,9 @@ def after_planner(state: RunState) -> list[Literal["tester", "review", "coder", 
     return ["tester" if state.suite.pending else _towards_the_draft(state)]
 
 
-def after_tester(state: RunState) -> Literal["judge", "review", "coder", "sandbox", "analyser", "confirm"]:
+def after_tester(
+    state: RunState,
+) -> Literal["judge", "review", "coder", "sandbox", "analyser", "challenger", "confirm"]:
     """A described bug now has a failing test, and goes on like any failure."""
     if state.stop_reason:
         return "confirm"
@@ -51,7 +54,7 @@ def after_coder(state: RunState) -> list[Literal["sandbox", "tester", "feedback"
 
 def after_validator(
     state: RunState,
-) -> Literal["confirm", "analyser", "judge", "coder", "planner", "tester", "upgrader", "deliver"]:
+) -> Literal["confirm", "analyser", "challenger", "judge", "coder", "planner", "tester", "upgrader", "deliver"]:
     """A change is planned, a described bug reproduced, or an upgrade begun, once the project as it came has run."""
     if len(state.attempts) == 1 and (node := state.job.after_baseline(state)):
         return node
@@ -66,10 +69,14 @@ def after_upgrader(state: RunState) -> Literal["sandbox", "confirm"]:
     return "confirm" if state.stop_reason else "sandbox"
 
 
-def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analyser"]:
+def after_judge(state: RunState) -> Literal["tester", "coder", "confirm", "analyser", "challenger"]:
     if state.suite.awaits_tester:
         return "tester"
     return "coder" if state.awaits_draft else _stop_or_repair(state)
+
+
+def after_challenger(state: RunState) -> Literal["tester", "analyser", "confirm"]:
+    return "tester" if state.challenge.turn == "tester" else _once_challenged(state)
 
 
 def after_analyser(state: RunState) -> Literal["feedback", "confirm", "deliver"]:
@@ -102,8 +109,13 @@ def _is_in_dispute(state: RunState) -> bool:
     return next_dispute(state.spec, state.history) is not None
 
 
-def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser"]:
+def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser", "challenger"]:
     """The stopping rule: success, or a spent budget."""
+    best = current(state.attempts, state.options)
+    return "challenger" if wants_a_challenge(best, state.challenge, state.spec) else _once_challenged(state)
+
+
+def _once_challenged(state: RunState) -> Literal["confirm", "analyser"]:
     best = current(state.attempts, state.options)
     if wants_hardening(best, state.spec, state.history) and not state.out_of_iterations:
         return "analyser"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ..nodes.analyser import analyser
+from ..nodes.challenger import challenger
 from ..nodes.coder import coder
 from ..nodes.confirm import confirm
 from ..nodes.deliver import deliver
@@ -34,6 +35,7 @@ LOOP: dict[str, tuple[Node, str | Route]] = {
     "sandbox": (sandbox, "validator"),
     "validator": (validator, routes.after_validator),
     "judge": (judge, routes.after_judge),
+    "challenger": (challenger, routes.after_challenger),
     "analyser": (analyser, routes.after_analyser),
     "feedback": (feedback, routes.after_feedback),
     "confirm": (confirm, routes.after_confirm),

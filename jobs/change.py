@@ -8,6 +8,7 @@ from ..authoring.changes import accepted_change, after_baseline, change_as_repai
 from ..authoring.criteria import criteria_for
 from ..authoring.plans import schema_for
 from ..judging.layout import folder_for_tests
+from ..judging.timing import timed
 from ..llm.request import ModelRequest
 from ..services import Services
 from ..state.attempt import Attempt
@@ -43,7 +44,7 @@ class Change(Job):
         files = services.files(state.project)
         criteria, lapsed = remembered(state.attempt(1), state.criteria)
         spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, criteria))
-        schema = schema_for(spec, ["interface", "edits_tests", "keeps_behaviour", "replaces"])
+        schema = schema_for(spec, ["interface", "edits_tests", "keeps_behaviour", "asks_for_speed", "replaces"])
         request = ModelRequest("planner", change_prompt(spec, files), schema)
         plan = services.caller.ask_and_accept(Plan, request, partial(accepted_change, spec=spec, files=files))
         plan = plan.model_copy(update={"kind": spec.kind})
@@ -60,6 +61,13 @@ class Change(Job):
         assert state.plan is not None
         repair = change_as_repair(state.plan, state.goal)
         return {"iterations": 1} | applied(repair, state.spec.for_first_draft(), state, services)
+
+    def confirmed(self, best: Attempt, state: RunState, services: Services) -> Update:
+        update = super().confirmed(best, state, services)
+        if state.plan and state.plan.asks_for_speed and state.delivery and not best.live:
+            timings = timed(best, services.files(best.project), state.plan.asks_for_speed, services.monitor(state))
+            update["delivery"] = state.delivery.model_copy(update={"timings": timings})
+        return update
 
     def companions(self, attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
         if delivery.outdated is not None:  # SAGE generated the project

@@ -51,6 +51,11 @@ class Job:
     """What a commit's subject says that it did."""
     if_unchanged = "It works as it is, and was left alone"
 
+    @property
+    def writes_behaviour(self) -> bool:
+        """A model writes what the user's words ask for, so those words are tested clause by clause."""
+        return self.from_scratch or self.changes_behaviour
+
     def given(self, goal: str) -> "Job":
         """The job as the user's words make it."""
         return self

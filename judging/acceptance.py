@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -22,7 +23,7 @@ from ..workspace.files import ProjectFiles
 from .layout import generated_tests, with_suite
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
-_PYTEST = ["pytest", "-q", "-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
+PYTEST_OPTIONS = ["-q", "-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
 _TIME_LIMITS_FOR_ALL = 5
 
 
@@ -56,19 +57,21 @@ class Acceptance:
         return self.executor.environments.prepare([*program.pins, *missing], ())
 
     def execute(self, environment: Environment, measure: Collection[str] = ()) -> Execution:
+        return self.executor.execute(replace(self.program(), measure=measure), environment)
+
+    def program(self) -> Program:
         seconds = self.executor.settings.timeout
         program = Program(
             files=self.files,
-            command=shlex.join([*_PYTEST, *(self.selected or self.paths)]),
+            command=shlex.join(["pytest", *PYTEST_OPTIONS, *(self.selected or self.paths)]),
             executable=self.files.executable,
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
             python_path=dependencies_of(self.files, self.spec).python_path,
-            measure=measure,
             seconds=seconds * _TIME_LIMITS_FOR_ALL,
             seconds_per_test=seconds,
         )
-        return self.executor.execute(KINDS[self.spec.kind].for_tests(program, self.executor), environment)
+        return KINDS[self.spec.kind].for_tests(program, self.executor)
 
     def checks(self, environment: Environment) -> list[Check]:
         """A file that gave no result at all has failed."""
@@ -132,7 +135,9 @@ def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor:
         )
     wanted = names_of(acceptance.packages()) - attempt.environment.versions.keys()
     packages = [pin for pin in environment.pins if name_of(pin) in wanted]
+    began = time.monotonic()
     checks = acceptance.checks(environment)
+    attempt = attempt.model_copy(update={"test_seconds": round(time.monotonic() - began, 3)})
     live = attempt.live
     if executor.settings.allow_network and not executor.has_network:
         offline, checks = checks, _with_the_network(checks, acceptance, environment)

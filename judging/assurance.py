@@ -3,19 +3,14 @@
 from functools import partial
 from typing import Literal, get_args
 
-from ..kinds.catalogue import kind_of
 from ..state.attempt import Attempt, Check, Use
 from ..state.history import History
 from ..state.paths import function_of
-from ..state.shown import Assurance, ReportedCheck, Shown
+from ..state.shown import Assurance, ReportedCheck
 from ..state.spec import Spec
 from ..state.suite import Ruling, Suite, repair_name
 from ..state.text import shorten
 from .candidates import is_agreed
-
-
-def shown_by(attempt: Attempt, verified: bool, spec: Spec, history: History) -> Shown:
-    return Shown(assurance=_assurance(attempt, spec, history) if verified else "none", checks=_checks(attempt, spec))
 
 
 def falls_short(assurance: Assurance, required: Assurance) -> bool:
@@ -36,15 +31,14 @@ def is_proven(attempt: Attempt, spec: Spec) -> bool:
     return matches_its_past or any(check.strength == "proof" for check in met)
 
 
-def _assurance(attempt: Attempt, spec: Spec, history: History) -> Assurance:
-    was_outvoted = not spec.coder.drafts_can_outvote and any(one.by == "drafts" for one in spec.suite.standing_rulings)
-    is_in_doubt = undecided(attempt, spec.suite, history) or was_outvoted or kind_of(spec).untested(spec)
-    if is_proven(attempt, spec) and not is_in_doubt:
-        return "tested"
+def assurance_of(attempt: Attempt, has_gaps: bool, spec: Spec, history: History) -> Assurance:
+    """For an attempt that passed."""
+    if is_proven(attempt, spec):
+        return "partial" if has_gaps else "tested"
     return "agreed" if is_agreed(attempt, history.drafts) else "ran"
 
 
-def _checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
+def reported_checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
     finished = attempt.stage == "finished"
     checks = [
         ReportedCheck(name=one.name, source="smoke", outcome="passed" if one.passed else "failed", reason=one.detail)

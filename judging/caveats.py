@@ -6,7 +6,6 @@ from packaging.version import Version
 
 from ..dependencies.needs import dependencies_of, unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
-from ..kinds.catalogue import kind_of
 from ..source.dialects import changed_meanings
 from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.attempt import Attempt, Execution
@@ -130,8 +129,6 @@ def _about_examples(attempt: Attempt, spec: Spec, history: History) -> Iterator[
     for check in attempt.unmet:
         if check.is_example and (drafts := agree_against(check.name, check.evidence, history.drafts)) > 1:
             yield f"{drafts} different drafts fail {check.name} alike, so check that example in the goal too."
-    if missing := kind_of(spec).untested(spec):
-        yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
 
 
 def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator[str]:
@@ -147,8 +144,6 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
     for ruling in undecided(attempt, suite, history):
         if ruling.about == "repair":
             yield f"A repair may hide the problem, so read it. {ruling.reason} The signs: {ruling.evidence}"
-        else:
-            yield f"It fails the generated test {ruling.check}, and either may be wrong. {ruling.reason}"
 
 
 def _about_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:

@@ -56,9 +56,9 @@ def as_its_command_runs(files: ProjectFiles, spec: Spec) -> ProjectFiles:
 
 
 def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, str]:
-    """The generated tests without those that are withdrawn, empty, or in an undecided dispute."""
+    """The generated tests without those that are withdrawn or empty."""
     withdrawn = [ruling.check for ruling in spec.suite.standing_rulings if ruling.outcome == "withdrawn"]
-    unwanted = withdrawn + [check.name for check in attempt.checks if _is_unwanted(check)]
+    unwanted = withdrawn + [check.name for check in attempt.checks if _is_empty(check)]
     kept = {}
     for path, text in generated_tests(files, spec).items():
         names = [case_name(test) for test in unwanted if file_of(test) == path]
@@ -68,10 +68,8 @@ def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, s
     return kept
 
 
-def _is_unwanted(check: Check) -> bool:
-    if check.criterion.kind != "test" or check.criterion.source == "user":
-        return False
-    return check.strength == "empty" if check.met else not check.criterion.binding and not check.skipped
+def _is_empty(check: Check) -> bool:
+    return check.criterion.kind == "test" and check.criterion.source != "user" and check.strength == "empty"
 
 
 def pruned(attempt: Attempt, files: ProjectFiles, spec: Spec) -> tuple[ProjectFiles, Spec]:

@@ -35,10 +35,11 @@ def trying_nothing(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> I
 def weighed(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
     """For a change, a proof must also fail on the project as it came."""
     spec = monitor.spec
-    original = (
-        monitor.earlier[0] if spec.job.changes_behaviour and not (spec.plan and spec.plan.keeps_behaviour) else None
-    )
-    empty = _passed_by_nothing(attempt, files, monitor)
+    must_differ = spec.job.changes_behaviour and not (spec.plan and spec.plan.keeps_behaviour)
+    original = monitor.earlier[0] if must_differ else None
+    # A test that something is gone passes where there is nothing. If it failed on the original, it could have failed.
+    failed_before = {check.name for check in original.checks if not (check.met or check.skipped)} if original else set()
+    empty = _passed_by_nothing(attempt, files, monitor) - failed_before
     old = _passed_before(attempt, original, files, monitor) if original else set()
     checks = []
     for check in attempt.checks:

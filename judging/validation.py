@@ -29,9 +29,7 @@ def validate(
     if is_original and spec.adds_tests and attempt.tests is None and not environment.error:
         attempt = attempt.model_copy(update={"tests_apart": monitor.online().tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
-        with trying_nothing(attempt, files, monitor):
-            attempt = with_acceptance(attempt, files, spec, monitor.executor)
-        attempt = weighed(attempt, files, monitor)
+        attempt = tested(attempt, files, monitor)
         if spec.policy.finds_hazards:
             attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)
@@ -48,3 +46,10 @@ def validate(
     if spec.job.only_repairs and spec.job.changes_behaviour:  # what an older release printed still has the bug in it
         return attempt
     return departure_from_reference(attempt, history, files.bodies.get)
+
+
+def tested(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+    """With the acceptance tests' outcomes, and what each check that passed shows."""
+    with trying_nothing(attempt, files, monitor):
+        attempt = with_acceptance(attempt, files, monitor.spec, monitor.executor)
+    return weighed(attempt, files, monitor)

@@ -1,5 +1,6 @@
 """A program that does nothing. A test that it passes could not have failed."""
 
+from ..state.paths import is_prose
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import belongs_to_the_tests
 
@@ -28,4 +29,5 @@ def __getattr__(name):
 
 def stubbed_out(files: ProjectFiles) -> ProjectFiles:
     program = [path for path in files.python if not belongs_to_the_tests(path, files)]
-    return files.updated(files=files.project.files | dict.fromkeys(program, _MODULE))
+    blank = {path: "" for path in files.project.files if is_prose(path)}
+    return files.updated(files=files.project.files | blank | dict.fromkeys(program, _MODULE))

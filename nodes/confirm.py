@@ -35,7 +35,7 @@ def confirm(state: RunState, services: Services) -> Update:
     delivery = _with_lock(again.delivery, state, services)
     if state.job.changes_behaviour:
         delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
-    state = state.model_copy(update={"warnings": state.warned(*again.warnings)})
+    state = state.model_copy(update={"delivery": delivery, "warnings": state.warned(*again.warnings)})
     return {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
 
 

@@ -27,7 +27,7 @@ def deliver(state: RunState, services: Services) -> Update:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
     tested = services.files(attempt.project)
-    verdict = verdict_on(state.delivery, state.stop_reason, tested, state.spec, state.history)
+    verdict = verdict_on(state.delivery, state.stop_reason, tested, state.spec, state.history, state.challenge)
     handing_over = {
         "shown": services.mask_for(state).hide(verdict.shown),  # for the README
         "caveats": verdict.caveats,

@@ -4,10 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..authoring.function_tests import function_suite
-from ..authoring.tester import tests_prompt, update_prompt, written_suite
+from ..authoring.tester import more_tests, second_round_prompt, tests_prompt, update_prompt, written_suite
 from ..judging.acceptance import with_acceptance
+from ..judging.clauses import clauses_shown
 from ..judging.disputes import graded
 from ..judging.layout import folder_for_tests
+from ..judging.ranking import current
+from ..judging.validation import tested
 from ..llm.caller import NO_ANSWER, OutOfTokens
 from ..services import Services
 from ..source.testcases import case_name, differing_cases
@@ -16,6 +19,7 @@ from ..state.project import Project
 from ..state.run import RunState, Update
 from ..state.suite import NO_TESTER, Suite
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import coders_tests
 from .sandbox import installing_for_tests
 
 _NONE_FAILS = "All your tests pass on the project as it is. Write one that fails on it because of the request."
@@ -28,6 +32,8 @@ def tester(state: RunState, services: Services) -> Update:
 
 def _write_tests(state: RunState, services: Services) -> Update:
     given = services.files(Project(base=state.project.base, entry_point=state.project.entry_point))
+    if state.challenge.turn == "tester":
+        return _second_round(given, state, services)
     if not state.suite.pending:
         return _update_old_tests(given, state, services)
     is_short = state.job.from_scratch and services.profile("tester").gets_short_jobs
@@ -59,9 +65,30 @@ def _write_tests(state: RunState, services: Services) -> Update:
     return update
 
 
+def _second_round(given: ProjectFiles, state: RunState, services: Services) -> Update:
+    """The attempt that passed is graded again, so a new test that it fails opens a dispute like any other."""
+    best, added = current(state.attempts, state.options), {}
+    files = services.files(best.project)
+    clauses = clauses_shown(best, files, state.spec, state.challenge)
+    untested = [number for number, clause in enumerate(clauses, 1) if clause.outcome == "untested"]
+    with suppress(*NO_ANSWER):
+        prompt = second_round_prompt(state.spec, given, untested, state.challenge.survivors)
+        taken = given.with_text(coders_tests(files, state.options))
+        added = more_tests(services.caller, prompt, taken, state.spec)
+    suite = state.suite.model_copy(update={"files": state.suite.files | added, "had_second_round": True})
+    challenge = state.challenge.model_copy(update={"turn": "challenger" if added else "nobody"})
+    state = state.model_copy(update={"suite": suite, "attempts": list(state.attempts)})
+    if added and state.job.changes_behaviour:
+        state.attempts[0] = _on_the_original(suite, given, state, services)
+    if added:
+        monitor = services.monitor(state)
+        state.attempts[best.number - 1] = graded(tested(best.untested(), files, monitor), state.spec, state.history)
+    return {"suite": suite, "challenge": challenge, "attempts": state.attempts}
+
+
 def _on_the_original(suite: Suite, files: ProjectFiles, state: RunState, services: Services) -> Attempt:
     spec = replace(state.spec, suite=suite)
-    return graded(with_acceptance(state.attempt(1), files, spec, services.executor), spec, state.history)
+    return graded(with_acceptance(state.attempt(1).untested(), files, spec, services.executor), spec, state.history)
 
 
 def _fails_a_test(attempt: Attempt) -> bool:

@@ -11,6 +11,7 @@ from ..state.call import Call
 from ..state.diagnosis import Diagnosis
 from ..state.paths import is_test_module
 from ..state.run import RunState
+from ..state.shown import Shown
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
@@ -86,9 +87,10 @@ def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[
         "coder": ("project",),
         "sandbox": ("environment",),
         "feedback": ("repair",),
+        "challenger": ("challenge",),
         "confirm": ("delivery",),
         "knowledge": ("learnt",),
-        "deliver": ("status", "output_dir", "unmet", "warnings", "assurance", "checks", "changed_files", "pins"),
+        "deliver": ("status", "output_dir", "unmet", "warnings", *Shown.model_fields, "changed_files", "pins"),
     }.get(state.node, ())
     record = {"format": FORMAT_VERSION, "run_id": run.id, "summary": entry_for(state).headline}
     record |= {name: whole[name] for name in ("step", "node", "iterations", "usage", "stop_reason", *produced)}

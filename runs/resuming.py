@@ -23,6 +23,7 @@ from ..state.project import Project
 from ..state.replies import FeedbackResult
 from ..state.requirements import is_suggestible
 from ..state.run import Result, RunState
+from ..state.shown import Shown
 from ..state.suite import Suite, repair_name
 from ..state.text import storable, with_lf, without_secrets
 from ..store.blobs import Blobs
@@ -189,7 +190,7 @@ def _reopened(choices: Choices, state: RunState, settings: Settings) -> RunState
         "delivery": None,
         "spare_drafts": [] if choices else state.spare_drafts,
         "unmet": [],
-        **Result().model_dump(include={"assurance", "checks", "changed_files", "diff", "pins"}),
+        **Result().model_dump(include={*Shown.model_fields, "changed_files", "diff", "pins"}),
     }
     if choices.hint:
         update["hints"] = [*state.hints, without_secrets(storable(choices.hint), keys_in_use(settings))]

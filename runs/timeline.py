@@ -102,6 +102,11 @@ def _with_kind(headline: str, state: RunState) -> str:
 
 def _tester(state: RunState) -> Entry:
     suite = state.suite
+    if state.challenge.turn == "challenger":
+        path, text = list(suite.files.items())[-1]
+        return Entry(f"added {counted(len(cases_in(text)), 'test')} in {path}, for what the first ones missed")
+    if suite.had_second_round and state.repair is None:
+        return Entry("added no test for what the first ones missed", "setback")
     if any(ruling.about == "old test" for ruling in suite.rulings):
         return Entry(f"updated {counted(len(suite.updated), 'old test')}", details=suite.updated)
     if not suite.files and not suite.proposals:
@@ -115,6 +120,16 @@ def _tester(state: RunState) -> Entry:
         return Entry("wrote no new test", details=details)
     written = counted(sum(len(cases_in(text)) for text in suite.files.values()), "test")
     return Entry(f"wrote {written} in {', '.join(suite.files)}", details=details)
+
+
+def _challenger(state: RunState) -> Entry:
+    mutants, survivors = state.challenge.mutants, state.challenge.survivors
+    if not mutants:
+        return Entry("planted no fault", "setback", state.challenge.gaps)
+    caught = sum(mutant.outcome == "caught" for mutant in mutants)
+    headline = f"the tests caught {caught} of {counted(len(mutants), 'planted fault')}"
+    details = [f"survives at {mutant.where}: {mutant.change}" for mutant in survivors[:10]]
+    return Entry(headline, "good" if caught == len(mutants) else "setback", details)
 
 
 def rulings_of_step(state: RunState) -> list[Ruling]:
@@ -251,6 +266,7 @@ _ENTRIES: dict[str, Callable[[RunState], Entry]] = {
     "planner": _planner,
     "tester": _tester,
     "judge": _judge,
+    "challenger": _challenger,
     "review": _review,
     "intake": _intake,
     "upgrader": _upgrader,

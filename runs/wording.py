@@ -15,10 +15,17 @@ from ..workspace.handover import ASIDE
 Tone = Literal["plain", "good", "fair", "bad", "setback"]
 """A setback is a rollback, a rejection, a refused repair, or a pass that proves little."""
 
-GRADE_TONES: dict[Assurance, Tone] = {"none": "bad", "ran": "setback", "agreed": "fair", "tested": "good"}
+GRADE_TONES: dict[Assurance, Tone] = {
+    "none": "bad",
+    "ran": "setback",
+    "agreed": "fair",
+    "partial": "fair",
+    "tested": "good",
+}
 _MEANINGS = {
     "ran": "Nothing showed that its results are right, so read them.",
     "agreed": "Independent drafts gave the same results, but no test confirmed them.",
+    "partial": "It passed tests that could have failed, and they leave gaps.",
     "tested": "It passed tests or expected values that could have failed.",
 }
 _SOURCES: dict[CheckSource, str] = {
@@ -43,6 +50,7 @@ STOP_REASONS = {
     "check_failed": "it failed",
     "does_not_work": "it does not work as it is",
     "assurance_too_low": "it passed, but less was shown than is required",
+    "in_doubt": "it runs, but something shows that it may well be wrong",
     "changed_meanwhile": "the folder changed meanwhile",
     "awaiting_review": "the plan awaits your review",
     "interrupted": "it was interrupted",
@@ -103,7 +111,7 @@ def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
     if result.stop_reason == "already_works":
         lead = f"{state.job.if_unchanged}. {lead}"
     if result.stop_reason == "assurance_too_low":
-        title, tone = f"Passed, but only '{result.assurance}': '{state.options.require}' is required", "bad"
+        title, tone = f"Passed, but only '{result.assurance}': '{state.spec.required}' is required", "bad"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
     claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)

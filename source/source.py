@@ -72,12 +72,15 @@ def binding(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[s
     return (alias.asname, alias.name) if alias.asname else (top, top)
 
 
+def changed_lines(old: str, new: str) -> set[int]:
+    """The numbers in `new` of those that are new or changed, and not blank."""
+    lines = split_lines(new)
+    edits = difflib.SequenceMatcher(None, split_lines(old), lines).get_opcodes()
+    changed = (index for kind, _, _, first, last in edits if kind != "equal" for index in range(first, last))
+    return {index + 1 for index in changed if lines[index].strip()}
+
+
 def changed_statements(old: str, new: str) -> set[int]:
     """The first line of each statement in `new` that has a new or changed line."""
-    source, lines = Source(new), split_lines(new)
-    starts = set()
-    for kind, _, _, first, last in difflib.SequenceMatcher(None, split_lines(old), lines).get_opcodes():
-        for number in range(first + 1, last + 1):
-            if kind != "equal" and lines[number - 1].strip() and (statement := source.statement_at(number)):
-                starts.add(statement.lineno)
-    return starts
+    statements = map(Source(new).statement_at, changed_lines(old, new))
+    return {statement.lineno for statement in statements if statement}

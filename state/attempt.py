@@ -320,6 +320,8 @@ class Attempt(Frozen):
     """Before a change, the tests of a program that fails before its command gets to them."""
     test_packages: list[str] = []
     """What the acceptance tests needed besides the project's own packages, pinned."""
+    test_seconds: float = 0
+    """How long they took."""
     live: bool = False
     """Whether it, or one of its tests, behaves differently without the network. Then it is not run just to repeat."""
 
@@ -353,6 +355,11 @@ class Attempt(Frozen):
         if cause is None or self.execution is None:
             return self
         return self.model_copy(update={"execution": self.execution.focused(cause)})
+
+    def untested(self) -> "Attempt":
+        """As it was before the acceptance tests ran."""
+        checks = [check for check in self.checks if check.criterion.kind not in ("test", "result")]
+        return self.model_copy(update={"checks": checks})
 
     @property
     def written(self) -> Tree:

@@ -13,10 +13,10 @@ from .policy import Mechanism, Oracle, Policy, Strategy, policy_of
 from .sources import Sourcing
 
 Isolation = Literal["bubblewrap", "landlock", "none"]
-Role = Literal["planner", "coder", "feedback", "tester", "judge"]
+Role = Literal["planner", "coder", "feedback", "tester", "judge", "mutator", "reviewer"]
 KindName = Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
-Required = Literal["ran", "agreed", "tested"]
+Required = Literal["ran", "agreed", "partial", "tested"]
 
 
 class Options(BaseModel):
@@ -39,7 +39,10 @@ class Options(BaseModel):
     candidates: int = Field(
         1, ge=1, le=20, description="Up to this many independent first drafts. At 1, a built-in model gets more."
     )
-    require: Required = Field("ran", description="The run fails when its assurance is lower.")
+    require: Required | None = Field(
+        None,
+        description="The run fails when its assurance is lower. By default 'partial' for new behaviour, else 'ran'.",
+    )
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
     migrate_tests: bool = Field(False, description="Rules may make mechanical migrations in the user's tests.")
     search_seconds: float = Field(180, gt=0, le=10**6, description="For all trial runs under older releases.")

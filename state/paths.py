@@ -70,3 +70,7 @@ def function_of(test: str) -> str:
 def is_whole_file(test: str) -> bool:
     """Whether an id stands for a file that never ran, and not for a test."""
     return test.endswith(".py") and "::" not in test
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".rst", ".adoc"))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 Strategy = Literal["adaptive", "paper"]
 Oracle = Literal["grounded", "criteria", "exit-code"]
 Mechanism = Literal[
-    "evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests", "candidates"
+    "evidence", "older-releases", "rules", "ratchet", "integrity", "stalls", "lessons", "tests", "candidates", "mutants"
 ]
 Repairer = Literal["known", "known after a search", "model", "pin"]
 
@@ -31,6 +31,7 @@ class Policy:
     learns: bool = True
     has_tester: bool = True
     allows_candidates: bool = True
+    plants_faults: bool = True
 
     # The published method has none of these.
     prompt_prefix: str = ""
@@ -65,6 +66,7 @@ _SWITCHES: dict[Mechanism, str] = {
     "lessons": "learns",
     "tests": "has_tester",
     "candidates": "allows_candidates",
+    "mutants": "plants_faults",
 }
 _NO_ADDITIONS: dict[str, Any] = {name: False for name, default in vars(Policy()).items() if default is True}
 _PRESETS: dict[Strategy, Policy] = {

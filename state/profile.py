@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 class Profile:
     is_believed: bool = True
     """Whether its word, as a judge or in a test, is taken against a program that runs."""
+    breaks_clauses: bool = True
+    """Whether it can plant a fault against a clause, and write a test that catches one."""
     may_look: bool = True
     """Whether it may ask to see more before it repairs."""
     edits_by_search: bool = True
@@ -22,21 +24,25 @@ class Profile:
     """How many first drafts it gets at most, unless the user says."""
     programs_at_once: int = 4
     """In one request. A batch is cheaper by the draft, but all of it must be waited for."""
-    drafts_can_outvote: bool = True
-    """Whether drafts that agree against a test leave no doubt. A weak model's too often share a mistake."""
     shares_the_cores: bool = False
     """Whether it runs on this machine, so that installing packages meanwhile would only slow it."""
 
 
 CAPABLE = Profile()
-SMALL = Profile(is_believed=False, may_look=False, edits_by_search=False, tries_at_tests=1, answers_in_parallel=False)
+SMALL = Profile(
+    is_believed=False,
+    breaks_clauses=False,
+    may_look=False,
+    edits_by_search=False,
+    tries_at_tests=1,
+    answers_in_parallel=False,
+)
 BUILT_IN = replace(
     SMALL,
     gets_short_jobs=True,
     redrafts=True,
     drafts=5,
     programs_at_once=2,
-    drafts_can_outvote=False,
     shares_the_cores=True,
 )
 """The loop that docs/local-model.md describes, which is the one that was measured."""

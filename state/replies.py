@@ -35,13 +35,20 @@ class Plan(_Reply):
     interface: str = ""
     """The commands, signatures and formats that both the tests and the code follow."""
     needs_network: str = ""
-    """This and the next two quote the goal's words that say so. A quote that is not in the goal is dropped."""
+    """This and the next three quote the goal's words that say so. A quote that is not in the goal is dropped."""
     edits_tests: str = ""
     keeps_behaviour: str = ""
+    asks_for_speed: str = ""
+    clauses: list[str] = []
+    """Exact quotes of the goal. Once the plan is accepted, they cover all of it."""
+    assumptions: list[str] = []
+    """What the planner decided that the goal leaves open."""
+    questions: list[str] = []
+    """Those where a wrong guess would lose data or change the answer, each with the planner's guess."""
     replaces: list[str] = []
     """Earlier expectations that a requested change does away with."""
     functions: list[str] = []
-    """Their names, where a tiny model found that the goal asks for functions and nothing else."""
+    """Their names, where a short plan found that the goal asks for functions and nothing else."""
 
 
 class Edit(_Reply):
@@ -104,6 +111,19 @@ class FeedbackReply(_Reply):
     @property
     def result(self) -> FeedbackResult:
         return FeedbackResult(**self.model_dump(exclude={"look"}))
+
+
+class ProposedMutant(_Reply):
+    clause: int = 0
+    path: str
+    find: str
+    replace: str = ""
+
+
+class ProposedMutants(_Reply):
+    """The mutator's answer."""
+
+    mutants: list[ProposedMutant]
 
 
 class Opinion(_Reply):

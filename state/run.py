@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from .attempt import Attempt, Criterion, Refusal, Repair
+from .challenge import Challenge
 from .diagnosis import Diagnosis, Reference
 from .history import History
 from .jobs import job_named, listed
@@ -13,7 +14,7 @@ from .options import Isolation, KindName, Options
 from .paths import RelativePath, runs_tests
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
-from .shown import Assurance, ReportedCheck, Shown
+from .shown import Assurance, Clause, Mutants, ReportedCheck, Shown
 from .spec import Facts, Spec
 from .suite import Suite
 from .text import storable, with_lf
@@ -39,6 +40,7 @@ StopReason = Literal[
     "check_failed",
     "does_not_work",
     "assurance_too_low",
+    "in_doubt",
     "changed_meanwhile",
     "awaiting_review",
     "interrupted",
@@ -82,6 +84,21 @@ class EarlyDraft(Frozen):
     warnings: list[str]
 
 
+class Timings(Frozen):
+    """The best of several runs of the same work, in seconds, for a request to make it faster."""
+
+    before: float
+    after: float
+
+    @property
+    def is_faster(self) -> bool:
+        """By more than one run differs from the next."""
+        return self.after < 0.85 * self.before
+
+    def __str__(self) -> str:
+        return f"took {self.before:.2f} s before, and {self.after:.2f} s now"
+
+
 class Delivery(Frozen):
     """The attempt that confirm chose, and what goes out with it."""
 
@@ -100,6 +117,7 @@ class Delivery(Frozen):
     """The acceptance tests and what they need, and updated old tests. None leaves a file of the attempt's out."""
     unexecuted: dict[str, list[int]] = {}
     """Changed lines that nothing executed."""
+    timings: Timings | None = None
     shown: Shown | None = None
     usage: list[str] = []
     """Shell lines that show how to use it."""
@@ -128,6 +146,10 @@ class GraphOutput(BaseModel):
     warnings: list[str] = Field([], description="What to know before trusting it.")
     assurance: Assurance = Field("none", description="How much was shown: 'ran' checks no results, 'tested' does.")
     checks: list[ReportedCheck] = Field([], description="Each test and expectation, with its outcome.")
+    clauses: list[Clause] = Field([], description="Each thing that was asked, with its checks and their outcome.")
+    mutants: Mutants = Field(Mutants(), description="Faults that were planted to try the tests.")
+    assumptions: list[str] = Field([], description="What was decided that the goal leaves open.")
+    gaps: list[str] = Field([], description="What was not checked. With any, the assurance is at most 'partial'.")
     changed_files: list[str] = Field([], description="The files that differ from the project as it came.")
     diff: str = Field("", description="Those changes, as a unified diff.")
     pins: list[str] = Field([], description="Version bounds that hold a library back in place of a migration.")
@@ -155,6 +177,7 @@ class RunState(GraphOutput):
     kind: KindName = "script"
     facts: Facts = Facts()
     suite: Suite = Suite()
+    challenge: Challenge = Challenge()
     reviewed: bool = False
     reviewed_requirements: list[str] = []
     """Those that the user wrote into the plan. Unlike the planner's, they are installed as written."""
@@ -267,6 +290,10 @@ class Result(BaseModel):
     warnings: list[str] = []
     assurance: Assurance = "none"
     checks: list[ReportedCheck] = []
+    clauses: list[Clause] = []
+    mutants: Mutants = Mutants()
+    assumptions: list[str] = []
+    gaps: list[str] = []
     changed_files: list[str] = []
     diff: str = ""
     pins: list[str] = []

@@ -5,7 +5,7 @@ from typing import Literal
 from .attempt import CheckSource
 from .project import Frozen
 
-Assurance = Literal["none", "ran", "agreed", "tested"]
+Assurance = Literal["none", "ran", "agreed", "partial", "tested"]
 
 
 class ReportedCheck(Frozen):
@@ -15,6 +15,31 @@ class ReportedCheck(Frozen):
     reason: str = ""
 
 
+class Clause(Frozen):
+    """One thing that the user asked for, in their own words."""
+
+    text: str
+    checks: list[str]
+    outcome: Literal["passed", "failed", "untested"]
+
+
+class Survivor(Frozen):
+    """A planted fault that no test noticed."""
+
+    where: str
+    change: str
+
+
+class Mutants(Frozen):
+    tried: int = 0
+    caught: int = 0
+    survivors: list[Survivor] = []
+
+
 class Shown(Frozen):
     assurance: Assurance
     checks: list[ReportedCheck]
+    clauses: list[Clause] = []
+    mutants: Mutants = Mutants()
+    assumptions: list[str] = []
+    gaps: list[str] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .attempt import Criterion
 from .jobs import job_named
-from .options import KindName, Options
+from .options import KindName, Options, Required
 from .paths import is_test_file
 from .policy import Policy
 from .profile import Profile, stored_coder, stored_tester
@@ -76,6 +76,18 @@ class Spec:
     @property
     def has_tester(self) -> bool:
         return self.policy.has_tester and self.options.use_model
+
+    @property
+    def required(self) -> Required:
+        needs_evidence = self.job.writes_behaviour and self.policy.has_tester
+        return self.options.require or ("partial" if needs_evidence else "ran")
+
+    @property
+    def clauses(self) -> Sequence[str]:
+        """What the user asked for, part by part. Tests name them by number, counted from 1."""
+        if not self.job.writes_behaviour:
+            return []
+        return self.plan.clauses if self.plan and self.plan.clauses else [self.goal]
 
     @property
     def functions(self) -> list[str]:

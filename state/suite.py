@@ -40,6 +40,8 @@ class Suite(Frozen):
     turned_down: dict[str, str] = {}
     """Proposals that the judge did not accept. If the change then breaks that test, the tester has one more try."""
     rulings: list[Ruling] = []
+    had_second_round: bool = False
+    """Whether the tester has been shown what its first tests missed."""
 
     def ruling(self, check: str) -> Ruling | None:
         return next((ruling for ruling in reversed(self.rulings) if ruling.check == check), None)

@@ -23,7 +23,7 @@ def read_result(text: str) -> Result:
 
 def migrated(values: Stored) -> Stored:
     """A whole state, as a checkpoint holds it."""
-    return _with_limit_kinds(_with_refusal(_with_assurance(values)))
+    return _with_limit_kinds(_with_refusal(_with_requirement(_with_assurance(values))))
 
 
 def changes_to_update(update: Stored, before: Stored) -> Stored:
@@ -36,6 +36,13 @@ def _with_assurance(values: Stored) -> Stored:
     """515c64e had no grades. What it verified at least ran."""
     if values.get("status") == "verified" and "assurance" not in values:
         return values | {"assurance": "ran"}
+    return values
+
+
+def _with_requirement(values: Stored) -> Stored:
+    """515c64e required no grade."""
+    if "options" in values and "require" not in values["options"]:
+        return values | {"options": values["options"] | {"require": "ran"}}
     return values
 
 

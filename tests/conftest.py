@@ -59,10 +59,12 @@ def either_store(request, private_settings):
 
 
 @pytest.fixture
-def sage():
-    """The command, in this process."""
+def sage(request):
+    """The command, in this process. Unless `as_given`, a role that the endpoint has no script for is not relied on."""
 
-    def invoke(*arguments, stdin=None):
+    def invoke(*arguments, stdin=None, as_given=False):
+        if "endpoint" in request.fixturenames and not as_given:
+            arguments += request.getfixturevalue("endpoint").flags_for_absent_roles(arguments)
         result = CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
         assert "SAGE itself failed" not in result.stderr, result.stderr
         return Ran(result.exit_code, result.stdout, result.stderr)

@@ -39,3 +39,11 @@ def roles(endpoint):
 
 def warnings(ran):
     return "\n".join(ran.json["warnings"])
+
+
+def mutants(*edits, path="main.py"):
+    """The mutator's answer. Each edit is a clause's number, what to find, and what to put there."""
+    return {"mutants": [{"clause": number, "path": path, "find": old, "replace": new} for number, old, new in edits]}
+
+
+DAILY_FAULT, CAP_FAULT = (1, "days * 2", "days * 3"), (2, ", 10)", ", 11)")

@@ -99,6 +99,13 @@ class Endpoint:
     def script(self, **answers):
         self.answers |= {role: list(value) if isinstance(value, list) else [value] for role, value in answers.items()}
 
+    def flags_for_absent_roles(self, arguments):
+        """A test of something else than the evidence need not script a tester or a mutator."""
+        if not arguments or arguments[0] not in ("run", "change", "fix", "batch"):
+            return ()
+        flags = () if "mutator" in self.answers else ("--without", "mutants")
+        return flags if "tester" in self.answers or "--require" in arguments else (*flags, "--require", "ran")
+
     def asked(self, role):
         return [request for request in self.seen if request.role == role]
 

@@ -27,6 +27,7 @@ _DOING = {
     "sandbox": "Preparing the environment",
     "validator": "Running the project",
     "judge": "Settling a dispute",
+    "challenger": "Planting faults",
     "analyser": "Gathering evidence",
     "feedback": "Choosing a repair",
     "confirm": "Running it again, from clean",

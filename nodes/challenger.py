@@ -1,0 +1,24 @@
+"""Break each clause on purpose, to see whether the tests notice."""
+
+from ..authoring.mutator import faults_by_a_model, mechanical_faults
+from ..judging.challenging import Trial
+from ..judging.clauses import clauses_shown
+from ..judging.ranking import current
+from ..services import Services
+from ..state.run import RunState, Update
+
+
+def challenger(state: RunState, services: Services) -> Update:
+    """What the tests miss goes to the tester, once in a run."""
+    spec, challenge, best = state.spec, state.challenge, current(state.attempts, state.options)
+    files = services.files(best.project)
+    if challenge.attempt != best.number:
+        by_a_model = state.options.use_model and services.profile("mutator").breaks_clauses
+        challenge = faults_by_a_model(services.caller, files, spec) if by_a_model else mechanical_faults(files)
+    mutants = Trial(best, files, services.monitor(state)).outcomes(challenge.mutants)
+    challenge = challenge.model_copy(update={"attempt": best.number, "mutants": mutants, "turn": "nobody"})
+    has_untested = any(clause.outcome == "untested" for clause in clauses_shown(best, files, spec, challenge))
+    may_answer = spec.has_tester and spec.tester.breaks_clauses and spec.suite.files and not spec.suite.had_second_round
+    if may_answer and (challenge.survivors or has_untested):
+        challenge = challenge.model_copy(update={"turn": "tester"})
+    return {"challenge": challenge}
