@@ -2,12 +2,13 @@
 
 import argparse
 
-from . import attempts, check, first_draft, first_goal, growth, peer, startup
+from . import attempts, check, first_draft, first_goal, growth, mutants, peer, startup
 from .measuring import open_lab, show_header
 
 PARTS = {
     "peer": peer.measure,
     "first-draft": first_draft.measure,
+    "mutants": mutants.measure,
     "attempts": attempts.measure,
     "check": check.measure,
     "startup": startup.measure,

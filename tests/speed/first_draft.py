@@ -22,15 +22,18 @@ def script(endpoint: Endpoint) -> None:
 
 
 def _seconds(lab: Lab, verdict: str, *flags: str) -> float:
-    measured = lab.measure(SAGE, "run", GOAL, *flags)
-    if f"Verified: {verdict}" not in measured.said:
+    measured = lab.measure(SAGE, "run", GOAL, "--json", *flags)
+    if f'"assurance": "{verdict}"' not in measured.said:
         raise SystemExit(f"The verdict was not {verdict!r}:\n{measured.said}")
     return measured.seconds
 
 
 def measure(lab: Lab) -> None:
     script(lab.endpoint)
-    rounds = [(_seconds(lab, "tested"), _seconds(lab, "ran", *NO_TESTER)) for _ in range(lab.rounds(ROUNDS) + 1)]
+    rounds = [
+        (_seconds(lab, "tested", "--without", "mutants"), _seconds(lab, "ran", *NO_TESTER))
+        for _ in range(lab.rounds(ROUNDS) + 1)
+    ]
     tested, untested = map(median, zip(*rounds[1:], strict=True))  # the first builds the environments
     work = f"A right first draft with its tests, {SECONDS_A_CALL} s a call"
     figure, against = f"{tested:.2f} s, {tested / untested:.2f} times", f"`--without tests`: {untested:.2f} s"
