@@ -12,15 +12,22 @@ from functools import cache, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from .lookalikes import looks_like_a_password, passwords_near
 from .names import STEMS, Sort, names_a_secret, sort_of
 
 if TYPE_CHECKING:
     from detect_secrets.plugins.high_entropy_strings import HighEntropyStringsPlugin
 
 _SETTINGS = (".ini", ".cfg", ".conf", ".cnf", ".config", ".yaml", ".yml", ".properties", ".txt", ".sh", "")
+_DEEPEST = 5
 _DELIMITERS = {".csv": ",;\t", ".tsv": "\t", ".psv": "|"}
 
 _QUOTED = r"""[bru]?(?P<quote>\"\"\"|'''|["'`])(?P<value>(?![\s,)])(?:\\.|(?!(?P=quote))[^\\\n]){1,4000})(?P=quote)"""
+_IS_SET = r"""(?:["']\]?)?[ \t]*(?::[\w\[\]|., ]{1,40}=|[=:])\s*"""
+_CONTAINER = re.compile(rf"[\w-]*{_IS_SET}(?=[(\[{{])")
+_IN_A_CONTAINER = re.compile(
+    rf"{_QUOTED}(?P<is_key>\s*:)?|#.*|\b\w+[(\[][^()\[\]]*[)\]]|(?P<opens>[(\[{{])|(?P<closes>[)\]}}])"
+)
 _NAME = re.compile(r"[\w.-]{0,80}\Z")
 _AFTER_A_NAME = re.compile(
     r"""[\w-]*(?:
@@ -36,7 +43,11 @@ _LINE_AFTER_A_NAME = re.compile(r"""[\w-]*[ \t]*[=:][ \t]*(?P<value>[^\s"'`].*?)
 _BY_THEIR_PLACE = [
     re.compile(r"""://[^\s/:@"']*:(?P<value>(?!\d+/)[^\s"']+)@[\w\[{$]"""),
     re.compile(r"(?:Bearer|Basic|Token) (?P<value>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,})"),
-    re.compile(r"""(?:login|[aA]uth(?:enticate)?) ?=? ?\([^(),\n]+, *""" + _QUOTED + r"\)"),
+    re.compile(
+        rf"(?i:log_?in|auth|authenticate|cred(?:ential)?s?)(?:{_IS_SET}[(\[]|\()"
+        rf"\s*[^(),\s][^(),\n]{{0,200}},\s*{_QUOTED},?\s*[)\]]"
+    ),
+    re.compile(r"(?i:identified by) " + _QUOTED),
     re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+(?P<value>(?:[\w+/=]|\\n|\s+(?=[\w+/=]{20}))+)"),
 ]
 _LONG_WORD = re.compile(r"(?<![\w+/=.:-])[\w+/=.:-]{20,4000}")
@@ -79,7 +90,9 @@ def _in_any_text(text: str) -> list[Secret]:
     """Without quotes, a value that reads like a variable is taken for one."""
     bare = [secret for secret in _by_name(text, _WORD_AFTER_A_NAME) if _mixes_digits_in(secret.value)]
     bare = [secret for secret in bare if not re.fullmatch(r"[a-z_.]+\d|[a-z_]\w*(\.[a-z_]\w*)+", secret.value)]
-    return [*_by_format(text), *_by_place(text), *_by_name(text, _AFTER_A_NAME), *bare]
+    found = [*_by_format(text), *_by_place(text), *_by_name(text, _AFTER_A_NAME), *bare, *_in_containers(text)]
+    known = "\n".join(secret.value for secret in found)
+    return found + [Secret(word) for word in passwords_near(text, _stems_in(text)) if word not in known]
 
 
 def _by_name(text: str, what_follows: re.Pattern[str]) -> Iterator[Secret]:
@@ -91,6 +104,31 @@ def _by_name(text: str, what_follows: re.Pattern[str]) -> Iterator[Secret]:
         name = re.split(r"[^\w.-]", lead, maxsplit=1)[0].rpartition(".")[2]
         if _may_be(sort_of(name), name, match["value"]):
             yield Secret(match["value"], lead)
+
+
+def _in_containers(text: str) -> Iterator[Secret]:
+    """`passwords` holds nothing else, while `password` or `credentials` may hold a user's name or a description."""
+    for start in _stems_in(text):
+        if (opening := _CONTAINER.match(text, start)) is None:
+            continue
+        name = re.split(r"[^\w-]", text[max(start - 80, 0) : start])[-1] + re.split(r"[^\w-]", opening[0])[0]
+        holds_only_those = sort_of(name) == "password" and re.search(r"(?i)(word|wd|phrase|secret|key)s$", name)
+        for member in _members(text, opening.end()) if names_a_secret(name) else ():
+            is_one_word = re.fullmatch(r"[^\s/]+", member.value) and not sort_of(member.value)
+            may_be = holds_only_those and is_one_word and _may_be("password", name, member.value)
+            if may_be or looks_like_a_password(member.value):
+                yield member
+
+
+def _members(text: str, start: int) -> Iterator[Secret]:
+    """Without keys and the arguments of calls. A parser would miss those in output, and in source that is broken."""
+    depth = 0
+    for token in _IN_A_CONTAINER.finditer(text, start, start + 20_000):
+        depth += bool(token["opens"]) - bool(token["closes"])
+        if not 0 < depth < _DEEPEST:
+            return
+        if token["value"] and not token["is_key"] and depth <= 2:
+            yield Secret(token["value"], text[max(token.start() - 12, start) : token.start("value")])
 
 
 @lru_cache(maxsize=1)

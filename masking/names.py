@@ -7,16 +7,16 @@ from typing import Literal
 Sort = Literal["password", "token", "key"]
 """Any value may be a password. A parser has tokens too, and any dictionary has keys."""
 
-STEMS = ("pass", "pw", "secret", "contrase", "token", "credential", "auth", "key", "salt", "cookie", "session", "sig")
+STEMS = ("pass", "pw", "secret", "contrase", "token", "cred", "auth", "key", "salt", "cookie", "session", "sig")
 """Every such name holds one of these."""
 
 _WORDS = re.compile(r"[A-Z]?[a-zñ]+|[A-ZÑ]+(?![a-z])")
 _SORTS: dict[Sort, re.Pattern[str]] = {
     "password": re.compile(
-        r"pass(word|wd|wort|phrase|code)|secret|contrase[nñ]a|\b(db|smtp|mail)pass\b|\b(pass|pwd?)$"
+        r"pass(word|wd|wort|phrase|code)|secret|contrase[nñ]a|\b(db|smtp|mail|ssh|require|store|key)pass\b|\b(pass|pwd?)$"
         r"|(api|auth|access|private|priv|service|account|client|db|signing|encryption|license|master) ?keys?\b"
     ),
-    "token": re.compile(r"tokens?\b|credentials?\b|authorization|\b(auth|salt)$"),
+    "token": re.compile(r"tokens?\b|credentials?\b|authorization|\b(auth|masterauth|salt|creds)$"),
     "key": re.compile(r"\b(keys?|cookie|session|sessionid|sig|signature)$"),
 }
 _ABOUT_ONE = {

@@ -51,6 +51,26 @@ def mask_of(files):
         ("a.py", "# the old one was @", "AKIA" + "Q" * 16),
         ("a.py", 'client = Client("@")', RANDOM),
         ("a.py", 'WEATHER_KEY = "@"', "0123456789abcdef0123456789abcdef"),
+        ("a.py", 'API_AUTH = ("billing", "@")', "Marm0t-Tuple-71"),
+        ("a.py", 'CREDS: tuple[str, str] = (\n    "billing",\n    "@",\n)', "sunshine"),
+        ("a.py", 'HTTPBasicAuth("bob", "@")', "sunshine"),
+        ("a.py", 'PASSWORDS = {"alice": "first-0ne", "bob": "@"}', "Emu-Dict-202"),
+        ("a.py", 'print "broken"\nUSER_PASSWORDS = {\n  "al": env("A"),  # it\'s his\n  "bob": "@",\n}', "sunshine"),
+        ("a.py", 'API_TOKENS = [\n    "@",\n]', "Tok-1111-two"),
+        ("a.py", "# old password was @", "Stoat-Comment-88"),
+        ("a.py", "# @ is the admin password", "hunter22"),
+        ("a.py", 'run(["sshpass", "-p", "@", "scp"])', "Yak-Ssh-4471"),
+        ("a.md", "The API key for staging is `@`.", "Xk29fjs0Qp"),
+        ("a.sql", "CREATE USER bob IDENTIFIED BY '@';", "sunshine"),
+        ("a.json", '{"passwords": {"bob": "@"}}', "sunshine"),
+        ("a.yaml", "passwords:\n  alice: first-0ne\n  bob: @", "Emu-Dict-202"),
+        ("a.ini", "[passwords]\nbob = @", "Emu-Dict-202"),
+        ("a.yml", "command: redis-server --requirepass @", "Finch-Cmd-743"),
+        ("run.sh", "mysqldump -u root -p@ shop > shop.sql", "Koala-Mysql-552"),
+        ("run.sh", "curl -u deploy:@ -T shop.sql https://backup.example/", "Llama-Curl-906"),
+        ("run.sh", "sshpass -p '@' scp shop.sql backup:", "Yak-Ssh-4471"),
+        ("run.sh", "redis-cli -a @ ping", "Fin!ch-Cli"),
+        ("run.sh", "tool --password @", "hunter22"),
         ("a.json", '{"port": 1, "dbPassword": "@"}', "open sesame"),
         ("a.yaml", "db:\n  password: @  # mine", "opensesame"),
         ("a.ini", "[smtp]\npassword = @", "open sesame"),
@@ -87,11 +107,24 @@ def test_a_secret_in_a_file_is_hidden_there_and_wherever_it_is_printed(path, lin
         'url = f"postgresql://{user}:{password}@{host}/db"',
         'LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"',
         'DIGEST = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"',
+        'if form["password1"] != form["password2"]: fail(f"The password of {username!r} differs")',
+        "# The password is hashed with PBKDF2-SHA256 since 2024-01-31, in v2.10.3: see docs/auth2/hashing.md",
+        "def checkV2Hash(text): ...  # the password goes to checkV2Hash",
+        'SCHEMA = {"password": {"type": "string"}, "secrets": ["db_password"]}',
+        'CREDENTIALS = {"user": "billing", "host": "db1.example.com"}',
+        'PASSWORDS = {"alice": os.environ["ALICE"], "bob": read("bob")}',
+        'system("mkdir -p Backup2024 && docker run -p 8080:8080 -u 1000:1000 --name Report-Q1-24 && uv -p pypy3.11")',
+        "# All tests pass on Invoice-77-B",
         'author = "Ada Lovelace"; passed = "every test"; keyboard = "qwerty-2019-layout-1"',
     ],
 )
 def test_ordinary_code_stays_as_it_is(line):
     assert mask_of({"a.py": line}).knowing(line).hide(line) == line
+
+
+def test_passwords_in_a_request_are_hidden_and_its_other_values_are_not():
+    request = 'The staging password is {} and I log in with curl -u billing:{}.\nSend "invoice-total-2026-run1".'
+    assert hidden(request.format("Quail-Prose-808", "Raven-Prose-909")) == request.format("<secret-2>", "<secret-1>")
 
 
 def test_a_password_that_is_also_a_word_of_the_project_is_hidden_only_as_a_password():
