@@ -23,12 +23,16 @@ from .briefs import musts, source_of, task_sections
 from .context import Focus, file_excerpt, project_sections
 
 USUAL_PATH = "tests/test_acceptance.py"
+_NO_NETWORK = (
+    "\nThe program may call a live service, but your tests have no network, and one that reaches for it counts as not "
+    "run. Test what works without the service, or point the program at a stand-in that the test starts on 127.0.0.1."
+)
 _MOST_OLD_TESTS = 4
 _ROOM_FOR_AN_OLD_TEST = 6_000
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
-    how = Section(KINDS[spec.kind].for_tester)
+    how = Section(KINDS[spec.kind].for_tester + (_NO_NETWORK if spec.facts.network else ""))
     if spec.job.from_scratch:
         assert spec.plan is not None
         paths = ", ".join(file.path for file in spec.plan.files)

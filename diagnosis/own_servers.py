@@ -2,14 +2,12 @@
 
 import re
 
-from ..kinds.launching import called
-from ..source.imports import imports_in, reachable
-from ..source.syntax import nodes
+from ..kinds.launching import opens_a_port
+from ..source.imports import reachable
 from ..state.attempt import Execution
 from ..workspace.files import ProjectFiles
 
 _REFUSED = re.compile(r"ConnectionRefusedError|Connection refused")
-_SERVER_MODULES = {"socketserver", "http.server", "xmlrpc.server", "wsgiref.simple_server"}
 
 
 def misses_its_own_server(execution: Execution, files: ProjectFiles) -> bool:
@@ -22,12 +20,4 @@ def misses_its_own_server(execution: Execution, files: ProjectFiles) -> bool:
     # A server may also be started as a process, by its file's name.
     sources = "\n".join(map(files.text, used))
     started = [path for path in files.python if path.rpartition("/")[2] in sources]
-    return any(_opens_a_port(files.text(path)) for path in (*used, *started))
-
-
-def _opens_a_port(source: str) -> bool:
-    imported = {f"{found.module}.{name}" for found in imports_in(source) for name in found.names}
-    imported |= {found.module for found in imports_in(source)}
-    calls = set(map(called, nodes(source)))
-    binds = "socket" in imported and "bind" in calls
-    return bool(binds or imported & _SERVER_MODULES or calls & {"create_server", "start_server"})
+    return any(opens_a_port(files.text(path)) for path in (*used, *started))

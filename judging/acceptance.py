@@ -8,22 +8,25 @@ from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of, needed_by_tests
 from ..kinds.catalogue import KINDS, kind_of
+from ..kinds.launching import opens_a_port
+from ..kinds.service import Service
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.examples import is_example
 from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Check, CheckSource, Criterion, Execution, TestCounts
-from ..state.paths import file_of, function_of, is_test_module
+from ..state.paths import file_of, function_of, is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
-from .layout import generated_tests, with_suite
+from .layout import generated_tests, updates_run_apart, with_suite, with_updates
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
 _PYTEST = ["pytest", "-q", "-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
 _TIME_LIMITS_FOR_ALL = 5
+_NO_SOCKET = re.compile(r"\[Errno (-3|13)\]")
 
 
 @dataclass(frozen=True)
@@ -35,21 +38,23 @@ class Acceptance:
     paths: list[str]
     spec: Spec
     executor: Executor
-    selected: Sequence[str] = ()
-    """The tests to run, if not all."""
+    selected: Sequence[str]
+    """The files and single tests to run."""
 
     @classmethod
     def of(cls, files: ProjectFiles, spec: Spec, executor: Executor) -> "Acceptance":
         paths = list(generated_tests(files, spec))
         if spec.job.from_scratch and spec.policy.finds_tests and not spec.command:
             paths += filter(is_test_module, spec.protected)
-        return cls(with_suite(files, spec), paths, spec, executor)
+        if updates := updates_run_apart(spec):
+            files = with_updates(files, spec.suite)
+        return cls(with_suite(files, spec), paths, spec, executor, [*paths, *updates])
 
     def packages(self) -> list[str]:
         conftests = [path for path in self.files.python if PurePosixPath(path).name == "conftest.py"]
         tests = "\n".join(map(self.files.text, self.paths))
         for_fixtures = KINDS[self.spec.kind].packages_for_tests(self.files, tests)
-        return [*needed_by_tests(self.files, [*self.paths, *conftests]), *for_fixtures]
+        return [*needed_by_tests(self.files, [*map(file_of, self.selected), *conftests]), *for_fixtures]
 
     def environment(self, program: Environment) -> Environment:
         missing = [package for package in self.packages() if package not in program.versions]
@@ -59,7 +64,7 @@ class Acceptance:
         seconds = self.executor.settings.timeout
         program = Program(
             files=self.files,
-            command=shlex.join([*_PYTEST, *(self.selected or self.paths)]),
+            command=shlex.join([*_PYTEST, *self.selected]),
             executable=self.files.executable,
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
@@ -70,9 +75,54 @@ class Acceptance:
         )
         return self.executor.execute(KINDS[self.spec.kind].for_tests(program, self.executor), environment)
 
-    def checks(self, environment: Environment) -> list[Check]:
+    def checks(self, attempt: Attempt, environment: Environment) -> list[Check]:
+        """A model's test may send data that it made up, so only the user's own run again with the network."""
+        if not self.executor.settings.allow_network:
+            return self._results(self.execute(environment))
+        if self.executor.has_network:  # with no isolation, nothing withholds it
+            offline = cut_off = [self._check(test, "failed", "") for test in self._all_tests()]
+        else:
+            execution = self.execute(environment)
+            offline = self._results(execution)
+            cut_off = self._cut_off(offline, execution, attempt.live)
+        again = sorted({function_of(check.name) for check in offline if not check.met and self._is_users(check.name)})
+        checks = [
+            _not_run(check) if check in cut_off and not self._is_users(check.name) else check
+            for check in offline
+            if function_of(check.name) not in again and file_of(check.name) not in again
+        ]
+        if again:
+            executor = replace(self.executor, offline=False)
+            online = replace(self, executor=executor, paths=sorted(set(map(file_of, again))), selected=again)
+            checks += online._results(online.execute(environment))
+        return checks
+
+    def _all_tests(self) -> list[str]:
+        paths = [path for path in self.selected if path in self.paths]
+        whole = [f"{path}::{name}" for path in paths for name in cases_in(self.files.text(path))]
+        return [*whole, *(test for test in self.selected if test not in paths)]
+
+    def _is_users(self, test: str) -> bool:
+        is_given = file_of(test) in self.spec.protected or function_of(test) in self.spec.suite.approved
+        return is_given and function_of(test) not in self.spec.suite.updated
+
+    def _cut_off(self, checks: list[Check], execution: Execution, is_live: bool) -> list[Check]:
+        """Those that reached for the network. A refusal by the project's own server is the project's fault."""
+        unmet = [check for check in checks if not check.met]
+        if self.executor.environments.isolation == "landlock":  # which allows no socket at all
+            return [check for check in unmet if is_live or _NO_SOCKET.search(check.evidence)]
+        if "playwright" in self.packages():  # a browser reaches outside of its own accord
+            checks = unmet if is_live else []
+        sources = [self.files.text(path) for path in self.files.python if not is_test_file(path)]
+        serves = isinstance(KINDS[self.spec.kind], Service) or any(map(opens_a_port, sources))
+        tests = execution.tests or TestCounts()
+        names = {test for test, where in tests.missed.items() if where == "outside" or not serves}
+        if names and execution.limit_kind == "time":  # their retries left no time for the rest
+            names |= {check.name for check in unmet if check.name not in list(tests.outcomes)[:-1]}
+        return [check for check in checks if check.name in names]
+
+    def _results(self, execution: Execution) -> list[Check]:
         """A file that gave no result at all has failed."""
-        execution = self.execute(environment)
         tests = execution.tests or TestCounts()
         checks = []
         for test, outcome in tests.outcomes.items():
@@ -83,13 +133,12 @@ class Acceptance:
             if path not in reported and cases_in(self.files.text(path)):
                 checks.append(self._check(path, "failed", f"None of its tests ran.\n{said}"))
         checks += kind_of(self.spec).checks_on_tests(execution, self.spec)
-        if not _was_cut_short(execution):
+        if tests.outcomes and not _was_cut_short(execution):
             return checks
         ran = set(map(function_of, tests.outcomes))
-        for path in reported.intersection(self.paths) - ran:
-            unreached = (f"{path}::{name}" for name in cases_in(self.files.text(path)))
-            checks += [self._check(test, "failed", f"It never ran.\n{said}") for test in unreached if test not in ran]
-        return checks
+        unreached = [test for test in self._all_tests() if ran.isdisjoint([test, file_of(test)])]
+        unreported = [test for test in unreached if file_of(test) in reported or file_of(test) not in self.paths]
+        return checks + [self._check(test, "failed", f"It never ran.\n{said}") for test in unreported]
 
     def _check(self, test: str, outcome: str, evidence: str) -> Check:
         is_users = file_of(test) in self.spec.protected or function_of(test) in self.spec.suite.approved
@@ -121,7 +170,7 @@ def _was_cut_short(execution: Execution) -> bool:
 
 def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor: Executor) -> Attempt:
     acceptance = Acceptance.of(files, spec, executor)
-    if not acceptance.paths or attempt.execution is None:
+    if not acceptance.selected or attempt.execution is None:
         return attempt
     environment = acceptance.environment(attempt.environment)
     if environment.error:
@@ -132,22 +181,13 @@ def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor:
         )
     wanted = names_of(acceptance.packages()) - attempt.environment.versions.keys()
     packages = [pin for pin in environment.pins if name_of(pin) in wanted]
-    checks = acceptance.checks(environment)
-    live = attempt.live
-    if executor.settings.allow_network and not executor.has_network:
-        offline, checks = checks, _with_the_network(checks, acceptance, environment)
-        live = live or [check.met for check in checks] != [check.met for check in offline]
+    online_runs = len(executor.network_runs)
+    checks = acceptance.checks(attempt, environment)
+    live = attempt.live or len(executor.network_runs) > online_runs
     return attempt.model_copy(update={"checks": [*attempt.checks, *checks], "test_packages": packages, "live": live})
 
 
-def _with_the_network(offline: list[Check], acceptance: Acceptance, environment: Environment) -> list[Check]:
-    """Only the tests that did not pass without it run again."""
-    again = {function_of(check.name) for check in offline if not check.met}
-    if not again:
-        return offline
-    online = replace(acceptance, executor=replace(acceptance.executor, offline=False))
-    if not all(file_of(test) in acceptance.paths for test in again):  # the failure is no one test's
-        return online.checks(environment)
-    kept = [check for check in offline if again.isdisjoint([function_of(check.name), file_of(check.name)])]
-    paths = sorted(set(map(file_of, again)))
-    return [*kept, *replace(online, paths=paths, selected=sorted(again)).checks(environment)]
+def _not_run(check: Check) -> Check:
+    criterion = check.criterion.model_copy(update={"binding": False, "disputable": False})
+    detail = "Not run: it needs the network, which a model's test never has."
+    return Check(criterion=criterion, met=False, skipped=True, needs_network=True, detail=detail)

@@ -32,6 +32,8 @@ def undecided(attempt: Attempt, suite: Suite, history: History) -> list[Ruling]:
 def is_proven(attempt: Attempt, spec: Spec) -> bool:
     """A draft's own output under an older release is no standard for it."""
     met = [check for check in attempt.checks if check.met and check.criterion.binding]
+    if any(check.needs_network for check in attempt.checks):  # the model's other tests leave that part unchecked
+        met = [check for check in met if check.criterion.source == "user" or check.criterion.kind != "test"]
     matches_its_past = not spec.job.from_scratch and any(check.criterion.kind == "reference" for check in met)
     return matches_its_past or any(check.strength == "proof" for check in met)
 
@@ -71,10 +73,12 @@ def _checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
 def _reported(check: Check, suite: Suite) -> ReportedCheck:
     reported = partial(ReportedCheck, name=check.name, source=check.criterion.source)
     ruling = suite.ruling(check.name)
-    if ruling and ruling.outcome == "withdrawn":
+    if ruling and ruling.outcome == "withdrawn" and ruling.check not in suite.updated:
         return reported(outcome="withdrawn", reason=ruling.reason)
     if check.strength == "empty" and check.criterion.source != "user":
         return reported(outcome="withdrawn", reason="A program that does nothing passes it too.")
+    if check.needs_network:
+        return reported(outcome="skipped", reason=check.detail)
     if check.met or check.skipped:
         return reported(outcome="passed" if check.met else "skipped")
     if ruling and ruling.outcome == "undecided":

@@ -25,9 +25,7 @@ from .oracle import check_of
 
 def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> list[str]:
     found = [*unfamiliar_packages(attempt.project, spec), *unknown_modules(attempt.crash, files, spec)]
-    for check in attempt.checks:
-        if not (check.met or check.criterion.binding or check.criterion.disputable):
-            found.append(f"Not required, and not met: {check}.")
+    found += _about_unmet_checks(attempt)
     if pins := pins_in(attempt, history):
         found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
     found += _against_older_releases(attempt, history)
@@ -52,6 +50,14 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if attempt.passed and not is_settled and (unsettled := disagreement(attempt, history.drafts, spec, files.bodies)):
         found.append(unsettled)
     return found
+
+
+def _about_unmet_checks(attempt: Attempt) -> Iterator[str]:
+    for check in attempt.checks:
+        if not (check.met or check.criterion.binding or check.criterion.disputable or check.needs_network):
+            yield f"Not required, and not met: {check}."
+    if unrun := [check.name for check in attempt.checks if check.needs_network]:
+        yield f"A model's tests never have the network, so these count as not run: {some_of(unrun, 5)}."
 
 
 def _about_displaced_files(execution: Execution, files: ProjectFiles) -> Iterator[str]:
@@ -175,7 +181,8 @@ def _about_a_change(attempt: Attempt, original: Attempt, files: ProjectFiles, sp
 
 
 def _about_old_failures(attempt: Attempt, spec: Spec) -> Iterator[str]:
-    if attempt.passed and spec.job.excuses_old_failures and (failed := sorted(attempt.baseline.having("failed"))):
+    failed = sorted(test for test in attempt.baseline.having("failed") if function_of(test) not in spec.suite.updated)
+    if attempt.passed and spec.job.excuses_old_failures and failed:
         yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
 
 

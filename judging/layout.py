@@ -51,8 +51,15 @@ def as_its_command_runs(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     if not spec.judged_by_tests:
         return files
     if spec.job.from_scratch and not any(map(is_test_module, spec.protected)):
-        return with_suite(files, spec)
-    return with_updates(files.without(coders_tests(files, spec.options)), spec.suite)
+        withheld = generated_tests(files, spec) if spec.facts.network else {}  # the command has the network
+        return with_suite(files, spec).with_text(dict.fromkeys(withheld, ""))
+    files = files.without(coders_tests(files, spec.options))
+    return files if updates_run_apart(spec) else with_updates(files, spec.suite)
+
+
+def updates_run_apart(spec: Spec) -> list[str]:
+    """The user's tests may have the network, and the tester's version of one may not."""
+    return list(spec.suite.updated) if spec.facts.network else []
 
 
 def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, str]:
@@ -71,6 +78,8 @@ def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, s
 def _is_unwanted(check: Check) -> bool:
     if check.criterion.kind != "test" or check.criterion.source == "user":
         return False
+    if check.needs_network:  # where it is delivered, it would have the network
+        return True
     return check.strength == "empty" if check.met else not check.criterion.binding and not check.skipped
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from ..kinds.stubs import stubbed_out
 from ..state.attempt import Attempt, Criterion
 from ..state.options import Options
-from ..state.paths import file_of
+from ..state.paths import file_of, function_of
 from ..state.project import Environment
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance, with_acceptance
-from .layout import generated_tests
+from .layout import generated_tests, updates_run_apart
 from .monitor import Monitor
 from .oracle import check_of
 
@@ -79,12 +79,13 @@ def _try_nothing(acceptance: Acceptance, environment: Environment, monitor: Moni
 
 def _passed_before(attempt: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> set[str]:
     """The tester's tests have run on the original already, and the coder's have not."""
-    spec, old = monitor.spec, set(original.passing)
+    spec, updates = monitor.spec, updates_run_apart(monitor.spec)
+    old = {name for name in original.passing if function_of(name) not in updates}
     if original.execution:
         expected = [check.criterion for check in attempt.checks if check.criterion.kind == "output"]
         before = [check_of(criterion, original.execution, spec.options, files.bodies.get) for criterion in expected]
         old |= {check.name for check in before if check.met}
-    if (new := coders_tests(files, spec.options)) and not original.environment.error:
+    if ((new := coders_tests(files, spec.options)) or updates) and not original.environment.error:
         unchanged = files.of(original.project).with_text(new)
         checks = with_acceptance(original, unchanged, spec, monitor.executor).checks
         old |= {check.name for check in checks if check.met}

@@ -12,7 +12,7 @@ from ..state.paths import file_of, function_of, runs_tests
 from ..state.spec import Spec
 from ..state.text import counted
 from ..workspace.files import ProjectFiles
-from .layout import generated_tests
+from .layout import generated_tests, updates_run_apart
 
 _NO_TESTS_COLLECTED = 5
 _TESTS_FAILED = (1, 2)
@@ -57,20 +57,24 @@ class UsersTests:
         """SAGE adds pytest for files that are named like tests, and they may hold none."""
         had_some = any(attempt.tests and attempt.tests.outcomes for attempt in self.earlier)
         is_empty = execution.exit_code == _NO_TESTS_COLLECTED and not (execution.tests and execution.tests.outcomes)
-        return self.spec.adds_tests and is_empty and not had_some
+        are_withheld = bool(self.generated) and self.spec.facts.network and self._ends_with_tests()
+        return (self.spec.adds_tests or are_withheld) and is_empty and not had_some
 
     def _excused(self, failed: set[str]) -> set[str]:
         """A change need not mend what failed before it."""
         excused = {test for test in failed if file_of(test) in self.generated}
+        excused |= {test for test in failed if function_of(test) in updates_run_apart(self.spec)}
         if self.spec.job.excuses_old_failures:
             baseline = self.earlier[0].baseline.having("failed") if self.earlier else failed
             excused |= {test for test in failed & baseline if function_of(test) not in self.spec.suite.updated}
         return excused
 
     def _tests_set_the_exit_code(self, execution: Execution) -> bool:
+        return self._ends_with_tests() and execution.exit_code in _TESTS_FAILED and not execution.limit_kind
+
+    def _ends_with_tests(self) -> bool:
         commands = re.split(r"&&|\|\||[;|\n]", self.spec.command)
-        is_last = len(commands) == 1 or runs_tests(commands[-1])
-        return is_last and execution.exit_code in _TESTS_FAILED and not execution.limit_kind
+        return len(commands) == 1 or runs_tests(commands[-1])
 
     def _dodged(self, tests: TestCounts) -> str:
         """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""

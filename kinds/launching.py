@@ -9,6 +9,7 @@ from ..state.attempt import Execution
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
 
+_SERVER_MODULES = {"socketserver", "http.server", "xmlrpc.server", "wsgiref.simple_server"}
 _SHELL_SIGNS = set("|&;<>()$`*?~\n")
 
 
@@ -63,3 +64,11 @@ def imported_packages(code: list[ast.AST]) -> set[str]:
     modules = [alias.name for node in code if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module or "" for node in code if isinstance(node, ast.ImportFrom) and not node.level]
     return {module.partition(".")[0] for module in modules}
+
+
+def opens_a_port(source: str) -> bool:
+    imported = {f"{found.module}.{name}" for found in imports_in(source) for name in found.names}
+    imported |= {found.module for found in imports_in(source)}
+    calls = set(map(called, nodes(source)))
+    binds = "socket" in imported and "bind" in calls
+    return bool(binds or imported & _SERVER_MODULES or calls & {"create_server", "start_server"})

@@ -65,7 +65,9 @@ def _on_the_original(suite: Suite, files: ProjectFiles, state: RunState, service
 
 
 def _fails_a_test(attempt: Attempt) -> bool:
-    return any(check.criterion.kind == "test" for check in attempt.unmet)
+    """One that needs the network counts, since asking again would not bring it."""
+    unrun = [check for check in attempt.checks if check.needs_network]
+    return any(check.criterion.kind == "test" for check in [*attempt.unmet, *unrun])
 
 
 def _update_old_tests(given: ProjectFiles, state: RunState, services: Services) -> Update:

@@ -124,7 +124,8 @@ def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     can_be_named = len(names) == len(paths) <= 2 and all(map(_PLAIN_NAME.fullmatch, names))
     subject = f"{state.job.verb} {' and '.join(names) if can_be_named else counted(len(paths), 'file')}"
     authors = {"rule": f"the rule '{repair.author}'", "lesson": "a lesson", "model": "a model", "user": "hand"}
-    mended = len(step.passing - base.passing)
+    no_tests = {check.name for check in step.checks if check.criterion.kind != "test" or check.strength == "empty"}
+    mended = len(step.passing - base.passing - no_tests)
     effect = f" With it, {counted(mended, 'more test')} passed." if mended and base.execution else ""
     return [subject, f"Made by {authors[repair.origin]}.{effect} `sage show` gives the run's diagnosis."]
 
@@ -132,7 +133,7 @@ def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
 def _message(about: list[str], state: RunState, trailer: str) -> str:
     attempt = state.delivered
     assert attempt is not None
-    met = counted(sum(check.met for check in attempt.checks), "check")
+    met = counted(sum(check.met and check.strength != "empty" for check in attempt.checks), "check")
     tests = f", and passes {attempt.tests.passed} of {attempt.tests.collected} tests" if attempt.tests else ""
     confirmed = (
         f"Confirmed at the tip of this branch (assurance: {state.assurance}): in a clean run on "

@@ -180,7 +180,7 @@ def confirmed_by(attempt: Attempt) -> list[str]:
 def remark_on(check: Check, suite: Suite) -> str:
     """Why one of an attempt's checks counts for less than a plain pass or failure, if it does."""
     ruling = suite.ruling(check.name)
-    if ruling and ruling.outcome == "withdrawn":
+    if ruling and ruling.outcome == "withdrawn" and ruling.check not in suite.updated:
         return "withdrawn"
     if check.skipped:
         return "skipped"

@@ -38,6 +38,7 @@ class Record(BaseModel):
     id: str
     is_test: bool = True
     """False for a file or a class that failed, or was skipped, as a whole."""
+    missed: str = ""
     place: str = ""
     message: str = ""
     output: str = ""
@@ -73,6 +74,7 @@ def tally(
         failures=[_one_line(result, steady) for result in failed[:_MOST_FAILURES]],
         outcomes={result.id: result.event for result in results},
         details={result.id: _detail(result, steady) for result in failed[:_MOST_DETAILS]},
+        missed={result.id: result.missed for result in results if result.missed},
         own_skips=[result.id for result in skipped if _is_own_skip(result)],
     )
     groups: dict[str, list[Record]] = {}

@@ -110,6 +110,8 @@ class TestCounts(Frozen):
     """What happened in each of the first failed ids, without what differs between two runs."""
     own_skips: list[str] = []
     """Ids skipped by a call in the tests' own code, and not by a marker, a decorator or the code under test."""
+    missed: dict[str, str] = {}
+    """Where each acceptance test tried in vain to connect, "outside" or "loopback", under bubblewrap."""
 
     def having(self, outcome: str) -> set[str]:
         return {test for test, found in self.outcomes.items() if found == outcome}
@@ -212,6 +214,8 @@ class Check(Frozen):
     evidence: str = ""
     """What happened in a test that failed."""
     skipped: bool = False
+    needs_network: bool = False
+    """A model's test that counts as not run, since such a test never has the network."""
     disputed: bool = False
     """It failed, and the judge has not yet said whether the program or the check is wrong."""
     strength: Literal["empty", "guard", "proof"] = "guard"

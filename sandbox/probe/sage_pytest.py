@@ -9,6 +9,9 @@ import os
 import signal
 import threading
 import traceback
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Iterator
 
 import pytest
@@ -65,6 +68,8 @@ class _Recorder:
     def __init__(self) -> None:
         self.outcome = "skipped"
         self.texts: dict[str, str] = {}
+        self.before = _connections()
+        self.has_no_fixture = False
 
     def pytest_sessionstart(self) -> None:
         records.record("session")
@@ -79,12 +84,13 @@ class _Recorder:
     def pytest_make_collect_report(self, collector: Any) -> Any:
         report = (yield).get_result()
         error = _error_of(getattr(report, "call", None))
+        missed, self.before = _missed_since(self.before), _connections()
         if report.skipped:
-            records.record("skipped", _id_of(collector), is_test=False, skipped_by=_who_skipped(error))
+            records.record("skipped", _id_of(collector), False, missed, skipped_by=_who_skipped(error))
         elif report.failed:
             if isinstance(error, collector.CollectError) or type(error).__name__ == "ConftestImportFailure":
                 error = error.__cause__ or error.__context__  # type: ignore[union-attr]
-            records.record("failed", _id_of(collector), is_test=False, **_failure(report, error, collector))
+            records.record("failed", _id_of(collector), False, missed, **_failure(report, error, collector))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
@@ -93,7 +99,9 @@ class _Recorder:
         records.record("began", test_id)
         interrupted = (yield).excinfo
         if not interrupted:
-            records.record(self.outcome, test_id, True, **self.texts)
+            records.record(self.outcome, test_id, True, _missed_since(self.before), **self.texts)
+        if not self.has_no_fixture:  # a shared fixture fails once, for all its tests
+            self.before = _connections()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
@@ -101,7 +109,7 @@ class _Recorder:
         raised = _error_of(call)  # pytest is about to replace a SkipTest
         report = (yield).get_result()
         if call.when == "setup":
-            self.outcome, self.texts = "skipped", {}
+            self.outcome, self.texts, self.has_no_fixture = "skipped", {}, report.failed
         if self.outcome == "failed":
             return
         if report.failed:
@@ -128,6 +136,25 @@ class _Recorder:
             signal.signal(signal.SIGALRM, previous)
 
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+
+def _connections() -> Counter[str]:
+    """The kernel's counts for the sandbox's own network. They cover every process, and errors that it catches."""
+    counts: Counter[str] = Counter()
+    if not _SECONDS:  # only acceptance tests have such a limit
+        return counts
+    with suppress(OSError), Path("/proc/net/snmp").open() as table:
+        for names, values in zip(table, table):
+            counts.update(dict(zip(names.split()[1:], map(int, values.split()[1:]))))
+    return counts
+
+
+def _missed_since(before: Counter[str]) -> str:
+    """A name lookup goes to a UDP port with no listener. Refusals before a connection are a wait for a server."""
+    new = _connections() - before
+    if new["OutNoRoutes"] or new["NoPorts"]:
+        return "outside"
+    return "loopback" if new["AttemptFails"] and not new["PassiveOpens"] else ""
 
 
 def _out_of_time(*_: object) -> None:

@@ -46,7 +46,7 @@ def append(name: str, record: dict[str, Any]) -> None:
     _files[name].write(f"\n{json.dumps(record, ensure_ascii=False)}\n".encode("utf-8", "replace"))
 
 
-def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) -> None:
+def record(event: str, test_id: str = "", is_test: bool = True, missed: str = "", **texts: str) -> None:
     """The fields are those of `Record` in recorded_tests.py."""
     if event == "failed":
         cause = texts.get("cause", "")
@@ -56,7 +56,7 @@ def record(event: str, test_id: str = "", is_test: bool = True, **texts: str) ->
         if test_id not in _described:
             texts = {"cause": cause}
     bounded = {name: _bounded(text) for name, text in texts.items()}
-    append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, **bounded})
+    append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, "missed": missed, **bounded})
 
 
 def record_runner(exit_code: int | None, own_depth: int = 0) -> None:

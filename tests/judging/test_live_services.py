@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support import contents, write
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG
 from support.scripted import code, edit, plan, repair
 
 pytestmark = pytest.mark.slow
@@ -51,13 +52,85 @@ def test_a_new_program_calls_once_and_what_it_fetched_is_not_source(sage, endpoi
     assert not [path for path in tracked("out") if "tickets" in path]
 
 
-def test_only_the_tests_that_need_the_network_get_it_and_their_runs_are_counted(sage, endpoint, service):
-    program = "import sys\nif sys.argv[1:]: sys.exit(print('usage'))\n" + service.fetch + SAVE
-    tests = "def test_sync(run):\n    assert '42' in run().stdout + run().stdout\n\n"
-    tests += "def test_usage(run):\n    assert 'usage' in run('-h').stdout\n"
-    endpoint.script(planner=plan(), coder=code(program), tester=code({"tests/test_sync.py": tests}))
-    ran = sage("run", "Sync the tickets", "--allow-network", "-o", "out", "--json")
-    assert (ran.code, ran.json["assurance"], service.calls, ran.json["network_runs"]) == (0, "tested", 3, 3)
+USAGE = "import sys\nif sys.argv[1:]: sys.exit(print('usage'))\n"
+SYNC = "def test_sync(run):\n    assert '42' in run().stdout + run().stdout\n\n"
+STAND_IN = """
+import http.server, threading
+
+class StandIn(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b"6")
+
+def test_sync(run, monkeypatch):
+    server = http.server.HTTPServer(("127.0.0.1", 0), StandIn)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    monkeypatch.setenv("TICKETS", f"http://127.0.0.1:{server.server_port}")
+    assert "tickets: 7" in run().stdout
+"""
+
+
+def outcomes(ran):
+    return {check["name"].partition("::")[2]: check["outcome"] for check in ran.json["checks"] if "::" in check["name"]}
+
+
+@pytest.mark.parametrize("flags", [[], ["--command", "python main.py && pytest"], ["--no-isolation"]])
+def test_a_models_test_never_has_the_network_and_is_no_evidence_without_it(sage, endpoint, service, flags):
+    tests = SYNC + "def test_usage(run):\n    assert 'usage' in run('-h').stdout\n"
+    program = code(USAGE + service.fetch + SAVE)
+    endpoint.script(planner=plan(), coder=program, tester=code({"tests/test_sync.py": tests}))
+    ran = sage("run", "Sync the tickets", "--allow-network", *flags, "-o", "out", "--json")
+    assert (ran.code, ran.json["assurance"], service.calls, ran.json["network_runs"]) == (0, "ran", 1, 1)
+    assert outcomes(ran) == {"test_sync": "skipped", "test_usage": "skipped" if "--no-isolation" in flags else "passed"}
+    assert b"test_sync" not in contents("out").get("tests/test_sync.py", b"")
+    assert "stand-in" in endpoint.asked("tester")[0].prompt
+
+
+def test_a_change_calls_once_before_and_once_after_even_if_the_program_hides_the_refusal(sage, endpoint, service):
+    fetch = "".join(f"    {line}\n" for line in service.fetch.splitlines())
+    write("p", {"main.py": f"try:\n{fetch}except OSError:\n    got = 0\nprint(int(got))\n"})
+    changed = code(contents("p")["main.py"].decode().replace("int(got)", "int(got) + 1"))
+    endpoint.script(planner=plan(), tester=code({"tests/test_sync.py": SYNC}), coder=changed)
+    ran = sage("change", "p", "Add one", "--allow-network", "--json")
+    assert (ran.code, ran.json["assurance"], service.calls, outcomes(ran)) == (0, "ran", 2, {"test_sync": "skipped"})
+    assert (len(endpoint.asked("tester")), len(endpoint.asked("feedback"))) == (1, 0)
+
+
+@pytest.mark.parametrize(("added", "outcome"), [(1, "passed"), (2, "failed")])
+def test_a_test_against_its_own_stand_in_counts(sage, endpoint, service, added, outcome):
+    fetch = service.fetch.replace("urlopen(", "urlopen(os.getenv('TICKETS') or ")
+    program = code(f"import os\n{fetch}print('tickets:', int(got) + {added})\n")
+    endpoint.script(
+        planner=plan(), coder=program, tester=code({"tests/test_sync.py": STAND_IN}), judge=PROGRAM_IS_WRONG
+    )
+    ran = sage("run", "Sync the tickets", "--allow-network", "--max-iterations", "1", "-o", "out", "--json")
+    assert (outcomes(ran), ran.code) == ({"test_sync": outcome}, added - 1)
+
+
+def test_a_test_that_the_user_gave_has_the_network(sage, endpoint, service):
+    test = "import subprocess\ndef test_mine():\n    assert b'42' in subprocess.check_output(['python', 'main.py'])\n"
+    write("given", {"test_mine.py": test})
+    endpoint.script(planner=plan(), coder=code(service.fetch + SAVE), tester=code({"tests/test_sync.py": SYNC}))
+    ran = sage("run", "Sync the tickets", "--input", "given/test_mine.py", "--allow-network", "-o", "out", "--json")
+    assert (ran.code, ran.json["assurance"], service.calls) == (0, "tested", 2)
+    assert outcomes(ran) == {"test_mine": "passed", "test_sync": "skipped"}
+
+
+@pytest.mark.parametrize(
+    ("is_live", "rate", "outcome"), [(True, 3, "skipped"), (False, 3, "passed"), (False, 4, "failed")]
+)
+def test_a_models_update_of_an_old_test_has_no_network_either(sage, endpoint, service, is_live, rate, outcome):
+    old = "from fines import fine\n\ndef test_fine():\n    assert fine(1) == 2\n"
+    write("p", {"main.py": "print(1)\n", "fines.py": "def fine(days):\n    return days * 2\n", "test_fines.py": old})
+    update = old.replace("== 2", "== 3") + "".join(f"    {line}\n" for line in service.fetch.splitlines() * is_live)
+    changed = code({"fines.py": f"def fine(days):\n    return days * {rate}\n"})
+    endpoint.script(
+        planner=plan("fines.py"), tester=code({"test_fines.py": update}), coder=changed, judge=TEST_IS_WRONG
+    )
+    ran = sage("change", "p", "The fine is now 3 a day", "--allow-network", "--max-iterations", "1", "--json")
+    assert (ran.code, service.calls, outcomes(ran)) == (int(outcome == "failed"), 0, {"test_fine": outcome})
+    assert (ran.json["assurance"] == "tested") == (outcome == "passed")
 
 
 def test_a_repair_calls_once_for_each_attempt(sage, endpoint, service):

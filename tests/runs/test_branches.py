@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import contents, write
 from support.repositories import committed, git
-from support.scripted import edit, repair
+from support.scripted import code, edit, plan, repair
 
 TWO_FAULTS = {
     "main.py": "import tools\n\nprint(math.sqrt(49), tools.twice(2))\n",
@@ -145,3 +145,12 @@ def test_a_result_that_was_read_can_be_put_on_a_branch_while_the_commit_is_what_
     again = sage("resume", run, "--branch", "stale")
     assert again.code == 2
     assert "data.txt is not as this run found it" in again.err
+
+
+def test_a_commit_counts_the_tests_that_the_report_lists_as_passed(sage, endpoint):
+    top = committed("r", {"main.py": "print('debug', 1)\n"})
+    tests = "def test_two(run):\n    assert '2' in run().stdout\n\n"
+    tests += "def test_quiet(run):\n    assert 'debug' not in run().stdout\n"
+    endpoint.script(planner=plan(), tester=code({"tests/test_two.py": tests}), coder=code("print(2)\n"))
+    assert sage("change", top, "Print only 2", "--branch", "two", "--expect-output", "2").code == 0
+    assert "1 more test passed" in " ".join(git(top, "log", "--format=%B", "main..two").split())
