@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import psutil
 
 from ..state.errors import InputError, UnavailableError
+from ..state.jobs import JOBS
 from ..store.runs import StoredRun
 from ..threads import in_background
 from .choices import Choices
@@ -25,7 +26,7 @@ if TYPE_CHECKING:  # which spares whoever starts a run the import of LangGraph
     from ..nodes.review import Decision
 
 _PROGRAM = f"from {__package__}.background_main import main; main()"
-_COMMANDS_OF_ONE_RUN = ("run", "check", "fix", "change", "upgrade", "resume", "fork")
+_COMMANDS_OF_ONE_RUN = (*JOBS, "resume", "fork")
 
 
 @dataclass(frozen=True)
