@@ -11,15 +11,15 @@ REMEDY = "It needs a private loopback; install bubblewrap."
 
 class Leaving(Kind):
     def __init__(self, passed=(), failed=(), transcript="", **bodies):
-        self.checks = [SmokeCheck(name=name, passed=True) for name in passed]
-        self.checks += [SmokeCheck(name=name, passed=False, detail="it answered 500") for name in failed]
+        self.smoke = [SmokeCheck(name=name, passed=True) for name in passed]
+        self.smoke += [SmokeCheck(name=name, passed=False, detail="it answered 500") for name in failed]
         self.transcript, self.bodies = transcript, bodies
 
     def run(self, tryout):
         put = tryout.files.bodies.put
         kept = {name: StoredFile(digest=put(body), size=len(body)) for name, body in self.bodies.items()}
-        use = Use(checks=self.checks, transcript=self.transcript, **kept)
-        exit_code = 0 if all(check.passed for check in self.checks) else 1
+        use = Use(checks=self.smoke, transcript=self.transcript, **kept)
+        exit_code = 0 if all(check.passed for check in self.smoke) else 1
         return tryout.execute().model_copy(update={"use": use, "exit_code": exit_code})
 
     def usage(self, files, use):

@@ -41,7 +41,8 @@ def store():
 
 def stored(store, goal, status="verified"):
     run = store.new_run()
-    run.create(RunState(goal=goal), Settings(), Result(run_id=run.id, status=status))
+    result = Result(run_id=run.id, status=status, assurance="ran" if status == "verified" else "none")
+    run.create(RunState(goal=goal), Settings(), result)
     return run
 
 
