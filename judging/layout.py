@@ -51,14 +51,21 @@ def as_its_command_runs(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     if not spec.judged_by_tests:
         return files
     if spec.job.from_scratch and not any(map(is_test_module, spec.protected)):
-        return with_suite(files, spec)
-    return with_updates(files.without(coders_tests(files, spec.options)), spec.suite)
+        withheld = generated_tests(files, spec) if spec.facts.network else {}  # the command has the network
+        return with_suite(files, spec).with_text(dict.fromkeys(withheld, ""))
+    files = files.without(coders_tests(files, spec.options))
+    return files if updates_run_apart(spec) else with_updates(files, spec.suite)
+
+
+def updates_run_apart(spec: Spec) -> list[str]:
+    """The user's tests may have the network, and the tester's version of one may not."""
+    return list(spec.suite.updated) if spec.facts.network else []
 
 
 def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, str]:
     """The generated tests without those that are withdrawn or empty."""
     withdrawn = [ruling.check for ruling in spec.suite.standing_rulings if ruling.outcome == "withdrawn"]
-    unwanted = withdrawn + [check.name for check in attempt.checks if _is_empty(check)]
+    unwanted = withdrawn + [check.name for check in attempt.checks if _is_unwanted(check)]
     kept = {}
     for path, text in generated_tests(files, spec).items():
         names = [case_name(test) for test in unwanted if file_of(test) == path]
