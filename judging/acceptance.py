@@ -68,7 +68,7 @@ class Acceptance:
         seconds = self.executor.settings.timeout
         program = Program(
             files=self.files,
-            command=shlex.join(["pytest", *PYTEST_OPTIONS, *(self.selected or self.paths)]),
+            command=shlex.join(["pytest", *PYTEST_OPTIONS, *self.selected]),
             executable=self.files.executable,
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
@@ -184,13 +184,10 @@ def with_acceptance(attempt: Attempt, files: ProjectFiles, spec: Spec, executor:
         )
     wanted = names_of(acceptance.packages()) - attempt.environment.versions.keys()
     packages = [pin for pin in environment.pins if name_of(pin) in wanted]
-    began = time.monotonic()
-    checks = acceptance.checks(environment)
+    online_runs, began = len(executor.network_runs), time.monotonic()
+    checks = acceptance.checks(attempt, environment)
     attempt = attempt.model_copy(update={"test_seconds": round(time.monotonic() - began, 3)})
-    live = attempt.live
-    if executor.settings.allow_network and not executor.has_network:
-        offline, checks = checks, _with_the_network(checks, acceptance, environment)
-        live = live or [check.met for check in checks] != [check.met for check in offline]
+    live = attempt.live or len(executor.network_runs) > online_runs
     return attempt.model_copy(update={"checks": [*attempt.checks, *checks], "test_packages": packages, "live": live})
 
 

@@ -75,8 +75,10 @@ def kept_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> dict[str, s
     return kept
 
 
-def _is_empty(check: Check) -> bool:
-    return check.criterion.kind == "test" and check.criterion.source != "user" and check.strength == "empty"
+def _is_unwanted(check: Check) -> bool:
+    if check.criterion.kind != "test" or check.criterion.source == "user":
+        return False
+    return check.strength == "empty" or check.needs_network  # which it would have, where it is delivered
 
 
 def pruned(attempt: Attempt, files: ProjectFiles, spec: Spec) -> tuple[ProjectFiles, Spec]:
