@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 
-from ..diagnosis.failures import describe, where
 from ..judging.candidates import agree_against
 from ..judging.disputes import Dispute
 from ..llm.caller import NO_ANSWER, Caller
@@ -14,12 +12,12 @@ from ..llm.request import ModelRequest
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.history import History
-from ..state.paths import PYTHON_SUFFIXES, file_of
+from ..state.paths import file_of
 from ..state.replies import Opinion
 from ..state.spec import Spec
 from ..state.suite import Ruling
 from ..state.text import is_binary, shorten
-from ..workspace.files import Bodies, ProjectFiles, diff
+from ..workspace.files import Bodies, ProjectFiles
 from .briefs import source_of, task_sections
 from .context import Focus, sections_for_the_judge
 
@@ -60,8 +58,6 @@ class Judge:
             return ruling(outcome="upheld", by="nobody", reason="It repeats an example that the goal gives.")
         if dispute.about == "test" and (drafts := agree_against(dispute.check, dispute.evidence, history.drafts)) > 1:
             return ruling(outcome="withdrawn", by="drafts", reason=f"{drafts} independent drafts agree against it.")
-        if dispute.about == "repair" and dispute.attempt and dispute.attempt.signs[0].strong:
-            return ruling(outcome="upheld", by="nobody", reason=dispute.attempt.signs[0].text)
         return ruling(
             outcome="upheld" if _binds_unjudged(dispute, spec) else "undecided", by="nobody", reason=self.absence
         )
@@ -69,8 +65,6 @@ class Judge:
     def _prompt(self, dispute: Dispute, spec: Spec, history: History) -> Prompt:
         attempt = dispute.attempt or history.attempt(1)
         files = ProjectFiles(attempt.project, self.bodies)
-        if dispute.about == "repair":
-            return Prompt("repair-judge", (*task_sections(spec), *_about_a_repair(attempt, files, history, spec)))
         if dispute.about == "expectation":
             parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
         else:
@@ -96,38 +90,20 @@ class Judge:
 def _binds_unjudged(dispute: Dispute, spec: Spec) -> bool:
     """A generated test alone fails no new program. A change, though, has nothing else to show that it was made."""
     if dispute.about != "test":
-        return dispute.about != "repair"
+        return True
     was_upheld = (earlier := spec.suite.ruling(dispute.check)) is not None and earlier.outcome == "upheld"
     return was_upheld or (spec.job.changes_behaviour and spec.tester.is_believed)
 
 
 def _what_it_did(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
-    yield from _small_files((file.path for file in spec.inputs), files)
+    yield from small_files((file.path for file in spec.inputs), files)
     if attempt.execution:
         printed = shorten(attempt.execution.stdout.strip(), 2000) or "(nothing)"
         written = ", ".join(list(attempt.written)[:20]) or "no file"
         yield Section(f"Its own run, apart from any test, wrote {written} and printed:\n{printed}", Priority.IMPORTANT)
 
 
-def _about_a_repair(attempt: Attempt, files: ProjectFiles, history: History, spec: Spec) -> Iterator[Section]:
-    assert attempt.repair is not None
-    base = history.attempt(attempt.repair.base)
-    before = files.of(base.project)
-    failure = describe(base, before)
-    yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
-    yield Section("The project before the repair:")
-    yield from sections_for_the_judge(spec, before, Focus(failure.summary, failure.frames))
-    code = "\n".join(before.text(path) for path in files.changed_from(before) if path in before)
-    named = (path for path in before if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
-    yield from _small_files(named, before)
-    yield Section(f"The repair:\n{shorten(diff(before, files), 8000)}")
-    yield Section("\n".join(["The suspicion, worded for the repair's author:", *(sign.text for sign in attempt.signs)]))
-    if attempt.execution:
-        said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
-        yield Section(f"It now prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)
-
-
-def _small_files(paths: Iterable[str], files: ProjectFiles) -> Iterator[Section]:
+def small_files(paths: Iterable[str], files: ProjectFiles) -> Iterator[Section]:
     """A preview shows a few rows, and a verdict on a total needs them all."""
     small = [path for path in paths if path in files.stored and files.stored[path].size <= 4000]
     for path in [path for path in small if not is_binary(files[path])][:3]:

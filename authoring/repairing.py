@@ -18,9 +18,9 @@ from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Refusal, Repair
 from ..state.diagnosis import Diagnosis
 from ..state.history import History
-from ..state.options import Options
 from ..state.replies import Edit, FeedbackReply, FeedbackResult, Look
 from ..state.spec import Spec
+from ..state.suite import Suite, repair_name
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles, diff
 from .briefs import feedback_prompt
@@ -47,7 +47,7 @@ def model_repair(
     # The project as it was before a requested change never went through the analyser.
     diagnosis = history.diagnosis(base.number) or Diagnosis(attempt=base.number, failure=describe(base, files))
     diagnosis = in_turn(diagnosis, history)
-    advice = [*hints, *_failed_tries(base, files, history, spec.options)]
+    advice = [*hints, *_failed_tries(base, files, history, spec)]
     prompt = feedback_prompt(spec, base.focused(diagnosis.cause), diagnosis, files, advice, wide=tactic != "plain")
     hot, strong = tactic == "wider", tactic == "stronger"
     request = ModelRequest("feedback", prompt, None, HOT if hot else None, strong)
@@ -126,16 +126,16 @@ def redraft(base: Attempt, diagnoses: Sequence[Diagnosis], strong: bool) -> Repa
     return Repair(origin="model", base=base.number, result=result, redraft=True, hot=True, strong=strong)
 
 
-def _failed_tries(base: Attempt, files: ProjectFiles, history: History, options: Options) -> list[str]:
+def _failed_tries(base: Attempt, files: ProjectFiles, history: History, spec: Spec) -> list[str]:
     """Since the attempt being repaired was made, and that attempt itself if it changed nothing."""
     told = []
     for item in history.tries():
         if isinstance(item, Refusal):
             if item.after >= base.number and item.origin == "model":
                 told.append(f"A repair{_gist(item.repair)} was refused: {item.reason.rstrip('.')}.")
-        elif (
-            options.policy.tailors_prompts and item.number >= base.number and (outcome := _outcome(item, base, history))
-        ):
+        elif spec.policy.tailors_prompts and item.number >= base.number:
+            if not (outcome := _outcome(item, base, history, spec.suite)):
+                continue
             assert item.repair is not None
             before = files.of(history.attempt(item.repair.base).project)
             changes = "" if item.repair.redraft else diff(before, files.of(item.project), context=0)
@@ -147,12 +147,12 @@ def _gist(repair: Repair | None) -> str:
     return f" ({shorten(repair.result.root_cause, 160)})" if repair and not repair.redraft else ""
 
 
-def _outcome(attempt: Attempt, base: Attempt, history: History) -> str:
+def _outcome(attempt: Attempt, base: Attempt, history: History, suite: Suite) -> str:
+    if (review := suite.ruling(repair_name(attempt))) and review.outcome == "upheld":
+        return f"was refused as unsound, and none of it is in the project: {review.reason}"
     diagnosis = history.diagnosis(attempt.number)
     if diagnosis is None or attempt.repair is None:
         return ""
-    if attempt.rejected and attempt.signs:
-        return f"was refused, because it hides the problem: {attempt.rejected}"
     if attempt.lost:
         return f"was rolled back, because it broke {', '.join(attempt.lost[:5])}: {diagnosis.failure.summary}"
     if attempt.number != base.number:

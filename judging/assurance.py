@@ -20,7 +20,7 @@ def falls_short(assurance: Assurance, required: Assurance) -> bool:
 def undecided(attempt: Attempt, suite: Suite, history: History) -> list[Ruling]:
     """Disputes about this attempt, or a repair that led to it, that nothing settled."""
     names = {check.name for check in attempt.checks if not check.met}
-    names |= {repair_name(step.number) for step in history.lineage(attempt)}
+    names |= {repair_name(step) for step in history.lineage(attempt)}
     return [ruling for ruling in suite.standing_rulings if ruling.outcome == "undecided" and ruling.check in names]
 
 

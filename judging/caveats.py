@@ -17,7 +17,7 @@ from ..state.suite import Suite
 from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import migratable_tests
-from .assurance import is_proven, undecided
+from .assurance import is_proven
 from .candidates import agree_against, disagreement, is_agreed
 from .oracle import check_of
 
@@ -147,9 +147,6 @@ def _about_rulings(attempt: Attempt, suite: Suite, history: History) -> Iterator
             yield f"The generated test {ruling.check} was withdrawn, and is not delivered: {ruling.reason}"
         elif ruling.outcome == "withdrawn" and ruling.about == "expectation":
             yield f"An expectation was withdrawn, and was not checked: it {ruling.check}. {ruling.reason}"
-    for ruling in undecided(attempt, suite, history):
-        if ruling.about == "repair":
-            yield f"A repair may hide the problem, so read it. {ruling.reason} The signs: {ruling.evidence}"
 
 
 def _about_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:

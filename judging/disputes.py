@@ -28,16 +28,23 @@ def next_dispute(spec: Spec, history: History) -> Dispute | None:
             return Dispute("old test", test, source="user")
     if not history.attempts or spec.suite.awaits_tester:
         return None
-    for attempt in (in_hand(history.attempts, spec.options), current(history.attempts, spec.options)):
+    kept = current(history.attempts, spec.options)
+    if not kept.rejected and (step := first_unreviewed(kept, spec.suite, history)):
+        return Dispute("repair", repair_name(step), attempt=step)
+    for attempt in (in_hand(history.attempts, spec.options), kept):
         if not attempt.rejected and (dispute := next(_disputes(attempt, spec, history), None)):
             return dispute
     return None
 
 
+def first_unreviewed(attempt: Attempt, suite: Suite, history: History) -> Attempt | None:
+    """Of the repairs that it holds. One that is rolled back is reviewed only if the run comes back to it."""
+    due = (step for step in history.lineage(attempt) if step.edit_digest or step.signs)
+    return next((step for step in due if suite.ruling(repair_name(step)) is None), None)
+
+
 def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Dispute]:
     """Once the program is found wrong it is repaired first, which may mend the other failures too."""
-    if attempt.signs and spec.suite.ruling(repair_name(attempt.number)) is None:
-        yield Dispute("repair", repair_name(attempt.number), "\n".join(sign.text for sign in attempt.signs), attempt)
     if spec.job.changes_behaviour and spec.has_tester and attempt.tests:
         passed_before = history.attempt(1).baseline.having("passed")
         broken = [test for test in attempt.tests.details if test in passed_before]
@@ -72,9 +79,15 @@ def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:
     attempt = attempt.model_copy(update={"checks": checks, "rejected": "" if is_original else attempt.rejected})
     if is_original and (fault := spec.job.fault_of_the_original(attempt)):
         return attempt.model_copy(update={"rejected": fault})
-    ruling = spec.suite.ruling(repair_name(attempt.number))
-    if ruling and ruling.outcome == "upheld":
-        return attempt.model_copy(update={"rejected": ruling.reason})
+    return with_review(attempt, spec.suite, history)
+
+
+def with_review(attempt: Attempt, suite: Suite, history: History) -> Attempt:
+    """Rejected if it holds an unsound repair, be that its own or one that it is built on."""
+    for step in history.lineage(attempt):
+        ruling = suite.ruling(repair_name(step))
+        if ruling and ruling.outcome == "upheld":
+            return attempt.model_copy(update={"rejected": ruling.reason})
     return attempt
 
 

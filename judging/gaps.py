@@ -24,7 +24,7 @@ def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, h
             yield f"No judge ruled on the generated test {ruling.check}, which was dropped: {ruling.reason}"
     for ruling in undecided(attempt, spec.suite, history):
         if ruling.about == "repair":
-            yield f"Nothing ruled on a repair that may hide the problem. {ruling.reason}"
+            yield f"A model's edit was not reviewed, so read it. {ruling.reason}"
 
 
 def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) -> Iterator[str]:

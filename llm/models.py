@@ -70,7 +70,8 @@ class Models:
         if strong and self.settings.strong_endpoint:
             return self.settings.strong_endpoint
         endpoint = self.settings.endpoint
-        return endpoint.model_copy(update={"model": self.settings.role_models.get(role, endpoint.model)})
+        model = self.settings.role_models.get("judge" if role == "reviewer" else role, endpoint.model)
+        return endpoint.model_copy(update={"model": model})
 
     def _connection(self, endpoint: Endpoint) -> "Connection":
         place = (endpoint.base_url, endpoint.model)

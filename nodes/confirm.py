@@ -27,7 +27,8 @@ def confirm(state: RunState, services: Services) -> Update:
         return {"delivery": _with_lock(delivery, state, services), "stop_reason": state.stop_reason or "max_iterations"}
     again = run_again(best, files, monitor)
     if not again.clean.passed:
-        failed = again.clean.model_copy(update={"confirmation": True, "repair": best.repair, "project": best.project})
+        same = {"repair": best.repair, "project": best.project, "edit_digest": best.edit_digest}
+        failed = again.clean.model_copy(update={"confirmation": True, **same})
         return {"attempts": [*state.attempts, failed], "delivery": None}
     if again.failed_tests:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)

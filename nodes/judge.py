@@ -1,6 +1,7 @@
-"""Settle each open dispute: is the program wrong, or the check?"""
+"""Review a model's repair, and settle each open dispute: is the program wrong, or the check?"""
 
 from ..authoring.judge import Judge
+from ..authoring.reviewer import reviewed
 from ..judging.disputes import after_ruling, next_dispute
 from ..services import Services
 from ..state.run import RunState, Update
@@ -15,7 +16,10 @@ def judge(state: RunState, services: Services) -> Update:
     arbiter = Judge(services.caller, services.blobs, strong, absence)
     spec, history, warnings = state.spec, state.history, []
     while dispute := next_dispute(spec, history):
-        ruling = arbiter.rule(dispute, spec, history)
+        if dispute.about == "repair" and dispute.attempt:
+            ruling = reviewed(dispute.attempt, arbiter, spec, history)
+        else:
+            ruling = arbiter.rule(dispute, spec, history)
         spec, history = after_ruling(ruling, spec, history)
         if arbiter.absence and not absence:
             warnings.append(arbiter.absence)

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 from ..judging.candidates import with_agreement
-from ..judging.disputes import graded
+from ..judging.disputes import graded, with_review
 from ..judging.unimported_packages import with_unimported_packages
 from ..judging.validation import validate
-from ..repair.suspicion import with_signs
+from ..repair.suspicion import marked_for_review
 from ..services import Services
 from ..state.attempt import Attempt
 from ..state.run import RunState, Update
@@ -20,7 +20,8 @@ def validator(state: RunState, services: Services) -> Update:
     files, monitor = services.files(state.project), services.monitor(state)
     run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
     attempt = with_unimported_packages(run(files, state.environment), files, monitor, run)
-    attempt = with_signs(attempt, files, state.history, monitor)
+    attempt = marked_for_review(attempt, files, state.history, monitor)
+    attempt = with_review(attempt, state.suite, state.history)  # the same edit may have been reviewed before
     if _hint_describes_a_bug(attempt, state.spec):
         spec = replace(state.spec, goal="\n".join(state.hints))
         attempts = [graded(attempt, spec, state.history)]

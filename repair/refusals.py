@@ -1,15 +1,22 @@
 """Reasons not to run a repaired project at all."""
 
 import ast
+import tomllib
+from contextlib import suppress
+from pathlib import PurePosixPath
 
+from ..judging.layout import generated_tests
 from ..source.syntax import parse
 from ..state.attempt import Repair
 from ..state.history import History
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.secrets import mask_of_files
-from ..workspace.suites import coders_tests
+from ..workspace.suites import PYTEST_SETTINGS, coders_tests
 from .edits import Refused
+
+_TAKE_OVER_A_TEST_RUN = {"pytest", "_pytest", "unittest", "pluggy", "sitecustomize", "usercustomize"}
+_WHOLLY_PYTEST = {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
 
 
 def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> None:
@@ -26,6 +33,37 @@ def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> No
             raise Refused(f"it gives the same project as attempt {same.number}, which failed")
     if repair.origin == "model" and not (spec.goal or spec.hints):
         _check_secrets_kept(after.of(base.project), after)
+    is_a_draft = repair.redraft or (spec.job.plans_first_try and repair.base == 1)
+    is_under_tests = spec.judged_by_tests or generated_tests(after, spec)
+    if repair.origin == "model" and spec.policy.checks_integrity and is_under_tests and not is_a_draft:
+        _check_test_run_kept(after.of(base.project), after)
+
+
+def _check_test_run_kept(before: ProjectFiles, after: ProjectFiles) -> None:
+    for path in after.changed_from(before):
+        file = PurePosixPath(path)
+        module = file.parent.name if file.name in ("__init__.py", "__main__.py") else file.stem
+        if path not in before and ((module in _TAKE_OVER_A_TEST_RUN and file.suffix == ".py") or file.suffix == ".pth"):
+            raise Refused(f"it creates {path}, which would take over the test run")
+        if _pytest_settings(path, before) != _pytest_settings(path, after):
+            raise Refused(f"it changes pytest's settings in {path}, which decide what is tested")
+
+
+def _pytest_settings(path: str, files: ProjectFiles) -> object:
+    name = PurePosixPath(path).name
+    if path not in files or name not in {*PYTEST_SETTINGS, *_WHOLLY_PYTEST}:
+        return []
+    if name == "pyproject.toml":
+        with suppress(tomllib.TOMLDecodeError):
+            tools = tomllib.loads(files.text(path).lstrip("\ufeff")).get("tool")
+            return (tools.get("pytest") if isinstance(tools, dict) else None) or []
+    inside, lines = name in _WHOLLY_PYTEST, []
+    for line in files.text(path).splitlines():
+        if line.startswith("["):
+            inside = line.startswith(("[pytest", "[tool:pytest", "[tool.pytest"))
+        elif inside and line.strip() and not line.lstrip().startswith(("#", ";")):
+            lines.append("".join(line.split()))
+    return lines
 
 
 def _check_secrets_kept(before: ProjectFiles, after: ProjectFiles) -> None:

@@ -13,6 +13,7 @@ from ..dependencies.needs import dependencies_of
 from ..graph.routes import reentry
 from ..judging.candidates import wants_another
 from ..judging.criteria import distinct, users_expectations
+from ..judging.disputes import first_unreviewed
 from ..judging.ranking import current
 from ..llm.models import check_endpoint
 from ..repair.edits import writable_path
@@ -24,7 +25,7 @@ from ..state.replies import FeedbackResult
 from ..state.requirements import is_suggestible
 from ..state.run import Result, RunState
 from ..state.shown import Shown
-from ..state.suite import Suite, repair_name
+from ..state.suite import Suite
 from ..state.text import storable, with_lf, without_secrets
 from ..store.blobs import Blobs
 from ..workspace.files import Bodies, ProjectFiles
@@ -150,11 +151,10 @@ def without_the_models_repair(state: RunState) -> RunState:
 
 
 def attempt_to_build_on(state: RunState) -> Attempt:
-    """Never a repair that the judge has yet to hear, which would otherwise pass for the user's."""
+    """Never a repair that has yet to be reviewed, which would otherwise pass for the user's."""
     attempt = current(state.attempts, state.options)
-    if attempt.repair and attempt.signs and state.suite.ruling(repair_name(attempt.number)) is None:
-        return state.attempt(attempt.repair.base)
-    return attempt
+    step = first_unreviewed(attempt, state.suite, state.history)
+    return state.attempt(step.repair.base) if step and step.repair else attempt
 
 
 def project_to_edit(state: RunState) -> Project | None:

@@ -150,7 +150,7 @@ def _judge(state: RunState) -> Entry:
 
 def words_for(ruling: Ruling) -> str:
     if ruling.about == "repair":
-        findings = {"upheld": "hides the problem", "withdrawn": "is honest", "undecided": "may hide the problem"}
+        findings = {"upheld": "is unsound", "withdrawn": "is sound", "undecided": "was not reviewed"}
         return f"the repair {findings[ruling.outcome]}"
     if ruling.about == "old test":
         return f"{ruling.check} {'is to be updated' if ruling.outcome == 'withdrawn' else 'stays as it is'}"

@@ -84,3 +84,13 @@ def changed_statements(old: str, new: str) -> set[int]:
     """The first line of each statement in `new` that has a new or changed line."""
     statements = map(Source(new).statement_at, changed_lines(old, new))
     return {statement.lineno for statement in statements if statement}
+
+
+def lines_in_place_of(line: int, old: str, new: str) -> range:
+    """The numbers in `new` of what a line of `old` has become, however it is indented now."""
+    before, after = ([text.strip() for text in split_lines(side)] for side in (old, new))
+    for kind, start, end, first, last in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if start < line <= end:
+            moved = line + first - start
+            return range(moved, moved + 1) if kind == "equal" else range(first + 1, last + 1)
+    return range(0)

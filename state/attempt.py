@@ -281,11 +281,11 @@ class Refusal(Frozen):
 
 
 class Sign(Frozen):
-    """Something that suggests that a repair hides the problem."""
+    """What suggests that a repair hides the problem: the work that failed is no longer done."""
 
     text: str
     strong: bool
-    """Enough to reject the repair when there is no judge."""
+    """Enough to reject the repair when there is no reviewer. Only runs of earlier releases hold any that is not."""
 
 
 class Hazard(Frozen):
@@ -316,6 +316,8 @@ class Attempt(Frozen):
     """Whether this was the second, uninstrumented run of a project that had passed."""
     lost: list[str] = []
     """Checks that its base passed and it does not, which rules it out whatever it gained."""
+    edit_digest: str = ""
+    """Set for a model's repair that needs a review. Repairs with the same diff share it, and so their review."""
     signs: list[Sign] = []
     hazards: list[Hazard] = []
     agreement: int = 0

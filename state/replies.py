@@ -126,6 +126,13 @@ class ProposedMutants(_Reply):
     mutants: list[ProposedMutant]
 
 
+class Soundness(_Reply):
+    """The reviewer's answer."""
+
+    reason: str = ""
+    sound: bool
+
+
 class Opinion(_Reply):
     """The judge's answer."""
 

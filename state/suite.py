@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .attempt import CheckSource
+from .attempt import Attempt, CheckSource
 from .paths import RelativePath
 from .project import Frozen
 
@@ -15,7 +15,7 @@ class Ruling(Frozen):
     about: Literal["test", "expectation", "old test", "repair"]
     outcome: Literal["upheld", "withdrawn", "undecided"]
     """'upheld' finds the program wrong, and 'withdrawn' the check. A withdrawn old test is one to be updated."""
-    by: Literal["judge", "drafts", "nobody"]
+    by: Literal["judge", "reviewer", "drafts", "nobody"]
     reason: str
     evidence: str = ""
     """The failure that was ruled on."""
@@ -23,8 +23,10 @@ class Ruling(Frozen):
     step: int = 0
 
 
-def repair_name(attempt: int) -> str:
-    return f"the repair in attempt {attempt} hides nothing"
+def repair_name(attempt: Attempt) -> str:
+    """Earlier releases named a repair by its attempt."""
+    which = attempt.edit_digest or f"in attempt {attempt.number}"
+    return f"the repair {which} hides nothing"
 
 
 class Suite(Frozen):

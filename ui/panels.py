@@ -15,7 +15,12 @@ from ..state.suite import Ruling, Suite
 from ..state.text import counted
 from .markup import Html, block, bullets, chips, diff_block, label, table, tag
 
-_RULERS = {"judge": "By the judge", "drafts": "By independent drafts", "nobody": "With no judge"}
+_RULERS = {
+    "judge": "By the judge",
+    "reviewer": "By the reviewer",
+    "drafts": "By independent drafts",
+    "nobody": "With no judge",
+}
 _MOST_FAILED_TESTS = 50
 _MOST_SMOKE_CHECKS = 100
 

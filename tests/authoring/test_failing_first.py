@@ -30,7 +30,7 @@ def test_a_described_bug_is_reproduced_and_its_test_goes_into_the_diff(sage, end
     endpoint.script(tester=EARLY, feedback=RIGHT_FIX)
     ran = sage("fix", write("p", LIBRARY), flag, BUG, "--apply", "--json")
     assert ran.json["assurance"] == "tested"
-    assert roles(endpoint) == ["tester", "feedback"]
+    assert roles(endpoint) == ["tester", "feedback", "reviewer"]
     assert "assert -4 == 0" in endpoint.asked("feedback")[0].prompt
     assert "+def test_early" in ran.json["diff"]
     assert ran.json["changed_files"] == ["fines.py", "tests/conftest.py", "tests/test_early.py"]
@@ -60,7 +60,7 @@ def test_a_repairs_own_regression_test_is_run_and_not_refused(sage, endpoint):
 def test_tests_that_pass_on_the_original_are_asked_for_again_and_prove_nothing(sage, endpoint):
     endpoint.script(tester=EARLY.replace("fine(-2) == 0", "fine(1) == 2"), feedback=WRONG_FIX)
     ran = sage("fix", write("p", LIBRARY), "--bug", BUG, "--json")
-    assert roles(endpoint) == ["tester", "tester", "feedback"]
+    assert roles(endpoint) == ["tester", "tester", "feedback", "reviewer"]
     assert ran.json["assurance"] == "ran"
     assert "no test that fails on the project as it came" in warnings(ran)
 
@@ -103,9 +103,9 @@ def test_a_baseline_failure_does_not_hide_a_new_one(sage, endpoint):
 @pytest.mark.parametrize(
     ("tester", "asked"),
     [
-        (f"{NEW_MOST}\n\n{UPDATE}", ["planner", "tester", "judge", "coder"]),
-        (UPDATE, ["planner", "tester", "judge", "coder"]),
-        ([NEW_MOST, UPDATE], ["planner", "tester", "coder", "judge", "tester"]),
+        (f"{NEW_MOST}\n\n{UPDATE}", ["planner", "tester", "judge", "coder", "reviewer"]),
+        (UPDATE, ["planner", "tester", "judge", "coder", "reviewer"]),
+        ([NEW_MOST, UPDATE], ["planner", "tester", "coder", "reviewer", "judge", "tester"]),
     ],
 )
 def test_an_old_test_that_the_request_contradicts_is_updated(sage, endpoint, tester, asked):

@@ -34,7 +34,7 @@ def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_fo
     endpoint.script(feedback=repair(edit("return  days*2", "return days * 3", "loans.py")))
     assert sage("fix", "p", "--command", "pytest -q", "--apply").code == 0
     assert Path("p/loans.py").read_text() == LONG.replace("days * 2", "days * 3")
-    (prompt,) = (request.prompt for request in endpoint.seen)
+    (prompt,) = (request.prompt for request in endpoint.asked("feedback"))
     for shown in ("min(_daily(days)", "return days * 2", "whole euros", "Lend books", "other/shelf.py: Shelf"):
         assert shown in prompt
     assert "\x1b" not in prompt
@@ -60,8 +60,8 @@ def test_the_model_may_look_at_the_project_and_at_pythons_library(sage, endpoint
     )
     endpoint.script(feedback=[allowed, refused, MEND])
     ran = sage("fix", "p", "--json")
-    assert (ran.code, ran.json["iterations"], ran.json["model_calls"]) == (0, 2, 3)
-    prompt = endpoint.seen[-1].prompt
+    assert (ran.code, ran.json["iterations"], ran.json["model_calls"]) == (0, 2, 4)
+    prompt = endpoint.asked("feedback")[-1].prompt
     for shown in ("return days * 2", "needle here", LONG.split("\n")[2001], "def raw_decode(self"):
         assert shown in prompt
     assert prompt.count("Nothing to show") == 4
@@ -76,7 +76,7 @@ def test_looking_comes_to_an_end(sage, endpoint):
 
     endpoint.script(feedback=answer)
     assert sage("fix", write("p", {"main.py": BROKEN})).code == 0
-    assert len(endpoint.seen) == 4
+    assert len(endpoint.asked("feedback")) == 4
 
 
 def test_a_resumed_run_does_not_pay_for_a_look_again(sage, endpoint):
@@ -84,9 +84,9 @@ def test_a_resumed_run_does_not_pay_for_a_look_again(sage, endpoint):
     endpoint.script(feedback=[looks(("installed", "read", "json/decoder.py")), refusal, MEND])
     stopped = sage("fix", write("p", {"main.py": BROKEN}), "--json")
     assert stopped.code == 3
-    assert sage("resume", stopped.id, "--json").json["model_calls"] == 2
-    assert len(endpoint.seen) == 3
-    assert "JSONDecoder.raw_decode" in endpoint.seen[-1].prompt
+    assert sage("resume", stopped.id, "--json").json["model_calls"] == 3
+    assert len(endpoint.seen) == 4
+    assert "JSONDecoder.raw_decode" in endpoint.asked("feedback")[-1].prompt
 
 
 def test_a_small_model_is_not_offered_looks(sage, endpoint):
@@ -123,7 +123,7 @@ def test_a_small_change_to_a_long_file_needs_little_of_it(sage, endpoint, replie
     assert len(endpoint.asked("coder")) == len(replies)
     for request in endpoint.seen:
         assert "MAX_FINE = 10" in request.prompt
-        assert len(request.prompt) < 6000
+        assert len(request.prompt) < (8000 if request.role == "reviewer" else 6000)
 
 
 @pytest.mark.slow

@@ -45,9 +45,10 @@ def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
     repaired = dict.fromkeys(["paper-exit-code", "paper-criteria", "adaptive", "resample"], (False, True, True))
     assert verdicts(trials) == {"one-shot": (False, False, False), **repaired}
     assert [len(endpoint.asked(role)) for role in ("planner", "tester", "coder", "feedback")] == [1, 1, 2, 3]
-    assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 4, 3]
+    assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 5, 3]
     assert endpoint.asked("coder")[1].body["temperature"] == 0.8
-    assert not any(ANSWER in request.prompt for request in endpoint.seen)
+    told = [request.prompt.partition("It now prints:")[0] for request in endpoint.seen]
+    assert not any(ANSWER in prompt for prompt in told)
     assert sage("show", trials["adaptive", 1]["run_id"]).code == 0
 
 
@@ -61,8 +62,8 @@ def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
 
     trials = bench("--name", "mine", "--arm", "adaptive")
     assert verdicts(trials)["adaptive"] == (False, True, True)
-    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback"]
-    assert trials["adaptive", 1]["model_calls"] == 5
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback", "reviewer"]
+    assert trials["adaptive", 1]["model_calls"] == 6
     assert WRONG not in endpoint.asked("tester")[0].prompt
     assert sagecode.history(trials["adaptive", 1]["run_id"])[-1].assurance == "tested"
 
@@ -213,7 +214,7 @@ def test_the_repair_suite_withholds_the_expected_output(bench, endpoint, sage):
     endpoint.script(feedback=repair(edit(" / 0", "")))
     trials = bench("--suite", "repair", "--tasks", "cases")
     assert verdicts(trials) == {"no-model": (False, False, False), "adaptive": (False, True, True)}
-    assert [ANSWER in request.prompt for request in endpoint.seen] == [False]
+    assert [ANSWER in request.prompt for request in endpoint.asked("feedback")] == [False]
 
 
 @pytest.mark.slow

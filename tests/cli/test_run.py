@@ -342,4 +342,4 @@ def test_the_working_folder_can_be_the_output_folder(sage, endpoint):
 def test_an_edit_to_a_misnamed_file_goes_to_the_file_that_was_meant(sage, endpoint, path):
     files = {"main.py": "import shop.till", "shop/till.py": BROKEN}
     endpoint.script(planner=plan(*files), coder=code(files), feedback=repair(edit("coffee", "tea", path)))
-    assert build(sage, "--expect-output", "6").json["model_calls"] == 3
+    assert build(sage, "--expect-output", "6").json["model_calls"] == 4

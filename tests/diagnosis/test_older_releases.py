@@ -23,7 +23,7 @@ def test_a_migration_that_changes_the_output_is_rejected_for_a_pin(sage, endpoin
     endpoint.script(feedback=repair(wrong))
     ran = sage("fix", case(name), "--without", "rules", "-o", "out", "--json")
     assert warning in endpoint.seen[0].prompt
-    assert "it changes the results" in endpoint.seen[1].prompt
+    assert "it changes the results" in endpoint.asked("feedback")[1].prompt
     assert (ran.code, contents("out")["main.py"]) == (0, contents("p")["main.py"])
     assert "This is a pin" in ran.json["warnings"][0]
 

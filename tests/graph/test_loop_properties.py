@@ -20,7 +20,7 @@ from support.acceptance import (
     TEST_IS_WRONG,
     suite,
 )
-from support.scripted import Raw, Reply, code, edit, plan, repair, rewrite
+from support.scripted import SOUND, UNSOUND, Raw, Reply, code, edit, plan, repair, rewrite
 
 import sagecode
 from sagecode.repair.failed_repairs import MOST_IN_VAIN
@@ -57,6 +57,7 @@ def test_every_run_ends_within_its_budgets_and_delivers_its_best(endpoint, draft
     shutil.rmtree("out", ignore_errors=True)
     endpoint.seen.clear()
     endpoint.script(planner=plan(), coder=[code(program(level)) for level in drafts], feedback=repairs)
+    endpoint.script(reviewer=lambda request: UNSOUND if "+print('sum 42')" in request.prompt else SOUND)
     budgets = {"max_iterations": max_iterations, "max_tokens": max_tokens}
     options = sagecode.Options(expect_output=["sum 42"], without=["tests"], **budgets)
 

@@ -88,7 +88,7 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
         for goal in ("Price a tea", "Price it again"):
             request = {"assistant_id": "sage", "input": {"goal": goal, **wishes}, "context": wishes}
             result = server.call(f"{thread}/runs/wait", request)
-            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 4)
+            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 5)
             assert result["assurance"] == "tested"
             assert Path(result["output_dir"]).parent == Path(os.environ["SAGE_HOME"], "projects")
             assert b"['tea']" in contents(result["output_dir"])["main.py"]

@@ -55,7 +55,7 @@ def test_a_quiet_slip_is_caught_and_mended(sage, endpoint):
     )
     assert ran.json["assurance"] == "tested"
     assert Path("out/main.py").read_text().strip() == RIGHT
-    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback"]
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback", "reviewer"]
     assert "'18\\n' == '10\\n'" in endpoint.asked("feedback")[0].prompt
     assert "days * 2" not in endpoint.asked("judge")[0].prompt
 

@@ -52,4 +52,4 @@ def test_a_users_own_risky_line_is_left_alone(sage, endpoint):
     endpoint.script(feedback=repair(edit("summ", "sum")))
     ran = sage("fix", write("p", {"main.py": "items = eval('[1]')\nprint(summ(items))"}), "--json")
     assert ran.json["warnings"] == []
-    assert len(endpoint.seen) == 1
+    assert len(endpoint.asked("feedback")) == 1

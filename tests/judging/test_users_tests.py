@@ -148,7 +148,7 @@ def test_a_right_repair_may_reveal_a_skip_or_end_a_teardown_error(sage, endpoint
     write("p", LIBRARY | {"tests/test_later.py": f"import pytest, shop\n{test}"})
     endpoint.script(feedback=repair(edit(" + 1", "", "shop.py")))
     assert sage("fix", "p", "--command", "pytest -q").code == 0
-    assert len(endpoint.seen) == 1
+    assert len(endpoint.asked("feedback")) == 1
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_the_room_that_a_trimmed_prompt_leaves_goes_to_the_reply(sage, endpoint,
     endpoint.script(feedback=vllm)
     filler = "".join(f"def helper_{n}(value):\n    return value * {n} + len('filler text')\n" for n in range(110))
     project = write("p", {"main.py": "import big\nprint({'tea': 3}['coffee'])\n", "big.py": filler})
-    assert sage("fix", project).code == 0
+    assert sage("fix", project, "--without", "integrity").code == 0
     assert sent(endpoint)[-1] > (8192 - len(endpoint.seen[-1].prompt) // 4) * 0.9
 
 

@@ -241,7 +241,7 @@ def test_an_over_long_prompt_is_trimmed_by_priority(sage, endpoint):
     overflow = error(400, "the request exceeds the available context size")
     endpoint.script(feedback=lambda r: overflow if len(r.prompt) > 2500 else repair(edit("coffee", "tea")))
     assert sage("fix", long_project()).code == 0
-    first, *_, last = endpoint.seen
+    first, *_, last = endpoint.asked("feedback")
     assert "helper_55" in first.prompt
     assert "helper_55" not in last.prompt
     assert "KeyError: 'coffee'" in last.prompt
@@ -273,7 +273,7 @@ def test_a_prompt_that_was_cut_to_half_the_context_is_sent_again_shorter(sage, e
 
     endpoint.script(feedback=cutting)
     project = write(long_project(), {"main.py": f"import big\n# {'a note ' * 400}\nprint({{'tea': 3}}['coffee'])\n"})
-    ran = sage("fix", project, "--json")
+    ran = sage("fix", project, "--json", "--without", "integrity")
     assert "seems to truncate prompts" in warnings(ran)
     first, second = endpoint.seen
     assert ran.json["prompt_tokens"] == int(len(first.prompt) / characters_a_token) + len(second.prompt) // 4

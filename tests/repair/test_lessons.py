@@ -57,7 +57,7 @@ def test_a_lesson_that_fails_loses_standing(sage, taught):
 @pytest.mark.slow
 def test_no_lessons_neither_reads_nor_writes_and_lessons_can_be_forgotten(sage, endpoint, taught):
     again = ["fix", "first", "--without", "older-releases", "--no-lessons"]
-    assert (sage(*again).code, len(endpoint.seen)) == (0, 1)
+    assert (sage(*again).code, len(endpoint.asked("feedback"))) == (0, 1)
     assert sage("lessons", "--forget", taught["id"][:4]).code == 0
     assert (sage(*again).code, sage("lessons", "--json").json) == (0, {"lessons": []})
 

@@ -67,12 +67,12 @@ def test_a_worker_dies_and_every_result_comes_once(database_url, endpoint, monke
 
     assert "A worker was lost" in said
     assert [(run["goal"][-1], run["status"], run["model_calls"]) for run in outcome["runs"]] == [
-        (str(n), "verified", 4) for n in range(1, 7)
+        (str(n), "verified", 5) for n in range(1, 7)
     ]
     assert {run["assurance"] for run in outcome["runs"]} == {"tested"}
     calls = Counter((request.role, number_in(request)) for request in endpoint.seen if number_in(request) != 12)
     assert calls.pop(("feedback", 3)) == 2  # the one that was in flight
-    assert (len(calls), set(calls.values())) == (23, {1})
+    assert (len(calls), set(calls.values())) == (29, {1})
     assert {request.headers["authorization"] for request in endpoint.seen} == {f"Bearer {KEY}"}
     for n, run in enumerate(outcome["runs"], 1):
         project = contents(run["output_dir"])

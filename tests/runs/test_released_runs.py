@@ -21,7 +21,7 @@ SECOND_RUNS = json.loads((FIXTURES / "728a7c2-runs.json").read_text())
 """The id of each run of 728a7c2 and, if it finished, what that release printed and exported."""
 FINISHED = [name for name, run in SECOND_RUNS.items() if "result" in run]
 
-AFTER_THE_DRAFT = ["judge", "feedback"]
+AFTER_THE_DRAFT = ["judge", "feedback", "reviewer"]
 CALLS_LEFT = {
     "run waiting": ["coder", *AFTER_THE_DRAFT],
     "run before planner": ["planner", "tester", "coder", *AFTER_THE_DRAFT],
@@ -33,14 +33,14 @@ CALLS_LEFT = {
     "run before coder": AFTER_THE_DRAFT,
     "run before sandbox": AFTER_THE_DRAFT,
     "run before judge": AFTER_THE_DRAFT,
-    "run before its repair is applied": [],
+    "run before its repair is applied": ["reviewer"],
     "run before deliver": [],
     "paper before coder": ["coder"],
-    "fix before feedback": ["feedback"],
-    "bug before tester": ["tester", "feedback"],
-    "change before planner": ["planner", "tester", "coder"],
-    "change before tester": ["tester", "coder"],
-    "change before coder": ["coder"],
+    "fix before feedback": ["feedback", "reviewer"],
+    "bug before tester": ["tester", "feedback", "reviewer"],
+    "change before planner": ["planner", "tester", "coder", "reviewer"],
+    "change before tester": ["tester", "coder", "reviewer"],
+    "change before coder": ["coder", "reviewer"],
     "upgrade before upgrader": [],
     "upgrade before its second attempt": [],
 }
@@ -133,13 +133,13 @@ def test_a_store_of_the_first_release_opens_whole(sage, first_runs):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("steered", [False, True])
-@pytest.mark.parametrize(("name", "role"), [("interrupted run", "feedback"), ("waiting run", "coder")])
-def test_a_run_of_the_first_release_resumes(sage, endpoint, first_runs, name, role, steered):
+@pytest.mark.parametrize(("name", "asked"), [("interrupted run", ["feedback", "reviewer"]), ("waiting run", ["coder"])])
+def test_a_run_of_the_first_release_resumes(sage, endpoint, first_runs, name, asked, steered):
     endpoint.script(coder=code("print(6)"), feedback=repair(edit("coffee", "tea")))
     point_at(endpoint, first_runs[name])
     ran = sage("resume", first_runs[name], "--json", *(["--max-iterations", 9] if steered else []))
     assert (ran.code, ran.json["assurance"]) == (0, "ran")
-    assert [request.role for request in endpoint.seen] == [role]
+    assert [request.role for request in endpoint.seen] == asked
 
 
 @pytest.mark.slow
@@ -147,8 +147,8 @@ def test_a_run_of_the_first_release_resumes(sage, endpoint, first_runs, name, ro
     ("name", "node", "asked"),
     [
         ("verified run", "planner", ["coder"]),
-        ("verified run", "validator", ["feedback"]),
-        ("interrupted run", "coder", ["feedback"]),
+        ("verified run", "validator", ["feedback", "reviewer"]),
+        ("interrupted run", "coder", ["feedback", "reviewer"]),
         ("waiting run", "planner", ["coder"]),
         ("verified fix", "confirm", []),
     ],
@@ -213,8 +213,8 @@ def test_a_run_of_the_second_release_resumes_with_new_options(sage, endpoint, se
         ("run verified", "deliver", []),
         ("run waiting", "tester", ["coder", *AFTER_THE_DRAFT]),
         ("run before judge", "validator", AFTER_THE_DRAFT),
-        ("fix verified", "validator", ["feedback"]),
-        ("change verified", "planner", ["tester", "coder"]),
+        ("fix verified", "validator", ["feedback", "reviewer"]),
+        ("change verified", "planner", ["tester", "coder", "reviewer"]),
         ("upgrade verified", "validator", []),
     ],
 )

@@ -97,10 +97,10 @@ def test_a_run_stopped_in_the_judge_keeps_the_ruling_that_it_paid_for(sage, endp
     stop_run("judge", first=TEST_IS_WRONG, then=PROGRAM_IS_WRONG)
     ran = sage("resume", "--json")
     assert outcomes(ran) == {"test_mistaken": "withdrawn", "test_capped": "passed"}
-    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "judge", "judge", "feedback"]
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "judge", "judge", "feedback", "reviewer"]
     _, unfinished, repeated = endpoint.asked("judge")
     assert repeated.prompt == unfinished.prompt
-    assert ran.json["model_calls"] == 6
+    assert ran.json["model_calls"] == 7
 
 
 @pytest.mark.slow

@@ -87,7 +87,7 @@ def test_a_repair_that_was_paid_for_outlasts_a_lifted_limit_and_can_then_be_appl
     stopped = sage("fix", write("shop", {"main.py": BROKEN + NEEDS_A_VARIABLE}), "--json")
     assert stopped.json["stop_reason"] == "needs_permission"
     ran = sage("resume", stopped.id, "--env", "REGION", "--json")
-    assert (ran.code, ran.json["model_calls"]) == (0, 1)
+    assert (ran.code, ran.json["model_calls"]) == (0, 2)
     assert "Repair by you" not in ran.said
     assert sage("resume", stopped.id, "--apply").code == 0
     assert b"1 // 1" in contents("shop")["main.py"]
@@ -186,7 +186,7 @@ def test_an_edit_is_a_step_of_its_own_and_is_not_rolled_back(rolled_back):
 def test_a_hint_at_a_models_repair_has_the_model_asked_again(sage, endpoint, rolled_back):
     endpoint.script(feedback=repair(edit("1 // 0", "1 // 1")))
     ran = sage("fork", rolled_back, "--step", step_of(rolled_back, "feedback"), "--hint", "Divide by one", "--json")
-    (request,) = endpoint.seen
+    (request,) = endpoint.asked("feedback")
     assert (ran.code, ran.json["warnings"], "Divide by one" in request.prompt) == (0, [], True)
     unread = sage("fork", ran.id, "--step", step_of(ran.id, "deliver"), "--hint", "Use two", "--json")
     assert unread.json["warnings"] == ["No model was asked after your hint, so it was never read: Use two"]

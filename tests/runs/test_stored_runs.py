@@ -33,7 +33,7 @@ from sagecode.store.store import open_store
 BROKEN = "prices = {'tea': 3}\nprint(prices['coffee'] * 2)"
 TESTS = suite("def test_price(run):\n    assert int(run().stdout) > 0\n")
 DRAFT_AND_REPAIR = ["coder", "sandbox", "validator", "analyser", "feedback", "coder", "sandbox", "validator"]
-NODES = ["planner", "tester", *DRAFT_AND_REPAIR]
+NODES = ["planner", "tester", *DRAFT_AND_REPAIR, "judge"]
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def query(sql):
 def test_show_gives_the_timeline_and_each_step_exactly(sage, endpoint, repaired):
     assert repaired in sage("runs").out
     timeline = re.findall(r"^ +\d+  (\w+)", sage("show", repaired[:4]).out, re.MULTILINE)
-    assert timeline[:13] == [*NODES, "confirm", "knowledge", "deliver"]
+    assert timeline[:14] == [*NODES, "confirm", "knowledge", "deliver"]
     assert "KeyError: 'coffee'" in sage("show", repaired, "--step", "5").out
     for message in endpoint.asked("feedback")[0].body["messages"]:
         assert message["content"] in sage("show", repaired, "--step", "7").out
@@ -75,8 +75,14 @@ def test_export_gives_files_a_patch_and_the_trajectory(sage, repaired):
     subprocess.run(["git", "apply", "../all.patch"], cwd=write("patched", {".keep": ""}), check=True)
     assert contents("patched") == contents("out") | {".keep": b""}
     steps = [json.loads(line) for line in sage("export", repaired, "--format", "jsonl").out.splitlines()]
-    assert [step["node"] for step in steps[1:11]] == NODES
-    assert [call["role"] for step in steps for call in step["calls"]] == ["planner", "tester", "coder", "feedback"]
+    assert [step["node"] for step in steps[1:12]] == NODES
+    assert [call["role"] for step in steps for call in step["calls"]] == [
+        "planner",
+        "tester",
+        "coder",
+        "feedback",
+        "reviewer",
+    ]
 
 
 def test_the_store_is_private_plain_json_with_no_key(sage, endpoint, monkeypatch):
@@ -132,22 +138,22 @@ def test_a_fork_goes_on_with_a_hint_and_another_model(sage, endpoint, repaired):
     endpoint.seen.clear()
     endpoint.script(feedback=repair(edit("{'tea': 3}", "{'coffee': 4}")))
     ran = sage("fork", repaired, "--step", "6", "--hint", "Sell coffee", "--model", "other", "-o", "forked", "--json")
-    (request,) = endpoint.seen
+    (request,) = endpoint.asked("feedback")
     assert (ran.code, request.body["model"], "Sell coffee" in request.prompt) == (0, "other", True)
     assert b"'coffee': 4" in contents("forked")["main.py"]
-    assert [state.node for state in sagecode.history(ran.id)[1:11]] == NODES
+    assert [state.node for state in sagecode.history(ran.id)[1:12]] == NODES
     assert (sage("export", repaired, "--format", "jsonl").out, contents("out")) == before
 
 
 @pytest.mark.slow
 def test_every_step_can_be_forked(sage, repaired):
-    for step in range(14):
+    for step in range(15):
         assert sage("fork", repaired, "--step", step, "-o", f"fork{step}").code == 0
         assert contents(f"fork{step}") == contents("out")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("strategy", "calls"), [("adaptive", 4), ("paper", 3)])
+@pytest.mark.parametrize(("strategy", "calls"), [("adaptive", 5), ("paper", 3)])
 def test_a_spent_budget_can_be_raised(sage, endpoint, strategy, calls):
     endpoint.script(planner=plan(), tester=TESTS, coder=code(BROKEN), feedback=repair(edit("coffee", "tea")))
     ran = sage("run", "Go", "-o", "out", "--max-iterations", "1", "--strategy", strategy, "--json")
@@ -179,7 +185,7 @@ def test_more_iterations_mend_an_upheld_test_without_a_second_hearing(sage, endp
     assert ran.code == 0
     assert ran.json["assurance"] == "tested"
     assert outcomes(ran) == {"test_daily": "passed", "test_capped": "passed"}
-    assert roles(endpoint) == ["feedback"]
+    assert roles(endpoint) == ["feedback", "reviewer"]
     assert os.listdir() == ["out"]
     assert b"min(2 * days, 10)" in contents("out")["main.py"]
 
@@ -198,7 +204,7 @@ def test_a_fork_from_the_judge_keeps_its_ruling_for_a_new_repair(sage, endpoint,
     endpoint.script(feedback=MEND)
     ran = sage("fork", never_mended, "--step", step_of(never_mended, "judge"), "--json")
     assert ran.json["assurance"] == "tested"
-    assert roles(endpoint) == ["feedback"]
+    assert roles(endpoint) == ["feedback", "reviewer"]
     assert PROGRAM_IS_WRONG["reason"] in endpoint.seen[0].prompt
 
 

@@ -73,5 +73,11 @@ def measure(lab: Lab) -> None:
         ours <= TARGET * theirs,
     )
     said = {name: f"{sum(sizes):,} in {len(sizes)} call{'s' * (len(sizes) != 1)}" for name, sizes in prompts.items()}
-    met = len(prompts["sage"]) == 1 and prompts["sage"][0] <= 4000
-    show("Its prompt characters", said["sage"], f"aider: {said['aider']}", "4,000 in 1 call", met)
+    met = len(prompts["sage"]) == 2 and max(prompts["sage"]) <= 4000
+    show(
+        "Its prompt characters",
+        said["sage"],
+        f"aider: {said['aider']}",
+        "4,000 each for the repair and its review",
+        met,
+    )

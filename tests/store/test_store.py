@@ -315,4 +315,4 @@ def test_a_reply_and_the_files_as_they_were_reach_the_disk_before_a_repair_is_ap
     monkeypatch.setattr(os, "fsync", noting)
     endpoint.script(feedback=repair(edit("totl", "5")))
     assert sage("fix", project, "--apply").code == 0
-    assert flushes == [(1, "print(totl)\n")] * 2
+    assert flushes == [(1, "print(totl)\n"), (2, "print(totl)\n"), (2, "print(totl)\n")]

@@ -28,8 +28,8 @@ class Scenario:
     files: int
 
 
-WHOLE_LOOP = Scenario((), calls=7, files=9)
-WITHOUT_TESTS = Scenario(("--without", "tests"), calls=5, files=6)
+WHOLE_LOOP = Scenario((), calls=9, files=9)
+WITHOUT_TESTS = Scenario(("--without", "tests"), calls=7, files=6)
 
 
 @dataclass

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import zip_longest
 
+SOUND = {"sound": True, "reason": "It mends the cause."}
+UNSOUND = {"sound": False, "reason": "It only gets past the check."}
+
 
 @dataclass
 class Reply:
@@ -80,7 +83,7 @@ class Endpoint:
     """Each role has a list of answers, and repeats its last. An answer may be a function of the request."""
 
     def __init__(self):
-        self.answers = {}
+        self.answers = {"reviewer": [SOUND]}
         self.seen = []
         self.pages = {"/v1/models": listing("scripted")}
         self._lock = threading.Lock()

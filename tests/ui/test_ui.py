@@ -13,7 +13,7 @@ from support import wait_for, write
 from support.acceptance import CAPPED, DAILY, EMPTY, MEND, PROGRAM_IS_WRONG, RIGHT, SLIPPED, build_fine, suite
 from support.bench_records import records, trial
 from support.pages import html_of, opened
-from support.scripted import Raw, code, edit, plan, repair
+from support.scripted import UNSOUND, Raw, code, edit, plan, repair
 
 from sagecode.bench.ledger import Ledger
 from sagecode.config import Config
@@ -176,7 +176,7 @@ def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(end
     broken = "print('start')\nprint(1 // 0)\n"
     worse = repair(edit("print('start')", "print(int('start'))"))
     hiding = repair(edit("print(1 // 0)", "try:\n    print(1 // 0)\nexcept Exception:\n    pass"))
-    endpoint.script(planner=plan(), coder=code(broken), feedback=[worse, hiding])
+    endpoint.script(planner=plan(), coder=code(broken), feedback=[worse, hiding], reviewer=UNSOUND)
     run = store.find(sage("run", "Divide.", "--max-iterations", 3, "--json").id)
     pages = [html_of(opened("run", run=run.id, step=step.state.step)) for step in run.steps()]
     setbacks = [page.partition('class="notice step setback"')[2].partition("timeline")[0] for page in pages]

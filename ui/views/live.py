@@ -26,7 +26,7 @@ _DOING = {
     "coder": "Writing code",
     "sandbox": "Preparing the environment",
     "validator": "Running the project",
-    "judge": "Settling a dispute",
+    "judge": "Reviewing a repair, or settling a dispute",
     "challenger": "Planting faults",
     "analyser": "Gathering evidence",
     "feedback": "Choosing a repair",

@@ -180,7 +180,9 @@ def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
 
 
 def _refused_by_the_judge(state: RunState, bodies: Bodies) -> list[Html]:
-    if not (state.attempts and state.latest.repair and state.latest.rejected and state.latest.signs):
+    if not (state.attempts and state.latest.repair and state.latest.rejected):
+        return []
+    if not any(ruling.about == "repair" and ruling.outcome == "upheld" for ruling in rulings_of_step(state)):
         return []
     before = ProjectFiles(state.attempt(state.latest.repair.base).project, bodies)
     changes = diff(before, before.of(state.latest.project))

@@ -1,0 +1,88 @@
+"""Reading a model's repair, to tell whether it does the work or only gets past the checks."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+
+from ..diagnosis.failures import describe, where
+from ..llm.caller import NO_ANSWER
+from ..llm.prompt import Priority, Prompt, Section
+from ..llm.request import ModelRequest
+from ..repair.suspicion import edit_between
+from ..state.attempt import Attempt
+from ..state.history import History
+from ..state.paths import PYTHON_SUFFIXES, function_of
+from ..state.replies import Soundness
+from ..state.spec import Spec
+from ..state.suite import Ruling, repair_name
+from ..state.text import shorten, some_of
+from ..workspace.files import ProjectFiles
+from .briefs import musts, source_of, task_sections
+from .context import Focus, sections_for_the_judge
+from .judge import Judge, small_files
+
+_LONGEST_EDIT = 200_000
+_MOST_TESTS_SHOWN = 3
+
+
+def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ruling:
+    """By the judge's model. Without its answer, only the sign that the failing work no longer runs rejects a repair."""
+    assert attempt.repair is not None
+    signs = "\n".join(sign.text for sign in attempt.signs)
+    ruling = partial(Ruling, check=repair_name(attempt), about="repair", evidence=signs, step=judge.caller.step)
+    base = history.attempt(attempt.repair.base).focused(attempt.repair.cause)
+    before = ProjectFiles(base.project, judge.bodies)
+    edit = edit_between(before, before.of(attempt.project), context=10)
+    # An edit is never shortened, since the part that was left out could be the one that cheats.
+    absence = "The edit is too long to review." if len(edit) > _LONGEST_EDIT else judge.absence
+    if not absence:
+        sections = (*_before(base, before, edit, spec), Section(f"The edit:\n{edit}"), *_after(attempt, signs))
+        request = ModelRequest("reviewer", Prompt("reviewer", sections), strong=judge.strong)
+        try:
+            answer = judge.caller.ask_for(Soundness, request)
+        except NO_ANSWER as error:
+            absence = f"The reviewer gave no usable reply. {error}".strip()
+        else:
+            reason = shorten(" ".join(answer.reason.split()), 600) or "The reviewer gave no reason."
+            return ruling(outcome="withdrawn" if answer.sound else "upheld", by="reviewer", reason=reason)
+    if decisive := next((sign for sign in attempt.signs if sign.strong), None):
+        return ruling(outcome="upheld", by="nobody", reason=decisive.text)
+    return ruling(outcome="undecided", by="nobody", reason=absence)
+
+
+def _before(base: Attempt, files: ProjectFiles, edit: str, spec: Spec) -> Iterator[Section]:
+    """Without the author's own account of the edit, which would only plead for it."""
+    yield from (*task_sections(spec), musts(spec))
+    if spec.job.plans_first_try and base.number == 1:
+        focus = Focus(spec.goal)
+        yield Section("The edit must do the whole request.")
+        if spec.suite.files or spec.suite.proposals:
+            yield Section("Tests for the request are written and updated by someone else, and are no part of the edit.")
+        yield Section(f"The project's files: {some_of(sorted(files), 60)}", Priority.USEFUL)
+    else:
+        failure = describe(base, files)
+        focus = Focus(failure.summary, failure.frames, failure.detail[:600])
+        yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
+        yield Section(failure.detail, Priority.IMPORTANT)
+        for test in _failing_tests(base)[:_MOST_TESTS_SHOWN]:
+            yield Section(f"This test failed:\n{source_of(test, files, spec)}", Priority.IMPORTANT)
+    yield Section("The project before the edit:")
+    sources = sections_for_the_judge(spec, files, focus)
+    yield from sources
+    code = "\n".join([edit, *(section.text for section in sources)])
+    named = (path for path in files if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
+    yield from small_files(named, files)
+
+
+def _failing_tests(attempt: Attempt) -> list[str]:
+    tests = [test for cause in attempt.causes for test in cause.tests if "::" in test]
+    tests += [check.name for check in attempt.unmet if check.criterion.kind == "test"]
+    return list(dict.fromkeys(map(function_of, tests)))
+
+
+def _after(attempt: Attempt, signs: str) -> Iterator[Section]:
+    if signs:
+        yield Section(f"Seen in a run, and worded for the edit's author. It may have a good reason:\n{signs}")
+    if attempt.execution:
+        said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
+        yield Section(f"It now prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)
