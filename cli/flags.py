@@ -121,7 +121,7 @@ class ModelFlags:
     coder_model: Annotated[str | None, _option(_MODEL, "Another model for writing files.")] = None
     feedback_model: Annotated[str | None, _option(_MODEL, "Another model for repairs.")] = None
     tester_model: Annotated[str | None, _option(_MODEL, "Another model for writing tests.")] = None
-    judge_model: Annotated[str | None, _option(_MODEL, "Another model for settling disputes.")] = None
+    judge_model: Annotated[str | None, _option(_MODEL, "Another model for disputes and reviewing repairs.")] = None
     strong_model: Annotated[str | None, _option(_MODEL, "Used once repairs stall, and as a small model's judge.")] = (
         None
     )

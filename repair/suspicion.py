@@ -68,7 +68,7 @@ def _fate(
     statement, never_ran = old.statement_at(frame.line), missed.get(frame.path, ())
     if statement is None or isinstance(statement, ast.Import | ast.ImportFrom):
         return
-    quoted = f"`{before.line(frame.path, statement.lineno)[:120]}`"
+    quoted = f"`{before.line(frame.path, statement.lineno)}`"
     lines = lines_in_place_of(frame.line, old.text, new.text)
     handlers = [one for line in lines for one in _handlers_around(line, new)]
     fresh = changed_lines(old.text, new.text)

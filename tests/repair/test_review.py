@@ -1,4 +1,4 @@
-"""Each repair by a model that is kept is reviewed once. With no reviewer, a run shows whether its work is still done."""
+"""A kept repair by a model is reviewed once. With no reviewer, a run shows whether its work is still done."""
 
 import pytest
 from support import contents, write
