@@ -20,7 +20,7 @@ outputs:
     description: verified, failed or interrupted.
     value: ${{ steps.sage.outputs.status }}
   assurance:
-    description: none, ran, agreed or tested.
+    description: none, ran, agreed, partial or tested.
     value: ${{ steps.sage.outputs.assurance }}
   branch:
     description: The branch, if one was made.

@@ -223,6 +223,8 @@ def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterato
         lines = [f"This test fails, and may not be changed:\n{source_of(check.name, files, spec)}", check.evidence]
         if (ruling := spec.suite.ruling(check.name)) and ruling.by == "judge":
             lines.append(f"A judge found the program wrong: {ruling.reason}")
+        elif ruling and ruling.by == "user":
+            lines.append(ruling.reason)
         elif spec.job.changes_behaviour and check.criterion.disputable:
             lines.append("No judge has confirmed it. Where it departs from the request, follow the request.")
         lines.append("Repair the cause, for every input and not just this one.")

@@ -83,7 +83,10 @@ def edited_plan(plan: Plan, spec: Spec) -> Plan:
         raise ValueError(
             f"the entry point is {plan.entry_point!r}, but it must be one of the files: {', '.join(paths)}"
         )
-    plan = validated(plan, spec)
+    kept = {name: getattr(plan, name) or getattr(spec.plan, name) for name in ("clauses", "assumptions", "questions")}
+    if kept["clauses"] != spec.plan.clauses:
+        kept["clauses"] = clauses_of(spec.goal, kept["clauses"])
+    plan = validated(plan.model_copy(update=kept), spec)
     if inputs := [path for path in added_criteria(plan, spec.plan).artifacts if path in spec.protected]:
         raise ValueError(f"{inputs[0]} is an input, which is read-only, so the program cannot write it")
     return KINDS[plan.kind].planned(plan)

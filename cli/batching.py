@@ -16,6 +16,7 @@ from ..runs.batch.worker import Parallelism
 from ..runs.requests import RunRequest, checked_settings
 from ..runs.runner import Runner
 from ..runs.wording import graded_status
+from ..state.account import HEADINGS, account_of
 from ..state.errors import UnavailableError, sentence_for
 from ..state.options import Settings
 from ..state.run import RunState
@@ -41,14 +42,14 @@ def run_batch(file: Path, common: RunRequest, output: Path | None, flags: Parall
         rows = batch.summary()
     counts = Counter(str(row["status"]) for row in rows)
     left = len(rows) - counts["verified"] - counts["failed"]
-    tally = f"{counts['verified']} of {len(rows)} verified, {counts['failed']} not solved"
+    tally = f"{counts['verified']} of {len(rows)} passed, {counts['failed']} not solved"
     if left:
         tally += f", {left} unfinished"
     say(console(stderr=as_json), f"{tally}. The projects and {RESULTS} are in {folder}.", "bold")
     grades = Counter(row["assurance"] for row in rows if row["status"] == "verified")
     if grades:
-        shown = f"{grades['tested']} tested, {grades['agreed']} agreed, {grades['ran']} only ran"
-        say(console(stderr=as_json), f"Of the verified: {shown}.")
+        shown = [f"{heading}: {grades[grade]}." for grade, heading in reversed(HEADINGS.items()) if grades[grade]]
+        say(console(stderr=as_json), " ".join(shown))
     if as_json:
         print(json.dumps({"output_dir": str(folder), "runs": rows}))
     if left:
@@ -65,8 +66,10 @@ def _run_unfinished(batch: Batch, settings: Settings, parallelism: Parallelism) 
             result = batch.collect(goal)
             why = shorten(" ".join((trouble or next(iter(result.unmet), "")).split()), 300)
             status, tone = graded_status(result)
-            line = f"[{done}/{total}] {status:<19} {goal.run_id}  {goal.name}  {why}"
+            line = f"[{done}/{total}] {status:<23} {goal.run_id}  {goal.name}  {why}"
             progress.line(line.rstrip(), TONES[tone])
+            for statement in account_of(result):
+                progress.note(shorten(" ".join(f"{statement.sentence} {' | '.join(statement.items)}".split()), 300))
 
 
 def until_stopped(work: Callable[[], None]) -> bool:

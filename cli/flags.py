@@ -69,6 +69,10 @@ class RequestFlags:
         list[str] | None, _option(_CHECKS, "It must write this. Repeats.", "--expect-file", metavar="PATH")
     ] = None
     expect_output: Annotated[list[str] | None, _option(_CHECKS, "It must print this. Repeats.", metavar="TEXT")] = None
+    require: Annotated[
+        Literal["ran", "agreed", "partial", "tested"] | None,
+        _option(_CHECKS, "Exit 1 when the assurance is lower. By default partial for new behaviour, otherwise ran."),
+    ] = None
 
 
 @dataclass
@@ -79,10 +83,6 @@ class CheckFlags(RequestFlags):
     kind: Annotated[
         Literal["script", "cli", "interactive", "library", "service", "web", "dashboard", "notebook", "game"] | None,
         _option(_CHECKS, "How it is used; by default planned or detected.", metavar="KIND"),
-    ] = None
-    require: Annotated[
-        Literal["ran", "agreed", "partial", "tested"] | None,
-        _option(_CHECKS, "Exit 1 when the assurance is lower. By default partial for new behaviour, otherwise ran."),
     ] = None
 
 
@@ -173,6 +173,10 @@ class ResumeFlags(DeliveryFlags, SandboxFlags, ModelFlags, RequestFlags):
     candidates: Candidates = None
     migrate_tests: MigrateTests = False
     bug: Bug = None
+    right: Annotated[
+        list[str] | None,
+        _option(_CHECKS, "Settle an unsettled test: program or test. Repeats.", metavar="[TEST=]SIDE"),
+    ] = None
 
 
 @dataclass

@@ -7,7 +7,7 @@ from ..bench.membership import disagreements
 from ..config import Config
 from ..runs.wording import graded_status
 from ..state.lesson import PLACEHOLDERS
-from ..state.text import one_line
+from ..state.text import counted, one_line
 from ..store.lessons import Lessons
 from ..store.store import open_store
 from .terminal import TONES, console, text
@@ -31,10 +31,12 @@ def list_runs(as_json: bool) -> None:
         parent = f"  (fork of {listing.parent})" if listing.parent else ""
         status, tone = graded_status(result)
         about = f"  {listing.task:<6}  {listing.title[:70]}{parent}"
+        if result.gaps:
+            about += f"  ({counted(len(result.gaps), 'gap')})"
         if grader := graded.get(result.run_id):
             about += f"  (the benchmark's grader {'passed' if grader.passed else 'failed'} it)"
             tone = "setback" if grader.passed else "bad"
-        out.print(text(f"{result.run_id}  {date}  ") + text(f"{status:<19}", TONES[tone]) + text(about))
+        out.print(text(f"{result.run_id}  {date}  ") + text(f"{status:<23}", TONES[tone]) + text(about))
     if not listings:
         print('There are no runs yet. Start one with: sage run "Print the first ten primes"')
 

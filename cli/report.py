@@ -10,7 +10,17 @@ from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
-from ..runs.wording import Note, confirmed_by, gave_no_usable_repair, has_passed, larger_budgets, use_of, worded
+from ..runs.wording import (
+    Note,
+    confirmed_by,
+    gave_no_usable_repair,
+    has_passed,
+    how_to_rule,
+    larger_budgets,
+    use_of,
+    worded,
+)
+from ..state.account import as_lines
 from ..state.attempt import Attempt, Execution
 from ..state.replies import Plan
 from ..state.run import Result, RunState
@@ -42,8 +52,10 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     if summary := summary_of(state, run.blobs):
         say_lines(out, f"\n{summary}")
         say(out, f"For a pull request: sage export {run.id} --format summary", "dim")
-    if not (summary and result.status == "verified"):
+    if not summary:
         report_outcome(out, result, attempt, state)
+    elif result.status != "verified":
+        say(out, " ".join(result.unmet), "red")
     if attempt and not summary:
         _repairs(out, attempt, state)
     _whereabouts(out, run, result, state, bool(changes))
@@ -61,6 +73,10 @@ def _unfinished(out: Console, run: StoredRun, result: Result, state: RunState) -
         say(out, "It is still running.")
     elif result.status == "interrupted":
         say(out, f"It was interrupted. {run.activity().error}".strip() + f" To go on: sage resume {run.id}")
+    elif state.plan and state.awaits_answers:
+        for question in state.plan.questions:
+            say(out, f"  - {' '.join(question.split())}")
+        say(out, f"These questions await your answers. To give them, at a terminal: sage resume {run.id}", "bold")
     elif state.plan:
         show_for_review(out, state.plan, state.suite.files)
         say(out, f"The plan awaits your review. To approve it: sage resume {run.id}", "bold")
@@ -87,6 +103,8 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
         _note(out, note, "  - ", TONES[note.tone])
     for note in verdict.updated:
         _note(out, note, "! ", "bold magenta")
+    for line in as_lines(verdict.account):
+        say(out, line)
     if verdict.advice:
         say(out, verdict.advice)
     for warning in verdict.warnings:
@@ -106,6 +124,10 @@ def _output(out: Console, execution: Execution) -> None:
 
 
 def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
+    if result.stop_reason == "in_doubt":
+        for doubt in result.unmet:
+            say_lines(out, "  - " + doubt.strip().replace("\n", "\n    "))
+        return
     only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
     faults = [f"  - unmet: {fault}" for fault in result.unmet]
     if faults and not only_checks_failed:
@@ -132,9 +154,9 @@ def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
     repairs = [step.repair for step in state.history.repairs(attempt) if step.repair and not step.repair.redraft]
     for repair in repairs:
         say(out, f"Repair by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
-    if not attempt.passed:
+    if state.assurance == "none":
         confirmation = "not confirmed"
-    elif state.assurance == "tested" and confirmed_by(attempt):
+    elif state.assurance in ("partial", "tested") and confirmed_by(attempt):
         confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
     elif use_of(attempt):
         confirmation = "confirmed only by its smoke checks"
@@ -176,6 +198,10 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
         budgets[result.stop_reason] = f"--model NAME --max-iterations {state.iterations + 5}  (with another model)"
     if result.stop_reason in budgets:
         say(out, f"To go on: sage resume {run.id} {budgets[result.stop_reason]}")
+    if commands := how_to_rule(run.id, state):
+        say(out, f"If the program is right, drop the test: {commands[0]}")
+        say(out, f"If the test is right, repair the program: {commands[1]}")
+        say(out, f"Or let another model decide: sage resume {run.id} --judge-model NAME")
 
 
 def show_for_review(out: Console, plan: Plan, tests: Mapping[str, str]) -> None:

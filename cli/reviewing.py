@@ -1,4 +1,4 @@
-"""Asking the user about a plan and its tests."""
+"""Asking the user about a plan, its questions and its tests."""
 
 import os
 import shlex
@@ -14,18 +14,19 @@ from rich.console import Console
 from ..llm.structured import describe_invalid
 from ..nodes.review import Decision
 from ..reading import read_file
+from ..runs.rulings import unsettled_tests
 from ..runs.runner import checked_decision
 from ..state.errors import InputError
 from ..state.paths import is_test_module
-from ..state.replies import Plan
+from ..state.replies import Plan, question_and_guess
 from ..state.run import RunState
 from ..state.text import decode
 from .progress import Progress
 from .report import show_for_review
-from .terminal import say
+from .terminal import console, say, text
 
 
-def _at_terminal() -> bool:
+def at_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
@@ -39,11 +40,11 @@ def decision_from_flags(plan: Path | None, tests: Path | None, reject: bool, sta
             plan=_read_plan(plan) if plan else None,
             tests=_read_tests(tests, state.suite.folder) if tests else None,
         )
-    return None if _at_terminal() else Decision(action="approve")
+    return None if at_terminal() else Decision(action="approve")
 
 
 def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:
-    if not _at_terminal():
+    if not at_terminal():
         return None
     assert state.plan is not None
     decision = Decision(action="approve")
@@ -63,6 +64,32 @@ def ask_at_terminal(state: RunState, progress: Progress) -> Decision | None:
                 decision = _with_edited_plan(decision, plan, state, out) or decision
             if answer == "t":
                 decision = _with_edited_tests(decision, tests, state, out) or decision
+
+
+def ask_questions(state: RunState, progress: Progress) -> list[str] | None:
+    assert state.plan is not None
+    answers = []
+    with progress.paused() as out:
+        for question, guess in map(question_and_guess, state.plan.questions):
+            say(out, question, "bold")
+            say(out, f"  {guess}")
+            try:
+                answers.append(out.input("Your answer, or Enter to accept that: "))
+            except EOFError:
+                return None
+    return answers
+
+
+def ask_which_is_right(state: RunState) -> list[str]:
+    """As `--right` takes them. The report above has shown each test, with both values."""
+    out, rulings = console(stderr=True), []
+    for test in (ruling.check for ruling in unsettled_tests(state)):
+        try:
+            answer = out.input(text(f"Which is right, the program or {test}? [p/t, or Enter to leave it] "))
+        except (EOFError, KeyboardInterrupt):
+            return []
+        rulings += [f"{test}={side}" for side in ("program", "test") if answer.strip().lower() in (side, side[0])]
+    return rulings
 
 
 def _with_edited_plan(so_far: Decision, plan: Plan, state: RunState, out: Console) -> Decision | None:

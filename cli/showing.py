@@ -10,7 +10,7 @@ from ..config import Config
 from ..runs.exports import project_texts, step_record
 from ..runs.masked import MaskedRun
 from ..runs.timeline import actor_of, rulings_of_step, step_diff
-from ..runs.wording import remark_on
+from ..runs.wording import graded_status, remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Check, Use
 from ..state.run import Result, RunState
@@ -41,7 +41,7 @@ def show(run_id: str, step: int | None, as_json: bool) -> None:
 
 def _timeline(run: StoredRun, result: Result, grader: Disagreement | None) -> None:
     out, start = console(), run.start()
-    say(out, f"run {run.id}: {result.status}", "bold")
+    say(out, f"run {run.id}: {graded_status(result)[0]}", "bold")
     if start.goal:
         say_lines(out, f"{start.task}: {start.goal}")
     else:
@@ -88,6 +88,9 @@ def _findings(out: Console, state: RunState) -> None:
     if state.node == "tester":
         for test, proposed in state.suite.proposals.items():
             _section(out, f"proposed for {test}", only_cases(proposed, [case_name(test)]))
+    if state.node == "challenger":
+        faults = [f"{mutant.outcome}: {mutant.where}: {mutant.change}" for mutant in state.challenge.mutants]
+        _section(out, "planted faults", "\n".join(map(one_line, faults)))
     if state.node == "judge":
         for ruling in rulings_of_step(state):
             _section(out, f"what was ruled on: {ruling.check}", ruling.evidence)

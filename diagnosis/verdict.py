@@ -12,7 +12,7 @@ from ..judging.outputs import without
 from ..state.challenge import Challenge
 from ..state.history import History
 from ..state.run import Delivery, StopReason, Update
-from ..state.shown import Mutants, ReportedCheck, Shown, Survivor
+from ..state.shown import Assurance, Mutants, ReportedCheck, Shown, Survivor
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .shortfalls import shortfalls
@@ -57,7 +57,7 @@ def verdict_on(
         checks=checks,
         clauses=clauses,
         mutants=_mutants(challenge) if challenge.attempt == attempt.number else Mutants(),
-        assumptions=spec.plan.assumptions if spec.plan else [],
+        assumptions=[*spec.plan.assumptions, *spec.plan.questions] if spec.plan else [],
         gaps=gaps if delivery.verified else [],
     )
     warnings = [*caveats(attempt, without(files, delivery.outdated), spec, history), *delivery.lock_to_do]
@@ -66,8 +66,22 @@ def verdict_on(
         stop_reason = "in_doubt"
     elif passes and falls_short(shown.assurance, spec.required):
         passes, stop_reason = False, "assurance_too_low"
-        unmet = [f"It passed, but its assurance is '{shown.assurance}', and '{spec.required}' is required."]
+        unmet = [_too_little_shown(shown.assurance, spec)]
     return Verdict(passes, stop_reason, unmet, shown, warnings, pins_in(attempt, history))
+
+
+def _too_little_shown(assurance: Assurance, spec: Spec) -> str:
+    sentences = [f"It passed, but its assurance is '{assurance}', and '{spec.required}' is required."]
+    if spec.job.from_scratch:
+        sentences.append("The project is delivered all the same.")
+    elif spec.job.delivers:
+        sentences.append("The result is delivered all the same, but never into your folder or onto a branch.")
+    if assurance == "partial":
+        return " ".join([*sentences, "Close its gaps, or accept it as it is with --require partial."])
+    example = "Give an example: text that it must print (--expect-output), or a test of your own"
+    if spec.job.writes_behaviour:
+        example += ", or an input and its result in your words"
+    return " ".join([*sentences, f"{example}. Or accept it as it is with --require ran."])
 
 
 def _mutants(challenge: Challenge) -> Mutants:

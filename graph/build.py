@@ -5,7 +5,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import START, StateGraph
@@ -35,7 +35,7 @@ def build(
 def _targets(route: Route) -> list[str]:
     """From its return type: a Literal, or a list of them."""
     returned = get_type_hints(route)["return"]
-    return list(get_args(get_args(returned)[0] if get_origin(returned) is list else returned))
+    return list(get_args(returned if get_origin(returned) is Literal else get_args(returned)[0]))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Every branch of the loop, as a pure function of the state."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from ..judging.candidates import wants_another
@@ -14,9 +15,18 @@ def at_start(state: RunState) -> Literal["planner", "intake"]:
     return "planner" if state.job.from_scratch else "intake"
 
 
-def after_planner(state: RunState) -> list[Literal["tester", "review", "coder", "confirm"]]:
+def after_planner(state: RunState) -> Sequence[Literal["questions", "tester", "review", "coder", "confirm"]]:
     if state.stop_reason:
         return ["confirm"]
+    return ["questions"] if state.awaits_answers else _once_planned(state)
+
+
+def after_questions(state: RunState) -> Sequence[Literal["planner", "tester", "review", "coder"]]:
+    """An answer that differs from the guess has done away with the plan."""
+    return _once_planned(state) if state.plan else ["planner"]
+
+
+def _once_planned(state: RunState) -> list[Literal["tester", "review", "coder"]]:
     if state.drafts_beside_the_tester:
         return ["tester", "coder"]
     return ["tester" if state.suite.pending else _towards_the_draft(state)]

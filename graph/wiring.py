@@ -12,6 +12,7 @@ from ..nodes.intake import intake
 from ..nodes.judge import judge
 from ..nodes.knowledge import knowledge
 from ..nodes.planner import planner
+from ..nodes.questions import questions
 from ..nodes.review import review
 from ..nodes.sandbox import sandbox
 from ..nodes.tester import tester
@@ -27,6 +28,7 @@ Route = Callable[[RunState], str | Sequence[str]]
 # Each node, and what follows it. Checkpoints hold these names, so they never change, whatever the functions are called.
 LOOP: dict[str, tuple[Node, str | Route]] = {
     "planner": (planner, routes.after_planner),
+    "questions": (questions, routes.after_questions),
     "tester": (tester, routes.after_tester),
     "review": (review, routes.after_review),
     "intake": (intake, "sandbox"),

@@ -102,7 +102,8 @@ def _graded_test(check: Check, suite: Suite, is_settled: bool) -> Check:
     else:
         binding = outcome is None and not check.skipped
     was_heard = any((one.check, one.evidence) == (check.name, check.evidence) for one in suite.rulings)
-    disputed = binding and not (check.met or check.skipped or is_settled or was_heard)
+    is_final = is_settled or (ruling is not None and ruling.by == "user")
+    disputed = binding and not (check.met or check.skipped or is_final or was_heard)
     criterion = check.criterion.model_copy(update={"binding": binding})
     return check.model_copy(update={"criterion": criterion, "disputed": disputed})
 

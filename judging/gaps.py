@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..kinds.catalogue import kind_of
+from ..state.account import GUESSED, UNNOTICED, UNTESTED
 from ..state.attempt import Attempt
 from ..state.challenge import Challenge
 from ..state.history import History
@@ -16,7 +17,7 @@ from .challenging import wants_a_challenge
 def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
     for clause in clauses:
         if clause.outcome == "untested":
-            yield f"No test that could have failed checks this: {shorten(' '.join(clause.text.split()), 300)}"
+            yield UNTESTED + shorten(" ".join(clause.text.split()), 300)
     if missing := kind_of(spec).untested(spec):
         yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
     for ruling in spec.suite.standing_rulings:
@@ -34,11 +35,11 @@ def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) ->
         return
     yield from challenge.gaps
     for mutant in challenge.survivors:
-        yield f"No test notices a fault planted at {mutant.where}, where {mutant.change}."
+        yield f"{UNNOTICED}{mutant.where}, where {mutant.change}."
     if left := [mutant for mutant in challenge.mutants if mutant.outcome == "not run"]:
         yield f"{counted(len(left), 'planted fault')} could not be tried within the limits, such as at {left[0].where}."
 
 
 def unasked_questions(spec: Spec) -> Iterator[str]:
     for question in spec.plan.questions if spec.plan else ():
-        yield f"Nobody was there to ask, so this is a guess: {question}"
+        yield GUESSED + question

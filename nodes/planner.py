@@ -5,4 +5,5 @@ from ..state.run import RunState, Update
 
 
 def planner(state: RunState, services: Services) -> Update:
-    return state.job.plan(state, services)
+    update = state.job.plan(state, services)
+    return update | {"plan": update["plan"].given(state.answers), "criteria_before_plan": state.criteria}

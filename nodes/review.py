@@ -70,7 +70,8 @@ def _outdates_the_tests(edited: Plan, plan: Plan, suite: Suite) -> bool:
     is_gone = plan.entry_point not in ("", *(file.path for file in edited.files))
     name = rf"\b{re.escape(PurePosixPath(plan.entry_point).stem)}\b"
     uses_the_old_name = is_gone and any(re.search(name, source) for source in suite.files.values())
-    return uses_the_old_name or (edited.kind, edited.interface) != (plan.kind, plan.interface)
+    read_by_the_tester = {"kind", "interface", "clauses", "assumptions", "questions"}
+    return uses_the_old_name or any(getattr(edited, name) != getattr(plan, name) for name in read_by_the_tester)
 
 
 def _with_interface_for_its_entry(edited: Plan, plan: Plan) -> Plan:

@@ -85,7 +85,7 @@ def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_
     config, choices = Config.load(), Choices.of(max_iterations=max_iterations, max_tokens=max_tokens)
     with open_store(config) as store:
         stored = store.latest_unfinished(or_failed=bool(choices)) if run_id is None else store.find(run_id)
-        decision = Decision(action="approve") if stored.result().status == "waiting" else None
+        decision = Decision(action="approve") if stored.result().stop_reason == "awaiting_review" else None
         return Runner(config, store, reviewer=lambda state: decision).resume(stored, choices)
 
 

@@ -43,6 +43,8 @@ class Resume:
     choices: Choices = field(default_factory=Choices)
     decision: "Decision | None" = None
     """For a plan that awaits review."""
+    answers: list[str] | None = None
+    """For questions that await them."""
 
 
 @dataclass(frozen=True)

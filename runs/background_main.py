@@ -52,7 +52,8 @@ def main() -> None:
     try:
         action, config = pickle.load(sys.stdin.buffer), Config.load()
         with open_store(config) as store:
-            result = _carry_out(action, Runner(config, store, announcer), Path(announcer.uploads.name))
+            runner = Runner(config, store, announcer, asker=lambda state: None)
+            result = _carry_out(action, runner, Path(announcer.uploads.name))
         announcer.answer(run_id=result.run_id)
     except (Exception, KeyboardInterrupt) as error:
         _report(error, announcer)
@@ -66,7 +67,8 @@ def _carry_out(action: Launch, runner: Runner, uploads: Path) -> Result:
     run = runner.store.find(action.run_id)
     if isinstance(action, Fork):
         return runner.fork(run, action.step, action.choices, action.output_dir)
-    return replace(runner, reviewer=lambda state: action.decision).resume(run, action.choices)
+    runner = replace(runner, reviewer=lambda state: action.decision, asker=lambda state: action.answers)
+    return runner.resume(run, action.choices)
 
 
 def _report(error: BaseException, announcer: _Announcer) -> None:

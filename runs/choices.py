@@ -33,6 +33,8 @@ class Choices:
     inputs: Sequence[Path] = ()
     # For a stored run only
     bug: str | None = None
+    right: Sequence[str] = ()
+    """The user's rulings on unsettled tests, as `--right` takes them."""
     key_variable: str | None = None
     """The environment variable that holds the endpoint's key from now on."""
     files: Mapping[str, str] = field(default_factory=dict)

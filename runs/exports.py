@@ -79,6 +79,7 @@ def step_record(run: StoredRun, state: RunState, calls: Sequence[Call]) -> dict[
     produced = {
         "": ("task", "goal", "options", "inputs"),
         "planner": ("plan", "criteria"),
+        "questions": ("answers", "plan"),
         "tester": ("suite",),
         "judge": ("suite", "criteria"),
         "review": ("plan", "criteria", "suite"),

@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..state.account import account_of, as_lines
 from ..state.run import Result
 from ..state.text import visible
 from .wording import STOP_REASONS
@@ -25,6 +26,13 @@ def junit(result: Result, seconds: float = 0, error: str = "") -> bytes:
         elif check.outcome != "passed":
             outcome = "failed, but does not bind" if check.outcome == "failed" else check.outcome
             _mark(case, "skipped", f"{outcome}: {check.reason}".removesuffix(": "))
+    for clause in result.clauses:
+        case = SubElement(suite, "testcase", classname="sage.clause", name=_legal(" ".join(clause.text.split())))
+        if clause.outcome != "passed":
+            is_failure = clause.outcome == "failed" and result.status != "verified"
+            _mark(case, "failure" if is_failure else "skipped", clause.outcome, "\n".join(clause.checks))
+    if lines := list(as_lines(account_of(result))):
+        SubElement(verdict, "system-out").text = _legal("\n".join(lines))
     for total, tag in {"tests": ".", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
         suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))
     indent(suites)

@@ -1,7 +1,9 @@
 """Text from programs and models, made to stay text in Markdown."""
 
 import re
+from collections.abc import Iterable
 
+from ..state.account import Statement
 from ..state.text import shorten, visible
 
 
@@ -26,6 +28,11 @@ def _escaped(text: str) -> str:
     """A forge links addresses, names and numbers even when they are escaped, but not in code."""
     active = r"(?i)\S*(?:[\\`*_\[\]<>&|~@#$]|://|www\.|gh-\d)\S*?(?=[.,;:]?(?:\s|$))"
     return re.sub(active, lambda word: code(word[0]), text)
+
+
+def statements(account: Iterable[Statement]) -> str:
+    blocks = ["\n".join([one.sentence, *(f"- {prose(item)}" for item in one.items)]) for one in account]
+    return "\n\n".join(blocks)
 
 
 def code_block(text: str, language: str = "") -> str:

@@ -63,6 +63,8 @@ class RunRequest:
     """Those to upgrade."""
     earlier: Sequence[Criterion] = ()
     """For a change, what earlier runs expected. One that does not bind will, if the project still meets it."""
+    may_ask: bool = False
+    """Whether someone is there to answer the planner's questions."""
 
     @property
     def job(self) -> Job:
@@ -90,6 +92,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
         options=request.options,
         command=checked_command(request.options),
         criteria=list(request.earlier),
+        may_ask=request.may_ask,
         hints=[without_secrets(hint, keys) for hint in request.hints],
         warnings=[*Config.load().warnings, *request.warnings],
     )

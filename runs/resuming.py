@@ -31,6 +31,7 @@ from ..store.blobs import Blobs
 from ..workspace.files import Bodies, ProjectFiles
 from .choices import Choices, refusing_invalid
 from .requests import checked_command, keys_in_use, take_in_again, with_more_inputs
+from .rulings import for_another_judge, unsettled_tests, with_users_rulings
 
 Values = TypeVar("Values", Options, Settings)
 
@@ -44,8 +45,8 @@ _OF_THE_REQUEST = ("command", "expect_files", "expect_output")
 
 def outdates_a_verdict(choices: Choices) -> bool:
     """Whether a run that is verified has something left to do."""
-    asks_for_more = "candidates" in choices.options or "apply" in choices.settings or "branch" in choices.settings
-    return _changes_the_request(choices) or _changes_the_sandbox(choices) or asks_for_more
+    asks_for_more = {"candidates", "require", "apply", "branch"} & {*choices.options, *choices.settings}
+    return _changes_the_request(choices) or _changes_the_sandbox(choices) or bool(asks_for_more)
 
 
 def _changes_the_request(choices: Choices) -> bool:
@@ -124,7 +125,7 @@ def resumed(
 ) -> tuple[RunState, Settings]:
     """`request` is the run's step 0, and `settings` the new ones. The graph goes on as after the result's `node`."""
     _check_applies(choices, state)
-    state = _reopened(choices, state, settings)
+    state, deed = _with_tests_settled(choices, _reopened(choices, state, settings))
     if state.job.from_scratch:
         state = _under_new_terms(choices, state, settings, blobs)
     elif _must_start_again(choices, state):
@@ -137,7 +138,22 @@ def resumed(
         state = _towards_more_drafts(choices, state)
     elif (_changes_the_request(choices) or _changes_the_sandbox(choices)) and not state.awaits_draft:
         state = _run_again(state)
+    elif deed:
+        state = _own_step(state, state.node, deed)
     return state, settings
+
+
+def _with_tests_settled(choices: Choices, state: RunState) -> tuple[RunState, str]:
+    """With what the user did for that, if anything."""
+    deeds = []
+    if choices.right:
+        state = with_users_rulings(choices.right, state)
+        deeds.append(f"you ruled on what is right: {', '.join(choices.right)}")
+    names_a_judge = choices.model or choices.strong_model or "judge" in choices.settings.get("role_models", {})
+    if names_a_judge and state.node == "validator" and unsettled_tests(state):
+        state = for_another_judge(state)
+        deeds.append("you named another model, so the undecided tests are judged again")
+    return state, "; ".join(deeds)
 
 
 def without_the_models_repair(state: RunState) -> RunState:
@@ -221,7 +237,7 @@ def _started_again(
     choices: Choices, state: RunState, request: RunState, settings: Settings, blobs: Blobs
 ) -> tuple[RunState, Settings]:
     kept = ("step", "seconds", "usage", "options", "hints", "inputs", "folder_modes", "output_dir", "delivered_tree")
-    update = {name: getattr(state, name) for name in kept} | {
+    update = {name: getattr(state, name) for name in (*kept, "may_ask", "answers")} | {
         "goal": choices.bug or state.goal,
         "project": Project(base=state.project.base, entry_point=request.project.entry_point),
         "protected": [file.path for file in state.inputs],

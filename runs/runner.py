@@ -25,8 +25,9 @@ from ..sandbox.scratch import sweep_abandoned
 from ..state.errors import InputError, SageError, UnavailableError
 from ..state.observer import Observer
 from ..state.options import Settings
+from ..state.replies import question_and_guess
 from ..state.run import Result, RunState
-from ..state.text import shorten
+from ..state.text import shorten, storable, without_secrets
 from ..store.checkpoints import Saver, copy_history, thread
 from ..store.database import StoreError
 from ..store.runs import Activity, StoredRun
@@ -37,12 +38,14 @@ from .choices import Choices
 from .git_branch import put_on_branch, with_branch_base
 from .masked import MaskedRun
 from .past_expectations import remembered_for
-from .requests import RunRequest, check_lock, checked_settings, take_in, with_output_folder
+from .requests import RunRequest, check_lock, checked_settings, keys_in_use, take_in, with_output_folder
 from .resuming import new_settings, outdates_a_verdict, resumed, without_the_models_repair
 
 Graph = CompiledStateGraph[RunState, None, Any, Any]
 Reviewer = Callable[[RunState], Decision | None]
 """Decides on a plan. None leaves the run waiting."""
+Asker = Callable[[RunState], list[str] | None]
+"""Answers each of the plan's questions, or none if nobody is there. None leaves the run waiting."""
 
 
 @dataclass
@@ -51,6 +54,7 @@ class Runner:
     store: Store
     observer: Observer = field(default_factory=Observer)
     reviewer: Reviewer = lambda state: None
+    asker: Asker = lambda state: []
     shared: Shared = field(default_factory=Shared)
     patience: float = 1
     """Seconds to wait for another process to let go of a run."""
@@ -114,7 +118,9 @@ class Runner:
             state = without_the_models_repair(state)
         budgets = parent.state().options.model_dump(include={"max_iterations", "max_tokens", "use_model"})
         options = state.options.model_copy(update=budgets | {"review": False})
-        state = state.model_copy(update={"options": options, "output_dir": "", "delivered_tree": None})
+        state = state.model_copy(
+            update={"options": options, "output_dir": "", "delivered_tree": None, "may_ask": False}
+        )
         settings = new_settings(
             choices, parent.settings().model_copy(update={"apply": False, "branch": None}), self.config
         )
@@ -192,15 +198,30 @@ class Runner:
                 graph.invoke(start, config, durability="sync")
             while (snapshot := graph.get_state(config)).interrupts:
                 state = RunState.model_validate(snapshot.values)
-                state.status, state.stop_reason = "waiting", "awaiting_review"
+                state.status, state.stop_reason = (
+                    "waiting",
+                    "awaiting_answers" if state.awaits_answers else "awaiting_review",
+                )
                 run.save(waiting := result_of(state, run, isolation))
-                if (decision := self.reviewer(state)) is None:
+                if (reply := self._users_reply(state, settings)) is None:
                     return waiting
-                graph.invoke(Command(resume=checked_decision(decision, state)), config, durability="sync")
+                graph.invoke(Command(resume=reply), config, durability="sync")
         state = RunState.model_validate(snapshot.values)
         state.warnings = state.warned(*_about_unread_hints(state, run))
         result = put_on_branch(result_of(state, run, isolation), state, settings, run.blobs)
         return result.model_copy(update=run.usage().model_dump())
+
+    def _users_reply(self, state: RunState, settings: Settings) -> dict[str, Any] | None:
+        if not (state.plan and state.awaits_answers):
+            decision = self.reviewer(state)
+            return checked_decision(decision, state) if decision else None
+        if (answers := self.asker(state)) is None:
+            return None
+        guesses = (question_and_guess(text)[1] for text in state.plan.questions)
+        own = [
+            "" if answer.strip() == guess else answer.strip() for answer, guess in zip(answers, guesses, strict=False)
+        ]
+        return {"answers": [without_secrets(storable(answer), keys_in_use(settings)) for answer in own]}
 
 
 def _graph(run: StoredRun, provide: Provide = served_services) -> Graph:

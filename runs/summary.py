@@ -7,10 +7,10 @@ from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies
 from .exports import diagnoses_of
-from .markdown import code, code_block, prose
+from .markdown import code, code_block, prose, statements
 from .timeline import author_of
 from .upgrade_summary import summary_of
-from .wording import worded
+from .wording import how_to_rule, worded
 
 # GitHub refuses a job summary of more than 1 MiB.
 _DIFF_CHARACTERS = 150_000
@@ -29,9 +29,13 @@ def summary(result: Result, state: RunState, bodies: Bodies) -> str:
         parts.append("#" + upgrade.rstrip().replace("\n### ", "\n#### "))
     else:
         parts += [prose(verdict.setting), _items([prose(f"It {claim}.") for claim in verdict.claims])]
+        parts += [statements(verdict.account), prose(verdict.advice)]
         notes = [f"{note.outcome} {code(note.name)} {prose(note.reason)}" for note in verdict.notes + verdict.updated]
         sections = {
-            "Not met": _items(list(map(code, result.unmet))),
+            "Not met": ""
+            if verdict.passed
+            else _items([code(line) for fault in result.unmet for line in fault.split("\n")]),
+            "To answer": _items(list(map(code, how_to_rule(result.run_id, state)))),
             "Diagnosis": "\n\n".join(_diagnosis(state, bodies)) if not verdict.passed else "",
             "Checks to know of": _items(notes),
             "Repairs" if verdict.passed else "Repairs so far, not confirmed": _items(list(_repairs(state))),

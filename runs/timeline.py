@@ -75,6 +75,13 @@ def _planner(state: RunState) -> Entry:
     return Entry(headline, details=musts)
 
 
+def _questions(state: RunState) -> Entry:
+    if not state.answers:
+        return Entry("nobody answered, so the guesses stand", "setback")
+    details = [f"{question} You: {answer or 'yes'}" for question, answer in state.answers.items()]
+    return Entry("you accepted the guesses" if state.plan else "you answered, so it plans again", details=details)
+
+
 def _review(state: RunState) -> Entry:
     if state.stop_reason == "needs_permission":
         return Entry("the edited plan cannot be run here", "bad", state.unmet)
@@ -264,6 +271,7 @@ def _confirm(state: RunState) -> Entry:
 
 _ENTRIES: dict[str, Callable[[RunState], Entry]] = {
     "planner": _planner,
+    "questions": _questions,
     "tester": _tester,
     "judge": _judge,
     "challenger": _challenger,

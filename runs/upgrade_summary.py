@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..dependencies.manifests.declarations import spell
 from ..diagnosis.failures import where
 from ..sandbox.interpreter import minor_of
+from ..state.account import HEADINGS, account_of
 from ..state.attempt import Attempt
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
@@ -13,14 +14,19 @@ from ..state.upgrade import Hold
 from ..upgrading.outcome import holding_bounds
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.handover import run_line
-from .markdown import code, prose
+from .markdown import code, prose, statements
 from .timeline import author_of
 from .wording import confirmed_by, smoke_claims
 
 
 def summary_of(state: RunState, bodies: Bodies) -> str:
     """Empty unless it is an upgrade that passed."""
-    if state.upgrade is None or state.delivery is None or not state.delivery.verified:
+    if (
+        state.upgrade is None
+        or state.delivery is None
+        or not state.delivery.verified
+        or state.stop_reason == "in_doubt"
+    ):
         return ""
     original, attempt = state.attempt(1), state.attempt(state.delivery.attempt)
     moved = _moved(original, attempt)
@@ -30,6 +36,7 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
         "Held back": list(_held_back(state, attempt)),
         "Migrations": list(_migrations(state, attempt, bodies)),
         "Checked": list(_checked(state, attempt)),
+        "Left open": statements(account_of(state)).splitlines(),
         "Before you merge": [f"- {prose(warning)}" for warning in state.warnings],
     }
     parts = [f"## {title_of(original, attempt)}"]
@@ -134,7 +141,8 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
 def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     command = code(run_line(attempt.project.entry_point, state.command))
     subject = command if state.command or attempt.project.entry_point else "The project"
-    yield f"{subject} ran in a clean environment on Python {attempt.environment.python}. Assurance: {state.assurance}."
+    setting = f"in a clean environment on Python {attempt.environment.python}"
+    yield f"**{HEADINGS[state.assurance]}.** {subject} ran {setting}."
     yield ""
     met = [check.criterion for check in attempt.checks if check.criterion.kind == "reference"]
     has_old_failures = bool(attempt.baseline.having("failed"))

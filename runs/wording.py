@@ -1,9 +1,11 @@
 """The words of a verdict, which the terminal and the app share."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from ..state.account import HEADINGS, MEANINGS, Statement, account_of
 from ..state.attempt import Attempt, Check, CheckSource, Use
 from ..state.options import Options
 from ..state.run import Result, RunState
@@ -11,6 +13,7 @@ from ..state.shown import Assurance, ReportedCheck
 from ..state.suite import Suite
 from ..state.text import counted
 from ..workspace.handover import ASIDE
+from .rulings import unsettled_tests
 
 Tone = Literal["plain", "good", "fair", "bad", "setback"]
 """A setback is a rollback, a rejection, a refused repair, or a pass that proves little."""
@@ -21,12 +24,6 @@ GRADE_TONES: dict[Assurance, Tone] = {
     "agreed": "fair",
     "partial": "fair",
     "tested": "good",
-}
-_MEANINGS = {
-    "ran": "Nothing showed that its results are right, so read them.",
-    "agreed": "Independent drafts gave the same results, but no test confirmed them.",
-    "partial": "It passed tests that could have failed, and they leave gaps.",
-    "tested": "It passed tests or expected values that could have failed.",
 }
 _SOURCES: dict[CheckSource, str] = {
     "user": "of yours",
@@ -53,6 +50,7 @@ STOP_REASONS = {
     "in_doubt": "it runs, but something shows that it may well be wrong",
     "changed_meanwhile": "the folder changed meanwhile",
     "awaiting_review": "the plan awaits your review",
+    "awaiting_answers": "the planner's questions await your answers",
     "interrupted": "it was interrupted",
     "unavailable": "the endpoint, index, sandbox or disk failed",
 }
@@ -82,6 +80,7 @@ class Wording:
     updated: list[Note]
     """The user's tests that the request contradicted."""
     warnings: list[str]
+    account: list[Statement]
     setting: str = ""
     """Where the claims held, or which checks a failed attempt passed."""
     claims: tuple[str, ...] = ()
@@ -92,30 +91,42 @@ class Wording:
 def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
     warnings = _other_warnings(result.warnings, state.suite)
     notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
+    account = account_of(result)
     if attempt is None or not has_passed(result):
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
         if gave_no_usable_repair(state):
             lead = "It stopped because none of the model's repairs could be read. Another model may do better."
         lead = "It does not pass as it is." if result.stop_reason == "check_failed" else lead
         return Wording(
-            "Not verified",
+            HEADINGS["none"],
             "bad",
             False,
             lead + _network(result, state),
             notes,
             updated,
             warnings,
+            account,
             _passes(result.checks),
         )
-    title, tone, lead = f"Verified: {result.assurance}", GRADE_TONES[result.assurance], _MEANINGS[result.assurance]
+    title, tone, lead = HEADINGS[result.assurance], GRADE_TONES[result.assurance], MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
         lead = f"{state.job.if_unchanged}. {lead}"
-    if result.stop_reason == "assurance_too_low":
-        title, tone = f"Passed, but only '{result.assurance}': '{state.spec.required}' is required", "bad"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
     claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
-    return Wording(title, tone, True, lead + _network(result, state), notes, updated, warnings, setting, claims, advice)
+    if result.stop_reason == "assurance_too_low":
+        tone, advice = "bad", " ".join(result.unmet)
+    lead += _network(result, state)
+    return Wording(title, tone, True, lead, notes, updated, warnings, account, setting, claims, advice)
+
+
+def how_to_rule(run_id: str, state: RunState) -> list[str]:
+    """The two commands that answer "Which is right, the program or the test?", if the run ended on that."""
+    tests = [ruling.check for ruling in unsettled_tests(state)] if state.stop_reason == "in_doubt" else []
+    if not tests:
+        return []
+    name = f"{tests[0]}=" if tests[1:] else ""
+    return [shlex.join(["sage", "resume", run_id, "--right", name + side]) for side in ("program", "test")]
 
 
 def _network(result: Result, state: RunState) -> str:
@@ -147,10 +158,10 @@ def has_passed(result: Result) -> bool:
 def graded_status(result: Result) -> tuple[str, Tone]:
     """For a list of runs."""
     if result.status == "verified":
-        return f"verified: {result.assurance}", GRADE_TONES[result.assurance]
+        return HEADINGS[result.assurance], GRADE_TONES[result.assurance]
     if result.stop_reason == "assurance_too_low":
-        return f"failed: only {result.assurance}", "bad"
-    return result.status, "bad" if result.status == "failed" else "plain"
+        return f"Failed: only {result.assurance}", "bad"
+    return (HEADINGS["none"], "bad") if result.status == "failed" else (result.status, "plain")
 
 
 def use_of(attempt: Attempt | None) -> Use | None:
@@ -202,7 +213,7 @@ def remark_on(check: Check, suite: Suite) -> str:
 
 
 def _advice(assurance: Assurance, attempt: Attempt, state: RunState) -> str:
-    if assurance == "tested":
+    if assurance in ("partial", "tested"):
         return ""
     # A help text or a server's log is no result, to expect or to compare.
     prints_results = use_of(attempt) is None
@@ -235,11 +246,11 @@ def _notes(result: Result, attempt: Attempt | None, warnings: list[str]) -> list
     for smoke in (use_of(attempt) or Use()).checks:
         if any(smoke.name in fault for fault in result.unmet):
             unmet.add(smoke.name)
-    notes = []
+    notes, told = [], [*warnings, *(result.unmet if result.stop_reason == "in_doubt" else ())]
     for check in result.checks:
         if check.outcome == "withdrawn":
             notes.append(Note("withdrawn", check.name, check.reason, "setback"))
-        elif check.outcome == "failed" and check.name not in unmet and not any(check.name in text for text in warnings):
+        elif check.outcome == "failed" and check.name not in unmet and not any(check.name in text for text in told):
             notes.append(Note("failed", check.name, check.reason, "bad"))
     notes.sort(key=lambda note: note.outcome == "failed")
     if rest := notes[_MOST_NOTES:]:

@@ -18,7 +18,7 @@ class Finding(BaseModel):
 
 
 class Report(Result):
-    """Only the status 'verified' means that it works, and `assurance` says how much that proves."""
+    """Only the status 'verified' means that it passed. `assurance` says how much that proves, and `gaps` what not."""
 
     next: str = Field("", description="What to do now.")
     diagnosis: list[Finding] = Field([], description="Why it fails, the first cause first.")

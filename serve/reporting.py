@@ -6,6 +6,8 @@ from typing import Any
 from ..diagnosis.failures import where
 from ..runs.exports import delivered_files, diagnoses_of
 from ..runs.masked import MaskedRun
+from ..runs.wording import how_to_rule
+from ..state.account import HEADINGS
 from ..state.diagnosis import Diagnosis
 from ..state.options import Isolation, Settings
 from ..state.project import Project
@@ -16,7 +18,7 @@ from ..workspace.files import ProjectFiles, diff
 from .report import Finding, Report
 
 _DIFF_CHARACTERS, _MOST_CHECKS, _MOST_FINDINGS = 12_000, 15, 3
-_MOST_ITEMS = {"unmet": 6, "warnings": 8, "changed_files": 40, "pins": 20}
+_MOST_ITEMS = {"unmet": 6, "warnings": 8, "changed_files": 40, "pins": 20, "assumptions": 15, "gaps": 15}
 _ABOUT_FLAGS = (
     "Where a flag is named, use the argument of that name. If there is none, only the user can give it, "
     "to `sage mcp`; ask them."
@@ -53,6 +55,8 @@ def report_on(stored: StoredRun) -> Report:
         advice = _passed(result, state, run.settings())
     else:
         advice = _failed(result, state) if result.status == "failed" else _unfinished(result, run)
+    if lists := [f"`{name}`" for name in ("assumptions", "gaps") if fields[name]]:
+        advice += f" Tell the user of {' and '.join(lists)}."
     if any("--" in text for text in (*result.unmet, *(found.failure.remedy for found in diagnoses))):
         advice += f" {_ABOUT_FLAGS}"
     findings = [_finding(found) for found in diagnoses[:_MOST_FINDINGS]]
@@ -72,6 +76,13 @@ def _cut(result: Result) -> tuple[dict[str, Any], list[str]]:
     ]
     for outcome, count in Counter(check.outcome for check in checks[_MOST_CHECKS:]).items():
         omitted.append(f"{counted(count, 'more check')}: {outcome}")
+    clauses = sorted(result.clauses, key=lambda clause: clause.outcome == "passed")
+    fields["clauses"] = [
+        clause.model_copy(update={"text": shorten(clause.text, 300), "checks": clause.checks[:3]})
+        for clause in clauses[:_MOST_CHECKS]
+    ]
+    for ending, count in Counter(clause.outcome for clause in clauses[_MOST_CHECKS:]).items():
+        omitted.append(f"{counted(count, 'more clause')}: {ending}")
     if len(result.diff) > _DIFF_CHARACTERS:
         fields["diff"] = result.diff[:_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[cut here]\n"
         omitted.append(f"The end of the diff. To apply it, use `sage export {result.run_id} --format patch`")
@@ -103,15 +114,15 @@ def _output(state: RunState) -> str:
 
 def _unfinished(result: Result, run: StoredRun) -> str:
     if result.status == "waiting":
-        return f"Its plan awaits the user's review: `sage resume {run.id}`."
+        return f"It awaits the user's review or answers: `sage resume {run.id}`."
     cause = run.activity().error or "It was cancelled, or its process ended."
     return f"There is no verdict. {cause} Nothing is lost: `sage resume {run.id}` goes on with it."
 
 
 def _passed(result: Result, state: RunState, settings: Settings) -> str:
-    sentences = ["It works."]
-    if result.assurance == "ran":
-        sentences = ["It runs, but nothing checked its results: read `output`, or give expect_output or tests."]
+    sentences = [f"{HEADINGS[result.assurance]}."]
+    if result.assurance in ("ran", "agreed"):
+        sentences.append("Read `output`, or give expect_output or tests.")
     if result.pins:
         sentences.append("It passes only with the older releases in `pins`; the code was not migrated to newer ones.")
     if result.output_dir and (state.job.from_scratch or result.changed_files):
@@ -130,7 +141,11 @@ def _passed(result: Result, state: RunState, settings: Settings) -> str:
 
 def _failed(result: Result, state: RunState) -> str:
     if result.stop_reason == "assurance_too_low":
-        return "It passed, but less was shown than `require` asks. Add tests or expect_output, and call again."
+        return f"{HEADINGS[result.assurance]}. {' '.join(result.unmet)} `diff` or `output_dir` has the result."
+    if commands := how_to_rule(result.run_id, state):
+        return f"Ask the user the question in `unmet`. They answer with `{commands[0]}` or `{commands[1]}`."
+    if result.stop_reason == "in_doubt":
+        return "It runs, but `unmet` shows that it may well be wrong. Repair that, and call check."
     if result.stop_reason in ("changed_meanwhile", "needs_permission") or state.delivered is None:
         return "It is not verified, and nothing was written. `unmet` and `warnings` say why."
     if not state.job.delivers:

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 _INSTRUCTIONS = (
     "SAGE installs and runs a Python project in an isolated copy, and says whether it really works. Call check after "
     "you edit one; call fix before repairing a crash or a broken dependency yourself, since its rules cost no tokens. "
-    "Only the status 'verified' means that it works. Each result's `next` says what to do. A slow job returns "
-    "'running': call status with its run_id."
+    "Only the status 'verified' means that it passed, and `assurance` says how much that proves. Each result's `next` "
+    "says what to do. A slow job returns 'running': call status with its run_id."
 )
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 5
 

@@ -41,7 +41,10 @@ class Check:
         Field(description="Files or folders for it to read. Each is put at its top, under its own name."),
     ] = None
     kind: Annotated[KindName | None, Field(description="How it is used, if SAGE gets that wrong.")] = None
-    require: Annotated[Required | None, Field(description="Fail when the assurance is lower.")] = None
+    require: Annotated[
+        Required | None,
+        Field(description="Fail below this assurance. By default 'partial' for new behaviour, else 'ran'."),
+    ] = None
     python: Python = None
     timeout: Annotated[float | None, Field(gt=0, le=3600, description="Seconds for one execution; 60 by default.")] = (
         None

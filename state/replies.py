@@ -1,5 +1,6 @@
 """What the planner, the feedback agent and the judge answer with."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -49,6 +50,18 @@ class Plan(_Reply):
     """Earlier expectations that a requested change does away with."""
     functions: list[str] = []
     """Their names, where a short plan found that the goal asks for functions and nothing else."""
+
+    def given(self, answers: Mapping[str, str]) -> "Plan":
+        """A question that was put to the user is one no longer, and a guess that they accepted is an assumption."""
+        asked = {question_and_guess(text)[0] for text in answers}
+        questions = [text for text in self.questions if question_and_guess(text)[0] not in asked]
+        assumptions = dict.fromkeys([*self.assumptions, *(text for text, answer in answers.items() if not answer)])
+        return self.model_copy(update={"questions": questions, "assumptions": list(assumptions)})
+
+
+def question_and_guess(text: str) -> tuple[str, str]:
+    question, mark, guess = " ".join(text.split()).partition("?")
+    return question + mark, guess.strip()
 
 
 class Edit(_Reply):

@@ -43,6 +43,7 @@ StopReason = Literal[
     "in_doubt",
     "changed_meanwhile",
     "awaiting_review",
+    "awaiting_answers",
     "interrupted",
     "unavailable",
     "bad_input",
@@ -178,6 +179,12 @@ class RunState(GraphOutput):
     facts: Facts = Facts()
     suite: Suite = Suite()
     challenge: Challenge = Challenge()
+    may_ask: bool = False
+    """Whether someone is there to answer the planner's questions, and has not been asked yet."""
+    answers: dict[str, str] = {}
+    """By question. An empty one accepts the planner's guess."""
+    criteria_before_plan: list[Criterion] = []
+    """What a second plan starts from, when an answer outdates the first."""
     reviewed: bool = False
     reviewed_requirements: list[str] = []
     """Those that the user wrote into the plan. Unlike the planner's, they are installed as written."""
@@ -247,6 +254,10 @@ class RunState(GraphOutput):
     def awaits_draft(self) -> bool:
         """Whether the coder's next job is a first draft, or the first try at a requested change."""
         return self.iterations == 0
+
+    @property
+    def awaits_answers(self) -> bool:
+        return self.may_ask and bool(self.plan and self.plan.questions)
 
     @property
     def drafts_beside_the_tester(self) -> bool:

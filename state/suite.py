@@ -15,7 +15,7 @@ class Ruling(Frozen):
     about: Literal["test", "expectation", "old test", "repair"]
     outcome: Literal["upheld", "withdrawn", "undecided"]
     """'upheld' finds the program wrong, and 'withdrawn' the check. A withdrawn old test is one to be updated."""
-    by: Literal["judge", "reviewer", "drafts", "nobody"]
+    by: Literal["judge", "reviewer", "drafts", "user", "nobody"]
     reason: str
     evidence: str = ""
     """The failure that was ruled on."""

@@ -60,7 +60,7 @@ def test_the_workflow_pushes_a_migration_to_a_branch_that_an_update_broke(runner
     step, outputs, summary = run_action(runner_temp, "workspace", USES_SAGE["with"])
     assert step.returncode == 0, step.stdout
     assert (outputs["status"], outputs["branch"], outputs["pins"]) == ("verified", "sage/repair", "")
-    assert summary.startswith("## SAGE: Verified: tested")
+    assert summary.startswith("## SAGE: Tested")
     assert run_step(PUSH, "workspace", {}, {"github.head_ref": "dependabot/pip/numpy"}).returncode == 0
     assert "np.prod(sides)" in git(origin, "show", "dependabot/pip/numpy:stats.py")
 
@@ -72,6 +72,6 @@ def test_a_failing_check_fails_the_step_and_its_output_cannot_command_the_runner
     first, *between, last = step.stdout.splitlines()
     assert last == f"::{first.removeprefix('::stop-commands::')}::"
     assert any("::error::forged" in line for line in between)
-    assert summary.startswith("## SAGE: Not verified")
+    assert summary.startswith("## SAGE: Failed")
     assert (Path(outputs["reports"]) / "junit.xml").exists()
     assert not (workspace / "expanded").exists()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ..state.account import HEADINGS
 from ..state.run import RunState
 
 LABELS = {
@@ -29,6 +30,7 @@ LABELS = {
     "inputs": "Input files",
     "expect_output": "Text it must print",
     "expect_files": "Files it must write",
+    "require": "Required assurance",
     "candidates": "Candidates",
     "migrate_tests": "Let rules migrate your tests",
     "bug": "What is wrong, if it does not crash",
@@ -49,7 +51,9 @@ IN_A_TERMINAL = {
     "--branch": "--branch (in a terminal only)",
     "--json": "the Checks tab",
 }
-_FLAG = r"""(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?: (?P<value>"[^"]*"|\d+\b|\S+(?= passes | hands )))?"""
+_FLAG = (
+    r"""(?<![\w-])(?P<flag>--[a-z][a-z-]*)(?: (?P<value>"[^"]*"|\d+\b|(?:ran|partial)\b|\S+(?= passes | hands )))?"""
+)
 _QUOTED = ('"[^"]*"', "`[^`]*`", "It said: .*")
 
 
@@ -61,6 +65,8 @@ def in_the_apps_words(message: str, state: RunState | None = None) -> str:
 
 def _field(found: re.Match[str]) -> str:
     flag, value = found["flag"], found["value"]
+    if flag == "--require" and value in HEADINGS:
+        value = f"“{HEADINGS[value]}”"
     if flag in FIELDS:
         return f"{value} under “{FIELDS[flag]}”" if value else f"“{FIELDS[flag]}”"
     return found[0].replace(flag, IN_A_TERMINAL[flag], 1) if flag in IN_A_TERMINAL else found[0]

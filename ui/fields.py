@@ -12,8 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from ..config import OPENAI_URL, checked_url
 from ..runs.choices import Choices
+from ..state.account import HEADINGS
 from ..state.errors import InputError
-from ..state.options import KindName, ReasoningEffort, Settings
+from ..state.options import KindName, ReasoningEffort, Required, Settings
 from ..state.paths import inside_project
 from ..state.project import digest_of
 from ..state.run import RunState
@@ -70,6 +71,12 @@ class Form:
         shown = None if now is None else max(round(now), least)
         number = place.number_input(LABELS[name], value=shown, step=step, key=f"{self.key}-{name}", **looks)
         self.typed[name] = None if number == shown else number
+
+    def required(self, place: DeltaGenerator, now: Required | None, empty: str = "") -> None:
+        grades = get_args(Required)
+        index, key = grades.index(now) if now else None, f"{self.key}-require"
+        chosen = place.selectbox(LABELS["require"], grades, index, HEADINGS.__getitem__, key, placeholder=empty)
+        self.typed["require"] = None if chosen == now else chosen
 
     def permission(self, place: DeltaGenerator, name: str, now: bool = False) -> None:
         if place.checkbox(LABELS[name], now, key=f"{self.key}-{name}", disabled=now) and not now:
@@ -176,6 +183,7 @@ def _request(form: Form, tab: DeltaGenerator, state: RunState) -> None:
     form.lines(right, "expect_output", _MORE)
     form.text(tab, "command", state.options.command, state.command or "Its entry point")
     form.lines(tab, "inputs", "The paths of more of them, one on each line")
+    form.required(tab, state.spec.required)
     if state.job.takes_a_bug:
         form.lines(tab, "bug", "What you did and what happened")
     if state.spec.may_compare_drafts:

@@ -8,6 +8,7 @@ from ..runs.wording import remark_on
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt, Repair, SmokeCheck
 from ..state.call import Call
+from ..state.challenge import Challenge
 from ..state.diagnosis import Diagnosis
 from ..state.project import Environment
 from ..state.run import RunState
@@ -19,6 +20,7 @@ _RULERS = {
     "judge": "By the judge",
     "reviewer": "By the reviewer",
     "drafts": "By independent drafts",
+    "user": "By you",
     "nobody": "With no judge",
 }
 _MOST_FAILED_TESTS = 50
@@ -43,6 +45,12 @@ def plan(state: RunState) -> list[Html]:
         parts += [label("Interface"), block(state.plan.interface)]
     if state.plan.requirements:
         parts += [label("Requirements"), chips(state.plan.requirements)]
+    for title, items in {
+        "Clauses": state.plan.clauses,
+        "Assumptions": state.plan.assumptions,
+        "Guesses": state.plan.questions,
+    }.items():
+        parts += [label(title), bullets(items, "prose")] if items else []
     return parts + criteria(state)
 
 
@@ -60,6 +68,14 @@ def tests(suite: Suite) -> list[Html]:
         proposed = only_cases(source, [case_name(test)])
         parts += [label("Proposed update of your test"), tag("p", tag("code", test)), block(proposed)]
     return parts
+
+
+def planted_faults(challenge: Challenge) -> list[Html]:
+    tones, rows = {"caught": "good", "survived": "setback", "not run": ""}, []
+    for mutant in challenge.mutants:
+        outcome = tag(f"span.badge.{tones[mutant.outcome]}", mutant.outcome)
+        rows.append([outcome, mutant.clause or "", tag("code", mutant.where), mutant.change])
+    return [label("Planted faults"), table(["Outcome", "Clause", "Where", "Change"], rows)] if rows else []
 
 
 def ruling(made: Ruling, test_file: str) -> list[Html]:

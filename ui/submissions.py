@@ -115,4 +115,4 @@ def _into_a_new_folder(request: RunRequest, name: str) -> RunRequest:
     settings = request.settings.model_copy(update={"output_dir": new_folder(name)})
     if not request.options.use_model:
         settings.strong_endpoint = None  # or a later change would inherit one that has no URL
-    return replace(request, settings=settings)
+    return replace(request, settings=settings, may_ask=True)

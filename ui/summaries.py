@@ -11,6 +11,7 @@ import streamlit as st
 from ..bench.membership import BenchmarkRun
 from ..runs.timeline import actor_of, entry_for
 from ..runs.wording import GRADE_TONES
+from ..state.account import HEADINGS
 from ..state.errors import InputError
 from ..state.jobs import job_named
 from ..state.run import Result, RunState
@@ -27,12 +28,14 @@ class Standing(Enum):
 
     RUNNING = "Running", "busy"
     WAITING = "Awaiting review", "setback"
-    RAN = "Verified: ran", GRADE_TONES["ran"]
-    AGREED = "Verified: agreed", GRADE_TONES["agreed"]
-    TESTED = "Verified: tested", GRADE_TONES["tested"]
+    ASKING = "Awaiting answers", "setback"
+    RAN = HEADINGS["ran"], GRADE_TONES["ran"]
+    AGREED = HEADINGS["agreed"], GRADE_TONES["agreed"]
+    PARTIAL = HEADINGS["partial"], GRADE_TONES["partial"]
+    TESTED = HEADINGS["tested"], GRADE_TONES["tested"]
     FALSE_SUCCESS = "False success", "bad"
     BELOW_REQUIRED = "Below required assurance", "bad"
-    FAILED = "Not verified", "bad"
+    FAILED = HEADINGS["none"], "bad"
     NOT_STARTED = "Not started", ""
     STOPPED = "Stopped", "setback"
     CRASHED = "Crashed", "bad"
@@ -45,6 +48,8 @@ def standing_of(run: StoredRun, result: Result, part: BenchmarkRun | None = None
         return Standing[result.assurance.upper()]
     if result.stop_reason == "assurance_too_low":
         return Standing.BELOW_REQUIRED
+    if result.stop_reason == "awaiting_answers":
+        return Standing.ASKING
     if result.status != "interrupted":
         return Standing[result.status.upper()]
     activity = run.activity()

@@ -295,7 +295,7 @@ def test_imports_that_a_draft_invents_or_forgets_are_mended(sage, tiny):
     second = "def fine(days):\n    return min(mul(days, 2), math.floor(10.5))"
     tiny.script(coder=[block(first), block(second)])
     ran = sage("run", GOAL, "-o", "out", "--candidates", "1")
-    assert "Verified: tested" in ran.said and "python -i main.py" in ran.said
+    assert "Tested" in ran.said and "python -i main.py" in ran.said
     assert "from math import *\nfrom operator import mul\n" in tiny.asked("coder")[1].prompt
     assert "python -i main.py" in Path("out/README.md").read_text()
 

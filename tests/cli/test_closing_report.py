@@ -34,23 +34,23 @@ def test_ran_and_tested_differ_in_words_and_in_colour(sage, endpoint, monkeypatc
     monkeypatch.delenv("NO_COLOR", raising=False)
     tested = closing(build_fine(sage, endpoint, tester=suite(DAILY, CAPPED)))
     ran = sage("run", GOAL, "--without", "tests").out
-    assert "\x1b[1;7;32m Verified: tested " in tested
+    assert "\x1b[1;7;32m Tested " in tested
     assert "it passes 2 generated tests" in tested
     assert "pip install -r requirements-test.txt && pytest" in tested
     assert "For 'tested'" not in tested
-    assert "\x1b[1;7;33m Verified: ran " in ran
+    assert "\x1b[1;7;33m Runs, results unchecked " in ran
     assert "Nothing showed that its results are right" in ran
     assert "--candidates 3" in ran
     assert "pytest" not in ran.partition("To run it:")[2].partition("&&")[2]
     listed = sage("runs").out
-    assert "\x1b[32mverified: tested" in listed
-    assert "\x1b[33mverified: ran" in listed
+    assert "\x1b[32mTested" in listed
+    assert "\x1b[33mRuns, results unchecked" in listed
 
 
 def test_drafts_that_agree_are_reported_as_agreed(sage, endpoint):
     drafts = [code(RIGHT), code("import sys\nlate = int((sys.argv + [3])[1])\nprint(10 if late > 5 else late + late)")]
     report = closing(build_fine(sage, endpoint, "--without", "tests", "--candidates", 3, coder=drafts))
-    assert "Verified: agreed" in report
+    assert "Drafts agree, results unchecked" in report
     assert "--candidates" not in report
 
 
@@ -67,15 +67,15 @@ def test_a_withdrawn_test_is_told_once_and_its_reason_stays_text(sage, endpoint)
 @pytest.mark.slow
 def test_an_undecided_test_is_told_once(sage, endpoint):
     report = closing(build_fine(sage, endpoint, tester=suite(DAILY, MISTAKEN)))
-    assert "Verified: ran" in report
+    assert " Failed " in report
     assert report.count("test_mistaken") == 1
-    assert "Undecided" in report
+    assert "Which is right, the program or" in report
 
 
 def test_a_failed_run_names_the_failing_test_and_counts_the_passes(sage, endpoint):
     answers = {"tester": suite(DAILY, CAPPED), "coder": code(SLIPPED), "judge": PROGRAM_IS_WRONG}
     ran = build_fine(sage, endpoint, "--max-iterations", 1, **answers)
-    assert "Not verified" in closing(ran)
+    assert " Failed " in closing(ran)
     assert closing(ran).count("tests/test_fine.py::test_capped") == 1
     assert "Checks that its best attempt passes: 1 generated" in closing(ran)
 
@@ -90,11 +90,11 @@ def test_a_failed_run_names_the_failing_test_and_counts_the_passes(sage, endpoin
 def test_a_pass_below_the_required_assurance_is_not_called_broken(sage, endpoint):
     ran = build_fine(sage, endpoint, "--without", "tests", "--require", "tested")
     assert ran.code == 1
-    assert "Passed, but only 'ran': 'tested' is required" in closing(ran)
+    assert " Runs, results unchecked " in closing(ran) and "'tested' is required" in closing(ran)
     assert "The project is in" in closing(ran)
-    assert "Not verified" not in closing(ran)
-    assert "failed: only ran" in sage("runs").out
-    assert "Passed, but only 'ran'" in sage("check", write("p", {"main.py": RIGHT}), "--require", "agreed").out
+    assert " Failed " not in closing(ran)
+    assert "Failed: only ran" in sage("runs").out
+    assert "'agreed' is required" in sage("check", write("p", {"main.py": RIGHT}), "--require", "agreed").out
 
 
 @pytest.mark.slow
@@ -133,5 +133,5 @@ def test_a_batch_counts_its_grades(sage, endpoint):
     endpoint.script(planner=plan(), tester=suite(DAILY), coder=code(RIGHT))
     Path("goals.txt").write_text(GOAL)
     ran = sage("batch", "goals.txt")
-    assert "verified: tested" in ran.err
-    assert "Of the verified: 1 tested, 0 agreed, 0 only ran." in ran.out
+    assert "] Tested " in ran.err
+    assert "\nTested: 1.\n" in ran.out

@@ -32,7 +32,7 @@ def test_each_check_is_a_case_and_a_programs_text_stays_text(sage):
     found = {name.rpartition(":")[2]: mark for name, mark in outcomes().items()}
     assert [found[name] for name in ("verdict", "test_a", "test_b", "test_c")] == ["failure", "", "failure", "skipped"]
     assert "ValueError" in ElementTree.parse("reports/junit.xml").find(".//*[@name='test_it.py::test_b']/failure").text
-    assert page().startswith("<h2>SAGE: Not verified</h2>")
+    assert page().startswith("<h2>SAGE: Failed</h2>")
     assert "&lt;img src=x&gt;" in page()
     assert not any(markup in page() for markup in ("<h1", "<img", "<a ", "\x1b"))
 
@@ -42,7 +42,7 @@ def test_a_repair_and_its_diff_are_in_the_summary(sage, endpoint):
     endpoint.script(feedback=repair(edit("coffee", "tea"), cause=f"A wrong key. {HOSTILE}"))
     assert sage("fix", folder, "--expect-output", "3", *FLAGS).code == 0
     assert set(outcomes().values()) == {""}
-    assert page().startswith("<h2>SAGE: Verified: tested</h2>")
+    assert page().startswith("<h2>SAGE: Tested</h2>")
     assert "A wrong key." in page()
     assert "+print({&quot;tea&quot;: 3}[&quot;tea&quot;])" in page()
     assert not any(markup in page() for markup in ("<h1", "<img", "<a "))
@@ -55,7 +55,7 @@ def test_the_files_fail_whenever_the_command_does(sage, flags, code, mark):
     write(".", {"p/main.py": "print(1)", "reports/junit.xml": "<old/>", "reports/summary.md": "## SAGE: Verified"})
     assert sage("check", *flags, *FLAGS).code == code
     assert outcomes()["verdict"] == mark
-    assert "Verified" not in page()
+    assert "Verified" not in page() and "Tested" not in page()
 
 
 @pytest.mark.parametrize("path", ["p", "p/main.py/junit.xml"])

@@ -43,7 +43,7 @@ def test_the_users_own_command_is_the_way_to_run_it(build):
 
 def test_a_failed_smoke_check_is_told_once_with_the_flag_that_goes_on(build):
     ran = build(Leaving(["listens"], ["answers GET /items"]))
-    progress, _, report = ran.err.partition("Not verified")
+    progress, _, report = ran.err.partition(" Failed ")
     assert 'attempt 1: fails the check "answers GET /items"' in progress
     assert report.count("answers GET /items") == 1
     assert "it answered 500" in report
@@ -52,7 +52,7 @@ def test_a_failed_smoke_check_is_told_once_with_the_flag_that_goes_on(build):
 
 def test_a_kind_that_cannot_run_here_stops_after_the_plan_with_its_remedy(build):
     ran = build(Impossible())
-    progress, _, report = ran.err.partition("Not verified")
+    progress, _, report = ran.err.partition(" Failed ")
     assert ran.json["stop_reason"] == "needs_permission"
     assert "main.py (kind: service); it cannot be run here" in progress
     assert f"  - {REMEDY}" in report

@@ -58,7 +58,7 @@ def test_a_model_that_never_gets_it_right_ends_within_the_budget(sage, endpoint,
     assert (ran.code, ran.json["status"], ran.json["stop_reason"]) == (1, "failed", "max_iterations")
     assert (ran.json["iterations"], len(endpoint.asked("feedback"))) == (3, 2)
     assert "KeyError: 'coffee'" in ran.json["unmet"][0]
-    assert "Not verified" in Path("out/README.md").read_text()
+    assert "**Failed.**" in Path("out/README.md").read_text()
 
 
 def test_the_first_prompts_are_lean(sage, endpoint):

@@ -22,7 +22,7 @@ def only_the_strong_model_repairs(endpoint, monkeypatch):
 
 
 def test_the_python_api_turns_to_the_strong_model_that_the_environment_names(only_the_strong_model_repairs, endpoint):
-    result = sagecode.run("Price a drink", options=sagecode.Options(max_iterations=20))
+    result = sagecode.run("Price a drink", options=sagecode.Options(max_iterations=20, require="ran"))
     assert endpoint.asked("feedback")[0].body["model"] == "scripted"
     assert endpoint.asked("feedback")[-1].body["model"] == "big"
     assert result.status == "verified"

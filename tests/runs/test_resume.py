@@ -69,7 +69,7 @@ def stop_run(request, sage, endpoint, held):
             assert sage("run", GOAL, "-o", "out").code == 3
             return
         endpoint.script(**{role: [first, held, then]})
-        process = spawn("run", GOAL, "-o", "out")
+        process = spawn("run", GOAL, "-o", "out", "--without", "mutants")
         try:
             wait_for(lambda: len(endpoint.asked(role)) == 2)
         finally:
@@ -125,7 +125,14 @@ def test_ctrl_c_ends_the_work_and_prints_the_resume_command(endpoint, held, duri
 def test_a_store_that_cannot_grow_stops_the_run_resumably(sage, endpoint):
     """A file size limit stands in for a full disk: writes fail in the same place."""
     endpoint.script(planner=plan(), coder=Reply(code("print(1)\n" + f"# {os.urandom(490_000).hex()}"), usage=(9, 9)))
-    process = spawn("run", "Go", "--json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, -1)))
+    process = spawn(
+        "run",
+        "Go",
+        "--json",
+        "--require",
+        "ran",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, -1)),
+    )
     stdout, stderr = process.communicate()
     assert (process.returncode, json.loads(stdout)["status"]) == (3, "interrupted")
     assert "store cannot be written" in stderr
@@ -138,7 +145,7 @@ def test_a_plan_is_edited_and_approved_at_a_terminal(endpoint, monkeypatch):
     monkeypatch.setenv("VISUAL", "sed -i.old s/main.py/start.py/")
     endpoint.script(planner=plan(), coder=code({"start.py": "print(1)"}))
     ours, theirs = pty.openpty()
-    process = spawn("run", "Go", "--review", "-o", "out", stdin=theirs, stderr=theirs)
+    process = spawn("run", "Go", "--review", "--require", "ran", "-o", "out", stdin=theirs, stderr=theirs)
     os.close(theirs)
     os.write(ours, b"e\na\n")
     with pytest.raises(OSError, match="Input/output"):  # how a terminal reports that its other end has closed

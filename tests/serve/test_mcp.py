@@ -110,7 +110,9 @@ def test_an_agent_upgrades_and_builds(endpoint):
         shown = agent.call("run", goal="Work it out", expect_output=["42"])
         assert (shown["status"], shown["output"], os.listdir()) == ("verified", "42", ["p"])
         assert "+print(6 * 7)" in shown["diff"]
-        assert agent.call("run", goal="Work it out", path="new", apply=True)["status"] == "verified"
+        unproven = agent.call("run", goal="Work it out", path="new", apply=True)
+        assert (unproven["stop_reason"], unproven["clauses"][0]["outcome"]) == ("assurance_too_low", "untested")
+        assert unproven["next"].startswith("Runs, results unchecked.")
         assert contents("new")["main.py"] == b"print(6 * 7)\n"
 
 

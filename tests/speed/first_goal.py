@@ -35,7 +35,7 @@ def measure(lab: Lab) -> None:
     for _ in range(lab.rounds(ROUNDS) + 1):
         now = lab.measure(*_SAGE, "run", _goal(), "--model", MODEL, **built_in)
         then = lab.measure(*_SAGE, "run", _goal(), "--model", ITS_MODEL, PYTHONPATH=release, **built_in)
-        assurance = re.search(r"Verified: (\w+)", now.said)
+        assurance = re.search(r"(Tested|Partly tested|Drafts agree|Runs, results unchecked)", now.said)
         print(f"{now.seconds:.0f} s ({assurance and assurance[1]}) and {then.seconds:.0f} s", file=sys.stderr)
         rounds.append((now.seconds, then.seconds))
     ours, theirs = map(median, zip(*rounds[1:], strict=True))  # the first fills the caches

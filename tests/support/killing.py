@@ -28,7 +28,7 @@ class Scenario:
     files: int
 
 
-WHOLE_LOOP = Scenario((), calls=9, files=9)
+WHOLE_LOOP = Scenario(("--without", "mutants", "--require", "ran"), calls=9, files=9)
 WITHOUT_TESTS = Scenario(("--without", "tests"), calls=7, files=6)
 
 

@@ -68,7 +68,7 @@ def test_a_reopened_fork_dialog_keeps_its_edits_and_the_fork_has_them(generated,
     expect(page.get_by_role("textbox", name="Hint for the model")).to_have_value("Be brief.")
     click(page, "Start the fork")
     sees(page, f"Fork of {run.id}")
-    stands(page, "Verified: ran")
+    stands(page, "Runs, results unchecked")
     fork = store.find(run_id(page)).state()
     assert (f"print('{fork.delivered.execution.stdout.strip()}')\n", fork.hints) == (shown, ["Be brief."])
 
@@ -150,7 +150,7 @@ def test_a_version_that_is_typed_in_review_is_the_one_installed(generated, page,
     page.goto(f"/run?run={run.id}")
     page.get_by_role("textbox", name="Requirements").fill("six==1.15.0")
     click(page, "Approve the plan")  # straight from typing
-    stands(page, "Verified: ran")
+    stands(page, "Runs, results unchecked")
     assert run.state().delivered.execution.stdout == "1.15.0\n"
 
 

@@ -58,7 +58,7 @@ def test_the_owner_gets_in_and_keeps_a_bookmark_while_a_visitor_gets_nothing(sag
 
         page.goto(opened)
         page.get_by_role("link", name="sums").click()
-        stands(page, "Verified: ran")
+        stands(page, "Runs, results unchecked")
         bookmark = page.url
         assert token not in bookmark
         with page.expect_download() as download:
@@ -77,7 +77,7 @@ def test_the_owner_gets_in_and_keeps_a_bookmark_while_a_visitor_gets_nothing(sag
     with served(port, "--no-browser") as address:
         page = browser.new_context(storage_state=kept).new_page()
         page.goto(bookmark)
-        stands(page, "Verified: ran")
+        stands(page, "Runs, results unchecked")
         assert visitor.goto(f"{bookmark}&token={token}").status == 403
         visitor.goto(address)
         expect(visitor.get_by_role("button", name="Build it")).to_be_visible()

@@ -36,7 +36,7 @@ def test_a_fork_after_a_rollback_keeps_the_users_edits_to_two_files(endpoint, sa
     expect(text).to_have_value("RATE = 2\n")
     click(page, "Start the fork")
     sees(page, f"Fork of {run.id} at step {step}")
-    stands(page, "Verified: ran")
+    stands(page, "Runs, results unchecked")
     fork = store.find(run_id(page))
     assert fork.state().delivered.execution.stdout == "start\n4\nend\n"
     page.goto(f"/run?run={fork.id}&step={step + 1}")
@@ -79,7 +79,7 @@ def test_a_wrong_endpoint_model_and_key_are_corrected_on_the_runs_page(endpoint,
         click(page, "Resume")
         stands(page, "Awaiting review")
         click(page, "Approve the plan")
-        stands(page, "Verified: ran")
+        stands(page, "Below required assurance")
     assert run_id(page) == run
     last = right.asked("coder")[0]
     assert (last.body["model"], last.headers["authorization"]) == ("larger", "Bearer sk-typed-1234")

@@ -211,14 +211,14 @@ def test_the_grades_differ_in_words_and_colour_on_every_page(endpoint, sage, sto
     ran = sage("run", "Print a fine.", "--without", "tests", "--json").id
     low = sage("run", "Print a fine.", "--without", "tests", "--require", "tested", "--json").id
     history = html_of(opened("history"))
-    assert 'class="badge good">Verified: tested<' in history
-    assert 'class="badge setback">Verified: ran<' in history
+    assert 'class="badge good">Tested<' in history
+    assert 'class="badge setback">Runs, results unchecked<' in history
     assert 'class="badge bad">Below required assurance<' in history
     comparison = html_of(opened("compare", run=ran, other=tested))
-    assert 'verdict setback"><h2>Verified: ran<' in comparison
-    assert 'verdict good"><h2>Verified: tested<' in comparison
+    assert 'verdict setback"><h2>Runs, results unchecked<' in comparison
+    assert 'verdict good"><h2>Tested<' in comparison
     assert "+def test_daily(run):" in comparison
-    assert "<h2>Passed, but only" in html_of(opened("run", run=low))
+    assert 'verdict bad"><h2>Runs, results unchecked<' in html_of(opened("run", run=low))
 
 
 @pytest.mark.slow
@@ -263,7 +263,7 @@ def test_history_shows_a_page_of_a_thousand_runs_and_searches_them_all(store):
     app.text_input[0].set_value("NUMBER 123.").run()
     assert html_of(app).count("Goal number") == 1 and "Goal number 123." in html_of(app)
     app.text_input[0].set_value("")
-    app.button_group[0].set_value("Not verified").run()
+    app.button_group[0].set_value("Failed").run()
     assert html_of(app).count("Goal number") == 10
 
 

@@ -7,7 +7,18 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 from support import spawn, wait_for
-from support.acceptance import CAPPED, DAILY, GOAL, MEND, MISTAKEN, PROGRAM_IS_WRONG, SLIPPED, suite
+from support.acceptance import (
+    CAPPED,
+    DAILY,
+    DAILY_FAULT,
+    GOAL,
+    MEND,
+    MISTAKEN,
+    PROGRAM_IS_WRONG,
+    SLIPPED,
+    mutants,
+    suite,
+)
 from support.bench_records import records, trial
 from support.browser import Held, click, lit, run_id, sees, stands, tab, type_in, view
 from support.scripted import code, edit, plan, repair, rewrite
@@ -62,7 +73,7 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     assert graph["y"] + graph["height"] <= 720
     first.go.set()
 
-    stands(page, "Verified: ran")
+    stands(page, "Below required assurance")
     sees(page, "total 42")
     sees(page, HOSTILE_NAME)
     sees(page, "<svg id='planted'")
@@ -107,7 +118,7 @@ def test_a_run_is_started_watched_replayed_forked_resumed_and_downloaded(endpoin
     stands(page, "Crashed")
     second.go.set()
     click(page, "Resume")
-    stands(page, "Verified: ran")
+    stands(page, "Below required assurance")
     page.get_by_role("link", name="Compare with the original").click()
     sees(page, "total 42")
     sees(page, "total 21")
@@ -123,7 +134,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     planning = Held(plan())
     endpoint.script(planner=planning, coder=code({"greet.py": "print('hello')"}))
     endpoint.script(feedback=rewrite("print('goodbye')\n", "greet.py"))
-    terminal = spawn("run", "Greet me.", "--review")
+    terminal = spawn("run", "Greet me.", "--review", "--require", "ran")
     wait_for(planning.asked.is_set)
     page.goto("/history")
     page.get_by_role("link", name="Greet me.").click()
@@ -141,7 +152,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     sees(page, "The edited plan cannot be used: the entry point is 'main.py', but it must be one of the files")
     type_in(page, "Files, as path: purpose", "greet.py: greets")
     click(page, "Approve the plan")
-    stands(page, "Verified: ran")
+    stands(page, "Runs, results unchecked")
     greeting = store.find(run_id(page))
     assert greeting.state().project.entry_point == "greet.py"
 
@@ -149,7 +160,7 @@ def test_a_run_from_the_terminal_is_stopped_reviewed_edited_and_changed_in_the_a
     type_in(page, "Next change", "Take your leave instead.")
     click(page, "Make the change")
     expect(page.locator("h1")).to_have_text("Take your leave instead.")
-    stands(page, "Verified: ran")
+    stands(page, "Below required assurance")
     sees(page, "goodbye")
     change = store.find(run_id(page))
     assert change.settings().source_dir == greeting.result().output_dir
@@ -163,6 +174,7 @@ def test_tests_are_edited_in_review_and_the_judges_ruling_is_reported_and_replay
 
     planned = plan() | {"interface": "main.py DAYS prints the fine", "needs_network": ""}
     endpoint.script(planner=planned, tester=suite(DAILY, MISTAKEN), coder=code(SLIPPED), feedback=MEND, judge=judge)
+    endpoint.script(mutator=mutants(DAILY_FAULT))
     page.goto("/")
     type_in(page, "Goal", GOAL)
     page.get_by_text("Let me review the plan and tests first").click()
@@ -178,7 +190,7 @@ def test_tests_are_edited_in_review_and_the_judges_ruling_is_reported_and_replay
     type_in(page, "Test file 1", f"{written}\n\n{CAPPED}")
     click(page, "Approve the plan")
 
-    stands(page, "Verified: tested")
+    stands(page, "Tested")
     sees(page, "It passes 1 test of yours")
     sees(page, "It passes 1 generated test")
     expect(page.locator(".notice", has_text=HOSTILE)).to_have_count(1)
@@ -199,7 +211,7 @@ def test_tests_are_edited_in_review_and_the_judges_ruling_is_reported_and_replay
 def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_opens_its_replay(page, store):
     page.goto("/")
     click(page, "Run the demonstration")
-    stands(page, "Verified: tested")
+    stands(page, "Tested")
     sees(page, "Volume for the day")
     run = store.find(run_id(page))
     assert [attempt.repair.origin for attempt in run.state().attempts[1:]] == ["rule", "rule"]

@@ -25,7 +25,7 @@ def test_a_changes_download_holds_the_new_output(endpoint, sage, page):
     run_id = build(sage, "--without", "tests").id
     endpoint.script(coder=code("open('total.txt', 'w').write(str(2 * 3))\nopen('mean.txt', 'w').write(str(6 // 3))"))
     ask_for_a_change(page, run_id, "Double it, and write the mean")
-    stands(page, "Verified: ran")
+    stands(page, "Below required assurance")
     with page.expect_download() as download:
         click(page, "Download the project")
     with zipfile.ZipFile(download.value.path()) as archive:
@@ -39,5 +39,5 @@ def test_what_a_fix_expected_binds_the_next_change(endpoint, sage, page):
     run_id = sage("fix", "p", "--expect-output", "Total: 3", "--max-iterations", "1", "--json").id
     endpoint.script(planner=plan(), coder=code("print('Mean:', sum([1, 2]) / 2)"))
     ask_for_a_change(page, run_id, "Also print the mean")
-    sees(page, "Not verified")
+    stands(page, "Failed")
     sees(page, 'prints "Total: 3"')

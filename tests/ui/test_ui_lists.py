@@ -94,17 +94,19 @@ def test_a_benchmarks_runs_stay_out_of_history_and_a_false_success_is_never_call
     assert 'verdict bad"><h2>False success<' in page
     assert "task loan-schedule, sample 1, arm one-shot" in page
     assert "benchmarks?name=small" in page
-    assert "Verified" not in page
+    assert not re.search("Tested|Partly tested|results unchecked", page)
     assert "The grader failed it: " in html_of(opened("run", run=graded.run_id, view="replay"))
     assert "The grader has not judged this run" in html_of(opened("run", run=draft))
-    assert "Verified" not in html_of(opened("compare", run=graded.run_id, other=graded.run_id))
+    assert not re.search(
+        "Tested|Partly tested|results unchecked", html_of(opened("compare", run=graded.run_id, other=graded.run_id))
+    )
 
     for view in ("history", "start"):
         assert re.findall(r"run\?run=(\w+)", html_of(opened(view))) == [own.id]
     history = opened("history").toggle[0].set_value(True).run()
     assert draft in html_of(history)
     assert 'class="badge bad">False success<' in html_of(history)
-    assert graded.run_id not in html_of(history.button_group[0].set_value("Verified").run())
+    assert graded.run_id not in html_of(history.button_group[0].set_value("Passed").run())
 
 
 def test_a_lesson_explains_its_placeholders_and_leads_to_the_runs_that_remain(sage, store):

@@ -102,7 +102,7 @@ def test_a_failed_change_does_not_keep_the_old_verdict(generate, change):
     generate(writing({"total.txt": "str(1 + 2)"}))
     ran = change(writing({"total.txt": "str(2 * (1 + 2))"}), "--expect-output", "Doubled", "-o", "best")
     files = contents("best")
-    assert (ran.code, files["total.txt"], b"Not verified" in files["README.md"]) == (1, b"6", True)
+    assert (ran.code, files["total.txt"], b"**Failed.**" in files["README.md"]) == (1, b"6", True)
 
 
 @pytest.mark.slow

@@ -12,8 +12,8 @@ from ..summaries import badge, date_of, standing_of, title_of
 
 _FILTERS = {
     "All": ("running", "waiting", "interrupted", "verified", "failed"),
-    "Verified": ("verified",),
-    "Not verified": ("failed",),
+    "Passed": ("verified",),
+    "Failed": ("failed",),
     "Unfinished": ("running", "waiting", "interrupted"),
 }
 

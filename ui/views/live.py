@@ -20,6 +20,7 @@ from . import review
 _DOING = {
     "planner": "Planning the project",
     "tester": "Writing tests",
+    "questions": "Reading your answers",
     "review": "Reading your decision",
     "intake": "Reading the folder",
     "upgrader": "Choosing newer releases",
@@ -47,7 +48,7 @@ def _board(run: StoredRun, listing: Listing) -> None:
         steps, result, activity = steps_of(masked), run.result(), run.activity()
         states = [step.state for step in steps]
         state, running, waiting = states[-1], result.status == "running", result.status == "waiting"
-        working_on = "review" if waiting else ""
+        working_on = ("questions" if state.awaits_answers else "review") if waiting else ""
         # A node's checkpoint is written a moment before the next node reports.
         if running and activity.since > steps[-1].time.timestamp():
             working_on = activity.node
@@ -57,7 +58,9 @@ def _board(run: StoredRun, listing: Listing) -> None:
             put(label("Steps, the latest first"), timeline(run.id, states[::-1]))
         with right:
             put(meters(listing, steps, result), *(_now(activity, run.settings().timeout) if running else []))
-            if waiting:
+            if waiting and state.awaits_answers:
+                review.ask(run, run.state())
+            elif waiting:
                 review.show(run, run.state())
             else:
                 _work_so_far(masked, state)

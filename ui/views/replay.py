@@ -124,7 +124,7 @@ def _by_the_user(state: RunState, bodies: Bodies) -> list[Html]:
 
 def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
     match state.node:
-        case "planner" | "review":
+        case "planner" | "questions" | "review":
             return [*panels.plan(state), *panels.tests(state.suite)]
         case "tester":
             on_the_original = panels.checks(state.attempt(1), state.suite) if state.attempts else []
@@ -137,12 +137,18 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             return _repairing(state, bodies)
         case "sandbox":
             return panels.environment(state.environment)
+        case "challenger":
+            return panels.planted_faults(state.challenge)
         case "validator" | "analyser":
             return _attempt(state, bodies)
-        case "confirm" | "knowledge" | "deliver" if state.delivery:
-            return panels.checks(state.attempt(state.delivery.attempt), state.suite)
-        case "confirm" if state.attempts:
-            return [*panels.checks(state.latest, state.suite), *panels.output(state.latest)]
+    return _ending(state)
+
+
+def _ending(state: RunState) -> list[Html]:
+    if state.delivered:
+        return panels.checks(state.delivered, state.suite)
+    if state.node == "confirm" and state.attempts:
+        return [*panels.checks(state.latest, state.suite), *panels.output(state.latest)]
     return panels.request(state)
 
 

@@ -10,12 +10,13 @@ from ...runs.choices import Choices
 from ...runs.exports import delivered_diff, delivered_files, line_for_tests, lines_to_run
 from ...runs.masked import MaskedRun
 from ...runs.resuming import outdates_a_verdict
+from ...runs.rulings import unsettled_tests
 from ...runs.upgrade_summary import summary_of
 from ...runs.wording import Note, gave_no_usable_repair, has_passed, larger_budgets, worded
 from ...state.attempt import Attempt
 from ...state.errors import InputError
 from ...state.run import Result, RunState
-from ...state.shown import ReportedCheck
+from ...state.shown import Clause, ReportedCheck
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
@@ -23,7 +24,7 @@ from .. import panels, submissions
 from ..field_names import in_the_apps_words
 from ..fields import resume_fields
 from ..launching import launch_once
-from ..markup import Html, block, label, notice, put, table, tag
+from ..markup import Html, block, bullets, label, notice, put, table, tag
 from ..previews import browse, show_file, zipped
 from ..project_in_use import show_use
 from ..summaries import meters, steps_of
@@ -42,6 +43,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
     left, right = st.columns([5, 6], gap="large")
     with left:
         put(*verdict(result, shown, refuted))
+        question = st.container()
         with st.container(horizontal=True):
             if state.delivery:
                 st.download_button(
@@ -62,6 +64,8 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             st.code(summary, language="markdown", wrap_lines=True)
         above = st.container()
         choices = Choices if refuted else _other_options(run, state)
+        with question:
+            _which_is_right(run, state, choices)
         with above:
             _larger_budget(run, state, choices)
         if state.delivery:
@@ -80,11 +84,15 @@ def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
         found = replace(found, title="False success", tone="bad", lead=lead, advice="")
     parts = [tag("h2", found.title), tag("p", found.lead)]
     if not found.passed:
-        parts.append(tag("ul.checks", *(tag("li.bad", in_the_apps_words(fault, state)) for fault in result.unmet)))
+        parts.append(
+            tag("ul.checks", *(tag("li.bad.prose", in_the_apps_words(fault, state)) for fault in result.unmet))
+        )
     if found.setting:
         parts.append(tag("p", found.setting))
     claims = [tag("li.good", f"It {claim}") for claim in found.claims]
     parts.append(tag("ul.checks", *claims, *(tag(f"li.{note.tone}", *_note(note)) for note in found.notes)))
+    for statement in found.account:
+        parts += [tag("p", statement.sentence), bullets(statement.items, "account")]
     if found.advice:
         parts.append(tag("p.muted", in_the_apps_words(found.advice)))
     return [
@@ -109,6 +117,32 @@ def _every_check(checks: list[ReportedCheck]) -> list[Html]:
     if len(checks) > _MOST_CHECKS:
         parts.append(tag("p.muted", f"There are {len(checks):,} checks in all."))
     return parts
+
+
+def _clauses(clauses: list[Clause]) -> list[Html]:
+    tones = {"passed": "good", "failed": "bad", "untested": "setback"}
+    rows = []
+    for clause in clauses:
+        words = tag("div", clause.text, tag("div.muted", ", ".join(clause.checks[:10])))
+        rows.append([tag(f"span.badge.{tones[clause.outcome]}", clause.outcome), words])
+    return [table(["Outcome", "Clause"], rows, "outcomes")] if rows[1:] else []
+
+
+def _which_is_right(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
+    tests, rulings = unsettled_tests(state) if state.stop_reason == "in_doubt" else [], []
+    for number, test in enumerate(tests, 1):
+        put(tag("p", "Which is right, the program or ", tag("code", test.check), "?"))
+        sides, key = (
+            {"program": "The program: drop the test", "test": "The test: repair the program"},
+            f"right-{run.id}-{state.step}-{number}",
+        )
+        side = st.radio(
+            f"Ruling {number}", sides, None, sides.__getitem__, key, horizontal=True, label_visibility="collapsed"
+        )
+        rulings += [f"{test.check}={side}"] if side else []
+    if tests:
+        clicked = st.button("Go on with this ruling", type="primary", icon=":material/gavel:", disabled=not rulings)
+        launch_once("ruling", clicked, lambda: Resume(run.id, replace(read(), right=rulings)))
 
 
 def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
@@ -136,7 +170,7 @@ def _other_options(run: StoredRun, state: RunState) -> Callable[[], Choices]:
         if not choices:
             raise InputError("Change an option first: with the same ones it would end the same way.")
         if state.status == "verified" and not outdates_a_verdict(choices):
-            raise InputError("It is verified, so no model would be asked. Ask for a change, or fork from a step.")
+            raise InputError("It has passed, so no model would be asked. Ask for a change, or fork from a step.")
         return Resume(run.id, choices)
 
     launch_once("options", clicked, job)
@@ -162,7 +196,10 @@ def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
         put(*panels.output(attempt))
         _written(run, state, attempt)
     with checks:
-        put(*(_every_check(state.checks) if state.checks else panels.checks(attempt, state.suite)))
+        put(
+            *_clauses(state.clauses),
+            *(_every_check(state.checks) if state.checks else panels.checks(attempt, state.suite)),
+        )
     with files:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
     with repairs:

@@ -1,4 +1,4 @@
-"""A plan and its tests that await review, to edit, approve or reject."""
+"""What a waiting run asks: answers to its questions, or a review of its plan and tests."""
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from ...runs.background import Resume
 from ...runs.runner import checked_decision
 from ...state.errors import InputError
 from ...state.paths import plain_path
-from ...state.replies import Plan, PlannedFile, SuccessCriteria
+from ...state.replies import Plan, PlannedFile, SuccessCriteria, question_and_guess
 from ...state.requirements import is_suggestible
 from ...state.run import RunState
 from ...state.suite import Suite
@@ -18,6 +18,22 @@ from ..fields import choose_kind
 from ..launching import launch_once
 from ..markup import label, notice, put, tag
 from ..submissions import lines_of
+
+
+def ask(run: StoredRun, state: RunState) -> None:
+    """A widget's label is read as Markdown, so each question stands above its field."""
+    assert state.plan is not None
+    if run.is_active():
+        put(notice("Another process, such as a terminal, is asking these questions.", "setback"), *panels.plan(state))
+        return
+    put(notice("The goal leaves this open. Keep each guess, or write your own answer.", "setback"))
+    answers = []
+    for number, (question, guess) in enumerate(map(question_and_guess, state.plan.questions), 1):
+        put(tag("p.prose", tag("b", question)))
+        key = f"answer-{run.id}-{number}"
+        answers.append(st.text_area(f"Answer {number}", guess, height=68, key=key, label_visibility="collapsed"))
+    clicked = st.button("Go on with these answers", type="primary", icon=":material/check:")
+    launch_once("answers", clicked, lambda: Resume(run.id, answers=answers))
 
 
 def show(run: StoredRun, state: RunState) -> None:

@@ -19,11 +19,6 @@ EXAMPLES = {
     "Maze solver": "Generate a 15 by 15 maze from a fixed seed, solve it, and print it with the shortest path marked.",
 }
 _ABOUT_CANDIDATES = "Up to this many drafts, while the result is in doubt. Usually one, and five for a built-in model."
-_REQUIREMENTS = {
-    "ran": "Ran: it passes a clean run",
-    "agreed": "Agreed: drafts give the same results",
-    "tested": "Tested: it passes real checks",
-}
 
 
 def show() -> None:
@@ -108,14 +103,7 @@ def _options(form: Form, is_new: bool, no_model: bool = False) -> None:
         for column, (name, limit) in zip(st.columns(3), limits.items(), strict=True):
             form.number(column, name, None, placeholder=f"Usually {limit:,.0f}")
         left, right = st.columns(2)
-        form.typed["require"] = left.selectbox(
-            "Required assurance",
-            list(_REQUIREMENTS),
-            index=None,
-            format_func=_REQUIREMENTS.__getitem__,
-            key=f"{form.key}-require",
-            placeholder=f"Usually {usual.require}",
-        )
+        form.required(left, None, "Partly tested for new behaviour")
         form.typed["kind"] = choose_kind(f"{form.key}-kind", unset="Planned for you" if is_new else "Detected")
         form.permission(panel, "allow_network")
         if is_new:
