@@ -206,7 +206,7 @@ def _reopened(choices: Choices, state: RunState, settings: Settings) -> RunState
         "delivery": None,
         "spare_drafts": [] if choices else state.spare_drafts,
         "unmet": [],
-        **Result().model_dump(include={*Shown.model_fields, "changed_files", "diff", "pins"}),
+        **{name: empty for name, empty in Result() if name in (*Shown.model_fields, "changed_files", "diff", "pins")},
     }
     if choices.hint:
         update["hints"] = [*state.hints, without_secrets(storable(choices.hint), keys_in_use(settings))]

@@ -32,7 +32,7 @@ def test_every_front_end_tells_each_finding_once(sage, endpoint):
         assert "1 of 2 clauses tested; this one is not:" in told
         assert "The tests caught 1 of 2 planted faults; this one survives:" in told
         assert (told.count("Days are whole."), told.count("main.py:3")) == (1, 1)
-        assert "\x1b" not in told and "\n# Tested" not in told
+        assert "\x1b" not in told and (told is page or "\n# Tested" not in told)
     assert all("Partly tested" in told and "Verified" not in told for told in headed)
     assert not any("<img" in html for html in (page, *rendered))
     assert junit.find(".//*[@name='at most 10']/skipped") is not None

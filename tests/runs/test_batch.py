@@ -247,7 +247,7 @@ def test_ctrl_c_leaves_every_run_resumable(sage, endpoint):
     release = threading.Event()
     endpoint.script(planner=plan(), coder=lambda request: release.wait(120) and echo(request))
     write(".", {"goals.txt": "Print 1\nPrint 2\nPrint 3\n"})
-    process = spawn("batch", "goals.txt", "--jobs", 2)
+    process = spawn("batch", "goals.txt", "--jobs", 2, "--without", "mutants", "--require", "ran")
     wait_for(lambda: len(endpoint.asked("coder")) == 2)
     assert "already running" in sage("batch", "goals.txt").err
     process.send_signal(signal.SIGINT)

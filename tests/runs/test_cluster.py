@@ -55,7 +55,8 @@ def test_a_worker_dies_and_every_result_comes_once(database_url, endpoint, monke
     write("tasks", {"square/task.toml": TASK})
     with Cluster() as cluster, open_store(Config.load()) as store:
         flags = ["--ray", cluster.address, "--json"]
-        batch = spawn("batch", "goals.txt", "--input", "note.txt", "--without", "rules", "-o", "out", *flags)
+        switches = ["--without", "rules", "--without", "mutants"]
+        batch = spawn("batch", "goals.txt", "--input", "note.txt", *switches, "-o", "out", *flags)
         wait_for(lambda: held.is_set() or batch.poll() is not None)
         assert held.is_set(), batch.communicate()
         victim = store.find(next(row.result.run_id for row in store.listings() if row.title.endswith("3")))
