@@ -31,6 +31,10 @@ _SOURCES: dict[CheckSource, str] = {
     "generated": "generated",
     "smoke": "that any run must pass",
 }
+_OWN_LEADS = {
+    "check_failed": "It does not pass as it is.",
+    "in_doubt": "It runs, but something shows that it may well be wrong.",
+}
 _MOST_NOTES = 20
 _MOST_NAMED_SMOKE_CHECKS = 4
 
@@ -90,13 +94,14 @@ class Wording:
 
 def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
     warnings = _other_warnings(result.warnings, state.suite)
+    warnings = [text for text in warnings if not any(text in fault for fault in result.unmet)]
     notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
     account = account_of(result)
     if attempt is None or not has_passed(result):
         lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
         if gave_no_usable_repair(state):
             lead = "It stopped because none of the model's repairs could be read. Another model may do better."
-        lead = "It does not pass as it is." if result.stop_reason == "check_failed" else lead
+        lead = _OWN_LEADS.get(result.stop_reason, lead)
         return Wording(
             HEADINGS["none"],
             "bad",
