@@ -40,7 +40,7 @@ class Services:
         return ProjectFiles(project, self.blobs)
 
     def monitor(self, state: RunState) -> Monitor:
-        return Monitor(self.executor, state.spec, state.attempts, self.passed_by_nothing)
+        return Monitor(self.executor, state.spec, state.attempts, self.passed_by_nothing, state.references)
 
     def profile(self, role: Role, strong: bool = False) -> Profile:
         return self.caller.models.profile(role, strong)

@@ -17,7 +17,7 @@ from .plans import MAX_PLANNED_FILES, planned_outputs, revised, with_checked_quo
 
 
 def remembered(baseline: Attempt, criteria: Sequence[Criterion]) -> tuple[list[Criterion], list[str]]:
-    """An earlier run's expectation binds if the unchanged project still meets it. A warning names each other."""
+    """An earlier run's expectation binds if the unchanged project still meets it. A gap names each other."""
     met = [check.criterion for check in baseline.checks if check.met]
     kept = [one.model_copy(update={"binding": True}) for one in criteria if one.binding or one in met]
     lapsed = [one for one in criteria if not one.binding and one not in met]

@@ -66,7 +66,6 @@ class Drafter:
             missing = [path for path in missing if path not in files.project.files]
         if plan.entry_point in missing or not any(text.strip() for text in files.project.files.values()):
             raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {', '.join(missing)}.")
-        self.warnings += [f"The coder never wrote {path}, which the plan lists." for path in missing]
         whole = [other for other in others if other.project.files.keys() >= set(planned)]
         return [self._finished(draft) for draft in (files, *whole)]
 

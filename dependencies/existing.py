@@ -166,8 +166,6 @@ class ExistingDependencies(Dependencies):
         if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."
-        if self.spec.options.command is None and not self.files.project.entry_point:
-            yield from self._not_as_in_tox()
         if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():
             yield "SAGE put the project's folder on the path; outside SAGE, run the tests with `python -m pytest`."
         if self._starts_a_package_in_src and not self.files.is_packaged:
@@ -182,7 +180,12 @@ class ExistingDependencies(Dependencies):
         imports = [found for found in imports_in(files.text(script)) if found.module.partition(".")[0] != "src"]
         return any(path.startswith("src/") for found in imports for path in local_files(files, script, found))
 
-    def _not_as_in_tox(self) -> Iterator[str]:
+    def uses(self, tool: str) -> bool:
+        return self._usage.needs(tool)
+
+    def not_as_in_tox(self) -> Iterator[str]:
+        if self.spec.options.command is not None or self.files.project.entry_point:
+            return
         commands = map(" ".join, tox_for_tests(self.files).commands)
         if any(re.search(r" -W ?error", command) for command in commands):
             yield "tox turns warnings into errors, and SAGE did not; to do so, give --command with -W error."

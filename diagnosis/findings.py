@@ -3,15 +3,14 @@
 import ast
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
-from pyflakes.checker import Checker
-from pyflakes.messages import UndefinedLocal, UndefinedName
-
 from ..dependencies.packages import is_usually_local, shadows_a_library
-from ..source.imports import depends_on_platform, imports_in, local_files, reachable
+from ..source.imports import imports_in, local_files, reachable
 from ..source.source import Source
 from ..source.syntax import is_too_large, parse
+from ..source.undefined import undefined_names
 from ..state.diagnosis import Failure
 from ..workspace.files import ProjectFiles
 
@@ -34,28 +33,21 @@ def static_findings(files: ProjectFiles, failure: Failure) -> list[str]:
 def _in_file(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:
     if is_too_large(files.text(path)):
         return
-    yield from _in_text(files.text(path), path)
     if parse(files.text(path)):
+        yield from ((found.line, found.message) for found in undefined_names(files.text(path), path))
         yield from _bad_imports(files, path)
+    else:
+        yield from _syntax_error(files.text(path))
 
 
 @lru_cache(maxsize=512)  # it is asked again for each cause of each attempt
-def _in_text(text: str, path: str) -> list[tuple[int, str]]:
+def _syntax_error(text: str) -> list[tuple[int, str]]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-            messages = Checker(tree, path).messages
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError, RecursionError, MemoryError):
+            ast.parse(text)
     except SyntaxError as error:
         return [(error.lineno or 1, f"syntax error: {error.msg}")]
-    except (ValueError, RecursionError, MemoryError):
-        return []
-    branches = [node for node in ast.walk(tree) if isinstance(node, ast.If) and depends_on_platform(node)]
-    elsewhere = {line for node in branches for line in range(node.lineno, (node.end_lineno or 0) + 1)}
-    found = []
-    for message in messages:
-        if isinstance(message, UndefinedName | UndefinedLocal) and message.lineno not in elsewhere:
-            found.append((message.lineno, message.message % message.message_args))
-    return found
+    return []
 
 
 def _bad_imports(files: ProjectFiles, path: str) -> Iterator[tuple[int, str]]:

@@ -4,11 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..judging.assurance import assurance_of, falls_short, reported_checks
-from ..judging.caveats import about_unexecuted, caveats, pins_in
+from ..judging.caveats import caveats, pins_in
 from ..judging.clauses import clauses_shown
-from ..judging.doubts import doubts_about
-from ..judging.gaps import gaps_in_the_challenge, gaps_in_the_tests, unasked_questions
-from ..judging.outputs import without
+from ..judging.doubts import doubts_about, signs_of_a_fault
+from ..judging.gaps import (
+    gaps_in_comparisons,
+    gaps_in_the_challenge,
+    gaps_in_the_code,
+    gaps_in_the_run,
+    gaps_in_the_tests,
+    unasked_questions,
+)
 from ..state.challenge import Challenge
 from ..state.history import History
 from ..state.run import Delivery, StopReason, Update
@@ -47,7 +53,9 @@ def verdict_on(
     passes = delivery.verified and not doubts
     clauses = clauses_shown(attempt, files, spec, challenge)
     gaps = [*gaps_in_the_tests(attempt, clauses, spec, history), *gaps_in_the_challenge(attempt, challenge, spec)]
-    gaps += [*unasked_questions(spec), *about_unexecuted(delivery.unexecuted)]
+    gaps += [*unasked_questions(spec), *gaps_in_comparisons(attempt, files, spec, history)]
+    limits = [*gaps_in_the_run(attempt, delivery, files, spec), *gaps_in_the_code(attempt, files, spec, history)]
+    gaps = [gap for gap in dict.fromkeys([*gaps, *limits]) if gap not in doubts]
     checks = reported_checks(attempt, spec)
     if timings := delivery.timings:
         outcome: Literal["passed", "failed"] = "passed" if timings.is_faster else "failed"
@@ -60,7 +68,11 @@ def verdict_on(
         assumptions=[*spec.plan.assumptions, *spec.plan.questions] if spec.plan else [],
         gaps=gaps if delivery.verified else [],
     )
-    warnings = [*caveats(attempt, without(files, delivery.outdated), spec, history), *delivery.lock_to_do]
+    warnings = caveats(attempt, files, spec, history)
+    if not delivery.verified:  # it has no grade to lower, and these may explain the failure
+        warnings += [*limits, *delivery.install_refusals]
+    elif not spec.policy.finds_hazards:  # the published method goes by the exit code alone
+        warnings += signs_of_a_fault(attempt, delivery, files, spec, history)
     unmet = [*shortfalls(attempt, files, spec, history), *doubts]
     if doubts:
         stop_reason = "in_doubt"

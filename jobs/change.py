@@ -54,7 +54,8 @@ class Change(Job):
             "plan": plan,
             "criteria": criteria_for(plan, spec.goal, spec.options, spec.protected, kept),
             "suite": Suite(pending=spec.has_tester and changes_code, folder=folder_for_tests(files)),
-            "warnings": state.warned(*lapsed, *warnings),
+            "unchecked": list(dict.fromkeys([*state.unchecked, *lapsed])),
+            "warnings": state.warned(*warnings),
         }
 
     def first_try(self, state: RunState, services: Services) -> Update:

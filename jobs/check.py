@@ -28,8 +28,13 @@ class Check(Job):
             failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
             diagnoses = [Diagnosis(attempt=attempt.number, failure=failure)]
         dependencies, environments = self.dependencies(files, state.spec), services.executor.environments
-        to_do = updated_locks(dependencies, files, attempt.environment, environments).to_do
-        delivery = Delivery(attempt=attempt.number, verified=attempt.passed, lock_to_do=to_do)
+        lock = updated_locks(dependencies, files, attempt.environment, environments)
+        delivery = Delivery(
+            attempt=attempt.number,
+            verified=attempt.passed,
+            lock_to_do=lock.to_do,
+            install_refusals=lock.refusals,
+        )
         reason = "verified" if attempt.passed else "check_failed"
         return state.model_copy(update={"delivery": delivery, "diagnoses": diagnoses, "stop_reason": reason})
 

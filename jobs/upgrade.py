@@ -69,9 +69,10 @@ class UpgradeJob(Job):
             return super().confirmed(best, state, services)
         files, monitor = services.files(best.project), services.monitor(state)
         holds = holds_of(best, files, state.history, monitor, _upgrade(state))
+        gaps = about_code_that_never_ran(best, state.attempt(1), files, monitor)
         return super().confirmed(best, state, services) | {
             "upgrade": _upgrade(state).model_copy(update={"holds": holds}),
-            "warnings": state.warned(*about_code_that_never_ran(best, state.attempt(1), files, monitor)),
+            "delivery": state.delivery and state.delivery.model_copy(update={"gaps": gaps}),
         }
 
     def reported(self, delivery: Delivery, state: RunState, services: Services) -> Update:

@@ -63,7 +63,9 @@ def agree_against(test: str, evidence: str, drafts: Sequence[Attempt]) -> int:
     return len(set(map(_code, alike)))
 
 
-def disagreement(attempt: Attempt, drafts: Sequence[Attempt], spec: Spec, bodies: Bodies) -> str:
+def disagreement(
+    attempt: Attempt, drafts: Sequence[Attempt], spec: Spec, bodies: Bodies, only_in_numbers: bool = False
+) -> str:
     """With another draft that passed as much and gave other results. Other numbers matter more than other words."""
     rivals = [draft for draft in drafts if draft.passed and draft.execution and rank(draft) >= rank(attempt)]
     differences = (
@@ -76,6 +78,8 @@ def disagreement(attempt: Attempt, drafts: Sequence[Attempt], spec: Spec, bodies
     if (first := next(differences, None)) is None:
         return ""
     shown = next((found for found in chain([first], differences) if found.is_in_numbers), first)
+    if only_in_numbers and not shown.is_in_numbers:
+        return ""
     given = run_line(attempt.project.entry_point, spec.command)
     if spec.inputs:
         given += f" on {', '.join(file.path for file in spec.inputs[:5])}"

@@ -1,6 +1,6 @@
 """Running the attempt that passed again, exactly as it will be delivered and with no instrumentation."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..source.source import changed_statements
@@ -96,17 +96,18 @@ def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[At
     return clean, outputs, rerun
 
 
-def unexecuted_changes(best: Attempt, files: ProjectFiles, monitor: Monitor) -> dict[str, list[int]]:
-    """The changed statements of the program that neither its own run nor any test executes."""
-    original = files.of(monitor.earlier[0].project)
-    changed = [path for path in files.changed_from(original) if path in files.python and not is_test_file(path)]
-    missed = monitor.unexecuted(files, best.environment, changed) if changed and not best.live else None
-    found = {}
-    for path, lines in (missed or {}).items():
-        touched = changed_statements(original.text(path) if path in original else "", files.text(path))
-        if unexecuted := sorted(touched.intersection(lines)):
-            found[path] = unexecuted
-    return found
+def unexecuted_changes(
+    best: Attempt, files: ProjectFiles, monitor: Monitor, shifted: Mapping[str, Collection[int]]
+) -> dict[str, list[int]]:
+    """The statements that a request changed, or whose meaning has `shifted`, and that no run and no test executes."""
+    original, touched = files.of(monitor.earlier[0].project), {path: set(lines) for path, lines in shifted.items()}
+    for path in files.changed_from(original) if monitor.spec.job.changes_behaviour else ():
+        if path in files.python and not is_test_file(path):
+            old = original.text(path) if path in original else ""
+            touched.setdefault(path, set()).update(changed_statements(old, files.text(path)))
+    missed = monitor.unexecuted(files, best.environment, list(touched)) if touched and not best.live else None
+    found = {path: sorted(touched[path].intersection(lines)) for path, lines in (missed or {}).items()}
+    return {path: lines for path, lines in found.items() if lines}
 
 
 def with_results(attempt: Attempt, results: Sequence[Check]) -> Attempt:

@@ -9,17 +9,63 @@ from ..state.history import History
 from ..state.paths import file_of
 from ..state.run import Delivery
 from ..state.spec import Spec
-from ..state.text import shorten
+from ..state.text import shorten, some_of
 from ..workspace.files import ProjectFiles
-from .assurance import undecided
+from .assurance import is_proven, undecided
+from .candidates import disagreement, is_agreed
+from .differences import behaves_alike, is_unconfirmed
+from .latent import displacing_output
 from .layout import generated_tests
+from .outputs import without
+from .python2 import checks_a_number, shifted_lines
 
 
 def doubts_about(attempt: Attempt, delivery: Delivery, files: ProjectFiles, spec: Spec, history: History) -> list[str]:
     found = list(_unsettled_tests(attempt, files, spec, history))
     if delivery.timings and not delivery.timings.is_faster:
         found.append(f"It was to be faster, but the same work {delivery.timings}, at best of three.")
-    return found
+    return [*found, *signs_of_a_fault(attempt, delivery, files, spec, history)] if spec.policy.finds_hazards else found
+
+
+def signs_of_a_fault(
+    attempt: Attempt, delivery: Delivery, files: ProjectFiles, spec: Spec, history: History
+) -> Iterator[str]:
+    """None is put to the loop, since a repair that only made the sign go away would pass."""
+    yield from delivery.install_refusals
+    original = history.attempt(1)
+    if is_unconfirmed(attempt, original, files, spec) and behaves_alike(attempt, original, spec):
+        yield (
+            "It prints and writes just what it did before, so the request may not be met. "
+            "Give a --command that shows the difference, --expect-output or a test."
+        )
+    if displacing := displacing_output(attempt, without(files, delivery.outdated)):
+        yield f"Running it destroys files of its own, to write {some_of(displacing, 5)} in their place."
+    if spec.missed_tools and attempt.tests and attempt.tests.skipped:
+        yield (
+            f"Tests were skipped, and SAGE could not install {some_of(spec.missed_tools, 5)}, which they may need. "
+            "For a package with no wheel, pass --allow-build."
+        )
+    yield from _unconfirmed_arithmetic(attempt, delivery, files, spec, history)
+    if is_proven(attempt, spec):
+        return
+    yield from attempt.remarks("doubt")
+    if not delivery.varies and not is_agreed(attempt, history.drafts):
+        yield from filter(None, [disagreement(attempt, history.drafts, spec, files.bodies, only_in_numbers=True)])
+
+
+def _unconfirmed_arithmetic(
+    attempt: Attempt, delivery: Delivery, files: ProjectFiles, spec: Spec, history: History
+) -> Iterator[str]:
+    places = []
+    for path, lines in shifted_lines(attempt, files, spec, history).items():
+        for line, what in lines.items():
+            if not checks_a_number(attempt) or line in delivery.unexecuted.get(path, ()):
+                places.append(f"{path}:{line} ({what})")
+    if places:
+        yield (
+            f"It was Python 2, where 7 / 2 is 3, and nothing confirms what these now give: {some_of(places, 10)}. "
+            "Give --expect-output with a number that it printed under Python 2, or a test."
+        )
 
 
 def _unsettled_tests(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:

@@ -2,16 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import kind_of
+from ..sandbox.workdir import MAX_COLLECTED_BYTES
+from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.account import GUESSED, UNNOTICED, UNTESTED
-from ..state.attempt import Attempt
+from ..state.attempt import Attempt, Execution
 from ..state.challenge import Challenge
 from ..state.history import History
+from ..state.paths import function_of, is_test_module
+from ..state.run import Delivery
 from ..state.shown import Clause
 from ..state.spec import Spec
 from ..state.text import counted, shorten, some_of
-from .assurance import undecided
+from ..workspace.files import ProjectFiles
+from .assurance import is_proven, undecided
+from .candidates import disagreement, is_agreed
 from .challenging import wants_a_challenge
+from .differences import behaves_alike, is_unconfirmed
+from .hidden_errors import TRACEBACK
+from .latent import undefined_in_use
+from .python2 import was_converted
 
 
 def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
@@ -43,3 +54,65 @@ def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) ->
 def unasked_questions(spec: Spec) -> Iterator[str]:
     for question in spec.plan.questions if spec.plan else ():
         yield GUESSED + question
+
+
+def gaps_in_the_run(attempt: Attempt, delivery: Delivery, files: ProjectFiles, spec: Spec) -> Iterator[str]:
+    """What its environment, its smoke check and its own tests leave out."""
+    yield from [*spec.unchecked, *delivery.gaps, *delivery.lock_to_do, *attempt.remarks("gap")]
+    yield from attempt.remarks("doubt" if is_proven(attempt, spec) else "shallow")
+    if places := [f"{path}:{', '.join(map(str, lines[:20]))}" for path, lines in delivery.unexecuted.items()]:
+        yield f"Nothing executed these changed lines, so they are unchecked: {'; '.join(places)}."
+    for check in attempt.unmet_hopes:
+        if check.criterion.kind in ("test", "result") and not check.needs_network:
+            yield f"This could not be checked: {check}."
+    if unrun := [check.name for check in attempt.checks if check.needs_network]:
+        yield f"A model's tests never have the network, so these count as not run: {some_of(unrun, 5)}."
+    if not spec.job.from_scratch and not spec.judged_by_tests and any(map(is_test_module, files.stored)):
+        yield 'The project has tests, which were not run; --command "pytest -q" makes them the judge.'
+    if attempt.execution and attempt.passed:
+        yield from _gaps_in_a_pass(attempt.execution, is_proven(attempt, spec))
+    failed = sorted(test for test in attempt.baseline.having("failed") if function_of(test) not in spec.suite.updated)
+    if attempt.passed and spec.job.excuses_old_failures and failed:
+        yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
+
+
+def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
+    tests, printed = execution.tests, execution.stdout + execution.stderr
+    if not (printed.strip() or execution.written or execution.too_large or execution.use or is_tested):
+        yield "It printed nothing and wrote nothing, so little more than its exit code was checked."
+    if execution.too_large:
+        yield (
+            f"It wrote {some_of(execution.too_large, 5)}, past the {MAX_COLLECTED_BYTES >> 20} MB that SAGE keeps of a "
+            "run's files. The content is neither checked nor delivered; run the program to get it."
+        )
+    if tests and TRACEBACK in printed and not tests.having("failed"):
+        yield "Its tests pass, but a traceback is printed, and nothing checked whether that is meant."
+    if tests and tests.skipped:
+        skipped = f"{tests.skipped} of the {tests.collected} tests"
+        yield f"{skipped} were skipped or expected to fail, so they confirm nothing."
+
+
+def gaps_in_the_code(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
+    yield from (f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10])
+    if large := [path for path in dependencies_of(files, spec).files_in_use() if is_too_large(files.text(path))]:
+        yield (
+            f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "
+            f"and they do not show the project's kind: {some_of(large, 10)}."
+        )
+    if spec.job.excuses_old_failures and (names := undefined_in_use(files, spec, old=True)):
+        yield f"These could not run before the change, and still cannot: {some_of(names, 6)}."
+    first = files.of(history.lineage(attempt)[0].project)
+    for file in spec.plan.files if spec.plan else ():
+        if file.path not in files and file.path not in first:
+            yield f"The coder never wrote {file.path}, which the plan lists."
+    if was_converted(attempt, spec, history):
+        yield "It had Python 2 code, and nothing compared it with a run under Python 2."
+
+
+def gaps_in_comparisons(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
+    """With the project as it came, and with other drafts."""
+    original = history.attempt(1)
+    if is_unconfirmed(attempt, original, files, spec) and not behaves_alike(attempt, original, spec):
+        yield "No check tells the changed project from the original. Read the diff, or give --expect-output or a test."
+    if not is_proven(attempt, spec) and not is_agreed(attempt, history.drafts):
+        yield from filter(None, [disagreement(attempt, history.drafts, spec, files.bodies)])

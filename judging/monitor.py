@@ -13,12 +13,14 @@ from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..source.syntax import compiles, is_too_large
-from ..state.attempt import Attempt, Execution, TestCounts
+from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts
+from ..state.diagnosis import Reference
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance
+from .hidden_errors import hidden_error
 from .layout import as_its_command_runs
 from .oracle import checks_for
 from .users_tests import UsersTests
@@ -31,6 +33,7 @@ class Monitor:
     earlier: Sequence[Attempt]
     passed_by_nothing: dict[tuple[str, ...], set[str]]
     """The acceptance tests that a program which does nothing has passed in this run, by all that went into that."""
+    references: Sequence[Reference] = ()
 
     def online(self) -> "Monitor":
         """With the network, if the user allows it."""
@@ -63,16 +66,19 @@ class Monitor:
         assert ran is not None
         tested = self._run_tests(ProjectFiles(files.project, files.bodies, ran.written), environment)
         own = {name: getattr(ran, name) for name in ("stdout", "written", "too_large", "use")}
-        own |= {name: getattr(ran, name) + getattr(tested, name) for name in ("seconds", "notes", "tampered")}
-        execution = tested.model_copy(update=own | {"stderr": ran.stderr + tested.stdout + tested.stderr})
+        own |= {"seconds": ran.seconds + tested.seconds, "stderr": ran.stderr + tested.stdout + tested.stderr}
+        execution = tested.with_findings_of(ran).model_copy(update=own)
         return self._judged(alone.model_copy(update={"environment": environment}), execution, files)
 
     def _judged(self, attempt: Attempt, execution: Execution, files: ProjectFiles) -> Attempt:
-        tests = UsersTests(self.spec, self.earlier, files)
+        tests = UsersTests(self.spec, self.earlier, files, self.references)
         execution, finished, on_tests = tests.judge(execution)
         checks = [*checks_for(execution, self.spec, files.bodies.get), *kind_of(self.spec).checks(files, self.spec)]
         if on_tests:
             checks.append(on_tests)
+        if finished and (crash := hidden_error(execution, files, self.spec)):
+            execution, finished = execution.model_copy(update={"crash": crash}), False
+            checks.append(Check(criterion=Criterion(kind="errors", source="smoke"), met=False))
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
 

@@ -17,10 +17,14 @@ def checks_for(execution: Execution, spec: Spec, read: Read) -> list[Check]:
     if execution.tampered:
         changed = f"it changed {', '.join(execution.tampered[:5])}"
         checks.append(Check(criterion=Criterion(kind="inputs", source="smoke"), met=False, detail=changed))
-    if spec.policy.finds_hazards and re.search(r"^(Exception in thread |Process \S+-\d+:$)", execution.stderr, re.M):
-        binding = spec.policy.oracle != "exit-code"
+    if spec.policy.finds_hazards and has_a_crashed_thread(execution):
+        binding = spec.policy.looks_past_the_exit_code
         checks.append(Check(criterion=Criterion(kind="threads", binding=binding, source="smoke"), met=False))
     return checks
+
+
+def has_a_crashed_thread(execution: Execution) -> bool:
+    return bool(re.search(r"^(Exception in thread |Process \S+-\d+:$)", execution.stderr, re.M))
 
 
 def check_of(criterion: Criterion, execution: Execution, options: Options, read: Read) -> Check:
@@ -29,8 +33,26 @@ def check_of(criterion: Criterion, execution: Execution, options: Options, read:
         return Check(criterion=criterion, met=not problem, detail=problem)
     if criterion.kind == "output":
         wanted, printed = (normalize("NFC", text) for text in (criterion.subject, execution.stdout))
-        return Check(criterion=criterion, met=wanted in printed.replace("\r\n", "\n"))
+        return Check(criterion=criterion, met=bool(re.search(_pattern(wanted), printed.replace("\r\n", "\n"))))
     return Check(criterion=criterion, met=bool(execution.stdout.strip()))
+
+
+def _pattern(wanted: str) -> str:
+    """A number at either end must be the whole number: 5 is not met by 15, -5, 50, 5.75 or 5,000, and is by 5.00."""
+    is_a_row = bool(re.search(r"\S,\S", wanted))  # in which a comma parts two numbers
+    before = after = ""
+    if re.match(r"\d", wanted):
+        before = r"(?<!\d)(?<!\d\.)(?<!^\.)(?<![\s-]\.)(?<!^[-\u2212])(?<![^\w-][-\u2212])"
+        before += r"(?<!\d,)" if not is_a_row or re.match(r"\d{3}\b", wanted) else ""
+    elif re.match(r"[$€£¥]\d", wanted):
+        before = r"(?<![-\u2212])"
+    if re.search(r"\d\Z", wanted):
+        zeros = "0*" if re.search(r"\.\d+\Z", wanted) else r"(?:\.0+)?"
+        group = r",\d{3}\b" if is_a_row else r",\d"
+        after = rf"{zeros}(?!\d|\.\d|{group}|[eE][-+]?\d)"
+    elif re.search(r"\d\.\Z", wanted):
+        after = r"(?!\d)"
+    return before + re.escape(wanted) + after
 
 
 def _file_problem(path: str, execution: Execution, read: Read | None) -> str:

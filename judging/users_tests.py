@@ -6,8 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..source.testcases import cases_in
+from ..source.imports import asks_for_the_platform
+from ..source.testcases import case_name, cases_in
 from ..state.attempt import Attempt, Cause, Check, Crash, Criterion, Execution, Observations, TestCounts
+from ..state.diagnosis import Reference
 from ..state.paths import file_of, function_of, runs_tests
 from ..state.spec import Spec
 from ..state.text import counted
@@ -23,6 +25,7 @@ class UsersTests:
     spec: Spec
     earlier: Sequence[Attempt]
     files: ProjectFiles
+    references: Sequence[Reference] = ()
 
     @cached_property
     def generated(self) -> Collection[str]:
@@ -47,7 +50,7 @@ class UsersTests:
             problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
         if not tests.passed and not failed - excused and not self.spec.job.changes_behaviour and not self.generated:
             problem = problem or "no test ran"
-        problem = problem or hidden
+        problem = problem or hidden or ("" if failed else self._idle_today(tests))
         if excused:
             finished = finished or (failed == excused and self._tests_set_the_exit_code(execution))
             execution = _without_failures(execution, tests, excused)
@@ -93,6 +96,22 @@ class UsersTests:
                 if tests.outcomes.get(test) == "skipped" and not is_revealed:
                     return f"{test} is now skipped"
         return ""
+
+    def _idle_today(self, tests: TestCounts) -> str:
+        """A test that passed under older releases and no longer runs stands for a feature that they took with them."""
+        skipped = tests.having("skipped")
+        running = set(map(function_of, tests.outcomes.keys() - skipped))
+        for reference in () if self.spec.job.from_scratch else self.references:
+            idle = [test for test in reference.passing if test in skipped or function_of(test) not in running]
+            if idle := [test for test in idle if file_of(test) not in self.generated and not self._is_for_others(test)]:
+                releases = ", ".join(reference.releases)
+                return f"{counted(len(idle), 'test')} that passed with {releases} did not run here, such as {idle[0]}"
+        return ""
+
+    def _is_for_others(self, test: str) -> bool:
+        """Its author marked it for other Pythons."""
+        case = cases_in(self.files.text(file_of(test))).get(case_name(test)) if file_of(test) in self.files else None
+        return case is not None and any(map(asks_for_the_platform, case.decorator_list))
 
 
 def _hidden_failure_of_a_runner(execution: Execution) -> str:

@@ -8,6 +8,7 @@ from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .disputes import graded
 from .hazards import hazards_in
+from .latent import with_latent_faults
 from .monitor import Monitor
 from .network import run_with_the_network
 from .ranking import lost_checks
@@ -29,7 +30,7 @@ def validate(
     if is_original and spec.adds_tests and attempt.tests is None and not environment.error:
         attempt = attempt.model_copy(update={"tests_apart": monitor.online().tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
-        attempt = tested(attempt, files, monitor)
+        attempt = with_latent_faults(tested(attempt, files, monitor), files, spec)
         if spec.policy.finds_hazards:
             attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)

@@ -6,7 +6,7 @@ import shlex
 from ..state.attempt import Execution, Use
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
-from .launching import called, imported_packages, launched_code, python_arguments, with_note
+from .launching import called, imported_packages, launched_code, python_arguments, with_remark
 from .start import start_arguments
 
 # Diagnosis cannot read the boxes that Typer draws around a traceback.
@@ -47,8 +47,10 @@ class Cli(Kind):
         if command or tryout.from_scratch or execution.exit_code:
             return execution
         line = shlex.join(["python", *tryout.start])
-        return with_note(
-            execution, f'The smoke check only starts it and asks for help; --command "{line} ARGUMENTS" runs real work.'
+        return with_remark(
+            execution,
+            "shallow",
+            f'The smoke check only starts it and asks for help; --command "{line} ARGUMENTS" runs real work.',
         )
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:

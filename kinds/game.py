@@ -8,7 +8,7 @@ from ..sandbox.workdir import Program
 from ..state.attempt import Execution
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
-from .launching import called, imported_packages, launched_code, python_arguments, with_note
+from .launching import called, imported_packages, launched_code, python_arguments, with_remark
 
 _NO_DEVICES = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
 _READS_EVENTS = ("event.get", "event.poll", "event.wait")
@@ -58,7 +58,9 @@ class Game(Kind):
         seconds = str(tryout.executor.settings.timeout)
         execution = tryout.drive("sage_game.py", seconds, mode, *(own or tryout.start), variables=variables)
         if own is None:
-            return with_note(execution, "A game cannot be played through a shell line, so its entry point was started.")
+            return with_remark(
+                execution, "gap", "A game cannot be played through a shell line, so its entry point was started."
+            )
         return execution
 
     def fixtures(self, files: ProjectFiles, command: str) -> str:

@@ -6,7 +6,7 @@ import shlex
 from ..state.attempt import Execution
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
-from .launching import launched_code, python_arguments, with_note
+from .launching import launched_code, python_arguments, with_remark
 
 _ASKING = {
     "input",
@@ -53,4 +53,6 @@ class Interactive(Kind):
         if tryout.from_scratch or execution.exit_code or not has_asked:
             return execution
         line = shlex.join(["python", *arguments])
-        return with_note(execution, f'The smoke check types no answers; --command "echo ANSWER | {line}" gives some.')
+        return with_remark(
+            execution, "shallow", f'The smoke check types no answers; --command "echo ANSWER | {line}" gives some.'
+        )

@@ -5,7 +5,7 @@ import shlex
 
 from ..source.imports import imports_in, reachable
 from ..source.syntax import nodes, parse
-from ..state.attempt import Execution
+from ..state.attempt import Execution, Remark, RemarkKind
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
 
@@ -24,8 +24,8 @@ def python_arguments(tryout: Tryout) -> list[str] | None:
     return words[1:] if words[1] == "-m" or words[1].removeprefix("./") in tryout.files else None
 
 
-def with_note(execution: Execution, note: str) -> Execution:
-    return execution.model_copy(update={"notes": [*execution.notes, note]})
+def with_remark(execution: Execution, kind: RemarkKind, text: str) -> Execution:
+    return execution.model_copy(update={"remarks": [*execution.remarks, Remark(kind=kind, text=text)]})
 
 
 def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:

@@ -21,7 +21,7 @@ from ..state.requirements import is_requirement, name_of, names_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
-from .launching import with_note
+from .launching import with_remark
 from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
 
 _BUILDS = "builds as a wheel"
@@ -59,7 +59,7 @@ class Library(Kind):
         if checked.exit_code or not tryout.program.command:
             return checked
         ran = tryout.execute()
-        return ran.model_copy(update={"use": checked.use, "notes": checked.notes + ran.notes})
+        return ran.with_findings_of(checked).model_copy(update={"use": checked.use})
 
     def waits_for_tests(self, tryout: Tryout) -> bool:
         return not _Check(tryout).is_sages
@@ -108,7 +108,7 @@ class _Check:
         if not self.has_tests:
             modules = list(map(_module_of, _sources(self.files)))
             execution = self._import(self.files, ["src", "."], modules, self.tryout.environment)
-        return with_note(execution, f"Its wheel was not checked: {reason.rstrip('.')}.")
+        return with_remark(execution, "gap", f"Its wheel was not checked: {reason.rstrip('.')}.")
 
     def _installed(self, wheel: Wheel) -> Execution:
         shipped = [path for path in wheel.files if _is_importable(path)]
@@ -138,7 +138,7 @@ class _Check:
                 execution = as_tested
             elif not builds_anywhere(self.files):
                 note = f"Installed from its wheel, it does not import ({_fault_in(execution)})."
-                return with_note(as_tested, note)
+                return with_remark(as_tested, "doubt", note)
         use = execution.use or Use()
         checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
         return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})

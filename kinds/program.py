@@ -62,11 +62,7 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
     if smoke.exit_code or not tests:
         return smoke.model_copy(update={"tests": tested.tests}) if tested else smoke
     tested = tested or run_tests()
-    own: dict[str, object] = {
-        "use": smoke.use,
-        "notes": smoke.notes + tested.notes,
-        "tampered": smoke.tampered + tested.tampered,
-    }
+    own: dict[str, object] = {"use": smoke.use}
     if spec.adds_tests:
         own |= {"stdout": smoke.stdout, "written": smoke.written, "too_large": smoke.too_large}
     if smoke.unexecuted and tested.unexecuted:
@@ -75,4 +71,4 @@ def execute_project(tryout: Tryout, spec: Spec) -> Execution:
             for path, lines in smoke.unexecuted.items()
         }
         own |= {"unexecuted": missed}
-    return tested.model_copy(update=own)
+    return tested.with_findings_of(smoke).model_copy(update=own)

@@ -11,7 +11,7 @@ from ..state.attempt import Execution
 from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
-from .launching import with_note
+from .launching import with_remark
 from .servers import called_in
 from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
 
@@ -55,7 +55,7 @@ class Web(Service):
         return self.serve(replace(tryout, program=program), browser)
 
     def _unseen(self, tryout: Tryout, reason: str) -> Execution:
-        return with_note(self.serve(tryout, {}), f"Its pages were not opened in a browser: {reason}.")
+        return with_remark(self.serve(tryout, {}), "gap", f"Its pages were not opened in a browser: {reason}.")
 
     def obstacle(self, settings: Settings, isolation: Isolation) -> str:
         if settings.chromium and find_chromium(settings) is None:

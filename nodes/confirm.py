@@ -5,8 +5,10 @@ from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
+from ..judging.python2 import shifted_lines
 from ..judging.ranking import current
 from ..services import Services
+from ..state.attempt import Attempt
 from ..state.run import Delivery, RunState, Update
 
 
@@ -34,14 +36,24 @@ def confirm(state: RunState, services: Services) -> Update:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
         return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
     delivery = _with_lock(again.delivery, state, services)
-    if state.job.changes_behaviour:
-        delivery = delivery.model_copy(update={"unexecuted": unexecuted_changes(best, files, monitor)})
+    unexecuted = unexecuted_changes(best, files, monitor, shifted_lines(best, files, state.spec, state.history))
+    delivery = delivery.model_copy(update={"unexecuted": unexecuted, "varies": _output(best) != _output(again.clean)})
     state = state.model_copy(update={"delivery": delivery, "warnings": state.warned(*again.warnings)})
     return {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
+
+
+def _output(attempt: Attempt) -> object:
+    return attempt.execution and attempt.execution.stdout, attempt.written
 
 
 def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:
     attempt, original = state.attempt(delivery.attempt), services.files(state.attempt(1).project)
     dependencies = dependencies_of(services.files(attempt.project), state.spec)
     update = updated_locks(dependencies, original, attempt.environment, services.executor.environments)
-    return delivery.model_copy(update={"lock": update.texts, "lock_to_do": update.to_do})
+    return delivery.model_copy(
+        update={
+            "lock": update.texts,
+            "lock_to_do": update.to_do,
+            "install_refusals": update.refusals,
+        }
+    )

@@ -20,19 +20,26 @@ def intake(state: RunState, services: Services) -> Update:
     files = files.updated(dropped=implied(ExistingDependencies(files, spec), environments))
     dependencies = ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
-    notes = [*dependencies.declared.notes, *dependencies.assumptions()]
-    notes += lock_notes(dependencies, services.executor.environments.interpreter.version)
+    notes, missed = list(dependencies.assumptions()), []
+    unchecked = [*dependencies.declared.notes, *dependencies.not_as_in_tox()]
+    unchecked += lock_notes(dependencies, services.executor.environments.interpreter.version)
     lock = [dependencies.lock.path] if dependencies.lock else []
     if left_out := uninstallable(dependencies, environments):
+        missed = list(filter(dependencies.uses, left_out))
         dropped = sorted({*files.project.dropped, *names_of(left_out)})
         dependencies = ExistingDependencies(files.updated(dropped=dropped), spec)
-        notes.append(f"SAGE left out what it cannot install and nothing here depends on: {', '.join(left_out)}.")
+    if unused := [tool for tool in left_out if tool not in missed]:
+        notes.append(f"SAGE left out what it cannot install and nothing here depends on: {', '.join(unused)}.")
+    if missed:
+        unchecked.append(f"SAGE could not install {', '.join(missed)}, so the code that uses it did not run.")
     return {
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
         "protected": sorted({*state.protected, *record.inputs, *lock, *protected_tests(tests, spec.command)}),
         "facts": services.facts([]),
         "vouched_for": dependencies.vouched_for,
+        "missed_tools": missed,
+        "unchecked": unchecked,
         "iterations": 0 if spec.job.plans_first_try else 1,
         "suite": Suite(pending=spec.job.only_repairs and spec.job.changes_behaviour and spec.has_tester),
         "warnings": state.warned(*notes),

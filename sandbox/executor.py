@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from ..state.attempt import Cause, Crash, Execution, SmokeCheck, Use
+from ..state.attempt import Cause, Crash, Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
 from ..state.options import Settings
 from ..state.project import Environment, StoredFile
@@ -21,7 +21,7 @@ from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
 from .line_coverage import coverage_environment, unexecuted
 from .precompiling import lend_font_lists, site_packages
-from .probe_reports import UNCAUGHT, Examination, examinations_in, warnings_in
+from .probe_reports import UNCAUGHT, Examination, deaths_in, examinations_in, remarks_in, warnings_in
 from .recorded_tests import never_ended, runner_exit_codes, tally
 from .scratch import scratch_folder
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
@@ -118,9 +118,11 @@ class Executor:
                 if program.driver
                 else workdir.notes[:5]
             )
+            remarks = remarks_in(tidy(report("remarks.jsonl"))) if program.driver else []
             if outcome.truncated:
                 size = invocation.limits.output_bytes
-                notes.append(f"The output passed the output limit of {size} bytes; its head and tail were kept.")
+                cut = f"The output passed the output limit of {size} bytes; only its head and tail were checked."
+                remarks.append(Remark(kind="gap", text=cut))
             return Execution(
                 exit_code=outcome.exit_code,
                 stdout=stdout,
@@ -139,6 +141,8 @@ class Executor:
                 unexecuted=missed,
                 observations=seen.model_copy(update={"warnings": warnings_in(tidy(report("warnings.jsonl")))}),
                 notes=notes,
+                remarks=remarks,
+                deaths=deaths_in(lambda name: tidy(report(name))),
             )
 
     def _invocation(
@@ -165,7 +169,7 @@ class Executor:
                 "SAGE_REPORTS": str(reports),
             }
         if program.command and not program.driver:
-            variables["SAGE_RECORD_TESTS"] = "1"
+            variables["SAGE_RECORD_TESTS"] = variables["SAGE_RECORD_DEATH"] = "1"
             variables["SAGE_SECONDS_PER_TEST"] = str(program.seconds_per_test or 0)
         if coverage:
             readable.append(coverage)

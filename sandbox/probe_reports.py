@@ -1,21 +1,22 @@
 """What the probe saw from inside a program. The program could have written anything to its reports."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from ..state.attempt import Crash, LibraryWarning, Observations
+from ..state.attempt import Crash, Death, LibraryWarning, Observations, Remark
 from ..state.text import shorten, storable
-from .tracebacks import parse_crash
+from .tracebacks import parse_crash, parse_stack_dump
 
 UNCAUGHT = ""
 """In place of a cause, for an exception that ended a process."""
 
 _LONGEST_LINE = 100_000
 _MOST_WARNINGS = 5000
+_MOST_REMARKS = 20
 
 Line = TypeVar("Line", bound=BaseModel)
 
@@ -48,6 +49,31 @@ def examinations_in(report: str) -> dict[str, Examination]:
 
 def warnings_in(report: str) -> list[LibraryWarning]:
     return list(dict.fromkeys(_lines(report, LibraryWarning)))[:_MOST_WARNINGS]
+
+
+def remarks_in(report: str) -> list[Remark]:
+    return list(dict.fromkeys(_lines(report, Remark)))[:_MOST_REMARKS]
+
+
+class _Exit(BaseModel):
+    process: int
+    script: str
+    traceback: str
+
+
+def deaths_in(report: Callable[[str], str]) -> list[Death]:
+    """`report` reads one by its name."""
+    deaths = []
+    for ended in _lines(report("exits.jsonl"), _Exit):
+        byte, crash = report(f"exit.{ended.process}")[:1], parse_crash(ended.traceback)
+        code = min(ord(byte), 255) if byte else int(crash is not None)
+        if code:
+            deaths.append(Death(script=ended.script, exit_code=code, crash=crash))
+    if fatal := report("fatal"):
+        stack = parse_stack_dump(fatal) or Crash()
+        exception, _, message = fatal.partition("\n")[0].partition(": ")
+        deaths.append(Death(crash=Crash(exception=exception, message=message, frames=stack.frames)))
+    return deaths[:_MOST_REMARKS]
 
 
 def _lines(report: str, kind: type[Line]) -> Iterator[Line]:

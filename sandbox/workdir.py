@@ -114,10 +114,6 @@ class Workdir:
                 private = None if status.st_mode & 0o004 else status.st_mode & 0o770 | 0o400
                 tree[name] = StoredFile(digest=keep(body), size=len(body), executable=executable, mode=private)
                 room -= len(body)
-        if self.too_large:
-            names, limit = ", ".join(self.too_large[:5]), MAX_COLLECTED_BYTES >> 20
-            fact = f"It wrote {names}, past the {limit} MB that SAGE keeps of a run's files."
-            self.notes.insert(0, f"{fact} The content is neither checked nor delivered; run the program to get it.")
         if left := [name for name, _ in found if name not in tree and name not in self.too_large]:
             self.notes.append(
                 f"{len(left)} written files, such as {left[0]}, were not kept: they are unreadable, or past the limit "

@@ -53,7 +53,11 @@ def _imports_under(node: ast.AST, optional: bool) -> Iterator[Import]:
 
 def depends_on_platform(node: ast.AST) -> bool:
     """An `if` with a branch that is not meant for this Python or this system."""
-    return isinstance(node, ast.If) and bool(_PLATFORM_TEST.search(ast.unparse(node.test)))
+    return isinstance(node, ast.If) and asks_for_the_platform(node.test)
+
+
+def asks_for_the_platform(condition: ast.expr) -> bool:
+    return bool(_PLATFORM_TEST.search(ast.unparse(condition)))
 
 
 def _guards_imports(node: ast.AST) -> bool:

@@ -8,6 +8,7 @@ from .replies import FeedbackResult, Look
 Origin = Literal["lesson", "rule", "model", "user"]
 Stage = Literal["install", "compile", "run", "finished"]
 CheckSource = Literal["user", "goal", "generated", "smoke"]
+RemarkKind = Literal["doubt", "gap", "shallow"]
 Limit = Literal["time", "memory", "processes", "file size"]
 
 
@@ -137,6 +138,23 @@ class Use(Frozen):
     """With the outputs of this run."""
 
 
+class Remark(Frozen):
+    """What an execution that passed leaves open."""
+
+    kind: RemarkKind
+    """A doubt fails the run, or is a gap where tests pass. Tests make up for a shallow check, and for no other gap."""
+    text: str
+
+
+class Death(Frozen):
+    """A Python process that the command's shell started, and that failed."""
+
+    script: str = ""
+    exit_code: int = 1
+    crash: Crash | None = None
+    """None if it chose to exit."""
+
+
 class Execution(Frozen):
     exit_code: int
     stdout: str = ""
@@ -159,6 +177,10 @@ class Execution(Frozen):
     use: Use | None = None
     observations: Observations = Observations()
     notes: list[str] = []
+    """Warnings, which cast no doubt on it."""
+    remarks: list[Remark] = []
+    deaths: list[Death] = []
+    """Test runners, and what they start, are not among them."""
     causes: list[Cause] = []
     """Of the tests that failed. `crash` and `observations` are those of the first."""
 
@@ -166,6 +188,11 @@ class Execution(Frozen):
     def results(self) -> str:
         """What is compared with a reference."""
         return self.stdout if self.use is None or self.use.results is None else self.use.results
+
+    def with_findings_of(self, earlier: "Execution") -> "Execution":
+        """For two executions that count as one."""
+        names = ("notes", "remarks", "deaths", "tampered")
+        return self.model_copy(update={name: getattr(earlier, name) + getattr(self, name) for name in names})
 
     def focused(self, cause: Cause) -> "Execution":
         """As if this cause had been the first."""
@@ -183,7 +210,19 @@ class Execution(Frozen):
 
 class Criterion(Frozen):
     kind: Literal[
-        "file", "output", "any-output", "tests", "inputs", "threads", "reference", "test", "function", "result"
+        "file",
+        "output",
+        "any-output",
+        "tests",
+        "inputs",
+        "threads",
+        "reference",
+        "test",
+        "function",
+        "result",
+        "errors",
+        "names",
+        "own files",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -203,6 +242,9 @@ class Criterion(Frozen):
             "result": f"gets a result from {self.subject}",
             "inputs": "leaves the protected files unchanged",
             "threads": "has no thread that crashes",
+            "errors": "has no error that its exit code hides",
+            "names": "uses no undefined name",
+            "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]
 
@@ -336,6 +378,11 @@ class Attempt(Frozen):
         return [check for check in self.checks if check.criterion.binding and not check.met]
 
     @property
+    def unmet_hopes(self) -> list[Check]:
+        """Checks that failed, and that neither bind nor go to the judge."""
+        return [one for one in self.checks if not (one.met or one.criterion.binding or one.criterion.disputable)]
+
+    @property
     def passed(self) -> bool:
         return self.stage == "finished" and not self.unmet and not self.rejected
 
@@ -361,6 +408,9 @@ class Attempt(Frozen):
         if cause is None or self.execution is None:
             return self
         return self.model_copy(update={"execution": self.execution.focused(cause)})
+
+    def remarks(self, kind: RemarkKind) -> list[str]:
+        return [remark.text for remark in self.execution.remarks if remark.kind == kind] if self.execution else []
 
     def untested(self) -> "Attempt":
         """As it was before the acceptance tests ran."""

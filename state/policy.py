@@ -52,6 +52,11 @@ class Policy:
     """With other drafts, or with the project before an upgrade."""
 
     @property
+    def looks_past_the_exit_code(self) -> bool:
+        """Whether signs of a fault fail a program that exits 0."""
+        return self.finds_hazards and self.oracle != "exit-code"
+
+    @property
     def repairs_without_a_model(self) -> bool:
         return self.has_rules or self.learns or self.searches_older_releases
 

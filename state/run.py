@@ -118,6 +118,10 @@ class Delivery(Frozen):
     """The acceptance tests and what they need, and updated old tests. None leaves a file of the attempt's out."""
     unexecuted: dict[str, list[int]] = {}
     """Changed lines that nothing executed."""
+    gaps: list[str] = []
+    """What else the job found that nothing checks."""
+    varies: bool = False
+    """Whether two runs of it gave different output, as with a clock or dice."""
     timings: Timings | None = None
     shown: Shown | None = None
     usage: list[str] = []
@@ -126,6 +130,8 @@ class Delivery(Frozen):
     """The project's lock, where it had to follow the requirements."""
     lock_to_do: list[str] = []
     """What the user must run, where SAGE could not update the lock."""
+    install_refusals: list[str] = []
+    """Why the user's own installer will not install it."""
 
 
 class GraphInput(BaseModel):
@@ -205,6 +211,10 @@ class RunState(GraphOutput):
     """The digest of a `Tree` that describes the user's project as SAGE found it."""
     vouched_for: list[str] = []
     """Requirements that the user's project declared itself."""
+    missed_tools: list[str] = []
+    """Those of them that its code imports where it can, and that SAGE could not install."""
+    unchecked: list[str] = []
+    """Gaps that hold for every attempt, such as a part of the project's setup that SAGE does not apply."""
     project: Project = Project()
     """The project to run next."""
     early_draft: EarlyDraft | None = None

@@ -54,6 +54,8 @@ class Spec:
     tiny_model: bool
     judged_by_tests: bool
     """Also when a script or a Makefile starts them, which only shows once they have run."""
+    missed_tools: Sequence[str] = ()
+    unchecked: Sequence[str] = ()
     open_files: Sequence[str] = ()
     """Tests and their settings that the coder may write all the same."""
 

@@ -26,6 +26,8 @@ _NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
 class LockUpdate:
     texts: dict[str, str] = field(default_factory=dict)
     to_do: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    """Why the user's own installer will not install the project."""
     """What the user must run, where SAGE could not."""
 
 
@@ -37,7 +39,7 @@ def updated_locks(
     compiled = _compiled_texts(dependencies, original, verified, environments)
     recompiled = replace(dependencies, files=dependencies.files.with_text(compiled))
     hashes = _hash_update(recompiled, original, verified, environments)
-    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do + hashes.to_do)
+    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do, hashes.refusals)
 
 
 def _compiled_texts(
@@ -73,7 +75,7 @@ def _hash_update(
             lacking = listing.unhashed()
         if lacking:
             command = shlex.join(["uv", "pip", "compile", path, "--generate-hashes", "-o", "hashed.txt"])
-            update.to_do.append(
+            update.refusals.append(
                 f"pip refuses {path}: it has hashes, but none for {', '.join(lacking[:5])}. "
                 f"Run `{command}`, and put that file in its place."
             )

@@ -54,8 +54,10 @@ class _Visit:
         said = f"{response.request.method} {response.url.replace(self.server.url, '')} replied {response.status}"
         if response.status >= 500 or response.request.resource_type in ("script", "stylesheet"):
             self.bad_replies.append(said)
-        elif response.status in (404, 405):
-            smoke.warn(f"In the browser, {said}.")
+        elif response.status in (404, 405) and response.request.resource_type in ("fetch", "xhr"):
+            smoke.remark("doubt", f"In the browser, {said}.")
+        elif response.status in (404, 405) and not response.url.endswith("/favicon.ico"):
+            smoke.remark("gap", f"In the browser, {said}.")
 
 
 def look_at(server: sage_server.Server, pages: list[str]) -> None:
@@ -63,7 +65,7 @@ def look_at(server: sage_server.Server, pages: list[str]) -> None:
     if not pages and settings["needs_a_page"]:
         server.fail("shows the page /", "no GET route replied with an HTML page")
     if not pages:
-        smoke.warn("No GET route replied with an HTML page, so none was opened in a browser.")
+        smoke.remark("shallow", "No GET route replied with an HTML page, so none was opened in a browser.")
         return
     api = sage_server.import_tool(settings["playwright"], "playwright.sync_api")
     with api.sync_playwright() as playwright:
@@ -75,11 +77,11 @@ def look_at(server: sage_server.Server, pages: list[str]) -> None:
             )
         except api.Error as error:
             reason = error.message.partition("\n")[0][:200]
-            smoke.warn(f"Its pages were not opened in a browser: Chromium did not start ({reason}).")
+            smoke.remark("gap", f"Its pages were not opened in a browser: Chromium did not start ({reason}).")
             return
         for number, path in enumerate(pages):
             if number >= _MOST_PAGES or (number and server.seconds_left < server.job["seconds"] / 4):
-                smoke.warn(f"Only {number} of its {len(pages)} pages were opened in a browser.")
+                smoke.remark("gap", f"Only {number} of its {len(pages)} pages were opened in a browser.")
                 break
             page = browser.new_page(viewport={"width": 1280, "height": 720})
             _look(server, api, page, path, is_first=number == 0)
@@ -109,7 +111,9 @@ def _look(server: sage_server.Server, api: Any, page: Any, path: str, is_first: 
         server.fail(name, f"in the browser, {visit.bad_replies[0]}", await_exception=True)
     errors = visit.script_errors
     if visit.outside_scripts:
-        smoke.warn(f"{path} was not fully checked: it loads {visit.outside_scripts[0][:200]}, and had no network.")
+        smoke.remark(
+            "gap", f"{path} was not fully checked: it loads {visit.outside_scripts[0][:200]}, and had no network."
+        )
         # Those could be for want of that script.
         errors, is_blank = [error for error in errors if not error.startswith("ReferenceError")], False
     if errors:

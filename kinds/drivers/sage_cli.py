@@ -6,6 +6,7 @@ Arguments: the time limit, the user's own command or "", and what follows `pytho
 from __future__ import annotations
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -27,10 +28,17 @@ _MOST_COMMANDS = 60
 class Call:
     """One run of the tool."""
 
-    def __init__(self, line: str, command: list[str]) -> None:
+    def __init__(self, line: str, command: list[str], **variables: str) -> None:
         _REPORT.write_text("{}", encoding="utf-8")
         started = time.monotonic()
-        ran = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+        ran = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, **variables},
+        )
         self.seconds = time.monotonic() - started
         self.code, self.stdout, self.stderr = ran.returncode, ran.stdout, ran.stderr
         self.said = (ran.stdout + ran.stderr).strip()
@@ -62,7 +70,7 @@ class Call:
 
 def _run_own(command: str) -> None:
     """The user chose these arguments, so a refusal of them is a failure."""
-    call, check = Call(command, ["/bin/sh", "-c", command]), f"runs {command}"
+    call, check = Call(command, ["/bin/sh", "-c", command], SAGE_RECORD_DEATH="1"), f"runs {command}"
     if call.code:
         sys.stdout.write(call.stdout)
         call.fail(check)
@@ -76,7 +84,9 @@ def _run_bare(start: list[str]) -> None:
         sys.stdout.write(call.stdout)
         call.fail(check)
     if call.code and not call.is_usage_error:
-        smoke.warn(f"With no arguments it exits with code {call.code}, saying: {call.said.splitlines()[-1][:200]}")
+        smoke.remark(
+            "shallow", f"With no arguments it exits with code {call.code}, saying: {call.said.splitlines()[-1][:200]}"
+        )
     if call.is_usage_error or call.said.lower().startswith("usage:"):
         smoke.result("")
     call.pass_on()
@@ -91,7 +101,9 @@ def _ask_for_help(start: list[str], deadline: float) -> None:
         is_out_of_reach = parent.get("needs_values") and not call.crashed and (call.code or call.parser == parent)
         has_no_help = call.is_usage_error and call.parser.get("has_help") is False
         if is_out_of_reach or has_no_help:
-            smoke.warn(f"`{shlex.join([*words, '--help'])}` was not checked: the tool does not take that by itself.")
+            smoke.remark(
+                "shallow", f"`{shlex.join([*words, '--help'])}` was not checked: the tool does not take that by itself."
+            )
         elif call.code or not call.said:
             call.fail(check)
         else:
@@ -99,7 +111,9 @@ def _ask_for_help(start: list[str], deadline: float) -> None:
             waiting.extend(([*words, name], call.parser) for name in call.parser.get("commands", []))
         left = len(waiting) - number
         if left and (number >= _MOST_COMMANDS or time.monotonic() + 2 * call.seconds > deadline):
-            smoke.warn(f"The help of {left} more subcommands was not checked, to keep within the time limit.")
+            smoke.remark(
+                "shallow", f"The help of {left} more subcommands was not checked, to keep within the time limit."
+            )
             return
 
 

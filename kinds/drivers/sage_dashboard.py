@@ -51,7 +51,7 @@ class _Session:
                 raise
             if choice.option:
                 smoke.fail(f"takes {choice.widget.name}", f"it never finishes drawing after {steps}")
-            smoke.warn(f"The app was still at work after {steps}, and was not waited for.")
+            smoke.remark("gap", f"The app was still at work after {steps}, and was not waited for.")
             return False
         if self._errors:
             _crash(f"takes {choice.widget.name}", steps, self._errors[0])
@@ -77,7 +77,7 @@ def _try_every_option(session: _Session, deadline: float) -> None:
         if not waiting or time.monotonic() > deadline:
             break
     if waiting:
-        smoke.warn(f"Time or count ran out with {len(waiting)} choices untried, such as {waiting[0][1][-1]}.")
+        smoke.remark("gap", f"Time or count ran out with {len(waiting)} choices untried, such as {waiting[0][1][-1]}.")
 
 
 def _collected_errors() -> list[BaseException]:
@@ -116,7 +116,7 @@ def main() -> None:
     sys.path[0] = str(script.parent)
     compile(script.read_bytes(), str(script), "exec", dont_inherit=True)  # AppTest only logs a syntax error
     if not (Path(import_module("streamlit").__path__[0]) / "testing/v1").is_dir():
-        smoke.warn("This Streamlit is older than AppTest (1.28), so the app ran once and no widget was tried.")
+        smoke.remark("gap", "This Streamlit is older than AppTest (1.28), so the app ran once and no widget was tried.")
         runpy.run_path(str(script), run_name="__main__")
         return
     session = _Session(script, limit, _collected_errors())
@@ -127,7 +127,7 @@ def main() -> None:
     smoke.transcribe("\n".join(shown[:60]))
     smoke.result("\n".join(shown))
     for error in session.app.error[:1]:
-        smoke.warn(f"The page opens with an error message: {' '.join(error.value.split())[:200]}")
+        smoke.remark("doubt", f"The page opens with an error message: {' '.join(error.value.split())[:200]}")
     _try_every_option(session, deadline=started + limit * 0.5)
 
 

@@ -157,7 +157,7 @@ def _judge_play(player: Player, must_play: bool) -> None:
         fault = "it ended before it had read three keys, as KEYDOWN events or with pygame.key.get_pressed()"
         if must_play:
             smoke.fail(PLAYS, fault)
-        smoke.warn(f"The game was not really played: {fault}.")
+        smoke.remark("gap", f"The game was not really played: {fault}.")
 
 
 def main(seconds: float, mode: str, arguments: list[str]) -> None:

@@ -53,7 +53,7 @@ class Terminal:
         timer.start()
 
     def _stop(self) -> None:
-        smoke.warn("It was still running long after its input had ended, and was stopped.")
+        smoke.remark("shallow", "It was still running long after its input had ended, and was stopped.")
         hosting.leave(0)
 
 

@@ -44,7 +44,7 @@ def _import_all(modules: list[str], optional: list[str]) -> None:
     if len(skipped) == len(modules):
         smoke.fail(_IMPORTS, f"none does: {', '.join(skipped[:3])}")
     if skipped:
-        smoke.warn(f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.")
+        smoke.remark("gap", f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.")
 
 
 def _load_command(name: str, target: str) -> None:

@@ -64,7 +64,7 @@ def _run_cell(client: Any, index: int, request: dict[str, Any], folder: Path) ->
     name, start = f"runs cell {index + 1} of {request['path']}", request["starts"][index]
     tags = cell.metadata.get("tags", [])
     if "skip-execution" in tags:
-        smoke.warn(f"Cell {index + 1} of {request['path']} is tagged skip-execution, and did not run.")
+        smoke.remark("gap", f"Cell {index + 1} of {request['path']} is tagged skip-execution, and did not run.")
         return
     may_raise = "raises-exception" in tags
     current = {"start": start, "source": cell.source, "may_raise": may_raise}

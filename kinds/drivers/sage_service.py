@@ -78,7 +78,7 @@ def _ask_all(server: sage_server.Server) -> list[str]:
     paths, pages, statuses = list(dict.fromkeys(["/", *declared])), [], []
     for number, path in enumerate(paths):
         if number >= _MOST_ROUTES or (number and server.seconds_left < server.job["seconds"] / 10):
-            smoke.warn(f"Only {number} of its {len(paths)} GET routes were asked.")
+            smoke.remark("gap", f"Only {number} of its {len(paths)} GET routes were asked.")
             break
         if path.rstrip("/").rpartition("/")[2] in _MEANT_TO_END_IT:
             continue
@@ -91,7 +91,9 @@ def _ask_all(server: sage_server.Server) -> list[str]:
                 links += _Links(reply.text).found
         paths += [link for link in dict.fromkeys(_local(server, path, links)) if link not in paths]
     if min(statuses) >= 400:
-        smoke.warn("It refused every GET without parameters, so the smoke check shows only that it listens.")
+        smoke.remark(
+            "shallow", "It refused every GET without parameters, so the smoke check shows only that it listens."
+        )
     return pages
 
 

@@ -8,7 +8,7 @@ import sys
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
-    from typing import NoReturn
+    from typing import Literal, NoReturn
 
 REPORTS = os.environ["SAGE_REPORTS"]
 
@@ -28,7 +28,13 @@ def result(text: str) -> None:
 
 
 def warn(sentence: str) -> None:
+    """Only for what casts no doubt on the program."""
     _append("notes.txt", sentence)
+
+
+def remark(kind: Literal["doubt", "gap", "shallow"], sentence: str) -> None:
+    """The kinds are those of `Remark` in the state."""
+    _append("remarks.jsonl", json.dumps({"kind": kind, "text": sentence}))
 
 
 def passed(name: str) -> None:

@@ -21,6 +21,8 @@ _LONGEST_TEXT = 30_000
 
 depth = int(os.environ.get(_DEPTH, "0"))
 """How many test runners are at work, in this process and those that started it."""
+is_a_runner = False
+"""Whether this process has run tests."""
 skip_origin = ""
 """The file that last raised unittest's SkipTest. Runners pass on only the exception's message."""
 _files: dict[str, BinaryIO] = {}
@@ -61,6 +63,8 @@ def record(event: str, test_id: str = "", is_test: bool = True, missed: str = ""
 
 def record_runner(exit_code: int | None, own_depth: int = 0) -> None:
     """None says that a test runner has started. A command such as `a; b` hides how the first one ends."""
+    global is_a_runner
+    is_a_runner = True
     if depth == own_depth:
         append("runners.jsonl", {"process": os.getpid(), "exit_code": exit_code})
 

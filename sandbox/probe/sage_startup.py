@@ -62,6 +62,8 @@ def _start() -> None:
         sys.path.append(os.environ["SAGE_INSTALLED"])  # the command has set its own PYTHONPATH
     if "SAGE_PROBE" in os.environ:
         __import__("sage_probe").install()
+    if os.environ.pop("SAGE_RECORD_DEATH", ""):  # a process that this one starts is its own affair
+        __import__("sage_deaths").install()
     if "SAGE_RECORD_TESTS" in os.environ:
         _add_pytest_plugin("sage_pytest")
         __import__("atexit").register(_record_a_crashed_test_script)

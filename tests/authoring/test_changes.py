@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, write
-from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, warnings
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, gaps, warnings
 from support.projects import build
 from support.scripted import code, plan, repair, rewrite
 
@@ -110,7 +110,7 @@ def test_what_a_fix_expected_binds_the_next_change(sage, endpoint, destination):
     assert sage(*change).json["unmet"] == ['prints "Total: 3"']
     write(folder, {"main.py": "print('Another project')"})
     ran = sage(*change)
-    assert (ran.code, 'before this change: it prints "Total: 3"' in warnings(ran)) == (0, True)
+    assert (ran.code, 'before this change: it prints "Total: 3"' in gaps(ran)) == (0, True)
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import contents, write
-from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, outcomes, roles, suite, warnings
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, gaps, outcomes, roles, suite, warnings
 from support.scripted import code, edit, plan, repair
 
 FINES = "def fine(days):\n    return min(days * 2, 10)\n"
@@ -86,8 +86,8 @@ def test_tests_that_failed_before_are_the_baseline(sage, endpoint, broken, flags
     draft = code({"fines.py": FINES.replace("days * 2", "max(days, 0) * 2")})
     endpoint.script(planner=plan("fines.py"), tester=EARLY, coder=draft)
     ran = sage("change", "p", "No fine below zero", "--json", *flags)
-    assert ran.json["assurance"] == "tested"
-    assert "1 test failed before the change and after it" in warnings(ran)
+    assert ran.json["assurance"] == "partial"
+    assert "1 test failed before the change and after it" in gaps(ran)
 
 
 @pytest.mark.slow
@@ -147,7 +147,7 @@ def test_changed_lines_that_nothing_executed_are_named(sage, endpoint):
     draft = "def fine(days):\n    if days < 0:\n        return 0\n    if days > 365:\n        return 50\n"
     endpoint.script(planner=plan("fines.py"), tester=EARLY, coder=code({"fines.py": draft + FINES.partition("\n")[2]}))
     ran = sage("change", write("p", LIBRARY), "No fine below zero, and 50 after a year", "--json")
-    assert ran.json["warnings"] == ["Nothing executed these changed lines, so they are unchecked: fines.py:5."]
+    assert "Nothing executed these changed lines, so they are unchecked: fines.py:5." in ran.json["gaps"]
 
 
 @pytest.mark.slow
@@ -164,8 +164,8 @@ def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
     endpoint.script(tester=suite("def test_runs(run):\n    assert run().stdout == '3.0\\n'"))
     endpoint.script(feedback=repair(edit("fine(0)", "fine(1)")))
     ran = sage("fix", write("p", LIBRARY | crashing), "--bug", "It should compare with one day", "--json")
-    assert ran.json["assurance"] == "tested"
-    assert "1 test failed before the change and after it" in warnings(ran)
+    assert ran.json["assurance"] == "partial"
+    assert "1 test failed before the change and after it" in gaps(ran)
 
 
 @pytest.mark.slow

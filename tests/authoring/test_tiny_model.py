@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import write
-from support.acceptance import outcomes, roles, warnings
+from support.acceptance import gaps, outcomes, roles, warnings
 from support.scripted import Endpoint, Raw, Reply, edit, repair
 
 from sagecode.config import Config
@@ -218,7 +218,7 @@ def test_a_file_that_the_tester_made_up_fails_no_draft_and_is_no_agreement(sage,
     tiny.script(tester=block("assert fine('days.txt') == 4"), coder=[block(reading.format("int(text) * 2")), others])
     ran = build(sage, "--candidates", "3", goal="Write a function fine that doubles the number in a file.")
     assert (ran.code, ran.json["assurance"]) == (0, "ran")
-    assert "FileNotFoundError" in warnings(ran)
+    assert "FileNotFoundError" in gaps(ran)
 
 
 def test_an_example_that_the_tester_left_out_is_asked_for(sage, tiny):
@@ -233,7 +233,7 @@ def test_an_example_that_stays_untested_keeps_the_grade_down(sage, tiny):
     tiny.script(tester=block("assert fine(2) == 4"), coder=SLIPPED)
     ran = build(sage)
     assert (ran.code, ran.json["assurance"]) == (0, "ran")
-    assert "no test of them: fine(9)" in warnings(ran)
+    assert "no test of them: fine(9)" in gaps(ran)
 
 
 def test_each_of_several_functions_needs_a_test(sage, tiny):
@@ -243,7 +243,7 @@ def test_each_of_several_functions_needs_a_test(sage, tiny):
     tiny.script(planner=PLAN | {"functions": names}, tester=[*tests, "I cannot."], coder=draft)
     ran = build(sage, goal=f"Write the functions {', '.join(names)}, which multiply by that number.")
     assert (ran.code, ran.json["assurance"], len(outcomes(ran))) == (0, "ran", 5)
-    assert "no test of them: six" in warnings(ran)
+    assert "no test of them: six" in gaps(ran)
 
 
 def test_a_draft_that_fails_an_example_is_shown_to_the_coder_with_that_example_and_no_guess(sage, tiny):
@@ -281,7 +281,7 @@ def test_an_error_that_the_goal_names_is_asked_for_and_is_needed_for_tested(sage
     tiny.script(tester=[block(EXAMPLES), block(answer)])
     ran = build(sage, "--candidates", "1", goal=f"{GOAL} It raises ValueError for negative days.")
     assert ran.json["assurance"] == "ran"
-    assert ("no test of them: ValueError" in warnings(ran)) == ("ValueError" not in answer)
+    assert ("no test of them: ValueError" in gaps(ran)) == ("ValueError" not in answer)
 
 
 def test_a_function_that_only_ever_raises_the_expected_error_fails(sage, tiny):

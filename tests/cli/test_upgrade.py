@@ -38,7 +38,7 @@ def test_poetrys_bounds_keep_their_style_and_its_lock_gets_a_command(sage):
     ran = sage("upgrade", folder, "--no-model", "--json")
     assert '+tabulate = "^' in ran.json["diff"]
     assert '+six = "1.' in ran.json["diff"]
-    assert "run `poetry update --lock six tabulate`" in ran.json["warnings"][-1]
+    assert "run `poetry update --lock six tabulate`" in " ".join(ran.json["gaps"])
 
 
 @pytest.mark.slow
@@ -46,7 +46,7 @@ def test_code_that_uses_a_moved_package_and_never_runs_is_named(sage):
     files = {"main.py": TABLE, "old.py": "from tabulate import gone\n", "other.py": "import six\n"}
     folder = write("shop", files | {"requirements.txt": "tabulate==0.8.9\nsix==1.15.0\n"})
     ran = sage("upgrade", folder, "tabulate", "--no-model", "--json")
-    assert ran.json["warnings"] == ["These lines never ran, so the upgrade may have broken them unseen: old.py:1."]
+    assert ran.json["gaps"] == ["These lines never ran, so the upgrade may have broken them unseen: old.py:1."]
 
 
 def test_a_ceiling_is_added_only_where_the_bound_would_admit_more():

@@ -51,7 +51,7 @@ def test_a_stale_lock_keeps_what_still_fits_and_is_reported(sage):
     ran = sage("fix", folder, "--no-model", "--json", "--expect-output", "0.9.0 1.15.0")
     assert ran.json["stop_reason"] == "already_works"
     assert ran.json["changed_files"] == []
-    assert "uv.lock is out of date: it has no release for tabulate==0.9.0" in ran.json["warnings"][0]
+    assert "uv.lock is out of date: it has no release for tabulate==0.9.0" in ran.json["gaps"][0]
 
 
 @pytest.mark.slow
@@ -80,7 +80,7 @@ def test_a_new_requirement_is_locked_from_the_index_that_the_lock_named(sage, mo
 def test_poetrys_lock_is_left_to_poetry_with_the_command(sage):
     folder = write("shop", POETRY | {"main.py": NEEDS_NEWER})
     ran = sage("fix", folder, "--no-model", "--without", "older-releases", "--json")
-    assert "run `poetry update --lock tabulate`. What was verified is tabulate==" in ran.json["warnings"][-1]
+    assert "run `poetry update --lock tabulate`. What was verified is tabulate==" in " ".join(ran.json["gaps"])
 
 
 @pytest.mark.slow

@@ -282,12 +282,12 @@ def test_a_hashed_file_whose_line_moves_installs_under_plain_pip_and_plain_uv(sa
     assert "+ acme==10.0" in uv(".", "pip", *install, "--python", "plain").stderr
 
 
-def test_a_hashed_file_that_pip_refuses_as_it_came_is_reported(sage):
+def test_a_hashed_file_that_pip_refuses_as_it_came_fails_the_run(sage):
     wrapper = wheel_of("wrapper", "1.0", {"wrapper.py": ""}, ["acme<9"])
     write("p", MAIN | {"requirements.txt": hashed("wrapper==1.0", wrapper)})
     ran = sage("fix", "p", "--no-model", "--json")
     assert ran.json["changed_files"] == []
-    assert "pip refuses requirements.txt: it has hashes, but none for acme==1.0" in ran.json["warnings"][-1]
+    assert "pip refuses requirements.txt: it has hashes, but none for acme==1.0" in ran.json["unmet"][0]
     assert "pip refuses" in sage("check", "p").out
 
 

@@ -70,8 +70,18 @@ def test_drafts_that_agree_against_a_test_withdraw_it(sage, endpoint):
 
 def test_disagreement_that_nothing_settles_is_reported_with_both_results(sage, endpoint):
     ran = draw(sage, endpoint, RIGHT, WRONG, "print(8)")
-    assert ran.json["assurance"] == "ran"
-    assert "For python main.py, the output has '6' from attempt 1, which is delivered, and '7'" in warnings(ran)
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
+    assert "the output has '6' from attempt 1, which is delivered, and '7'" in ran.json["unmet"][0]
+
+
+@pytest.mark.parametrize(
+    "drafts",
+    [("print('Sum 6')", "print('Total 6')"), [f"import time\nprint(time.time_ns() + {n})" for n in (1, 2)]],
+    ids=["in a word", "by the clock"],
+)
+def test_drafts_may_differ_where_neither_need_be_wrong(sage, endpoint, drafts):
+    ran = draw(sage, endpoint, *drafts)
+    assert (ran.code, "The drafts disagree" in " ".join(ran.json["gaps"])) == (0, True)
 
 
 @pytest.mark.slow
@@ -90,4 +100,4 @@ def test_a_draw_with_no_usable_reply_loses_nothing(sage, endpoint):
 
 def test_drafts_that_differ_in_a_number_are_reported_before_those_that_differ_in_a_word(sage, endpoint):
     ran = draw(sage, endpoint, "print('Sum 6')", "print('Total 6.0')", "print('Sum 7')")
-    assert "'Sum 6' from attempt 1, which is delivered, and 'Sum 7' from attempt 3" in warnings(ran)
+    assert "'Sum 6' from attempt 1, which is delivered, and 'Sum 7' from attempt 3" in ran.json["unmet"][0]

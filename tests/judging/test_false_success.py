@@ -76,26 +76,25 @@ def test_a_misspelt_field_in_the_record_is_not_passed_over(sage):
 def test_a_change_in_code_that_never_ran_is_said_to_be_unchecked(sage, endpoint):
     endpoint.script(planner=plan("tax.py"), coder=code({"tax.py": "def tax(price):\n    return price * 0.2"}))
     ran = sage("change", write("p", {"main.py": "print(3)"}), "add a tax function", "--json")
-    assert "Nothing executed these changed lines, so they are unchecked: tax.py:1, 2" in " ".join(ran.json["warnings"])
+    assert "Nothing executed these changed lines, so they are unchecked: tax.py:1, 2" in " ".join(ran.json["gaps"])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("program", "flags", "doubt"),
+    ("program", "flags", "code_and_gap"),
     [
-        ("tax = 1\nprint('Net', 3)", ["--expect-output=Net"], "It prints and writes just what it did before"),
-        ("print('Net', 3, 'Vat', 1)", ["--expect-output=Net"], "No check tells the changed project from the original"),
-        ("print('Net', 3, 'Tax', 1)", ["--expect-output=Tax 1"], None),
-        ("open('tax.txt', 'w').write('1')", ["--expect-file=tax.txt"], None),
+        ("tax = 1\nprint('Net', 3)", ["--expect-output=Net"], (1, False)),
+        ("print('Net', 3, 'Vat', 1)", ["--expect-output=Net"], (0, True)),
+        ("print('Net', 3, 'Tax', 1)", ["--expect-output=Tax 1"], (0, False)),
+        ("open('tax.txt', 'w').write('1')", ["--expect-file=tax.txt"], (0, False)),
     ],
 )
-def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, endpoint, program, flags, doubt):
+def test_a_change_that_only_old_checks_confirm_is_said_to_be_unchecked(sage, endpoint, program, flags, code_and_gap):
     endpoint.script(planner=plan(artifacts=["main.py"]), coder=code(program))
     ran = sage(
         "change", write("p", {"main.py": "print('Net', 3)"}), "add the tax", "--without", "tests", *flags, "--json"
     )
-    doubts = [doubt] if doubt else []
-    assert (ran.code, [warning.partition(",")[0] for warning in ran.json["warnings"]]) == (0, doubts)
+    assert (ran.code, "No check tells the changed project" in " ".join(ran.json["gaps"])) == code_and_gap
 
 
 @pytest.mark.slow
@@ -103,7 +102,7 @@ def test_an_output_folder_that_the_original_filled_too_confirms_no_change(sage, 
     program = "import os\nos.mkdir('out')\nopen('out/a.txt', 'w').write('1')\n"
     endpoint.script(planner=plan(), coder=code(program + "tax = 1"))
     ran = sage("change", write("p", {"main.py": program}), "add the tax", "--expect-file=out", "--json")
-    assert (ran.code, "the request may not be met" in " ".join(ran.json["warnings"])) == (0, True)
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
 
 
 def test_an_empty_folder_is_part_of_the_project(sage):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import write
-from support.acceptance import warnings
+from support.acceptance import gaps
 from support.projects import build
 from support.scripted import code, edit, plan, repair
 
@@ -27,7 +27,7 @@ def test_a_repair_that_does_not_work_out_leaves_the_program_as_it_passed(sage, e
     assert ran.code == 0
     assert ran.json["iterations"] == 3
     assert Path("out/main.py").read_text().strip() == RISKY
-    assert "A security risk remains, at main.py:3" in warnings(ran)
+    assert "A security risk remains, at main.py:3" in gaps(ran)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_with_no_budget_a_risk_is_reported(sage, endpoint, line, is_risky):
     endpoint.script(planner=plan(), coder=code(f"import os, subprocess\ndef use(db, text):\n    {line}\nprint(1)"))
     ran = build(sage, "--without", "tests", "--max-iterations", "1")
     assert ran.code == 0
-    assert ("A security risk remains" in warnings(ran)) == is_risky
+    assert ("A security risk remains" in gaps(ran)) == is_risky
 
 
 def test_a_users_own_risky_line_is_left_alone(sage, endpoint):

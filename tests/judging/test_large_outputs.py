@@ -11,9 +11,9 @@ def test_a_huge_expected_file_costs_no_repair_and_is_said_to_be_unchecked(sage, 
     endpoint.script(planner=plan(), coder=code(BIG))
     ran = sage("run", "Go", "--expect-file", "out/big.bin", "--without", "tests", "--json")
     assert (ran.code, endpoint.asked("feedback")) == (0, [])
-    (warning,) = ran.json["warnings"]
-    assert "It wrote out/big.bin, past the 200 MB" in warning
-    assert "neither checked nor delivered" in warning
+    gap = " ".join(ran.json["gaps"])
+    assert "It wrote out/big.bin, past the 200 MB" in gap
+    assert "neither checked nor delivered" in gap
 
 
 @pytest.mark.parametrize(("expected", "exit_code"), [("out", 0), ("out/big", 1)])

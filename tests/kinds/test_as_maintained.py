@@ -123,16 +123,16 @@ def test_a_tool_that_cannot_be_installed_is_left_out_unless_a_test_imports_it(sa
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "use",
+    ("use", "exit_code"),
     [
-        "try:\n    import six\nexcept ImportError:\n    six = None\n",
-        "import pytest\ndef test_six():\n    pytest.importorskip('six')\n    from six import moves\n",
+        ("try:\n    import six\nexcept ImportError:\n    six = None\n", 0),
+        ("import pytest\ndef test_six():\n    pytest.importorskip('six')\n    from six import moves\n", 1),
     ],
 )
-def test_a_tool_that_cannot_be_installed_is_left_out_where_the_tests_expect_that(sage, use):
+def test_a_tool_that_cannot_be_installed_is_a_gap_and_fails_the_run_if_tests_are_skipped(sage, use, exit_code):
     write("p", PACKAGE | {"requirements-dev.txt": "six==0.0.1\n", "tests/test_fine.py": use + PASSES})
     ran = sage("check", "p", "--json", "--command", "pytest")
-    assert (ran.code, "six==0.0.1" in " ".join(ran.json["warnings"])) == (0, True)
+    assert (ran.code, "six==0.0.1" in " ".join(ran.json["gaps"])) == (exit_code, True)
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 import pytest
 from support import write
-from support.acceptance import outcomes, suite, warnings
+from support.acceptance import gaps, outcomes, suite
 from support.projects import build
 from support.scripted import code, edit, plan, repair
 
@@ -64,7 +64,7 @@ def test_a_subcommand_that_follows_a_value_is_no_failure(sage):
     source = PARSER + "parser.add_argument('n', type=int)\nparser.add_subparsers().add_parser('a')\nparser.parse_args()"
     ran = sage("check", write("p", {"main.py": source}), "--json")
     assert ran.code == 0
-    assert '"python main.py ARGUMENTS"' in warnings(ran)
+    assert '"python main.py ARGUMENTS"' in gaps(ran)
 
 
 def test_a_subcommand_that_turns_help_off_is_no_failure(sage):

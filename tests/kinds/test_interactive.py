@@ -1,6 +1,6 @@
 import pytest
 from support import write
-from support.acceptance import outcomes, suite, warnings
+from support.acceptance import gaps, outcomes, suite
 from support.projects import build
 from support.scripted import code, edit, plan, repair
 
@@ -37,7 +37,7 @@ def test_running_out_of_input_is_no_failure(sage, source):
     ran = sage("check", write("p", {"main.py": source}), "--json")
     assert ran.code == 0
     assert outcomes(ran, "smoke") == {"starts and asks": "passed"}
-    assert '"echo ANSWER | python main.py"' in warnings(ran)
+    assert '"echo ANSWER | python main.py"' in gaps(ran)
 
 
 @pytest.mark.parametrize("before", ["pass", "input('Name? ')"])

@@ -2,7 +2,7 @@
 
 import pytest
 from support import write
-from support.acceptance import roles, suite, warnings
+from support.acceptance import gaps, roles, suite
 from support.scripted import code, edit, plan, repair
 
 pytestmark = pytest.mark.slow
@@ -91,10 +91,10 @@ def test_a_users_library_that_cannot_be_built_here_is_left_to_its_tests(sage):
     setup = "import subprocess\nsubprocess.check_output(['git', 'describe'])\n"
     ran = sage("check", write("p", USERS | {"setup.py": setup}), "--json")
     assert ran.code == 0, ran.said
-    assert "Its wheel was not checked" in warnings(ran)
+    assert "Its wheel was not checked" in gaps(ran)
 
 
 def test_a_users_module_for_another_system_is_only_a_warning(sage):
     ran = sage("check", write("p", USERS | {"src/fines/windows.py": "from ctypes import windll\n"}), "--json")
     assert ran.code == 0, ran.said
-    assert "fines.windows (ImportError" in warnings(ran)
+    assert "fines.windows (ImportError" in gaps(ran)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import missing, write
-from support.acceptance import outcomes, roles, suite, warnings
+from support.acceptance import gaps, outcomes, roles, suite
 from support.scripted import code, edit, plan, repair
 
 from sagecode.config import Config
@@ -71,7 +71,7 @@ def test_without_chromium_it_gets_the_services_check_and_a_warning(sage, endpoin
     monkeypatch.setattr("sagecode.sandbox.chromium._BROWSERS", ())
     ran = build(sage, endpoint, PAGE, "--without", "tests")
     assert ran.code == 0, ran.said
-    assert "Chromium was not found" in warnings(ran)
+    assert "Chromium was not found" in gaps(ran)
 
 
 def test_the_browser_is_chosen_by_the_shell_and_never_by_a_dotenv_file(monkeypatch):

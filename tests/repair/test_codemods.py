@@ -30,7 +30,8 @@ def test_a_python_2_project_is_converted_where_it_is_at_fault(sage):
 
 def test_a_division_that_may_have_rounded_down_is_named(sage):
     write("p", {"main.py": "marks = [3, 4]\nprint 'Mean:', sum(marks) / len(marks), 'points'\n"})
-    assert "main.py:2 (/)" in " ".join(sage("fix", "p", "--no-model").out.split())
+    ran = sage("fix", "p", "--no-model", "--json")
+    assert (ran.code, "main.py:2 (/)" in ran.json["unmet"][0]) == (1, True)
 
 
 def test_a_division_rounds_down_where_a_float_is_refused(sage):

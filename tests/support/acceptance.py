@@ -47,3 +47,7 @@ def mutants(*edits, path="main.py"):
 
 
 DAILY_FAULT, CAP_FAULT = (1, "days * 2", "days * 3"), (2, ", 10)", ", 11)")
+
+
+def gaps(ran):
+    return "\n".join(ran.json["gaps"])

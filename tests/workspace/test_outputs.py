@@ -15,10 +15,10 @@ from support.scripted import code, plan
     ],
     ids=["file for folder", "folder for file"],
 )
-def test_output_that_took_the_place_of_source_is_left_out_with_a_warning(sage, endpoint, displacing, name, ending):
+def test_output_that_took_the_place_of_source_is_left_out_and_fails_the_run(sage, endpoint, displacing, name, ending):
     main = f"import os, shutil, shop.tax\n{displacing}\nopen('kept.txt', 'w').write('x')\n{ending}"
     endpoint.script(planner=plan("main.py", "shop/tax.py"), coder=code({"main.py": main, "shop/tax.py": "RATE = 2"}))
     ran = build(sage, "--without", "tests", "--max-iterations", "1")
-    assert ran.code == (1 if ending else 0)
+    assert ran.code == 1
     assert (contents("out")["shop/tax.py"], contents("out")["kept.txt"]) == (b"RATE = 2\n", b"x")
-    assert f"destroys files of its own, to write {name} in" in " ".join(ran.json["warnings"])
+    assert ending or f"it writes {name} in their place" in ran.json["unmet"][0]
