@@ -20,12 +20,16 @@ _OUTLINE_SIZE = 1_800
 _MOST_FOLDERS = 12
 
 
-def background(files: ProjectFiles, paths: Collection[str]) -> list[Section]:
-    """The notes are the AGENTS.md at the root, and the one nearest to `paths`."""
-    sections = []
+def built_for(files: ProjectFiles) -> list[Section]:
     with suppress(InputError):  # with --command, a damaged record stops nothing
         if goal := read_record(files.get(RECORD_NAME)).goal:
-            sections.append(Section(fenced(f"The project was built for this goal ({RECORD_NAME}):", goal)))
+            return [Section(fenced(f"The project was built for this goal ({RECORD_NAME}):", goal))]
+    return []
+
+
+def background(files: ProjectFiles, paths: Collection[str]) -> list[Section]:
+    """The notes are the AGENTS.md at the root, and the one nearest to `paths`."""
+    sections = built_for(files)
     nearest_first = (str(folder / "AGENTS.md") for path in paths for folder in PurePosixPath(path).parents)
     nearest = next((name for name in nearest_first if name in files), "AGENTS.md")
     names = [name for name in dict.fromkeys(["AGENTS.md", nearest]) if name in files and not is_binary(files[name])]

@@ -20,6 +20,7 @@ from ..workspace.files import ProjectFiles
 from .briefs import musts, source_of, task_sections
 from .context import Focus, sections_for_the_judge
 from .judge import Judge, small_files
+from .orientation import built_for
 
 _LONGEST_EDIT = 200_000
 _MOST_TESTS_SHOWN = 3
@@ -52,7 +53,7 @@ def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ru
 
 def _before(base: Attempt, files: ProjectFiles, edit: str, spec: Spec) -> Iterator[Section]:
     """Without the author's own account of the edit, which would only plead for it."""
-    yield from (*task_sections(spec), musts(spec))
+    yield from (*task_sections(spec), musts(spec), *built_for(files))
     if spec.job.plans_first_try and base.number == 1:
         focus = Focus(spec.goal)
         yield Section("The edit must do the whole request.")
