@@ -32,6 +32,7 @@ DIAGNOSED = {
     "csv-cp1252": 'encoding="cp1252"',
     "input-without-terminal": "EOFError",
     "merge-int-and-str-keys": "'store': int64",
+    "scipy-hanning-window": "Invalid window name",
 }
 if sys.version_info >= (3, 13):  # the releases that these need have no wheel
     DIAGNOSED |= dict.fromkeys(["pillow-textsize", "sqlalchemy-engine-execute"], "an older --python")
