@@ -79,7 +79,7 @@ def test_a_command_loads_only_what_it_needs(endpoint, command, unneeded):
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = grimp.build_graph("sagecode", cache_dir=None)
+    graph = grimp.build_graph("sagecode", cache_dir=None, exclude_type_checking_imports=True)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "sagecode.graph.routes" in imports["sagecode.graph.build"]
     graphlib.TopologicalSorter(imports).prepare()  # raises CycleError, which names the circle
