@@ -17,7 +17,7 @@ class Check(Job):
     delivers = False
 
     def options(self, asked: Options) -> Options:
-        return asked.model_copy(update={"use_model": False, "without": [*asked.without, "older-releases"]})
+        return super().options(asked).model_copy(update={"without": [*asked.without, "older-releases"]})
 
     def after_baseline(self, state: RunState) -> AfterBaseline:
         return "deliver" if state.latest.passed or not state.options.policy.gathers_evidence else "analyser"

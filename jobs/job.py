@@ -26,6 +26,7 @@ class Job:
     takes_a_bug = False
     """Whether the user may describe one."""
     may_ask_a_model = True
+    """Otherwise only rules and lessons repair."""
     inherits_expectations = False
     """Whether what earlier runs expected of the same folder is expected again."""
 
@@ -45,11 +46,13 @@ class Job:
 
     # What it delivers, and says
     delivers = True
+    """Whether it hands over files, and not just a verdict."""
     heading = "Goal"
     """What a prompt calls the user's words."""
     verb = "Repair"
     """What a commit's subject says that it did."""
     if_unchanged = "It works as it is, and was left alone"
+    """What the report says when a job that only repairs finds nothing to repair."""
 
     @property
     def writes_behaviour(self) -> bool:
@@ -61,7 +64,8 @@ class Job:
         return self
 
     def options(self, asked: Options) -> Options:
-        return asked
+        """Those that the run gets."""
+        return asked if self.may_ask_a_model else asked.model_copy(update={"use_model": False})
 
     def opened(self, state: RunState, packages: Sequence[str], files: ProjectFiles) -> RunState:
         """With whatever else it must know of the request. Raises InputError."""
@@ -72,9 +76,11 @@ class Job:
         return state
 
     def dependencies(self, files: ProjectFiles, spec: Spec) -> Dependencies:
+        """How to tell what the project needs installed."""
         return ExistingDependencies(files, spec)
 
     def services_for_the_original(self, state: RunState, services: Services) -> Services:
+        """Those that attempt 1 runs with."""
         return services
 
     def after_baseline(self, state: RunState) -> AfterBaseline | None:

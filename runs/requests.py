@@ -158,7 +158,7 @@ def with_more_inputs(state: RunState, paths: Sequence[Path], blobs: Blobs, setti
 
 
 def _check_bug(state: RunState) -> None:
-    if state.job.only_repairs and state.goal and not state.options.use_model:
+    if state.job.takes_a_bug and state.goal and not state.options.use_model:
         raise InputError(
             "--bug needs a model, to read the description; leave out --no-model, or name one with --model."
         )

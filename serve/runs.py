@@ -16,10 +16,10 @@ from ..state.jobs import job_named
 from ..state.options import Isolation, Settings
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
+from .caller import Caller
 from .host import Host
 from .report import Report
 from .reporting import report_on, still_running
-from .server import Caller
 
 _NO_ENDPOINT = "No endpoint is configured, so no model was used: only lessons, rules and older releases."
 _HOW_TO_CONFIGURE = "The user can give the server OPENAI_API_KEY, or start it with `sage mcp --base-url URL`."

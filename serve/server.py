@@ -1,18 +1,17 @@
 """The MCP server on stdio. Listing its tools imports nothing of the loop, because a client waits only seconds."""
 
-import itertools
 import threading
-import time
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from anyio import from_thread, to_thread
+from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
 from ..state.errors import sentence_for
+from .caller import Caller
 from .host import Host
 from .report import Report
 
@@ -25,7 +24,6 @@ _INSTRUCTIONS = (
     "Only the status 'verified' means that it passed, and `assurance` says how much that proves. Each result's `next` "
     "says what to do. A slow job returns 'running': call status with its run_id."
 )
-_SECONDS_BETWEEN_SIGNS_OF_LIFE = 5
 
 
 class Server(MCPServer):
@@ -43,7 +41,7 @@ class Server(MCPServer):
                 raise ToolError(f"{name} has no argument {', '.join(sorted(unknown))}; it takes {', '.join(known)}.")
         return await super().call_tool(name, arguments, *others, **named)
 
-    async def carry_out(self, work: Callable[["Runs", "Caller"], Report], context: Context[Any, Any]) -> Report:
+    async def carry_out(self, work: Callable[["Runs", Caller], Report], context: Context[Any, Any]) -> Report:
         """If the client gives up, only the waiting ends. The job goes on."""
         caller = Caller(context, self._host.seconds_to_wait)
 
@@ -60,24 +58,3 @@ class Server(MCPServer):
             raise ToolError(sentence_for(error)) from error
         finally:
             caller.is_over = True
-
-
-class Caller:
-    """The call that is waiting, as the thread that does its work sees it."""
-
-    def __init__(self, context: Context[Any, Any], seconds: float) -> None:
-        self.is_over = False
-        self._context = context
-        self._told_at = time.monotonic()
-        self._deadline = self._told_at + seconds
-        self._count = itertools.count(1)
-
-    def tell(self, message: str) -> None:
-        self._told_at = time.monotonic()
-        if not self.is_over:
-            from_thread.run(self._context.report_progress, next(self._count), None, message)
-
-    def has_waited_enough(self) -> bool:
-        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_SIGNS_OF_LIFE:
-            self.tell("still at work")
-        return self.is_over or time.monotonic() > self._deadline
