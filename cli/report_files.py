@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import typer
 
@@ -14,7 +15,11 @@ from ..state.errors import InputError, sentence_for
 from ..state.run import Result, RunState
 from ..workspace.files import Bodies, ProjectFiles
 from ..workspace.modes import mode_for_quoting, modes_of, write_report
-from .flags import ReportFlags
+
+
+class ReportFlags(Protocol):
+    junit: Path | None
+    summary: Path | None
 
 
 @contextmanager

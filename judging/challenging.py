@@ -69,7 +69,7 @@ class Trial:
         names = dict.fromkeys(function_of(check.name) for check in tests if check.strength != "empty")
         newest_first = list(reversed(self.monitor.spec.suite.files))
         place = {path: index for index, path in enumerate(newest_first)}
-        return sorted(names.keys() - failed, key=lambda name: (place.get(file_of(name), len(place)), name))
+        return sorted((name for name in names if name not in failed), key=lambda name: place.get(file_of(name), 0))
 
     def _by_generated_tests(self, mutants: list[Mutant]) -> dict[Mutant, Mutant]:
         executor = self.monitor.executor

@@ -27,7 +27,7 @@ from .python2 import was_converted
 
 def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
     for clause in clauses:
-        if clause.outcome == "untested":
+        if clause.outcome != "passed":
             yield UNTESTED + shorten(" ".join(clause.text.split()), 300)
     if missing := kind_of(spec).untested(spec):
         yield f"The goal names these, and the tester wrote no test of them: {some_of(missing, 5)}."
@@ -48,7 +48,7 @@ def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) ->
     for mutant in challenge.survivors:
         yield f"{UNNOTICED}{mutant.where}, where {mutant.change}."
     if left := [mutant for mutant in challenge.mutants if mutant.outcome == "not run"]:
-        yield f"{counted(len(left), 'planted fault')} could not be tried within the limits, such as at {left[0].where}."
+        yield f"{counted(len(left), 'planted fault')} had no time left, or no test that passes alone."
 
 
 def unasked_questions(spec: Spec) -> Iterator[str]:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
+import shutil
 import signal
+import stat
 import sys
 import time
 from pathlib import Path
@@ -14,52 +17,84 @@ from typing import Any
 import pytest
 
 REPORTS = Path(os.environ["SAGE_REPORTS"])
-_PASSED, _FAILED = 0, 1
-# Not all of a fault's tests can be loaded, which is also to notice it.
-_NOT_LOADED = (2, 4)
+_PASSED, _INTERNAL_ERROR = 0, 3
 
 
-def outcome_of(arguments: list[str], seconds: float) -> str:
-    child = os.fork()
-    if child == 0:
-        os.setpgid(0, 0)
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, 1)
-        os.dup2(nowhere, 2)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        code = 3
+class Witness:
+    """A pytest plugin. The test that started last is the one that failed, or never ended."""
+
+    note = REPORTS / "last-test"
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.note.write_text(nodeid.partition("[")[0], "utf-8")
+
+
+class Project:
+    """The working folder, put back as it was after each run, since what one leaves behind could fail the next."""
+
+    def __init__(self, options: list[str], seconds: float) -> None:
+        self.options, self.seconds, self.copy = options, seconds, REPORTS / "as-it-was"
+        shutil.copytree(".", self.copy, symlinks=True)
+        self.times = self._times()
+
+    def passes(self, tests: list[str]) -> bool:
+        Witness.note.write_text(tests[0], "utf-8")
+        child = os.fork()
+        if child == 0:
+            self._test(tests)
+        _, status = os.waitpid(child, 0)
+        with contextlib.suppress(OSError):
+            os.killpg(child, signal.SIGKILL)  # a server that a test started
+        self._restore()
+        return status == _PASSED
+
+    def _test(self, tests: list[str]) -> None:
+        code = _INTERNAL_ERROR
         try:
-            code = pytest.main(arguments)
+            os.setpgid(0, 0)
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, 1)
+            os.dup2(nowhere, 2)
+            signal.setitimer(signal.ITIMER_REAL, self.seconds)
+            code = pytest.main([*self.options, *tests], [Witness()])
         finally:
             os._exit(code)
-    _, status = os.waitpid(child, 0)
-    with contextlib.suppress(OSError):
-        os.killpg(child, signal.SIGKILL)  # a server that a test started
-    if os.WIFSIGNALED(status) or os.WEXITSTATUS(status) in (_FAILED, *_NOT_LOADED):
-        return "caught"
-    return "survived" if os.WEXITSTATUS(status) == _PASSED else "not run"
 
+    def _times(self) -> dict[Path, int]:
+        """0 for a folder."""
+        found = {path: path.lstat() for path in Path().rglob("*")}
+        return {path: 0 if stat.S_ISDIR(status.st_mode) else status.st_mtime_ns for path, status in found.items()}
 
-def with_the_fault(fault: dict[str, Any], options: list[str], seconds: float) -> str:
-    file = Path(fault["path"])
-    right = file.read_bytes()
-    file.write_bytes((REPORTS / fault["body"]).read_bytes())
-    try:
-        return outcome_of([*options, *fault["tests"]], seconds)
-    finally:
-        file.write_bytes(right)
+    def _restore(self) -> None:
+        now = self._times()
+        for path in sorted(now, reverse=True):
+            if now[path] != self.times.get(path):
+                (path.unlink if now[path] else path.rmdir)()
+        for path in sorted(self.times):
+            if not self.times[path]:
+                path.mkdir(exist_ok=True)
+            elif now.get(path) != self.times[path]:
+                shutil.copy2(self.copy / path, path, follow_symlinks=False)
 
 
 def main() -> None:
-    order = json.loads((REPORTS / "faults.json").read_text("utf-8"))
-    options, seconds, deadline = order["options"], order["seconds"], time.monotonic() + order["seconds_for_all"]
+    order: dict[str, Any] = json.loads((REPORTS / "faults.json").read_text("utf-8"))
+    project, deadline = Project(order["options"], order["seconds"]), time.monotonic() + order["seconds_for_all"]
     del sys.path[0]  # this script's folder, whose modules are not the project's
-    # Tests that fail here with no fault planted would catch every one.
-    if outcome_of([*options, order["faults"][0]["tests"][0]], seconds) != "survived":
-        return
+
+    @functools.lru_cache(maxsize=None)
+    def passes_with_no_fault(test: str) -> bool:
+        """One that needs another test to run before it would seem to catch every fault."""
+        return project.passes([test])
+
     for fault in order["faults"]:
-        if time.monotonic() < deadline:
-            print(fault["body"], with_the_fault(fault, options, seconds), flush=True)
+        if time.monotonic() > deadline:
+            break
+        Path(fault["path"]).write_bytes((REPORTS / fault["body"]).read_bytes())
+        if project.passes(fault["tests"]):
+            print(fault["body"], "survived", flush=True)
+        elif passes_with_no_fault(Witness.note.read_text("utf-8")):
+            print(fault["body"], "caught", flush=True)
 
 
 if __name__ == "__main__":

@@ -128,6 +128,17 @@ def test_a_fault_that_never_ends_is_caught(sage, endpoint):
     assert (ran.json["assurance"], ran.json["mutants"]["caught"]) == ("tested", 1)
 
 
+def test_a_test_that_fails_for_another_reason_catches_no_fault(sage, endpoint):
+    state = "seen = []\n"
+    once = about("Clause 1", DAILY).replace("(run)", "(run, request)")
+    once += "    (request.config.invocation_params.dir / 'left').touch(exist_ok=False)\n    seen.append(1)\n"
+    dependent = about("Clause 2", CAPPED) + "    assert seen\n"
+    harmless = [(1, "import sys", "import os, sys"), (1, "import sys", "import re, sys"), (1, "else 3", "else 4")]
+    faults = mutants(*harmless, (2, "import sys", "import abc, sys"))
+    ran = build_fine(sage, endpoint, planner=PLAN, tester=suite(state, once, dependent), mutator=faults)
+    assert (ran.json["assurance"], ran.json["mutants"]["tried"], ran.json["mutants"]["caught"]) == ("partial", 3, 0)
+
+
 def test_a_small_model_gets_mechanical_faults(sage, endpoint):
     ran = build_fine(sage, endpoint, "--model", "coder:7b", tester=suite(DAILY), mutator=BOTH)
     assert roles(endpoint) == ["planner", "tester", "coder"]
