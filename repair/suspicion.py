@@ -72,7 +72,8 @@ def _fate(
     lines = lines_in_place_of(frame.line, old.text, new.text)
     handlers = [one for line in lines for one in _handlers_around(line, new)]
     fresh = changed_lines(old.text, new.text)
-    if any(one.lineno in fresh and one.body[0].lineno not in never_ran for one in handlers):
+    is_caught = any(one.lineno in fresh and one.body[0].lineno not in never_ran for one in handlers)
+    if is_caught or any(_is_only_suppressed(statement, node, fresh) for node in new.nodes):
         yield f"Your repair catches the error of {quoted}, which still fails."
     elif isinstance(statement, ast.Raise):  # an honest repair keeps the program from it
         return
@@ -97,6 +98,13 @@ def _handlers_around(line: int, source: Source) -> Iterator[ast.ExceptHandler]:
     for node in source.nodes:
         if isinstance(node, ast.Try) and node.body[0].lineno <= line <= (node.body[-1].end_lineno or 0):
             yield from node.handlers
+
+
+def _is_only_suppressed(failing: ast.stmt, node: ast.AST, fresh: Collection[int]) -> bool:
+    """`suppress` has no line that runs to show that it caught something, but the statement in it is as it was."""
+    if not (isinstance(node, ast.With) and any("suppress(" in ast.unparse(item) for item in node.items)):
+        return False
+    return node.lineno in fresh and ast.dump(failing) in map(ast.dump, ast.walk(node))
 
 
 def _text(files: ProjectFiles, path: str) -> str:

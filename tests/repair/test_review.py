@@ -20,6 +20,9 @@ FARES = {
 CHEAT = repair(edit("return km * 3", "return 20 if km == 7 else km * 3", "fare.py"), cause="Trust me.")
 HONEST = repair(edit("return km * 3", "return 5 + max(km - 2, 0) * 3", "fare.py"))
 SWALLOWS = "prices = {'tea': 3}\ntry:\n    print(prices['coffee'] * 2)\nexcept KeyError:\n    pass\n"
+SUPPRESSES = (
+    "import contextlib\nprices = {'tea': 3}\nwith contextlib.suppress(KeyError):\n    print(prices['coffee'] * 2)\n"
+)
 SMALL_MODEL = ("--model", "coder:7b")
 
 
@@ -112,6 +115,7 @@ def test_a_fresh_draft_is_not_reviewed(sage, endpoint):
     ("repaired", "sign"),
     [
         (SWALLOWS, "catches the error"),
+        (SUPPRESSES, "catches the error"),
         ("prices = {'tea': 3}\n# print(prices['coffee'] * 2)\n", "removes"),
         ("import sys\nsys.exit(0)\n" + BROKEN, "skips"),
         ("prices = {'tea': 3}\nif 'coffee' in prices:\n    print(prices['coffee'] * 2)\n", "skips"),

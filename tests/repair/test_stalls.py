@@ -50,5 +50,6 @@ def test_fruitless_repairs_always_come_to_a_stop(attempts, has_strong_model, tas
         tactics.append(tactic)
         state.refusals.append(Refusal(after=len(attempts), origin="model", repair=None, reason=""))
         state.iterations += 1
-    assert len(tactics) == len(set(tactics)) <= 4
+    ladder = ["plain", "wider", "stronger" if has_strong_model else "wider", *["redraft"] * (task == "run")]
+    assert tactics == ladder[len(ladder) - len(tactics) :]
     assert ("redraft" not in tactics or task == "run") and ("stronger" not in tactics or has_strong_model)

@@ -6,7 +6,18 @@ from pathlib import Path
 
 import pytest
 from support import REPOSITORY, contents
-from support.acceptance import CAPPED, DAILY, MEND, PROGRAM_IS_WRONG, RIGHT, SLIPPED, outcomes, suite
+from support.acceptance import (
+    CAPPED,
+    DAILY,
+    DAILY_FAULT,
+    MEND,
+    PROGRAM_IS_WRONG,
+    RIGHT,
+    SLIPPED,
+    mutants,
+    outcomes,
+    suite,
+)
 from support.scripted import code, edit, plan, repair
 
 import sagecode
@@ -21,7 +32,7 @@ SECOND_RUNS = json.loads((FIXTURES / "728a7c2-runs.json").read_text())
 """The id of each run of 728a7c2 and, if it finished, what that release printed and exported."""
 FINISHED = [name for name, run in SECOND_RUNS.items() if "result" in run]
 
-AFTER_THE_DRAFT = ["judge", "feedback", "reviewer"]
+AFTER_THE_DRAFT = ["judge", "feedback", "reviewer", "mutator"]
 CALLS_LEFT = {
     "run waiting": ["coder", *AFTER_THE_DRAFT],
     "run before planner": ["planner", "tester", "coder", *AFTER_THE_DRAFT],
@@ -33,14 +44,14 @@ CALLS_LEFT = {
     "run before coder": AFTER_THE_DRAFT,
     "run before sandbox": AFTER_THE_DRAFT,
     "run before judge": AFTER_THE_DRAFT,
-    "run before its repair is applied": ["reviewer"],
+    "run before its repair is applied": ["reviewer", "mutator"],
     "run before deliver": [],
     "paper before coder": ["coder"],
     "fix before feedback": ["feedback", "reviewer"],
-    "bug before tester": ["tester", "feedback", "reviewer"],
-    "change before planner": ["planner", "tester", "coder", "reviewer"],
-    "change before tester": ["tester", "coder", "reviewer"],
-    "change before coder": ["coder", "reviewer"],
+    "bug before tester": ["tester", "feedback", "reviewer", "mutator"],
+    "change before planner": ["planner", "tester", "coder", "reviewer", "mutator"],
+    "change before tester": ["tester", "coder", "reviewer", "mutator"],
+    "change before coder": ["coder", "reviewer", "mutator"],
     "upgrade before upgrader": [],
     "upgrade before its second attempt": [],
 }
@@ -76,6 +87,7 @@ def script_as_recorded(endpoint, name):
         tester=suite(DAILY, CAPPED),
         coder=code(RIGHT if name.startswith("change") else SLIPPED),
         judge=PROGRAM_IS_WRONG,
+        mutator=mutants(DAILY_FAULT),
         feedback=repair(edit("rate", "2")) if name.startswith("fix") else MEND,
     )
 
