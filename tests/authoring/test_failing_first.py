@@ -61,7 +61,7 @@ def test_tests_that_pass_on_the_original_are_asked_for_again_and_prove_nothing(s
     endpoint.script(tester=EARLY.replace("fine(-2) == 0", "fine(1) == 2"), feedback=WRONG_FIX)
     ran = sage("fix", write("p", LIBRARY), "--bug", BUG, "--json")
     assert roles(endpoint) == ["tester", "tester", "feedback", "reviewer"]
-    assert ran.json["assurance"] == "ran"
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
     assert "no test that fails on the project as it came" in warnings(ran)
 
 
