@@ -19,7 +19,8 @@ from sagecode.store.lessons import Lessons
 
 def stored(store, goal, status="verified", parent="", **settings):
     run = store.new_run()
-    run.create(RunState(goal=goal), Settings(**settings), Result(run_id=run.id, status=status), parent)
+    result = Result(run_id=run.id, status=status, assurance="ran" if status == "verified" else "none")
+    run.create(RunState(goal=goal), Settings(**settings), result, parent)
     return run
 
 
