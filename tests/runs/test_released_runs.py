@@ -226,7 +226,7 @@ def test_a_run_of_the_second_release_resumes_with_new_options(sage, endpoint, se
         ("run waiting", "tester", ["coder", *AFTER_THE_DRAFT]),
         ("run before judge", "validator", AFTER_THE_DRAFT),
         ("fix verified", "validator", ["feedback", "reviewer"]),
-        ("change verified", "planner", ["tester", "coder", "reviewer"]),
+        ("change verified", "planner", ["tester", "coder", "reviewer", "mutator"]),
         ("upgrade verified", "validator", []),
     ],
 )
