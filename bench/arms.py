@@ -61,7 +61,7 @@ def check_candidates(suite: Suite, arms: Sequence[str], candidates: int, is_buil
 def options_for(arm: str, setup: Setup) -> Options:
     budgets = {"max_iterations": setup.max_iterations, "max_tokens": setup.max_tokens}
     budgets["candidates"] = setup.candidates if arm in _ADAPTIVE_VARIANTS else 1
-    return Options(**budgets | _ARMS[setup.suite][arm])
+    return Options(require="ran", **budgets | _ARMS[setup.suite][arm])  # each arm has the same bar, and a grade
 
 
 def drafting_options(setup: Setup) -> Options:

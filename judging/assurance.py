@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Literal, get_args
 
+from ..kinds.catalogue import kind_of
 from ..state.attempt import Attempt, Check, Use
 from ..state.history import History
 from ..state.paths import function_of
@@ -34,8 +35,8 @@ def is_proven(attempt: Attempt, spec: Spec) -> bool:
 
 
 def assurance_of(attempt: Attempt, has_gaps: bool, spec: Spec, history: History) -> Assurance:
-    """For an attempt that passed."""
-    if is_proven(attempt, spec):
+    """For an attempt that passed. Tests that leave out a function or an example of the goal's show too little."""
+    if is_proven(attempt, spec) and not kind_of(spec).untested(spec):
         return "partial" if has_gaps else "tested"
     return "agreed" if is_agreed(attempt, history.drafts) else "ran"
 

@@ -25,6 +25,7 @@ QUITS = "quits when asked"
 # Return and space leave a title screen, and the second space undoes a pause. Each turn is a quarter, as a snake needs.
 _KEYS = ["RETURN", "SPACE", "UP", "LEFT", "DOWN", "RIGHT", "w", "a", "s", "d"] * 2
 _SECONDS_PER_KEY = 0.2
+_MILLISECONDS_OF_A_WAIT = 10
 _KEYS_OF_REAL_PLAY = 3
 _KEYS_BEFORE_SCREENSHOT = 6
 _REQUESTS_TO_QUIT = 3
@@ -43,7 +44,6 @@ class Player:
         self._next_move, self._last_press = 0.0, time.monotonic() + seconds * 0.5
         self._patience = min(seconds * 0.3, 12)
         self._first_frame = 0.0
-        self._peek = pygame.event.peek
         for module, names, hook in (
             (pygame.display, ("flip", "update"), self._show_frame),
             (pygame.event, ("get", "poll", "wait", "peek", "pump"), self._read_events),
@@ -77,10 +77,12 @@ class Player:
 
     def _read_events(self, original: Any, *arguments: Any, **keywords: Any) -> Any:
         self._move_if_due()
-        while original.__name__ == "wait" and not self._peek():
-            time.sleep(0.01)
-            self._move_if_due()
-        result = original(*arguments, **keywords)
+        if original.__name__ == "wait" and not any([*arguments, *keywords.values()]):
+            # It would wait for ever for the next move. And to peek at a posted event takes its attributes away.
+            while (result := original(_MILLISECONDS_OF_A_WAIT)).type == self.pygame.NOEVENT:
+                self._move_if_due()
+        else:
+            result = original(*arguments, **keywords)
         events = result if isinstance(result, list) else [result]
         if any(getattr(event, "type", None) == self.pygame.KEYDOWN for event in events):
             self._taken.add(self.pressed)

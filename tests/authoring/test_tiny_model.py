@@ -94,7 +94,7 @@ def test_an_example_outweighs_the_models_own_guesses(sage, tiny):
     guesses = "assert fine(6) == 12\nassert fine(7) == 14"
     tiny.script(tester=block(f"{EXAMPLES}\n{guesses}"), coder=[SLIPPED, RIGHT])
     ran = build(sage)
-    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
     assert "min(" in Path("out/main.py").read_text()
 
 
@@ -136,7 +136,7 @@ def test_a_script_gets_no_tester_and_is_checked_by_agreement(sage, tiny):
 
 def test_a_function_that_the_goal_does_not_name_is_not_tested_for(sage, tiny):
     tiny.script(planner=PLAN | {"functions": ["print_total"]}, coder=block("print(5)"))
-    assert build(sage, "--candidates", "1", goal="Print the sum of 2 and 3").code == 0
+    assert build(sage, "--candidates", "1", goal="Print the sum of 2 and 3").json["assurance"] == "ran"
     assert roles(tiny) == ["planner", "coder"]
 
 
@@ -166,10 +166,10 @@ def test_fresh_drafts_take_the_place_of_repairs(sage, tiny):
 
 
 @pytest.mark.slow
-def test_drafts_that_outvote_a_guess_are_only_agreed(sage, tiny):
+def test_drafts_that_outvote_a_guess_leave_a_gap(sage, tiny):
     tiny.script(tester=block(f"{EXAMPLES}\nassert fine(1) == 3"), coder=[RIGHT, function("min(10, days + days)")])
     ran = build(sage)
-    assert ran.json["assurance"] == "agreed"
+    assert ran.json["assurance"] == "partial" and "test_case_3" in gaps(ran)
     assert outcomes(ran) == {"test_case_3": "withdrawn"}
 
 
@@ -182,7 +182,7 @@ def test_a_run_with_one_draft_can_be_resumed_with_more(sage, tiny):
 
 def test_a_goal_that_also_prints_is_written_as_a_program(sage, tiny):
     tiny.script(planner=PLAN | {"prints": True}, coder=block("print(4)"))
-    assert build(sage, "--candidates", "1", goal=f"{GOAL} Print fine(2).").code == 0
+    assert build(sage, "--candidates", "1", goal=f"{GOAL} Print fine(2).").json["assurance"] == "ran"
     assert "Write main.py" in tiny.asked("coder")[0].prompt
 
 
@@ -217,7 +217,7 @@ def test_a_file_that_the_tester_made_up_fails_no_draft_and_is_no_agreement(sage,
     others = batch(block(reading.format("2 * int(text)")), block(reading.format("int(text) + int(text)")))
     tiny.script(tester=block("assert fine('days.txt') == 4"), coder=[block(reading.format("int(text) * 2")), others])
     ran = build(sage, "--candidates", "3", goal="Write a function fine that doubles the number in a file.")
-    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert (ran.code, ran.json["assurance"]) == (1, "ran")
     assert "FileNotFoundError" in gaps(ran)
 
 
@@ -232,7 +232,7 @@ def test_an_example_that_the_tester_left_out_is_asked_for(sage, tiny):
 def test_an_example_that_stays_untested_keeps_the_grade_down(sage, tiny):
     tiny.script(tester=block("assert fine(2) == 4"), coder=SLIPPED)
     ran = build(sage)
-    assert (ran.code, ran.json["assurance"]) == (0, "ran")
+    assert (ran.code, ran.json["assurance"]) == (1, "ran")
     assert "no test of them: fine(9)" in gaps(ran)
 
 
@@ -242,14 +242,14 @@ def test_each_of_several_functions_needs_a_test(sage, tiny):
     draft = block("\n".join(f"def {name}(x):\n    return x * {number}" for number, name in enumerate(names, 1)))
     tiny.script(planner=PLAN | {"functions": names}, tester=[*tests, "I cannot."], coder=draft)
     ran = build(sage, goal=f"Write the functions {', '.join(names)}, which multiply by that number.")
-    assert (ran.code, ran.json["assurance"], len(outcomes(ran))) == (0, "ran", 5)
+    assert (ran.code, ran.json["assurance"], len(outcomes(ran))) == (1, "ran", 5)
     assert "no test of them: six" in gaps(ran)
 
 
 def test_a_draft_that_fails_an_example_is_shown_to_the_coder_with_that_example_and_no_guess(sage, tiny):
     explained = f"It lacks the upper limit.\n\n{RIGHT}"
     tiny.script(tester=block(f"{EXAMPLES}\nassert fine(0) == 1"), coder=[SLIPPED, explained])
-    assert build(sage, "--candidates", "1").code == 0
+    assert build(sage, "--candidates", "1").json["stop_reason"] == "in_doubt"
     prompt = tiny.asked("coder")[1].prompt
     assert "return days * 2" in prompt and "assert fine(9) == 10  # AssertionError: assert 18 == 10" in prompt
     assert "fine(0)" not in prompt
@@ -269,7 +269,7 @@ def test_the_papers_loop_does_not_fail_for_a_package_that_the_short_plan_left_ou
 STRICT = block("def fine(days):\n    if days < 0:\n        raise ValueError(days)\n    return min(days * 2, 10)")
 
 
-@pytest.mark.parametrize(("draft", "code", "assurance"), [(STRICT, 0, "tested"), (RIGHT, 1, "none")])
+@pytest.mark.parametrize(("draft", "code", "assurance"), [(STRICT, 0, "partial"), (RIGHT, 1, "none")])
 def test_an_error_in_the_goals_example_binds(sage, tiny, draft, code, assurance):
     tiny.script(tester=block(f"{EXAMPLES}\nassert fine(-1) == ValueError('negative')"), coder=draft)
     ran = build(sage, "--max-iterations", "1", "--candidates", "1", goal=f"{GOAL} fine(-1) should raise ValueError.")
@@ -280,7 +280,7 @@ def test_an_error_in_the_goals_example_binds(sage, tiny, draft, code, assurance)
 def test_an_error_that_the_goal_names_is_asked_for_and_is_needed_for_tested(sage, tiny, answer):
     tiny.script(tester=[block(EXAMPLES), block(answer)])
     ran = build(sage, "--candidates", "1", goal=f"{GOAL} It raises ValueError for negative days.")
-    assert ran.json["assurance"] == "ran"
+    assert ran.json["assurance"] == ("none" if "ValueError" in answer else "ran")
     assert ("no test of them: ValueError" in gaps(ran)) == ("ValueError" not in answer)
 
 
@@ -315,5 +315,7 @@ def test_an_error_that_the_goal_forbids_fails_no_program(sage, tiny):
 def test_a_guessed_value_gives_way_to_the_error_that_the_goal_names(sage, tiny):
     tiny.script(tester=[block(f"{EXAMPLES}\nassert fine(-1) == 0"), block("assert fine(-1) == ValueError")])
     tiny.script(coder=STRICT)
-    ran = build(sage, "--candidates", "1", goal=f"{GOAL} It raises ValueError for negative days.")
+    ran = build(
+        sage, "--candidates", "1", "--without", "mutants", goal=f"{GOAL} It raises ValueError for negative days."
+    )
     assert ran.json["assurance"] == "tested"

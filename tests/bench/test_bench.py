@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import contents, write
-from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, roles, suite
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, mutants, roles, suite
 from support.scripted import Raw, code, edit, plan, repair, rewrite
 
 import sagecode
@@ -55,6 +55,7 @@ def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
 @pytest.mark.slow
 def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
     endpoint.script(coder=code(WRONG), judge=PROGRAM_IS_WRONG, feedback=repair(edit("+", "*")))
+    endpoint.script(mutator=mutants((1, "*", "+")))
     others = ["one-shot", "paper-exit-code", "paper-criteria", "without-tests"]
     trials = bench("--name", "mine", *(f"--arm={arm}" for arm in others))
     assert verdicts(trials) == dict.fromkeys(others, (False, True, False))
@@ -62,8 +63,8 @@ def test_only_an_arm_with_tests_calls_the_tester_and_the_judge(bench, endpoint):
 
     trials = bench("--name", "mine", "--arm", "adaptive")
     assert verdicts(trials)["adaptive"] == (False, True, True)
-    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback", "reviewer"]
-    assert trials["adaptive", 1]["model_calls"] == 6
+    assert roles(endpoint) == ["planner", "tester", "coder", "judge", "feedback", "reviewer", "mutator"]
+    assert trials["adaptive", 1]["model_calls"] == 7
     assert WRONG not in endpoint.asked("tester")[0].prompt
     assert sagecode.history(trials["adaptive", 1]["run_id"])[-1].assurance == "tested"
 

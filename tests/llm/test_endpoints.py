@@ -304,7 +304,7 @@ def test_dotenv_is_read_as_people_save_it_and_found_again_on_resume(sage, monkey
         lines += f"OPENAI_BASE_URL = '{endpoint.url}/'\r\nSAGE_MODEL=m # small\r\n"
         write(".", {".env": lines.encode(encoding)})
         endpoint.script(planner=plan(), coder=[error(401, "No"), code("print(1)")])
-        assert sage("run", "Go").code == 3
+        assert sage("run", "Go", "--require", "ran").code == 3
         monkeypatch.chdir(tmp_path)
         monkeypatch.setenv("OPENAI_API_KEY", "sk-another-0123456789")
         assert sage("resume").code == 0
@@ -318,7 +318,7 @@ def test_dotenv_cannot_take_the_shells_key_or_switch_isolation_off(sage, monkeyp
     with Endpoint() as endpoint:
         endpoint.script(planner=plan(), coder=code("print(1)"))
         Path(".env").write_text(f"OPENAI_BASE_URL={endpoint.url}\nSAGE_ISOLATION=none\n{extra}")
-        ran = sage("run", "Go", "--json")
+        ran = sage("run", "Go", "--json", "--require", "ran")
     assert (ran.code, ran.json["isolation"] != "none") == (0, True)
     assert KEY not in str(endpoint.seen)
 

@@ -22,6 +22,5 @@ def test_a_huge_file_is_never_parsed_and_an_edit_to_it_is_not_taken_on_trust(sag
     assert max(sizes) < len(PADDING)
     assert (ran.code, contents("p")["main.py"].decode()) == (0, BROKEN.replace("collections", "collections.abc"))
     assert "from collections import Mapping" in endpoint.asked("feedback")[0].prompt
-    warnings = " ".join(ran.json["warnings"])
     assert "over 1 MB are run but not analysed" in " ".join(ran.json["gaps"])
-    assert "main.py is too large for SAGE to check what the edit does" in warnings
+    assert "+from collections.abc import" in endpoint.asked("reviewer")[0].prompt

@@ -172,7 +172,8 @@ def test_a_batch_begun_by_the_first_release_keeps_its_run_ids(sage, endpoint):
     write(".", {"out/.sage-batch": "0123456789abcdef", "g.csv": rows, "n.txt": "seven"})
 
     def run_ids(*flags):
-        return [run["run_id"] for run in sage("batch", "g.csv", "-o", "out", "--json", *flags).json["runs"]]
+        ran = sage("batch", "g.csv", "-o", "out", "--json", *flags, as_given=True)
+        return [run["run_id"] for run in ran.json["runs"]]
 
     assert run_ids() == released
     assert set(run_ids("--candidates", 2)).isdisjoint(released)

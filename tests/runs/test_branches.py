@@ -153,4 +153,4 @@ def test_a_commit_counts_the_tests_that_the_report_lists_as_passed(sage, endpoin
     tests += "def test_quiet(run):\n    assert 'debug' not in run().stdout\n"
     endpoint.script(planner=plan(), tester=code({"tests/test_two.py": tests}), coder=code("print(2)\n"))
     assert sage("change", top, "Print only 2", "--branch", "two", "--expect-output", "2").code == 0
-    assert "1 more test passed" in " ".join(git(top, "log", "--format=%B", "main..two").split())
+    assert "2 more tests passed" in " ".join(git(top, "log", "--format=%B", "main..two").split())

@@ -39,7 +39,7 @@ CALLS_LEFT = {
     "run with planner unsaved": ["tester", "coder", *AFTER_THE_DRAFT],
     "run before tester": ["tester", "coder", *AFTER_THE_DRAFT],
     "run with only its draft": ["tester", *AFTER_THE_DRAFT],
-    "run with only its tests": ["coder", *AFTER_THE_DRAFT],
+    "run with only its tests": ["tester", "coder", *AFTER_THE_DRAFT],  # the tester is now asked something else
     "run with tester unsaved": AFTER_THE_DRAFT,
     "run before coder": AFTER_THE_DRAFT,
     "run before sandbox": AFTER_THE_DRAFT,
@@ -222,7 +222,7 @@ def test_a_run_of_the_second_release_resumes_with_new_options(sage, endpoint, se
         ("run verified", "planner", ["tester", "coder", *AFTER_THE_DRAFT]),
         ("run verified", "tester", ["coder", *AFTER_THE_DRAFT]),
         ("run verified", "coder", AFTER_THE_DRAFT),
-        ("run verified", "deliver", []),
+        ("run verified", "deliver", ["mutator"]),
         ("run waiting", "tester", ["coder", *AFTER_THE_DRAFT]),
         ("run before judge", "validator", AFTER_THE_DRAFT),
         ("fix verified", "validator", ["feedback", "reviewer"]),
