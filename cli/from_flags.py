@@ -1,6 +1,7 @@
 """From flags to the user's choices."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def read_goal(goal: str | None, file: str | None) -> str:
         return str(goal)
     enough = 4 * MAX_GOAL_BYTES + 8  # even as UTF-32, more than this is over the limit
     try:
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as source:
             body = source.read(enough)
     except OSError as error:
         raise InputError(f"The goal file {file} cannot be read: {error.strerror}.") from error

@@ -119,7 +119,7 @@ def test_a_benchmark_runs_from_a_file_and_no_prompt_holds_its_tests_or_solution(
     assert ran.code == 0, ran.err
     assert [arm["by_assurance"] for arm in ran.json["arms"]] == [
         [{"assurance": "ran", "verified": 1, "false_successes": 1}],
-        [{"assurance": "tested", "verified": 1, "false_successes": 0}],
+        [{"assurance": "partial", "verified": 1, "false_successes": 0}],
     ]
     assert "Half of n, à la carte." in endpoint.asked("coder")[0].prompt
     assert [seen.role for seen in endpoint.seen if "43210" in seen.prompt or "the solution" in seen.prompt] == []

@@ -132,15 +132,17 @@ def test_verdicts_are_counted_in_both_directions_and_by_assurance():
         trial("t5", 1, "adaptive", False, assurance="none", attempts=0),
     ]
     by_assurance, failed = tables.verdicts(report_of(made))
-    assert by_assurance.header == ["Arm", "tested", "agreed", "ran"]
-    assert by_assurance.rows == [["adaptive", "1 of 3", "0 of 0", "1 of 1"]]
+    assert by_assurance.header == ["Arm", "tested", "partial", "agreed", "ran"]
+    assert by_assurance.rows == [["adaptive", "1 of 3", "0 of 0", "0 of 0", "1 of 1"]]
     assert failed.rows == [["adaptive", "1 of 3", "2 of 3"]]
     attempts = tables.attempts(report_of(made))
     assert attempts.header[1:] == ["1", "2", "3", "4", "5", "7"]
     assert attempts.rows == [["adaptive", "17%", "17%", "33%", "33%", "33%", "50%"]]
 
     made.trials[-1] = trial("t5", 1, "adaptive", True)  # as in a benchmark that an earlier release began
-    assert tables.verdicts(report_of(made))[0].rows == [["adaptive", "1 of 3", "not recorded", "1 of 1", "0 of 1"]]
+    assert tables.verdicts(report_of(made))[0].rows == [
+        ["adaptive", "1 of 3", *["not recorded"] * 2, "1 of 1", "0 of 1"]
+    ]
     assert tables.attempts(report_of(made)).rows == [["adaptive", "not recorded"]]
 
 
@@ -151,7 +153,7 @@ def test_released_records_open_whole_and_claim_nothing_that_they_lack():
         assert stored.items() <= read.model_dump().items()
     report = report_of(released)
     assert [arm.by_attempt for arm in report.arms] == [None] * 4
-    assert tables.verdicts(report)[0].rows[-1] == ["adaptive", *["not recorded"] * 3, "2 of 4"]
+    assert tables.verdicts(report)[0].rows[-1] == ["adaptive", *["not recorded"] * 4, "2 of 4"]
     assert [arm.false_failures for arm in report.arms] == [0, 0, 1, 0]
 
 

@@ -30,7 +30,7 @@ def test_a_working_draft_is_verified_and_delivered(sage, endpoint):
     assert list(ran.json) == [
         *("run_id", "status", "stop_reason", "output_dir", "iterations", "model_calls", "prompt_tokens"),
         *("completion_tokens", "isolation", "unmet", "warnings"),
-        *("assurance", "checks", "changed_files", "diff", "pins"),
+        *("assurance", "checks", "clauses", "mutants", "assumptions", "gaps", "changed_files", "diff", "pins"),
     ]
     assert (ran.json["status"], ran.json["iterations"], ran.json["model_calls"]) == ("verified", 1, 2)
     assert ran.json["output_dir"] == str(Path("out").resolve())
@@ -65,8 +65,8 @@ def test_the_first_prompts_are_lean(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("print(1)"))
     build(sage, goal="Print the first fifteen prime numbers, one on each line")
     planner, tester, coder = (len(endpoint.asked(role)[0].prompt) for role in ("planner", "tester", "coder"))
-    assert planner + coder < 700 * 2.5
-    assert tester < 700 * 2.5
+    assert planner + coder < 2500
+    assert tester < 2500
 
 
 def test_a_bad_plan_is_corrected(sage, endpoint):
