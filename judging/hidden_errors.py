@@ -13,6 +13,8 @@ _ENDED_FROM_OUTSIDE = ("BrokenPipeError", "KeyboardInterrupt")
 _CODES_OF_SIGNALS = range(120, 256)
 """120 is Python's for output that nobody reads any more."""
 _READS_AN_EXIT_CODE = re.compile(r"\$\?|(^|[;&|(\n])\s*(!|if|while|until)\s")
+_ENDS_A_PROCESS = re.compile(r"(?<![&<>])&(?![&>])|\b(p?kill|killall|timeout)\s")
+"""A server in the background is killed by the command, or with it."""
 
 
 def hidden_error(execution: Execution, files: ProjectFiles, spec: Spec) -> Crash | None:
@@ -31,9 +33,11 @@ def _crash_of(death: Death, execution: Execution, command: str) -> Crash | None:
     if death.crash:
         return death.crash
     module = death.script.removesuffix(".py").removesuffix("/__main__").removeprefix("src/").replace("/", ".")
-    is_named = death.script != "-c" and (death.script in command or f"-m {module}" in command)
+    is_named = death.script not in ("", "-", "-c") and (death.script in command or f"-m {module}" in command)
     is_ignored = is_named and not execution.exit_code and not _READS_AN_EXIT_CODE.search(command)
-    if is_ignored and death.exit_code not in _CODES_OF_SIGNALS:
+    if is_ignored and death.exit_code < 0 and not _ENDS_A_PROCESS.search(command):
+        return Crash(exception="SystemExit", message=f"{death.script} was killed by a signal")
+    if is_ignored and death.exit_code > 0 and death.exit_code not in _CODES_OF_SIGNALS:
         return Crash(exception="SystemExit", message=f"{death.script} exited with code {death.exit_code}")
     return None
 

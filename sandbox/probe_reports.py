@@ -58,18 +58,19 @@ def remarks_in(report: str) -> list[Remark]:
 class _Exit(BaseModel):
     process: int
     script: str
+    exit_code: int
     traceback: str
 
 
 def deaths_in(report: Callable[[str], str]) -> list[Death]:
     """`report` reads one by its name."""
-    deaths = []
-    for ended in _lines(report("exits.jsonl"), _Exit):
+    deaths, fatal = [], report("fatal")
+    for ended in {line.process: line for line in _lines(report("exits.jsonl"), _Exit)}.values():
         byte, crash = report(f"exit.{ended.process}")[:1], parse_crash(ended.traceback)
-        code = min(ord(byte), 255) if byte else int(crash is not None)
-        if code:
+        code = min(ord(byte), 255) if byte else ended.exit_code or int(crash is not None)
+        if code > 0 or (code and not fatal):
             deaths.append(Death(script=ended.script, exit_code=code, crash=crash))
-    if fatal := report("fatal"):
+    if fatal:
         stack = parse_stack_dump(fatal) or Crash()
         exception, _, message = fatal.partition("\n")[0].partition(": ")
         deaths.append(Death(crash=Crash(exception=exception, message=message, frames=stack.frames)))

@@ -151,6 +151,7 @@ class Death(Frozen):
 
     script: str = ""
     exit_code: int = 1
+    """Negative if a signal killed it."""
     crash: Crash | None = None
     """None if it chose to exit."""
 
