@@ -59,7 +59,7 @@ def _unconfirmed_arithmetic(
     places = []
     for path, lines in shifted_lines(attempt, files, spec, history).items():
         for line, what in lines.items():
-            if not checks_a_number(attempt) or line in delivery.unexecuted.get(path, ()):
+            if delivery.shifts_unnoticed or not checks_a_number(attempt) or line in delivery.unexecuted.get(path, ()):
                 places.append(f"{path}:{line} ({what})")
     if places:
         yield (

@@ -5,7 +5,7 @@ from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
-from ..judging.python2 import shifted_lines
+from ..judging.python2 import shifted_lines, shifts_unnoticed
 from ..judging.ranking import current
 from ..services import Services
 from ..state.attempt import Attempt
@@ -36,8 +36,13 @@ def confirm(state: RunState, services: Services) -> Update:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
         return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
     delivery = _with_lock(again.delivery, state, services)
-    unexecuted = unexecuted_changes(best, files, monitor, shifted_lines(best, files, state.spec, state.history))
-    delivery = delivery.model_copy(update={"unexecuted": unexecuted, "varies": _output(best) != _output(again.clean)})
+    shifted = shifted_lines(best, files, state.spec, state.history)
+    found = {
+        "unexecuted": unexecuted_changes(best, files, monitor, shifted),
+        "shifts_unnoticed": shifts_unnoticed(again.clean, files, shifted, monitor),
+        "varies": _output(best) != _output(again.clean),
+    }
+    delivery = delivery.model_copy(update=found)
     state = state.model_copy(update={"delivery": delivery, "warnings": state.warned(*again.warnings)})
     return {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
 

@@ -12,6 +12,26 @@ Division = ast.BinOp | ast.AugAssign
 
 _NO_LONGER_CALLED = {"__cmp__", "__div__", "__getslice__", "__nonzero__", "__unicode__"}
 _GIVE_INTEGERS = ("int", "len", "ord")
+SHIFTED = ".shifted"
+"""The ending of a file that a module leaves beside itself if Python 2's arithmetic gave it another value."""
+_PYTHON_2_ARITHMETIC = f"""
+def _noted_(old, new):
+    if repr(old) != repr(new):
+        __import__("pathlib").Path(__file__ + "{SHIFTED}").write_text("shifted")
+    return old
+
+def _divided_(left, right):
+    return _noted_(left // right, left / right) if isinstance(left, int) and isinstance(right, int) else left / right
+
+def _rounded_(number, *digits):
+    from decimal import ROUND_HALF_UP, Decimal
+
+    new = round(number, *digits)
+    if not isinstance(number, (int, float)) or number - number != 0:
+        return new
+    unit = Decimal(1).scaleb(-sum(digits))
+    return _noted_(type(new)((Decimal(number) / unit).to_integral_value(ROUND_HALF_UP) * unit), new)
+"""
 
 
 def divisions(source: Source) -> list[Division]:
@@ -61,6 +81,29 @@ def changed_meanings(text: str) -> list[tuple[int, str]]:
             case ast.Name("__metaclass__"):
                 found.add((node.lineno, "__metaclass__"))
     return sorted(found)
+
+
+def with_python_2_arithmetic(text: str) -> str:
+    """To be run for a comparison. Its comments and layout are lost."""
+    source = Source(text)
+    shifted = {(node.lineno, node.col_offset, node.end_col_offset) for node in divisions(source)}
+
+    class Emulation(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            self.generic_visit(node)
+            if isinstance(node, ast.Call) and dotted(node.func) == "round" and not node.keywords:
+                node.func = ast.Name("_rounded_")
+            if isinstance(node, Division) and (node.lineno, node.col_offset, node.end_col_offset) in shifted:
+                call = ast.Call(ast.Name("_divided_"), list(_operands(node)), [])
+                return call if isinstance(node, ast.BinOp) else ast.Assign([node.target], call, lineno=node.lineno)
+            return node
+
+    tree = ast.parse(text)
+    Emulation().visit(tree)
+    futures = [place for place, node in enumerate(tree.body, 1) if getattr(node, "module", "") == "__future__"]
+    start = max(futures, default=int(ast.get_docstring(tree) is not None))
+    tree.body[start:start] = ast.parse(_PYTHON_2_ARITHMETIC).body
+    return ast.unparse(tree)
 
 
 @cache

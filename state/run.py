@@ -118,6 +118,8 @@ class Delivery(Frozen):
     """The acceptance tests and what they need, and updated old tests. None leaves a file of the attempt's out."""
     unexecuted: dict[str, list[int]] = {}
     """Changed lines that nothing executed."""
+    shifts_unnoticed: bool = False
+    """Whether converted Python 2 gives other results than by its own arithmetic, and no check tells them apart."""
     gaps: list[str] = []
     """What else the job found that nothing checks."""
     varies: bool = False

@@ -51,6 +51,10 @@ ENDINGS = ADDS | {
     "crash.py": "raise ValueError('boom')\n",
     "refuse.py": "raise SystemExit(3)\n",
     "abort.py": "import os\nos.abort()\n",
+    "leave.py": "import os, sys\nos._exit(int(sys.argv[1]))\n",
+    "killed.py": "import os\nos.kill(os.getpid(), 9)\n",
+    "replaced.py": "import os\nos.execvp('echo', ['echo', 'done'])\n",
+    "server.py": "import time\nopen('up', 'w')\ntime.sleep(50)\n",
     "endless.py": "while True:\n    print('row')\n",
     "careful.py": "import subprocess\nprint(subprocess.run(['python', 'crash.py'], capture_output=True).returncode)\n",
     "test_crash.py": "import subprocess\n\ndef test_it(): assert subprocess.run(['python', 'crash.py']).returncode",
@@ -67,6 +71,9 @@ ENDINGS = ADDS | {
         ("python refuse.py | cat", "exited with code 3"),
         ("python typo.py; echo done", "exited with code 2"),
         ("python abort.py; echo done", "Aborted"),
+        ("python leave.py 4; echo done", "exited with code 4"),
+        ("python killed.py 2>&1 | cat && echo done", "was killed"),
+        ("python -u -m killed now; echo done", "was killed"),
     ],
 )
 def test_a_process_that_died_fails_whatever_the_exit_code(sage, command, error):
@@ -82,6 +89,9 @@ def test_a_process_that_died_fails_whatever_the_exit_code(sage, command, error):
         "python endless.py | head -1",
         "python refuse.py; test $? -eq 3",
         "sh check.sh",
+        "python leave.py 0; python replaced.py; python -m json.tool --help",
+        "python server.py & until test -e up; do sleep 0.05; done",
+        "timeout 1 python server.py; echo done",
     ],
 )
 def test_a_process_that_was_meant_to_end_so_fails_nothing(sage, command):
@@ -162,8 +172,20 @@ SHARES = "def share(total, people):\n    return total / people\n\nprint 'each', 
         (SHARES.replace("share(%s)", "3"), ["--expect-output=each 3"], "in_doubt"),
         (SHARES % "7.0, 2", ["--expect-output=each 3.5"], "verified"),
         ("print 'each', 7 / 2\n", [], "verified"),
+        (SHARES % "7, 2" + "print 'of', 7\n", ["--expect-output=of 7"], "in_doubt"),
+        (
+            "print 'of', 7\nhalf = 7\nhalf /= 2\nopen('half.txt', 'w').write(str(half))\n",
+            ["--expect-output=of 7"],
+            "in_doubt",
+        ),
+        ("print 'of', 7, round(2.5)\n", ["--expect-output=of 7"], "in_doubt"),
+        (SHARES.replace("total / people", "int(total / people)") % "7, 2", ["--expect-output=each 3"], "verified"),
+        (SHARES % "7.0, 2" + "import time\nprint time.time()\n", ["--expect-output=each 3.5"], "verified"),
     ],
-    ids=["unchecked", "only a label", "never run", "confirmed", "converted exactly"],
+    ids=[
+        *("unchecked", "only a label", "never run", "confirmed", "converted exactly"),
+        *("another number", "in a file", "rounded", "the same either way", "with a clock"),
+    ],
 )
 def test_converted_arithmetic_must_be_confirmed(sage, program, flags, reason):
     before = contents(write("p", {"main.py": program}))
