@@ -21,6 +21,7 @@ _LABEL = re.compile(r"\s*Clauses?\s+(\d+(?:(?:\s*,\s*|\s+)(?:and\s+)?\d+)*)", re
 def checks_by_clause(attempt: Attempt, files: ProjectFiles, spec: Spec) -> list[list[Check]]:
     """A test names its clauses in its docstring. With one clause, every check is for it."""
     withdrawn = {ruling.check for ruling in spec.suite.standing_rulings if ruling.outcome == "withdrawn"}
+    withdrawn -= set(spec.suite.updated)
     checks = [check for check in attempt.checks if check.name not in withdrawn and not check.skipped]
     checks = [check for check in checks if check.criterion.kind == "test" or check.criterion.binding]
     if len(spec.clauses) == 1:

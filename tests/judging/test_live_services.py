@@ -81,7 +81,7 @@ def test_a_models_test_never_has_the_network_and_is_no_evidence_without_it(sage,
     program = code(USAGE + service.fetch + SAVE)
     endpoint.script(planner=plan(), coder=program, tester=code({"tests/test_sync.py": tests}))
     ran = sage("run", "Sync the tickets", "--allow-network", *flags, "-o", "out", "--json")
-    assert (ran.code, ran.json["assurance"], service.calls, ran.json["network_runs"]) == (0, "ran", 1, 1)
+    assert (ran.code, ran.json["assurance"], service.calls, ran.json["network_runs"]) == (1, "ran", 1, 1)
     assert outcomes(ran) == {"test_sync": "skipped", "test_usage": "skipped" if "--no-isolation" in flags else "passed"}
     assert b"test_sync" not in contents("out").get("tests/test_sync.py", b"")
     assert "stand-in" in endpoint.asked("tester")[0].prompt
@@ -93,7 +93,7 @@ def test_a_change_calls_once_before_and_once_after_even_if_the_program_hides_the
     changed = code(contents("p")["main.py"].decode().replace("int(got)", "int(got) + 1"))
     endpoint.script(planner=plan(), tester=code({"tests/test_sync.py": SYNC}), coder=changed)
     ran = sage("change", "p", "Add one", "--allow-network", "--json")
-    assert (ran.code, ran.json["assurance"], service.calls, outcomes(ran)) == (0, "ran", 2, {"test_sync": "skipped"})
+    assert (ran.code, ran.json["assurance"], service.calls, outcomes(ran)) == (1, "ran", 2, {"test_sync": "skipped"})
     assert (len(endpoint.asked("tester")), len(endpoint.asked("feedback"))) == (1, 0)
 
 
@@ -113,7 +113,8 @@ def test_a_test_that_the_user_gave_has_the_network(sage, endpoint, service):
     write("given", {"test_mine.py": test})
     endpoint.script(planner=plan(), coder=code(service.fetch + SAVE), tester=code({"tests/test_sync.py": SYNC}))
     ran = sage("run", "Sync the tickets", "--input", "given/test_mine.py", "--allow-network", "-o", "out", "--json")
-    assert (ran.code, ran.json["assurance"], service.calls) == (0, "tested", 2)
+    assert (ran.code, ran.json["assurance"], service.calls) == (0, "partial", 2)
+    assert [gap for gap in ran.json["gaps"] if "never have the network" in gap] == ran.json["gaps"]
     assert outcomes(ran) == {"test_mine": "passed", "test_sync": "skipped"}
 
 
@@ -129,7 +130,7 @@ def test_a_models_update_of_an_old_test_has_no_network_either(sage, endpoint, se
         planner=plan("fines.py"), tester=code({"test_fines.py": update}), coder=changed, judge=TEST_IS_WRONG
     )
     ran = sage("change", "p", "The fine is now 3 a day", "--allow-network", "--max-iterations", "1", "--json")
-    assert (ran.code, service.calls, outcomes(ran)) == (int(outcome == "failed"), 0, {"test_fine": outcome})
+    assert (ran.code, service.calls, outcomes(ran)) == (int(outcome != "passed"), 0, {"test_fine": outcome})
     assert (ran.json["assurance"] == "tested") == (outcome == "passed")
 
 
