@@ -4,6 +4,7 @@ from functools import partial
 
 from ..authoring.drafting import Drafter
 from ..llm.caller import NoUsableReply
+from ..llm.request import MOST_CHOICES
 from ..repair.edits import Refused, apply_repair
 from ..repair.refusals import vet
 from ..repair.stalls import HOT
@@ -23,7 +24,7 @@ def applied(repair: Repair, spec: Spec, state: RunState, services: Services) -> 
     spares = state.spare_drafts
     try:
         if repair.redraft and drafter.profile.redrafts:
-            project, *spares = spares or drafter.drafts(base, state.options.max_iterations - state.iterations + 1)
+            project, *spares = spares or drafter.drafts(base, MOST_CHOICES)
         elif repair.redraft:
             project = drafter.draft(base, [repair.result.root_cause])
         else:

@@ -56,8 +56,9 @@ def is_agreed(attempt: Attempt, drafts: Sequence[Attempt]) -> bool:
 
 
 def agree_against(test: str, evidence: str, drafts: Sequence[Attempt]) -> int:
-    """How many differently written drafts fail the test in just this way. None do, if any draft passes it."""
-    if any(test in draft.passing for draft in drafts):
+    """How many differently written drafts fail the test in just this way. None do, if one that may be right passes."""
+    may_be_right = [draft for draft in drafts if not any(check.is_example for check in draft.unmet)]
+    if any(test in draft.passing for draft in may_be_right):
         return 0
     alike = [draft for draft in drafts if any((c.name, c.evidence) == (test, evidence) for c in draft.checks)]
     return len(set(map(_code, alike)))

@@ -81,6 +81,8 @@ def _model(turn: Turn) -> Update | None:
     if not turn.state.options.use_model:
         return None
     tactic = _tactic(turn)
+    if tactic == "redraft" and turn.state.spare_drafts and turn.state.spec.coder.redrafts:
+        return turn.ask_the_model(tactic, []) | {"iterations": turn.state.iterations}  # its request has been counted
     if turn.state.out_of_iterations or tactic == "stop":
         turn.stop_reason = "max_iterations" if turn.state.out_of_iterations else "stalled"
         return None

@@ -161,8 +161,23 @@ def test_fresh_drafts_take_the_place_of_repairs(sage, tiny):
     broken = block("raise SystemExit(1)")
     tiny.script(coder=[broken, batch(broken, SLIPPED, RIGHT, broken)])
     ran = build(sage, "--without", "older-releases")
-    assert (ran.json["assurance"], ran.json["iterations"]) == ("tested", 4)
+    assert (ran.json["assurance"], ran.json["iterations"]) == ("tested", 2)
     assert roles(tiny) == ["planner", "tester", "coder", "coder"]
+
+
+@pytest.mark.slow
+def test_every_draft_of_the_last_request_is_tried(sage, tiny):
+    tiny.script(coder=[SLIPPED, batch(function("10"), function("4"), function("0"), RIGHT)])
+    ran = build(sage, "--candidates", "1", "--max-iterations", "2")
+    assert (ran.code, ran.json["iterations"], len(tiny.asked("coder"))) == (0, 2, 2)
+
+
+@pytest.mark.slow
+def test_a_draft_that_fails_an_example_cannot_uphold_a_guess(sage, tiny):
+    drafts = [function("3"), batch(RIGHT, function("min(10, days + days)"))]
+    tiny.script(tester=block(f"{EXAMPLES}\nassert fine(1) == 3"), coder=drafts)
+    ran = build(sage)
+    assert (ran.code, outcomes(ran)) == (0, {"test_case_3": "withdrawn"})
 
 
 @pytest.mark.slow
@@ -309,7 +324,8 @@ def test_a_failure_keeps_the_spaces_in_its_values(sage, tiny):
 
 def test_an_error_that_the_goal_forbids_fails_no_program(sage, tiny):
     tiny.script(tester=[block(f"{EXAMPLES}\nassert fine(0) == 0"), block("assert fine(0) == ValueError")])
-    assert build(sage, "--candidates", "1", goal=f"{GOAL} fine(0) must not raise ValueError.").code == 0
+    goal = f"{GOAL} fine(0) must not raise ValueError."
+    assert build(sage, "--candidates", "1", "--require", "ran", goal=goal).code == 0
 
 
 def test_a_guessed_value_gives_way_to_the_error_that_the_goal_names(sage, tiny):
