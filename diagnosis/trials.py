@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.needs import dependencies_of
+from ..judging.missing_names import with_missing_names
 from ..judging.monitor import Monitor
 from ..judging.ranking import lost_checks, rank
 from ..judging.reach import reach_after
@@ -139,7 +140,8 @@ class Trials:
         trial = self.monitor.run(self.files, environment, "all warnings")
         repair = Repair(origin="rule", base=self.base.number, result=FeedbackResult(root_cause=""))
         trial = trial.model_copy(update={"repair": repair})
-        return departure_from_reference(trial, self.history, self.files.bodies.get)
+        trial = departure_from_reference(trial, self.history, self.files.bodies.get)
+        return with_missing_names(trial, self.files, self.history, self.monitor)
 
 
 def fails_in_a_librarys_import(attempt: Attempt) -> bool:

@@ -19,9 +19,9 @@ from ..state.text import decode, encoding_of, is_binary, shorten, visible, with_
 
 _ENCODING_SAMPLE = 4 * 2**20
 _PIXEL_LIMIT = 25_000_000
-_UNPACKED_LIMIT = 256 * 2**20
+UNPACKED_LIMIT = 256 * 2**20
 """A small file can unpack to any size, so past this many pixels or bytes only its structure is checked."""
-_SQLITE_HEADER = b"SQLite format 3\0"
+SQLITE_HEADER = b"SQLite format 3\0"
 # It keeps no object or number: a large file then takes little memory, and an integer may be of any length.
 _JSON = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 _IMAGE_ENDS = {"PNG": b"IEND", "JPEG": b"\xff\xd9", "GIF": b";"}
@@ -34,7 +34,7 @@ def why_invalid(name: str, body: bytes) -> str | None:
     if body.isspace() or (len(body) <= 4096 and not decode(body).strip(" \t\n")):
         return "holds only whitespace"
     suffix = PurePosixPath(name).suffix.lower()
-    if suffix == ".db" and body.startswith(_SQLITE_HEADER):
+    if suffix == ".db" and body.startswith(SQLITE_HEADER):
         suffix = ".sqlite"
     if suffix not in _FORMATS:
         return None
@@ -101,23 +101,23 @@ def _archive(part: str, body: bytes) -> None:
     archive = zipfile.ZipFile(io.BytesIO(body))
     _require(archive.namelist(), "it holds no files")
     _require(any(name.startswith(part) for name in archive.namelist()), f"it has no {part} part")
-    if _is_safe_to_unpack(archive) and (damaged := archive.testzip()):
+    if is_safe_to_unpack(archive) and (damaged := archive.testzip()):
         raise ValueError(f"{damaged} is damaged")
 
 
-def _is_safe_to_unpack(archive: zipfile.ZipFile) -> bool:
+def is_safe_to_unpack(archive: zipfile.ZipFile) -> bool:
     """A bzip2 or LZMA member expands a whole block at once, whatever size it declares."""
     members = archive.infolist()
     is_encrypted = any(member.flag_bits & 1 for member in members)
     is_plain = all(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members)
-    return is_plain and not is_encrypted and sum(member.file_size for member in members) <= _UNPACKED_LIMIT
+    return is_plain and not is_encrypted and sum(member.file_size for member in members) <= UNPACKED_LIMIT
 
 
 def _workbook(body: bytes) -> None:
     from openpyxl import load_workbook
 
     archive = zipfile.ZipFile(io.BytesIO(body))
-    if not _is_safe_to_unpack(archive):
+    if not is_safe_to_unpack(archive):
         _require(archive.getinfo("xl/workbook.xml").compress_type == zipfile.ZIP_DEFLATED, "its compression is unknown")
         return
     with closing(load_workbook(io.BytesIO(body), read_only=True, keep_links=False)) as book:
@@ -146,12 +146,17 @@ def _root_tag(document: io.BytesIO | io.StringIO) -> str:
 
 
 def _sqlite(body: bytes) -> None:
-    _require(body.startswith(_SQLITE_HEADER), "it lacks that format's header")
-    image = bytearray(body)
-    image[18:20] = b"\1\1"  # A database in write-ahead mode does not open from memory.
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.deserialize(image)
+    _require(body.startswith(SQLITE_HEADER), "it lacks that format's header")
+    with closing(in_memory(body)) as connection:
         connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+
+
+def in_memory(database: bytes) -> sqlite3.Connection:
+    image = bytearray(database)
+    image[18:20] = b"\1\1"  # A database in write-ahead mode does not open from memory.
+    connection = sqlite3.connect(":memory:")
+    connection.deserialize(image)
+    return connection
 
 
 def _toml(body: bytes) -> None:
@@ -160,7 +165,7 @@ def _toml(body: bytes) -> None:
 
 def _gzip(body: bytes) -> None:
     with gzip.open(io.BytesIO(body)) as stream:
-        _require(stream.read(_UNPACKED_LIMIT), "it holds no data")
+        _require(stream.read(UNPACKED_LIMIT), "it holds no data")
 
 
 def _wav(body: bytes) -> None:

@@ -23,6 +23,7 @@ from .differences import behaves_alike, is_unconfirmed
 from .hidden_errors import TRACEBACK
 from .latent import undefined_in_use
 from .python2 import was_converted
+from .references import not_compared
 
 
 def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
@@ -114,5 +115,8 @@ def gaps_in_comparisons(attempt: Attempt, files: ProjectFiles, spec: Spec, histo
     original = history.attempt(1)
     if is_unconfirmed(attempt, original, files, spec) and not behaves_alike(attempt, original, spec):
         yield "No check tells the changed project from the original. Read the diff, or give --expect-output or a test."
+    is_a_migration = attempt.repair is not None and not spec.job.changes_behaviour
+    if is_a_migration and (unsure := not_compared(attempt, history, files.bodies.get)):
+        yield f"These differ from what older releases gave, which may or may not matter: {some_of(unsure, 10)}."
     if not is_proven(attempt, spec) and not is_agreed(attempt, history.drafts):
         yield from filter(None, [disagreement(attempt, history.drafts, spec, files.bodies)])

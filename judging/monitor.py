@@ -65,7 +65,7 @@ class Monitor:
         ran = alone.execution
         assert ran is not None
         tested = self._run_tests(ProjectFiles(files.project, files.bodies, ran.written), environment)
-        own = {name: getattr(ran, name) for name in ("stdout", "written", "too_large", "use")}
+        own = {name: getattr(ran, name) for name in ("stdout", "whole_stdout", "written", "too_large", "use")}
         own |= {"seconds": ran.seconds + tested.seconds, "stderr": ran.stderr + tested.stdout + tested.stderr}
         execution = tested.with_findings_of(ran).model_copy(update=own)
         return self._judged(alone.model_copy(update={"environment": environment}), execution, files)

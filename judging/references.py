@@ -1,18 +1,17 @@
 """What a project did under an older release is the standard that any migration must meet."""
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from ..state.attempt import Attempt, Check, Criterion, Execution
 from ..state.diagnosis import Reference
 from ..state.history import History
+from ..state.project import StoredFile
 from ..state.spec import Spec
-from ..state.text import shorten
+from .contents import NotComparable, difference_in, lines_of, quoted, same_word
 
-# Images, workbooks and the like embed the library's version, so only their existence is compared.
-_COMPARED = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".yaml", ".yml")
+_LONG_OUTPUT = "its long output"
 _WORD = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 
 Words = list[str | None]
@@ -26,22 +25,21 @@ def stable_behaviour(first: Attempt, second: Attempt, spec: Spec) -> dict[str, o
     if one.tests and not spec.adds_tests:
         return {"passed": True}
     lines, lines_again = _words(one.results), _words(two.results)
-    texts = [path for path in one.written if path.endswith(_COMPARED)]
+    paths = sorted(one.written.keys() & two.written.keys())
     return {
         "passed": True,
         "stdout": list(map(_agreed, lines, lines_again)) if len(lines) == len(lines_again) else None,
-        "lines": _lines(one.results),
-        "written": {path: one.written[path] for path in texts if two.written.get(path) == one.written[path]},
-        "written_paths": sorted(one.written.keys() & two.written.keys()),
+        "lines": lines_of(one.results),
+        "printed": [one.whole_stdout, two.whole_stdout] if one.whole_stdout and two.whole_stdout else [],
+        "statuses": dict(one.use.statuses.items() & two.use.statuses.items()) if one.use and two.use else {},
+        "written": {path: one.written[path] for path in paths},
+        "written_again": {path: two.written[path] for path in paths if two.written[path] != one.written[path]},
+        "written_paths": paths,
     }
 
 
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
-
-
 def _words(text: str) -> list[list[str]]:
-    return [_WORD.findall(line) for line in _lines(text)]
+    return [_WORD.findall(line) for line in lines_of(text)]
 
 
 def _agreed(first: list[str], second: list[str]) -> Words:
@@ -52,21 +50,13 @@ def _agreed(first: list[str], second: list[str]) -> Words:
 
 def departure_from_reference(attempt: Attempt, history: History, read: Callable[[str], bytes]) -> Attempt:
     """Rejects a migration that exits 0 with other results, whoever proposed it."""
-    reference = next((found for found in history.references_for(attempt) if found.passed), None)
+    reference = _standard_for(attempt, history)
     if reference is None or attempt.execution is None:
         return attempt
-    if attempt.live and not (reference.before_upgrade or history.attempt(reference.attempt).live):
-        return attempt  # the reference is of a run with no network
-    # Where SAGE adds the tests, they start only once the program has finished.
-    only_tests_fail = reference.before_upgrade and reference.stdout is not None and attempt.tests is not None
-    if attempt.stage != "finished" and not only_tests_fail:
-        return attempt
-    is_the_pin = attempt.repair and attempt.repair.is_pin and attempt.repair.base == reference.attempt
-    if is_the_pin or (reference.stdout is None and not reference.written_paths):
-        return attempt
-    releases = ", ".join(reference.releases)
-    difference = _difference(reference, attempt.execution, read)
-    if not difference and not reference.confirms:
+    releases, contents = ", ".join(reference.releases), dict(_contents(reference, attempt, read))
+    difference = _difference(reference, attempt.execution) or next(filter(None, contents.values()), "")
+    same_files = [name for name, found in contents.items() if found == "" and name not in reference.written_again]
+    if not (difference or reference.has_a_result or same_files):
         return attempt
     check = Check(
         criterion=Criterion(kind="reference", subject=releases, source="generated"),
@@ -79,6 +69,24 @@ def departure_from_reference(attempt: Attempt, history: History, read: Callable[
     return attempt.model_copy(update={"checks": [*attempt.checks, check], "rejected": rejected})
 
 
+def not_compared(attempt: Attempt, history: History, read: Callable[[str], bytes]) -> list[str]:
+    """The files that differ from the reference's in a way that may or may not matter."""
+    reference = _standard_for(attempt, history)
+    return [name for name, found in _contents(reference, attempt, read) if found is None] if reference else []
+
+
+def _standard_for(attempt: Attempt, history: History) -> Reference | None:
+    reference = next((found for found in history.references_for(attempt) if found.passed), None)
+    if reference is None:
+        return None
+    if attempt.live and not (reference.before_upgrade or history.attempt(reference.attempt).live):
+        return None  # the reference is of a run with no network
+    # Where SAGE adds the tests, they start only once the program has finished.
+    only_tests_fail = reference.before_upgrade and reference.stdout is not None and attempt.tests is not None
+    is_the_pin = attempt.repair and attempt.repair.is_pin and attempt.repair.base == reference.attempt
+    return reference if (attempt.stage == "finished" or only_tests_fail) and not is_the_pin else None
+
+
 def _is_the_edits_doing(attempt: Attempt, history: History) -> bool:
     """Results that a new release changed are a failure to repair, where those that an edit changed rule it out."""
     if attempt.repair is None or attempt.repair.base == 1 or not attempt.repair.result.edits:
@@ -86,40 +94,48 @@ def _is_the_edits_doing(attempt: Attempt, history: History) -> bool:
     return not any(check.criterion.kind == "reference" for check in history.attempt(attempt.repair.base).unmet)
 
 
-def _difference(reference: Reference, execution: Execution, read: Callable[[str], bytes]) -> str:
+def _difference(reference: Reference, execution: Execution) -> str:
     if reference.stdout is not None and (mismatch := _mismatch(reference.stdout, reference.lines, execution.results)):
         return f"printed {mismatch}" if execution.results == execution.stdout else f"showed {mismatch}"
     if missing := [path for path in reference.written_paths if path not in execution.written]:
         return f"wrote {missing[0]}, and this does not"
-    for path, file in reference.written.items():
-        if execution.written[path].digest != file.digest:
-            then, now = (read(side.digest).decode("utf-8", "replace") for side in (file, execution.written[path]))
-            if mismatch := _mismatch([list(words) for words in _words(then)], _lines(then), now):
-                return f"wrote in {path} {mismatch}"
+    statuses = execution.use.statuses if execution.use and reference.before_upgrade else {}
+    for path, then in sorted(reference.statuses.items()):
+        if statuses.get(path, then) != then:
+            return f"answered GET {path} with {then} where this gives {statuses[path]}"
     return ""
+
+
+def _contents(reference: Reference, attempt: Attempt, read: Callable[[str], bytes]) -> Iterator[tuple[str, str | None]]:
+    """How each file differs: empty if it does not, and None if that cannot be told."""
+    then = reference.environment.versions if reference.environment else {}
+    old_versions = {new: then[name] for name, new in attempt.environment.versions.items() if name in then}
+    old_versions = {new: old for new, old in old_versions.items() if new.count(".") > 1}
+    for name, runs in _outputs(reference, attempt):
+        try:
+            is_same = runs[0].digest == runs[2].digest
+            first, second, now = (b"" if is_same else read(file.digest) for file in runs)
+            found = "" if is_same else difference_in(name, first, second, now, old_versions)
+        except NotComparable:
+            yield name, None
+        else:
+            yield name, found and f"wrote in {name} {found}"
+
+
+def _outputs(reference: Reference, attempt: Attempt) -> Iterator[tuple[str, list[StoredFile]]]:
+    """As the first run, the second and this one gave them."""
+    if reference.printed and attempt.execution and attempt.execution.whole_stdout and not attempt.execution.use:
+        yield _LONG_OUTPUT, [*reference.printed, attempt.execution.whole_stdout]
+    for path, file in reference.written.items():
+        if path in attempt.written:
+            yield path, [file, reference.written_again.get(path, file), attempt.written[path]]
 
 
 def _mismatch(expected: list[Words], originals: list[str], text: str) -> str:
-    for wanted, original, line in zip_longest(expected, originals, _lines(text)):
+    for wanted, original, line in zip_longest(expected, originals, lines_of(text)):
         words = _WORD.findall(line or "")
-        alike = wanted is not None and len(wanted) == len(words) and all(map(_same_word, wanted, words))
+        alike = wanted is not None and len(wanted) == len(words) and all(map(same_word, wanted, words))
         if not alike and not (wanted == [None] and line is not None):
             then = original or " ".join(word or "..." for word in wanted or ())
-            return _quoted(then, line or "")
+            return quoted(then, line or "")
     return ""
-
-
-def _quoted(then: str, now: str) -> str:
-    """Long lines are quoted from shortly before the place where they part."""
-    alike = next((place for place, (one, other) in enumerate(zip_longest(then, now)) if one != other), 0)
-    start = max(alike - 60, 0)
-    then, now = (shorten(f"...{line[start:]}" if start else line, 120) for line in (then, now))
-    return f"{then!r} where this gives {now!r}"
-
-
-def _same_word(wanted: str | None, word: str) -> bool:
-    """The last digits of a float follow the order of arithmetic, which releases change."""
-    try:
-        return wanted in (None, word) or ("." in word and math.isclose(float(str(wanted)), float(word), rel_tol=1e-11))
-    except ValueError:
-        return False

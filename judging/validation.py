@@ -9,6 +9,7 @@ from .acceptance import with_acceptance
 from .disputes import graded
 from .hazards import hazards_in
 from .latent import with_latent_faults
+from .missing_names import with_missing_names
 from .monitor import Monitor
 from .network import run_with_the_network
 from .ranking import lost_checks
@@ -46,7 +47,7 @@ def validate(
     attempt = attempt.model_copy(update=update)
     if spec.job.only_repairs and spec.job.changes_behaviour:  # what an older release printed still has the bug in it
         return attempt
-    return departure_from_reference(attempt, history, files.bodies.get)
+    return with_missing_names(departure_from_reference(attempt, history, files.bodies.get), files, history, monitor)
 
 
 def tested(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:

@@ -21,7 +21,7 @@ def intake(state: RunState, services: Services) -> Update:
     dependencies = ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
     notes, missed = list(dependencies.assumptions()), []
-    unchecked = [*dependencies.declared.notes, *dependencies.not_as_in_tox()]
+    unchecked = [*state.unchecked, *dependencies.declared.notes, *dependencies.not_as_in_tox()]
     unchecked += lock_notes(dependencies, services.executor.environments.interpreter.version)
     lock = [dependencies.lock.path] if dependencies.lock else []
     if left_out := uninstallable(dependencies, environments):

@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from ..reading import SETTINGS_MB, read_file
 from ..sandbox.interpreter import is_available, minor_of
 from ..sandbox.uv import Uv
+from ..state.errors import InputError
 from ..state.text import decode
 
 _OLDEST, _NEWEST = 8, 30
@@ -19,8 +20,8 @@ _VERSION = re.compile(r"(?:c?python[-@]?)?([23]\.\d{1,2})(?:\.\d+)?(?:[a-z]+\d*|
 
 
 def python_for(folder: Path, required: str | None, uv: Uv) -> tuple[str | None, list[str]]:
-    """What to ask uv for (None is SAGE's own Python), and a warning for each wish that is not met."""
-    warnings = []
+    """What to ask uv for (None is SAGE's own Python), and a gap for each wish that is not met."""
+    gaps = []
     own, allowed = platform.python_version(), SpecifierSet(required or "")
     usable = [f"3.{minor}" for minor in range(_OLDEST, _NEWEST) if _admits(allowed, f"3.{minor}")]
     if pinned := _pinned(folder):
@@ -29,17 +30,27 @@ def python_for(folder: Path, required: str | None, uv: Uv) -> tuple[str | None, 
         if pinned in usable and is_available(pinned, uv):
             return pinned, []
         reason = "is not installed" if pinned in usable else "SAGE or the project does not support"
-        warnings.append(f".python-version asks for Python {pinned}, which {reason}, so it is not used.")
+        gaps.append(f".python-version asks for Python {pinned}, which {reason}, so it is not used.")
     if own in allowed:
-        return None, warnings
+        return None, gaps
     if not usable:
         return None, [
-            *warnings,
+            *gaps,
             f"The project asks for Python {required}, which SAGE does not support, so it runs on {own}.",
         ]
     if _admits(allowed, f"3.{_OLDEST - 1}"):
-        return f"{required},>=3.{_OLDEST}", warnings
-    return required, warnings
+        return f"{required},>=3.{_OLDEST}", gaps
+    return required, gaps
+
+
+def check_pinned_python(folder: Path) -> None:
+    """A pass on a newer Python would say nothing of this one. Python 2 is what a repair converts the project from."""
+    major, _, minor = (_pinned(folder) or "").partition(".")
+    if major == "3" and int(minor) < _OLDEST:
+        raise InputError(
+            f".python-version asks for Python 3.{minor}, and SAGE runs nothing older than 3.{_OLDEST}. To move the "
+            "project, run `sage upgrade --python VERSION`; to try it on another Python, pass --python."
+        )
 
 
 def _admits(allowed: SpecifierSet, minor: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 
+from ..dependencies.locks.reading import parse_lock
 from ..dependencies.manifests.declarations import Fact, quoted
 from ..dependencies.manifests.toml_entries import load, table_at
 from ..dependencies.manifests.tool_settings import uv_settings
@@ -37,9 +38,29 @@ def permitted(sourcing: Sourcing, requirements: Collection[str], folder: Path, a
         if applies and (not source.package or source.package in names):
             _check(source)
         sources.append(source)
-    sourcing = sourcing.model_copy(update={"sources": sources})
+    sourcing = sourcing.model_copy(update={"sources": sources, "locked_above": _locked_above(folder)})
     ProjectSources(sourcing).constraints()
     return sourcing
+
+
+def _locked_above(folder: Path) -> list[str]:
+    """`uv run` in a member of a workspace installs from the workspace's lock."""
+    for root in folder.parents:
+        manifest, lock = root / "pyproject.toml", root / "uv.lock"
+        if not (os.access(manifest, os.R_OK) and lock.is_file()):
+            continue
+        workspace = table_at(load(decode(manifest.read_bytes())), ("tool", "uv", "workspace"))
+        members, excluded = (
+            {path for pattern in workspace.get(key, []) if pattern.strip("./") for path in root.glob(pattern)}
+            for key in ("members", "exclude")
+        )
+        if folder in members - excluded:
+            packages = [one for one in parse_lock("uv.lock", decode(lock.read_bytes())).packages if one.index]
+            return [
+                f"{one.name}=={one.version}" + (f"; {' or '.join(one.markers)}" if one.markers else "")
+                for one in packages
+            ]
+    return []
 
 
 def _inherited(folder: Path) -> Iterator[Source]:

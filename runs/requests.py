@@ -40,7 +40,7 @@ from ..workspace.notebooks import notebook_view
 from ..workspace.preview import preview
 from ..workspace.scripts import select_script
 from ..workspace.snapshots import snapshot
-from .choosing_python import python_for
+from .choosing_python import check_pinned_python, python_for
 from .git_branch import keep_committed
 from .package_sources import permitted
 from .project_options import with_project_options
@@ -296,8 +296,9 @@ def _with_declarations(
     dependencies = dependencies_of(files, state.spec)
     python = settings.python
     if python is None:
-        python, warnings = python_for(folder, dependencies.declared.python, Uv(Config.load().cache / "uv"))
-        state = state.model_copy(update={"warnings": state.warned(*warnings)})
+        check_pinned_python(folder)
+        python, unmet = python_for(folder, dependencies.declared.python, Uv(Config.load().cache / "uv"))
+        state = state.model_copy(update={"unchecked": [*state.unchecked, *unmet]})
     # Tests may join the run later, and their packages must not come from the wrong place either.
     sourcing = read_declared(files, state.project.entry_point or None, with_tests=True).sourcing
     if lock := dependencies.lock:

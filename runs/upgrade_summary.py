@@ -160,7 +160,7 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
         verb = "prints" if attempt.use is None or attempt.use.results is None else "shows its user"
         yield f"- It {verb} the same as before, apart from words that differ in every run and releases' numbers."
     if met and reference.written:
-        yield f"- It writes the same {', '.join(map(code, list(reference.written)[:20]))}."
+        yield f"- What it writes in {', '.join(map(code, list(reference.written)[:20]))} was compared with before."
     if uncompared := [path for path in reference.written_paths if path not in reference.written]:
         yield f"- It still writes {', '.join(map(code, uncompared[:20]))}, whose content was not compared."
     if not met:

@@ -25,6 +25,7 @@ from sandbox.supervisor import main
 main()
 """
 _CLEANUP_SECONDS = 0.9
+_MOST_KEPT_WHOLE = 8 * 2**20
 # Only what the supervisor's Python needs to start and to encode paths as SAGE does.
 _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
 
@@ -32,14 +33,18 @@ _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
 class Capture:
     """Output, kept within a fixed size however much a program writes."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, most_kept_whole: int = 0) -> None:
         self._limit = limit
+        self._most_kept_whole = most_kept_whole
+        self._whole: list[bytes] = []
         self._total = 0
         self._head = bytearray()
         self._tail = bytearray()
 
     def add(self, data: bytes) -> None:
         self._total += len(data)
+        if self._total <= self._most_kept_whole:
+            self._whole.append(data)
         room = self._limit // 2 - len(self._head)
         self._head += data[:room]
         self._tail += data[room:]
@@ -49,6 +54,11 @@ class Capture:
     def truncated(self) -> bool:
         return self._total > self._limit
 
+    def whole(self) -> str:
+        """Empty if `text` has it all, or if there was too much."""
+        is_kept = self._limit < self._total <= self._most_kept_whole
+        return b"".join(self._whole).decode(errors="replace") if is_kept else ""
+
     def text(self) -> str:
         gap = f"\n[{self._total - self._limit} bytes left out: over the output limit of {self._limit} bytes]\n"
         middle = gap.encode() if self.truncated else b""
@@ -56,7 +66,7 @@ class Capture:
 
 
 def run_and_capture(instructions: Instructions, output_bytes: int) -> Outcome:
-    stdout, stderr = Capture(output_bytes), Capture(output_bytes)
+    stdout, stderr = Capture(output_bytes, _MOST_KEPT_WHOLE), Capture(output_bytes)
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb", buffering=0) as reports:
         try:
@@ -78,7 +88,8 @@ def run_and_capture(instructions: Instructions, output_bytes: int) -> Outcome:
         if not complaints or supervisor.returncode < 0:
             raise UnavailableError("its process was killed")
         raise UnavailableError(complaints[-1].rstrip("."))
-    return Outcome(exit_code, stdout.text(), stderr.text(), seconds, limit, stdout.truncated or stderr.truncated)
+    truncated = stdout.truncated or stderr.truncated
+    return Outcome(exit_code, stdout.text(), stderr.text(), seconds, limit, truncated, stdout.whole())
 
 
 def _start(report_fd: int) -> subprocess.Popen[bytes]:

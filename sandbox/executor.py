@@ -126,6 +126,7 @@ class Executor:
             return Execution(
                 exit_code=outcome.exit_code,
                 stdout=stdout,
+                whole_stdout=None if outcome.exit_code else self._kept(tidy(outcome.whole_stdout).encode()),
                 stderr=stderr,
                 seconds=round(outcome.seconds, 3),
                 limit=invocation.limits.describe(outcome.limit) if outcome.limit else "",
@@ -200,12 +201,14 @@ class Executor:
             network=self.has_network,
         )
 
+    def _kept(self, body: bytes | None) -> StoredFile | None:
+        return StoredFile(digest=self.keep(body), size=len(body)) if body else None
+
     def _use(self, reports: Path, tidy: Callable[[str], str]) -> Use:
         """What a driver left. The program could have written anything to these files."""
 
         def kept(name: str) -> StoredFile | None:
-            body = read_plain_file(reports / name, _LONGEST_REPORT)
-            return StoredFile(digest=self.keep(body), size=len(body)) if body else None
+            return self._kept(read_plain_file(reports / name, _LONGEST_REPORT))
 
         def text(name: str) -> str:
             return tidy((read_plain_file(reports / name, 200_000) or b"").decode("utf-8", "replace"))
@@ -219,6 +222,7 @@ class Executor:
             checks=checks,
             transcript=transcript,
             results=shorten(text("results.txt"), 64_000) if (reports / "results.txt").is_file() else None,
+            statuses={path: int(status) for status, path in re.findall(r"(?m)^(\d{3}) (.+)", text("statuses.txt"))},
             screenshot=kept("screenshot.png"),
             notebook=kept("ran.ipynb"),
         )

@@ -56,3 +56,5 @@ class Outcome:
     limit: Limit | None = None
     truncated: bool = False
     """Whether the middle of stdout or stderr was left out."""
+    whole_stdout: str = ""
+    """With its middle, if that was left out and is not too long."""

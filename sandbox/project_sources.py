@@ -91,7 +91,7 @@ class ProjectSources:
             if not is_requirement(expanded(text)):
                 raise InputError(f"`{text}` is not a valid requirement with the value that its variable has.")
             bounds.append(expanded(text))
-        return bounds
+        return [*bounds, *self.sourcing.locked_above]
 
     def freed(self, requirements: Sequence[str]) -> list[str]:
         """Without the ranges that the override of a package with a source replaces."""

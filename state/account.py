@@ -56,7 +56,7 @@ def _clauses(clauses: Sequence[Clause], assurance: Assurance) -> Iterator[Statem
         return [shorten(" ".join(clause.text.split()), 300) for clause in clauses if clause.outcome == outcome]
 
     untested, failed = having("untested"), having("failed")
-    if assurance != "partial" and len(untested) == len(clauses):  # the heading says so
+    if not clauses or (assurance != "partial" and len(untested) == len(clauses)):  # the heading says so
         return
     if assurance == "none" and len(clauses) == 1:  # that is the whole goal
         return

@@ -133,6 +133,8 @@ class Use(Frozen):
     """The terminal's lines, or the requests and replies."""
     results: str | None = None
     """What it showed its user, where stdout is only a log or a help text."""
+    statuses: dict[str, int] = {}
+    """Of a service's replies, by path."""
     screenshot: StoredFile | None = None
     notebook: StoredFile | None = None
     """With the outputs of this run."""
@@ -159,6 +161,8 @@ class Death(Frozen):
 class Execution(Frozen):
     exit_code: int
     stdout: str = ""
+    whole_stdout: StoredFile | None = None
+    """Only where `stdout` lacks its middle."""
     stderr: str = ""
     seconds: float = 0
     limit: str = ""
@@ -224,6 +228,7 @@ class Criterion(Frozen):
         "errors",
         "names",
         "own files",
+        "releases",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -245,6 +250,7 @@ class Criterion(Frozen):
             "threads": "has no thread that crashes",
             "errors": "has no error that its exit code hides",
             "names": "uses no undefined name",
+            "releases": "uses nothing that the new releases have dropped",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from .api import ApiChange
 from .attempt import Frame, LibraryWarning
-from .project import Environment, Frozen, Tree
+from .project import Environment, Frozen, StoredFile, Tree
 
 FailureKind = Literal[
     "install", "syntax", "import", "exception", "tests", "timeout", "limit", "network", "exit", "unmet", "rejected"
@@ -63,8 +63,13 @@ class Reference(Frozen):
     """The words of each line of its results, with None for a word that differed between the two runs."""
     lines: list[str] = []
     """The same lines as the first run gave them, for quoting."""
+    printed: list[StoredFile] = []
+    """All that each run printed, where `stdout` lacks the middle of it."""
+    statuses: dict[str, int] = {}
     written: Tree = {}
-    """Text files that were the same in both runs."""
+    """As the first run wrote them."""
+    written_again: Tree = {}
+    """Those that the second run wrote otherwise."""
     written_paths: list[str] = []
     environment: Environment | None = None
     """The Python and the packages under which it got furthest. None when nothing got further."""
@@ -81,7 +86,11 @@ class Reference(Frozen):
 
     @property
     def confirms(self) -> bool:
-        """Whether it holds a result to compare with, and not just the labels around values that vary."""
+        return self.has_a_result or (self.passed and any(path not in self.written_again for path in self.written))
+
+    @property
+    def has_a_result(self) -> bool:
+        """Whether it printed a result to compare with, and not just the labels around values that vary."""
         words = [word for line in self.stdout or () for word in line]
         has_result = any(word and word[-1].isdigit() for word in words) or (bool(words) and None not in words)
-        return self.passed and (has_result or bool(self.written))
+        return self.passed and has_result

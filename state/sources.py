@@ -52,6 +52,8 @@ class Sourcing(Frozen):
     """By `name==version`."""
     variable_bounds: list[str] = []
     """Such as `name==${VERSION}`."""
+    locked_above: list[str] = []
+    """The releases in the lock of the uv workspace that the project is a member of."""
 
     @property
     def statements(self) -> set[str]:

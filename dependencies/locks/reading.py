@@ -44,7 +44,7 @@ class Lock:
     @property
     def everything(self) -> list[str]:
         """As requirements, for a project that has nothing but its lock."""
-        wanted = [(package.name, " or ".join(package.markers)) for package in self.packages]
+        wanted = [(package.name, " or ".join(package.markers)) for package in self.packages if not package.is_folder]
         return [f"{name}; {marker}" if marker else name for name, marker in wanted if not _is_optional(marker)]
 
     def with_commit(self, source: Source) -> Source:

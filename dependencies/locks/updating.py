@@ -2,7 +2,9 @@
 
 import shlex
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from packaging.version import Version
 
@@ -14,6 +16,7 @@ from ...state.project import Environment
 from ...state.sources import PUBLIC_INDEX
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
+from ..manifests import read_declared
 from ..manifests.toml_entries import table_at
 from .compiled import CompiledList, compiled_lists
 from .hashing import HashedList, hashed_lists
@@ -26,9 +29,9 @@ _NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
 class LockUpdate:
     texts: dict[str, str] = field(default_factory=dict)
     to_do: list[str] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
-    """Why the user's own installer will not install the project."""
     """What the user must run, where SAGE could not."""
+    refusals: list[str] = field(default_factory=list)
+    """Why the user's own installer will not install what was verified."""
 
 
 def updated_locks(
@@ -39,7 +42,23 @@ def updated_locks(
     compiled = _compiled_texts(dependencies, original, verified, environments)
     recompiled = replace(dependencies, files=dependencies.files.with_text(compiled))
     hashes = _hash_update(recompiled, original, verified, environments)
-    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do, hashes.refusals)
+    refusals = [*lock.refusals, *hashes.refusals, *_missed_by_setup_py(dependencies.files, original)]
+    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do, refusals)
+
+
+def _missed_by_setup_py(files: ProjectFiles, original: ProjectFiles) -> Iterator[str]:
+    """It computes its list, and not from the requirements file that was edited in its place."""
+    setup = files.text("setup.py") if "setup.py" in files else ""
+    if "install_requires" not in setup or files.get("setup.py") != original.get("setup.py"):
+        return
+    declared, before = (read_declared(side) for side in (files, original))
+    lists = [PurePosixPath(path) for path in declared.sources]
+    new = [text for text in declared.requirements if text not in before.requirements]
+    if new and lists and all(path.suffix == ".txt" and path.stem not in setup for path in lists):
+        yield (
+            f"`pip install .` takes its requirements from what setup.py computes, and not from {lists[0]}. "
+            f"Put {', '.join(new[:5])} there."
+        )
 
 
 def _compiled_texts(
@@ -99,7 +118,10 @@ def _lock_update(
     if not (moved or new or is_described_otherwise):
         return LockUpdate()
     advice = f"SAGE could not update {lock.path}. Before you install from it, run `{_command(lock, moved, files)}`."
-    return LockUpdate(to_do=[f"{advice} What was verified is {', '.join([*moved, *new])}." if moved or new else advice])
+    advice += f" What was verified is {', '.join([*moved, *new])}." if moved or new else ""
+    # uv and Poetry notice a lock that no longer fits pyproject.toml. Otherwise the old releases arrive unannounced.
+    goes_unnoticed = moved and (lock.path == "pylock.toml" or not is_described_otherwise)
+    return LockUpdate(refusals=[advice]) if goes_unnoticed else LockUpdate(to_do=[advice])
 
 
 def _departures(lock: Lock, verified: Environment) -> list[str]:

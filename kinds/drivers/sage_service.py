@@ -61,6 +61,7 @@ def _ask(server: sage_server.Server, path: str) -> sage_server.Reply:
     is_text = any(word in reply.content_type for word in ("text", "json", "xml")) or not reply.content_type
     body = reply.text[:600].strip() if is_text else ""
     smoke.transcribe(f"< {reply.status} {reply.reason}  {reply.content_type}\n{body}\n")
+    smoke.replied(path, reply.status)
     # The page for an error or a redirect is the framework's, which words it anew from release to release.
     smoke.result(f"GET {path}\n{reply.text[:4000] if is_text else ''}" if reply.status < 300 else "")
     # http.server says 501 where others say 405, and Flask's debugger says 500 where Flask says 400.

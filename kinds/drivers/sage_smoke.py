@@ -27,6 +27,10 @@ def result(text: str) -> None:
     _append("results.txt", text)
 
 
+def replied(path: str, status: int) -> None:
+    _append("statuses.txt", f"{status} {path}")
+
+
 def warn(sentence: str) -> None:
     """Only for what casts no doubt on the program."""
     _append("notes.txt", sentence)

@@ -1,0 +1,92 @@
+"""Whether a file holds what two earlier runs wrote."""
+
+import gzip
+import io
+import sqlite3
+import zipfile
+from contextlib import closing
+from datetime import date
+
+import pytest
+from openpyxl import Workbook
+from PIL import Image
+
+from sagecode.judging.contents import NotComparable, difference_in
+
+
+def database(total, made):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE invoices(total, made)")
+        connection.execute("INSERT INTO invoices VALUES (?, ?)", (total, made))
+        connection.commit()
+        return connection.serialize()
+
+
+def workbook(total, made):
+    book = Workbook()
+    book.active.append([total, made])
+    book.save(body := io.BytesIO())
+    return body.getvalue()
+
+
+def document(total, made):
+    with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", f"<d style='{made}'><t>Total {total}</t></d>")
+    return body.getvalue()
+
+
+def chart(total, made):
+    picture = Image.new("RGB", (320, 320), "white")
+    picture.paste("navy", (40, 0, 120, total))
+    picture.save(body := io.BytesIO(), "PNG", compress_level=made)
+    return body.getvalue()
+
+
+WRITERS = {
+    "out.db": database,
+    "out.xlsx": workbook,
+    "out.docx": document,
+    "out.png": chart,
+    "out.html": lambda total, made: f"<p id='{made}f-9e{made}'>{total}</p>".encode(),
+    "out.csv": lambda total, made: f"made,{made}\ntotal,{total}\n".encode(),
+    "out.txt.gz": lambda total, made: gzip.compress(f"{total}".encode(), mtime=made),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_changed_value_shows_beside_one_that_always_varies(name):
+    first, second = WRITERS[name](120, 1), WRITERS[name](120, 2)
+    assert difference_in(name, first, second, WRITERS[name](120, 3), {}) == ""
+    assert difference_in(name, first, second, WRITERS[name](200, 3), {})
+
+
+@pytest.mark.parametrize("now", [b"a\n", b"a\nb\nc\n", b"a\nb c\n"])
+def test_what_is_missing_or_added_is_a_difference(now):
+    assert difference_in("out.txt", b"a\nb\n", b"a\nb\n", now, {})
+
+
+def test_the_clock_and_a_releases_number_may_differ():
+    then, now = (
+        f"{date.today()} {time} by {release}".encode() for time, release in [("10:59", "1.0.0"), ("11:00", "2.0.0")]
+    )
+    assert difference_in("out.txt", then, then, now, {"2.0.0": "1.0.0"}) == ""
+    assert difference_in("out.txt", then, then, now, {})
+
+
+def dice(*throws):
+    return "".join(f"throw {number}\n" for number in throws).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        ("out.png", [chart(120, 1), chart(120, 1), chart(121, 1)]),
+        ("out.bin", [b"\0\1", b"\0\1", b"\0\2"]),
+        ("out.xlsx", [workbook(1, 1), workbook(1, 1), b"damaged"]),
+        ("out.txt", [b"a\n", b"a\nb\n", b"c\n"]),
+        ("out.txt", [dice(1, 2, 3, 4, 5, 6), dice(1, 3, 4, 5, 6, 2), dice(2, 2, 2, 2, 2, 2)]),
+    ],
+)
+def test_what_cannot_be_told_is_neither_the_same_nor_a_difference(name, runs):
+    with pytest.raises(NotComparable):
+        difference_in(name, *runs, {})
