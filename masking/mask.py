@@ -50,7 +50,9 @@ class Mask:
             elif secret.value not in self.numbers and not self.is_public(secret.value):
                 found.append(Secret(secret.value))
         mask = self.avoiding(text).plus(found)
-        return mask.plus(Secret(part) for value in mask.numbers if len(value) >= 12 for part in _parts(value, text))
+        return mask.plus(
+            Secret(part) for value in mask.numbers if is_hard_to_guess(value) for part in _parts(value, text)
+        )
 
     def hide(self, value: Value) -> Value:
         """In a text, or in every text of a model, a list or a dictionary."""
@@ -98,16 +100,20 @@ def _spellings(secret: Secret) -> Iterator[Secret]:
 
 
 def _parts(value: str, text: str) -> Iterator[str]:
-    """Its start before the mark of a cut, and its end after one."""
+    """Its start before the mark of a cut, and its end after one. Most of it needs no mark."""
+
+    def is_most(part: str) -> bool:
+        return 2 * len(part) > len(value) and is_hard_to_guess(part)
+
     if value[:_SHORTEST_PART] in text:
         for match in re.finditer(re.escape(value[:_SHORTEST_PART]), text):
             start = _common_start(value, text[match.start() : match.start() + len(value)])
-            if text.startswith(("...", "…", " [..."), match.start() + len(start)):
+            if is_most(start) or text.startswith(("...", "…", " [..."), match.start() + len(start)):
                 yield start
     if value[-_SHORTEST_PART:] in text:
         for match in re.finditer(re.escape(value[-_SHORTEST_PART:]), text):
             end = _common_start(value[::-1], text[max(match.end() - len(value), 0) : match.end()][::-1])[::-1]
-            if text.endswith(("...", "…", "...] "), 0, match.end() - len(end)):
+            if is_most(end) or text.endswith(("...", "…", "...] "), 0, match.end() - len(end)):
                 yield end
 
 

@@ -108,3 +108,9 @@ def test_a_password_that_the_model_made_up_is_shown_to_it(sage, endpoint):
     endpoint.script(feedback=repair(edit("print(password + 1)", "print(len(password))")))
     assert sage("run", "Rate a password", "-o", "out").code == 0
     assert "Tr0ub4dor&3" in endpoint.asked("feedback")[0].prompt
+
+
+def test_most_of_a_secret_that_an_error_quotes_is_hidden_too(sage):
+    program = "import configparser\nc = configparser.ConfigParser()\nc.read('s.ini')\nc['smtp']['password']\n"
+    ran = sage("check", write("p", {"s.ini": "[smtp]\npassword = Gr8%Canary-42\n", "main.py": program}), "--json")
+    assert ("InterpolationSyntaxError" in ran.out, leaks(ran.out + ran.err)) == (True, [])
