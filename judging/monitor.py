@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS, kind_of
-from ..kinds.editable_install import as_installed
+from ..kinds.editable_install import as_installed, fault_in_setup_py
 from ..kinds.kind import Tryout
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
@@ -79,8 +79,20 @@ class Monitor:
         if finished and (crash := hidden_error(execution, files, self.spec)):
             execution, finished = execution.model_copy(update={"crash": crash}), False
             checks.append(Check(criterion=Criterion(kind="errors", source="smoke"), met=False))
+        if finished and (fault := self._fault_in_setup_py(files)):
+            checks.append(Check(criterion=Criterion(kind="setup", source="smoke"), met=False, detail=fault))
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
+
+    def _fault_in_setup_py(self, files: ProjectFiles) -> str:
+        """A change answers only for what it breaks."""
+        spec = self.spec
+        if spec.job.from_scratch or "setup.py" not in files or not spec.policy.looks_past_the_exit_code:
+            return ""
+        program = program_for(files, spec)
+        fault = fault_in_setup_py(program, files, self.executor)
+        is_excused = fault and spec.job.excuses_old_failures
+        return "" if is_excused and fault_in_setup_py(program, files.without_edits(), self.executor) else fault
 
     def execute(
         self, files: ProjectFiles, environment: Environment, probe: Probe, measure: Collection[str] = ()

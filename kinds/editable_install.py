@@ -25,6 +25,7 @@ if __name__ == "__main__":
     sys.exit({function}())
 """
 _REMEMBERED = 64
+_ON_ANY_MACHINE = ("ModuleNotFoundError", "ImportError", "SyntaxError", "NameError")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class _Installation:
     entry_points: bytes = b""
     modules: Mapping[str, bytes] = field(default_factory=dict)
     """What the build wrote into the project, such as a `_version.py`."""
+    fault: str = ""
+    """Why setup.py stops on any machine, if it does."""
 
 
 _known: dict[str, _Installation] = {}
@@ -40,18 +43,26 @@ _one_build_at_a_time = threading.Lock()
 
 
 def as_installed(program: Program, files: ProjectFiles, executor: Executor) -> Program:
+    installation = _installation(program, files, executor)
+    if installation.modules:
+        program = replace(program, files={**installation.modules, **program.files})
+    return replace(program, installed=_layout(installation))
+
+
+def fault_in_setup_py(program: Program, files: ProjectFiles, executor: Executor) -> str:
+    return _installation(program, files, executor).fault
+
+
+def _installation(program: Program, files: ProjectFiles, executor: Executor) -> _Installation:
     if not is_meant_to_build(files):
-        return program
+        return _Installation()
     key = _identity(files, executor)
     with _one_build_at_a_time:
         if key not in _known:
             if len(_known) >= _REMEMBERED:
                 del _known[next(iter(_known))]
-            _known[key] = _as_written(files) or _as_built(files, program, executor) or _as_released(files)
-        installation = _known[key]
-    if installation.modules:
-        program = replace(program, files={**installation.modules, **program.files})
-    return replace(program, installed=_layout(installation))
+            _known[key] = _as_written(files) or _as_built(files, program, executor)
+        return _known[key]
 
 
 def _identity(files: ProjectFiles, executor: Executor) -> str:
@@ -88,11 +99,16 @@ def _as_written(files: ProjectFiles) -> _Installation | None:
     return _Installation("\n".join([*lines, ""]).encode(), "\n".join([*entries, ""]).encode())
 
 
-def _as_built(files: ProjectFiles, program: Program, executor: Executor) -> _Installation | None:
+def _as_built(files: ProjectFiles, program: Program, executor: Executor) -> _Installation:
     try:
         about, written = build_metadata(files, program, executor)
-    except (NoWheel, UnavailableError):
-        return None
+    except UnavailableError:
+        return _as_released(files)
+    except NoWheel as error:
+        crash = error.execution and error.execution.crash
+        is_for_pip = re.search(rb"setuptools|distutils", files.get("setup.py", b""))  # or it sets an application up
+        is_its_own = crash and crash.exception in _ON_ANY_MACHINE and is_for_pip
+        return replace(_as_released(files), fault=str(error) if is_its_own else "")
     modules = {path: body for path, body in written.items() if path.endswith(".py") and path not in files}
     return _Installation(about.get("METADATA", b""), about.get("entry_points.txt", b""), modules)
 

@@ -229,6 +229,7 @@ class Criterion(Frozen):
         "names",
         "own files",
         "releases",
+        "setup",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -251,6 +252,7 @@ class Criterion(Frozen):
             "errors": "has no error that its exit code hides",
             "names": "uses no undefined name",
             "releases": "uses nothing that the new releases have dropped",
+            "setup": "has a setup.py that pip can run",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]

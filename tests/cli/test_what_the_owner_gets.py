@@ -123,3 +123,15 @@ def test_a_python_that_is_too_old_to_run_is_not_vouched_for(sage):
     assert sage("check", folder, "--python", "3.11").code == 0
     write(folder, {".python-version": "2.7\n"})
     assert "Python 2.7" in sage("check", folder, "--json").json["gaps"][0]
+
+
+def test_a_setup_py_that_pip_cannot_run_is_repaired(sage, endpoint):
+    setup = "import gone_for_good\nfrom setuptools import setup\nsetup(name='shop', version='1', py_modules=['shop'])\n"
+    test = "import shop\n\ndef test_rate():\n    assert shop.RATE == 2\n"
+    folder = write("shop", {"setup.py": setup, "shop.py": "RATE = 2\n", "test_shop.py": test})
+    checked = sage("check", folder, "--command", "pytest", "--json")
+    assert (checked.code, "gone_for_good" in checked.json["unmet"][0]) == (1, True)
+    endpoint.script(feedback=repair(edit("import gone_for_good\n", "", "setup.py")))
+    fixed = sage("fix", folder, "--command", "pytest", "--json")
+    assert (fixed.code, fixed.json["changed_files"]) == (0, ["setup.py"])
+    assert "import gone_for_good" in endpoint.asked("feedback")[0].prompt
