@@ -10,6 +10,7 @@ from ..llm.request import ModelRequest
 from ..repair.matching import NoSinglePlace, replaced
 from ..source.source import changed_lines
 from ..source.syntax import compiles, is_too_large
+from ..source.undefined import undefined_names
 from ..state.challenge import Challenge, Mutant
 from ..state.replies import ProposedMutant, ProposedMutants
 from ..state.spec import Spec
@@ -62,7 +63,7 @@ def _accepted(reply: ProposedMutants, files: ProjectFiles, spec: Spec) -> Challe
     return Challenge(
         mutants=kept,
         gaps=[
-            f"No fault was planted against this clause, so its tests were not tried: {shorten(text, 200)}"
+            f"No fault was planted against this clause, since the mutator's edit was unusable: {shorten(text, 200)}"
             for number, text in enumerate(spec.clauses, 1)
             if number in missed and len(spec.clauses) > 1
         ],
@@ -80,6 +81,8 @@ def _planted(proposed: ProposedMutant, files: ProjectFiles, spec: Spec) -> Mutan
         raise ValueError(shorten(str(error), 600)) from error
     if mutated == text or (path.endswith(".py") and compiles(text.encode()) and not compiles(mutated.encode())):
         raise ValueError(f"an edit of {path} changes nothing, or leaves a syntax error")
+    if path.endswith(".py") and len(undefined_names(mutated, path)) > len(undefined_names(text, path)):
+        raise ValueError(f"an edit of {path} uses an undefined name, so any test that reaches it would fail")
     return _as_mutant(proposed.clause if 0 < proposed.clause <= len(spec.clauses) else None, path, text, mutated)
 
 

@@ -42,7 +42,7 @@ def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ru
         try:
             answer = judge.caller.ask_for(Soundness, request)
         except NO_ANSWER as error:
-            absence = f"The reviewer gave no usable reply. {error}".strip()
+            absence = str(error) or "The reviewer gave no usable reply."
         else:
             reason = shorten(" ".join(answer.reason.split()), 600) or "The reviewer gave no reason."
             return ruling(outcome="withdrawn" if answer.sound else "upheld", by="reviewer", reason=reason)

@@ -153,7 +153,8 @@ def _note(out: Console, note: Note, mark: str, style: str) -> None:
 def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
     repairs = [step.repair for step in state.history.repairs(attempt) if step.repair and not step.repair.redraft]
     for repair in repairs:
-        say(out, f"Repair by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
+        what = "Change" if state.job.plans_first_try and repair.base == 1 else "Repair"
+        say(out, f"{what} by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
     if state.assurance == "none":
         confirmation = "not confirmed"
     elif state.assurance in ("partial", "tested") and confirmed_by(attempt):

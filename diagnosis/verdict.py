@@ -11,6 +11,7 @@ from ..judging.gaps import (
     gaps_in_comparisons,
     gaps_in_the_challenge,
     gaps_in_the_code,
+    gaps_in_the_documents,
     gaps_in_the_run,
     gaps_in_the_tests,
     unasked_questions,
@@ -54,6 +55,7 @@ def verdict_on(
     clauses = clauses_shown(attempt, files, spec, challenge)
     gaps = [*gaps_in_the_tests(attempt, clauses, spec, history), *gaps_in_the_challenge(attempt, challenge, spec)]
     gaps += [*unasked_questions(spec), *gaps_in_comparisons(attempt, files, spec, history)]
+    gaps += gaps_in_the_documents(clauses, files, spec)
     limits = [*gaps_in_the_run(attempt, delivery, files, spec), *gaps_in_the_code(attempt, files, spec, history)]
     gaps = [gap for gap in dict.fromkeys([*gaps, *limits]) if gap not in doubts]
     checks = reported_checks(attempt, spec)

@@ -29,6 +29,8 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if attempt.confirmation:
         found.append("It passed once and then failed when run again, so it is not dependable.")
     found += attempt.execution.notes if attempt.execution else []
+    if not attempt.passed and (last := history.attempts[-1]).rejected and last.number != attempt.number:
+        found.append(f"The last repair was rejected: {last.rejected}")
     found += _about_rulings(attempt, spec.suite)
     found += _about_examples(attempt, history)
     return found

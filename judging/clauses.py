@@ -46,6 +46,9 @@ def clauses_shown(attempt: Attempt, files: ProjectFiles, spec: Spec, challenge: 
         clause = Clause(text=text, checks=[check.name for check in checks], outcome="untested")
         if not all(check.met for check in checks):
             clause = clause.model_copy(update={"outcome": "failed"})
+        elif number not in about_code and unchanged_documents(text, files, spec):
+            # A test of the code, whatever its label, does not show that a document was written.
+            clause = clause.model_copy(update={"checks": []})
         elif any(check.strength == "proof" for check in checks) or (checks and number in caught):
             clause = clause.model_copy(update={"outcome": "passed"})
         elif not checks and number not in about_code and len(spec.clauses) > 1:
@@ -54,18 +57,36 @@ def clauses_shown(attempt: Attempt, files: ProjectFiles, spec: Spec, challenge: 
     return clauses
 
 
+def unchanged_documents(words: str, files: ProjectFiles, spec: Spec) -> list[str]:
+    """Those that the words name. For a new project, they are its inputs."""
+    return (
+        [] if spec.job.from_scratch else [name for name, paths in _changed_by_name(words, files).items() if not paths]
+    )
+
+
+def documents_left_undone(files: ProjectFiles, spec: Spec) -> list[str]:
+    """The request names them and the plan was to change them, so they are not named only to be read."""
+    names = set(unchanged_documents(spec.goal, files, spec))
+    planned = [file.path for file in spec.plan.files] if spec.plan else []
+    return [path for path in planned if path in files and is_prose(path) and names.intersection(_names_of(path))]
+
+
 def _on_the_diff(clause: Clause, files: ProjectFiles) -> Clause:
     """A clause that names documents, or their folder, is met when each of them has changed."""
-    documents = [path for path in files if is_prose(path)]
-    changed = set(files.changed_from(files.without_edits()))
-    named: dict[str, list[str]] = {}
-    for path in documents:
-        if name := next((name for name in _names_of(path) if has_words(clause.text, name)), None):
-            named.setdefault(name, []).extend({path} & changed)
+    named = _changed_by_name(clause.text, files)
     if not named or not all(named.values()):
         return clause
     checks = [f"changes {path}" for paths in named.values() for path in paths]
     return Clause(text=clause.text, checks=checks, outcome="passed")
+
+
+def _changed_by_name(words: str, files: ProjectFiles) -> dict[str, list[str]]:
+    changed = set(files.changed_from(files.without_edits()))
+    named: dict[str, list[str]] = {}
+    for path in filter(is_prose, files):
+        if name := next((name for name in _names_of(path) if has_words(words, name)), None):
+            named.setdefault(name, []).extend({path} & changed)
+    return named
 
 
 def _names_of(path: str) -> Sequence[str]:

@@ -13,6 +13,7 @@ from ..state.text import shorten, some_of
 from ..workspace.files import ProjectFiles
 from .assurance import is_proven, undecided
 from .candidates import disagreement, is_agreed
+from .clauses import documents_left_undone
 from .differences import behaves_alike, is_unconfirmed
 from .latent import displacing_output
 from .layout import generated_tests
@@ -38,6 +39,8 @@ def signs_of_a_fault(
             "It prints and writes just what it did before, so the request may not be met. "
             "Give a --command that shows the difference, --expect-output or a test."
         )
+    if undone := documents_left_undone(files, spec):
+        yield f"The request names {some_of(undone, 5)}, and the plan was to change it, but it is as it was."
     if displacing := displacing_output(attempt, without(files, delivery.outdated)):
         yield f"Running it destroys files of its own, to write {some_of(displacing, 5)} in their place."
     if spec.missed_tools and attempt.tests and attempt.tests.skipped:

@@ -19,6 +19,7 @@ from ..workspace.files import ProjectFiles
 from .assurance import is_proven, undecided
 from .candidates import disagreement, is_agreed
 from .challenging import wants_a_challenge
+from .clauses import unchanged_documents
 from .differences import behaves_alike, is_unconfirmed
 from .hidden_errors import TRACEBACK
 from .latent import undefined_in_use
@@ -38,6 +39,12 @@ def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, h
     for ruling in undecided(attempt, spec.suite, history):
         if ruling.about == "repair":
             yield f"A model's edit was not reviewed, so read it. {ruling.reason}"
+
+
+def gaps_in_the_documents(clauses: Sequence[Clause], files: ProjectFiles, spec: Spec) -> Iterator[str]:
+    for clause in clauses:
+        if clause.outcome == "untested" and (names := unchanged_documents(clause.text, files, spec)):
+            yield f"The request names {some_of(names, 5)}, which has not changed, so that part may be undone."
 
 
 def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) -> Iterator[str]:

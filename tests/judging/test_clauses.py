@@ -179,6 +179,30 @@ def test_a_clause_about_docs_is_checked_on_the_diff(sage, endpoint, docs, outcom
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("planned", "exit_code"), [(["main.py"], 0), (["main.py", "README.md"], 1)])
+def test_a_test_of_the_code_does_not_show_that_a_document_was_written(sage, endpoint, planned, exit_code):
+    clauses, readme = ["Cap the fine at 10", "say so in the README"], {"README.md": "Fines.\n"}
+    write("shop", {"main.py": SLIPPED} | readme)
+    endpoint.script(
+        planner=plan(*planned) | {"clauses": clauses},
+        coder=code({"main.py": RIGHT} | readme),
+        tester=suite(about("Clauses 1, 2", CAPPED)),
+        mutator=mutants((1, *CAP_FAULT[1:])),
+    )
+    ran = sage("change", "shop", " and ".join(clauses), "--json", "--without", "integrity")
+    assert (ran.code, clause_outcomes(ran)) == (exit_code, ["passed", "untested"])
+    assert "README" in (ran.json["unmet"] or ran.json["gaps"])[-1]
+
+
+@pytest.mark.slow
+def test_a_fault_that_any_run_would_crash_on_tries_no_test(sage, endpoint):
+    faults = mutants(DAILY_FAULT, (2, ", 10)", ", most)"))
+    tests = suite(about("Clause 1", DAILY), about("Clause 2", CAPPED))
+    ran = build_fine(sage, endpoint, planner=PLAN, tester=tests, mutator=faults)
+    assert (ran.json["assurance"], ran.json["mutants"]["tried"]) == ("partial", 1)
+
+
+@pytest.mark.slow
 def test_a_test_of_an_absence_counts_when_it_failed_before_the_change(sage, endpoint):
     test = "def test_quiet(run):\n    assert 'debug' not in run().stdout\n"
     files = {"main.py": f"print('debug')\n{RIGHT}"}

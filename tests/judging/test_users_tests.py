@@ -117,7 +117,7 @@ def test_only_a_users_test_that_could_fail_earns_tested(sage, test, assurance):
     ],
 )
 def test_every_test_process_of_a_command_counts(sage, first, fault):
-    others = {"dies.py": "import os\nos._exit(3)", "test_script.py": "1 / 0"}
+    others = {"dies.py": "import os\nos._exit(0)", "test_script.py": "1 / 0"}
     others["hasty/conftest.py"] = "import os\ndef pytest_unconfigure():\n    os._exit(0)"
     write("p", LIBRARY | others | {"tests/test_other.py": "def test_other():\n    pass"})
     ran = sage("check", "p", "--command", f"{first}; pytest tests/test_other.py", "--json")
