@@ -136,12 +136,19 @@ def test_no_tester_or_judge_makes_a_run_overrun_or_overstate(
     result = sagecode.run(GOAL, output_dir="out", options=options)
 
     state = sagecode.history(result.run_id)[-1]
-    assert result.stop_reason in ("verified", "max_iterations", "max_tokens", "stalled")
+    assert result.stop_reason in (
+        "verified",
+        "in_doubt",
+        "assurance_too_low",
+        "max_iterations",
+        "max_tokens",
+        "stalled",
+    )
     assert result.iterations <= max_iterations
     assert len(state.attempts) <= candidates - 1 + max_iterations + MOST_IN_VAIN
     assert result.prompt_tokens + result.completion_tokens <= max_tokens + 100
     if result.status != "verified":
-        assert result.assurance == "none"
+        assert result.assurance in (("ran", "agreed") if result.stop_reason == "assurance_too_low" else ("none",))
         return
     delivered = contents("out")
     passes = PASSES[delivered["main.py"].decode().rstrip()]
@@ -149,6 +156,5 @@ def test_no_tester_or_judge_makes_a_run_overrun_or_overstate(
     assert {test for test, outcome in rulings.items() if outcome == "upheld"} <= passes
     delivered_tests = {name for name in TESTS if f"def {name}".encode() in delivered.get(PATH, b"")}
     assert delivered_tests <= passes
-    if result.assurance == "tested":
-        assert delivered_tests - {"test_empty"}
-        assert {test for test, outcome in rulings.items() if outcome == "undecided"} <= passes
+    assert delivered_tests - {"test_empty"}
+    assert {test for test, outcome in rulings.items() if outcome == "undecided"} <= passes

@@ -12,7 +12,7 @@ from urllib.error import HTTPError
 import psutil
 import pytest
 from support import REPOSITORY, SAGE, as_another_user, contents, free_port, wait_for, write
-from support.acceptance import suite
+from support.acceptance import mutants, suite
 from support.scripted import Endpoint, code, edit, plan, repair
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -64,6 +64,7 @@ def needs_one_repair(endpoint):
     draft = "import os\nprices = {'tea': 3}\nprint(os.path.exists(os.environ.get('HOME', '')), prices['coffee'])"
     tests = suite("def test_price(run):\n    assert run().stdout.split()[-1] == '3'\n")
     endpoint.script(planner=plan(), tester=tests, coder=code(draft), feedback=repair(edit("coffee", "tea")))
+    endpoint.script(mutator=mutants((1, "'tea': 3", "'tea': 4")))
 
 
 @pytest.mark.slow
@@ -88,7 +89,7 @@ def test_sage_studio_repairs_a_project_and_no_request_chooses_the_host_side(need
         for goal in ("Price a tea", "Price it again"):
             request = {"assistant_id": "sage", "input": {"goal": goal, **wishes}, "context": wishes}
             result = server.call(f"{thread}/runs/wait", request)
-            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 5)
+            assert (result["status"], result["iterations"], result["usage"]["model_calls"]) == ("verified", 2, 6)
             assert result["assurance"] == "tested"
             assert Path(result["output_dir"]).parent == Path(os.environ["SAGE_HOME"], "projects")
             assert b"['tea']" in contents(result["output_dir"])["main.py"]

@@ -120,20 +120,18 @@ def test_a_file_that_does_not_load_is_withdrawn_whole(sage, endpoint):
 def test_a_test_that_could_not_fail_earns_nothing(sage, endpoint, empty):
     draft = "def fine(days):\n    return days * 2\nprint(fine(3))"
     ran = build_fine(sage, endpoint, tester=suite(empty), coder=code(draft))
-    assert ran.code == 0
-    assert ran.json["assurance"] == "ran"
+    assert (ran.code, ran.json["assurance"]) == (1, "ran")
     assert outcomes(ran) == {"test_empty": "withdrawn"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("judge", ["I cannot say.", Raw(400, {"error": "no"})])
-def test_an_undecided_dispute_is_not_tested(sage, endpoint, judge):
+def test_an_undecided_dispute_fails_the_run(sage, endpoint, judge):
     ran = build_fine(sage, endpoint, tester=suite(DAILY, MISTAKEN), judge=judge)
-    assert ran.code == 0
-    assert ran.json["assurance"] == "ran"
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
     assert outcomes(ran)["test_mistaken"] == "failed"
     assert "The judge gave no usable reply" in warnings(ran)
-    assert "test_mistaken" not in Path("out", PATH).read_text()
+    assert "test_mistaken" in Path("out", PATH).read_text()
 
 
 @pytest.mark.parametrize("reply", ["No.", suite("def test_it(:"), Raw(400, {"error": "no"})])
@@ -144,11 +142,10 @@ def test_the_run_goes_on_without_a_usable_tester(sage, endpoint, reply):
 
 
 @pytest.mark.slow
-def test_a_small_models_failing_test_neither_fails_nor_changes_a_program(sage, endpoint):
+def test_a_small_models_failing_test_is_put_to_the_user_and_changes_no_program(sage, endpoint):
     answers = {"tester": suite(DAILY, MISTAKEN), "judge": PROGRAM_IS_WRONG, "feedback": rewrite("print(3)")}
     ran = build_fine(sage, endpoint, "--model", "qwen2.5-coder:3b", **answers)
-    assert ran.code == 0
-    assert ran.json["assurance"] == "ran"
+    assert (ran.code, ran.json["stop_reason"]) == (1, "in_doubt")
     assert roles(endpoint) == ["planner", "tester", "coder"]
 
 
@@ -221,7 +218,7 @@ def test_a_test_that_hangs_or_ends_pytest_hides_no_other(sage, endpoint):
         "test_exits": "failed",
         "test_capped": "failed",
     }
-    assert ran.json["assurance"] == "ran"
+    assert ran.json["stop_reason"] == "in_doubt"
 
 
 @pytest.mark.slow
