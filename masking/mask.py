@@ -50,9 +50,9 @@ class Mask:
             elif secret.value not in self.numbers and not self.is_public(secret.value):
                 found.append(Secret(secret.value))
         mask = self.avoiding(text).plus(found)
-        return mask.plus(
-            Secret(part) for value in mask.numbers if is_hard_to_guess(value) for part in _parts(value, text)
-        )
+        rest = mask.hide(text)  # a part that overlapped a whole secret would leave some of that one bare
+        values = filter(is_hard_to_guess, mask.numbers)
+        return mask.plus(Secret(part) for value in values for part in _parts(value, rest))
 
     def hide(self, value: Value) -> Value:
         """In a text, or in every text of a model, a list or a dictionary."""
