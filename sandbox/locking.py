@@ -1,5 +1,6 @@
 """Running `uv lock`. It obeys the project's pyproject.toml, so it runs isolated, with none of the user's indexes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,8 +16,15 @@ from .workdir import read_plain_file
 _LONGEST_LOCK = 50 * 2**20
 
 
+class NoSolution(Exception):
+    """No releases meet the requirements on every Python that the project declares."""
+
+
 def uv_lock(texts: Mapping[str, str], releases: Sequence[str], environments: Environments) -> str | None:
-    """The uv.lock of these files with these releases in it, and all else kept. None if uv finds none."""
+    """The uv.lock of these files with these releases in it, and all else kept. None if uv cannot tell here.
+
+    Raises NoSolution.
+    """
     user = environments.sources.search().user
     if user.no_index:
         return None
@@ -39,7 +47,12 @@ def uv_lock(texts: Mapping[str, str], releases: Sequence[str], environments: Env
             limits=Limits(seconds=600),
             network=True,
         )
-        if run_isolated(invocation, environments.isolation).exit_code:
+        outcome = run_isolated(invocation, environments.isolation)
+        _, is_unsolved, reason = " ".join(outcome.stderr.split()).partition("No solution found")
+        # The user's own uv may build what has no wheel, and have an index that has what is not found.
+        if is_unsolved and ("satisfy Python" in reason or not re.search("wheels|not found in", reason)):
+            raise NoSolution(reason.partition("cause: ")[2] or reason)
+        if outcome.exit_code:
             return None
         body = read_plain_file(project / "uv.lock", _LONGEST_LOCK)
     return body.decode("utf-8", "replace") if body else None

@@ -131,6 +131,8 @@ def raised_to(text: str, old: str | None, new: str, floor: str | None) -> str | 
     """None if it stays as it is. `floor` is the newest release for the oldest Python that the project supports."""
     if old is None or Version(new) <= Version(old):
         return None
-    lowest = max(Version(old), min(Version(new), Version(floor or new)))
+    lowest = min(Version(new), Version(floor or new))
+    if not parse_requirement(text).specifier.contains(lowest, prereleases=True):
+        lowest = max(Version(old), lowest)
     bound = raised(text, lowest, Version(new))
     return None if parse_requirement(bound) == parse_requirement(text) else bound

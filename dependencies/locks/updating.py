@@ -3,6 +3,7 @@
 import shlex
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -10,10 +11,11 @@ from packaging.version import Version
 
 from ...sandbox.environments import Environments, NotInstallable
 from ...sandbox.interpreter import minor_of
-from ...sandbox.locking import uv_lock
+from ...sandbox.locking import NoSolution, uv_lock
 from ...state.errors import InputError
 from ...state.project import Environment
 from ...state.sources import PUBLIC_INDEX
+from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests import read_declared
@@ -110,8 +112,11 @@ def _lock_update(
     if lock is None or verified.error or not (is_asked_otherwise or is_described_otherwise):
         return LockUpdate()
     moved = _departures(lock, verified)
-    if lock.path == "uv.lock" and (text := _locked_again(files, lock, moved, verified, environments)):
-        return LockUpdate({lock.path: text})
+    try:
+        if lock.path == "uv.lock" and (text := _locked_again(files, lock, moved, verified, environments)):
+            return LockUpdate({lock.path: text})
+    except NoSolution as error:
+        return LockUpdate(refusals=[f"`uv lock` fails on the result: {shorten(str(error), 600)}"])
     # Only what is declared gets locked, and a tool that SAGE added for the tests is not.
     declared = environments.on(verified.python).resolve(dependencies.to_run(), verified.pins).pins
     new = [pin for pin in declared if pin.partition("==")[0] not in lock.versions(verified.python)]
@@ -147,9 +152,11 @@ def _locked_again(
     # A release may have dropped an older Python that the project supports, which then gets one of its own.
     from_here_on = [f"{pin}; python_version >= '{minor_of(verified.python)}'" for pin in pins]
     for wanted in (pins, from_here_on):
-        text = uv_lock(texts, wanted, environments.on(verified.python))
-        if text and _gives(text, verified):
-            return text
+        with suppress(NoSolution):
+            text = uv_lock(texts, wanted, environments.on(verified.python))
+            if text and _gives(text, verified):
+                return text
+    uv_lock(texts, [], environments.on(verified.python))  # it raises if the project does not lock at all
     return None
 
 

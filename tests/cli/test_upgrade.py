@@ -8,6 +8,7 @@ from support.pages import opened
 from support.scripted import edit, repair
 
 from sagecode.dependencies.bounds import capped, floored, raised
+from sagecode.upgrading.planning import raised_to
 
 TABLE = "import six, tabulate\nprint(tabulate.tabulate([[1, 2]]))\n"
 # packaging 22 dropped LegacyVersion, and nothing takes its place.
@@ -29,6 +30,11 @@ LEGACY = "import six\nfrom packaging.version import parse\nprint(type(parse('<b>
 )
 def test_a_bound_keeps_its_style(before, after):
     assert raised(before, Version("3.2.1"), Version("3.2.1")) == after
+
+
+def test_a_floor_stays_within_reach_of_the_oldest_python():
+    assert raised_to("click>=8.1.3", old="8.2.0", new="8.5.1", floor="8.1.8") == "click>=8.1.8"
+    assert raised_to("click==8.2.0", old="8.2.0", new="8.5.1", floor="8.1.8") is None
 
 
 def test_poetrys_bounds_keep_their_style_and_its_lock_gets_a_command(sage):

@@ -2,7 +2,7 @@
 
 import pytest
 from support import contents, write
-from support.locks import uv
+from support.locks import pyproject, uv
 from support.scripted import edit, repair
 from support.wheels import index_of, wheel_of
 
@@ -90,6 +90,15 @@ def test_a_lock_that_would_keep_the_failing_release_fails_the_run(sage):
     }
     ran = sage("fix", write("shop", files), "--no-model", "--json")
     assert (ran.code, "poetry update --lock humanize" in ran.json["unmet"][0]) == (1, True)
+
+
+def test_a_result_that_does_not_lock_for_its_oldest_python_fails(sage, endpoint):
+    folder = write("shop", {"pyproject.toml": pyproject(["click<8.2"], ">=3.9")})
+    write(folder, {"main.py": "from click.exceptions import NoArgsIsHelpError\nprint(1)\n"})
+    assert uv(folder, "lock").returncode == 0
+    endpoint.script(feedback=repair(add=["click>=8.2"]))
+    ran = sage("fix", folder, "--without", "older-releases", "--without", "rules", "--json")
+    assert (ran.code, "`uv lock` fails" in str(ran.json["unmet"])) == (1, True), ran.out
 
 
 @pytest.mark.parametrize(("needs", "exit_code"), [("['RATES'.lower()]", 1), ("open('requirements.txt').read()", 0)])
