@@ -11,9 +11,9 @@ from ..state.attempt import Repair
 from ..state.history import History
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from ..workspace.secrets import mask_of_files
 from ..workspace.suites import PYTEST_SETTINGS, coders_tests
 from .edits import Refused
+from .kept_secrets import check_secrets_kept
 
 _TAKE_OVER_A_TEST_RUN = {"pytest", "_pytest", "unittest", "pluggy", "sitecustomize", "usercustomize"}
 _WHOLLY_PYTEST = {"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
@@ -31,8 +31,8 @@ def vet(repair: Repair, after: ProjectFiles, spec: Spec, history: History) -> No
             raise Refused("it changes nothing" + (" (a model's version pins are dropped)" if pins_dropped else ""))
         if same := next((attempt for attempt in history.attempts if attempt.project.fingerprint == fingerprint), None):
             raise Refused(f"it gives the same project as attempt {same.number}, which failed")
-    if repair.origin == "model" and not (spec.goal or spec.hints):
-        _check_secrets_kept(after.of(base.project), after)
+    if repair.origin == "model":
+        check_secrets_kept(after.of(base.project), after, "\n".join([spec.goal, *spec.hints]).strip())
     is_a_draft = repair.redraft or (spec.job.plans_first_try and repair.base == 1)
     is_under_tests = spec.judged_by_tests or generated_tests(after, spec)
     if repair.origin == "model" and spec.policy.checks_integrity and is_under_tests and not is_a_draft:
@@ -64,18 +64,6 @@ def _pytest_settings(path: str, files: ProjectFiles) -> object:
         elif inside and line.strip() and not line.lstrip().startswith(("#", ";")):
             lines.append("".join(line.split()))
     return lines
-
-
-def _check_secrets_kept(before: ProjectFiles, after: ProjectFiles) -> None:
-    """A model that has seen only a placeholder may write something else in its place, or copy it into other files."""
-    mask = mask_of_files(before.project.base, before.bodies)
-    for path in after.changed_from(before):
-        old, new = (side.text(path) if path in side else "" for side in (before, after))
-        lost = {secret.value for secret in mask.found_in(old) if secret.value not in new}
-        spread = {secret.value for secret in mask.found_in(new) if secret.value not in old}
-        if values := lost | spread:
-            placeholder = f"<secret-{min(mask.numbers[value] for value in values)}>"
-            raise Refused(f"it adds or removes {placeholder} in {path}; keep each placeholder exactly where it is")
 
 
 def _is_as_it_came(files: ProjectFiles, original: ProjectFiles, spec: Spec) -> bool:

@@ -114,3 +114,27 @@ def test_most_of_a_secret_that_an_error_quotes_is_hidden_too(sage):
     program = "import configparser\nc = configparser.ConfigParser()\nc.read('s.ini')\nc['smtp']['password']\n"
     ran = sage("check", write("p", {"s.ini": "[smtp]\npassword = Gr8%Canary-42\n", "main.py": program}), "--json")
     assert ("InterpolationSyntaxError" in ran.out, leaks(ran.out + ran.err)) == (True, [])
+
+
+SETTINGS = 'DB_PASSWORD = "Canary-db-0004"\nSMTP_PASSWORD = "Canary!mail-0005"\nprint(1)\n'
+DB, SMTP = (f'{name}_PASSWORD = "<secret-{number}>"\n' for number, name in enumerate(("DB", "SMTP"), 1))
+
+
+@pytest.mark.parametrize(
+    ("request_", "files", "is_refused"),
+    [
+        ("Print 2", {"main.py": DB + SMTP}, False),
+        ("Print 2, and send no mail", {"main.py": DB}, False),
+        ("Print 2, and empty the mail password", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, False),
+        ("Print 2", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, True),
+        ("Print 2", {"main.py": DB.replace("-1>", "-3>") + SMTP}, True),
+        ("Print 2", {"main.py": DB + SMTP + 'NEW = "<secret-9>"\n'}, True),
+        ("Print 2", {"main.py": DB + SMTP, "README.md": "Log in with <secret-1>."}, True),
+    ],
+    ids=["kept", "gone with its line", "asked for", "emptied", "another's", "made up", "in a document"],
+)
+def test_a_change_spoils_and_spreads_no_secret(sage, endpoint, request_, files, is_refused):
+    write("p", {"main.py": SETTINGS, "README.md": "Fees."})
+    endpoint.script(planner=plan(*files), coder=code(files | {"main.py": files["main.py"] + "print(2)\n"}))
+    ran = sage("change", "p", request_, "--without", "tests", "--expect-output", "2", "--max-iterations", 1, "--apply")
+    assert (ran.code, Path("p/main.py").read_text() == SETTINGS) == (int(is_refused), is_refused), ran.err

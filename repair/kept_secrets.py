@@ -1,0 +1,38 @@
+"""A model that has seen only a placeholder may write something else in its place, or copy it into other files."""
+
+import re
+from collections.abc import Iterator
+
+from ..masking.mask import PLACEHOLDER
+from ..masking.names import sort_of
+from ..state.paths import is_prose
+from ..workspace.files import ProjectFiles
+from ..workspace.secrets import mask_of_files
+from .edits import Refused
+
+
+def check_secrets_kept(before: ProjectFiles, after: ProjectFiles, request: str) -> None:
+    """A request may have a secret moved or removed with its line. Only one about secrets may have it overwritten.
+
+    Raises Refused.
+    """
+    mask = mask_of_files(before.project.base, before.bodies)
+    may_overwrite = any(map(sort_of, re.findall(r"\w+", request)))
+    for path in after.changed_from(before):
+        old, new = (side.text(path) if path in side else "" for side in (before, after))
+        if unknown := [found[0] for found in PLACEHOLDER.finditer(new) if found[0] not in old + request]:
+            raise Refused(f"it writes {unknown[0]} in {path}, which stands for nothing; keep each placeholder as it is")
+        lost = {secret.value for secret in mask.found_in(old) if secret.value not in new}
+        spread = {secret.value for secret in mask.found_in(new) if secret.value not in old}
+        if request:
+            lost = {value for value in lost if not may_overwrite and any(lead in new for lead in _leads(value, old))}
+            spread = spread if is_prose(path) else set()
+        if values := lost | spread:
+            placeholder = f"<secret-{min(mask.numbers[value] for value in values)}>"
+            raise Refused(f"it adds or removes {placeholder} in {path}; keep each placeholder exactly where it is")
+
+
+def _leads(value: str, text: str) -> Iterator[str]:
+    """What stands before it on each of its lines, unless other lines begin so too."""
+    leads = (line.partition(value)[0].lstrip() for line in text.splitlines() if value in line)
+    return (lead for lead in leads if re.search(r"\w", lead) and text.count(lead) == text.count(lead + value))
