@@ -94,7 +94,11 @@ def _difference_in_lines(first: list[str], second: list[str], now: list[str], ol
 
     pairs = ((words(one), words(two)) for one, two in zip(first, second, strict=True) if one != two)
     varying = Counter((len(one), place) for one, two in pairs for place in _places_that_differ(one, two))
-    is_unsure = False
+    # Rows in no fixed order vary in every place, and yet the words that both runs have should still be there.
+    stable = Counter(words("\n".join(first))) & Counter(words("\n".join(second))) if varying else Counter()
+    present = words("\n".join(now)) if varying else []
+    is_unsure = bool(stable - Counter([*present, *filter(None, map(old_versions.get, present))]))
+    may_be_shuffled = bool(varying) and not is_unsure and len(present) == len(words("\n".join(first)))
     for one, two, line in zip_longest(first, second, now, fillvalue=""):
         if line == one:
             continue
@@ -106,6 +110,8 @@ def _difference_in_lines(first: list[str], second: list[str], now: list[str], ol
         places -= _places_that_differ(wanted, again)
         # In a column of random values, some are the same twice by chance.
         if len(found) != len(wanted) or any(varying[len(wanted), at] < _LINES_OF_A_RANDOM_COLUMN for at in places):
+            if may_be_shuffled:
+                raise NotComparable
             return quoted(one, line)
         is_unsure = is_unsure or bool(places)
     if is_unsure:

@@ -84,6 +84,8 @@ def dice(*throws):
         ("out.bin", [b"\0\1", b"\0\1", b"\0\2"]),
         ("out.xlsx", [workbook(1, 1), workbook(1, 1), b"damaged"]),
         ("out.txt", [b"a\n", b"a\nb\n", b"c\n"]),
+        ("out.csv", [b"k1,menu,7\nk2,logo,3\n", b"k3,menu,7\nk4,logo,3\n", b"k5,logo,3\nk6,menu,7\n"]),
+        ("out.csv", [b"k1,menu,7\nk2,logo,3\n", b"k3,logo,3\nk4,menu,7\n", b"k5,menu,8\nk6,logo,3\n"]),
         ("out.txt", [dice(1, 2, 3, 4, 5, 6), dice(1, 3, 4, 5, 6, 2), dice(2, 2, 2, 2, 2, 2)]),
     ],
 )
