@@ -49,25 +49,15 @@ def _written(files: ProjectFiles) -> list[str]:
 
 def _accepted(reply: ProposedMutants, files: ProjectFiles, spec: Spec) -> Challenge:
     """Raises ValueError if none can be planted."""
-    mutants, problems = [], {}
+    mutants, problems = [], []
     for proposed in reply.mutants:
         try:
             mutants.append(_planted(proposed, files, spec))
         except ValueError as error:
-            problems[proposed.clause] = str(error)
+            problems.append(str(error))
     if not mutants:
-        raise ValueError(next(iter(problems.values()), "it has no mutant"))
-    mutants = list(dict.fromkeys(mutants))
-    kept = mutants[:MOST_BY_A_MODEL]
-    missed = {*problems, *(mutant.clause for mutant in mutants)} - {mutant.clause for mutant in kept}
-    return Challenge(
-        mutants=kept,
-        gaps=[
-            f"No fault was planted against this clause, since the mutator's edit was unusable: {shorten(text, 200)}"
-            for number, text in enumerate(spec.clauses, 1)
-            if number in missed and len(spec.clauses) > 1
-        ],
-    )
+        raise ValueError(next(iter(problems), "it has no mutant"))
+    return Challenge(mutants=list(dict.fromkeys(mutants))[:MOST_BY_A_MODEL])
 
 
 def _planted(proposed: ProposedMutant, files: ProjectFiles, spec: Spec) -> Mutant:

@@ -53,7 +53,8 @@ def verdict_on(
     doubts = doubts_about(attempt, delivery, files, spec, history) if delivery.verified else []
     passes = delivery.verified and not doubts
     clauses = clauses_shown(attempt, files, spec, challenge)
-    gaps = [*gaps_in_the_tests(attempt, clauses, spec, history), *gaps_in_the_challenge(attempt, challenge, spec)]
+    gaps = [*gaps_in_the_tests(attempt, clauses, spec, history)]
+    gaps += gaps_in_the_challenge(attempt, challenge, clauses, spec)
     gaps += [*unasked_questions(spec), *gaps_in_comparisons(attempt, files, spec, history)]
     gaps += gaps_in_the_documents(clauses, files, spec)
     limits = [*gaps_in_the_run(attempt, delivery, files, spec), *gaps_in_the_code(attempt, files, spec, history)]

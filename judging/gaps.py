@@ -47,12 +47,19 @@ def gaps_in_the_documents(clauses: Sequence[Clause], files: ProjectFiles, spec: 
             yield f"The request names {some_of(names, 5)}, which has not changed, so that part may be undone."
 
 
-def gaps_in_the_challenge(attempt: Attempt, challenge: Challenge, spec: Spec) -> Iterator[str]:
+def gaps_in_the_challenge(
+    attempt: Attempt, challenge: Challenge, clauses: Sequence[Clause], spec: Spec
+) -> Iterator[str]:
     if challenge.attempt != attempt.number:
         if wants_a_challenge(attempt, challenge, spec):
             yield "No fault was planted in this attempt, so its tests were not tried."
         return
     yield from challenge.gaps
+    broken = {mutant.clause for mutant in challenge.mutants} - {None}  # a mechanical fault is of no one clause
+    for number, clause in enumerate(clauses if broken else (), 1):
+        rests_on_tests = clause.outcome == "passed" and any("::" in check for check in clause.checks)
+        if rests_on_tests and number not in broken:
+            yield f"No fault was planted to try the tests of this clause: {shorten(clause.text, 200)}"
     for mutant in challenge.survivors:
         yield f"{UNNOTICED}{mutant.where}, where {mutant.change}."
     if left := [mutant for mutant in challenge.mutants if mutant.outcome == "not run"]:

@@ -124,7 +124,9 @@ def test_a_mutator_with_no_usable_fault_leaves_a_gap(sage, endpoint, reply):
 
 @pytest.mark.slow
 def test_a_fault_that_never_ends_is_caught(sage, endpoint):
-    ran = build_fine(sage, endpoint, tester=suite(DAILY), mutator=mutants((1, "import sys", "while True: pass")))
+    ran = build_fine(
+        sage, endpoint, tester=suite(DAILY), mutator=mutants((1, "import sys", "import sys\nwhile True: pass"))
+    )
     assert (ran.json["assurance"], ran.json["mutants"]["caught"]) == ("tested", 1)
 
 
@@ -195,11 +197,15 @@ def test_a_test_of_the_code_does_not_show_that_a_document_was_written(sage, endp
 
 
 @pytest.mark.slow
-def test_a_fault_that_any_run_would_crash_on_tries_no_test(sage, endpoint):
-    faults = mutants(DAILY_FAULT, (2, ", 10)", ", most)"))
+@pytest.mark.parametrize("second", [[], [(2, ", 10)", ", most)")]], ids=["none", "one that only crashes"])
+def test_a_clause_with_no_fault_to_try_its_tests_is_a_gap(sage, endpoint, second):
+    faults = mutants(DAILY_FAULT, *second)
     tests = suite(about("Clause 1", DAILY), about("Clause 2", CAPPED))
     ran = build_fine(sage, endpoint, planner=PLAN, tester=tests, mutator=faults)
     assert (ran.json["assurance"], ran.json["mutants"]["tried"]) == ("partial", 1)
+    assert ran.json["gaps"] == [
+        f"No fault was planted to try the tests of this clause: {ran.json['clauses'][1]['text']}"
+    ]
 
 
 @pytest.mark.slow
