@@ -13,6 +13,7 @@ from ..llm.caller import Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..llm.request import ModelRequest
+from ..repair.kept_secrets import copies_a_secret
 from ..source.syntax import compiles
 from ..source.testcases import cases_in, differing_cases, only_cases, without_cases
 from ..state.challenge import Mutant
@@ -138,6 +139,8 @@ def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> 
         if not path.endswith(".py") or PurePosixPath(path).name == "conftest.py":
             continue
         check_compiles(path, text)
+        if copies_a_secret(text, original, spec.goal):
+            raise ValueError(f"{path} holds a <secret-N>, which a test may not; read that value from the project")
         if path in original and is_test_file(path) and spec.job.changes_behaviour:
             old = cases_in(original.text(path))
             proposals |= {f"{path}::{case}": text for case in differing_cases(original.text(path), text) if case in old}

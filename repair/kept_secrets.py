@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ..masking.detection import is_hard_to_guess
 from ..masking.mask import PLACEHOLDER
 from ..masking.names import sort_of
-from ..state.paths import is_prose
+from ..state.paths import is_prose, is_test_file
 from ..workspace.files import ProjectFiles
 from ..workspace.secrets import mask_of_files
 from .edits import Refused
@@ -30,6 +31,14 @@ def check_secrets_kept(before: ProjectFiles, after: ProjectFiles, request: str) 
         if values := lost | spread:
             placeholder = f"<secret-{min(mask.numbers[value] for value in values)}>"
             raise Refused(f"it adds or removes {placeholder} in {path}; keep each placeholder exactly where it is")
+
+
+def copies_a_secret(test: str, project: ProjectFiles, request: str) -> bool:
+    """Into a test, which its owner will commit. One that their own tests or words hold is there already."""
+    found = mask_of_files(project.project.base, project.bodies).found_in(test)
+    known = [request, *map(project.text, filter(is_test_file, project.python))] if found else []
+    values = filter(is_hard_to_guess, (secret.value for secret in found))
+    return any(all(value not in text for text in known) for value in values)
 
 
 def _leads(value: str, text: str) -> Iterator[str]:

@@ -138,3 +138,12 @@ def test_a_change_spoils_and_spreads_no_secret(sage, endpoint, request_, files, 
     endpoint.script(planner=plan(*files), coder=code(files | {"main.py": files["main.py"] + "print(2)\n"}))
     ran = sage("change", "p", request_, "--without", "tests", "--expect-output", "2", "--max-iterations", 1, "--apply")
     assert (ran.code, Path("p/main.py").read_text() == SETTINGS) == (int(is_refused), is_refused), ran.err
+
+
+def test_a_generated_test_is_given_no_secret_to_carry(sage, endpoint):
+    write("p", {"main.py": SETTINGS})
+    test = "def test_two(run):\n    assert run().stdout == '2\\n'\n"
+    tests = [code({"tests/test_two.py": text}) for text in (f"KEPT = '<secret-1>'\n{test}", test)]
+    endpoint.script(planner=plan(), tester=tests, coder=code(f"{DB}{SMTP}print(2)\n"))
+    assert sage("change", "p", "Print 2", "--apply").code == 0
+    assert [path for path, body in contents("p").items() if b"Canary" in body] == ["main.py"]
