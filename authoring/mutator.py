@@ -66,7 +66,10 @@ def _planted(proposed: ProposedMutant, files: ProjectFiles, spec: Spec) -> Mutan
         raise ValueError(f"{path} is no file of the program")
     text = files.text(path)
     try:
-        mutated = replaced(path, text, proposed.find, proposed.replace) if proposed.find else text
+        if text.count(proposed.find) == 1:  # unlike a repair's, it may start inside a name
+            mutated = text.replace(proposed.find, proposed.replace)
+        else:
+            mutated = replaced(path, text, proposed.find, proposed.replace) if proposed.find else text
     except NoSinglePlace as error:
         raise ValueError(shorten(str(error), 600)) from error
     if mutated == text or (path.endswith(".py") and compiles(text.encode()) and not compiles(mutated.encode())):

@@ -29,8 +29,10 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     if attempt.confirmation:
         found.append("It passed once and then failed when run again, so it is not dependable.")
     found += attempt.execution.notes if attempt.execution else []
-    if not attempt.passed and (last := history.attempts[-1]).rejected and last.number != attempt.number:
-        found.append(f"The last repair was rejected: {last.rejected}")
+    for last in history.tries()[-1:] if not attempt.passed else ():
+        reason = last.rejected if isinstance(last, Attempt) else last.reason
+        if reason and last.origin == "model" and reason != attempt.rejected:
+            found.append(f"The model's last repair was turned down: {reason}")
     found += _about_rulings(attempt, spec.suite)
     found += _about_examples(attempt, history)
     return found

@@ -76,7 +76,7 @@ def _on_the_diff(clause: Clause, files: ProjectFiles) -> Clause:
     named = _changed_by_name(clause.text, files)
     if not named or not all(named.values()):
         return clause
-    checks = [f"changes {path}" for paths in named.values() for path in paths]
+    checks = sorted({f"changes {path}" for paths in named.values() for path in paths})
     return Clause(text=clause.text, checks=checks, outcome="passed")
 
 
@@ -84,8 +84,9 @@ def _changed_by_name(words: str, files: ProjectFiles) -> dict[str, list[str]]:
     changed = set(files.changed_from(files.without_edits()))
     named: dict[str, list[str]] = {}
     for path in filter(is_prose, files):
-        if name := next((name for name in _names_of(path) if has_words(words, name)), None):
-            named.setdefault(name, []).extend({path} & changed)
+        for name in _names_of(path):
+            if has_words(words, name):
+                named.setdefault(name, []).extend({path} & changed)
     return named
 
 

@@ -44,7 +44,7 @@ def check_data_kept(paths: Iterable[str], files: ProjectFiles, spec: Spec, delet
             continue
         is_needlessly_lost = path in deleted and spec.job.only_repairs and not path.endswith(PYTHON_SUFFIXES)
         if is_needlessly_lost or any(map(own.is_data, own.files.names_of(path))):
-            raise ValueError(f"{path} is the user's data, which no request or hint names; change the code instead")
+            raise ValueError(f"{path} is the user's data, and may change only if their request or --hint names it")
 
 
 @dataclass

@@ -226,3 +226,12 @@ def test_a_request_for_speed_is_shown_by_timing_both_versions(sage, endpoint, be
     assert [check["outcome"] for check in ran.json["checks"] if check["name"] == "is faster"] == [
         ["passed", "failed"][code]
     ]
+
+
+@pytest.mark.slow
+def test_a_document_named_with_its_folder_speaks_for_no_other_there(sage, endpoint):
+    clauses, docs = ["Cap the fine at 10", "update docs/fines.md"], {"docs/fines.md": "Two.", "docs/other.md": "Else."}
+    changed, tests = {"main.py": RIGHT, "docs/fines.md": "Capped."}, [about("Clause 1", CAPPED)]
+    endpoint.script(mutator=mutants((1, "in(days * 2, 10)", "in(days * 2, 11)")))
+    ran = change(sage, endpoint, {"main.py": SLIPPED} | docs, " and ".join(clauses), changed, tests, clauses=clauses)
+    assert (ran.json["assurance"], clause_outcomes(ran)) == ("tested", ["passed", "passed"])
