@@ -51,6 +51,8 @@ def test_forked_and_terminated_processes_count(execute):
             return number
         with multiprocessing.get_context("fork").Pool(2) as pool:
             pool.map(work, [1, 2])
+            pool.close()  # a SIGTERM just before a worker blocks is not seen by Python, which would then wait for ever
+            pool.join()
         server = subprocess.Popen([sys.executable, "server.py"], stdout=subprocess.PIPE)
         server.stdout.readline()
         server.terminate()
