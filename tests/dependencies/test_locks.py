@@ -80,7 +80,7 @@ def test_a_new_requirement_is_locked_from_the_index_that_the_lock_named(sage, mo
 def test_poetrys_lock_is_left_to_poetry_with_the_command(sage):
     folder = write("shop", POETRY | {"main.py": NEEDS_NEWER})
     ran = sage("fix", folder, "--no-model", "--without", "older-releases", "--json")
-    assert "run `poetry update --lock tabulate`. What was verified is tabulate==" in " ".join(ran.json["gaps"])
+    assert "run `poetry update --lock tabulate`. What was verified is tabulate==" in " ".join(ran.json["unmet"])
 
 
 @pytest.mark.slow
