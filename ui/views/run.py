@@ -35,12 +35,12 @@ def show() -> None:
         interrupted = listing.result.status == "interrupted"
         resume = interrupted and not active and st.button("Resume", type="primary", icon=":material/resume:")
         _view_switch(view)
+    with st.container(key="watch"):  # apart from the notices, one of which a late turn of it could erase
+        if not ended:  # a rerun that nobody asked for can swallow a click
+            _watch(run, standing, active)
     with st.container(key="notices"), errors_as_sentences():
         if part:
             put(grading(listing.result, part))
-        if not ended:  # a rerun that nobody asked for can swallow a click
-            st.session_state.is_being_drawn = True
-            _watch(run, standing, active)
         if interrupted:
             put(_interruption(run, standing))
             _resume(run, resume)
@@ -103,8 +103,6 @@ def _interruption(run: StoredRun, standing: Standing) -> Html:
 @st.fragment(run_every=1)
 def _watch(run: StoredRun, standing: Standing, active: bool) -> None:
     """Draws the page again when the run ends, crashes or is taken up, by whatever process."""
-    if st.session_state.pop("is_being_drawn", False):  # a rerun that got lost now would leave half a page
-        return
     with errors_as_sentences():
         if (standing_of(run, run.result()), run.is_active()) != (standing, active):
             st.rerun()
