@@ -13,12 +13,12 @@ from .edits import Refused
 
 
 def check_secrets_kept(before: ProjectFiles, after: ProjectFiles, request: str) -> None:
-    """A request may have a secret moved or removed with its line. Only one about secrets may have it overwritten.
+    """A request may have a secret moved or removed with its line. To overwrite one, it must name that setting.
 
     Raises Refused.
     """
     mask = mask_of_files(before.project.base, before.bodies)
-    may_overwrite = any(map(sort_of, re.findall(r"\w+", request)))
+    named = set(filter(sort_of, _words(request)))
     for path in after.changed_from(before):
         old, new = (side.text(path) if path in side else "" for side in (before, after))
         if unknown := [found[0] for found in PLACEHOLDER.finditer(new) if found[0] not in old + request]:
@@ -26,8 +26,9 @@ def check_secrets_kept(before: ProjectFiles, after: ProjectFiles, request: str) 
         lost = {secret.value for secret in mask.found_in(old) if secret.value not in new}
         spread = {secret.value for secret in mask.found_in(new) if secret.value not in old}
         if request:
-            lost = {value for value in lost if not may_overwrite and any(lead in new for lead in _leads(value, old))}
-            spread = spread if is_prose(path) else set()
+            lost = {value for value in lost if _is_overwritten(value, old, new, named)}
+            is_published = is_prose(path) or (is_test_file(path) and copies_a_secret(new, before, request))
+            spread = spread if is_published else set()
         if values := lost | spread:
             placeholder = f"<secret-{min(mask.numbers[value] for value in values)}>"
             raise Refused(f"it adds or removes {placeholder} in {path}; keep each placeholder exactly where it is")
@@ -39,6 +40,14 @@ def copies_a_secret(test: str, project: ProjectFiles, request: str) -> bool:
     known = [request, *map(project.text, filter(is_test_file, project.python))] if found else []
     values = filter(is_hard_to_guess, (secret.value for secret in found))
     return any(all(value not in text for text in known) for value in values)
+
+
+def _is_overwritten(value: str, old: str, new: str, named: set[str]) -> bool:
+    return any(lead in new and named.isdisjoint(_words(lead)) for lead in _leads(value, old))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
 
 
 def _leads(value: str, text: str) -> Iterator[str]:

@@ -125,13 +125,18 @@ DB, SMTP = (f'{name}_PASSWORD = "<secret-{number}>"\n' for number, name in enume
     [
         ("Print 2", {"main.py": DB + SMTP}, False),
         ("Print 2, and send no mail", {"main.py": DB}, False),
-        ("Print 2, and empty the mail password", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, False),
+        ("Print 2, and empty SMTP_PASSWORD", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, False),
         ("Print 2", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, True),
         ("Print 2", {"main.py": DB.replace("-1>", "-3>") + SMTP}, True),
         ("Print 2", {"main.py": DB + SMTP + 'NEW = "<secret-9>"\n'}, True),
         ("Print 2", {"main.py": DB + SMTP, "README.md": "Log in with <secret-1>."}, True),
+        ("Print 2, and keep the passwords", {"main.py": DB + 'SMTP_PASSWORD = ""\n'}, True),
+        ("Print 2", {"main.py": DB + SMTP, "test_kept.py": f"{DB}def test_kept():\n    assert DB_PASSWORD\n"}, True),
     ],
-    ids=["kept", "gone with its line", "asked for", "emptied", "another's", "made up", "in a document"],
+    ids=[
+        *("kept", "gone with its line", "asked for", "emptied", "another's", "made up", "in a document"),
+        *("told to keep", "in the coder's test"),
+    ],
 )
 def test_a_change_spoils_and_spreads_no_secret(sage, endpoint, request_, files, is_refused):
     write("p", {"main.py": SETTINGS, "README.md": "Fees."})
