@@ -112,10 +112,12 @@ def _contents(reference: Reference, attempt: Attempt, read: Callable[[str], byte
     old_versions = {new: then[name] for name, new in attempt.environment.versions.items() if name in then}
     old_versions = {new: old for new, old in old_versions.items() if new.count(".") > 1}
     for name, runs in _outputs(reference, attempt):
+        if runs[0].digest == runs[2].digest:
+            yield name, ""
+            continue
+        first, second, now = (read(file.digest) for file in runs)
         try:
-            is_same = runs[0].digest == runs[2].digest
-            first, second, now = (b"" if is_same else read(file.digest) for file in runs)
-            found = "" if is_same else difference_in(name, first, second, now, old_versions)
+            found = difference_in(name, first, second, now, old_versions)
         except NotComparable:
             yield name, None
         else:
