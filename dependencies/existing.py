@@ -14,8 +14,9 @@ from ..state.requirements import merged, name_of, names_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
+from .distribution import is_a_library
 from .locks.reading import Lock, read_lock
-from .manifests import Declared, add_for_tests, edit_declared, listed_in, read_declared
+from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
 from .packages import is_well_known
 from .runners import tox_for_tests
 from .tools import Usage, is_for_another_job
@@ -38,6 +39,11 @@ class ExistingDependencies(Dependencies):
     def declares_its_own(self) -> bool:
         """Whether the project lists what it needs to run. A list for its tests alone does not say that."""
         return bool(self._for_the_program.sources)
+
+    @cached_property
+    def is_a_library(self) -> bool:
+        """A distribution that others install, as against an application."""
+        return is_a_library(self.files)
 
     @property
     def python_path(self) -> list[str]:
@@ -134,14 +140,18 @@ class ExistingDependencies(Dependencies):
             return name_of(tool) == "nose" or not self._usage.needs(tool)
         return is_for_another_job(tool) and not self._usage.needs(tool)
 
-    def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
+    def changed(self, add: list[str], remove: list[str], for_tests: bool = False) -> ProjectFiles:
+        """`for_tests` changes only the tests' own requirements, even where the main list names the same package."""
+        if for_tests:
+            dropped = set(self.files.project.dropped) - names_of(add)
+            return self.files.with_text(bound_for_tests(self.files, add, remove)).updated(dropped=sorted(dropped))
         listed = names_of(self.declared.requirements)
         program = ExistingDependencies(self.files, self.spec.program_only())
         if (listed - names_of(program.declared.requirements)) & set(map(canonicalize_name, add)):
             return program.changed(add, remove)  # the program needs what only its tests list
         tools = names_of(self.test_tools()) - listed
-        for_tests = [text for text in add if name_of(text) in tools]
-        add = [text for text in add if text not in for_tests]
+        new_tools = [text for text in add if name_of(text) in tools]
+        add = [text for text in add if text not in new_tools]
         texts = {}
         if not self.declares_its_own:  # a new file, which must also list what was installed from the imports
             wanted = merged(self.files.project.requirements, add, remove)
@@ -152,8 +162,8 @@ class ExistingDependencies(Dependencies):
         files = self.files.with_text(
             texts | edit_declared(self.files, self.declared, add, remove, self.spec.facts.python)
         )
-        dropped = set(files.project.dropped) - names_of([*add, *for_tests])
-        return files.with_text(add_for_tests(files, for_tests)).updated(dropped=sorted(dropped))
+        dropped = set(files.project.dropped) - names_of([*add, *new_tools])
+        return files.with_text(add_for_tests(files, new_tools)).updated(dropped=sorted(dropped))
 
     @property
     def vouched_for(self) -> list[str]:

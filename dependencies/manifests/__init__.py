@@ -8,6 +8,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -15,16 +16,17 @@ from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
 from ...state.errors import InputError
-from ...state.requirements import name_of
+from ...state.requirements import name_of, names_of
 from ...state.sources import Sourcing
 from ..locks.reading import holds
-from . import requirements_txt
-from .declarations import Changes, Fact, parse, quoted, spell
-from .formats import REQUIREMENTS, Opened, open_manifest
+from . import pyproject_toml, requirements_txt
+from .declarations import TEST_GROUPS, Changes, Fact, parse, quoted, spell
+from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
 from .precedence import test_files, walk_project
 from .walk import Walk
 
+_TOML = "pyproject.toml"
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -110,12 +112,29 @@ def edit_declared(
 
 def add_for_tests(files: Mapping[str, bytes], add: Sequence[str]) -> dict[str, str]:
     """What only the tests need goes into their own requirements file, never among what the project's users install."""
-    if not add:
-        return {}
+    return _edit_for_tests(Walk(files), "", add, [])
+
+
+def bound_for_tests(files: Mapping[str, bytes], add: Sequence[str], remove: Sequence[str]) -> dict[str, str]:
+    """In the tests' group of pyproject.toml, or else in their requirements file. The main list stays as it is."""
     walk = Walk(files)
-    path = next(iter(test_files(walk)), "requirements-test.txt")
-    opened = walk.open(path) if path in files else open_manifest(path, b"")
-    return {path: _edited(path, opened, {}, _additions(add))}
+    packaging = walk.existing("", (*PACKAGE_FILES, "pipfile"))
+    has_test_group = any(walk.facts(path, group) for path in packaging for group in TEST_GROUPS)
+    groups = [
+        name for name in (TEST_GROUPS if has_test_group else ["dev"]) if _TOML in files and walk.facts(_TOML, name)
+    ]
+    return _edit_for_tests(walk, next(iter(groups), ""), add, remove)
+
+
+def _edit_for_tests(walk: Walk, group: str, add: Sequence[str], remove: Sequence[str]) -> dict[str, str]:
+    path = _TOML if group else next(iter(test_files(walk)), "requirements-test.txt")
+    opened = walk.open(path) if path in walk.files else open_manifest(path, b"")
+    if group:
+        opened = opened._replace(format=opened.format._replace(edit=partial(pyproject_toml.edit, group=group)))
+    entries = [(path, fact) for fact in _listed(opened.manifest.facts) if canonicalize_name(fact.group) == group]
+    changes, append = _plan(entries, _additions(add), names_of(remove), platform.python_version())
+    text = _edited(path, opened, changes.get(path, {}), append)
+    return {} if text == opened.text else {path: text}
 
 
 def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[str, str]:

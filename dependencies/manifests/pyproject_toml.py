@@ -41,11 +41,13 @@ def read(text: str) -> Manifest:
     return Manifest([with_uv_source(fact, document) for fact in facts], bool(main), str(name), settings)
 
 
-def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
+def edit(text: str, changes: Changes, append: Sequence[Requirement], group: str = "") -> str:
+    """What is appended goes to the group, or else to the main list."""
     document = load(text)
-    groups = dict(_groups(document))
+    groups: dict[str, Place] = {canonicalize_name(name): place for name, place in _groups(document)}
     main = _main_list(document) or next((groups[name] for name in (*TEST_GROUPS, "dev") if name in groups), _STANDARD)
-    return toml_entries.edit(text, changes, append, main, as_table=main == _POETRY)
+    target = groups.get(group, main)
+    return toml_entries.edit(text, changes, append, target, as_table=target[:2] == _POETRY[:2])
 
 
 def with_uv_source(fact: Fact, document: Any) -> Fact:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
-from sagecode.dependencies.manifests import Declared, edit_declared, read_declared, rewrite_unreadable
+from sagecode.dependencies.manifests import Declared, bound_for_tests, edit_declared, read_declared, rewrite_unreadable
 from sagecode.state.errors import InputError
 from sagecode.state.sources import Sourcing
 from sagecode.state.text import encode_like
@@ -495,3 +495,21 @@ def test_of_condas_packages_only_the_well_known_ones_that_are_imported_count():
     assert (read(files).requirements, read(files).python) == (["numpy==1.26.*", "a==1"], "==3.10.*")
     assert read(files).notes == ["environment.yml, line 4: SAGE does not use conda, and leaves out cudatoolkit."]
     assert edit(files, ["a<3", "b"]) == {"environment.yml": text.replace("a==1", "a<3") + "    - b\n"}
+
+
+@pytest.mark.parametrize(
+    ("tail", "others", "expected"),
+    [
+        ('[dependency-groups]\ntests = ["b"]\n', {}, 'tests = ["b", "a<2"]'),
+        ('[project.optional-dependencies]\ndev = ["a"]\n', {}, 'dev = ["a<2"]'),
+        ('[tool.poetry.group.test.dependencies]\nb = "*"\n', {}, 'b = "*"\na = "<2"'),
+        ("", {"requirements-dev.txt": "a\nb\n"}, "a<2\nb\n"),
+        ("", {}, "a<2\n"),
+    ],
+)
+def test_a_bound_for_the_tests_leaves_the_main_entry_alone(tail, others, expected):
+    files = {TOML: f'[project]\ndependencies = ["a>=1"]\n{tail}'} | others
+    edited = bound_for_tests(project(files), ["a<2"], [])
+    assert [expected in text for text in edited.values()] == [True]
+    assert read(files | edited).requirements == ["a>=1"]
+    assert "a<2" in read(files | edited, with_tests=True).requirements
