@@ -102,7 +102,7 @@ class SandboxFlags:
         list[str] | None, _option(_SANDBOX, "Pass this variable in. Repeats.", "--env", metavar="NAME")
     ] = None
     allow_network: Annotated[bool, _option(_SANDBOX, "Let the program use the network.", "--allow-network")] = False
-    allow_build: Annotated[bool, _option(_SANDBOX, "Build packages that have no wheel.", "--allow-build")] = False
+    allow_build: Annotated[bool, _option(_SANDBOX, "Give builds the network and more time.", "--allow-build")] = False
     allow_sources: Annotated[
         bool, _option(_SANDBOX, "Install from the indexes, URLs and paths that the project names.", "--allow-sources")
     ] = False

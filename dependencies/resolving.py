@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from packaging.version import InvalidVersion, Version
 
+from ..sandbox.archives import lacking_wheels
 from ..sandbox.environments import Environments
+from ..state.project import Environment
 from ..state.requirements import merged, name_of, names_of, parse_requirement, unpinned
 from .existing import ExistingDependencies
 
@@ -23,7 +25,7 @@ def uninstallable(dependencies: ExistingDependencies, environments: Environments
     requirements, constraints = dependencies.settled().requirements, dependencies.declared.constraints
     found: list[str] = []
     while error := environments.resolve([text for text in requirements if text not in found], constraints).error:
-        # The user's pip could build what has no wheel, so that is no fault of the project's list.
+        # The user's pip could build what SAGE could not, so that is no fault of the project's list.
         dispensable = dependencies.dispensable(also_in_main_list="no usable wheels" in error)
         suspects = [text for text in named_in(error, dispensable) if text not in found]
         failing = [text for text in suspects if environments.resolve([text], constraints).error]
@@ -73,7 +75,7 @@ def _loosen(requirements: list[str], constraints: list[str], blamed: str, enviro
         nearest = None if name_of(blamed) in moved else _nearest_with_wheel(blamed, environments)
         moved.append(name_of(blamed))
         requirements = merged(requirements, [nearest or unpinned(blamed)], [])
-        environment = environments.resolve(requirements, constraints)
+        environment = _with_few_builds(requirements, constraints, environments)
         if not environment.error:
             return [
                 f"{name}=={environment.versions[name]}" for name in sorted(set(moved) & environment.versions.keys())
@@ -83,6 +85,14 @@ def _loosen(requirements: list[str], constraints: list[str], blamed: str, enviro
             break
         blamed = max(suspects, key=lambda text: name_of(text) == moved[-1])
     return []
+
+
+def _with_few_builds(requirements: list[str], constraints: list[str], environments: Environments) -> Environment:
+    """Builds start only for a package that has no wheel in any release, since no move would help that."""
+    environment = environments.resolve(requirements, constraints, "--resolution=highest")
+    if any(environments.resolve([name], (), "--no-deps").error for name in lacking_wheels(environment.error)):
+        return environments.resolve(requirements, constraints)
+    return environment
 
 
 def _nearest_with_wheel(requirement: str, environments: Environments) -> str | None:

@@ -87,9 +87,10 @@ def _build_flag(attempt: Attempt, settings: Settings) -> str:
     """Unless the package is only misnamed, which a rule mends."""
     error = attempt.environment.error
     names = map(name_of, named_in(error, attempt.project.requirements))
-    needs_building = re.search("no usable wheels|building from source is disabled", error) and not settings.allow_build
+    needs_building = re.search(r"Failed to build .* from source", error) and not settings.allow_build
     is_mistake = any(real_name(name) or is_standard(name) for name in names)
-    return "Only wheels are installed; --allow-build builds from source." if needs_building and not is_mistake else ""
+    advice = "--allow-build gives a build the network and more time, whatever its size."
+    return advice if needs_building and not is_mistake else ""
 
 
 def limit_flag(attempt: Attempt) -> str:

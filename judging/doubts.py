@@ -46,7 +46,7 @@ def signs_of_a_fault(
     if spec.missed_tools and attempt.tests and attempt.tests.skipped:
         yield (
             f"Tests were skipped, and SAGE could not install {some_of(spec.missed_tools, 5)}, which they may need. "
-            "For a package with no wheel, pass --allow-build."
+            "If its build needs the network or more time, pass --allow-build."
         )
     yield from _unconfirmed_arithmetic(attempt, delivery, files, spec, history)
     if is_proven(attempt, spec):

@@ -11,12 +11,13 @@ from functools import cached_property
 from pydantic import BaseModel, Field, TypeAdapter
 
 from ..dependencies.manifests import read_declared
+from ..sandbox.building import BUILD_DRIVER
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import MAX_COLLECTED_FILES, Program
 from ..state.attempt import Execution
 from ..state.requirements import is_requirement, names_of
 from ..workspace.files import ProjectFiles
-from .kind import DRIVERS, Tryout
+from .kind import Tryout
 
 PYPROJECT = "pyproject.toml"
 
@@ -148,7 +149,7 @@ def _built(
         system = Packaging.of(files).build_system or _BuildSystem.model_validate({})
     except ValueError as error:
         raise NoWheel(f"{PYPROJECT} is not valid: {' '.join(str(error).split())}") from error
-    driver = [str(DRIVERS / "sage_build.py"), what, _UNPACKED, system.backend, *system.paths]
+    driver = [str(BUILD_DRIVER), what, _UNPACKED, system.backend, *system.paths]
     program = replace(program, driver=driver, seconds=max(executor.settings.timeout, _BUILD_SECONDS))
     built = _build(program, system.requires, executor)
     if built.exit_code and (wanted := _also_wanted(built, files)):

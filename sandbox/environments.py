@@ -15,9 +15,12 @@ from ..state.observer import Observer
 from ..state.options import Isolation, Settings
 from ..state.project import Environment, digest_of
 from ..state.requirements import is_requirement, name_of, names_of
-from ..state.sources import Source
+from ..state.sources import Source, Sourcing
 from ..state.text import counted
 from ..threads import in_background
+from .archives import BuildFailed
+from .building import BuiltWheel
+from .built_wheels import BuildRecord, BuiltWheels
 from .checksums import SEAL, is_intact, looks_intact, seal, unlike_their_wheels
 from .installer import Installer, Refused
 from .installer import NotInstallable as NotInstallable
@@ -47,7 +50,8 @@ class Environments:
     allow_build: bool
     observer: Observer
     sources: ProjectSources = field(default_factory=ProjectSources)
-    _built: dict[tuple[Source, str], Path] = field(default_factory=dict)
+    _built: BuildRecord = field(default_factory=BuildRecord)
+    _under_way: tuple[str, ...] = ()
     _private: dict[str, Source | None] = field(default_factory=dict)
     _resolved: dict[tuple[str, ...], Environment] = field(default_factory=dict)
     _others: dict[str, "Environments"] = field(default_factory=dict)
@@ -61,8 +65,26 @@ class Environments:
         return cls(cache / "environments", uv, interpreter, isolation, settings.allow_build, observer, sources)
 
     def _installer(self, requirements: Sequence[str] = ()) -> Installer:
-        settings = (self.uv, self.interpreter, self.isolation, self.allow_build, self.observer)
-        return Installer(*settings, self.sources, self._built, self._private).knowing(names_of(requirements))
+        installer = Installer(self.uv, self.interpreter, self.sources, self._built_wheels(), self._private)
+        return installer.knowing(names_of(requirements))
+
+    def _built_wheels(self) -> BuiltWheels:
+        settings = (self.uv, self.interpreter, self.isolation, self.allow_build, self.observer, self.sources)
+        return BuiltWheels(*settings, self._built, self._tools_to_build, self._under_way)
+
+    def _tools_to_build(self, package: str, requirements: Sequence[str]) -> Path:
+        """They come from the project's places, but its overrides, hashes and locks are not for them."""
+        sources = replace(self.sources, sourcing=Sourcing(sources=self.sources.sourcing.sources))
+        under_way = (*self._under_way, package)
+        tools = replace(self, sources=sources, observer=Observer(), _under_way=under_way, _resolved={}, _others={})
+        environment = tools.prepare(requirements, (), bytecode=False)
+        if environment.error:
+            raise BuildFailed(f"its build requirements do not install: {' '.join(environment.error.split())}")
+        return tools.provide(environment, bytecode=False)
+
+    def built_from_source(self) -> list[BuiltWheel]:
+        """The wheels that this run has needed, on this Python, for releases that an index has only as archives."""
+        return self._built_wheels().from_indexes()
 
     def has_private(self, pins: Sequence[str]) -> bool:
         return bool(self._installer(pins).sources.of(names_of(pins)))
@@ -77,6 +99,7 @@ class Environments:
         return self._others[minor]
 
     def resolve(self, requirements: Sequence[str], constraints: Sequence[str] = (), *flags: str) -> Environment:
+        """With flags it is a search among releases, which starts no build unless `allow_build` is set."""
         key = (*sorted(requirements), "-c", *constraints, *flags)
         if key not in self._resolved:
             try:

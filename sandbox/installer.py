@@ -1,30 +1,29 @@
 """Resolving and installing with uv, for one Python, with each package taken from where the project says."""
 
 import re
-import subprocess
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from filelock import FileLock
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from ..state.errors import UnavailableError
-from ..state.observer import Observer
-from ..state.options import Isolation
-from ..state.project import digest_of
 from ..state.requirements import name_of, names_of, parse_requirement
-from ..state.sources import Source, is_public, masked, split_revision
+from ..state.sources import Source, is_public, masked
+from .archives import Archive, BuildFailed, archives_in, lacking_wheels
+from .building import BuiltWheel
+from .built_wheels import BuiltWheels
 from .interpreter import Interpreter, minor_of
 from .private_packages import Ambiguous, PrivatePackages
-from .project_sources import ProjectSources, copy_to_build
+from .project_sources import ProjectSources
 from .scratch import scratch_folder
 from .search import Search
 from .user_indexes import local_path
 from .uv import Uv, complaint, hashes_in, is_machine_trouble
 
 _WHEELS_ONLY = ("--only-binary", ":all:")
+_AS_PYLOCK = "--format=pylock.toml"
 
 
 class NotInstallable(Exception):
@@ -35,16 +34,33 @@ class Refused(NotInstallable):
     """Any change to the requirements that got past this would install something that the project did not ask for."""
 
 
+class _Untied(NotInstallable):
+    """Before any archive is chosen, one of these packages must be tied to its place and asked for by name."""
+
+    def __init__(self, names: set[str]) -> None:
+        super().__init__(f"No wheel was found of {', '.join(sorted(names))}.")
+        self.names = names
+
+
+@dataclass(frozen=True)
+class _Request:
+    """One call of `uv pip`."""
+
+    arguments: Sequence[str]
+    requirements: Sequence[str]
+    lists: Mapping[str, list[str]] = field(default_factory=dict)
+    """The lines of the file that each option takes."""
+    hashes: Mapping[str, list[str]] = field(default_factory=dict)
+    wheels: Sequence[BuiltWheel] = ()
+    from_archives: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class Installer:
     uv: Uv
     interpreter: Interpreter
-    isolation: Isolation
-    allow_build: bool
-    observer: Observer
     sources: ProjectSources
-    built: dict[tuple[Source, str], Path]
-    """The wheels made so far, by source and Python. A branch or a folder can change, so each run makes its own."""
+    built: BuiltWheels
     private: dict[str, Source | None]
     """Where each name that was looked up comes from, if it is a private package."""
 
@@ -71,6 +87,9 @@ class Installer:
             pins = installer._pins(requirements, constraints, flags)
             if not installer._has_mistaken(names_of(pins)):
                 return pins
+        except _Untied as error:
+            if not installer._has_mistaken(error.names):
+                raise
         except NotInstallable as error:
             if isinstance(error, Refused) or not installer._has_mistaken(_dependencies_in(str(error))):
                 raise
@@ -78,8 +97,9 @@ class Installer:
 
     def published_hashes(self, pins: Sequence[str]) -> dict[str, list[str]]:
         """By pin, for the files of every platform."""
-        arguments = ["compile", "--no-deps", "--format=pylock.toml", "--python", str(self.interpreter.path)]
-        return hashes_in(self._uv(arguments, "--", pins, {}, []).stdout)
+        arguments = ["compile", "--no-deps", _AS_PYLOCK, "--python", str(self.interpreter.path)]
+        pylock, _ = self._with_archives(_Request(arguments, pins), set())
+        return hashes_in(pylock)
 
     def _pins(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:
         wanted = self.sources.freed([text for text in requirements if self._may_apply(text)])
@@ -106,12 +126,12 @@ class Installer:
     def install(self, environment: Path, pins: Sequence[str], flags: Sequence[str]) -> None:
         # uv starts the environment's Python only before it installs, when no package's .pth file can run.
         arguments = ["install", "--python", str(environment), "--no-deps", "--no-compile-bytecode", *flags]
-        hashed = [" --hash=".join([pin, *self._hashes(pin)]) for pin in pins if self._hashes(pin)]
+        hashed = {pin: self._hashes(pin) for pin in pins if self._hashes(pin)}
         try:
-            self._uv([*arguments, "--verify-hashes"], "--requirements", pins, {"constraints": hashed}, [environment])
+            self._building(_Request([*arguments, "--verify-hashes"], pins, hashes=hashed), may_build=True)
         except NotInstallable as error:
             if "Hash mismatch" in str(error):
-                raise Refused(" ".join(["The project's --hash does not match:", *str(error).split()])) from None
+                raise _wrong_hash(error) from None
             raise
 
     def identity(self, pins: Sequence[str]) -> list[str]:
@@ -144,7 +164,9 @@ class Installer:
             "overrides": _checked(self.sources.overrides()),
             "excludes": [name for name in self.sources.sourcing.excluded if name not in names_of(requirements)],
         }
-        resolved = self._uv(arguments, "--", requirements, lists, []).stdout
+        is_a_search = bool(flags)
+        request = _Request(arguments, requirements, lists)
+        resolved = self._building(request, may_build=self.built.allow_build or not is_a_search)
         pins = re.findall(r"^[A-Za-z0-9][\w.-]*==[^\s;]+", resolved, re.MULTILINE)
         for name, address in re.findall(r"^([A-Za-z0-9][\w.-]*) @ (\S+)", resolved, re.MULTILINE):
             if not any(source.kind == "direct" for source in self.sources.of({name})):
@@ -152,31 +174,118 @@ class Installer:
             pins.append(f"{name}=={_file_name(address).split('-')[1].replace('%2B', '+')}")
         return sorted(pins, key=name_of)
 
-    def _uv(
-        self,
-        arguments: list[str],
-        input_flag: str,
-        requirements: Sequence[str],
-        lists: dict[str, list[str]],
-        writable: list[Path],
-    ) -> subprocess.CompletedProcess[str]:
-        own = self.sources.of(names_of(requirements))
+    def _building(self, request: _Request, may_build: bool) -> str:
+        """uv's output, with a wheel built for each release that it needs and that has none."""
+        wheels = {wheel.name: wheel for wheel in self._ready_for(request, may_build)}
+        tried: set[tuple[str, str]] = set()
+        failures: dict[str, str] = {}
+        while True:
+            try:
+                return self._uv(replace(request, wheels=list(wheels.values())))
+            except Refused:
+                raise
+            except NotInstallable as error:
+                archives = self._archives_for(replace(request, wheels=list(wheels.values())), str(error))
+                untried = [archive for archive in archives if (archive.name, archive.version) not in tried]
+                if not untried:
+                    raise NotInstallable(_with_failures(str(error), failures)) from None
+            for archive in untried:
+                tried.add((archive.name, archive.version))
+                try:
+                    if wheel := self._wheel_of(archive, may_build):
+                        wheels[wheel.name] = wheel
+                except BuildFailed as failure:
+                    failures[archive.name] = f"Failed to build {archive.name} {archive.version} from source: {failure}"
+
+    def _ready_for(self, request: _Request, may_build: bool) -> list[BuiltWheel]:
+        """Of the run's wheels, those that hide no other release which could be had, and have no hash to check."""
+        asked = [*request.requirements, *request.lists.get("constraints", [])]
+        unchecked = names_of(request.hashes)
+        built = [wheel for wheel in self.built.from_indexes() if wheel.name not in unchecked]
+        untied = [] if may_build else [wheel for wheel in built if not self.sources.of({wheel.name})]
+        return [*untied, *(wheel for wheel in built if _is_pinned(wheel, asked))]
+
+    def _archives_for(self, request: _Request, error: str) -> list[Archive]:
+        """Those that might get uv past this error."""
+        if not (names := lacking_wheels(error)):
+            return []
+        if request.arguments[0] == "install":
+            arguments = ["compile", "--no-deps", "--python", str(self.interpreter.path)]
+            request = replace(request, arguments=arguments, hashes={})
+        try:
+            pylock, names = self._with_archives(replace(request, arguments=[*request.arguments, _AS_PYLOCK]), names)
+        except (Refused, _Untied):
+            raise
+        except NotInstallable:
+            return []
+        return archives_in(pylock, names)
+
+    def _with_archives(self, request: _Request, names: set[str]) -> tuple[str, set[str]]:
+        """uv's output when it takes an archive for these names and any others that need one, and all those names."""
+        while True:
+            asked = names_of(request.requirements)
+            if untied := {name for name in names if self._has_mistaken({name}) or self.sources.of({name} - asked)}:
+                raise _Untied(untied)
+            try:
+                return self._uv(replace(request, from_archives=sorted(names))), names
+            except NotInstallable as error:
+                if lacking_wheels(str(error)) <= names:
+                    raise
+                names = names | lacking_wheels(str(error))
+
+    def _wheel_of(self, archive: Archive, may_build: bool) -> BuiltWheel | None:
+        """None if it is not to be built. Raises BuildFailed."""
+        pin = f"{archive.name}=={archive.version}"
+        if (listed := self._hashes(pin)) and set(listed).isdisjoint(archive.hashes):
+            archive = replace(archive, hashes=listed)  # for uv to check, with the algorithms that the project chose
+        elif listed:
+            archive = replace(archive, hashes=sorted(set(listed) & set(archive.hashes)))
+        if (wheel := self.built.cached(archive)) or not may_build or self._has_a_wheel(pin):
+            return wheel
+        tied = self.sources.of({archive.name})
+        places = [source.model_copy(update={"location": self.sources.address(source)}) for source in tied]
+        try:
+            return self.built.of_archive(archive, places)
+        except BuildFailed as failure:
+            if listed and "Hash mismatch" in str(failure):
+                raise _wrong_hash(failure) from None
+            raise
+
+    def _has_a_wheel(self, pin: str) -> bool:
+        """In a conflict, uv also names packages of which only some releases lack one."""
+        try:
+            return bool(self._uv(_Request(["compile", "--no-deps", "--python", str(self.interpreter.path)], [pin])))
+        except NotInstallable:
+            return False
+
+    def _uv(self, request: _Request) -> str:
+        own = self.sources.of(names_of(request.requirements))
         if refusals := [source.refusal for source in [*self.sources.shared, *own] if source.refusal]:
             raise Refused(refusals[0])
         on_an_index = [source.package for source in own if source.kind in ("index", "extra-index")]
         if on_an_index and self.sources.search().user.no_index:
             raise Refused(f"{on_an_index[0]} comes from an index, and your pip or uv settings say no-index.")
-        wheels = {source: self._wheel(source) for source in own if source.kind == "direct"}
+        built = {wheel.name: str(wheel.path.parent) for wheel in request.wheels}
+        for name in request.from_archives:
+            built.pop(name, None)
+        wheels = {source: built[source.package] for source in own if source.package in built}
+        wheels |= {source: self._wheel(source) for source in own if source.kind == "direct"}
+        arguments = [*request.arguments, *_WHEELS_ONLY, *(f"--no-binary={name}" for name in request.from_archives)]
+        # A built wheel cannot have its archive's hash, which was checked before the build.
+        hashed = [
+            " --hash=".join([pin, *hashes]) for pin, hashes in request.hashes.items() if name_of(pin) not in built
+        ]
         with scratch_folder() as scratch:
-            for option, lines in lists.items():
+            for option, lines in {"constraints": hashed, **request.lists}.items():
                 if lines:
                     (scratch / option).write_text("\n".join(lines), encoding="utf-8")
-                    arguments = [*arguments, f"--{option}", str(scratch / option)]
+                    arguments += [f"--{option}", str(scratch / option)]
             listing = scratch / ("pyproject.toml" if own else "requirements.in")
-            lines = _checked(requirements)
+            lines = _checked(request.requirements)
             listing.write_text(self.sources.as_project(lines, wheels) if own else "\n".join(lines), encoding="utf-8")
-            places = [*wheels.values(), *(self.sources.address(source) for source in own if source not in wheels)]
-            return self._run(arguments, [input_flag, str(listing)], places, [*writable, scratch])
+            arguments += ["--requirements", str(listing)] if arguments[0] == "install" else [str(listing)]
+            links = [folder for name, folder in built.items() if not self.sources.of({name})]
+            return self._run(arguments, replace(self.sources.search(), unread=request.from_archives, built=links))
 
     def _may_apply(self, text: str) -> bool:
         """A source is neither refused nor built for a requirement that is meant for another Python or platform."""
@@ -185,94 +294,39 @@ class Installer:
             return True
         return marker.evaluate({"python_version": minor_of(version), "python_full_version": version})
 
-    def _run(
-        self, arguments: list[str], listing: list[str], places: list[str], writable: list[Path]
-    ) -> subprocess.CompletedProcess[str]:
-        search = self.sources.search()
-        result = self.uv.pip([*arguments, *_WHEELS_ONLY, *listing], search=search)
+    def _run(self, arguments: list[str], search: Search) -> str:
+        cache = self.uv.folder / "unbuilding" if search.unread else None
+        result = self.uv.pip(arguments, search=search, unbuilding_cache=cache)
         if is_machine_trouble(result):
-            from_cache = self.uv.pip([*arguments, *_WHEELS_ONLY, "--offline", *listing], search=search)
+            from_cache = self.uv.pip([*arguments, "--offline"], search=search, unbuilding_cache=cache)
             if from_cache.returncode == 0:
-                return from_cache
-        lacks_a_wheel = result.returncode and self.allow_build and "wheel" in self._complaint(result).lower()
-        if lacks_a_wheel and not self._has_mistaken(_dependencies_in(self._complaint(result))):
-            self.observer.note("Building from source, inside the sandbox.")
-            result = self._build([*arguments, *listing], places, writable)
+                return from_cache.stdout
         if result.returncode:
-            raise NotInstallable(self._complaint(result))
-        return result
-
-    def _build(self, arguments: list[str], places: list[str], writable: list[Path]) -> subprocess.CompletedProcess[str]:
-        places, search = [*places, str(self.interpreter.prefix)], self._private_packages().for_builds()
-        result, tools = self.uv.pip_building(arguments, self.isolation, places, writable, search)
-        wiser = replace(self.knowing(names_of(tools)), allow_build=False)
-        for pin in tools:
-            own = wiser.sources.of({name_of(pin)})
-            if own and not wiser._builds_get_the_same(pin, search):
-                raise Refused(
-                    f"A build got {pin} from elsewhere than {masked(own[0].location)} ({own[0].file}), so it is not "
-                    "used. That index must be first in UV_INDEX, with any login in its URL, and have such a wheel."
-                )
-        return result
-
-    def _builds_get_the_same(self, pin: str, search: Search) -> bool:
-        """Whether uv finds the same files inside the sandbox, where no package can be tied to its place."""
-        with scratch_folder() as scratch:
-            (scratch / "wanted.in").write_text(pin, encoding="utf-8")
-            arguments = ["compile", str(scratch / "wanted.in"), "--no-deps", "--no-build", "--format=pylock.toml"]
-            arguments += ["--python", str(self.interpreter.path)]
-            inside, _ = self.uv.pip_building(
-                arguments, self.isolation, [str(self.interpreter.prefix)], [scratch], search
-            )
-        try:
-            return hashes_in(inside.stdout) == self.published_hashes([pin])
-        except NotInstallable:
-            return False
-
-    def _complaint(self, result: subprocess.CompletedProcess[str]) -> str:
-        result.stderr = self.sources.redacted(result.stderr)
-        return complaint(result)
+            result.stderr = self.sources.redacted(result.stderr)
+            raise NotInstallable(complaint(result))
+        return result.stdout
 
     def _wheel(self, source: Source) -> str:
         """The path or URL of a wheel for a direct source."""
         address = self.sources.address(source)
-        if _file_name(address).endswith(".whl"):
-            return address
-        key = (source, self.interpreter.version)
-        self.uv.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.uv.folder / "building.lock"):
-            if key not in self.built:
-                self.built[key] = self._make_wheel(source, address)
-        return str(self.built[key])
+        try:
+            return address if _file_name(address).endswith(".whl") else str(self.built.of_source(source).path)
+        except BuildFailed as failure:
+            raise Refused(f"Failed to build {source.package} from source: {failure}") from None
 
-    def _make_wheel(self, source: Source, address: str) -> Path:
-        self.observer.note(f"Building {source.package}, inside the sandbox.")
-        readable = [split_revision(address)[0]]
-        with scratch_folder() as scratch:
-            if address.startswith("/") and Path(address).is_dir():
-                copy_to_build(Path(address), scratch / "source")
-                address, readable = str(scratch / "source"), []
-            url = Path(address).as_uri() if address.startswith("/") else address
-            (scratch / "wanted.in").write_text(f"{source.package} @ {url}", encoding="utf-8")
-            arguments = ["install", "--quiet", "--no-deps", "--python", str(self.interpreter.path)]
-            arguments += ["--target", str(scratch / "target"), "--cache-dir", str(scratch / "cache")]
-            result = self._build([*arguments, "-r", str(scratch / "wanted.in")], readable, [scratch])
-            if result.returncode:
-                raise Refused(f"{source.package} cannot be had from its source: {self._complaint(result)}")
-            # uv has no command that gives the wheel of a repository, but it leaves one in its cache.
-            for wheel in (scratch / "cache").glob("sdists-*/**/*.whl"):
-                is_plain = wheel.is_file() and wheel.resolve().is_relative_to(scratch.resolve())
-                if is_plain and canonicalize_name(wheel.name.partition("-")[0]) == source.package:
-                    return self._kept(wheel)
-        raise UnavailableError(f"uv built {source.package}, but left no wheel of it.")
 
-    def _kept(self, wheel: Path) -> Path:
-        body = wheel.read_bytes()
-        path = self.uv.folder / "built" / digest_of(body)[:20] / wheel.name
-        if not path.exists() or path.read_bytes() != body:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(body)
-        return path
+def _is_pinned(wheel: BuiltWheel, requirements: Sequence[str]) -> bool:
+    bounds = [parse_requirement(text).specifier for text in requirements if name_of(text) == wheel.name]
+    return SpecifierSet(f"=={wheel.version}") in bounds
+
+
+def _with_failures(error: str, failures: dict[str, str]) -> str:
+    reasons = [failures[name] for name in sorted(lacking_wheels(error) & failures.keys())]
+    return "\n".join([re.sub(r"\s*hint: Wheels are required.*", "", error), *reasons]) if reasons else error
+
+
+def _wrong_hash(error: Exception) -> Refused:
+    return Refused(" ".join(["The project's --hash does not match:", *str(error).split()]))
 
 
 def _dependencies_in(error: str) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -65,21 +65,6 @@ class PrivatePackages:
             self._drop_copies(reference, offers, holders)
         owners = {name: self._owner(name, places) for name, places in holders.items() if places}
         return {name: owner.model_copy(update={"package": name}) for name, owner in owners.items() if owner}
-
-    def for_builds(self) -> Search:
-        """uv cannot tie a build requirement to a place, so the places that may be private are exhausted first."""
-        if not self._has_rivals():
-            return self.search
-        places = sorted(self.search.places, key=lambda place: (self._publicity(place), place.kind != "links"))
-        if self.search.strategy == "first-index":
-            # A folder of a few copies would hide all other releases, so it keeps its late turn.
-            late = [place for place in self.search.indexes if self._is_spare_folder(place)]
-            return replace(self.search, places=[place for place in places if place not in late] + late)
-        return replace(self.search, places=places, strategy="unsafe-first-match", links_as_indexes=True)
-
-    def _is_spare_folder(self, place: Source) -> bool:
-        is_pips_extra = place.kind == "extra-index" and not place.ordered and place not in self.search.projects
-        return is_pips_extra and local_path(place.location) is not None
 
     def _has_rivals(self) -> bool:
         places = self.search.places

@@ -63,7 +63,10 @@ class ProjectSources:
         return Search.of(projects, UserSettings.read())
 
     def as_project(self, requirements: Sequence[str], wheels: dict[Source, str]) -> str:
-        """A pyproject.toml, the one form in which uv ties a package to an index. `wheels` serve direct sources."""
+        """A pyproject.toml, the one form in which uv ties a package to an index.
+
+        `wheels` has the wheel of each direct source, and the folder of a built wheel that serves in place of an index.
+        """
         places: dict[str, dict[str, str]] = {}
         indexes: dict[str, dict[str, Any]] = {}
         urls: dict[str, str] = {}
@@ -71,8 +74,9 @@ class ProjectSources:
             if source.kind == "direct":
                 urls[source.package] = Path(wheels[source]).as_uri() if wheels[source][0] == "/" else wheels[source]
                 continue
-            address = self.address(source)
-            table = index_table(source.model_copy(update={"location": address}), UserSettings.read())
+            address = wheels.get(source) or self.address(source)
+            place = Source(kind="links", location=address) if source in wheels else source
+            table = index_table(place.model_copy(update={"location": address}), UserSettings.read())
             index = indexes.setdefault(address, {"name": f"source-{len(indexes)}"} | table | {"explicit": True})
             places[source.package] = {"index": str(index["name"])}
         by_url = [parse_requirement(text) for text in requirements if name_of(text) in urls]
@@ -110,5 +114,5 @@ class ProjectSources:
 
 
 def copy_to_build(folder: Path, target: Path) -> None:
-    """A build writes into its folder, and has the network."""
+    """A build writes into its folder, and may have the network."""
     shutil.copytree(folder, target, symlinks=True, ignore=shutil.ignore_patterns(".env*", ".venv", "venv", ".tox"))

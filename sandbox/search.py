@@ -20,6 +20,10 @@ class Search:
     """Those that the project names."""
     links_as_indexes: bool = False
     """Only as an index do links take their turn, and not compete with every other place."""
+    unread: Sequence[str] = ()
+    """Packages that are taken to require nothing, so that uv chooses an archive without building it."""
+    built: Sequence[str] = ()
+    """The folders of wheels that were built from archives in these places."""
 
     @classmethod
     def of(cls, projects: Sequence[Source], user: UserSettings) -> "Search":
@@ -82,9 +86,13 @@ class Search:
             if "name" in index and index["name"] not in searched:
                 indexes.append(index | {"explicit": True, "default": False})
                 searched.add(index["name"])
-        links = [place.location for place in self.places if place not in listed]
+        links = [*(place.location for place in self.places if place not in listed), *self.built]
         places = {"index": indexes, "find-links": links, "no-index": not listed, "index-strategy": self.strategy}
-        return self.user.other_uv_options() | places
+        options = self.user.other_uv_options()
+        if self.unread:
+            stated = [*options.get("dependency-metadata", []), *({"name": name} for name in self.unread)]
+            options = options | {"dependency-metadata": stated}
+        return options | places
 
 
 def index_table(place: Source, user: UserSettings) -> dict[str, Any]:

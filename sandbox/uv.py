@@ -4,21 +4,17 @@ import os
 import re
 import subprocess
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urljoin
 
 import tomlkit
 from uv import find_uv_bin
 
 from ..state.errors import UnavailableError
-from ..state.options import Isolation
-from .invocation import Invocation, Limits
-from .isolation import run_isolated
 from .scratch import scratch_folder
 from .search import Search
-from .user_indexes import UserSettings, local_path
+from .user_indexes import UserSettings
 
 # These would aim uv at another environment, add packages of their own, or start the environment's Python.
 _NOT_FOR_SAGE = re.compile(
@@ -50,13 +46,30 @@ class Uv:
         return self._run(arguments, stdin, _users_variables() | variables)
 
     def pip(
-        self, arguments: Sequence[str], stdin: str = "", search: Search | None = None
+        self,
+        arguments: Sequence[str],
+        stdin: str = "",
+        search: Search | None = None,
+        unbuilding_cache: Path | None = None,
     ) -> subprocess.CompletedProcess[str]:
-        """`uv pip`, on the places of this search and no others. By default they are the user's."""
+        """`uv pip`, on the places of this search and no others. By default they are the user's.
+
+        With `unbuilding_cache`, any build fails before it runs code, because a file has the name of its folder.
+        """
         search = search or Search.of([], UserSettings.read())
         variables = {name: value for name, value in _users_variables().items() if not _PLACES.fullmatch(name)}
+        settings = search.uv_toml()
+        if unbuilding_cache:
+            unbuilding_cache.mkdir(parents=True, exist_ok=True)
+            (unbuilding_cache / "builds-v0").touch()
+            arguments = [*arguments, "--cache-dir", str(unbuilding_cache)]
+            variables.pop("UV_NO_CACHE", None)
+            settings["no-cache"] = False
         with scratch_folder() as scratch:
-            return self._run(["pip", *arguments], stdin, variables | _settings(search, scratch))
+            # In a file, since a variable can only add to the places in the user's uv.toml, and none says `no-index`.
+            (scratch / "uv.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+            variables |= connection_variables(search.user, scratch) | {"UV_CONFIG_FILE": str(scratch / "uv.toml")}
+            return self._run(["pip", *arguments], stdin, variables)
 
     def _run(self, arguments: Sequence[str], stdin: str, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -72,42 +85,6 @@ class Uv:
             env=variables,
             check=False,
         )
-
-    def pip_building(
-        self,
-        arguments: Sequence[str],
-        isolation: Isolation,
-        places: Sequence[str],
-        writable: Sequence[Path],
-        search: Search,
-    ) -> tuple[subprocess.CompletedProcess[str], list[str]]:
-        """A source distribution runs its own code, so uv itself goes inside, with a cache that is thrown away.
-
-        Also gives the pins that uv installed for the builds.
-        """
-        with scratch_folder() as scratch:
-            variables = _settings(search, scratch)
-            if date := os.environ.get("UV_EXCLUDE_NEWER"):
-                variables["UV_EXCLUDE_NEWER"] = date
-            named = [*places, *(place.location for place in search.places)]
-            local = [path for place in named for path in _on_this_machine(place)]
-            variables["UV_CACHE_DIR"] = str(scratch / "cache")
-            variables |= {"PATH": "/usr/local/bin:/usr/bin:/bin", "UV_LINK_MODE": "copy", "UV_NO_WRAP": "1"}
-            invocation = Invocation(
-                argv=[find_uv_bin(), *_PLAIN_OUTPUT, "pip", *arguments],
-                workdir=scratch,
-                scratch=scratch,
-                readable=[Path(find_uv_bin()), *local, *certificates_in(variables)],
-                writable=list(writable),
-                env=variables | {"RUST_LOG": "uv_dispatch=debug"},
-                limits=Limits(seconds=1200),
-                network=True,
-            )
-            outcome = run_isolated(invocation, isolation)
-        installed = " ".join(re.findall(r"^DEBUG Installing build requirements?: (.*)", outcome.stderr, re.MULTILINE))
-        stderr = re.sub(r"^DEBUG .*\n", "", outcome.stderr, flags=re.MULTILINE)
-        result = subprocess.CompletedProcess(arguments, outcome.exit_code, outcome.stdout, stderr)
-        return result, sorted(set(re.findall(r"[\w.-]+==[^\s,]+", installed)))
 
 
 def connection_variables(user: UserSettings, scratch: Path) -> dict[str, str]:
@@ -125,24 +102,6 @@ def _users_variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _NOT_FOR_SAGE.fullmatch(name)} | {
         "UV_NO_WRAP": "1"
     }
-
-
-def _settings(search: Search, scratch: Path) -> dict[str, str]:
-    """In a file, since a variable can only add to the places in the user's uv.toml, and none says `no-index`."""
-    (scratch / "uv.toml").write_text(tomlkit.dumps(search.uv_toml()), encoding="utf-8")
-    return connection_variables(search.user, scratch) | {"UV_CONFIG_FILE": str(scratch / "uv.toml")}
-
-
-def _on_this_machine(place: str) -> Iterator[Path]:
-    """The file or folder, if it is one. An index's pages may link to archives that lie beside it."""
-    path = local_path(place)
-    if path is None or not path.exists():
-        return
-    yield path
-    if place.startswith("file:") and (page := next(path.glob("*/index.html"), None)):
-        links = re.findall(r'href="([^"#]+\.(?:whl|gz|zip))', page.read_text("utf-8", "replace"))
-        archives = [local_path(urljoin(page.as_uri(), link)) for link in links]
-        yield from {archive.parent for archive in archives if archive and archive.is_file()}
 
 
 def hashes_in(pylock: str) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ LABELS = {
     "python": "Python version",
     "pass_env": "Variables to pass in",
     "allow_network": "Let the program use the network",
-    "allow_build": "Build packages that have no wheel",
+    "allow_build": "Give builds the network and more time",
     "allow_sources": "Install from the sources that the project names",
     "command": "Command that runs it",
     "inputs": "Input files",

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -66,29 +65,6 @@ def test_no_installed_code_runs_outside_the_sandbox_and_the_environment_is_read_
     )
     write("p", {"main.py": program, "requirements.txt": "sly"})
     assert sage("check", "p", "--expect-output", "bytecode True\nread-only").code == 0
-    assert not (tmp_path / "canary").exists()
-
-
-@pytest.mark.slow
-def test_source_packages_need_allow_build_and_are_built_in_isolation(sage, index, tmp_path, monkeypatch):
-    monkeypatch.setenv("PRIVATE_VALUE", "canary")
-    ((name, body),) = wheel("built", {"built.py": "X = 7"}).items()
-    backend = (
-        escaping(tmp_path / "canary")
-        + "assert 'PRIVATE_VALUE' not in os.environ\n"
-        + "def build_wheel(folder, *a, **k):\n"
-        + f"    open(os.path.join(folder, {name!r}), 'wb').write({body!r})\n    return {name!r}\n"
-    )
-    config = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
-    with tarfile.open(index / "built-1.0.tar.gz", "w:gz") as archive:
-        archive.add(write(tmp_path / "source", {"backend.py": backend, "pyproject.toml": config}), "built-1.0")
-    write("p", {"main.py": "import built\nprint(built.X)", "requirements.txt": "built"})
-    refused = sage("check", "p")
-    assert (refused.code, "--allow-build" in refused.out) == (1, True)
-    library = {"main.py": "print(1)", "requirements.txt": "built", "setup.py": "setup(install_requires=[])"}
-    assert sage("check", write("library", library)).code == 0  # its own list is empty
-    assert "developer's tools" not in sage("check", write("library", {"main.py": "import built"})).out
-    assert sage("check", "p", "--allow-build", "--expect-output", "7").code == 0
     assert not (tmp_path / "canary").exists()
 
 

@@ -1,6 +1,7 @@
 """Small wheels, and a package index in a folder."""
 
 import io
+import tarfile
 import zipfile
 
 from . import write
@@ -19,6 +20,22 @@ def wheel_of(name, version, files, requires=()):
         for path, text in files.items():
             archive.writestr(zipfile.ZipInfo(path), text)
     return {f"{name}-{version}-py3-none-any.whl": body.getvalue()}
+
+
+def archive_of(name, version, files, requires=(), tools=(), first="", makes=None):
+    """A source archive, as {file name: bytes}. Its backend runs `first`, and makes the wheel of these or `makes`."""
+    ((wheel, content),) = (makes or wheel_of(name, version, files, requires)).items()
+    backend = f"{first}\ndef build_wheel(to, *a, **k):\n    open(to + '/{wheel}', 'wb').write({content!r})\n"
+    sources = {
+        "backend.py": f"{backend}    return {wheel!r}",
+        "pyproject.toml": f"[build-system]\nrequires = {list(tools)}\nbuild-backend = 'backend'\nbackend-path = ['.']",
+    }
+    with tarfile.open(fileobj=(body := io.BytesIO()), mode="w:gz") as archive:
+        for path, text in (files | sources).items():
+            entry = tarfile.TarInfo(f"{name}-{version}/{path}")
+            entry.size = len(text.encode())
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return {f"{name}-{version}.tar.gz": body.getvalue()}
 
 
 def index_of(folder, wheels):

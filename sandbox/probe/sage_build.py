@@ -1,6 +1,7 @@
 """Builds a wheel, or only its metadata, through the backend's PEP 517 hooks, and unpacks it.
 
-Arguments: "wheel" or "metadata", folder, backend, backend paths.
+Arguments: "wheel" or "metadata", folder, backend, backend paths. "archive" leaves the wheel packed, and "requires"
+only lists what else the backend needs.
 """
 
 from __future__ import annotations
@@ -29,13 +30,17 @@ def main() -> None:
             if what == "metadata":
                 _require(wanted)
                 shutil.copytree(Path(built, backend.prepare_metadata_for_build_wheel(built)), folder)
-            else:
+            elif what == "archive":
+                folder.mkdir()
+                shutil.copy(Path(built, backend.build_wheel(built)), folder)
+            elif what == "wheel":
                 with zipfile.ZipFile(Path(built, backend.build_wheel(built))) as archive:
                     archive.extractall(folder)
     finally:
         # Only now, so that the backend does not take it for a part of the project.
         Path(f"{folder}.json").write_text(json.dumps(list(wanted)), encoding="utf-8")
-    shutil.rmtree("build", ignore_errors=True)
+    if what != "requires":
+        shutil.rmtree("build", ignore_errors=True)
 
 
 def _require(requirements: list[str]) -> None:
