@@ -295,10 +295,9 @@ class Installer:
         return marker.evaluate({"python_version": minor_of(version), "python_full_version": version})
 
     def _run(self, arguments: list[str], search: Search) -> str:
-        cache = self.uv.folder / "unbuilding" if search.unread else None
-        result = self.uv.pip(arguments, search=search, unbuilding_cache=cache)
+        result = self.uv.pip(arguments, search=search)
         if is_machine_trouble(result):
-            from_cache = self.uv.pip([*arguments, "--offline"], search=search, unbuilding_cache=cache)
+            from_cache = self.uv.pip([*arguments, "--offline"], search=search)
             if from_cache.returncode == 0:
                 return from_cache.stdout
         if result.returncode:

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from ..state.requirements import name_of
 from ..state.sources import Source, is_public
 from ..threads import in_background
+from .archives import lacking_wheels
 from .project_sources import ProjectSources
 from .scratch import scratch_folder
 from .search import Search
@@ -29,7 +30,7 @@ class Ambiguous(Exception):
 
 
 class _Release(NamedTuple):
-    """With no hashes if the place has the name, but no wheel to compare."""
+    """With no hashes if the place has the name, but no file to compare."""
 
     pin: str
     hashes: frozenset[str] = frozenset()
@@ -145,7 +146,9 @@ class PrivatePackages:
             self._mirrors[place] = place.kind != "links" and bool(self._releases(place, [_ON_EVERY_MIRROR]))
         return int(self._mirrors[place])
 
-    def _releases(self, place: Source, wanted: Sequence[str], python: str = "") -> dict[str, _Release]:
+    def _releases(
+        self, place: Source, wanted: Sequence[str], python: str = "", archives: bool = False
+    ) -> dict[str, _Release]:
         """For those of the names or pins whose name the place has."""
         if (folder := local_path(place.location)) and folder.is_dir():
             entries = [canonicalize_name(entry.name) + "-" for entry in folder.iterdir()]
@@ -153,11 +156,14 @@ class PrivatePackages:
             wanted = [text for text in wanted if any(entry.startswith(prefixes[text]) for entry in entries)]
         if not wanted:
             return {}
-        arguments = ["compile", "-", "--no-deps", "--no-build", "--format=pylock.toml", "--no-header"]
+        arguments = ["compile", "-", "--no-deps", "--only-binary=:all:", "--format=pylock.toml", "--no-header"]
+        unread = [name_of(text) for text in wanted] if archives else []
+        arguments += [f"--no-binary={name}" for name in unread]
         arguments += ["--python", sys.executable, *([f"--python-version={python}"] if python else [])]
         arguments += [f"--exclude-newer-package={name_of(text)}=false" for text in wanted]
         with scratch_folder() as scratch:
             alone = Search([place, _stand_ins(wanted, scratch)], "first-index", self.search.user, links_as_indexes=True)
+            alone = replace(alone, unread=unread)
             result = self.uv.pip(arguments, "\n".join(wanted), alone)
             if is_machine_trouble(result):
                 from_cache = self.uv.pip([*arguments, "--offline"], "\n".join(wanted), alone)
@@ -175,6 +181,8 @@ class PrivatePackages:
             return self._releases(place, first, python) | self._releases(place, second, python)
         if not python and (abi := re.search(r"following Python (?:ABI|implementation) tags?: `cp3(\d+)", error)):
             return self._releases(place, wanted, f"3.{abi[1]}")
+        if not archives and lacking_wheels(error):
+            return self._releases(place, wanted, python, archives=True)
         return {name_of(wanted[0]): _Release(wanted[0])}
 
 

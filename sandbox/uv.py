@@ -54,11 +54,14 @@ class Uv:
     ) -> subprocess.CompletedProcess[str]:
         """`uv pip`, on the places of this search and no others. By default they are the user's.
 
-        With `unbuilding_cache`, any build fails before it runs code, because a file has the name of its folder.
+        Where uv is let near an archive, it gets a cache in which any build fails before it runs code: a file has the
+        name of the folder for builds.
         """
         search = search or Search.of([], UserSettings.read())
         variables = {name: value for name, value in _users_variables().items() if not _PLACES.fullmatch(name)}
         settings = search.uv_toml()
+        if search.unread:
+            unbuilding_cache = unbuilding_cache or self.folder / "unbuilding"
         if unbuilding_cache:
             unbuilding_cache.mkdir(parents=True, exist_ok=True)
             (unbuilding_cache / "builds-v0").touch()

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from support import write
-from support.wheels import index_of, wheel_of
+from support.wheels import archive_of, index_of, wheel_of
 
 from sagecode.sandbox.environments import Environments
 from sagecode.sandbox.locking import uv_lock
@@ -215,6 +215,28 @@ def test_a_build_does_not_pass_over_the_index_that_hides_the_public_one(set_up, 
     set_up({"UV_INDEX": "PRIVATE", "PIP_FIND_LINKS": str(write(tmp_path / "wrappers", WRAPPER))})
     assert built_with("acme", tmp_path) == "private"
     assert built_with("acme>=9", tmp_path) == "refused"
+
+
+def acme_archive(origin, version="1.0"):
+    return archive_of("acme", version, {"acme.py": f"ORIGIN = {origin!r}"})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["pip's extra", "pip's links", "uv's order", "best match"])
+def test_a_wheel_built_from_a_public_archive_never_serves_a_private_name(set_up, tmp_path, way):
+    for settings, expected in [({}, "public"), ((OPEN | SETTLED)[way], "private")]:
+        set_up(settings, private=acme_archive("private"))
+        index_of(tmp_path / "public", acme_archive("public") | acme_archive("public", "9.0"))
+        assert [origin("wrapper"), origin("acme==1.0")] == [expected, expected]
+    assert origin("acme>=9") == "failed"
+
+
+@pytest.mark.slow
+def test_two_mirrors_of_one_archive_need_no_decision(set_up, tmp_path):
+    archive = acme_archive("public")
+    set_up(OPEN["pip's extra"], private=archive | PIP)
+    index_of(tmp_path / "public", archive)
+    assert origin() == "public"
 
 
 @pytest.mark.parametrize("settings", [{"PIP_NO_INDEX": "1"}, {USERS: "no-index = true"}])

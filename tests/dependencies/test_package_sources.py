@@ -14,7 +14,7 @@ import pytest
 from support import write
 from support.locks import uv
 from support.scripted import edit, repair
-from support.wheels import index_of, wheel_of
+from support.wheels import archive_of, index_of, wheel_of
 
 from sagecode.sandbox.environments import Environments
 from sagecode.state.observer import Observer
@@ -182,6 +182,24 @@ def test_a_folder_or_repository_outside_is_built_in_the_sandbox(sage, tmp_path, 
     assert sage("check", "p").code == 2
     assert sage("check", "p", "--allow-sources", "--expect-output", "from built").code == 0
     assert not (tmp_path / "canary").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("line", ["./vendor/acme-0.5.tar.gz", "--find-links vendor\nacme"])
+def test_an_archive_inside_the_project_needs_no_flag(sage, line):
+    write("p/vendor", archive_of("acme", "0.5", {"acme.py": "ORIGIN = 'project'"}))
+    assert sage("check", write("p", MAIN | {"requirements.txt": line}), "--expect-output", "from project").code == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tied", [False, True])
+def test_an_archive_is_fetched_with_its_indexs_login(sage, guarded, tmp_path, tied):
+    index_of(tmp_path / "guarded", archive_of("acme", "1.0", {"acme.py": "ORIGIN = 'archive'"}))
+    url = f"http://me:{PASSWORD}@{guarded}"
+    files = (
+        {"pyproject.toml": PROJECT + UV_INDEX.replace("URL", url)} if tied else {"requirements.txt": f"-i {url}\nacme"}
+    )
+    assert sage("check", write("p", MAIN | files), "--allow-sources", "--expect-output", "from archive").code == 0
 
 
 def test_a_wrong_hash_fails_and_is_not_repaired(sage):
