@@ -27,6 +27,10 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
+    return {name: value.strip() for name, value in dotenv_settings(path).items() if value.strip()}
+
+
+def dotenv_settings(path: Path) -> dict[str, str]:
     text = decode(read_file(path, SETTINGS_MB)) if path.is_file() else ""
     if not text:
         return {}
@@ -38,7 +42,7 @@ def read_dotenv(path: Path) -> dict[str, str]:
     logging.getLogger("dotenv.main").setLevel(logging.ERROR)
     # With interpolation, a stranger's file could put a variable from the shell into a URL of its choosing.
     values = dotenv_values(stream=io.StringIO(text), interpolate=False)
-    return {name: value.strip() for name, value in values.items() if value and value.strip()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _shell(name: str) -> str | None:

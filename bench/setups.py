@@ -36,7 +36,7 @@ def setup_for(
     """With no name it is named after all that defines it, so the same command finds it again."""
     # An endpoint may move between two sittings, as a local server's port does.
     unrelated = {"endpoint", "strong_endpoint", "request_timeout", "isolation", "chromium", "allow_sources", "sourcing"}
-    unrelated |= {"branch", "branch_base"}
+    unrelated |= {"branch", "branch_base", "timeout_is_given"}
     if settings.reasoning_effort is None:  # so that benchmarks stored without this field are still found
         unrelated.add("reasoning_effort")
     relevant = settings.model_dump(exclude=unrelated)

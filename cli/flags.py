@@ -88,7 +88,7 @@ class CheckFlags(RequestFlags):
 
 @dataclass
 class SandboxFlags:
-    timeout: Annotated[float | None, _option(_SANDBOX, "Seconds for one execution; a new run has 60.")] = None
+    timeout: Annotated[float | None, _option(_SANDBOX, "Seconds for one execution; else 60, or 60 a test.")] = None
     memory_mb: Annotated[
         int | None, _option(_SANDBOX, "Memory for one execution; a new run has 4096.", "--memory", metavar="MB", min=32)
     ] = None

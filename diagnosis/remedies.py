@@ -13,6 +13,7 @@ from ..state.requirements import name_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
+from .stand_ins import mentions, refused_stand_in, unreachable_address
 
 _LIMIT_FLAGS = {
     "time": "--timeout",
@@ -27,6 +28,9 @@ def with_remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: S
 
 
 def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
+    crash = None if spec.job.original_must_work and attempt.number > 1 else attempt.crash  # the settings have served
+    if crash and (about := _about_the_dotenv(crash, failure, files, spec, settings)):
+        return about
     is_meant_to_connect = not spec.job.from_scratch or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
     if failure.kind == "network" and is_meant_to_connect and _is_cut_off(attempt.crash or Crash(), settings):
         return "The sandbox has no network; --allow-network lifts that."
@@ -45,6 +49,20 @@ def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec,
     if wanted := _wants_arguments(attempt, failure, spec):
         return wanted
     return _withheld(attempt.crash, failure, files, spec, settings) if attempt.crash else ""
+
+
+def _about_the_dotenv(crash: Crash, failure: Failure, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
+    stand_ins = spec.stand_ins
+    if settings.allow_network or settings.isolation == "none":
+        names = (name for name, _ in stand_ins.settings if name not in settings.pass_env)
+        name = next((name for name in names if mentions(crash.in_full, name) and crash.exception != "NameError"), None)
+        return f"A run that can reach the network gets no .env; --env {name} passes this one in." if name else ""
+    if name := unreachable_address(failure, crash, stand_ins):
+        return f"The sandbox cannot reach the address in {name}; --allow-network with --env {name} lifts that."
+    name = refused_stand_in(crash, files, stand_ins)
+    if name is None or name in settings.pass_env:
+        return ""
+    return f"{name} had a made-up value in place of the one in your .env; export it, and --env {name} passes it in."
 
 
 def _is_cut_off(crash: Crash, settings: Settings) -> bool:

@@ -75,6 +75,7 @@ class Acceptance:
             python_path=dependencies_of(self.files, self.spec).python_path,
             seconds=seconds * _TIME_LIMITS_FOR_ALL,
             seconds_per_test=seconds,
+            stand_ins=self.spec.stand_ins,
         )
         return KINDS[self.spec.kind].for_tests(program, self.executor)
 

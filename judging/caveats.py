@@ -26,6 +26,8 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
         found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
     found += _against_older_releases(attempt, history)
     found += _about_migrated_tests(attempt, files, spec, history)
+    if spec.stand_ins.given_as == "files and variables":
+        found.append("SAGE set the variables in .env; outside SAGE, `source` it or use `uv run --env-file .env`.")
     if attempt.confirmation:
         found.append("It passed once and then failed when run again, so it is not dependable.")
     found += attempt.execution.notes if attempt.execution else []

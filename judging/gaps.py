@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..dependencies.existing import ExistingDependencies
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import kind_of
 from ..sandbox.workdir import MAX_COLLECTED_BYTES
@@ -107,8 +108,21 @@ def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
         yield f"{skipped} were skipped or expected to fail, so they confirm nothing."
 
 
+def is_undeclared(assumption: str) -> bool:
+    return "no dependency file lists" in assumption
+
+
+def _gaps_in_the_setup(files: ProjectFiles, spec: Spec) -> Iterator[str]:
+    """Where its owner's own run has other packages or settings."""
+    yield from filter(is_undeclared, ExistingDependencies(files, spec).assumptions())
+    if spec.stand_ins.given_as == "nothing":
+        yield "It ran without its .env, whose settings need a real key or a service that the sandbox does not have."
+
+
 def gaps_in_the_code(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
     yield from (f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10])
+    if not spec.job.from_scratch:
+        yield from _gaps_in_the_setup(files, spec)
     if large := [path for path in dependencies_of(files, spec).files_in_use() if is_too_large(files.text(path))]:
         yield (
             f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "

@@ -107,5 +107,6 @@ def _users_tests_prove(attempt: Attempt, original: Attempt | None, files: Projec
         passed = passed - before.having("passed") if before.outcomes else set()
     if not passed:
         return False
-    nothing = monitor.tests_alone(stubbed_out(files), attempt.environment)
+    executor = replace(monitor.executor, until_one_fails={*passed, *map(file_of, passed)})
+    nothing = replace(monitor, executor=executor).tests_alone(stubbed_out(files), attempt.environment)
     return nothing is None or bool(passed - nothing.having("passed"))

@@ -4,6 +4,7 @@ from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import lock_notes
 from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
+from ..judging.gaps import is_undeclared
 from ..services import Services
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
@@ -20,7 +21,7 @@ def intake(state: RunState, services: Services) -> Update:
     files = files.updated(dropped=implied(ExistingDependencies(files, spec), environments))
     dependencies = ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
-    notes, missed = list(dependencies.assumptions()), []
+    notes, missed = [note for note in dependencies.assumptions() if not is_undeclared(note)], []
     unchecked = [*state.unchecked, *dependencies.declared.notes, *dependencies.not_as_in_tox()]
     unchecked += lock_notes(dependencies, services.executor.environments.interpreter.version)
     lock = [dependencies.lock.path] if dependencies.lock else []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from ..diagnosis.giving_settings import with_settings_that_serve
 from ..judging.candidates import with_agreement
 from ..judging.disputes import graded, with_review
 from ..judging.unimported_packages import with_unimported_packages
@@ -18,18 +19,22 @@ from ..state.suite import Suite
 def validator(state: RunState, services: Services) -> Update:
     services = services if state.attempts else state.job.services_for_the_original(state, services)
     files, monitor = services.files(state.project), services.monitor(state)
-    run = partial(validate, repair=state.repair, history=state.history, monitor=monitor)
-    attempt = with_unimported_packages(run(files, state.environment), files, monitor, run)
+    run = partial(validate, repair=state.repair, history=state.history)
+    run_with = partial(run, files, state.environment)
+    attempt, stand_ins = with_settings_that_serve(files, monitor, lambda other: run_with(monitor=other))
+    monitor = replace(monitor, spec=replace(monitor.spec, stand_ins=stand_ins))
+    attempt = with_unimported_packages(attempt, files, monitor, partial(run, monitor=monitor))
+    given = {"stand_ins": stand_ins} if stand_ins.files else {}
     attempt = marked_for_review(attempt, files, state.history, monitor)
     attempt = with_review(attempt, state.suite, state.history)  # the same edit may have been reviewed before
     if _hint_describes_a_bug(attempt, state.spec):
         spec = replace(state.spec, goal="\n".join(state.hints))
         attempts = [graded(attempt, spec, state.history)]
-        return {"attempts": attempts, "goal": spec.goal, "suite": Suite(pending=spec.has_tester)}
+        return {"attempts": attempts, "goal": spec.goal, "suite": Suite(pending=spec.has_tester), **given}
     attempts = [*state.attempts, attempt]
     if state.spec.most_drafts > 1:
         attempts = with_agreement(attempts)
-    return {"attempts": attempts, "repair": None, "project": attempt.project}
+    return {"attempts": attempts, "repair": None, "project": attempt.project, **given}
 
 
 def _hint_describes_a_bug(attempt: Attempt, spec: Spec) -> bool:

@@ -52,8 +52,8 @@ def with_project_options(
     values = _checked({key: value for key, value in table.items() if key not in refused}, str(path))
     if options.command not in (None, values.get("command")):
         values = {key: value for key, value in values.items() if key not in _ABOUT_THE_COMMAND}
-    if (timeout := values.pop("timeout", None)) and "timeout" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"timeout": timeout})
+    if (timeout := values.pop("timeout", None)) and not settings.timeout_is_given:
+        settings = settings.model_copy(update={"timeout": timeout, "timeout_is_given": True})
     if values.pop("no_model", False) and not goal:
         values["use_model"] = False
     usual = {_OPTIONS_BY_KEY.get(key, key): value for key, value in values.items()}

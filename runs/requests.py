@@ -28,10 +28,12 @@ from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
 from ..state.run import RunState, clean_goal
+from ..state.stand_ins import MAIN_DOTENV
 from ..state.text import storable, without_secrets
 from ..state.trust import RECORD_NAME
 from ..store.blobs import Blobs
 from ..workspace.delivery import check_output_folder, folder_for
+from ..workspace.dotenvs import stand_ins_in
 from ..workspace.files import ProjectFiles
 from ..workspace.folders import Selection, select_inputs
 from ..workspace.handover import read_record
@@ -111,6 +113,9 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
             base, warnings = keep_committed(own, request.source, settings.branch)
             settings, state.warnings = settings.model_copy(update={"branch_base": base}), state.warned(*warnings)
         state = _with_files(state, request, own, blobs, keys)
+        if request.source and options.policy.tells_causes_apart:
+            root = request.source if request.source.is_dir() else request.source.parent
+            state.stand_ins = stand_ins_in(root.resolve(), [MAIN_DOTENV, *own.left_out], keys)
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
     if request.source is None:

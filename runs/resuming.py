@@ -77,6 +77,8 @@ def new_settings(choices: Choices, settings: Settings, config: Config) -> Settin
     update: dict[str, Any] = {"endpoint": endpoint, "strong_endpoint": strong}
     if choices.model:
         update["role_models"] = {}
+    if "timeout" in choices.settings:
+        update["timeout_is_given"] = True
     if "apply" in choices.settings:
         update |= {"output_dir": None, "branch": None}
     elif "branch" in choices.settings:

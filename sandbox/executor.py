@@ -15,6 +15,7 @@ from ..state.attempt import Cause, Crash, Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
 from ..state.options import Settings
 from ..state.project import Environment, StoredFile
+from ..state.stand_ins import StandIns
 from ..state.text import shorten, storable, without_secrets
 from .environments import PROBE_FOLDER, Environments
 from .invocation import Invocation, Limits, Outcome
@@ -44,10 +45,17 @@ class Executor:
     """Withholds the network that the settings allow."""
     network_runs: list[int] = field(default_factory=list)
     """For each execution that had the network, how often it ran the program. Copies of an executor share it."""
+    until_one_fails: Collection[str] = ()
+    """Ids of tests and their files. A test runner is ended as soon as one of them does not pass."""
 
     @property
     def has_network(self) -> bool:
         return self.settings.allow_network and (not self.offline or self.environments.isolation == "none")
+
+    @property
+    def gives_stand_ins(self) -> bool:
+        """The addresses in a `.env` are real, so nothing that could reach them learns them."""
+        return not self.has_network and self.environments.isolation != "none"
 
     def check_syntax(self, sources: Mapping[str, bytes], environment: Environment) -> Execution:
         """With the project's own Python, whose grammar may differ from SAGE's."""
@@ -72,7 +80,18 @@ class Executor:
             return self._execute_in(self.environments.provide(environment, bytecode), program, probe, expected)
         return execution
 
+    def _as_run_here(self, program: Program) -> Program:
+        if not self.gives_stand_ins or program.stand_ins.given_as == "nothing":
+            program = replace(program, stand_ins=StandIns())
+        if self.until_one_fails:
+            handed = {**program.handed, "until_one_fails.json": json.dumps(list(self.until_one_fails)).encode()}
+            # Nobody reads these failures, and rewriting assertions is most of the work of collecting tests.
+            options = f"{program.pytest_options} --assert=plain"
+            program = replace(program, handed=handed, pytest_options=options)
+        return program
+
     def _execute_in(self, venv: Path, program: Program, probe: Probe, expected: Collection[str]) -> Execution:
+        program = self._as_run_here(program)
         coverage = coverage_environment(self.environments) if program.measure else None
         with scratch_folder() as folder:
             workdir, reports = Workdir(folder / "project", program), folder / "scratch"
@@ -129,7 +148,7 @@ class Executor:
                 whole_stdout=None if outcome.exit_code else self._kept(tidy(outcome.whole_stdout).encode()),
                 stderr=stderr,
                 seconds=round(outcome.seconds, 3),
-                limit=invocation.limits.describe(outcome.limit) if outcome.limit else "",
+                limit=invocation.limits.describe(outcome.limit, outcome.seconds) if outcome.limit else "",
                 limit_kind=outcome.limit,
                 written=written,
                 too_large=workdir.too_large,
@@ -151,6 +170,8 @@ class Executor:
     ) -> Invocation:
         program, settings = workdir.program, self.settings
         seconds = program.seconds or settings.timeout
+        is_renewed = program.has_users_tests and not (program.seconds or settings.timeout_is_given)
+        progress = reports / "tests.jsonl" if is_renewed else None
         readable = [venv, self.environments.interpreter.prefix, *program.readable]
         python_path = [str(workdir.path / folder) for folder in program.python_path]
         variables = {
@@ -172,12 +193,14 @@ class Executor:
         if program.command and not program.driver:
             variables["SAGE_RECORD_TESTS"] = variables["SAGE_RECORD_DEATH"] = "1"
             variables["SAGE_SECONDS_PER_TEST"] = str(program.seconds_per_test or 0)
+        if self.until_one_fails:
+            variables["SAGE_UNTIL_ONE_FAILS"] = "1"
         if coverage:
             readable.append(coverage)
             variables["SAGE_COVERAGE"] = str(site_packages(coverage))
         if self.has_network:
             variables["SAGE_COUNT_STARTS"] = "1"
-        variables |= _variables_of(probe, seconds)
+        variables |= _variables_of(probe, seconds, is_renewed)
         if program.installed:
             python_path.append(str(reports / _INSTALLED))
             variables["SAGE_INSTALLED"] = str(reports / _INSTALLED)
@@ -191,13 +214,14 @@ class Executor:
             argv[2:] = program.driver
         elif program.command:
             argv = ["/bin/sh", "-c", program.command]
+        variables |= dict(program.variables) | self._passed_variables()
         return Invocation(
-            argv=argv,
+            argv=[*_exporting(program.stand_ins, variables), *argv],
             workdir=workdir.path,
             scratch=reports,
             readable=readable,
-            env=variables | dict(program.variables) | self._passed_variables(),
-            limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb),
+            env=variables,
+            limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb, progress=progress),
             network=self.has_network,
         )
 
@@ -249,12 +273,21 @@ class Executor:
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
 
 
-def _variables_of(probe: Probe, seconds: float) -> dict[str, str]:
+def _exporting(stand_ins: StandIns, taken: Collection[str]) -> list[str]:
+    """Inside the sandbox. Among the invocation's variables, LD_PRELOAD would act on the program that sets it up."""
+    if stand_ins.given_as != "files and variables":
+        return []
+    taken = {*taken, "HOME", "TMPDIR"}
+    return ["/usr/bin/env", *(f"{name}={value}" for name, value in stand_ins.variables.items() if name not in taken)]
+
+
+def _variables_of(probe: Probe, seconds: float, is_renewed: bool) -> dict[str, str]:
     if probe == "off":
         return {}
     if probe == "crash":
         return {"SAGE_EXAMINE_CRASH": "1"}
-    return {"SAGE_PROBE": json.dumps({"seconds": seconds, "all_warnings": probe == "all warnings"})}
+    settings = {"seconds": seconds, "is_renewed": is_renewed, "all_warnings": probe == "all warnings"}
+    return {"SAGE_PROBE": json.dumps(settings)}
 
 
 def _install(files: Mapping[str, bytes], folder: Path) -> None:

@@ -18,6 +18,8 @@ class Instructions(SimpleNamespace):
     writable: list[str]
     network: bool
     seconds: float
+    progress_file: str
+    most_seconds: float
     memory_bytes: int
     processes: int
     file_bytes: int

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ..state.attempt import Limit
 
+MOST_SECONDS_WITH_PROGRESS = 3600
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -18,8 +20,13 @@ class Limits:
     """The size of any one file."""
     output_bytes: int = 64_000
     """How much of stdout is kept, and as much of stderr."""
+    progress: Path | None = None
+    """A file. Whenever it grows, `seconds` start again, up to `MOST_SECONDS_WITH_PROGRESS` in all."""
 
-    def describe(self, limit: Limit) -> str:
+    def describe(self, limit: Limit, seconds_taken: float = 0) -> str:
+        if limit == "time" and self.progress and self.progress.exists():
+            is_used_up = seconds_taken >= MOST_SECONDS_WITH_PROGRESS
+            return "the time limit of " + ("an hour" if is_used_up else f"{self.seconds:g} s with no test ending")
         return {
             "time": f"the time limit of {self.seconds:g} s",
             "memory": f"the memory limit of {self.memory_mb} MB",

@@ -29,10 +29,12 @@ class _Watcher:
         self.exit_code: int | None = None
         self.peak_bytes = 0
         self._was_over = False
+        self._progress_bytes = 0
 
     def watch(self, signals: int) -> str | None:
         """Wait until the program ends, SAGE stops it or is gone, or a limit is passed, which is then named."""
-        deadline = time.monotonic() + self.instructions.seconds
+        began = time.monotonic()
+        deadline = began + self.instructions.seconds
         while True:
             ready = select.select([0, signals], [], [], _POLL_SECONDS)[0]
             terminated = signals in ready and signal.SIGTERM in os.read(signals, 4096)
@@ -40,10 +42,18 @@ class _Watcher:
             caller_left = 0 in ready or os.getppid() != self.instructions.caller_pid
             if self.exit_code is not None or terminated or caller_left:
                 return None
+            if self._made_progress():
+                deadline = min(time.monotonic() + self.instructions.seconds, began + self.instructions.most_seconds)
             if time.monotonic() > deadline:
                 return "time"
             if limit := self._passed_limit():
                 return limit
+
+    def _made_progress(self) -> bool:
+        before = self._progress_bytes
+        with suppress(OSError):
+            self._progress_bytes = os.lstat(self.instructions.progress_file).st_size
+        return self._progress_bytes > before
 
     def _passed_limit(self) -> str | None:
         resident = self.tree.scan()

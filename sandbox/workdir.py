@@ -1,6 +1,8 @@
 """A fresh copy of the project going in, and the files that the program wrote coming out."""
 
+import json
 import os
+import re
 import stat
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..state.project import StoredFile, Tree
+from ..state.stand_ins import StandIns
 from ..state.text import storable
 
 MAX_COLLECTED_BYTES = 200 * 2**20
@@ -49,6 +52,10 @@ class Program:
     readable: Collection[Path] = ()
     installed: Mapping[str, bytes] = field(default_factory=dict)
     """The project's own metadata, and its commands under bin/. They lie outside its folder, and on the paths."""
+    stand_ins: StandIns = field(default_factory=StandIns)
+    """Their files lie among the project's, and are never collected."""
+    has_users_tests: bool = False
+    """Whether its command may run tests of the user's, which get time for as long as they make progress."""
 
 
 @dataclass
@@ -77,6 +84,14 @@ class Workdir:
         for name in self.program.folders:
             with suppress(FileExistsError, NotADirectoryError):  # a file has taken its name
                 (self.path / name).mkdir(parents=True)
+        for name, settings in self._dotenvs.items():
+            with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.path / name).write_text("".join(map(_dotenv_line, settings.items())), encoding="utf-8")
+
+    @property
+    def _dotenvs(self) -> dict[str, dict[str, str]]:
+        return {name: file for name, file in self.program.stand_ins.files.items() if name not in self.program.files}
 
     def _target_of(self, name: str) -> str | None:
         """What is read-only is laid out as a copy, whose every change shows."""
@@ -102,7 +117,8 @@ class Workdir:
             name, status = item
             return name not in expected, not (name.startswith(folders) and status.st_size), status.st_size, name
 
-        found = sorted(self._written(self.path, ""), key=priority)
+        dotenvs = self._dotenvs
+        found = sorted((item for item in self._written(self.path, "") if item[0] not in dotenvs), key=priority)
         tree: Tree = {}
         room = MAX_COLLECTED_BYTES
         for name, status in found[:MAX_COLLECTED_FILES]:
@@ -138,6 +154,15 @@ class Workdir:
                 status = entry.stat(follow_symlinks=False)
                 if status.st_mtime != self._laid_out or name not in self.program.files:
                     yield name, status
+
+
+def _dotenv_line(setting: tuple[str, str]) -> str:
+    """With no more quoting than it needs, since readers of the format agree on little."""
+    name, value = setting
+    if re.fullmatch(r"[\w./:@,+=?${}*-]*", value):
+        return f"{name}={value}\n"
+    needs_double_quotes = re.search(r"['\n]|\$\{", value)
+    return f"{name}={json.dumps(value, ensure_ascii=False)}\n" if needs_double_quotes else f"{name}='{value}'\n"
 
 
 def read_plain_file(path: Path, limit: int) -> bytes | None:

@@ -4,9 +4,9 @@
 a path on the host, network access or the isolation is in `Settings`, which never enters the state.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from .paths import RelativePath
 from .policy import Mechanism, Oracle, Policy, Strategy, policy_of
@@ -76,6 +76,8 @@ class Settings(BaseModel):
     """None picks the best that works."""
     python: str | None = None
     timeout: float = Field(60.0, gt=0, le=10**6)
+    timeout_is_given: bool = False
+    """Then it is for a whole execution. Otherwise it starts again whenever the user's own tests make progress."""
     memory_mb: int = Field(4096, ge=32)
     max_processes: int = Field(256, ge=4)
     max_file_mb: int = Field(1024, ge=1)
@@ -93,3 +95,8 @@ class Settings(BaseModel):
     branch: str | None = None
     branch_base: str | None = None
     """The commit that the project's files were found to match, where the branch starts."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _noting_a_given_timeout(cls, fields: Any) -> Any:
+        return {"timeout_is_given": "timeout" in fields, **fields} if isinstance(fields, dict) else fields

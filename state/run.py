@@ -16,6 +16,7 @@ from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
 from .shown import Assurance, Clause, Mutants, ReportedCheck, Shown
 from .spec import Facts, Spec
+from .stand_ins import StandIns
 from .suite import Suite
 from .text import storable, with_lf
 from .upgrade import Upgrade
@@ -205,6 +206,7 @@ class RunState(GraphOutput):
     """Inputs and the user's tests, which neither a repair nor the program may change."""
     left_out: list[str] = []
     """What was in the user's folder and was not taken."""
+    stand_ins: StandIns = StandIns()
     folder_modes: dict[str, int] = {}
     """The permissions of the user's folders, whose names end in a slash."""
     script: str = ""

@@ -1,7 +1,7 @@
 """What a run is asked to do, apart from how it has gone so far."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from .attempt import Criterion
@@ -12,6 +12,7 @@ from .policy import Policy
 from .profile import Profile, stored_coder, stored_tester
 from .project import Frozen, InputFile
 from .replies import Plan
+from .stand_ins import StandIns
 from .suite import Suite
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Spec:
     """Also when a script or a Makefile starts them, which only shows once they have run."""
     missed_tools: Sequence[str] = ()
     unchecked: Sequence[str] = ()
+    stand_ins: StandIns = field(default_factory=StandIns)
     open_files: Sequence[str] = ()
     """Tests and their settings that the coder may write all the same."""
 

@@ -8,6 +8,7 @@ import os
 import sys
 import warnings
 from contextlib import suppress
+from os import getpid, times
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ else:
 _MOST_WARNINGS = 40
 _MOST_OWN_DEPRECATIONS = 5000
 _MOST_ON_ONE_LINE = 8
-_started = os.times().elapsed
+_SECONDS_BETWEEN_RENEWALS = 0.2
+_started = times().elapsed
+_process = getpid()
 _stack_report = -1
 
 
@@ -49,9 +52,17 @@ def record_crash(error: BaseException) -> None:
 def watch_for_a_hang() -> None:
     """Has the stack written down just before the time limit."""
     limit = records.PROBE["seconds"]
-    left = max(limit - 0.5, limit * 0.7) - (os.times().elapsed - _started)
+    left = max(limit - 0.5, limit * 0.7) - (times().elapsed - _started)
     if left > 0:
         faulthandler.dump_traceback_later(left, file=_stack_report)
+
+
+def note_progress() -> None:
+    """The time limit has started again. A forked copy would wait for ever for the timer's thread, which it lacks."""
+    global _started
+    if times().elapsed - _started > _SECONDS_BETWEEN_RENEWALS and getpid() == _process:
+        _started = times().elapsed
+        watch_for_a_hang()
 
 
 def _watch_warnings() -> None:

@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -25,6 +26,7 @@ else:
     import sage_records as records
 
 _SECONDS = float(os.environ.get("SAGE_SECONDS_PER_TEST", "0"))
+_relative = lru_cache(maxsize=None)(records.relative)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -60,6 +62,8 @@ def pytest_configure(config: Any) -> None:
     outermost = 1 if hasattr(config, "workerinput") else 0
     if records.depth == outermost:
         config.pluginmanager.register(_Recorder())
+        if _SECONDS:
+            config.pluginmanager.register(_Timer())
     records.change_depth(1)
     config.add_cleanup(lambda: records.change_depth(-1))
 
@@ -91,6 +95,8 @@ class _Recorder:
             if isinstance(error, collector.CollectError) or type(error).__name__ == "ConftestImportFailure":
                 error = error.__cause__ or error.__context__  # type: ignore[union-attr]
             records.record("failed", _id_of(collector), False, missed, **_failure(report, error, collector))
+        elif isinstance(collector, pytest.File):
+            records.record("session")  # which shows that a long collection makes progress
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Any:
@@ -121,9 +127,11 @@ class _Recorder:
         elif call.when == "call":
             self.outcome, self.texts = "passed", {}
 
+
+class _Timer:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self) -> Iterator[None]:
-        if not _SECONDS or threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not threading.main_thread():
             yield
             return
         previous = signal.signal(signal.SIGALRM, _out_of_time)
@@ -151,6 +159,8 @@ def _connections() -> Counter[str]:
 
 def _missed_since(before: Counter[str]) -> str:
     """A name lookup goes to a UDP port with no listener. Refusals before a connection are a wait for a server."""
+    if not _SECONDS:
+        return ""
     new = _connections() - before
     if new["OutNoRoutes"] or new["NoPorts"]:
         return "outside"
@@ -170,7 +180,7 @@ def _id_of(node: Any) -> str:
         if step.name != "()":  # before pytest 7, a class's instance was a step
             names.insert(0, step.name)
     path = getattr(node, "path", None) or node.fspath
-    return "::".join([records.relative(str(path)), *names])
+    return "::".join([_relative(str(path)), *names])
 
 
 def _error_of(call: Any) -> BaseException | None:

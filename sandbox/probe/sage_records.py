@@ -25,6 +25,11 @@ is_a_runner = False
 """Whether this process has run tests."""
 skip_origin = ""
 """The file that last raised unittest's SkipTest. Runners pass on only the exception's message."""
+_until_one_fails: set[str] = set()
+if "SAGE_UNTIL_ONE_FAILS" in os.environ:
+    with os.fdopen(os.open(f"{REPORTS}/until_one_fails.json", os.O_RDONLY), "rb") as _listing:
+        _until_one_fails = set(__import__("json").load(_listing))
+
 _files: dict[str, BinaryIO] = {}
 _described: set[str] = set()
 _causes: set[str] = set()
@@ -59,6 +64,10 @@ def record(event: str, test_id: str = "", is_test: bool = True, missed: str = ""
             texts = {"cause": cause}
     bounded = {name: _bounded(text) for name, text in texts.items()}
     append("tests.jsonl", {"event": event, "id": test_id, "is_test": is_test, "missed": missed, **bounded})
+    if event in ("failed", "skipped") and test_id in _until_one_fails:
+        os._exit(1)
+    if PROBE.get("is_renewed"):
+        __import__("sage_probe").note_progress()
 
 
 def record_runner(exit_code: int | None, own_depth: int = 0) -> None:

@@ -30,7 +30,7 @@ def test_what_the_tests_alone_need_is_installed_and_never_declared_for_users(sag
     files["tests/test_mock.py"] = "def test_it(mocker): pass"
     ran = sage("fix", write("p", files), "--no-model", "--json")
     assert ran.json["stop_reason"] == "already_works"
-    assert "The tests also use PyYAML" in ran.json["warnings"][0]
+    assert any("The tests also use PyYAML" in gap for gap in ran.json["gaps"])
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ PARTS = {
     "mutants": mutants.measure,
     "attempts": attempts.measure,
     "check": check.measure,
+    "large-suite": check.measure_a_large_suite,
     "startup": startup.measure,
     "growth": growth.measure,
     "first-goal": first_goal.measure,

@@ -1,5 +1,6 @@
-"""`sage check` of a small project whose environment exists, beside `uv run`."""
+"""`sage check` of a small project whose environment exists, beside `uv run`, and of a large suite, beside pytest."""
 
+import os
 import sys
 from statistics import median
 
@@ -11,6 +12,7 @@ from .peer import PROJECT, RIGHT, WRONG
 
 ROUNDS = 21
 MOST_SECONDS_MORE = 0.7
+MOST_TIMES_PYTEST = 1.5
 _PYPROJECT = '[project]\nname = "orders"\nversion = "1"\nrequires-python = ">=3.11"\n'
 
 
@@ -26,3 +28,27 @@ def measure(lab: Lab) -> None:
     check, uv = map(median, zip(*rounds[1:], strict=True))
     figure, against = f"{check:.2f} s, {check - uv:.2f} s more", f"`uv run python main.py`: {uv:.2f} s"
     show("`sage check`, small project", figure, against, f"{MOST_SECONDS_MORE} s more", check - uv <= MOST_SECONDS_MORE)
+
+
+def measure_a_large_suite(lab: Lab) -> None:
+    """In processor time. Neither side has bytecode of the tests, as in a fresh checkout."""
+    tests = "from calc import add\n" + "".join(
+        f"def test_{n}():\n    assert add({n}, 1) == {n + 1}\n" for n in range(100)
+    )
+    files = {f"tests/test_{number}.py": tests for number in range(50)}
+    folder = write(lab.new_folder(), files | {"calc.py": "def add(a, b):\n    return a + b\n"})
+    pytest = (sys.executable, "-B", "-m", "pytest", "-q")
+
+    def seconds_of(*command: object) -> float:
+        before = os.times()
+        lab.measure(*command, cwd=folder, PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    checking = (SAGE, "check", folder, "--command", "python -m pytest -q")
+    rounds = [(seconds_of(*checking), seconds_of(*pytest)) for _ in range(lab.rounds(5) + 1)]
+    check, bare = map(median, zip(*rounds[1:], strict=True))
+    figure, met = f"{check:.1f} s, {check / bare:.2f} times", check <= MOST_TIMES_PYTEST * bare
+    show(
+        "`sage check`, 5,000 tests, processor time", figure, f"pytest: {bare:.1f} s", f"{MOST_TIMES_PYTEST} times", met
+    )
