@@ -173,6 +173,8 @@ def _by_format(text: str) -> Iterator[Secret]:
     """Every format is a long word, with digits or in capitals, and more than a digest. Only those are searched."""
     for match in _LONG_WORD.finditer(text):
         word = match[0]
+        if ".py::" in word:  # a run may hold thousands of these ids of tests
+            continue
         if not (_mixes_digits_in(word) or word.isupper()) or set(word) <= set("0123456789abcdef"):
             continue
         if known := _formats().search(word):

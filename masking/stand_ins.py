@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -38,7 +39,7 @@ def stand_ins_for(settings: Mapping[str, str], known: Collection[str] = ()) -> d
 
 def is_plain(text: str) -> bool:
     """Words and small numbers, which nothing drew at random."""
-    words = _WORD.findall(text)
+    words = _WORD.findall(unicodedata.normalize("NFC", text))
     is_a_phrase = len(text.split()) > _MOST_WORDS_IN_A_ROW
     has_odd_signs = re.search(r"\w[!#$%^&*]+(\w|$)", text)
     are_words = all(_PLAIN_WORD.fullmatch(word) and not _UNPRONOUNCEABLE.search(word) for word in words)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..config import dotenv_settings
 from ..masking.stand_ins import is_plain, stand_ins_for
+from ..state.errors import InputError
 from ..state.stand_ins import StandIns
 
 _DOTENV = re.compile(r"(?:.*/)?(?:\.env(?:\.[\w.-]+)?|[\w.-]+\.env)")
@@ -19,11 +21,18 @@ def stand_ins_in(folder: Path, names: Iterable[str], keys: Collection[str]) -> S
     paths = [name for name in names if _DOTENV.fullmatch(name) and (folder / name).resolve().is_relative_to(folder)]
     files, replaced = {}, set()
     for path in sorted(set(paths), key=lambda path: (path.count("/"), path))[:_MOST_FILES]:
-        settings = [setting for setting in dotenv_settings(folder / path).items() if _is_a_setting(*setting)]
-        if real := dict(settings[:_MOST_SETTINGS]):
+        if real := _settings_in(folder / path):
             files[path] = stand_ins_for(real, keys)
             replaced |= {name for name in real if files[path][name] != real[name]}
     return StandIns(files=files, replaced=sorted(replaced))
+
+
+def _settings_in(path: Path) -> dict[str, str]:
+    """A file that cannot be read is left out, since the project may well do without it."""
+    with suppress(InputError, OSError):
+        settings = [setting for setting in dotenv_settings(path).items() if _is_a_setting(*setting)]
+        return dict(settings[:_MOST_SETTINGS])
+    return {}
 
 
 def _is_a_setting(name: str, value: str) -> bool:

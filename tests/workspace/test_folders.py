@@ -36,7 +36,7 @@ def test_secrets_and_ignored_files_reach_neither_the_model_nor_the_store(sage, e
         "env/pyvenv.cfg": "",
         "k.txt": key,
     }
-    write("p", files | dict.fromkeys(hidden, "canary = 1"))
+    write("p", files | dict.fromkeys(hidden, "password = 'canary'"))
     Path("p/link.py").symlink_to(write(tmp_path, {"outside.py": "canary = 1"}) / "outside.py")
     endpoint.script(feedback=FIX)
     assert sage("fix", "p", "-o", "out").code == 0
@@ -53,7 +53,7 @@ def test_a_package_named_like_a_secret_is_taken_without_the_secrets_in_it(sage, 
         "credentials/kinds/badge.py": "NAME = 'gold'",
     }
     hidden = ["credentials/prod.json", "credentials/kinds/password", "ops/credentials/db.txt", ".aws/login.py"]
-    write("p", code | dict.fromkeys(hidden, "canary = 1"))
+    write("p", code | dict.fromkeys(hidden, "password = 'canary'"))
     Path("p/credentials/link.py").symlink_to("prod.json")
     assert sage("fix", source, "--no-model", "--expect-output", "gold", "-o", "out").code == 0
     assert set(contents("out")) == set(code)
