@@ -1,6 +1,6 @@
 """`sage check`: install, run and judge a project once. No model is asked, and nothing is written."""
 
-from ..dependencies.locks.updating import updated_locks
+from ..dependencies.locks.updating import stale_locks
 from ..diagnosis.failures import describe
 from ..diagnosis.remedies import with_remedy
 from ..services import Services
@@ -28,7 +28,7 @@ class Check(Job):
             failure = with_remedy(describe(attempt, files), attempt, files, state.spec, services.settings)
             diagnoses = [Diagnosis(attempt=attempt.number, failure=failure)]
         dependencies, environments = self.dependencies(files, state.spec), services.executor.environments
-        lock = updated_locks(dependencies, files, attempt.environment, environments)
+        lock = stale_locks(dependencies, attempt.environment, environments)
         delivery = Delivery(
             attempt=attempt.number,
             verified=attempt.passed,

@@ -1,6 +1,10 @@
 """Pick the best attempt, and run exactly those files again with no instrumentation."""
 
-from ..dependencies.locks.updating import updated_locks
+from dataclasses import replace
+
+from ..dependencies.locks.installing import environment_for
+from ..dependencies.locks.tool import departures
+from ..dependencies.locks.updating import LockUpdate, updated_locks
 from ..dependencies.needs import dependencies_of
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
@@ -9,7 +13,10 @@ from ..judging.python2 import shifted_lines, shifts_unnoticed
 from ..judging.ranking import current
 from ..services import Services
 from ..state.attempt import Attempt
+from ..state.project import Project
 from ..state.run import Delivery, RunState, Update
+from ..state.text import shorten
+from ..workspace.files import ProjectFiles
 
 
 def confirm(state: RunState, services: Services) -> Update:
@@ -26,8 +33,11 @@ def confirm(state: RunState, services: Services) -> Update:
             outdated = outdated_output(files, monitor)
             outputs = outputs_of(best, without(files, outdated), state.spec)
             delivery = delivery.model_copy(update={"outputs": outputs, "outdated": outdated})
-        return {"delivery": _with_lock(delivery, state, services), "stop_reason": state.stop_reason or "max_iterations"}
-    again = run_again(best, files, monitor)
+        delivery = _with_lock(delivery, _locks(best, state, services))
+        return {"delivery": delivery, "stop_reason": state.stop_reason or "max_iterations"}
+    locks = _locks(best, state, services)
+    as_delivered, delivered, faults = _as_its_owner_installs(best, files, locks, state, services)
+    again = run_again(as_delivered, delivered, monitor)
     if not again.clean.passed:
         same = {"repair": best.repair, "project": best.project, "edit_digest": best.edit_digest}
         failed = again.clean.model_copy(update={"confirmation": True, **same})
@@ -35,7 +45,7 @@ def confirm(state: RunState, services: Services) -> Update:
     if again.failed_tests:
         flaky = graded(with_results(best, again.failed_tests), state.spec, state.history)
         return {"attempts": [flaky if one is best else one for one in state.attempts], "delivery": None}
-    delivery = _with_lock(again.delivery, state, services)
+    delivery = _with_lock(again.delivery, replace(locks, refusals=[*locks.refusals, *faults]))
     shifted = shifted_lines(best, files, state.spec, state.history)
     found = {
         "unexecuted": unexecuted_changes(best, files, monitor, shifted),
@@ -44,21 +54,40 @@ def confirm(state: RunState, services: Services) -> Update:
     }
     delivery = delivery.model_copy(update=found)
     state = state.model_copy(update={"delivery": delivery, "warnings": state.warned(*again.warnings)})
-    return {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
+    update = {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
+    if delivery.lock and update.get("stop_reason") == "already_works":
+        update["stop_reason"] = "verified"
+    return update
 
 
 def _output(attempt: Attempt) -> object:
     return attempt.execution and attempt.execution.stdout, attempt.written
 
 
-def _with_lock(delivery: Delivery, state: RunState, services: Services) -> Delivery:
-    attempt, original = state.attempt(delivery.attempt), services.files(state.attempt(1).project)
+def _locks(attempt: Attempt, state: RunState, services: Services) -> LockUpdate:
     dependencies = dependencies_of(services.files(attempt.project), state.spec)
-    update = updated_locks(dependencies, original, attempt.environment, services.executor.environments)
-    return delivery.model_copy(
-        update={
-            "lock": update.texts,
-            "lock_to_do": update.to_do,
-            "install_refusals": update.refusals,
-        }
-    )
+    original = services.files(state.attempt(1).project)
+    return updated_locks(dependencies, original, attempt.environment, services.executor.environments)
+
+
+def _as_its_owner_installs(
+    best: Attempt, files: ProjectFiles, locks: LockUpdate, state: RunState, services: Services
+) -> tuple[Attempt, ProjectFiles, list[str]]:
+    """The attempt in the environment that the delivered files alone give, those files, and any fault of theirs."""
+    if state.job.from_scratch or locks.refusals or locks.to_do:
+        return best, files, []
+    delivered = files.with_text(locks.texts)
+    on_disk = delivered.project.model_dump(include={"base", "files", "deleted", "entry_point", "dropped"})
+    dependencies = dependencies_of(files.of(Project(**on_disk)), state.spec)
+    dependencies = dependencies_of(files.of(dependencies.settled()), state.spec)
+    if dependencies.lock and (others := departures(dependencies.lock, best.environment)):
+        return best, files, [f"{dependencies.lock.path} does not give what was verified: {', '.join(others[:5])}."]
+    environment = environment_for(dependencies, services.executor.environments.on(best.environment.python))
+    if environment.error:
+        return best, files, [f"The delivered files do not install: {shorten(environment.error, 600)}"]
+    return best.model_copy(update={"environment": environment}), delivered, []
+
+
+def _with_lock(delivery: Delivery, locks: LockUpdate) -> Delivery:
+    found = {"lock": locks.texts, "lock_to_do": locks.to_do, "install_refusals": locks.refusals}
+    return delivery.model_copy(update=found)

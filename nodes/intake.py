@@ -1,7 +1,6 @@
 """A folder becomes a project."""
 
 from ..dependencies.existing import ExistingDependencies
-from ..dependencies.locks.installing import lock_notes
 from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
 from ..judging.gaps import is_undeclared
@@ -23,8 +22,7 @@ def intake(state: RunState, services: Services) -> Update:
     tests = [path for path in files if belongs_to_the_tests(path, files)]
     notes, missed = [note for note in dependencies.assumptions() if not is_undeclared(note)], []
     unchecked = [*state.unchecked, *dependencies.declared.notes, *dependencies.not_as_in_tox()]
-    unchecked += lock_notes(dependencies, services.executor.environments.interpreter.version)
-    lock = [dependencies.lock.path] if dependencies.lock else []
+    lock = [dependencies.lock.path, *dependencies.lock.paths] if dependencies.lock else []
     if left_out := uninstallable(dependencies, environments):
         missed = list(filter(dependencies.uses, left_out))
         dropped = sorted({*files.project.dropped, *names_of(left_out)})

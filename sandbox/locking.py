@@ -1,7 +1,10 @@
-"""Running `uv lock`. It obeys the project's pyproject.toml, so it runs isolated, with none of the user's indexes."""
+"""Running uv or Poetry on a copy of a project's manifests. They obey those files, so they run in the sandbox."""
 
+import platform
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -9,50 +12,105 @@ from uv import find_uv_bin
 from .environments import Environments
 from .invocation import Invocation, Limits
 from .isolation import run_isolated
+from .project_sources import ProjectSources
 from .scratch import scratch_folder
+from .user_indexes import local_path
 from .uv import certificates_in, connection_variables
 from .workdir import read_plain_file
 
 _LONGEST_LOCK = 50 * 2**20
+_POETRY_SCRIPT = Path(__file__).resolve().parent / "scripts" / "poetry_lock.py"
 
 
-class NoSolution(Exception):
+class CannotLock(Exception):
+    """The tool cannot tell here. The user's own may, with their indexes, logins and builds."""
+
+
+class NoSolution(CannotLock):
     """No releases meet the requirements on every Python that the project declares."""
 
 
-def uv_lock(texts: Mapping[str, str], releases: Sequence[str], environments: Environments) -> str | None:
-    """The uv.lock of these files with these releases in it, and all else kept. None if uv cannot tell here.
+@dataclass(frozen=True)
+class LockFolder:
+    """The tools have the network here, and none of the user's indexes."""
 
-    Raises NoSolution.
-    """
-    user = environments.sources.search().user
-    if user.no_index:
-        return None
-    arguments = ["lock", "--python", str(environments.interpreter.path)]
-    arguments += [f"--upgrade-package={release}" for release in releases]
-    if not environments.allow_build:
-        arguments.append("--no-build")
-    with scratch_folder() as scratch:
-        variables = connection_variables(user, scratch)
-        project = scratch / "project"
+    scratch: Path
+    environments: Environments
+
+    @property
+    def project(self) -> Path:
+        return self.scratch / "project"
+
+    def write(self, texts: Mapping[str, str]) -> None:
         for path, text in texts.items():
-            (project / path).parent.mkdir(parents=True, exist_ok=True)
-            (project / path).write_text(text, encoding="utf-8")
+            (self.project / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / path).write_text(text, encoding="utf-8")
+
+    def read(self, path: str) -> str:
+        if not (body := read_plain_file(self.project / path, _LONGEST_LOCK)):
+            raise CannotLock(f"{path} was not written")
+        return body.decode("utf-8", "replace")
+
+    def uv(self, arguments: Sequence[str], index: str = "") -> None:
+        """`index` takes the place of the public one. Raises CannotLock."""
+        interpreter, cache = self.environments.interpreter, self.scratch / "cache"
+        cache.mkdir(exist_ok=True)
+        if not self.environments.allow_build:
+            # Unlike --no-build, this leaves uv free to lock an archive whose metadata it can read.
+            (cache / "builds-v0").touch()
+        argv = [find_uv_bin(), *arguments, "--python", str(interpreter.path), "--cache-dir", str(cache)]
+        readable = [Path(find_uv_bin()), interpreter.prefix, *filter(None, [index and local_path(index)])]
+        failure = self._run(argv, readable, {"UV_DEFAULT_INDEX": index} if index else {})
+        _, is_unsolved, reason = failure.partition("No solution found")
+        if is_unsolved and ("satisfy Python" in reason or not re.search("wheels|not found in", reason)):
+            raise NoSolution(reason.partition("cause: ")[2] or reason)
+        if "builds-v0" in failure:
+            raise CannotLock(f"{failure.partition(' cause: ')[0].rpartition('error: ')[2]} without --allow-build")
+        if failure:
+            raise CannotLock(failure.partition("error: ")[2] or failure)
+
+    def poetry_lock(self, poetry: str, pins: Sequence[str]) -> None:
+        """With that release of Poetry, which is installed when it is first needed. Raises CannotLock."""
+        own = self.environments.on(platform.python_version())
+        own = replace(own, sources=ProjectSources(), _resolved={}, _others={})
+        tool = own.prepare([f"poetry=={poetry}"], ())
+        if tool.error:
+            raise CannotLock(f"Poetry does not install: {tool.error}")
+        folder, builds = own.provide(tool), "build" if own.allow_build else "no-build"
+        argv = [str(folder / "bin" / "python"), "-I", str(_POETRY_SCRIPT), builds, *pins]
+        readable = [folder, own.interpreter.prefix, _POETRY_SCRIPT]
+        failure = self._run(argv, readable, {"POETRY_KEYRING_ENABLED": "false"})
+        if failure.startswith("SolverProblemError: ") and "doesn't match any versions" not in failure:
+            raise NoSolution(failure.partition(": ")[2])
+        if failure:
+            raise CannotLock(failure)
+
+    def _run(self, argv: list[str], readable: list[Path], variables: dict[str, str]) -> str:
+        """Why it failed, if it did."""
+        connection = connection_variables(self.environments.sources.search().user, self.scratch)
+        if certificates := connection.get("SSL_CERT_FILE"):
+            connection["REQUESTS_CA_BUNDLE"] = certificates
         invocation = Invocation(
-            argv=[find_uv_bin(), *arguments],
-            workdir=project,
-            scratch=scratch,
-            readable=[Path(find_uv_bin()), environments.interpreter.prefix, *certificates_in(variables)],
-            env=variables | {"PATH": "/usr/local/bin:/usr/bin:/bin"},
+            argv=argv,
+            workdir=self.project,
+            scratch=self.scratch,
+            readable=[*readable, *certificates_in(connection)],
+            env=connection | variables | {"PATH": "/usr/local/bin:/usr/bin:/bin"},
             limits=Limits(seconds=600),
             network=True,
         )
-        outcome = run_isolated(invocation, environments.isolation)
-        _, is_unsolved, reason = " ".join(outcome.stderr.split()).partition("No solution found")
-        # The user's own uv may build what has no wheel, and have an index that has what is not found.
-        if is_unsolved and ("satisfy Python" in reason or not re.search("wheels|not found in", reason)):
-            raise NoSolution(reason.partition("cause: ")[2] or reason)
-        if outcome.exit_code:
-            return None
-        body = read_plain_file(project / "uv.lock", _LONGEST_LOCK)
-    return body.decode("utf-8", "replace") if body else None
+        outcome = run_isolated(invocation, self.environments.isolation)
+        if not outcome.exit_code:
+            return ""
+        return self.environments.sources.redacted(" ".join(outcome.stderr.split())) or "it was stopped"
+
+
+@contextmanager
+def lock_folder(texts: Mapping[str, str], environments: Environments) -> Iterator[LockFolder]:
+    """Raises CannotLock."""
+    if environments.sources.search().user.no_index:
+        raise CannotLock("your settings say no-index")
+    with scratch_folder() as scratch:
+        folder = LockFolder(scratch, environments)
+        folder.write(texts)
+        yield folder

@@ -53,6 +53,12 @@ def unpinned(text: str) -> str:
     return requirement.name + (f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else "")
 
 
+def release_of(text: str) -> str:
+    """Empty unless it pins one release."""
+    clauses = parse_requirement(text).specifier
+    return next((clause.version for clause in clauses if clause.operator == "==" and "*" not in clause.version), "")
+
+
 def merged(requirements: list[str], add: list[str], remove: list[str]) -> list[str]:
     """An addition replaces whatever had its name."""
     gone = {name_of(text) for text in (*add, *remove)}

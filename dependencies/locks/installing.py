@@ -30,6 +30,8 @@ def resolved(dependencies: Dependencies, environments: Environments) -> Environm
         environment = resolve_with_least_change(pins, project.requirements, constraints, environments)
     else:
         environment = environments.resolve(project.requirements, [*constraints, *pins])
+        if environment.error and lock.paths and names_of(project.requirements) - names_of(pins):
+            environment = resolve_with_least_change(pins, project.requirements, constraints, environments)
     if needed := named_in(environment.error, barred):
         error = (
             f"{lock.path} takes {needed[0]} from a repository, a URL, a folder or an index that your settings do not "
@@ -48,20 +50,14 @@ def check_sources(dependencies: Dependencies, environments: Environments) -> Non
 
 
 def unlike_the_lock(dependencies: Dependencies, python: str) -> Iterator[str]:
-    """The requirements that the lock has no fitting release for."""
+    """The requirements that the lock has no fitting release for. A compiled file need not have every package."""
+    is_partial = dependencies.lock is not None and bool(dependencies.lock.paths)
     declared, locked = dependencies.declared, dependencies.locked(python)
     overridden = names_of(declared.sourcing.overrides)
     for text in (*declared.requirements, *declared.constraints):
         requirement = parse_requirement(text)
         version = locked.get(name_of(text))
-        fits = requirement.specifier.contains(version, prereleases=True) if version else text in declared.constraints
+        may_be_absent = is_partial or text in declared.constraints
+        fits = requirement.specifier.contains(version, prereleases=True) if version else may_be_absent
         if not fits and name_of(text) not in overridden and holds(requirement.marker, python):
             yield text
-
-
-def lock_notes(dependencies: Dependencies, python: str) -> Iterator[str]:
-    if dependencies.lock and (unlike := list(unlike_the_lock(dependencies, python))):
-        yield (
-            f"{dependencies.lock.path} is out of date: it has no release for {', '.join(unlike[:5])}. "
-            "SAGE kept every locked release that still fits, as locking again would."
-        )

@@ -20,6 +20,12 @@ def out_of_reach(lock: Lock, environments: Environments) -> set[str]:
     return {package.name for package in others}
 
 
+def users_address(index: str, environments: Environments) -> str | None:
+    """Of an index that the run searches, unless it holds a login."""
+    places = (place.location for place in environments.sources.search().indexes)
+    return next((place for place in places if _place(place) == _place(index) and "@" not in place), None)
+
+
 def _file_host(environments: Environments) -> str | None:
     """Where the user's index keeps its files, going by one that every index of public packages has."""
     arguments = ["compile", "-", "--no-build", "--format=pylock.toml", "--python", str(environments.interpreter.path)]

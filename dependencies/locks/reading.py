@@ -1,4 +1,4 @@
-"""What uv.lock, poetry.lock and pylock.toml say. Nothing here touches the disk."""
+"""What uv.lock, poetry.lock, pylock.toml and compiled files say. Nothing here touches the disk."""
 
 import re
 import tomllib
@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ...state.errors import InputError
-from ...state.requirements import parse_requirement
+from ...state.requirements import name_of, parse_requirement, release_of
 from ...state.sources import Source, split_revision
 from ...state.text import decode, shorten, visible
 
@@ -40,10 +40,14 @@ class LockedPackage:
 class Lock:
     path: str
     packages: Sequence[LockedPackage]
+    paths: Sequence[str] = ()
+    """The compiled requirements files that make it up, if it is such a lock."""
 
     @property
     def everything(self) -> list[str]:
-        """As requirements, for a project that has nothing but its lock."""
+        """As requirements, for a project that has nothing but its lock. A compiled file has its source."""
+        if self.paths:
+            return []
         wanted = [(package.name, " or ".join(package.markers)) for package in self.packages if not package.is_folder]
         return [f"{name}; {marker}" if marker else name for name, marker in wanted if not _is_optional(marker)]
 
@@ -79,7 +83,27 @@ def _is_optional(marker: str) -> bool:
 def read_lock(files: Mapping[str, bytes]) -> Lock | None:
     """uv's and Poetry's own locks come first, because a pylock.toml beside one is exported from it."""
     paths = [path for path in _FORMATS if path in files and (path == "pylock.toml" or "pyproject.toml" in files)]
-    return parse_lock(paths[0], decode(files[paths[0]], paths[0])) if paths else None
+    if paths:
+        return parse_lock(paths[0], decode(files[paths[0]], paths[0]))
+    from ..manifests.precedence import compiled_locks  # the manifests use this module
+
+    compiled = compiled_locks(files)
+    return compiled_lock(files, list(compiled)) if compiled else None
+
+
+def compiled_lock(files: Mapping[str, bytes], paths: Sequence[str]) -> Lock:
+    """The first of them that pins a package decides."""
+    from ..manifests.formats import open_manifest
+
+    packages: list[LockedPackage] = []
+    for path in paths:
+        decided = {package.name for package in packages}
+        for fact in open_manifest(path, files[path]).manifest.facts:
+            if fact.kind == "requirement" and release_of(fact.value) and name_of(fact.value) not in decided:
+                marker = parse_requirement(fact.value).marker
+                markers = [str(marker)] if marker else []
+                packages.append(LockedPackage(name_of(fact.value), release_of(fact.value), DEFAULT_INDEX, markers))
+    return Lock(paths[0], packages, paths)
 
 
 def parse_lock(path: str, text: str) -> Lock:

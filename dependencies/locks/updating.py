@@ -1,30 +1,28 @@
-"""Bringing a lock along, so that installing from it gives the releases that were verified."""
+"""Bringing every lock along, so that installing from it gives the releases that were verified."""
 
 import shlex
-import tomllib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
-from packaging.version import Version
-
-from ...sandbox.environments import Environments, NotInstallable
-from ...sandbox.interpreter import minor_of
-from ...sandbox.locking import NoSolution, uv_lock
-from ...state.errors import InputError
+from ...sandbox.environments import Environments
+from ...sandbox.locking import CannotLock, NoSolution
 from ...state.project import Environment
-from ...state.sources import PUBLIC_INDEX
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests import read_declared
-from ..manifests.toml_entries import table_at
-from .compiled import CompiledList, compiled_lists
-from .hashing import HashedList, hashed_lists
-from .reading import Lock, parse_lock
+from ..manifests.compiled_from import Compiled, Header, compiled_files
+from ..manifests.formats import REQUIREMENTS
+from ..manifests.walk import Walk
+from .pip_compile import HashedList, PipCompile
+from .poetry_lock import PoetryLock
+from .python_range import range_faults
+from .tool import LockTool
+from .uv_lock import Pylock, UvExport, UvLock
 
-_NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
+_Opener = Callable[[Dependencies, ProjectFiles, Environment, Environments], LockTool]
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,88 @@ class LockUpdate:
 def updated_locks(
     dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
 ) -> LockUpdate:
-    """A repair that leaves the requirements alone leaves the lock and the hashes alone, even if out of date."""
-    lock = _lock_update(dependencies, original, verified, environments)
-    compiled = _compiled_texts(dependencies, original, verified, environments)
-    recompiled = replace(dependencies, files=dependencies.files.with_text(compiled))
-    hashes = _hash_update(recompiled, original, verified, environments)
-    refusals = [*lock.refusals, *hashes.refusals, *_missed_by_setup_py(dependencies.files, original)]
-    return LockUpdate(lock.texts | compiled | hashes.texts, lock.to_do, refusals)
+    """Every lock gives the `verified` releases, whatever else the requirements allow. Nothing else in it moves."""
+    update = LockUpdate()
+    if verified.error:
+        return update
+    environments = environments.on(verified.python)
+    for opener in _tools(dependencies, original):
+        so_far = replace(dependencies, files=dependencies.files.with_text(update.texts))
+        tool = opener(so_far, original, verified, environments)
+        if tool.is_due() or _has_fallen_behind(tool, dependencies):
+            _lock_again(tool, update)
+        else:
+            _note_staleness(tool, update)
+    if environments.sources.sourcing.locked_above and "pyproject.toml" in dependencies.files.changed_from(original):
+        update.to_do.append("The workspace's uv.lock is outside the project. Run `uv lock` before you install from it.")
+    if not update.refusals and not {"uv.lock", "poetry.lock"} & update.texts.keys():
+        update.refusals.extend(range_faults(dependencies, original, environments))
+    update.refusals.extend(_missed_by_setup_py(dependencies.files, original))
+    return update
+
+
+def stale_locks(dependencies: Dependencies, verified: Environment, environments: Environments) -> LockUpdate:
+    """What is amiss with the locks as they are. Nothing is locked."""
+    update = LockUpdate()
+    for opener in [] if verified.error else _tools(dependencies, dependencies.files):
+        _note_staleness(opener(dependencies, dependencies.files, verified, environments.on(verified.python)), update)
+    return update
+
+
+def _tools(dependencies: Dependencies, original: ProjectFiles) -> Iterator[_Opener]:
+    """Each comes after those that it is made from."""
+    files, declared = dependencies.files, dependencies.declared
+    compiled = compiled_files(files)
+    if dependencies.lock:
+        has_uv_lock = "uv.lock" in files and "pyproject.toml" in files
+        if has_uv_lock:
+            yield partial(UvLock, "uv.lock")
+        elif dependencies.lock.path == "poetry.lock":
+            yield partial(PoetryLock, "poetry.lock")
+        if "pylock.toml" in files:
+            yield partial(UvExport if has_uv_lock else Pylock, "pylock.toml")
+        for path in filter(original.__contains__, compiled):
+            if has_uv_lock and compiled[path].header.tool == "uv export":
+                yield partial(UvExport, path)
+            elif path in dependencies.lock.paths or set(compiled[path].sources) & set(declared.sources):
+                yield partial(PipCompile, path, compiled=compiled[path])
+    for path in dict.fromkeys(reversed([*declared.sources, *declared.also_listed])):
+        if path not in compiled and _has_hashes(path, original):
+            yield partial(HashedList, path, compiled=Compiled(path, Header.of(""), [path]))
+
+
+def _has_hashes(path: str, files: ProjectFiles) -> bool:
+    walk = Walk(files)
+    if path in files and path.endswith(".txt") and walk.open(path).format is REQUIREMENTS:
+        walk.visit(path)
+    return bool(walk.sourcing().hashes)
+
+
+def _has_fallen_behind(tool: LockTool, dependencies: Dependencies) -> bool:
+    """Whether it lacks a move that another lock has just made."""
+    return tool.files.project != dependencies.files.project and bool(tool.moved())
+
+
+def _lock_again(tool: LockTool, update: LockUpdate) -> None:
+    try:
+        if (text := tool.locked_again()) != tool.files.text(tool.path):
+            update.texts[tool.path] = text
+    except NoSolution as error:
+        update.refusals.append(f"`{' '.join(tool.command()[:2])}` fails on the result: {shorten(str(error), 600)}")
+    except CannotLock as error:
+        moved, is_stale = tool.moved(), bool(tool.staleness())
+        reason = shorten(" ".join(str(error).split()), 300).rstrip(".")
+        advice = f"SAGE could not update {tool.path}: {reason}. Before you install from it, run "
+        advice += f"`{shlex.join(tool.command())}`." + (f" What was verified is {', '.join(moved)}." if moved else "")
+        came_so = is_stale and not tool.is_asked_otherwise and not tool.files.project.unlocked
+        misleads = (moved and not came_so) or (is_stale and tool.staleness_stops_an_install)
+        (update.refusals if misleads else update.to_do).append(advice)
+
+
+def _note_staleness(tool: LockTool, update: LockUpdate) -> None:
+    if reason := tool.staleness():
+        sentence = f"{tool.path} is out of date: {reason}. Run `{shlex.join(tool.command())}`."
+        (update.refusals if tool.staleness_stops_an_install else update.to_do).append(sentence)
 
 
 def _missed_by_setup_py(files: ProjectFiles, original: ProjectFiles) -> Iterator[str]:
@@ -61,126 +134,3 @@ def _missed_by_setup_py(files: ProjectFiles, original: ProjectFiles) -> Iterator
             f"`pip install .` takes its requirements from what setup.py computes, and not from {lists[0]}. "
             f"Put {', '.join(new[:5])} there."
         )
-
-
-def _compiled_texts(
-    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
-) -> dict[str, str]:
-    files = dependencies.files
-    texts: dict[str, str] = {}
-    if verified.error:
-        return texts
-    for path in compiled_lists(dependencies.declared, files, original):
-        listing = CompiledList(path, files.with_text(texts), original, verified, environments.on(verified.python))
-        texts |= listing.in_step()
-    return texts
-
-
-def _hash_update(
-    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
-) -> LockUpdate:
-    files, update = dependencies.files, LockUpdate()
-    if verified.error:
-        return update
-    paths = list(hashed_lists(dependencies.declared, original))
-    is_edited = any(files.get(path) != original.get(path) for path in paths)
-    is_edited = is_edited or files.project.requirements != original.project.requirements
-    for path in paths:
-        listing = HashedList(path, files.with_text(update.texts), verified, environments.on(verified.python))
-        try:
-            lacking = listing.lacking()
-            if lacking and is_edited:
-                update.texts.update(listing.completed(lacking))
-                continue
-        except NotInstallable:
-            lacking = listing.unhashed()
-        if lacking:
-            command = shlex.join(["uv", "pip", "compile", path, "--generate-hashes", "-o", "hashed.txt"])
-            update.refusals.append(
-                f"pip refuses {path}: it has hashes, but none for {', '.join(lacking[:5])}. "
-                f"Run `{command}`, and put that file in its place."
-            )
-    return update
-
-
-def _lock_update(
-    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
-) -> LockUpdate:
-    files, lock = dependencies.files, dependencies.lock
-    is_asked_otherwise = files.project.unlocked or files.project.requirements != original.project.requirements
-    is_described_otherwise = files.get("pyproject.toml") != original.get("pyproject.toml")
-    if lock is None or verified.error or not (is_asked_otherwise or is_described_otherwise):
-        return LockUpdate()
-    moved = _departures(lock, verified)
-    try:
-        if lock.path == "uv.lock" and (text := _locked_again(files, lock, moved, verified, environments)):
-            return LockUpdate({lock.path: text})
-    except NoSolution as error:
-        return LockUpdate(refusals=[f"`uv lock` fails on the result: {shorten(str(error), 600)}"])
-    # Only what is declared gets locked, and a tool that SAGE added for the tests is not.
-    declared = environments.on(verified.python).resolve(dependencies.to_run(), verified.pins).pins
-    new = [pin for pin in declared if pin.partition("==")[0] not in lock.versions(verified.python)]
-    if not (moved or new or is_described_otherwise):
-        return LockUpdate()
-    advice = f"SAGE could not update {lock.path}. Before you install from it, run `{_command(lock, moved, files)}`."
-    advice += f" What was verified is {', '.join([*moved, *new])}." if moved or new else ""
-    # uv and Poetry notice a lock that no longer fits pyproject.toml. Otherwise the old releases arrive unannounced.
-    goes_unnoticed = moved and (lock.path == "pylock.toml" or not is_described_otherwise)
-    return LockUpdate(refusals=[advice]) if goes_unnoticed else LockUpdate(to_do=[advice])
-
-
-def _departures(lock: Lock, verified: Environment) -> list[str]:
-    locked = lock.versions(verified.python)
-    return [
-        f"{name}=={version}"
-        for name, version in verified.versions.items()
-        if name in locked and Version(version) not in map(Version, locked[name])
-    ]
-
-
-def _locked_again(
-    files: ProjectFiles, lock: Lock, moved: list[str], verified: Environment, environments: Environments
-) -> str | None:
-    manifests = {path: files.text(path) for path in files if path.rpartition("/")[2] == "pyproject.toml"}
-    # uv would fetch from wherever the project says, and a project does not choose what SAGE connects to.
-    if {package.index for package in lock.packages if not package.is_folder} - {PUBLIC_INDEX}:
-        return None
-    if any(map(_names_a_place, manifests.values())) or environments.has_private(verified.pins):
-        return None
-    texts = manifests | {lock.path: files.text(lock.path)}
-    pins = [*moved, *(pin for pin in verified.pins if pin.partition("==")[0] not in lock.versions(verified.python))]
-    # A release may have dropped an older Python that the project supports, which then gets one of its own.
-    from_here_on = [f"{pin}; python_version >= '{minor_of(verified.python)}'" for pin in pins]
-    for wanted in (pins, from_here_on):
-        with suppress(NoSolution):
-            text = uv_lock(texts, wanted, environments.on(verified.python))
-            if text and _gives(text, verified):
-                return text
-    uv_lock(texts, [], environments.on(verified.python))  # it raises if the project does not lock at all
-    return None
-
-
-def _names_a_place(pyproject: str) -> bool:
-    try:
-        settings = table_at(tomllib.loads(pyproject), ("tool", "uv"))
-    except tomllib.TOMLDecodeError:
-        return False
-    return not _NAME_A_PLACE.isdisjoint(settings)
-
-
-def _gives(text: str, verified: Environment) -> bool:
-    try:
-        return not _departures(parse_lock("uv.lock", text), verified)
-    except InputError:
-        return False
-
-
-def _command(lock: Lock, moved: list[str], files: ProjectFiles) -> str:
-    upgrades = [word for pin in moved for word in ("-P", pin)]
-    if lock.path == "uv.lock":
-        return shlex.join(["uv", "lock", *upgrades])
-    if lock.path == "poetry.lock":
-        names = [pin.partition("==")[0] for pin in moved]
-        return shlex.join(["poetry", "update", "--lock", *names]) if moved else "poetry lock"
-    source = "requirements.txt" if "requirements.txt" in files else "pyproject.toml"
-    return shlex.join(["uv", "pip", "compile", source, "--universal", "-o", lock.path, *upgrades])

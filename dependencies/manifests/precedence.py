@@ -2,10 +2,13 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 
 from ...state.paths import is_test_file
+from ...state.requirements import name_of
 from ...state.text import decode
 from . import script_metadata
+from .compiled_from import Compiled, compiled_files
 from .declarations import TEST_GROUPS
 from .formats import CONDA_FILES, PACKAGE_FILES
 from .walk import Walk
@@ -25,26 +28,69 @@ _NO_PART_OF_THE_PROGRAM = re.compile(r"(?:docs?|examples?|benchmarks?|scripts|to
 def walk_project(walk: Walk, script: str | None, with_tests: bool) -> None:
     script = script and walk.find(posixpath.normpath(script))
     packaging = walk.existing("", (*PACKAGE_FILES, "pipfile"))
+    compiled: dict[str, Compiled] = {}
     if script and script_metadata.has_block(decode(walk.files[script])):
         walk.visit(script)
     else:
-        _walk_main_list(walk, script or "", with_tests)
+        compiled = compiled_locks(walk.files)
+        _set_aside(walk, compiled)
+        _walk_main_list(walk, script or "", with_tests, compiled)
         for path in walk.existing("", (*PACKAGE_FILES, "uv.toml")):
             walk.take_settings(path)
     if with_tests:
-        _walk_tests(walk, packaging)
+        _walk_tests(walk, packaging, compiled)
+    _add_what_is_only_pinned(walk, compiled, with_tests)
     for path in [*packaging, *walk.existing("", CONDA_FILES)]:
         if not walk.found["python"]:
             walk.found["python"] += [fact.value for fact in walk.facts(path) if fact.kind == "python"]
+    pythons = [one.header.python for one in compiled.values() if re.fullmatch(r"3\.(?:[89]|\d\d)", one.header.python)]
+    walk.found["python"] += [f"=={python}.*" for python in pythons]
+
+
+def compiled_locks(files: Mapping[str, bytes]) -> dict[str, Compiled]:
+    """The compiled files that the program or its tests are installed from."""
+    walk = Walk(files)
+    installed = [*_requirements_files(walk, ""), *walk.matching(_TEST_FILE)]
+    return {path: one for path, one in compiled_files(files).items() if path in installed} if installed else {}
 
 
 def test_files(walk: Walk) -> list[str]:
-    return walk.matching(_TEST_FILE)
+    """With the `.in` file in the place of one that is compiled from it."""
+    sources = {path: one.sources[-1] for path, one in compiled_locks(walk.files).items()}
+    return [sources[path] if sources.get(path, "").endswith(".in") else path for path in walk.matching(_TEST_FILE)]
 
 
-def _walk_main_list(walk: Walk, script: str, with_tests: bool) -> None:
+def _set_aside(walk: Walk, compiled: Mapping[str, Compiled]) -> None:
+    """They give their hashes and indexes. Their pins are the lock's, even where another file includes them."""
+    for path in compiled:
+        walk.visit(path, constraining=True)
+    walk.found["constraints"].clear()
+    walk.constraint_files.clear()
+    for path in compiled:
+        walk.skim(path, lambda _: False)
+    walk.found["also_listed"].clear()
+
+
+def _add_what_is_only_pinned(walk: Walk, compiled: Mapping[str, Compiled], with_tests: bool) -> None:
+    """Whoever installs a compiled file also gets what was added to it by hand."""
+    paths = [path for path in compiled if with_tests or not re.fullmatch(_TEST_FILE, path)]
+    pinned = {name_of(fact.value): fact for path in paths for fact in walk.facts(path) if fact.kind == "requirement"}
+    annotated = [walk.open(path).text for path in paths]
+    explained = re.findall(r"(?m)^([\w.-]+)(?:.*\\\n)*.*\s+# via", "\n".join(annotated))
+    if unlisted := pinned.keys() - walk.names() - set(map(name_of, explained)):
+        used = walk.imported(path for path in walk.files if with_tests or not is_test_file(path))
+        wanted = [name for name in sorted(unlisted) if name in used or (with_tests and name.startswith("pytest-"))]
+        walk.found["requirements"] += [name + "".join(pinned[name].value.partition(";")[1:]) for name in wanted]
+
+
+def _walk_main_list(walk: Walk, script: str, with_tests: bool, compiled: Mapping[str, Compiled]) -> None:
     folder = posixpath.dirname(script)
     package, lists = walk.existing("", PACKAGE_FILES), _requirements_files(walk, "")
+    if lists and (main := compiled.get(lists[0])):
+        lists = [source for source in main.sources if source not in package]
+        if not (lists and _metadata_decides(walk, package, lists[0], script)):
+            main.visit_sources(walk)
+            return
     beside_script = [*_requirements_files(walk, folder), *walk.existing(folder, PACKAGE_FILES)] if folder else []
     others = [path for place in dict.fromkeys(["", folder]) for path in walk.existing(place, ("pipfile", *CONDA_FILES))]
     if not (lists and _metadata_decides(walk, package, lists[0], script)):
@@ -80,9 +126,12 @@ def _requirements_files(walk: Walk, folder: str) -> list[str]:
     return [path for pattern in _MAIN_FILES for path in walk.matching(f"{prefix}(?:{pattern})")]
 
 
-def _walk_tests(walk: Walk, packaging: list[str]) -> None:
-    for path in test_files(walk):
-        walk.visit(path)
+def _walk_tests(walk: Walk, packaging: list[str], compiled: Mapping[str, Compiled]) -> None:
+    for path in walk.matching(_TEST_FILE):
+        if path in compiled:
+            compiled[path].visit_sources(walk)
+        else:
+            walk.visit(path)
     has_test_group = any(walk.facts(path, group) for path in packaging for group in TEST_GROUPS)
     for path in packaging:
         for group in TEST_GROUPS if has_test_group else ("dev",):

@@ -1,11 +1,10 @@
 """pip's requirements file format: read, edited and repaired line by line."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 
 from ...state.sources import SourceKind
 from ...state.text import split_lines
@@ -85,23 +84,6 @@ def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
     if append and "".join(pieces).endswith("\\\n"):
         pieces.append("\n")  # or the dangling continuation would swallow the new line
     return "".join(pieces + [spell(requirement) + "\n" for requirement in append])
-
-
-def with_hashes(text: str, pins: Mapping[Fact, str], append: Sequence[str], hashes: Mapping[str, Sequence[str]]) -> str:
-    """With each of these entries narrowed to its pin, and with the pins to append. `hashes` is by pin."""
-
-    def hashed(entry: str, pin: str) -> str:
-        requirement = Requirement(entry)
-        requirement.specifier = SpecifierSet("==" + pin.partition("==")[2])
-        return " \\\n    --hash=".join([spell(requirement), *hashes[pin]])
-
-    by_line = {fact.line: hashed(fact.value, pin) for fact, pin in pins.items()}
-    text = "".join(
-        line.replaced([by_line[line.number]]) if line.number in by_line else line.raw for line in _lines(text)
-    )
-    if append and not text.endswith("\n"):
-        text += "\n"
-    return text + "".join(hashed(pin, pin) + "\n" for pin in append)
 
 
 def repair(text: str) -> str:

@@ -83,8 +83,9 @@ def test_a_file_that_cannot_be_compared_is_a_gap(sage, index):
 
 
 def test_a_lock_that_would_keep_the_failing_release_fails_the_run(sage):
+    source = '[[tool.poetry.source]]\nname = "own"\nurl = "file:///company/simple"\npriority = "explicit"\n'
     files = {
-        "pyproject.toml": '[tool.poetry]\nname = "shop"\n[tool.poetry.dependencies]\nhumanize = ">=3"\n',
+        "pyproject.toml": '[tool.poetry]\nname = "shop"\n[tool.poetry.dependencies]\nhumanize = ">=3"\n' + source,
         "poetry.lock": '[[package]]\nname = "humanize"\nversion = "4.0.0"\n',
         "main.py": "import humanize\nprint(humanize.metric(1500, 'V'))\n",
     }

@@ -15,7 +15,7 @@ from support import write
 from support.wheels import archive_of, index_of, wheel_of
 
 from sagecode.sandbox.environments import Environments
-from sagecode.sandbox.locking import uv_lock
+from sagecode.sandbox.locking import CannotLock, lock_folder
 from sagecode.sandbox.precompiling import site_packages
 from sagecode.state.errors import UnavailableError
 from sagecode.state.observer import Observer
@@ -243,7 +243,8 @@ def test_two_mirrors_of_one_archive_need_no_decision(set_up, tmp_path):
 def test_no_index_leaves_only_links(set_up, tmp_path, settings):
     set_up(settings)
     assert origin() == "failed"
-    assert uv_lock({"pyproject.toml": '[project]\nname = "app"\nversion = "1"'}, [], opened()) is None
+    with pytest.raises(CannotLock), lock_folder({}, opened()):
+        pass
     set_up({"PIP_FIND_LINKS": f"LINKS {write(tmp_path / 'wrappers', WRAPPER)}"})
     assert origin("wrapper") == "private"
 

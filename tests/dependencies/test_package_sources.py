@@ -305,7 +305,7 @@ def test_a_hashed_file_that_pip_refuses_as_it_came_fails_the_run(sage):
     write("p", MAIN | {"requirements.txt": hashed("wrapper==1.0", wrapper)})
     ran = sage("fix", "p", "--no-model", "--json")
     assert ran.json["changed_files"] == []
-    assert "pip refuses requirements.txt: it has hashes, but none for acme==1.0" in ran.json["unmet"][0]
+    assert "pip refuses it, as it has hashes but none for acme==1.0" in ran.json["unmet"][0]
     assert "pip refuses" in sage("check", "p").out
 
 
