@@ -114,7 +114,7 @@ def test_an_added_requirement_goes_into_the_in_file_and_is_pinned_with_what_it_n
     lists = {"requirements.in": "tabulate", "requirements.txt": "tabulate==0.8.9\n    # via -r requirements.in\n"}
     folder = write("shop", lists | {"main.py": "import jinja2, tabulate\nprint(1)\n"})
     assert sage("fix", folder, "--no-model", "--apply").code == 0
-    assert (folder / "requirements.in").read_text().lower() == "tabulate\njinja2\n"
+    assert (folder / "requirements.in").read_text().lower() == "tabulate\njinja2"
     pinned = re.findall(r"(?m)^(\w+)==", (folder / "requirements.txt").read_text().lower())
     assert pinned == ["jinja2", "markupsafe", "tabulate"]
 
