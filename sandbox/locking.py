@@ -59,7 +59,7 @@ class LockFolder:
             # Unlike --no-build, this leaves uv free to lock an archive whose metadata it can read.
             (cache / "builds-v0").touch()
         argv = [find_uv_bin(), *arguments, "--python", str(interpreter.path), "--cache-dir", str(cache)]
-        readable = [Path(find_uv_bin()), interpreter.prefix, *filter(None, [index and local_path(index)])]
+        readable = [Path(find_uv_bin()), interpreter.prefix, *filter(None, [local_path(index) if index else None])]
         failure = self._run(argv, readable, {"UV_DEFAULT_INDEX": index} if index else {})
         _, is_unsolved, reason = failure.partition("No solution found")
         if is_unsolved and ("satisfy Python" in reason or not re.search("wheels|not found in", reason)):

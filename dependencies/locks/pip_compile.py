@@ -65,8 +65,8 @@ class PipCompile(LockTool):
             text = self._merged(*self._before_and_after())
         except NotInstallable as error:
             raise CannotLock(str(error)) from None
-        if text != self._text and (error := self._install_error(text)) and not self._install_error(self._text):
-            raise NoSolution(error)
+        if text != self._text and (reason := self._install_error(text)) and not self._install_error(self._text):
+            raise NoSolution(reason)
         if (python := self.compiled.header.python) and not self._keeps_its_python:
             text = text.replace(f"ython {python}", f"ython {minor_of(self.verified.python)}", 1)
         return text

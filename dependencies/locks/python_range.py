@@ -24,7 +24,9 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
         return
     for python in _older_pythons(now.python, environments.interpreter.version):
         error = _error(now, python, environments)
-        if "Python" in error and not _error(replace(now, requirements=before.requirements), python, environments):
+        if "satisfy Python" in error and not _error(
+            replace(now, requirements=before.requirements), python, environments
+        ):
             reason = shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)
             yield f"The new requirements do not install on Python {python}, which the project supports: {reason}"
             return

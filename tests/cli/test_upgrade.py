@@ -37,14 +37,14 @@ def test_a_floor_stays_within_reach_of_the_oldest_python():
     assert raised_to("click==8.2.0", old="8.2.0", new="8.5.1", floor="8.1.8") is None
 
 
-def test_poetrys_bounds_keep_their_style_and_its_lock_gets_a_command(sage):
-    manifest = '[tool.poetry]\nname = "shop"\n\n[tool.poetry.dependencies]\ntabulate = "^0.8.9"\nsix = "1.15.0"\n'
-    lock = '[[package]]\nname = "six"\nversion = "1.15.0"\n[[package]]\nname = "tabulate"\nversion = "0.8.9"\n'
+def test_poetrys_bounds_keep_their_style_and_its_lock_follows(sage):
+    manifest = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\ntabulate = "^0.8.9"\nsix = "1.15.0"\n'
+    lock = 'package = []\n[metadata]\nlock-version = "2.0"\n'
     folder = write("shop", {"main.py": TABLE, "pyproject.toml": manifest, "poetry.lock": lock})
     ran = sage("upgrade", folder, "--no-model", "--json")
     assert '+tabulate = "^' in ran.json["diff"]
     assert '+six = "1.' in ran.json["diff"]
-    assert "run `poetry update --lock six tabulate`" in " ".join(ran.json["gaps"])
+    assert (ran.code, ran.json["changed_files"]) == (0, ["poetry.lock", "pyproject.toml"]), ran.json["unmet"]
 
 
 @pytest.mark.slow

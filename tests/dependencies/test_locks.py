@@ -12,7 +12,8 @@ VERSIONS = "from importlib.metadata import version\nprint(version('tabulate'), v
 OLD = ["tabulate==0.8.9", "six==1.15.0"]
 NEEDS_NEWER = "from tabulate import SEPARATING_LINE\nprint('ok')\n"
 POETRY = {
-    "pyproject.toml": '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\ntabulate = ">=0.8"\nsix = "^1.10"\n',
+    "pyproject.toml": "[tool.poetry]\npackage-mode = false\n"
+    '[tool.poetry.dependencies]\ntabulate = ">=0.8"\nsix = "^1.10"\n',
     "poetry.lock": """
 [[package]]
 name = "six"
