@@ -24,6 +24,7 @@ BUILD_DRIVER = Path(__file__).resolve().parent / "probe" / "sage_build.py"
 
 _COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f", ".f90"}
 _MOST_BYTES_TO_COMPILE = 3 * 2**20
+_MOST_CYTHON_MODULES = 20
 _OFFLINE_LIMITS = Limits(seconds=120)
 _ONLINE_LIMITS = Limits(seconds=1200)
 _LONGEST_FILE = 2**30
@@ -70,7 +71,7 @@ class Builder:
 
     def build(self, source: Path, scratch: Path) -> BuiltWheel:
         """From a folder inside `scratch`, into `scratch`. Raises BuildFailed."""
-        if self.connection is None and _bytes_to_compile(source) > _MOST_BYTES_TO_COMPILE:
+        if self.connection is None and _is_slow_to_compile(source):
             raise BuildFailed("it has too much code to compile by default")
         try:
             settings = tomllib.loads(_text_of(source / "pyproject.toml"))
@@ -106,8 +107,12 @@ class Builder:
             raise BuildFailed(last_line.strip()[:300] or f"exit code {outcome.exit_code}")
 
 
-def _bytes_to_compile(source: Path) -> int:
-    return sum(file.lstat().st_size for file in source.rglob("*") if file.suffix.lower() in _COMPILED)
+def _is_slow_to_compile(source: Path) -> bool:
+    """Each Cython module, however short, becomes a long file of C."""
+    files = [file for file in source.rglob("*") if file.suffix.lower() in _COMPILED]
+    files = [file for file in files if {"test", "tests"}.isdisjoint(file.relative_to(source).parts)]
+    size, modules = sum(file.lstat().st_size for file in files), sum(file.suffix == ".pyx" for file in files)
+    return size > _MOST_BYTES_TO_COMPILE or modules > _MOST_CYTHON_MODULES
 
 
 def _text_of(path: Path) -> str:

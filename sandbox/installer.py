@@ -298,8 +298,8 @@ class Installer:
         result = self.uv.pip(arguments, search=search)
         if is_machine_trouble(result):
             from_cache = self.uv.pip([*arguments, "--offline"], search=search)
-            if from_cache.returncode == 0:
-                return from_cache.stdout
+            if from_cache.returncode == 0 or lacking_wheels(from_cache.stderr):  # its wheel may be in SAGE's cache
+                result = from_cache
         if result.returncode:
             result.stderr = self.sources.redacted(result.stderr)
             raise NotInstallable(complaint(result))
