@@ -17,6 +17,7 @@ from .base import Dependencies, imported_distributions
 from .distribution import is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
+from .manifests.requires_dist import split_extra
 from .packages import is_well_known
 from .runners import tox_for_tests
 from .tools import Usage, is_for_another_job
@@ -163,7 +164,22 @@ class ExistingDependencies(Dependencies):
             texts | edit_declared(self.files, self.declared, add, remove, self.spec.facts.python)
         )
         dropped = set(files.project.dropped) - names_of([*add, *new_tools])
-        return files.with_text(add_for_tests(files, new_tools)).updated(dropped=sorted(dropped))
+        files = files.with_text(add_for_tests(files, new_tools))
+        return files.updated(dropped=sorted(dropped), requires_dist=self._expected_of_the_backend(add, remove))
+
+    def _expected_of_the_backend(self, add: list[str], remove: list[str]) -> list[str] | None:
+        """It stands until the next attempt's build says what the edit really did."""
+        lines = self.files.project.requires_dist
+        if lines is None:
+            return None
+        main = [line for line in lines if not split_extra(line)[0]]
+        for_tests = names_of(self.declared.requirements) - names_of(self._for_the_program.requirements)
+        added = [text for text in add if name_of(text) not in for_tests] if main else []
+        gone = names_of([*add, *remove])
+        return [
+            *merged(main, added, remove),
+            *(line for line in lines if line not in main and name_of(line) not in gone),
+        ]
 
     @property
     def vouched_for(self) -> list[str]:

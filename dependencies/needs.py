@@ -20,9 +20,10 @@ def dependencies_of(files: ProjectFiles, spec: Spec) -> Dependencies:
 
 def sourcing_changes(files: ProjectFiles) -> list[str]:
     """A run installs by the user's own sources and overrides, so it could not verify a project that has others."""
-    original = files.updated(files={}, deleted=[])
+    original = files.updated(files={}, deleted=[], requires_dist=None)
+    edited = files.updated(requires_dist=None)
     script = files.project.entry_point or None
-    before, after = (read_declared(each, script, with_tests=True) for each in (original, files))
+    before, after = (read_declared(each, script, with_tests=True) for each in (original, edited))
     if len(after.unsupported) > len(before.unsupported):
         return after.unsupported
     if differing := sorted(before.sourcing.statements ^ after.sourcing.statements):

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ..dependencies.needs import dependencies_of, needed_by_tests
+from ..kinds.builds import Builder
 from ..kinds.catalogue import KINDS, kind_of
+from ..kinds.editable_install import as_installed
 from ..kinds.launching import opens_a_port
 from ..kinds.service import Service
 from ..sandbox.executor import Executor
@@ -62,9 +64,9 @@ class Acceptance:
         return self.executor.environments.prepare([*program.pins, *missing], ())
 
     def execute(self, environment: Environment, measure: Collection[str] = ()) -> Execution:
-        return self.executor.execute(replace(self.program(), measure=measure), environment)
+        return self.executor.execute(replace(self.program(environment.python), measure=measure), environment)
 
-    def program(self) -> Program:
+    def program(self, python: str = "") -> Program:
         seconds = self.executor.settings.timeout
         program = Program(
             files=self.files,
@@ -77,6 +79,8 @@ class Acceptance:
             seconds_per_test=seconds,
             stand_ins=self.spec.stand_ins,
         )
+        if not self.spec.job.from_scratch:
+            program = as_installed(program, self.files, Builder(self.executor, program.folders).on(python))
         return KINDS[self.spec.kind].for_tests(program, self.executor)
 
     def checks(self, attempt: Attempt, environment: Environment) -> list[Check]:

@@ -5,10 +5,13 @@ import platform
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from ..dependencies.distribution import must_build
 from ..dependencies.needs import dependencies_of
+from ..kinds.builds import Builder, has_code_to_compile
 from ..kinds.catalogue import KINDS, kind_of
-from ..kinds.editable_install import as_installed, fault_in_setup_py
+from ..kinds.editable_install import as_installed
 from ..kinds.kind import Tryout
+from ..kinds.launching import with_remark
 from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
@@ -79,26 +82,35 @@ class Monitor:
         if finished and (crash := hidden_error(execution, files, self.spec)):
             execution, finished = execution.model_copy(update={"crash": crash}), False
             checks.append(Check(criterion=Criterion(kind="errors", source="smoke"), met=False))
-        if finished and (fault := self._fault_in_setup_py(files)):
+        fault, gap = self._build_findings(files, attempt.environment.python)
+        if fault and (finished or has_code_to_compile(files)):
             checks.append(Check(criterion=Criterion(kind="setup", source="smoke"), met=False, detail=fault))
+        execution = with_remark(execution, "gap", gap) if gap else execution
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
 
-    def _fault_in_setup_py(self, files: ProjectFiles) -> str:
-        """A change answers only for what it breaks."""
-        spec = self.spec
-        if spec.job.from_scratch or "setup.py" not in files or not spec.policy.looks_past_the_exit_code:
-            return ""
-        program = program_for(files, spec)
-        fault = fault_in_setup_py(program, files, self.executor)
-        is_excused = fault and spec.job.excuses_old_failures
-        return "" if is_excused and fault_in_setup_py(program, files.without_edits(), self.executor) else fault
+    def _judges_the_build(self, files: ProjectFiles) -> bool:
+        return not self.spec.job.from_scratch and self.spec.policy.looks_past_the_exit_code and must_build(files)
+
+    def _build_findings(self, files: ProjectFiles, python: str) -> tuple[str, str]:
+        """Why `pip install .` fails, or the gap that its build leaves. A change answers only for what it breaks."""
+        builder = Builder(self.executor, self.spec.empty_folders)
+        failure = builder.on(python).built(files).failure if self._judges_the_build(files) else None
+        if failure is None:
+            return "", ""
+        if not failure.is_a_fault or any(name in str(failure) for name in self.spec.left_out):
+            return "", f"Its wheel was not checked: {str(failure).rstrip('.')}."
+        if self.spec.job.excuses_old_failures:
+            original = files.of(files.project.model_copy(update={"files": {}, "deleted": []}))
+            if builder.on(self.earlier[0].environment.python if self.earlier else python).built(original).failure:
+                return "", f"`pip install .` fails, as it did before: {str(failure).rstrip('.')}."
+        return f"see {'setup.py' if 'setup.py' in files else 'pyproject.toml'}; {failure}", ""
 
     def execute(
         self, files: ProjectFiles, environment: Environment, probe: Probe, measure: Collection[str] = ()
     ) -> Execution:
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
-        program = replace(self.program(files), measure=measure)
+        program = replace(self.program(files, environment.python), measure=measure)
         return execute_project(
             Tryout(files, program, environment, self.executor, probe, expected, self.spec.job.from_scratch), self.spec
         )
@@ -109,15 +121,18 @@ class Monitor:
         apart = self.executor.environments.isolation == "bubblewrap" and not self.executor.has_network
         return apart and len(os.sched_getaffinity(0)) > 1 and seconds < settings.timeout / 4
 
-    def program(self, files: ProjectFiles) -> Program:
+    def program(self, files: ProjectFiles, python: str = "") -> Program:
         program = program_for(as_its_command_runs(files, self.spec), self.spec)
-        return program if self.spec.job.from_scratch else as_installed(program, files, self.executor)
+        builder = Builder(self.executor, self.spec.empty_folders).on(python)
+        if self._judges_the_build(files):
+            builder.start(files)
+        return program if self.spec.job.from_scratch else as_installed(program, files, builder)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
         return self._run_tests(files, environment).tests
 
     def _run_tests(self, files: ProjectFiles, environment: Environment) -> Execution:
-        program = KINDS[self.spec.kind].for_tests(self.program(files), self.executor)
+        program = KINDS[self.spec.kind].for_tests(self.program(files, environment.python), self.executor)
         return self.executor.execute(replace(program, command=PYTEST) if self.spec.adds_tests else program, environment)
 
     def program_alone(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:

@@ -5,6 +5,7 @@ import shlex
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from ..dependencies.distribution import is_a_distribution
 from ..dependencies.runners import files_with_tests, maintainers_command
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
@@ -15,7 +16,6 @@ from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import read_record, run_line
 from .catalogue import KINDS, detected
-from .wheels import is_a_distribution
 
 _USUAL = ("main.py", "__main__.py", "app.py", "run.py", "src/main.py")
 _NEVER = ("setup.py", "noxfile.py", "conf.py", "__init__.py", "versioneer.py")

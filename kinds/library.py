@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..dependencies.base import imported_distributions
+from ..dependencies.distribution import PYPROJECT, is_meant_to_build, is_only_scripts, must_build
 from ..dependencies.manifests import read_declared
 from ..dependencies.packages import is_standard, provider
 from ..source.imports import imports_in, reachable
@@ -20,9 +21,10 @@ from ..state.replies import Plan, PlannedFile
 from ..state.requirements import is_requirement, name_of, names_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
+from .builds import Builder
 from .kind import Kind, Tryout
 from .launching import with_remark
-from .wheels import PYPROJECT, NoWheel, Wheel, build_wheel, builds_anywhere, is_meant_to_build, obstacle_to_building
+from .wheels import NoWheel, Wheel
 
 _BUILDS = "builds as a wheel"
 _IS_WHOLE = "has all its modules in the wheel"
@@ -87,39 +89,46 @@ class _Check:
         return any(map(is_test_module, self.files.python))
 
     def run(self) -> Execution:
-        if not self.is_sages and (obstacle := obstacle_to_building(self.files)):
-            return self._without_a_wheel(obstacle)
+        if not self.is_sages and is_only_scripts(self.files):
+            return self._without_a_wheel()
+        builder = Builder(self.tryout.executor, self.tryout.program.folders, self.tryout.from_scratch)
+        build = builder.on(self.tryout.environment.python).built(self.files)
+        if build.failure:
+            return self._not_built(build.failure)
         try:
-            return self._installed(build_wheel(self.tryout))
-        except NoWheel as error:
-            stopped = error.execution
-            is_a_fault = stopped and stopped.exit_code and not stopped.limit and builds_anywhere(self.files)
-            if self.is_sages or is_a_fault:
-                return _failed([], _BUILDS, f"see {PYPROJECT}; {error}", stopped)
-            return self._without_a_wheel(str(error))
+            return self._installed(build.wheel)
         except UnavailableError as error:
             if self.is_sages:
                 raise
             return self._without_a_wheel(str(error))
 
-    def _without_a_wheel(self, reason: str) -> Execution:
+    def _not_built(self, failure: NoWheel) -> Execution:
+        if self.is_sages:
+            return _failed([], _BUILDS, f"see {PYPROJECT}; {failure}", failure.execution)
+        # Monitor judges the build of any package, however it is run.
+        return self._without_a_wheel("" if must_build(self.files) else str(failure))
+
+    def _without_a_wheel(self, gap: str = "") -> Execution:
         """Its tests judge it. One that has none must at least import."""
         execution = Execution(exit_code=0)
         if not self.has_tests:
             modules = list(map(_module_of, _sources(self.files)))
-            execution = self._import(self.files, ["src", "."], modules, self.tryout.environment)
-        return with_remark(execution, "gap", f"Its wheel was not checked: {reason.rstrip('.')}.")
+            execution = self._import(self.tryout.program.files, ["src", "."], modules, self.tryout.environment)
+        return with_remark(execution, "gap", f"Its wheel was not checked: {gap.rstrip('.')}.") if gap else execution
 
     def _installed(self, wheel: Wheel) -> Execution:
         shipped = [path for path in wheel.files if _is_importable(path)]
         if not shipped and not self.is_sages:
             return self._without_a_wheel("it holds no module")
-        folder = _folder_of(shipped, self.files)
+        folder = wheel.folder_in(self.files)
         sources = [folder + path for path in shipped if folder + path in self.files]
         lacking = self._lacking(wheel, folder, sources)
         if lacking or not shipped:
             what = ", ".join(lacking[:5]) or "every module"
             return _failed([_BUILDS], _IS_WHOLE, f"the packaging settings leave out {what}")
+        declared = read_declared(self.files)
+        if not self.is_sages and (declared.sourcing.sources or set(declared.local_paths) - {"."}):
+            return self._without_a_wheel("some of its dependencies do not come from the package index")
         environment = self._environment(wheel)
         if environment.error:
             reason = f"what it declares does not install: {' '.join(environment.error.split())[:400]}"
@@ -136,7 +145,7 @@ class _Check:
                 return self._without_a_wheel(f"it does not import by itself ({_fault_in(as_tested)})")
             if as_tested.exit_code:
                 execution = as_tested
-            elif not builds_anywhere(self.files):
+            elif not must_build(self.files):
                 note = f"Installed from its wheel, it does not import ({_fault_in(execution)})."
                 return with_remark(as_tested, "doubt", note)
         use = execution.use or Use()
@@ -184,7 +193,10 @@ class _Check:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
             for_extras = [path for path in sources if extras & names_of(imported_distributions(self.files, [path]))]
             request["optional"] = [module for module in map(_module_of, for_extras) if "." in module]
-            request |= {"needed": _needed(self.files, sources, extras), "commands": wheel.commands}
+            request |= {
+                "needed": _needed(self.files, sources, extras),
+                "commands": wheel.entry_points("console_scripts"),
+            }
         return self.tryout.drive(
             "sage_library.py",
             _REQUEST,
@@ -239,14 +251,6 @@ def _module_of(path: str) -> str:
 
 def _dotted(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-
-def _folder_of(shipped: list[str], files: ProjectFiles) -> str:
-    """Where the wheel's modules came from, such as "src/"."""
-    for path in shipped:
-        if origins := [source for source in files.python if f"/{source}".endswith(f"/{path}")]:
-            return min(origins, key=len).removesuffix(path)
-    return ""
 
 
 def _passed(names: list[str]) -> list[SmokeCheck]:

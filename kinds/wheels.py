@@ -1,178 +1,113 @@
-"""A project's wheel, built in the sandbox with only the tools that the project declares."""
+"""A project's wheel, built in the sandbox by its own backend, with only the tools that the project declares."""
 
 import configparser
-import tomllib
+import posixpath
+import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from email.message import Message
 from email.parser import BytesParser
 from functools import cached_property
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import TypeAdapter
 
-from ..dependencies.manifests import read_declared
+from ..dependencies.distribution import PYPROJECT, BuildSystem, Packaging
 from ..sandbox.building import BUILD_DRIVER
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import MAX_COLLECTED_FILES, Program
 from ..state.attempt import Execution
-from ..state.requirements import is_requirement, names_of
+from ..state.errors import UnavailableError
+from ..state.observer import Observer
 from ..workspace.files import ProjectFiles
-from .kind import Tryout
-
-PYPROJECT = "pyproject.toml"
 
 _UNPACKED = ".sage-wheel"
-_BUILD_SECONDS = 120
-_COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f", ".f90")
-_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
-_PLAIN_TOOLS = {"setuptools", "wheel", "hatchling", "flit-core", "poetry-core", "uv-build"}
+_BUILD_SECONDS = 300
+_MISSING_HEADER = re.compile(r"fatal error: '?([\w./+-]+)'?(?:: No such file| file not found)")
+_SANDBOX_LACKS = re.compile(
+    r"name resolution|Name or service not known|Network is unreachable|URLError|ConnectionError"
+    r"|\bgit\b|No such file or directory: '\.\./"
+    r"|command '[^']+' failed: No such file|cannot (?:find -l|execute)|pkg-config|[Cc]ompiler.* not |find .*compiler"
+    r"|: (?:command )?not found"
+)
 
 
 class NoWheel(Exception):
     """The message says why."""
 
-    def __init__(self, reason: str, execution: Execution | None = None) -> None:
+    def __init__(self, reason: str, execution: Execution | None = None, is_a_fault: bool = False) -> None:
         super().__init__(reason)
         self.execution = execution
-
-
-class _BuildSystem(BaseModel):
-    requires: list[str] = ["setuptools"]
-    backend: str = Field("setuptools.build_meta:__legacy__", alias="build-backend")
-    paths: list[str] = Field([], alias="backend-path")
-
-
-class Packaging(BaseModel):
-    """What pyproject.toml says about building."""
-
-    build_system: _BuildSystem | None = Field(None, alias="build-system")
-    project: dict[str, object] = {}
-    tool: dict[str, dict[str, object]] = {}
-
-    @classmethod
-    def of(cls, files: ProjectFiles) -> "Packaging":
-        """Raises ValueError."""
-        return cls.model_validate(tomllib.loads(files.text(PYPROJECT)) if PYPROJECT in files else {})
-
-
-def is_meant_to_build(files: ProjectFiles) -> bool:
-    """A pyproject.toml or setup.cfg may hold only the settings of tools, or the dependencies of an application."""
-    try:
-        packaging = Packaging.of(files)
-    except ValueError:
-        return "setup.py" in files
-    switches = [packaging.tool.get("poetry", {}).get("package-mode"), packaging.tool.get("uv", {}).get("package")]
-    return False not in switches and bool("setup.py" in files or packaging.build_system or packaging.project)
-
-
-def is_a_distribution(files: ProjectFiles) -> bool:
-    """It says how it is built. An application may have a [project] table only to list what it needs."""
-    with suppress(ValueError):
-        if Packaging.of(files).build_system:
-            return is_meant_to_build(files)
-    return "setup.py" in files and is_meant_to_build(files)
-
-
-def builds_anywhere(files: ProjectFiles) -> bool:
-    """Whether a failed build is surely the project's fault. A setup.py or a plugin may need git or the network."""
-    try:
-        system = Packaging.of(files).build_system
-    except ValueError:
-        return False
-    if system is None or system.paths or "setup.py" in files or not is_meant_to_build(files):
-        return False
-    return names_of(filter(is_requirement, system.requires)) <= _PLAIN_TOOLS
-
-
-def obstacle_to_building(files: ProjectFiles) -> str:
-    if not is_meant_to_build(files):
-        return "it declares no package"
-    if compiled := next((path for path in files if path.endswith(_COMPILED)), None):
-        return f"it has code to compile, such as {compiled}"
-    declared = read_declared(files)
-    if declared.unsupported or declared.sourcing.sources or set(declared.local_paths) - {"."}:
-        return "some of its dependencies do not come from the package index"
-    return ""
+        self.is_a_fault = is_a_fault
+        """Whether the owner's `pip install .` stops too. Otherwise the sandbox lacks something."""
 
 
 @dataclass(frozen=True)
 class Wheel:
-    files: dict[str, bytes]
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
-    def _about(self, name: str) -> bytes:
+    def about(self, name: str) -> bytes:
         return next((body for path, body in self.files.items() if path.endswith(f".dist-info/{name}")), b"")
 
     @cached_property
     def metadata(self) -> Message:
-        return BytesParser().parsebytes(self._about("METADATA"), headersonly=True)
-
-    def requirements(self, of_extras: bool = False) -> list[str]:
-        lines = map(str, self.metadata.get_all("Requires-Dist", []))
-        return [line for line in lines if ("extra" in line.partition(";")[2]) == of_extras]
+        return BytesParser().parsebytes(self.about("METADATA"), headersonly=True)
 
     @property
-    def commands(self) -> dict[str, str]:
-        return entry_points_in(self._about("entry_points.txt"), "console_scripts")
+    def requires_dist(self) -> list[str]:
+        return list(map(str, self.metadata.get_all("Requires-Dist", [])))
+
+    def requirements(self, of_extras: bool = False) -> list[str]:
+        return [line for line in self.requires_dist if ("extra" in line.partition(";")[2]) == of_extras]
+
+    def entry_points(self, group: str) -> dict[str, str]:
+        parser = configparser.ConfigParser(delimiters=["="], interpolation=None)
+        parser.optionxform = str  # type: ignore[assignment, method-assign]
+        with suppress(configparser.Error):
+            parser.read_string(self.about("entry_points.txt").decode("utf-8", "replace"))
+        return dict(parser[group]) if group in parser else {}
+
+    def folder_in(self, files: ProjectFiles) -> str:
+        """Where its modules came from, such as "src/"."""
+        for path in self.files:
+            if origins := [source for source in files.python if f"/{source}".endswith(f"/{path}")]:
+                return min(origins, key=len).removesuffix(path)
+        return ""
 
 
-def entry_points_in(text: bytes, group: str) -> dict[str, str]:
-    parser = configparser.ConfigParser(delimiters=["="], interpolation=None)
-    parser.optionxform = str  # type: ignore[assignment, method-assign]
-    with suppress(configparser.Error):
-        parser.read_string(text.decode("utf-8", "replace"))
-    return dict(parser[group]) if group in parser else {}
-
-
-def build_wheel(tryout: Tryout) -> Wheel:
-    """Raises NoWheel."""
-    files = dict(tryout.files)
-    if tryout.from_scratch:
-        files.setdefault("README.md", b"Written when the project is delivered.\n")
-    program = Program(files, executable=tryout.program.executable, folders=tryout.program.folders)
-    return Wheel(_built("wheel", tryout.files, program, tryout.executor)[0])
-
-
-def build_metadata(files: ProjectFiles, like: Program, executor: Executor) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The files of its .dist-info folder, and those that the backend wrote into the project. Raises NoWheel."""
-    # The sandbox's copy has no git history to take a version from.
-    variables = {} if "PKG-INFO" in files else dict.fromkeys(_VERSION_VARIABLES, "0.0.0")
-    program = Program(files, executable=like.executable, folders=like.folders, variables=variables)
-    return _built("metadata", files, program, executor)
-
-
-def _built(
-    what: str, files: ProjectFiles, program: Program, executor: Executor
-) -> tuple[dict[str, bytes], dict[str, bytes]]:
+def build(what: str, files: ProjectFiles, program: Program, executor: Executor) -> Wheel:
+    """`what` is "wheel", or "metadata" for its .dist-info folder alone. Raises NoWheel."""
     if PYPROJECT not in files and "setup.py" not in files:
         raise NoWheel(f"it has no {PYPROJECT}")
     try:
-        system = Packaging.of(files).build_system or _BuildSystem.model_validate({})
+        system = Packaging.of(files).build_system or BuildSystem.model_validate({})
     except ValueError as error:
-        raise NoWheel(f"{PYPROJECT} is not valid: {' '.join(str(error).split())}") from error
+        raise NoWheel(f"{PYPROJECT} is not valid: {' '.join(str(error).split())}", is_a_fault=True) from error
     driver = [str(BUILD_DRIVER), what, _UNPACKED, system.backend, *system.paths]
     program = replace(program, driver=driver, seconds=max(executor.settings.timeout, _BUILD_SECONDS))
-    built = _build(program, system.requires, executor)
-    if built.exit_code and (wanted := _also_wanted(built, files)):
-        built = _build(program, [*system.requires, *wanted], executor)
+    built = _run(program, system.requires, executor)
+    # Without a plugin that it asked for, setuptools carries on and makes up its metadata.
+    if wanted := _also_wanted(built, files):
+        built = _run(program, [*system.requires, *wanted], executor)
     if built.exit_code:
-        last = built.limit or built.stderr.strip().rpartition("\n")[2]
-        raise NoWheel(f"{system.backend} stopped: {last[:300]}", built.model_copy(update={"written": {}}))
+        stopped = built.model_copy(update={"written": {}})
+        raise NoWheel(f"{system.backend} stopped: {_complaint(built)}", stopped, _is_its_own_fault(built, files))
     if len(built.written) >= MAX_COLLECTED_FILES:
-        raise NoWheel("it has more files than SAGE keeps", built.model_copy(update={"written": {}}))
-    made, others = {}, {}
-    for path, file in built.written.items():
-        if path.startswith(f"{_UNPACKED}/"):
-            made[path.partition("/")[2]] = files.bodies.get(file.digest)
-        else:
-            others[path] = files.bodies.get(file.digest)
-    return made, others
+        raise NoWheel("it has more files than SAGE keeps")
+    folder = "built.dist-info/" if what == "metadata" else ""
+    made = {path: file for path, file in built.written.items() if path.startswith(f"{_UNPACKED}/")}
+    return Wheel({folder + path.partition("/")[2]: files.bodies.get(file.digest) for path, file in made.items()})
 
 
-def _build(program: Program, requirements: list[str], executor: Executor) -> Execution:
-    tools = replace(executor.environments, allow_build=False).prepare(requirements, ())
-    if tools.error:
-        raise NoWheel(f"what [build-system] requires does not install: {' '.join(tools.error.split())[:300]}")
-    return executor.for_tools().execute(program, tools)
+def _run(program: Program, requirements: list[str], executor: Executor) -> Execution:
+    try:
+        tools = replace(executor.environments, observer=Observer(), allow_build=False).prepare(requirements, ())
+        if not tools.error:
+            return executor.for_tools().execute(program, tools)
+    except UnavailableError as error:
+        raise NoWheel(str(error)) from error
+    reason = f"what its build requires does not install: {' '.join(tools.error.split())[:300]}"
+    raise NoWheel(reason, is_a_fault="No solution found" in reason and "wheels" not in tools.error)
 
 
 def _also_wanted(built: Execution, files: ProjectFiles) -> list[str]:
@@ -180,3 +115,25 @@ def _also_wanted(built: Execution, files: ProjectFiles) -> list[str]:
     with suppress(KeyError, ValueError):
         return TypeAdapter(list[str]).validate_json(files.bodies.get(built.written[f"{_UNPACKED}.json"].digest))
     return []
+
+
+def _complaint(built: Execution) -> str:
+    """A compiler's own errors say more than the backend's last line."""
+    lines = built.stderr.strip().splitlines()
+    located = [line for line in lines if re.match(r"\S+:\d+:\d+: (?!warning|note)", line)]
+    place = built.crash.place if built.crash else None
+    where = f" ({place.path}, line {place.line})" if place else ""
+    errors = [index for index, line in enumerate(lines) if line.lower().startswith("error")] or [-1]
+    said = built.crash.in_full if built.crash and built.crash.exception else " ".join(lines[errors[-1] :])
+    return built.limit or " ".join(" ".join(located[:3] or [said]).split())[:400] + where
+
+
+def _is_its_own_fault(built: Execution, files: ProjectFiles) -> bool:
+    """The sandbox has no network and no git history, and may lack a compiler, another tool or a system's header."""
+    if header := _MISSING_HEADER.search(built.stderr):
+        return posixpath.basename(header[1]) in map(posixpath.basename, files.bodies.tree(files.project.base))
+    crash = built.crash
+    if crash and crash.exception == "FileNotFoundError" and any("subprocess" in frame.path for frame in crash.frames):
+        return False
+    last_words = "\n".join([*built.stderr.strip().splitlines()[-4:], crash.in_full if crash else ""])
+    return not built.limit and not _SANDBOX_LACKS.search(last_words)

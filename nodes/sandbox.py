@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from ..dependencies.locks.installing import environment_for
 from ..dependencies.needs import dependencies_of, likely_needed, needed_by_tests, sourcing_changes
+from ..kinds.builds import Builder
+from ..kinds.built_requirements import as_its_backend_says
 from ..kinds.catalogue import KINDS
 from ..services import Services
 from ..state.project import Environment
@@ -15,19 +17,20 @@ _NO_ISOLATION = "The program ran with no isolation: it could read your files and
 
 def sandbox(state: RunState, services: Services) -> Update:
     """Requirements that do not install are a failure of the project, for the validator to record."""
-    environments = (
-        services if state.attempts else state.job.services_for_the_original(state, services)
-    ).executor.environments
+    executor = (services if state.attempts else state.job.services_for_the_original(state, services)).executor
+    environments = executor.environments
     warnings = state.warned(_NO_ISOLATION) if environments.isolation == "none" else state.warnings
     dependencies = dependencies_of(services.files(state.project), state.spec)
     faults = dependencies.declared.unreadable or (
         [] if state.job.from_scratch else sourcing_changes(dependencies.files)
     )
+    if not (faults or state.job.from_scratch):
+        dependencies, faults = as_its_backend_says(dependencies, Builder(executor, state.spec.empty_folders))
     if faults:
         environment = Environment(python=environments.interpreter.version, error="\n".join(faults))
     else:
         environment = environment_for(dependencies, environments)
-    return {"environment": environment, "warnings": warnings}
+    return {"environment": environment, "warnings": warnings, "project": dependencies.files.project}
 
 
 @contextmanager

@@ -252,7 +252,7 @@ class Criterion(Frozen):
             "errors": "has no error that its exit code hides",
             "names": "uses no undefined name",
             "releases": "uses nothing that the new releases have dropped",
-            "setup": "has a setup.py that pip can run",
+            "setup": "builds with `pip install .`",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]

@@ -53,6 +53,8 @@ class Project(Frozen):
     """Names that repairs removed, which its imports must not bring back."""
     unlocked: list[str] = []
     """Packages that move on from their locked release, to the newest that the requirements allow."""
+    requires_dist: list[str] | None = Field(None, exclude_if=lambda lines: lines is None)
+    """What its build backend says that it requires, where no [project] table lists that."""
 
     @property
     def fingerprint(self) -> str:

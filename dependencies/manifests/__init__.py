@@ -18,6 +18,7 @@ from tomlkit.exceptions import TOMLKitError
 from ...state.errors import InputError
 from ...state.requirements import name_of, names_of
 from ...state.sources import Sourcing
+from ...workspace.files import ProjectFiles
 from ..locks.reading import holds
 from . import pyproject_toml, requirements_txt
 from .declarations import TEST_GROUPS, Changes, Fact, parse, quoted, spell
@@ -47,20 +48,22 @@ class Declared:
     """Folders of the project that it installs ("." for itself). `requirements` includes theirs."""
     also_listed: list[str] = field(default_factory=list)
     """A developer's requirements files, which the package's own metadata comes before."""
+    is_from_the_backend: bool = False
     sourcing: Sourcing = field(default_factory=Sourcing)
     """`Environments` applies it to every resolution of the run."""
 
 
 def read_declared(files: Mapping[str, bytes], script: str | None = None, with_tests: bool = False) -> Declared:
     """From the script's metadata, else the package's, else requirements files, a Pipfile or environment.yml."""
-    walk = Walk(files)
+    requires_dist = files.project.requires_dist if isinstance(files, ProjectFiles) else None
+    walk = Walk(files, requires_dist)
     walk_project(walk, script, with_tests)
     sourcing = walk.sourcing()
     found = {name: list(dict.fromkeys(values)) for name, values in walk.found.items()}
     left_out = walk.local_names | set(sourcing.excluded)
     found["requirements"] = [text for text in found.get("requirements", []) if name_of(text) not in left_out]
     python = next(filter(None, found.pop("python", [])), None)
-    return Declared(python=python, sourcing=sourcing, **found)
+    return Declared(python=python, sourcing=sourcing, is_from_the_backend=requires_dist is not None, **found)
 
 
 def listed_in(files: Mapping[str, bytes], path: str) -> list[str]:
@@ -88,8 +91,8 @@ def edit_declared(
     entries = [
         (path, fact)
         for path in declared.sources
-        for fact in walk.open(path).manifest.facts
-        if fact.kind == "requirement" and fact.value in declared.requirements
+        for fact in _listed(walk.open(path).manifest.facts)
+        if fact.value in declared.requirements or (not fact.group and _is_respelt(fact, declared))
     ]
     removals = [removal for text in remove if (removal := parse(text))]
     changes, append = _plan(entries, additions, {canonicalize_name(removal.name) for removal in removals}, python)
@@ -148,6 +151,11 @@ def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[s
             if (decoded.fault and "\ufffd" not in text) or text != decoded.text:
                 repaired[path] = text
     return repaired
+
+
+def _is_respelt(fact: Fact, declared: Declared) -> bool:
+    """A backend writes a requirement in its own way."""
+    return declared.is_from_the_backend and name_of(fact.value) in names_of(declared.requirements)
 
 
 def _walk_sources(files: Mapping[str, bytes], declared: Declared) -> Walk:
@@ -258,4 +266,4 @@ def _edited(path: str, opened: Opened, changes: Changes, append: list[Requiremen
 
 
 def _listed(facts: Sequence[Fact]) -> list[Fact]:
-    return [fact for fact in facts if fact.kind == "requirement"]
+    return [fact for fact in facts if fact.kind in ("requirement", "mention")]

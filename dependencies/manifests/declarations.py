@@ -18,6 +18,7 @@ CONDA = "conda"
 
 Kind = Literal[
     "requirement",  # a normalised PEP 508 string
+    "mention",  # the same, in a string that setup.py may compute its list from
     "located",  # a requirement by URL or path, as written
     "whereabouts",  # the same, for a package that need not be installed
     "source",  # an index or a page of links, in `Fact.source`

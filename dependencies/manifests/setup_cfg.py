@@ -1,116 +1,78 @@
-"""setup.cfg. It is scanned by line, since configparser keeps neither positions nor comments."""
+"""setup.cfg, read by configparser. That keeps no positions, so an edit finds an entry by its text."""
 
+import configparser
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
-from ...state.text import split_lines
 from .declarations import Changes, Fact, Manifest, classify, parse, python_range, spell
 from .locations import link_facts
+from .toml_entries import line_of
 
-_MAIN = ("options", "install_requires")
-_KEY = re.compile(r"\s*([^=:\s][^=:]*)[=:]")
-_VALUE = re.compile(r"\s*(.*?)\s*(?:(?<=\s)#.*)?$")
-
-
-class _Value(NamedTuple):
-    """What one line gives to an option. The key's own line comes first, even if it gives nothing."""
-
-    row: int
-    start: int
-    text: str
+_MAIN = "install_requires"
+_MAIN_OPTION = re.compile(r"^(install[_-]requires[ \t]*[=:])(.*(?:\n+[ \t]+\S.*|\n+#.*(?=\n[ \t]))*)\n", re.MULTILINE)
 
 
 def read(text: str) -> Manifest:
-    options = _options(split_lines(text))
-    facts = list(_entries(options.get(_MAIN, []), ""))
-    for (section, key), values in options.items():
-        if section == "options.extras_require":
-            facts += _entries(values, key)
-    if python := options.get(("options", "python_requires")):
-        facts.append(Fact(*python_range("".join(value.text for value in python)), python[0].row + 1))
-    name = "".join(value.text for value in options.get(("metadata", "name"), []))
-    links = options.get(("options", "dependency_links"), [])
-    settings = [fact for link in links for fact in link_facts(link.text, link.row + 1)]
-    declares = _MAIN in options and not any(fact.kind == "include" and not fact.group for fact in facts)
-    return Manifest(facts, declares, name, settings)
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=["#"])
+    parser.optionxform = lambda name: name.lower().replace("-", "_")  # type: ignore[assignment, method-assign]
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        return Manifest()  # the build says what is wrong
+    facts = list(_entries(text, _MAIN, parser.get("options", _MAIN, fallback=""), ""))
+    for extra, value in parser.items("options.extras_require") if "options.extras_require" in parser else []:
+        facts += _entries(text, "options.extras_require", value, extra)
+    if python := parser.get("options", "python_requires", fallback=""):
+        facts.append(Fact(*python_range(python.replace("\n", "")), line_of(text, "python_requires")))
+    links = parser.get("options", "dependency_links", fallback="").split()
+    settings = [fact for link in links for fact in link_facts(link, line_of(text, link))]
+    declares = parser.has_option("options", _MAIN) and not any(f.kind == "include" and not f.group for f in facts)
+    return Manifest(facts, declares, parser.get("metadata", "name", fallback=""), settings)
+
+
+def _entries(text: str, heading: str, value: str, group: str) -> Iterator[Fact]:
+    if value.startswith("file:"):
+        for path in value.removeprefix("file:").split(","):
+            yield Fact("include", path.strip(), line_of(text, path.strip()), group)
+        return
+    # A value on a single line may list several requirements, between semicolons.
+    separator = "\n" if "\n" in value or parse(value) else ";"
+    keys = [heading, group.replace("_", "[-_]")] if group else [heading.replace("_", "[-_]")]
+    found = re.search(r"(?ims)^\[?" + r"\b.*?^".join(keys) + r"\s*[=:]", text)
+    start = found.end() if found else 0
+    for entry in filter(None, map(str.strip, value.split(separator))):
+        if found := re.compile(rf"(?m)(?:(?<=[=:;])|^)[ \t]*({re.escape(entry)})").search(text, start):
+            start = found.end()
+            yield Fact(*classify(entry), text.count("\n", 0, start) + 1, group, found.span(1))
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
-    lines = split_lines(text)
-    options = _options(lines)
-    by_place = {fact.place: new for fact, new in changes.items()}
-    for key, values in options.items():
-        indent = lines[values[-1].row][: values[-1].start] if values[1:] else _indent(lines[values[0].row]) + "    "
-        added = [spell(requirement) for requirement in append] if key == _MAIN else []
-        for value in values:
-            parts = _parts(value, alone=len(values) == 1)
-            now = [by_place.get((value.row, index), part) for index, part in enumerate(parts)]
-            kept = [spell(part) if isinstance(part, Requirement) else part for part in now if part]
-            if kept != parts or (added and len(parts) > 1):
-                lines[value.row] = _rewritten(lines[value.row], value, kept, indent)
-        lines[values[-1].row] += "".join(f"{indent}{entry}\n" for entry in added)
-    text = "".join(lines)
-    return edit(_with_empty_list(text), {}, append) if append and _MAIN not in options else text
+    for fact in sorted(changes, key=lambda fact: fact.place, reverse=True):
+        head, tail, new = text[: int(fact.place[0])], text[int(fact.place[1]) :], changes[fact]
+        is_beside_the_key = bool(head.rpartition("\n")[2].strip())
+        if new and new.marker and is_beside_the_key:  # there, setuptools would take its semicolon for a separator
+            text = f"{head.rstrip('; ')}\n    {spell(new)}" + re.sub(r"\A *; *", "\n    ", tail)
+        elif new:
+            text = head + spell(new) + tail
+        else:
+            text = head + tail.lstrip("; ") if is_beside_the_key else head.rstrip(" \t") + tail.partition("\n")[2]
+    return _appended(text, append) if append else text
 
 
-def _with_empty_list(text: str) -> str:
-    """At the end of its section, where no indented option can be taken for an entry."""
-    section = re.search(r"^\[options\].*\n(?:(?!\[).*\n)*", text, re.MULTILINE)
-    if section is None:
-        return f"{text}\n[options]\ninstall_requires =\n"
-    end = section.start() + len(section[0].rstrip("\n")) + 1
-    return f"{text[:end]}install_requires =\n{text[end:]}"
-
-
-def _rewritten(line: str, value: _Value, entries: list[str], indent: str) -> str:
-    head, tail = line[: value.start], line[value.start + len(value.text) :]
-    if not entries:
-        return head.rstrip() + "\n" if head.strip() else ""
-    # Beside the key, setuptools would take a marker's semicolon for a separator.
-    if head.strip() and (len(entries) > 1 or ";" in entries[0]):
-        return head.rstrip() + "".join(f"\n{indent}{entry}" for entry in entries) + tail
-    return head + entries[0] + tail
-
-
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _options(lines: list[str]) -> dict[tuple[str, str], list[_Value]]:
-    options: dict[tuple[str, str], list[_Value]] = {}
-    section = ""
-    values: list[_Value] = []
-    for row, line in enumerate(lines):
-        if not line.strip() or line.lstrip().startswith(("#", ";")):
-            continue
-        if values and len(_indent(line)) > len(_indent(lines[values[0].row])):
-            values.append(_value(line, row, 0))
-        elif header := re.match(r"\s*\[(.+?)\]", line):
-            section, values = header[1], []
-        elif key := _KEY.match(line):
-            values = options[section, key[1].strip().lower().replace("-", "_")] = [_value(line, row, key.end())]
-    return options
-
-
-def _value(line: str, row: int, start: int) -> _Value:
-    match = next(_VALUE.finditer(line, start))
-    return _Value(row, match.start(1), match[1])
-
-
-def _parts(value: _Value, alone: bool) -> list[str]:
-    """A value on a single line may list several requirements, between semicolons."""
-    parts = value.text.split(";") if alone and not parse(value.text) else [value.text]
-    return [part.strip() for part in parts if part.strip()]
-
-
-def _entries(values: list[_Value], group: str) -> Iterator[Fact]:
-    for value in values:
-        if value.text.startswith("file:"):
-            for path in value.text.removeprefix("file:").split(","):
-                yield Fact("include", path.strip(), value.row + 1, group)
-            continue
-        for index, part in enumerate(_parts(value, alone=len(values) == 1)):
-            yield Fact(*classify(part), value.row + 1, group, (value.row, index))
+def _appended(text: str, append: Sequence[Requirement]) -> str:
+    option = _MAIN_OPTION.search(text)
+    if option is None:
+        # At the end of its section, where no indented option can be taken for an entry.
+        section = re.search(r"^\[options\].*\n(?:(?!\[).*\n)*", text, re.MULTILINE)
+        if section is None:
+            return _appended(f"{text}\n[options]\n", append)
+        end = section.start() + len(section[0].rstrip("\n")) + 1
+        return _appended(f"{text[:end]}{_MAIN} =\n{text[end:]}", append)
+    key, value = option.groups()
+    if ";" in value and "\n" not in value and not parse(value):
+        value = "".join(f"\n    {part.strip()}" for part in value.split(";"))
+    indent = (re.findall(r"\n[ \t]+", value) or ["\n    "])[-1]
+    added = "".join(indent + spell(requirement) for requirement in append)
+    return f"{text[: option.start()]}{key}{value}{added}\n{text[option.end() :]}"

@@ -1,4 +1,7 @@
-"""setup.py, as far as its syntax tree tells. It is never run."""
+"""The strings of setup.py: a first reading for what must be known before anything runs, and their places for an edit.
+
+What the package really requires is for its build backend to say.
+"""
 
 import ast
 import re
@@ -7,53 +10,30 @@ from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 
-from .declarations import Changes, Fact, Manifest, classify, in_quotes, python_range, spell
+from .declarations import NAMED, Changes, Fact, Manifest, classify, in_quotes, python_range, spell
 from .locations import link_facts
 
+_MAIN = "install_requires"
 _Sequence = ast.List | ast.Tuple
 
 
 class _Setup:
-    """The arguments of the `setup()` call."""
-
     def __init__(self, text: str) -> None:
         with warnings.catch_warnings(action="ignore"):
             self.nodes = list(ast.walk(ast.parse(text)))
-        self._code = ast.dump(self.nodes[0])
-        self.arguments: dict[str, ast.expr] = {}
-        self.calls: list[ast.Call] = []
-        for node in self.nodes:
-            if isinstance(node, ast.Call) and "setup" in (getattr(node.func, "id", ""), getattr(node.func, "attr", "")):
-                self.arguments |= self._keywords(node)
-                self.calls.append(node)
-
-    @property
-    def needs_nothing(self) -> bool:
-        """Whether it plainly describes a package with no `install_requires`."""
-        if len(self.calls) != 1 or "install_requires" in self._code or {"pbr", "d2to1"} & self.arguments.keys():
-            return False
-        if any(not (keyword.arg or self.mapping(keyword.value)) for keyword in self.calls[0].keywords):
-            return False  # its arguments are computed
-        return "name" in self.arguments or ("setuptools" in self._code and not self.calls[0].args)
-
-    def _keywords(self, call: ast.Call) -> dict[str, ast.expr]:
-        found: dict[str, ast.expr] = {}
-        for keyword in call.keywords:
-            found |= {keyword.arg: keyword.value} if keyword.arg else self.mapping(keyword.value)
-        return found
+        assignments = [node for node in self.nodes if isinstance(node, ast.Assign | ast.AnnAssign)]
+        self._variables = {
+            getattr(target, "id", ""): node.value
+            for node in reversed(assignments)
+            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+        }
+        self._calls = [node for node in self.nodes if isinstance(node, ast.Call)]
+        names = [(call, getattr(call.func, "id", None) or getattr(call.func, "attr", "")) for call in self._calls]
+        self.call = next((call for call, name in names if name == "setup"), None)
+        self.arguments = self.mapping(self.call)
 
     def value(self, node: ast.expr | None) -> ast.expr | None:
-        """A variable that is assigned once stands for what it was given."""
-        if not isinstance(node, ast.Name):
-            return node
-        values = [
-            each.value
-            for each in self.nodes
-            if isinstance(each, ast.Assign | ast.AnnAssign)
-            for target in (each.targets if isinstance(each, ast.Assign) else [each.target])
-            if isinstance(target, ast.Name) and target.id == node.id
-        ]
-        return values[0] if len(values) == 1 else None
+        return self._variables.get(node.id) if isinstance(node, ast.Name) else node
 
     def string(self, node: ast.expr | None) -> str:
         node = self.value(node)
@@ -63,90 +43,119 @@ class _Setup:
         node = self.value(node)
         if isinstance(node, ast.Dict):
             return {self.string(key): value for key, value in zip(node.keys, node.values, strict=True)}
-        return {each.arg: each.value for each in node.keywords if each.arg} if isinstance(node, ast.Call) else {}
+        found: dict[str, ast.expr] = {}
+        for keyword in node.keywords if isinstance(node, ast.Call) else []:
+            found |= {keyword.arg: keyword.value} if keyword.arg else self.mapping(keyword.value)
+        return found
 
-    def lists(self, node: ast.expr | None, depth: int = 0) -> list[_Sequence | None]:
-        """The literal lists that add up to a value; None for each part that only running it would tell."""
-        value = self.value(node)
-        if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add) and depth < 8:
-            return self.lists(value.left, depth + 1) + self.lists(value.right, depth + 1)
-        if not isinstance(value, _Sequence):
-            return [None]
-        return [value, None] if isinstance(node, ast.Name) and self._grows(node.id) else [value]
+    def lists(self, node: ast.expr | None) -> list[_Sequence]:
+        """The literal lists that are added up to a value."""
+        node = self.value(node)
+        if isinstance(node, ast.BinOp):
+            return self.lists(node.left) + self.lists(node.right)
+        return [node] if isinstance(node, _Sequence) else []
 
-    def _grows(self, name: str) -> bool:
-        subjects: list[ast.expr] = [node.target for node in self.nodes if isinstance(node, ast.AugAssign)]
-        subjects += [node.value for node in self.nodes if isinstance(node, ast.Attribute)]
-        return any(isinstance(subject, ast.Name) and subject.id == name for subject in subjects)
+    def entries(self, node: ast.expr | None) -> list[ast.expr]:
+        return [entry for sequence in self.lists(node) for entry in sequence.elts if self.string(entry)]
+
+    def other_strings(self) -> list[ast.expr]:
+        """Those that may end up in a computed list. What setup() is given for another purpose does not."""
+        others = [node for name, node in self.arguments.items() if name != _MAIN]
+        others += self.mapping(self.arguments.get("extras_require")).values()
+        taken = {part for node in others for part in ast.walk(self.value(node) or node)}
+        taken |= set(self.entries(self.arguments.get(_MAIN)))
+        holders = [node.elts for node in self.nodes if isinstance(node, _Sequence | ast.Set)]
+        holders += [call.args for call in self._calls if getattr(call.func, "attr", "") == "append"]
+        return [node for nodes in holders for node in nodes if node not in taken and self.string(node)]
 
 
 def read(text: str) -> Manifest:
     try:
         setup = _Setup(text)
+        facts = list(_facts(setup))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = getattr(error, "msg", error)
         return Manifest([Fact("unreadable", f"this is not valid Python ({reason}).", getattr(error, "lineno", 1) or 1)])
-    main = setup.arguments.get("install_requires")
-    groups = {"": main, "test": setup.arguments.get("tests_require")}
-    facts: list[Fact] = []
-    for key, node in [*groups.items(), *setup.mapping(setup.arguments.get("extras_require")).items()]:
-        group, _, marker = key.partition(":")  # the old way to write a marker
-        facts += _entries(setup, node, group, marker) if node else []
-    if (node := setup.arguments.get("python_requires")) and (python := setup.string(node)):
-        facts.append(Fact(*python_range(python), node.lineno))
-    links = [link for each in setup.lists(setup.arguments.get("dependency_links")) if each for link in each.elts]
+    links = setup.entries(setup.arguments.get("dependency_links"))
     settings = [fact for link in links for fact in link_facts(setup.string(link), link.lineno)]
-    declares = any(setup.lists(main)) or setup.needs_nothing
+    lists_nothing = setup.call and _MAIN not in text and ("name" in setup.arguments or "setuptools" in text)
+    declares = bool(setup.lists(setup.arguments.get(_MAIN)) or lists_nothing)
     return Manifest(facts, declares, setup.string(setup.arguments.get("name")), settings)
 
 
-def _entries(setup: _Setup, node: ast.expr, group: str, marker: str) -> Iterator[Fact]:
-    for sequence in setup.lists(node):
-        for entry in sequence.elts if sequence else [None]:
-            if entry and (text := setup.string(entry)):
-                text += f" ; {marker}" if marker and ";" not in text else ""
-                yield Fact(*classify(text), entry.lineno, group, (entry.lineno, entry.col_offset))
-            else:
-                yield Fact(
-                    "note", "SAGE does not run setup.py, so it leaves out what is computed here.", node.lineno, group
-                )
+def _facts(setup: _Setup) -> Iterator[Fact]:
+    groups = {"": setup.arguments.get(_MAIN), "test": setup.arguments.get("tests_require")}
+    for key, node in [*groups.items(), *setup.mapping(setup.arguments.get("extras_require")).items()]:
+        group, _, marker = key.partition(":")  # the old way to write a marker
+        for entry in setup.entries(node):
+            text = setup.string(entry)
+            text += f" ; {marker}" if marker and ";" not in text else ""
+            yield Fact(*classify(text), entry.lineno, group, (entry.lineno, entry.col_offset))
+    for entry in setup.other_strings():
+        kind, text = classify(setup.string(entry))
+        if kind == "requirement":
+            yield Fact("mention", text, entry.lineno, place=(entry.lineno, entry.col_offset))
+        elif kind == "located" and NAMED.fullmatch(text):
+            yield Fact("whereabouts", text, entry.lineno)
+    if (node := setup.arguments.get("python_requires")) and (python := setup.string(node)):
+        yield Fact(*python_range(python), node.lineno)
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement]) -> str:
-    before = read(text).facts
+    # An addition would move the entries after it, so it waits until those are done.
+    setup = _Setup(text)
+    main = setup.arguments.get(_MAIN)
+    target = setup.lists(main)[-1] if setup.lists(main) else main
+    places = {fact.place: new for fact, new in changes.items()}
+    end = (target.end_lineno or 0, target.end_col_offset or 0) if target else (0, 0)
+    later = {place: new for place, new in places.items() if place >= end}
+    text = _changed(text, later)
     for requirement in append:
-        if _Setup(text).needs_nothing:
-            text = _with_empty_list(text, _Setup(text).calls[0])
-        setup = _Setup(text)
-        main = [sequence for sequence in setup.lists(setup.arguments.get("install_requires")) if sequence]
-        text = _appended(text, main[-1], spell(requirement)) if main else text
-    # An addition moves the entries after it. Working from the end then leaves the others where they are.
-    added = set(map(str, append)) - {fact.value for fact in before if not fact.group}
-    now = [fact for fact in read(text).facts if fact.group or fact.value not in added]
-    by_place = {moved.place: changes[fact] for fact, moved in zip(before, now, strict=False) if fact in changes}
-    for place in sorted(by_place, reverse=True):
-        sequence, entry = next(
-            (node, entry)
-            for node in _Setup(text).nodes
-            if isinstance(node, _Sequence)
-            for entry in node.elts
-            if (entry.lineno, entry.col_offset) == place
-        )
+        text = _appended(text, spell(requirement))
+    return _changed(text, {place: new for place, new in places.items() if place not in later})
+
+
+def _changed(text: str, places: dict[tuple[str | int, ...], Requirement | None]) -> str:
+    for place in sorted(places, reverse=True):
+        nodes = _Setup(text).nodes
+        strings = [node for node in nodes if isinstance(node, ast.Constant | ast.Name)]
+        entry = {(node.lineno, node.col_offset): node for node in strings}[int(place[0]), int(place[1])]
         head, old, tail = _around(text, entry)
-        new = by_place[place]
-        text = head + in_quotes(spell(new), _quote(old)) + tail if new else _joined(head, tail, sequence)
+        if new := places[place]:
+            text = head + in_quotes(spell(new), _quote(old)) + tail
+        else:
+            text = _joined(head, tail, any(isinstance(node, ast.Tuple) and entry in node.elts for node in nodes))
     return text
 
 
-def _with_empty_list(text: str, call: ast.Call) -> str:
+def _appended(text: str, entry: str) -> str:
+    setup, new = _Setup(text), in_quotes(entry, '"')
+    main = setup.arguments.get(_MAIN)
+    if main is None:
+        return _with_keyword(text, setup.call, f"{_MAIN}=[{new}]") if setup.call else text
+    if not setup.lists(main):
+        head, computed, tail = _around(text, main)
+        return f"{head}list({computed}) + [{new}]{tail}"
+    sequence = setup.lists(main)[-1]
+    if not sequence.elts:
+        head, old, tail = _around(text, sequence)
+        return head + old[0] + new + ("," if old[0] == "(" else "") + old[1:] + tail
+    head, last, tail = _around(text, sequence.elts[-1])
+    new, indent = in_quotes(entry, _quote(last)), head.rpartition("\n")[2]
+    if indent.strip():
+        return f"{head}{last}, {new}{tail}"
+    if rest := re.match(r"([ \t]*,)?([ \t]*(?:#.*)?\n)", tail):
+        return f"{head}{last}{rest[1] or ','}{rest[2]}{indent}{new}{',' if rest[1] else ''}\n{tail[rest.end() :]}"
+    return f"{head}{last},\n{indent}{new}{tail}"
+
+
+def _with_keyword(text: str, call: ast.Call, keyword: str) -> str:
     if not call.keywords:
         head, empty_call, tail = _around(text, call)
-        return f"{head}{empty_call[:-1]}install_requires=[]){tail}"
+        return f"{head}{empty_call[:-1]}{keyword}){tail}"
     head, last, tail = _around(text, call.keywords[-1])
     indent = head.rpartition("\n")[2]
-    if indent.strip():
-        return f"{head}{last}, install_requires=[]{tail}"
-    return f"{head}install_requires=[],\n{indent}{last}{tail}"
+    return f"{head}{last}, {keyword}{tail}" if indent.strip() else f"{head}{keyword},\n{indent}{last}{tail}"
 
 
 def _around(text: str, node: ast.expr | ast.keyword) -> tuple[str, str, str]:
@@ -162,25 +171,13 @@ def _quote(source: str) -> str:
     return "'" if source.endswith("'") else '"'
 
 
-def _joined(head: str, tail: str, sequence: _Sequence) -> str:
+def _joined(head: str, tail: str, in_a_tuple: bool) -> str:
     """The text on both sides of a removed entry, without its comma, and without its line if it had one to itself."""
     rest_of_line = re.match(r"[ \t]*,?[ \t]*(?:#.*)?\n", tail)
     if rest_of_line and not head.rpartition("\n")[2].strip():
         return head.rstrip(" \t") + tail[rest_of_line.end() :]
     if comma := re.match(r"[ \t]*,(?:[ \t]*(?=[^\s#]))?", tail):
         return (head.rstrip(" \t") if rest_of_line else head) + tail[comma.end() :]
-    # A tuple of one needs its comma.
-    return (re.sub(r",[ \t]*\Z", "", head) if isinstance(sequence, ast.List) else head.rstrip(" ")) + tail
-
-
-def _appended(text: str, sequence: _Sequence, entry: str) -> str:
-    if not sequence.elts:
-        head, old, tail = _around(text, sequence)
-        return head + old[0] + in_quotes(entry, '"') + ("," if old[0] == "(" else "") + old[1:] + tail
-    head, last, tail = _around(text, sequence.elts[-1])
-    new, indent = in_quotes(entry, _quote(last)), head.rpartition("\n")[2]
-    if indent.strip():
-        return f"{head}{last}, {new}{tail}"
-    if rest := re.match(r"([ \t]*,)?([ \t]*(?:#.*)?\n)", tail):
-        return f"{head}{last}{rest[1] or ','}{rest[2]}{indent}{new}{',' if rest[1] else ''}\n{tail[rest.end() :]}"
-    return f"{head}{last},\n{indent}{new}{tail}"
+    if head.endswith(".append("):
+        return head.removesuffix("append(") + "extend([]" + tail
+    return (head.rstrip(" ") if in_a_tuple else re.sub(r",[ \t]*\Z", "", head)) + tail  # a tuple of one needs its comma

@@ -17,6 +17,7 @@ from ..packages import is_well_known, known_provider, provider
 from .declarations import CONDA, Fact, Manifest, parse, quoted
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
+from .requires_dist import with_main_list, without_main_list
 
 _MAX_DEPTH = 40
 _LISTS = {
@@ -32,8 +33,9 @@ _LISTS = {
 class Walk:
     """Gathers what the files say into `found`, under the names of the fields of `Declared` and `Sourcing`."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(self, files: Mapping[str, bytes], requires_dist: list[str] | None = None) -> None:
         self.files = files
+        self._requires_dist = requires_dist
         self.paths = {path.lower(): path for path in sorted(files)} | {path: path for path in files}
         self.found: defaultdict[str, list[str]] = defaultdict(list)
         self.constraint_files: list[str] = []
@@ -49,8 +51,37 @@ class Walk:
             opened = open_manifest(path, self.files[path])
             if self._is_the_only_metadata(path, opened.manifest):
                 opened = opened._replace(manifest=replace(opened.manifest, declares=True))
-            self._opened[path] = opened
+            self._opened[path] = opened._replace(manifest=self._as_built(path, opened.manifest))
         return self._opened[path]
+
+    def _as_built(self, path: str, manifest: Manifest) -> Manifest:
+        packaging = self.existing("", PACKAGE_FILES)
+        if self._requires_dist is None or path not in packaging:
+            return manifest
+        manifest = without_main_list(manifest)
+        return with_main_list(manifest, self._requires_dist) if path == packaging[-1] else manifest
+
+    def _holders_of_the_built_list(self) -> list[str]:
+        """Where the text of the backend's requirements stands: the package's own files, and lists that they read."""
+        written = Walk(self.files)
+        packaging = written.existing("", PACKAGE_FILES)
+        required = names_of(fact.value for fact in self.facts(packaging[-1]) if fact.kind == "requirement")
+
+        def names_in(path: str) -> set[str]:
+            return names_of(fact.value for fact in written.facts(path) if fact.kind in ("requirement", "mention"))
+
+        holders = [path for path in packaging if names_in(path) & required]
+        missing = required.difference(*map(names_in, holders))
+        text = b"".join(self.files[path] for path in packaging).decode(errors="replace")
+        lists = self.matching(r"(?:.*/)?[^/]*(?:req|dep)[^/]*(?:/[^/]+)?\.(?:txt|in|pip)") if missing else []
+        lists += [path for path in self.matching(r".*\.(?:txt|in)") if missing and path in text]
+        lists = [path for path in lists if ".egg-info/" not in path and names_in(path) & missing]
+        lists.sort(key=lambda path: (posixpath.basename(path) not in text, len(names_in(path) ^ missing)))
+        for path in lists:
+            if names_in(path) & missing and (posixpath.basename(path) in text or names_in(path) <= required):
+                holders.append(path)
+                missing -= names_in(path)
+        return holders or [path for path in packaging if written.open(path).manifest.declares][:1] or packaging[-1:]
 
     def _is_the_only_metadata(self, path: str, manifest: Manifest) -> bool:
         """A setup.cfg with no setup.py has the package's list, even if it lists nothing."""
@@ -97,11 +128,14 @@ class Walk:
         facts = self._without_unused_conda(path, self.facts(path, group))
         if constraining:
             self.constraint_files.append(path)
+        elif self._requires_dist is not None and not group and [path] == self.existing("", PACKAGE_FILES)[-1:]:
+            self.found["sources"] += self._holders_of_the_built_list()
         elif any(fact.kind != "include" for fact in facts) if group else self.open(path).manifest.declares:
             self.found["sources"].append(path)
         self._trail.append(path)
         for fact in facts:
-            self._take(path, fact, constraining)
+            if fact.kind != "mention":
+                self._take(path, fact, constraining)
         self._trail.pop()
         if not group:
             self.take_settings(path)
@@ -109,7 +143,7 @@ class Walk:
     def first_of(self, paths: list[str]) -> None:
         """The first file that lists something. An empty list counts only if no file does."""
         for path in paths:
-            kinds = {fact.kind for fact in self.facts(path)} - {"python", "note"}
+            kinds = {fact.kind for fact in self.facts(path)} - {"python", "note", "mention", "whereabouts"}
             if "include" in kinds or (kinds and self.open(path).manifest.declares):
                 self.visit(path)
                 return
@@ -307,6 +341,8 @@ class Walk:
         # A package may well read the very requirements file that installs it: that is no cycle.
         trail, self._trail = self._trail, [""] * len(self._trail)
         self.first_of(paths)
+        if folder and not any(self.open(path).manifest.declares or self.facts(path) for path in paths):
+            self.found["notes"].append(f"SAGE does not build {visible(folder)}, so it leaves out what that computes.")
         for path in paths:
             for extra in extras:
                 self.visit(path, extra)

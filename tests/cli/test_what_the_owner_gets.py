@@ -102,7 +102,7 @@ def test_a_result_that_does_not_lock_for_its_oldest_python_fails(sage, endpoint)
     assert (ran.code, "`uv lock` fails" in str(ran.json["unmet"])) == (1, True), ran.out
 
 
-@pytest.mark.parametrize(("needs", "exit_code"), [("['RATES'.lower()]", 1), ("open('requirements.txt').read()", 0)])
+@pytest.mark.parametrize(("needs", "exit_code"), [("['RATES'.lower()]", 1), ("open('requirements.txt')", 0)])
 def test_a_pin_must_reach_the_list_that_setup_py_computes(sage, index, endpoint, needs, exit_code):
     files = {
         "setup.py": f"from setuptools import setup\nsetup(name='shop', install_requires=list({needs}))\n",

@@ -234,7 +234,7 @@ def test_each_format_gives_way_to_the_one_before():
 
 def test_settings_and_computed_lists_declare_nothing():
     declared = read({TOML: "[tool.ruff]\n", "setup.cfg": "[flake8]\n", "setup.py": "setup(install_requires=f())"})
-    assert (declared.sources, len(declared.notes)) == ([], 1)
+    assert declared.sources == []
 
 
 def test_an_empty_list_counts_only_when_no_file_has_more():
