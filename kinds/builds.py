@@ -79,7 +79,8 @@ class Builder:
 
     def _shared(self, files: ProjectFiles, inputs: Mapping[str, str]) -> _Started:
         project, python = files.project, self.executor.environments.interpreter.version
-        parts = [python, self.from_scratch, project.base, sorted(project.deleted), sorted(inputs.items())]
+        store = id(files.bodies)  # no run inherits another's trouble with an index
+        parts = [store, python, self.from_scratch, project.base, sorted(project.deleted), sorted(inputs.items())]
         key = digest_of(ascii(parts).encode())
         with _lock:
             if key not in _started:
