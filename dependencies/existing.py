@@ -189,7 +189,9 @@ class ExistingDependencies(Dependencies):
     def assumptions(self) -> Iterator[str]:
         """Where SAGE runs the project more kindly than the user's own shell will."""
         listed = names_of([*self.vouched_for, *(self.lock.everything if self.lock else []), "pytest"])
-        if unlisted := [text for text in self.settled().requirements if name_of(text) not in listed]:
+        unlisted = [text for text in self.settled().requirements if name_of(text) not in listed]
+        is_computed = not self.declares_its_own and b"install_requires" in self.files.get("setup.py", b"")
+        if unlisted and not is_computed:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."
         if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():

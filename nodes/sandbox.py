@@ -30,7 +30,10 @@ def sandbox(state: RunState, services: Services) -> Update:
         environment = Environment(python=environments.interpreter.version, error="\n".join(faults))
     else:
         environment = environment_for(dependencies, environments)
-    return {"environment": environment, "warnings": warnings, "project": dependencies.files.project}
+    update: Update = {"environment": environment, "warnings": warnings, "project": dependencies.files.project}
+    if not state.attempts and dependencies.declared.is_from_the_backend:
+        update["vouched_for"] = [*state.vouched_for, *dependencies.declared.requirements]
+    return update
 
 
 @contextmanager

@@ -513,3 +513,18 @@ def test_a_bound_for_the_tests_leaves_the_main_entry_alone(tail, others, expecte
     assert [expected in text for text in edited.values()] == [True]
     assert read(files | edited).requirements == ["a>=1"]
     assert "a<2" in read(files | edited, with_tests=True).requirements
+
+
+@pytest.mark.parametrize(
+    ("setup", "after"),
+    [
+        ("setup(install_requires=f())", 'setup(install_requires=list(f()) + ["b"])'),
+        (
+            "setup(name='x',\n      zip_safe=False)",
+            "setup(name='x',\n      install_requires=[\"b\"],\n      zip_safe=False)",
+        ),
+    ],
+)
+def test_setup_py_gains_a_requirement_however_it_makes_its_list(setup, after):
+    declared = Declared(sources=["setup.py"], is_from_the_backend=True)
+    assert edit_declared(project({"setup.py": setup}), declared, ["b"], []) == {"setup.py": after}
