@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
-from ..state.attempt import Attempt
+from ..state.attempt import Attempt, Crash
 from ..state.stand_ins import StandIns
 from ..workspace.files import ProjectFiles
 from .failures import describe
-from .stand_ins import refused_stand_in
+from .stand_ins import refused_stand_in, unreachable_address
 
 _READS_THE_FILE = re.compile(r"""dotenv|read_env\(|["'/]\.env\b""")
 
@@ -34,8 +34,9 @@ def with_settings_that_serve(
         if _gets_further(again, attempt):
             return again, exported
     # Tests that are skipped where there is no key, or that use SQLite where no database is named.
-    is_refused = attempt.crash and refused_stand_in(attempt.crash, files, stand_ins)
-    if is_refused or describe(attempt, files).kind == "network":
+    crash, failure = attempt.crash or Crash(), describe(attempt, files)
+    is_cut_off = failure.kind == "network" or unreachable_address(failure, crash, stand_ins)
+    if is_cut_off or refused_stand_in(crash, files, stand_ins):
         again, withheld = tried("nothing")
         if again.passed:
             return again, withheld

@@ -11,6 +11,7 @@ _FAULTS_OF_THE_CODE = (
     *("NameError", "UnboundLocalError", "AttributeError", "TypeError", "KeyError"),
     *("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError"),
 )
+_OF_DATABASE_DRIVERS = ("OperationalError", "InterfaceError", "ServerSelectionTimeoutError")
 _WHATEVER_ITS_VALUE = re.compile(r"(?i)required|missing|not (found|set|permitted)|must be set|\bSet the")
 _SHORTEST_TELLING_VALUE = 6
 
@@ -35,10 +36,11 @@ def refused_stand_in(crash: Crash, files: ProjectFiles, stand_ins: StandIns) -> 
 
 def unreachable_address(failure: Failure, crash: Crash, stand_ins: StandIns) -> str | None:
     """The setting that holds the host or the port which a connection failed to reach."""
-    for name, value in stand_ins.settings if failure.kind == "network" else ():
+    is_about_a_connection = failure.kind == "network" or crash.exception.endswith(_OF_DATABASE_DRIVERS)
+    for name, value in stand_ins.settings if is_about_a_connection else ():
         address = re.match(r"(?:[\w+:]+://(?:.*@)?)([\w.-]+)", value)
         host = address[1] if address else value if re.search("HOST|SERVER", name) and "ALLOWED" not in name else ""
-        if host and mentions(crash.in_full, host):
+        if host and mentions(crash.in_full.replace("127.0.0.1", "127.0.0.1 localhost"), host):
             return name
     return None
 
