@@ -1,11 +1,13 @@
 """Running uv or Poetry on a copy of a project's manifests. They obey those files, so they run in the sandbox."""
 
+import json
 import platform
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from uv import find_uv_bin
 
@@ -28,6 +30,14 @@ class CannotLock(Exception):
 
 class NoSolution(CannotLock):
     """No releases meet the requirements on every Python that the project declares."""
+
+
+class NeedsBuild(CannotLock):
+    """Only a build says what an archive requires, and none may run with the network."""
+
+    def __init__(self, name: str, version: str) -> None:
+        super().__init__(f"{name} {version} must be built to be locked, which needs --allow-build")
+        self.pin = f"{name}=={version}"
 
 
 @dataclass(frozen=True)
@@ -64,8 +74,8 @@ class LockFolder:
         _, is_unsolved, reason = failure.partition("No solution found")
         if is_unsolved and ("satisfy Python" in reason or not re.search("wheels|not found in", reason)):
             raise NoSolution(reason.partition("cause: ")[2] or reason)
-        if "builds-v0" in failure:
-            raise CannotLock(f"{failure.partition(' cause: ')[0].rpartition('error: ')[2]} without --allow-build")
+        if "builds-v0" in failure and (archive := re.search(r"build `([\w.-]+)==([^`]+)`", failure)):
+            raise NeedsBuild(*archive.groups())
         if failure:
             raise CannotLock(failure.partition("error: ")[2] or failure)
 
@@ -77,9 +87,13 @@ class LockFolder:
         if tool.error:
             raise CannotLock(f"Poetry does not install: {tool.error}")
         folder, builds = own.provide(tool), "build" if own.allow_build else "no-build"
-        argv = [str(folder / "bin" / "python"), "-I", str(_POETRY_SCRIPT), builds, *pins]
+        built = json.dumps(built_metadata(self.environments))
+        argv = [str(folder / "bin" / "python"), "-I", str(_POETRY_SCRIPT), builds, built, *pins]
         readable = [folder, own.interpreter.prefix, _POETRY_SCRIPT]
         failure = self._run(argv, readable, {"POETRY_KEYRING_ENABLED": "false"})
+        failure = re.sub(r"</\w*>|<(?:fg=\w+|b|c\d|info|comment)>", "", failure)
+        if archive := re.match(r"NeedsBuild: ([\w.-]+)-(\d\S*)$", failure):
+            raise NeedsBuild(*archive.groups())
         if failure.startswith("SolverProblemError: ") and "doesn't match any versions" not in failure:
             raise NoSolution(failure.partition(": ")[2])
         if failure:
@@ -103,6 +117,12 @@ class LockFolder:
         if not outcome.exit_code:
             return ""
         return self.environments.sources.redacted(" ".join(outcome.stderr.split())) or "it was stopped"
+
+
+def built_metadata(environments: Environments) -> list[dict[str, Any]]:
+    """What builds with no network have shown of archives, in the form of uv's `dependency-metadata`."""
+    wheels = environments.built_from_source()
+    return [{"name": one.name, "version": one.version, "requires-dist": list(one.requires_dist)} for one in wheels]
 
 
 @contextmanager

@@ -123,6 +123,8 @@ class PipCompile(LockTool):
 
     def _compile(self, requirements: Sequence[str], constraints: Sequence[str], pins: Sequence[str]) -> Resolution:
         """Every other package keeps the file's release if it can. Raises NotInstallable."""
+        built = {f"{wheel.name}=={wheel.version}" for wheel in self.environments.built_from_source()}
+        constraints = [*constraints, *sorted(built.intersection(pins))]  # so that those wheels are used
         with scratch_folder() as scratch:
             output = scratch / "compiled.txt"
             output.write_text("".join(f"{entry.fact.value}\n" for entry in self._entries if entry.version), "utf-8")
@@ -143,6 +145,7 @@ class PipCompile(LockTool):
 
     def _before_and_after(self) -> tuple[Resolution, Resolution]:
         (was, was_constrained), (asked, constraints) = self._asked(self.original), self._asked(self.files)
+        self.environments.resolve(listed_in(self.files, self.path))  # it builds what has no wheel
         before: Resolution = {}
         others: list[str] = []
         try:

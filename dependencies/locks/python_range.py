@@ -1,6 +1,6 @@
 """Whether changed requirements still resolve on every Python that the project declares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
@@ -30,6 +30,22 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
             reason = shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)
             yield f"The new requirements do not install on Python {python}, which the project supports: {reason}"
             return
+
+
+def poetrys_ceilings(dependencies: Dependencies, requirements: Sequence[str], environments: Environments) -> list[str]:
+    """Constraints. Poetry locks one release for all of a project's Pythons, so none may need a later one."""
+    declared, lock, python = dependencies.declared, dependencies.lock, environments.interpreter.version
+    older = _older_pythons(declared.python, python) if declared.python and lock and lock.path == "poetry.lock" else []
+    if lock is None or not older:
+        return []
+    newest = environments.resolve(requirements, declared.constraints).versions
+    there = environments.resolve(requirements, declared.constraints, f"--python-version={older[0]}").versions
+    locked = lock.versions(python)
+    return [
+        f"{name}<={max(map(Version, [version, *locked.get(name, [])])).public}"
+        for name, version in there.items()
+        if Version(version) < Version(newest.get(name, version))
+    ]
 
 
 def _older_pythons(declared: str, in_use: str) -> list[str]:

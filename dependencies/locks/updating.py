@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from ...sandbox.environments import Environments
-from ...sandbox.locking import CannotLock, NoSolution
+from ...sandbox.locking import CannotLock, NeedsBuild, NoSolution
 from ...state.project import Environment
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
@@ -101,7 +101,7 @@ def _has_fallen_behind(tool: LockTool, dependencies: Dependencies) -> bool:
 
 def _lock_again(tool: LockTool, update: LockUpdate) -> None:
     try:
-        if (text := tool.locked_again()) != tool.files.text(tool.path):
+        if (text := _with_builds(tool)) != tool.files.text(tool.path):
             update.texts[tool.path] = text
     except NoSolution as error:
         update.refusals.append(f"`{' '.join(tool.command()[:2])}` fails on the result: {shorten(str(error), 600)}")
@@ -113,6 +113,18 @@ def _lock_again(tool: LockTool, update: LockUpdate) -> None:
         came_so = is_stale and not tool.is_asked_otherwise and not tool.files.project.unlocked
         misleads = (moved and not came_so) or (is_stale and tool.staleness_stops_an_install)
         (update.refusals if misleads else update.to_do).append(advice)
+
+
+def _with_builds(tool: LockTool) -> str:
+    """An archive that the run did not need, and that its tool cannot read, is built with no network."""
+    built: set[str] = set()
+    while True:
+        try:
+            return tool.locked_again()
+        except NeedsBuild as error:
+            if error.pin in built or tool.environments.resolve([error.pin]).error:
+                raise
+            built.add(error.pin)
 
 
 def _note_staleness(tool: LockTool, update: LockUpdate) -> None:

@@ -3,11 +3,10 @@
 import re
 import tomllib
 from contextlib import suppress
-from typing import Any
 
 import tomlkit
 
-from ...sandbox.locking import CannotLock, NoSolution, lock_folder
+from ...sandbox.locking import CannotLock, NoSolution, built_metadata, lock_folder
 from ...state.requirements import names_of
 from ...state.sources import PUBLIC_INDEX
 from ..manifests.compiled_from import Header
@@ -67,15 +66,12 @@ class UvLock(LockTool):
         """What a build with no network has shown of an archive, so that uv need not build it. Also gives the names."""
         document = tomlkit.parse(pyproject)
         own = {entry.get("name") for entry in table_at(document, ("tool", "uv")).get("dependency-metadata", [])}
-        lent = [entry for entry in self._built() if entry["name"] not in own]
+        lent = [entry for entry in built_metadata(self.environments) if entry["name"] not in own]
         if not lent:
             return pyproject, set()
         plain = document.unwrap()
         plain.setdefault("tool", {}).setdefault("uv", {}).setdefault("dependency-metadata", []).extend(lent)
         return tomlkit.dumps(plain), {entry["name"] for entry in lent}
-
-    def _built(self) -> list[dict[str, Any]]:
-        return []
 
 
 def _without_metadata(lock: str, names: set[str]) -> str:
@@ -139,9 +135,11 @@ class Pylock(LockTool):
         arguments = ["pip", "compile", "wanted.in", "--universal", "--no-header", "-o", self.path]
         if oldest := re.match(r">= ?([\d.]+)", document.get("requires-python", "")):
             arguments.append(f"--python-version={oldest[1]}")
-        with lock_folder(self.manifests() | {"wanted.in": "\n".join(wanted)}, self.environments) as folder:
+        settings = tomlkit.dumps({"dependency-metadata": built_metadata(self.environments)})
+        texts = self.manifests() | {"wanted.in": "\n".join(wanted), "uv.toml": settings}
+        with lock_folder(texts, self.environments) as folder:
             for pins in self.pins_to_try():
                 with suppress(NoSolution):
-                    folder.uv([*arguments, "--no-config", *(f"--upgrade-package={pin}" for pin in pins)])
+                    folder.uv([*arguments, "--config-file=uv.toml", *(f"--upgrade-package={pin}" for pin in pins)])
                     return Header.of(text).text + folder.read(self.path)
         raise CannotLock("its other packages rule out the releases that were verified")

@@ -1,9 +1,15 @@
-"""`poetry lock` with no plugin and no environment. Its arguments: build or no-build, and the releases to lock."""
+"""`poetry lock` with no plugin and no environment.
 
+Its arguments: build or no-build, the metadata of archives that are built already, and the releases to lock.
+"""
+
+import json
 import sys
+from functools import partial
 from pathlib import Path
 
 from cleo.io.null_io import NullIO
+from packaging.utils import canonicalize_name
 from poetry.core.packages.dependency import Dependency
 from poetry.factory import Factory
 from poetry.inspection import info
@@ -11,9 +17,21 @@ from poetry.installation.installer import Installer
 from poetry.utils.env import NullEnv
 
 
-def refuse_to_build(path: Path) -> None:
+class NeedsBuild(Exception):
     """Poetry would pass over its own kind of error, and lock the package without its dependencies."""
-    raise RuntimeError(f"Poetry must build {path.name} to lock it, which needs --allow-build")
+
+
+def known_metadata(built: list[dict], path: Path) -> info.PackageInfo:
+    """Of an unpacked archive, from an earlier build or from the lock as it is."""
+    name, _, version = path.name.rpartition("-")
+    release = (canonicalize_name(name), version)
+    for wheel in built:
+        if (wheel["name"], wheel["version"]) == release:
+            return info.PackageInfo(name=name, version=version, requires_dist=wheel["requires-dist"])
+    for package in Factory().create_poetry(Path.cwd(), disable_plugins=True).locker.locked_repository().packages:
+        if (package.name, package.pretty_version) == release:
+            return info.PackageInfo.from_package(package)
+    raise NeedsBuild(path.name)
 
 
 def lock(pins: list[str]) -> None:
@@ -25,9 +43,9 @@ def lock(pins: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    builds, *releases = sys.argv[1:]
+    builds, metadata, *releases = sys.argv[1:]
     if builds != "build":
-        info.get_pep517_metadata = refuse_to_build
+        info.get_pep517_metadata = partial(known_metadata, json.loads(metadata))
     try:
         if releases:
             lock(releases)

@@ -38,7 +38,8 @@ def test_a_floor_stays_within_reach_of_the_oldest_python():
 
 
 def test_poetrys_bounds_keep_their_style_and_its_lock_follows(sage):
-    manifest = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\ntabulate = "^0.8.9"\nsix = "1.15.0"\n'
+    manifest = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3.11"\n'
+    manifest += 'tabulate = "^0.8.9"\nsix = "1.15.0"\n'
     lock = 'package = []\n[metadata]\nlock-version = "2.0"\n'
     folder = write("shop", {"main.py": TABLE, "pyproject.toml": manifest, "poetry.lock": lock})
     ran = sage("upgrade", folder, "--no-model", "--json")

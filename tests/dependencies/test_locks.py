@@ -184,3 +184,24 @@ def test_a_result_with_no_lock_must_resolve_on_its_oldest_python(sage, endpoint)
     endpoint.script(feedback=repair(add=["click>=8.2"]))
     ran = sage("fix", folder, "--without", "older-releases", "--without", "rules", "--json")
     assert (ran.code, "Python 3.9" in str(ran.json["unmet"])) == (1, True), ran.out
+
+
+@pytest.mark.slow
+def test_a_package_with_no_wheel_is_locked_from_a_build_with_no_network(sage):
+    manifest = pyproject(["tabulate"]) + '[dependency-groups]\ndocs = ["docopt==0.6.2"]\n'
+    lent = '[[tool.uv.dependency-metadata]]\nname = "docopt"\nversion = "0.6.2"\n'
+    folder = locked_project([], ["tabulate==0.8.9"], {"pyproject.toml": manifest + lent, "main.py": NEEDS_NEWER})
+    write(folder, {"pyproject.toml": manifest})
+    ran = sage("fix", folder, "--no-model", "--without", "older-releases", "--apply", "--json")
+    assert (ran.code, ran.json["changed_files"], locked(folder)["docopt"]) == (0, ["uv.lock"], "0.6.2"), ran.out
+    assert "manifest" not in (folder / "uv.lock").read_text()
+
+
+@pytest.mark.slow
+def test_poetry_locks_an_archive_and_no_release_that_shuts_out_its_oldest_python(sage):
+    manifest = POETRY["pyproject.toml"] + 'python = "^3.9"\ndocopt = "0.6.2"\n'
+    folder = write("shop", POETRY | {"pyproject.toml": manifest, "main.py": NEEDS_NEWER + VERSIONS})
+    ran = sage("fix", folder, "--no-model", "--without", "older-releases", "--apply", "--json")
+    assert (ran.code, ran.json["changed_files"]) == (0, ["poetry.lock"]), ran.out
+    assert 'name = "docopt"' in (folder / "poetry.lock").read_text()
+    assert sage("check", folder, "--expect-output", "0.9.0 1.15.0").code == 0
