@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
+from packaging.utils import canonicalize_name
 
 from ..state.observer import Observer
 from ..state.options import Isolation
@@ -51,6 +52,12 @@ class BuiltWheels:
     def from_indexes(self) -> list[BuiltWheel]:
         built = list(self.record.from_indexes.items())
         return [wheel for (python, _), wheel in built if python == self.interpreter.version]
+
+    def may_have(self, name: str) -> bool:
+        """Whether the cache has any wheel of this name, which is quicker to tell than which archive is meant."""
+        return any(
+            canonicalize_name(path.name.partition("-")[0]) == name for path in self.uv.folder.glob("built/*/*.whl")
+        )
 
     def cached(self, archive: Archive) -> BuiltWheel | None:
         wheel = _wheel_in(self._folder_of(archive))

@@ -185,6 +185,8 @@ class Installer:
             except Refused:
                 raise
             except NotInstallable as error:
+                if not may_build and not any(map(self.built.may_have, lacking_wheels(str(error)))):
+                    raise
                 archives = self._archives_for(replace(request, wheels=list(wheels.values())), str(error))
                 untried = [archive for archive in archives if (archive.name, archive.version) not in tried]
                 if not untried:
