@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 
-from .declarations import NAMED, Changes, Fact, Manifest, classify, in_quotes, python_range, spell
+from .declarations import NAMED, Changes, Fact, Manifest, classify, in_quotes, parse, python_range, spell
 from .locations import link_facts
 
 _MAIN = "install_requires"
@@ -56,6 +56,8 @@ class _Setup:
         return [node] if isinstance(node, _Sequence) else []
 
     def entries(self, node: ast.expr | None) -> list[ast.expr]:
+        if node and parse(self.string(node)):
+            return [node]
         return [entry for sequence in self.lists(node) for entry in sequence.elts if self.string(entry)]
 
     def other_strings(self) -> list[ast.expr]:
@@ -135,7 +137,11 @@ def _appended(text: str, entry: str) -> str:
         return _with_keyword(text, setup.call, f"{_MAIN}=[{new}]") if setup.call else text
     if not setup.lists(main):
         head, computed, tail = _around(text, main)
-        return f"{head}list({computed}) + [{new}]{tail}"
+        if setup.entries(main):
+            return f"{head}[{computed}, {new}]{tail}"
+        # list() would turn a computed string into one package for each letter; a sum fails the build instead.
+        computed = computed if isinstance(main, ast.Name | ast.Call | ast.ListComp) else f"({computed})"
+        return f"{head}{computed} + [{new}]{tail}"
     sequence = setup.lists(main)[-1]
     if not sequence.elts:
         head, old, tail = _around(text, sequence)
@@ -155,7 +161,10 @@ def _with_keyword(text: str, call: ast.Call, keyword: str) -> str:
         return f"{head}{empty_call[:-1]}{keyword}){tail}"
     head, last, tail = _around(text, call.keywords[-1])
     indent = head.rpartition("\n")[2]
-    return f"{head}{last}, {keyword}{tail}" if indent.strip() else f"{head}{keyword},\n{indent}{last}{tail}"
+    if indent.strip():
+        return f"{head}{last}, {keyword}{tail}"
+    above_its_comment = re.sub(r"(?m)^(?:[ \t]*#.*\n)*[ \t]*\Z", "", head)
+    return f"{above_its_comment}{indent}{keyword},\n{head[len(above_its_comment) :]}{last}{tail}"
 
 
 def _around(text: str, node: ast.expr | ast.keyword) -> tuple[str, str, str]:

@@ -20,6 +20,7 @@ from .locations import ARCHIVES, Located, local_form, parse_located
 from .requires_dist import with_main_list, without_main_list
 
 _MAX_DEPTH = 40
+_LIKE_A_LIST = r".*(?:req|dep|install).*\.(?:txt|in|pip)"
 _LISTS = {
     "python": "python",
     "constraint": "constraints",
@@ -66,22 +67,23 @@ class Walk:
         written = Walk(self.files)
         packaging = written.existing("", PACKAGE_FILES)
         required = names_of(fact.value for fact in self.facts(packaging[-1]) if fact.kind == "requirement")
+        text = b"".join(self.files[path] for path in packaging).decode(errors="replace")
 
         def names_in(path: str) -> set[str]:
             return names_of(fact.value for fact in written.facts(path) if fact.kind in ("requirement", "mention"))
 
+        def is_named(path: str) -> bool:
+            return posixpath.basename(path) in text
+
         holders = [path for path in packaging if names_in(path) & required]
         missing = required.difference(*map(names_in, holders))
-        text = b"".join(self.files[path] for path in packaging).decode(errors="replace")
-        lists = self.matching(r"(?:.*/)?[^/]*(?:req|dep)[^/]*(?:/[^/]+)?\.(?:txt|in|pip)") if missing else []
-        lists += [path for path in self.matching(r".*\.(?:txt|in)") if missing and path in text]
-        lists = [path for path in lists if ".egg-info/" not in path and names_in(path) & missing]
-        lists.sort(key=lambda path: (posixpath.basename(path) not in text, len(names_in(path) ^ missing)))
-        for path in lists:
-            if names_in(path) & missing and (posixpath.basename(path) in text or names_in(path) <= required):
+        lists = [path for path in self.matching(_LIKE_A_LIST) if missing and ".egg-info/" not in path]
+        for path in sorted(lists, key=lambda path: (not is_named(path), len(names_in(path) ^ missing))):
+            if names_in(path) & missing and (is_named(path) or names_in(path) <= required):
                 holders.append(path)
                 missing -= names_in(path)
-        return holders or [path for path in packaging if written.open(path).manifest.declares][:1] or packaging[-1:]
+        written.install_project()
+        return holders or written.found["sources"][:1] or packaging[-1:]
 
     def _is_the_only_metadata(self, path: str, manifest: Manifest) -> bool:
         """A setup.cfg with no setup.py has the package's list, even if it lists nothing."""

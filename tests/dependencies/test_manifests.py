@@ -518,7 +518,8 @@ def test_a_bound_for_the_tests_leaves_the_main_entry_alone(tail, others, expecte
 @pytest.mark.parametrize(
     ("setup", "after"),
     [
-        ("setup(install_requires=f())", 'setup(install_requires=list(f()) + ["b"])'),
+        ("setup(install_requires=f())", 'setup(install_requires=f() + ["b"])'),
+        ("setup(install_requires='a')", """setup(install_requires=['a', "b"])"""),
         (
             "setup(name='x',\n      zip_safe=False)",
             "setup(name='x',\n      install_requires=[\"b\"],\n      zip_safe=False)",
