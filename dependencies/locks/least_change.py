@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from ...sandbox.environments import Environments
+from ...sandbox.scratch import scratch_folder
 from ...state.project import Environment
-from ...state.requirements import names_of
+from ...state.requirements import name_of, names_of
 
 
 def resolve_with_least_change(
@@ -12,7 +13,7 @@ def resolve_with_least_change(
 ) -> Environment:
     """Keeps each pin that rules out no requirement and holds back no required package that has none.
 
-    uv's own preferences would do this, but under a cutoff date it misreads one that an index lists undated.
+    uv's own preferences only guide the search, since under a cutoff date it misreads one that an index lists undated.
     """
     newest = environments.resolve(requirements, constraints)
     asked_for = names_of(requirements) - names_of(pins)
@@ -23,6 +24,18 @@ def resolve_with_least_change(
         tried = environments.resolve(requirements, [*kept, *group])
         if not tried.error and all(tried.versions.get(name, new) == new for name, new in unpinned.items()):
             found, kept = tried, [*kept, *group]
+        elif group == list(pins) and 0 < len(likely := _preferred(pins, requirements, kept, environments)) < len(pins):
+            groups += [[pin for pin in pins if pin not in likely], likely]
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
     return found
+
+
+def _preferred(
+    pins: Sequence[str], requirements: Sequence[str], constraints: Sequence[str], environments: Environments
+) -> list[str]:
+    """The pins that uv would keep."""
+    with scratch_folder() as scratch:
+        (scratch / "kept.txt").write_text("\n".join(pins), encoding="utf-8")
+        found = environments.resolve(requirements, constraints, f"--output-file={scratch / 'kept.txt'}")
+    return [pin for pin in pins if pin in found.pins or name_of(pin) not in found.versions]

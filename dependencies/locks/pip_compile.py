@@ -22,7 +22,7 @@ from ..manifests.compiled_from import Compiled
 from ..manifests.walk import Walk
 from .pinned_text import Entry, entries_of, pieces_of
 from .reading import Lock, compiled_lock, holds
-from .tool import LockTool, pin_of
+from .tool import LockTool, lacking, pin_of
 
 _UNSAFE = {"pip", "setuptools", "distribute"}
 """pip-compile leaves these out, or lists them last."""
@@ -51,8 +51,7 @@ class PipCompile(LockTool):
         return self.is_asked_otherwise or has_moved or bool(self.staleness() and self.staleness_stops_an_install)
 
     def staleness(self) -> str:
-        unmet = list(self._unmet(self._asked(self.files)[0]))
-        return f"it has no release for {', '.join(unmet[:5])}" if unmet else ""
+        return lacking(self._unmet(self._asked(self.files)[0]))
 
     def command(self) -> list[str]:
         upgrades = [word for pin in self.moved() for word in ("-P", pin)]
@@ -234,8 +233,8 @@ class HashedList(PipCompile):
         hashed = names_of(walk.sourcing().hashes) | {source.package for source in walk.sourcing().sources}
         requirements, constraints = self._asked(self.files)
         needed = self.environments.resolve(requirements, [*constraints, *self._pins()]).pins or requirements
-        lacking = [text for text in needed if name_of(text) not in hashed and self._applies(text)]
-        return f"pip refuses it, as it has hashes but none for {', '.join(lacking[:5])}" if lacking else ""
+        unhashed = [text for text in needed if name_of(text) not in hashed and self._applies(text)]
+        return f"pip refuses it, as it has hashes but none for {', '.join(unhashed[:5])}" if unhashed else ""
 
     def _pins(self) -> list[str]:
         """A developer's freeze need not have the releases that were verified."""

@@ -1,7 +1,7 @@
 """What every tool that keeps a lock is asked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -71,6 +71,12 @@ class LockTool(ABC):
     def manifests(self) -> dict[str, str]:
         paths = [path for path in self.files if path.rpartition("/")[2] == "pyproject.toml"]
         return {path: self.files.text(path) for path in (*paths, self.path)}
+
+
+def lacking(requirements: Iterable[str]) -> str:
+    """The staleness of a lock that does not meet these."""
+    listed = ", ".join(list(requirements)[:5])
+    return listed and f"it has no release for {listed}"
 
 
 def pin_of(name: str, version: str) -> str:

@@ -3,18 +3,20 @@
 import re
 import tomllib
 from contextlib import suppress
+from dataclasses import replace
 
 import tomlkit
 
 from ...sandbox.locking import CannotLock, NoSolution, built_metadata, lock_folder
 from ...state.requirements import names_of
 from ...state.sources import PUBLIC_INDEX
+from ..base import Dependencies
 from ..manifests.compiled_from import Header
 from ..manifests.toml_entries import load, table_at
 from .installing import unlike_the_lock
 from .origins import users_address
 from .reading import Lock, compiled_lock, parse_lock
-from .tool import LockTool, departures
+from .tool import LockTool, departures, lacking
 
 _NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
 _PUBLIC_FILES = "files.pythonhosted.org"
@@ -26,8 +28,7 @@ class UvLock(LockTool):
     staleness_stops_an_install = False  # `uv run` locks again
 
     def staleness(self) -> str:
-        unlike = list(unlike_the_lock(self.dependencies, self.verified.python))
-        return f"it has no release for {', '.join(unlike[:5])}" if unlike else ""
+        return lacking(unlike_the_lock(self.dependencies, self.verified.python))
 
     def command(self) -> list[str]:
         return ["uv", "lock", *(word for pin in self.moved() for word in ("-P", pin))]
@@ -111,7 +112,13 @@ class UvExport(LockTool):
 
 
 class Pylock(LockTool):
-    staleness = UvLock.staleness
+    @property
+    def _program(self) -> Dependencies:
+        """It need not have the packages of the tests."""
+        return replace(self.dependencies, spec=self.dependencies.spec.program_only())
+
+    def staleness(self) -> str:
+        return lacking(unlike_the_lock(self._program, self.verified.python))
 
     def command(self) -> list[str]:
         source = self.dependencies.declared.sources[:1]
@@ -131,7 +138,7 @@ class Pylock(LockTool):
             raise CannotLock("uv does not write a lock with extras or groups")
         dropped = names_of(self.original.project.requirements) - self.verified.versions.keys()
         wanted = [entry for entry in self.lock.everything if not names_of([entry]) & dropped]
-        wanted += [*self.dependencies.to_run(), *("-e ." for entry in document["packages"] if "directory" in entry)]
+        wanted += [*self._program.to_run(), *("-e ." for entry in document["packages"] if "directory" in entry)]
         arguments = ["pip", "compile", "wanted.in", "--universal", "--no-header", "-o", self.path]
         if oldest := re.match(r">= ?([\d.]+)", document.get("requires-python", "")):
             arguments.append(f"--python-version={oldest[1]}")

@@ -35,7 +35,7 @@ class Header:
 
     @property
     def python(self) -> str:
-        found = re.search(r"pip-compile with [Pp]ython (3\.\d+)", self.text)
+        found = re.search(r"pip-compile with [Pp]ython (3\.\d+)", " ".join(self.text.split()))
         return found[1] if found else ""
 
 
