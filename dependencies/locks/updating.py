@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import PurePosixPath
 
 from ...sandbox.environments import Environments
 from ...sandbox.locking import CannotLock, NeedsBuild, NoSolution
@@ -12,7 +11,6 @@ from ...state.project import Environment
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
-from ..manifests import read_declared
 from ..manifests.compiled_from import Compiled, Header, compiled_files
 from ..manifests.formats import REQUIREMENTS
 from ..manifests.walk import Walk
@@ -53,7 +51,6 @@ def updated_locks(
         update.to_do.append("The workspace's uv.lock is outside the project. Run `uv lock` before you install from it.")
     if not update.refusals and not {"uv.lock", "poetry.lock"} & update.texts.keys():
         update.refusals.extend(range_faults(dependencies, original, environments))
-    update.refusals.extend(_missed_by_setup_py(dependencies.files, original))
     return update
 
 
@@ -131,18 +128,3 @@ def _note_staleness(tool: LockTool, update: LockUpdate) -> None:
     if reason := tool.staleness():
         sentence = f"{tool.path} is out of date: {reason}. Run `{shlex.join(tool.command())}`."
         (update.refusals if tool.staleness_stops_an_install else update.to_do).append(sentence)
-
-
-def _missed_by_setup_py(files: ProjectFiles, original: ProjectFiles) -> Iterator[str]:
-    """It computes its list, and not from the requirements file that was edited in its place."""
-    setup = files.text("setup.py") if "setup.py" in files else ""
-    if "install_requires" not in setup or files.get("setup.py") != original.get("setup.py"):
-        return
-    declared, before = (read_declared(side) for side in (files, original))
-    lists = [PurePosixPath(path) for path in declared.sources]
-    new = [text for text in declared.requirements if text not in before.requirements]
-    if new and lists and all(path.suffix == ".txt" and path.stem not in setup for path in lists):
-        yield (
-            f"`pip install .` takes its requirements from what setup.py computes, and not from {lists[0]}. "
-            f"Put {', '.join(new[:5])} there."
-        )
