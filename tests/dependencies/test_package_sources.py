@@ -86,7 +86,7 @@ WAYS = {
     "dependency_links": {
         "setup.py": "setup(install_requires=['acme'], dependency_links=['URL/acme/acme-1.0-py3-none-any.whl'])"
     },
-    "a developer's list": {"pyproject.toml": PROJECT, "requirements.txt": "--extra-index-url URL\nacme==0.1"},
+    "a developer's list": {"pyproject.toml": PROJECT, "requirements.txt": "--extra-index-url URL\nacme<0.2"},
 }
 
 
