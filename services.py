@@ -10,6 +10,7 @@ from .kinds.catalogue import KINDS
 from .llm.caller import Caller
 from .masking.mask import Mask
 from .sandbox.executor import Executor
+from .state.attempt import Attempt
 from .state.observer import Observer
 from .state.options import KindName, Role, Settings
 from .state.profile import Profile
@@ -32,6 +33,7 @@ class Services:
     lessons: Lessons
     observer: Observer
     passed_by_nothing: dict[tuple[str, ...], set[str]]
+    watched: dict[tuple[str, ...], list[Attempt]]
     mask_for: Callable[[RunState], Mask]
     floor: Lock
     """Held by the step that the user is shown."""
@@ -40,7 +42,9 @@ class Services:
         return ProjectFiles(project, self.blobs)
 
     def monitor(self, state: RunState) -> Monitor:
-        return Monitor(self.executor, state.spec, state.attempts, self.passed_by_nothing, state.references)
+        return Monitor(
+            self.executor, state.spec, state.attempts, self.passed_by_nothing, state.references, self.watched
+        )
 
     def profile(self, role: Role, strong: bool = False) -> Profile:
         return self.caller.models.profile(role, strong)

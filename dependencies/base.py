@@ -53,7 +53,7 @@ class Dependencies(ABC):
         """What the program needs, without the tools of its tests."""
 
     @abstractmethod
-    def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
+    def changed(self, add: list[str], remove: list[str], for_tests: bool = False) -> ProjectFiles:
         """The project with its requirements changed."""
 
     def test_tools(self) -> list[str]:

@@ -40,6 +40,22 @@ def raised(text: str, floor: Version, newest: Version) -> str:
     return with_range(text, moved)
 
 
+def widened(text: str, pin: Version, newest: Version) -> str:
+    """For a library, whose users may have any release in its range: only the upper end moves, and an exact pin."""
+    clauses = []
+    for clause in parse_requirement(text).specifier:
+        parts = _version(clause).release
+        if clause.operator == "~=" or (clause.operator == "==" and clause.version.endswith(".*")):
+            *series, last = parts[:-1] if clause.operator == "~=" else parts
+            clauses += [Specifier(f">={_version(clause)}"), Specifier(f"<{'.'.join(map(str, [*series, last + 1]))}")]
+        elif clause.operator.startswith("=="):
+            return raised(text, pin, newest)
+        else:
+            clauses.append(clause)
+    floors = [_version(clause) for clause in clauses if clause.operator in (">=", ">")]
+    return with_range(text, [_ceiling(one, newest, floors) if one.operator[0] == "<" else str(one) for one in clauses])
+
+
 def capped(text: str, bound: str) -> str:
     """With the upper end of `bound`, unless it stops short of that anyway."""
     clauses = list(parse_requirement(text).specifier)

@@ -6,6 +6,7 @@ import tomllib
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field
 
+from ..sandbox.building import BuildSystem
 from ..state.paths import is_test_file
 from ..workspace.files import ProjectFiles
 from .manifests.toml_entries import as_list, at
@@ -23,12 +24,6 @@ _WHAT_TO_PACK = (
     ("pdm", "build"),
     ("uv", "build-backend"),
 )
-
-
-class BuildSystem(BaseModel):
-    requires: list[str] = ["setuptools"]
-    backend: str = Field("setuptools.build_meta:__legacy__", alias="build-backend")
-    paths: list[str] = Field([], alias="backend-path")
 
 
 class Packaging(BaseModel):

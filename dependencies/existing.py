@@ -186,14 +186,16 @@ class ExistingDependencies(Dependencies):
         """Every requirement that the project itself names."""
         return [*self.declared.requirements, *self._listed_by_tox]
 
-    def assumptions(self) -> Iterator[str]:
-        """Where SAGE runs the project more kindly than the user's own shell will."""
+    def undeclared(self) -> Iterator[str]:
         listed = names_of([*self.vouched_for, *(self.lock.everything if self.lock else []), "pytest"])
         unlisted = [text for text in self.settled().requirements if name_of(text) not in listed]
         is_computed = not self.declares_its_own and b"install_requires" in self.files.get("setup.py", b"")
         if unlisted and not is_computed:
             user = "The tests also use" if self.declares_its_own else "It uses"
             yield f"{user} {', '.join(unlisted)}, which SAGE installed though no dependency file lists it."
+
+    def assumptions(self) -> Iterator[str]:
+        """Where SAGE runs the project more kindly than the user's own shell will."""
         if re.match(r"py\.?test\b", self.spec.command) and not self._pytest_finds_the_root():
             yield "SAGE put the project's folder on the path; outside SAGE, run the tests with `python -m pytest`."
         if self._starts_a_package_in_src and not self.files.is_packaged:

@@ -27,7 +27,7 @@ class GeneratedDependencies(Dependencies):
         planned = self.spec.plan.requirements if self.spec.plan else []
         return merged(planned, self.files.project.added, self.files.project.dropped)
 
-    def changed(self, add: list[str], remove: list[str]) -> ProjectFiles:
+    def changed(self, add: list[str], remove: list[str], for_tests: bool = False) -> ProjectFiles:
         project = self.files.project
         dropped = {*project.dropped, *names_of(remove)} - names_of(add)
         return self.files.updated(added=merged(project.added, add, remove), dropped=sorted(dropped))

@@ -8,6 +8,7 @@ from ..dependencies.needs import dependencies_of
 from ..dependencies.resolving import loosened_pins, named_in
 from ..judging.monitor import Monitor
 from ..judging.ranking import current, rank
+from ..judging.suspects import suspect_libraries
 from ..sandbox.environments import Environments, optional_dependencies
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Reference
@@ -18,10 +19,9 @@ from .api_evidence import told_of
 from .evidence import evidence_for
 from .failures import describe
 from .inspection import api_changes
-from .locked_releases import locked_behind
+from .locked_releases import locked_behind, raised_pins
 from .older_releases import search_older_releases
 from .remedies import with_remedy
-from .suspects import suspect_libraries
 
 _TRIED_ON = ("rule", "lesson", "user")
 
@@ -68,16 +68,24 @@ def needs_permission(diagnosis: Diagnosis, attempts: Sequence[Attempt], spec: Sp
 def _of_one_cause(attempt: Attempt, files: ProjectFiles, monitor: Monitor, is_worth_work: bool) -> Diagnosis:
     """`attempt` is focused on that cause."""
     spec, executor = monitor.spec, monitor.executor
-    failure, workable, behind = describe(attempt, files), [], []
+    failure, workable, behind, raised = describe(attempt, files), [], [], []
     if is_worth_work and spec.policy.has_rules:
         behind = locked_behind(attempt, dependencies_of(files, spec), executor.environments)
         if behind and attempt.environment.error:
             return Diagnosis(attempt=attempt.number, failure=failure, locked_behind=behind)
         workable = _workable_requirements(attempt, files, spec, executor.environments)
+        raised = raised_pins(attempt, dependencies_of(files, spec), executor.environments)
     if is_worth_work and spec.policy.tells_causes_apart and not workable:
         failure = with_remedy(failure, attempt, files, spec, executor.settings)
     cause = attempt.causes[0].key if attempt.causes else ""
-    return Diagnosis(attempt=attempt.number, failure=failure, workable=workable, locked_behind=behind, cause=cause)
+    return Diagnosis(
+        attempt=attempt.number,
+        failure=failure,
+        workable=workable,
+        locked_behind=behind,
+        raised_pins=raised,
+        cause=cause,
+    )
 
 
 def _is_unexplained(attempt: Attempt, diagnosis: Diagnosis) -> bool:

@@ -1,8 +1,11 @@
 """What the machine knows about a failure, as short sentences for the model and the user."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from ..judging.suspects import suspect_libraries
 from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Crash, LibraryWarning
 from ..state.diagnosis import Failure, Reference
@@ -11,7 +14,6 @@ from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from ..workspace.preview import preview
 from .findings import static_findings
-from .suspects import suspect_libraries
 
 _DATA_ERRORS = ("KeyError", "ValueError", "UnicodeDecodeError", "IndexError", "ParserError", "JSONDecodeError")
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".txt")
@@ -26,8 +28,8 @@ def evidence_for(
     environments: Environments,
 ) -> list[str]:
     return [
+        *_from_older_releases(attempt, failure, references),
         *from_the_probe(attempt),
-        *_from_older_releases(attempt, references),
         *(f"Also: {finding}" for finding in static_findings(files, failure)),
         *_data_previews(attempt, failure, files, inputs),
         *_versions(attempt, environments),
@@ -63,18 +65,27 @@ def _told(warning: LibraryWarning) -> str:
     return f"{place}{warning.category}: {shorten(' '.join(warning.message.split()), 500)}"
 
 
-def _from_older_releases(attempt: Attempt, references: Sequence[Reference]) -> Iterator[str]:
+def _from_older_releases(attempt: Attempt, failure: Failure, references: Sequence[Reference]) -> Iterator[str]:
     reference = next((found for found in reversed(references) if found.releases and not found.for_a_pin), None)
     if reference is None:
         return
     outcome = "passes, and a repair must keep its output" if reference.passed else "gets past this failure"
     if attempt.causes and set(attempt.causes[0].tests) <= set(reference.failing):
         outcome = "fails these tests too"
+    warnings = dict.fromkeys(warning for found in references for warning in found.warnings if _may_explain(warning))
+    likeliest_first = sorted(warnings, key=lambda warning: _remoteness(warning, failure))
+    yield from (f"An older release warns: {_told(warning)}" for warning in likeliest_first[:3])
     yield f"With {', '.join(reference.releases)} the original code {outcome}."
-    line = attempt.crash.place.line if attempt.crash and attempt.crash.place else 0
-    placed = [(abs(warning.frame.line - line), warning) for warning in reference.warnings if warning.frame]
-    nearest_first = [warning for _, warning in sorted(placed, key=lambda pair: pair[0]) if _may_explain(warning)]
-    yield from (f"There it warns: {_told(warning)}" for warning in nearest_first[:3])
+
+
+def _remoteness(warning: LibraryWarning, failure: Failure) -> tuple[bool, int, bool, float]:
+    """One on the failure's stack decides. So does one that names what the error does, wherever it was given."""
+    place = warning.frame
+    distances = [abs(frame.line - place.line) for frame in failure.frames if place and frame.path == place.path]
+    distance = min(distances, default=math.inf)
+    names = set(re.findall(r"""(?<=[.'"`])\w{3,}""", f"{failure.summary} {failure.source_line}"))
+    shared = names.intersection(re.findall(r"\w+", warning.message))
+    return distance > 0, -len(shared), not warning.announces_a_removal, distance
 
 
 def _data_previews(attempt: Attempt, failure: Failure, files: ProjectFiles, inputs: Sequence[InputFile]) -> list[str]:

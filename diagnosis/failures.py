@@ -43,7 +43,10 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
         settled = [check for check in attempt.unmet if not check.disputed]
         unmet = "; ".join(map(str, (settled or attempt.unmet)[:5]))
         detail = f"It printed:\n{_tail(execution.stdout) or '(nothing)'}\n{_tail(execution.stderr)}".strip()
-        return _failure("unmet", f"It runs, but these are not met: {unmet}", detail)
+        failure = _failure("unmet", f"It runs, but these are not met: {unmet}", detail)
+        frames = [place for check in attempt.unmet for place in check.places][5::-1]
+        line = files.line(frames[-1].path, frames[-1].line) if frames else ""
+        return failure.model_copy(update={"frames": frames, "source_line": line})
     crash = execution.crash or Crash()
     frames = [frame for frame in crash.own_frames if frame.path in files][-6:]
     line = files.line(frames[-1].path, frames[-1].line)[:300] if frames else ""

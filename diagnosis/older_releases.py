@@ -10,6 +10,7 @@ from ..dependencies.packages import BACKPORTS, is_standard, provider
 from ..judging.monitor import Monitor
 from ..judging.ranking import rank
 from ..judging.references import stable_behaviour
+from ..judging.suspects import looks_like_drift, module_of
 from ..sandbox.interpreter import minor_of
 from ..state.attempt import Attempt, LibraryWarning, Repair
 from ..state.diagnosis import Failure, Reference
@@ -22,7 +23,6 @@ from .date_search import DateSearch
 from .pin_search import PinSearch
 from .series import selecting
 from .stepping import Stepping, likeliest_libraries
-from .suspects import looks_like_drift, module_of
 from .trials import Clock, Trials, fails_in_a_librarys_import
 
 MAX_SEARCHES = 3

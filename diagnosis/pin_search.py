@@ -6,12 +6,12 @@ from itertools import takewhile
 from packaging.version import Version
 
 from ..dependencies.resolving import named_in
+from ..judging.suspects import module_of
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import names_of
 from .series import is_below_the_floor, release_of, series_below, with_floor
 from .stepping import Stepping, likeliest_libraries
-from .suspects import module_of
 from .trials import Trials, fails_in_a_librarys_import
 
 _MOST_LIFTS = 4

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator
 
+from ..judging.suspects import looks_like_drift
 from ..sandbox.recorded_tests import MOST_CAUSES, REFUSED_BY_PYTEST
 from ..state.attempt import Attempt, Crash
 from ..state.diagnosis import Diagnosis
@@ -15,7 +16,6 @@ from ..workspace.handover import run_line
 from .failures import describe, headline_of, where
 from .old_tests import needs_test_migration
 from .remedies import limit_flag
-from .suspects import looks_like_drift
 
 _OWN_FAULTS = ("NameError", "SyntaxError", "IndentationError", "TabError")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
+from ..judging.suspects import suspect_libraries
 from ..state.attempt import Attempt
 from ..state.requirements import name_of
 from .series import is_below_the_floor, series_below
-from .suspects import suspect_libraries
 from .trials import Trials, fails_in_a_librarys_import
 
 MAX_PROBES = 12

@@ -11,11 +11,12 @@ from packaging.version import Version
 
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.needs import dependencies_of
-from ..judging.missing_names import with_missing_names
 from ..judging.monitor import Monitor
+from ..judging.older_world import against_the_older_world
 from ..judging.ranking import lost_checks, rank
 from ..judging.reach import reach_after
-from ..judging.references import departure_from_reference
+from ..judging.references import departure_from_reference, working_reference
+from ..judging.worlds import World
 from ..sandbox.environments import Environments, NotInstallable
 from ..state.attempt import Attempt, Repair
 from ..state.history import History
@@ -137,11 +138,14 @@ class Trials:
         return installed
 
     def _run(self, environment: Environment) -> Attempt:
-        trial = self.monitor.run(self.files, environment, "all warnings")
+        if working_reference(self.base, self.history):  # it will be compared line by line
+            trial = World(self.files, environment, self.monitor).watched()
+        else:
+            trial = self.monitor.run(self.files, environment, "all warnings")
         repair = Repair(origin="rule", base=self.base.number, result=FeedbackResult(root_cause=""))
         trial = trial.model_copy(update={"repair": repair})
         trial = departure_from_reference(trial, self.history, self.files.bodies.get)
-        return with_missing_names(trial, self.files, self.history, self.monitor)
+        return against_the_older_world(trial, self.files, self.history, self.monitor)
 
 
 def fails_in_a_librarys_import(attempt: Attempt) -> bool:

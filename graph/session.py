@@ -13,6 +13,7 @@ from ..sandbox.cache_lock import using_cache
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
 from ..services import Services
+from ..state.attempt import Attempt
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.run import RunState
@@ -30,6 +31,7 @@ class Session:
         self._run, self._settings, self._models, self._observer = run, settings, models, observer
         self._floor = Lock()
         self._passed_by_nothing: dict[tuple[str, ...], set[str]] = {}
+        self._watched: dict[tuple[str, ...], list[Attempt]] = {}
 
     @contextmanager
     def services(self, state: RunState) -> Iterator[Services]:
@@ -47,6 +49,7 @@ class Session:
                 lessons,
                 self._observer,
                 self._passed_by_nothing,
+                self._watched,
                 masks,
                 self._floor,
             )

@@ -41,6 +41,8 @@ class Job:
     """Attempt 1 is the standard, and is never edited or repaired."""
     excuses_old_failures = False
     """Tests that fail on the project as it came may go on failing."""
+    searches_before_a_pin = False
+    """Whether it skips releases, whose warnings only a search for a pin would show."""
     confirms = True
     """Whether a clean run follows the one that passed."""
 
@@ -99,16 +101,16 @@ class Job:
         """The coder's step when there is no repair to apply, for a job that is routed there."""
         raise NotImplementedError
 
-    def wants_a_pin_search(self, state: RunState, after_the_model: bool) -> bool:
-        """Whether to search for a pin at this point, even if nothing else calls for one."""
-        return False
-
     def search_for_a_pin(self, best: Attempt, state: RunState, services: Services) -> Reference | None:
         return search_for_a_pin(best, services.files(best.project), state.history, services.monitor(state))
 
     def is_in_vain(self, best: Attempt, state: RunState) -> bool:
         """Whether the project as it came is a better result than its best attempt."""
         return False
+
+    def with_final_bounds(self, best: Attempt, state: RunState, services: Services) -> ProjectFiles:
+        """The files of an attempt that passed, declaring the same releases as they are to be delivered."""
+        return services.files(best.project)
 
     def confirmed(self, best: Attempt, state: RunState, services: Services) -> Update:
         """What else to record of an attempt that passed its confirming run."""

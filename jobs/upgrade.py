@@ -1,11 +1,13 @@
 """`sage upgrade`: attempt 1 must work, and is the standard. Attempt 2 is the same code with its bounds raised."""
 
 import difflib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
+from ..diagnosis.trials import Clock, Trials
 from ..sandbox.interpreter import find_interpreter
 from ..services import Services
 from ..state.attempt import Attempt
@@ -14,9 +16,12 @@ from ..state.errors import InputError
 from ..state.requirements import names_of
 from ..state.run import Delivery, RunState, Update
 from ..state.upgrade import Upgrade
+from ..upgrading.declaring import Declaring
+from ..upgrading.floors import needed_floors
 from ..upgrading.holding_back import held_back
 from ..upgrading.outcome import is_in_vain, reported
 from ..upgrading.reasons import holds_of
+from ..upgrading.stages import earlier_stages
 from ..upgrading.unchecked import about_code_that_never_ran
 from ..workspace.files import ProjectFiles
 from .job import AfterBaseline, Job
@@ -25,6 +30,7 @@ from .job import AfterBaseline, Job
 class UpgradeJob(Job):
     original_must_work = True
     excuses_old_failures = True
+    searches_before_a_pin = True
     if_unchanged = "There is nothing to upgrade"
 
     def opened(self, state: RunState, packages: Sequence[str], files: ProjectFiles) -> RunState:
@@ -54,15 +60,16 @@ class UpgradeJob(Job):
     def after_baseline(self, state: RunState) -> AfterBaseline:
         return "upgrader"
 
-    def wants_a_pin_search(self, state: RunState, after_the_model: bool) -> bool:
-        """It may skip the very releases whose warnings say what to migrate to. And what a model migrated is kept."""
-        return after_the_model or len(state.references) == 1 or not state.options.use_model
-
     def search_for_a_pin(self, best: Attempt, state: RunState, services: Services) -> Reference | None:
         return held_back(best, services.files(best.project), state.history, services.monitor(state), _upgrade(state))
 
     def is_in_vain(self, best: Attempt, state: RunState) -> bool:
         return is_in_vain(best, state.attempt(1), _upgrade(state))
+
+    def with_final_bounds(self, best: Attempt, state: RunState, services: Services) -> ProjectFiles:
+        if best.number == 1:
+            return super().with_final_bounds(best, state, services)
+        return _declaring(best, state, services).for_releases(best.environment)
 
     def confirmed(self, best: Attempt, state: RunState, services: Services) -> Update:
         if best.number == 1:
@@ -70,14 +77,31 @@ class UpgradeJob(Job):
         files, monitor = services.files(best.project), services.monitor(state)
         holds = holds_of(best, files, state.history, monitor, _upgrade(state))
         gaps = about_code_that_never_ran(best, state.attempt(1), files, monitor)
+        declaring = _declaring(best, state, services)
+        found = {
+            "holds": holds,
+            "requirements": declaring.for_releases(best.environment).project.requirements,
+            "stages": earlier_stages(declaring, _trials(best, state, services)) if services.settings.branch else [],
+        }
         return super().confirmed(best, state, services) | {
-            "upgrade": _upgrade(state).model_copy(update={"holds": holds}),
+            "upgrade": _upgrade(state).model_copy(update=found),
             "delivery": state.delivery and state.delivery.model_copy(update={"gaps": gaps}),
         }
 
     def reported(self, delivery: Delivery, state: RunState, services: Services) -> Update:
         files = services.files(state.attempt(delivery.attempt).project)
         return reported(delivery, files, state.spec, state.history, _upgrade(state))
+
+
+def _declaring(best: Attempt, state: RunState, services: Services) -> Declaring:
+    declaring = Declaring(best, services.files(best.project), state.history, state.spec, _upgrade(state))
+    floors = needed_floors(declaring.for_releases(best.environment), _trials(best, state, services))
+    return replace(declaring, floors=floors)
+
+
+def _trials(best: Attempt, state: RunState, services: Services) -> Trials:
+    """What the result needs is no search, and has no time limit."""
+    return Trials(best, services.files(best.project), services.monitor(state), state.history, Clock(math.inf))
 
 
 def _upgrade(state: RunState) -> Upgrade:

@@ -22,7 +22,7 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     for check in attempt.unmet_hopes:
         if check.criterion.kind not in ("test", "result"):
             found.append(f"Not required, and not met: {check}.")
-    if pins := pins_in(attempt, history):
+    if (pins := pins_in(attempt, history)) and not spec.job.original_must_work:  # an upgrade says what it held back
         found.append(f"This is a pin, not a migration: the code still needs {', '.join(pins)}.")
     found += _against_older_releases(attempt, history)
     found += _about_migrated_tests(attempt, files, spec, history)

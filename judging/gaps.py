@@ -108,13 +108,9 @@ def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
         yield f"{skipped} were skipped or expected to fail, so they confirm nothing."
 
 
-def is_undeclared(assumption: str) -> bool:
-    return "no dependency file lists" in assumption
-
-
 def _gaps_in_the_setup(files: ProjectFiles, spec: Spec) -> Iterator[str]:
     """Where its owner's own run has other packages or settings."""
-    yield from filter(is_undeclared, ExistingDependencies(files, spec).assumptions())
+    yield from ExistingDependencies(files, spec).undeclared()
     if spec.stand_ins.given_as == "nothing":
         yield "It ran without its .env, whose settings need a real key or a service that the sandbox does not have."
 
@@ -134,6 +130,10 @@ def gaps_in_the_code(attempt: Attempt, files: ProjectFiles, spec: Spec, history:
     for file in spec.plan.files if spec.plan else ():
         if file.path not in files and file.path not in first:
             yield f"The coder never wrote {file.path}, which the plan lists."
+    for repair in (step.repair for step in history.repairs(attempt)):
+        if repair and repair.for_tests:
+            bounds = some_of(repair.result.add_requirements, 5)
+            yield f"Only its tests are held to {bounds}, so its users get a newer release than was tested."
     if was_converted(attempt, spec, history):
         yield "It had Python 2 code, and nothing compared it with a run under Python 2."
 

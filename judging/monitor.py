@@ -3,7 +3,7 @@
 import os
 import platform
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..dependencies.distribution import must_build
 from ..dependencies.needs import dependencies_of
@@ -37,6 +37,8 @@ class Monitor:
     passed_by_nothing: dict[tuple[str, ...], set[str]]
     """The acceptance tests that a program which does nothing has passed in this run, by all that went into that."""
     references: Sequence[Reference] = ()
+    watched: dict[tuple[str, ...], list[Attempt]] = field(default_factory=dict)
+    """What `World.watched` has run so far."""
 
     def online(self) -> "Monitor":
         """With the network, if the user allows it."""
@@ -54,14 +56,16 @@ class Monitor:
                 return alone
         return self.run(files, environment, probe)
 
-    def run(self, files: ProjectFiles, environment: Environment, probe: Probe) -> Attempt:
+    def run(
+        self, files: ProjectFiles, environment: Environment, probe: Probe, measure: Collection[str] = ()
+    ) -> Attempt:
         """The program or its command, without the acceptance tests."""
         attempt = Attempt(number=len(self.earlier) + 1, project=files.project, environment=environment, stage="install")
         if environment.error:
             return attempt
         if broken := self._syntax_error(files, environment):
             return attempt.model_copy(update={"stage": "compile", "execution": broken})
-        return self._judged(attempt, self.execute(files, environment, probe), files)
+        return self._judged(attempt, self.execute(files, environment, probe, measure), files)
 
     def with_its_tests(self, alone: Attempt, files: ProjectFiles, environment: Environment) -> Attempt:
         """Runs the tests that SAGE adds where the program has left its files, without starting it again."""

@@ -75,8 +75,12 @@ def not_compared(attempt: Attempt, history: History, read: Callable[[str], bytes
     return [name for name, found in _contents(reference, attempt, read) if found is None] if reference else []
 
 
+def working_reference(attempt: Attempt, history: History) -> Reference | None:
+    return next((found for found in history.references_for(attempt) if found.passed), None)
+
+
 def _standard_for(attempt: Attempt, history: History) -> Reference | None:
-    reference = next((found for found in history.references_for(attempt) if found.passed), None)
+    reference = working_reference(attempt, history)
     if reference is None:
         return None
     if attempt.live and not (reference.before_upgrade or history.attempt(reference.attempt).live):

@@ -6,12 +6,13 @@ from ..state.paths import function_of
 from ..state.project import Environment
 from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
+from .blame import acquitted
 from .disputes import graded
 from .hazards import hazards_in
 from .latent import with_latent_faults
-from .missing_names import with_missing_names
 from .monitor import Monitor
 from .network import run_with_the_network
+from .older_world import against_the_older_world
 from .ranking import lost_checks
 from .reach import reach_after
 from .references import departure_from_reference
@@ -47,7 +48,8 @@ def validate(
     attempt = attempt.model_copy(update=update)
     if spec.job.only_repairs and spec.job.changes_behaviour:  # what an older release printed still has the bug in it
         return attempt
-    return with_missing_names(departure_from_reference(attempt, history, files.bodies.get), files, history, monitor)
+    attempt = acquitted(departure_from_reference(attempt, history, files.bodies.get), files, history, monitor)
+    return against_the_older_world(attempt, files, history, monitor)
 
 
 def tested(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:

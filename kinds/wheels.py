@@ -12,8 +12,8 @@ from functools import cached_property
 
 from pydantic import TypeAdapter
 
-from ..dependencies.distribution import PYPROJECT, BuildSystem, Packaging
-from ..sandbox.building import BUILD_DRIVER
+from ..dependencies.distribution import PYPROJECT, Packaging
+from ..sandbox.building import BUILD_DRIVER, BuildSystem
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import MAX_COLLECTED_FILES, Program
 from ..state.attempt import Execution

@@ -33,9 +33,9 @@ def confirm(state: RunState, services: Services) -> Update:
             outdated = outdated_output(files, monitor)
             outputs = outputs_of(best, without(files, outdated), state.spec)
             delivery = delivery.model_copy(update={"outputs": outputs, "outdated": outdated})
-        delivery = _with_lock(delivery, _locks(best, state, services))
+        delivery = _with_lock(delivery, _locks(best, files, state, services))
         return {"delivery": delivery, "stop_reason": state.stop_reason or "max_iterations"}
-    locks = _locks(best, state, services)
+    locks = _locks(best, state.job.with_final_bounds(best, state, services), state, services)
     as_delivered, delivered, faults = _as_its_owner_installs(best, files, locks, state, services)
     again = run_again(as_delivered, delivered, monitor)
     if not again.clean.passed:
@@ -64,10 +64,12 @@ def _output(attempt: Attempt) -> object:
     return attempt.execution and attempt.execution.stdout, attempt.written
 
 
-def _locks(attempt: Attempt, state: RunState, services: Services) -> LockUpdate:
-    dependencies = dependencies_of(services.files(attempt.project), state.spec)
-    original = services.files(state.attempt(1).project)
-    return updated_locks(dependencies, original, attempt.environment, services.executor.environments)
+def _locks(attempt: Attempt, final: ProjectFiles, state: RunState, services: Services) -> LockUpdate:
+    """With the dependency files of `final`, where those differ from the attempt's."""
+    dependencies, original = dependencies_of(final, state.spec), services.files(state.attempt(1).project)
+    update = updated_locks(dependencies, original, attempt.environment, services.executor.environments)
+    bounds = {path: final.text(path) for path in final.changed_from(services.files(attempt.project)) if path in final}
+    return replace(update, texts=bounds | update.texts)
 
 
 def _as_its_owner_installs(

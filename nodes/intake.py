@@ -3,7 +3,6 @@
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
-from ..judging.gaps import is_undeclared
 from ..services import Services
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
@@ -20,7 +19,7 @@ def intake(state: RunState, services: Services) -> Update:
     files = files.updated(dropped=implied(ExistingDependencies(files, spec), environments))
     dependencies = ExistingDependencies(files, spec)
     tests = [path for path in files if belongs_to_the_tests(path, files)]
-    notes, missed = [note for note in dependencies.assumptions() if not is_undeclared(note)], []
+    notes, missed = list(dependencies.assumptions()), []
     unchecked = [*state.unchecked, *dependencies.declared.notes, *dependencies.not_as_in_tox()]
     lock = [dependencies.lock.path, *dependencies.lock.paths] if dependencies.lock else []
     if left_out := uninstallable(dependencies, environments):

@@ -70,11 +70,8 @@ def _known(turn: Turn) -> Update | None:
 
 
 def _known_after_a_search(turn: Turn) -> Update | None:
-    """A crash between two libraries may leave the project no code to migrate, and a model would be asked in vain."""
-    state, crash = turn.state, turn.base.crash
-    is_between_libraries = state.options.use_model and crash and crash.frames and not crash.frames[-1].own
-    is_worth_a_search = is_between_libraries or state.job.wants_a_pin_search(state, after_the_model=False)
-    return _known(turn) if is_worth_a_search and turn.search_for_a_pin() else None
+    """The releases on the way to a pin may warn of what to migrate to."""
+    return _known(turn) if turn.state.job.searches_before_a_pin and turn.search_for_a_pin() else None
 
 
 def _model(turn: Turn) -> Update | None:
@@ -104,8 +101,6 @@ def _tactic(turn: Turn) -> Tactic:
 
 
 def _pin(turn: Turn) -> Update | None:
-    if turn.state.job.wants_a_pin_search(turn.state, after_the_model=True):
-        turn.search_for_a_pin()
     while not (pin := turn.proposer.fallback_pin()):
         if not turn.search_for_a_pin():
             return None

@@ -1,6 +1,6 @@
 """Record what a working project does, then raise its bounds."""
 
-from ..dependencies.needs import dependencies_of
+from ..dependencies.existing import ExistingDependencies
 from ..diagnosis.failures import describe
 from ..diagnosis.remedies import with_remedy
 from ..repair.edits import Refused, apply_repair
@@ -19,7 +19,7 @@ def upgrader(state: RunState, services: Services) -> Update:
     if not original.passed:
         failure = with_remedy(describe(original, files), original, files, spec, services.settings)
         return {"stop_reason": "does_not_work", "diagnoses": [Diagnosis(attempt=1, failure=failure)]}
-    dependencies = dependencies_of(files, spec)
+    dependencies = ExistingDependencies(files, spec)
     planning = Planning(dependencies, original.environment, state.upgrade, services.executor.environments)
     if planning.target.error:
         return _giving_up(state, f"no releases of its requirements install together: {planning.target.error}")

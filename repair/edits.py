@@ -56,7 +56,7 @@ def apply_repair(repair: Repair, base: ProjectFiles, spec: Spec, rewrite: WriteF
             _check_still_readable(base, files, spec)
             add = dependencies_of(files, spec).corrected(add)
         if add or remove:
-            files = dependencies_of(files, spec).changed(add, remove)
+            files = dependencies_of(files, spec).changed(add, remove, repair.for_tests)
         changed = files.changed_from(base) if is_a_models else []  # a new requirement edits files too
         check_data_kept(changed, base, spec, deleted=files.project.deleted)
     except (ValueError, InputError) as error:

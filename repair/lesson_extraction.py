@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from ..dependencies.packages import is_standard, real_name
-from ..diagnosis.suspects import looks_like_drift, suspect_modules
 from ..judging.ranking import rank
+from ..judging.suspects import looks_like_drift, suspect_modules
 from ..sandbox.environments import Environments
 from ..source.generalising import generalise
 from ..source.imports import own_module_names

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..diagnosis.suspects import suspect_modules
+from ..judging.suspects import suspect_modules
 from ..state.attempt import Attempt, Frame
 from ..state.lesson import Lesson
 from ..store.lessons import RatedLesson

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from ..state.attempt import Attempt
 from ..state.errors import InputError
 from ..state.options import Settings
-from ..state.project import Project
+from ..state.project import Environment, Project
 from ..state.run import Result, RunState
 from ..state.text import counted, some_of
 from ..state.trust import RECORD_NAME
@@ -92,6 +92,8 @@ def _commits(state: RunState, bodies: Bodies, folder: str, trailer: str) -> list
     assert state.delivered is not None
     held = WithLogins(ProjectFiles(state.attempt(1).project, bodies), folder)
     final = WithLogins(delivered_files(state, bodies), folder)
+    if state.upgrade:
+        return _commits_of_an_upgrade(state, held, final, folder, trailer)
     changed = final.changed_from(held)
     steps = state.history.repairs(state.delivered)
     touched = [[path for path in _paths_of(step, state, bodies) if path in changed] for step in steps]
@@ -107,6 +109,25 @@ def _commits(state: RunState, bodies: Bodies, folder: str, trailer: str) -> list
     return commits
 
 
+def _commits_of_an_upgrade(
+    state: RunState, held: ProjectFiles, final: ProjectFiles, folder: str, trailer: str
+) -> list[Commit]:
+    assert state.upgrade is not None and state.delivered is not None
+    commits, releases = [], state.attempt(1).environment
+    steps: list[tuple[ProjectFiles, Environment]] = [
+        (WithLogins(held.of(stage.project), folder), stage.environment) for stage in state.upgrade.stages
+    ]
+    for files, environment in [*steps, (final, state.delivered.environment)]:
+        changed = files.changed_from(held)
+        is_a_migration = any(path.endswith(".py") and path != "setup.py" for path in changed)
+        what = "The code is migrated for it." if is_a_migration else "The code needs no change for it."
+        about = [title_of(releases, environment, files.project.requirements), f"{what} This commit passes by itself."]
+        if changed:
+            commits.append(Commit(_message(about, state, trailer), {path: files.get(path) for path in changed}))
+        held, releases = files, environment
+    return commits
+
+
 def _paths_of(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     assert step.repair is not None
     base = state.attempt(step.repair.base)
@@ -117,8 +138,6 @@ def _about(step: Attempt, state: RunState, bodies: Bodies) -> list[str]:
     """A subject, and paragraphs."""
     assert step.repair is not None
     base, repair = state.attempt(step.repair.base), step.repair
-    if state.job.original_must_work and base.number == 1:
-        return [title_of(base, step), "Any later commits make the code work there, or hold a package back."]
     paths, own = _paths_of(step, state, bodies), bodies.tree(step.project.base)
     names = [PurePosixPath(path).name for path in paths if path in own]
     can_be_named = len(names) == len(paths) <= 2 and all(map(_PLAIN_NAME.fullmatch, names))

@@ -7,6 +7,7 @@ from ..diagnosis.failures import where
 from ..sandbox.interpreter import minor_of
 from ..state.account import HEADINGS, account_of
 from ..state.attempt import Attempt
+from ..state.project import Environment
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
 from ..state.text import counted
@@ -29,9 +30,10 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
     ):
         return ""
     original, attempt = state.attempt(1), state.attempt(state.delivery.attempt)
-    moved = _moved(original, attempt)
+    requirements = state.upgrade.requirements or attempt.project.requirements
+    moved = _moved(original.environment, attempt.environment, requirements)
     sections = {
-        "Moved": list(_table(moved, original, attempt)) if moved else [],
+        "Moved": list(_table(moved, original, attempt, requirements)) if moved else [],
         "Added and dropped": list(_added_and_dropped(original, attempt)),
         "Held back": list(_held_back(state, attempt)),
         "Migrations": list(_migrations(state, attempt, bodies)),
@@ -39,39 +41,36 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
         "Left open": statements(account_of(state)).splitlines(),
         "Before you merge": [f"- {prose(warning)}" for warning in state.warnings],
     }
-    parts = [f"## {title_of(original, attempt)}"]
+    title = title_of(original.environment, attempt.environment, requirements)
+    parts = [f"## {title if attempt.number > 1 else 'Nothing to upgrade'}"]
     parts += [f"### {heading}\n\n" + "\n".join(lines) for heading, lines in sections.items() if lines]
     return "\n\n".join(parts) + "\n"
 
 
-def _versions(attempt: Attempt) -> dict[str, str]:
-    return {"Python": minor_of(attempt.environment.python)} | attempt.environment.versions
+def _versions(environment: Environment) -> dict[str, str]:
+    return {"Python": minor_of(environment.python)} | environment.versions
 
 
-def _moved(original: Attempt, attempt: Attempt) -> list[str]:
+def _moved(before: Environment, after: Environment, requirements: list[str]) -> list[str]:
     """Python first, then what the project lists."""
-    then, now, listed = _versions(original), _versions(attempt), names_of(attempt.project.requirements)
+    then, now, listed = _versions(before), _versions(after), names_of(requirements)
     moved = [name for name in now if name in then and then[name] != now[name]]
     return sorted(moved, key=lambda name: (name != "Python", name not in listed, name))
 
 
-def title_of(original: Attempt, attempt: Attempt) -> str:
-    moved = _moved(original, attempt)
-    now, listed = _versions(attempt), {"Python", *names_of(attempt.project.requirements)}
+def title_of(before: Environment, after: Environment, requirements: list[str]) -> str:
+    moved = _moved(before, after, requirements)
+    now, listed = _versions(after), {"Python", *names_of(requirements)}
     main = [name for name in moved if name in listed] or moved
-    if attempt.number == original.number:
-        return "Nothing to upgrade"
     if len(main) > 3 and "Python" not in main:
         return f"Upgrade {counted(len(moved), 'package')}"
     named = ", ".join(f"{name} {now[name]}" for name in main[:3])
     return f"Upgrade to {named or 'Python ' + now['Python']}"
 
 
-def _table(moved: list[str], original: Attempt, attempt: Attempt) -> Iterator[str]:
-    then, now = _versions(original), _versions(attempt)
-    listed = {
-        name_of(text): code(spell(parse_requirement(text))).replace("|", r"\|") for text in attempt.project.requirements
-    }
+def _table(moved: list[str], original: Attempt, attempt: Attempt, requirements: list[str]) -> Iterator[str]:
+    then, now = _versions(original.environment), _versions(attempt.environment)
+    listed = {name_of(text): code(spell(parse_requirement(text))).replace("|", r"\|") for text in requirements}
     yield "| Package | From | To | Requirement |"
     yield "|---|---|---|---|"
     for name in moved:

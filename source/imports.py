@@ -46,7 +46,7 @@ def _imports_under(node: ast.AST, optional: bool) -> Iterator[Import]:
         case ast.expr():
             pass
         case _:
-            guarded = optional or _guards_imports(node)
+            guarded = optional or guards_imports(node)
             for child in ast.iter_child_nodes(node):
                 yield from _imports_under(child, guarded)
 
@@ -60,7 +60,7 @@ def asks_for_the_platform(condition: ast.expr) -> bool:
     return bool(_PLATFORM_TEST.search(ast.unparse(condition)))
 
 
-def _guards_imports(node: ast.AST) -> bool:
+def guards_imports(node: ast.AST) -> bool:
     if isinstance(node, ast.If):
         return depends_on_platform(node)
     handlers = node.handlers if isinstance(node, ast.Try) else []

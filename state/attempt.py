@@ -53,6 +53,12 @@ class LibraryWarning(Frozen):
     module: str = ""
     """The top-level module that warned."""
     frame: Frame | None = None
+    blames_the_project: bool = False
+    """Whether the library itself points to a line of the project's, and not to another library."""
+
+    @property
+    def announces_a_removal(self) -> bool:
+        return self.is_advice and "remov" in f"{self.category} {self.message}".lower()
 
     @property
     def is_advice(self) -> bool:
@@ -229,6 +235,8 @@ class Criterion(Frozen):
         "names",
         "own files",
         "releases",
+        "removals",
+        "idle code",
         "setup",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
@@ -253,6 +261,8 @@ class Criterion(Frozen):
             "names": "uses no undefined name",
             "releases": "uses nothing that the new releases have dropped",
             "setup": "builds with `pip install .`",
+            "removals": "relies on nothing that the old releases said would be removed",
+            "idle code": "still runs the code that ran under the old releases",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]
@@ -264,6 +274,8 @@ class Check(Frozen):
     detail: str = ""
     evidence: str = ""
     """What happened in a test that failed."""
+    places: list[Frame] = []
+    """The lines that it is about."""
     skipped: bool = False
     needs_network: bool = False
     """A model's test that counts as not run, since such a test never has the network."""
@@ -311,6 +323,9 @@ class Repair(Frozen):
     """What the model was shown at its own request."""
     unlocks: list[str] = []
     """Packages that it frees from the project's lock."""
+
+    for_tests: bool = False
+    """Whether its bounds are for the tests alone."""
 
     @property
     def is_from_python_2(self) -> bool:

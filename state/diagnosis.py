@@ -34,6 +34,8 @@ class Diagnosis(Frozen):
     """Sets of pins, each of which would make uninstallable requirements resolve."""
     locked_behind: list[str] = []
     """Packages at fault that only the lock keeps from a newer release."""
+    raised_pins: list[str] = []
+    """Newer bounds for a library that the project holds back, and that trips over its neighbour."""
     cause: str = ""
     """Where tests fail, the key of the cause that this is about. `Attempt.focused` takes it."""
     others: list["Diagnosis"] = []

@@ -14,7 +14,7 @@ Repairer = Literal["known", "known after a search", "model", "pin"]
 
 @dataclass(frozen=True)
 class Policy:
-    repairers: tuple[Repairer, ...] = ("known", "known after a search", "model", "pin")
+    repairers: tuple[Repairer, ...] = ("known", "model", "known after a search", "pin")
     """They are asked in this order, until one has a repair. nodes/repairers.py has them."""
     oracle: Oracle = "grounded"
     """How far the planner's criteria bind."""

@@ -1,7 +1,7 @@
 """What `sage upgrade` is asked to move, and where to."""
 
 from .diagnosis import Failure
-from .project import Frozen
+from .project import Environment, Frozen, Project
 
 
 class Hold(Frozen):
@@ -20,6 +20,15 @@ class Hold(Frozen):
     """As `changed_output`, for such a migration."""
 
 
+class Stage(Frozen):
+    """A part of an upgrade that passes by itself."""
+
+    attempt: int
+    """Whose code it has."""
+    project: Project
+    environment: Environment
+
+
 class Upgrade(Frozen):
     packages: list[str] = []
     """With none, and no other Python, everything moves."""
@@ -33,6 +42,10 @@ class Upgrade(Frozen):
     obstacles: dict[str, str] = {}
     """Why a package that was to move cannot even be tried at its newest release."""
     holds: dict[str, Hold] = {}
+    requirements: list[str] = []
+    """As they are delivered."""
+    stages: list[Stage] = []
+    """On the way to the result, for the commits of a branch."""
 
     @property
     def moves_everything(self) -> bool:

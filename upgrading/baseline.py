@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ..judging.monitor import Monitor
 from ..judging.references import stable_behaviour
+from ..judging.worlds import World
 from ..sandbox.interpreter import minor_of
 from ..state.attempt import Attempt
 from ..state.diagnosis import Reference
@@ -16,7 +17,7 @@ _MOST_NAMED = 4
 def recorded(original: Attempt, files: ProjectFiles, target: Environment, monitor: Monitor) -> Reference:
     """A second run shows which of its output is the same every time, and what its libraries warn of."""
     then = original.environment
-    again = monitor.as_needed_by(original).run(files, then, "all warnings")
+    again = World(files, then, monitor.as_needed_by(original)).watched()
     old = {name: version for name, version in then.versions.items() if target.versions.get(name, version) != version}
     if minor_of(then.python) != minor_of(target.python):
         old = {"Python": then.python} | old

@@ -3,7 +3,7 @@
 from packaging.version import Version
 
 from ..dependencies.bounds import capped, floored, opened
-from ..dependencies.needs import dependencies_of
+from ..dependencies.existing import ExistingDependencies
 from ..diagnosis.older_releases import time_left
 from ..diagnosis.pin_search import PinSearch
 from ..diagnosis.series import selecting, with_floor
@@ -68,10 +68,10 @@ def _search(
     held = {name_of(bound): furthest.environment.versions[name_of(bound)] for bound in bounds}
     if not held or any(Version(version) < Version(then.get(name, "0")) for name, version in held.items()):
         return found
-    declared = dependencies_of(files.of(original.project), monitor.spec).declared.requirements
+    theirs = ExistingDependencies(files.of(original.project), monitor.spec)
     update = {
         "libraries": list(held),
-        "bounds": _in_its_style(bounds, declared, original, base, furthest, upgrade),
+        "bounds": _in_its_style(bounds, theirs, original, base, furthest, upgrade),
         "releases": [f"{name} {version}" for name, version in held.items()],
         "environment": furthest.environment,
         "passed": furthest.passed,
@@ -99,17 +99,17 @@ def _between(original: Attempt, base: Attempt) -> list[str]:
 
 
 def _in_its_style(
-    bounds: list[str], declared: list[str], original: Attempt, base: Attempt, trial: Attempt, upgrade: Upgrade
+    bounds: list[str], theirs: ExistingDependencies, original: Attempt, base: Attempt, trial: Attempt, upgrade: Upgrade
 ) -> list[str]:
     """Also for a package that had to go back with one that is held."""
     then, now, works = (attempt.environment.versions for attempt in (original, base, trial))
     ceilings = {name_of(bound): bound for bound in bounds}
     styled = []
-    for text in declared:
+    for text in theirs.declared.requirements:
         name = name_of(text)
         is_in_use = name in then and parse_requirement(text).specifier.contains(then[name], prereleases=True)
         if is_in_use and name in works and works[name] != now.get(name):
-            new = raised_to(text, then[name], works[name], upgrade.floors.get(name)) or text
+            new = raised_to(text, then[name], works[name], upgrade.floors.get(name), theirs.is_a_library) or text
             styled.append(capped(new, ceilings[name]) if name in ceilings else new)
     styled += [capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled)]
     styled = [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]

@@ -5,10 +5,11 @@ from functools import cached_property
 
 from packaging.version import Version
 
-from ..dependencies.base import Dependencies
-from ..dependencies.bounds import opened, raised
+from ..dependencies.bounds import opened, raised, widened
+from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
+from ..dependencies.locks.python_range import poetrys_ceilings
 from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import minor_of
@@ -23,7 +24,7 @@ from .pythons import moved_to, oldest_supported
 
 @dataclass
 class Planning:
-    dependencies: Dependencies
+    dependencies: ExistingDependencies
     before: Environment
     upgrade: Upgrade
     environments: Environments
@@ -82,7 +83,8 @@ class Planning:
     def _constraints(self) -> list[str]:
         lock = self.dependencies.lock
         barred = sorted(out_of_reach(lock, self.environments)) if lock else []
-        return [*self.dependencies.declared.constraints, *(f"{name}<0" for name in barred)]
+        ceilings = poetrys_ceilings(self.dependencies, self._opened, self.environments)
+        return [*self.dependencies.declared.constraints, *ceilings, *(f"{name}<0" for name in barred)]
 
     @cached_property
     def _freed(self) -> Environment:
@@ -105,7 +107,8 @@ class Planning:
 
     def _raised(self, text: str) -> str | None:
         name = name_of(text)
-        return raised_to(text, self.before.versions.get(name), self.target.versions[name], self._floors.get(name))
+        old, new = self.before.versions.get(name), self.target.versions[name]
+        return raised_to(text, old, new, self._floors.get(name), self.dependencies.is_a_library)
 
     def _obstacles(self) -> dict[str, str]:
         obstacles = {}
@@ -127,12 +130,13 @@ class Planning:
         return obstacles
 
 
-def raised_to(text: str, old: str | None, new: str, floor: str | None) -> str | None:
+def raised_to(text: str, old: str | None, new: str | None, floor: str | None, is_a_library: bool) -> str | None:
     """None if it stays as it is. `floor` is the newest release for the oldest Python that the project supports."""
-    if old is None or Version(new) <= Version(old):
+    allowed = parse_requirement(text).specifier
+    if old is None or new is None or Version(new) <= Version(old) or allowed.contains(new, prereleases=True):
         return None
     lowest = min(Version(new), Version(floor or new))
-    if not parse_requirement(text).specifier.contains(lowest, prereleases=True):
+    if not allowed.contains(lowest, prereleases=True):
         lowest = max(Version(old), lowest)
-    bound = raised(text, lowest, Version(new))
+    bound = (widened if is_a_library else raised)(text, lowest, Version(new))
     return None if parse_requirement(bound) == parse_requirement(text) else bound

@@ -53,7 +53,7 @@ def _hold(name: str, trial: Attempt, best: Attempt, files: ProjectFiles, history
         failed_tests=sorted(failed & best.passing),
         changed_output=_changed_output(trial),
         was_migrated=bool(migrations),
-        changed_by_migration=next(filter(None, map(_changed_output, migrations)), ""),
+        changed_by_migration=next(filter(None, (_changed_output(one) for one in migrations if one.rejected)), ""),
     )
 
 

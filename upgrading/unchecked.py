@@ -1,9 +1,10 @@
 """The code that an upgrade may have broken unseen, because nothing runs it."""
 
 from ..judging.monitor import Monitor
+from ..judging.worlds import World
+from ..source.coping import lines_for_type_checkers
 from ..source.imports import imports_in
 from ..state.attempt import Attempt
-from ..state.paths import is_test_file
 from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 
@@ -19,8 +20,12 @@ def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFi
         imported = {found.module.partition(".")[0] for found in imports_in(files.text(path)) if not found.level}
         return then.python != now.python or bool(imported & moved)
 
-    paths = [path for path in files.python if not is_test_file(path) and path != "setup.py" and is_affected(path)]
-    missed = (monitor.unexecuted(files, now, paths) if paths else None) or {}
+    world = World(files, now, monitor)
+    paths = list(filter(is_affected, world.paths))
+    measured = world.unexecuted() if paths else {}
+    if measured is None:
+        return ["Which lines ran could not be measured, so the upgrade may have broken some unseen."]
+    missed = {path: sorted(set(measured.get(path, ())) - lines_for_type_checkers(files.text(path))) for path in paths}
     most_first = sorted((path for path in missed if missed[path]), key=lambda path: -len(missed[path]))
     if not most_first:
         return []

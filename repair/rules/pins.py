@@ -1,4 +1,4 @@
-"""Holding a library at an older release."""
+"""Moving a library's pin, or holding the library at an older release."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,12 @@ from .case import Case, Proposal, requiring
 
 def pin_for(reference: Reference) -> Proposal:
     return requiring(f"it needs an older release, and runs with {', '.join(reference.releases)}", reference.bounds)
+
+
+def newer_pin(case: Case) -> Iterator[Proposal]:
+    """Raising an old pin goes forward, where a bound on its neighbour would go back."""
+    for bound in case.diagnosis.raised_pins:
+        yield requiring(f"the pinned release of {name_of(bound)} no longer works with its own dependencies", [bound])
 
 
 def pin(case: Case) -> Iterator[Proposal]:

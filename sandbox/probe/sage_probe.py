@@ -95,6 +95,7 @@ def _watch_warnings() -> None:
                     "message": str(message.message)[:900],
                     "module": module,
                     "frame": {"path": place[0], "line": place[1]} if place else None,
+                    "blames_the_project": records.is_own(message.filename),
                 }
                 records.append("warnings.jsonl", warning)
         show(message)

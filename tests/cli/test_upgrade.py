@@ -32,9 +32,23 @@ def test_a_bound_keeps_its_style(before, after):
     assert raised(before, Version("3.2.1"), Version("3.2.1")) == after
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a>=2.0,<3", "a>=2.0,<4"),
+        ("a~=2.1", "a>=2.1,<4"),
+        ("a==2.*", "a>=2,<4"),
+        ("a==2.1.4", "a==3.2.1"),
+        ("a>=2", None),
+    ],
+)
+def test_a_librarys_bound_only_widens(before, after):
+    assert raised_to(before, old="2.1.4", new="3.2.1", floor=None, is_a_library=True) == after
+
+
 def test_a_floor_stays_within_reach_of_the_oldest_python():
-    assert raised_to("click>=8.1.3", old="8.2.0", new="8.5.1", floor="8.1.8") == "click>=8.1.8"
-    assert raised_to("click==8.2.0", old="8.2.0", new="8.5.1", floor="8.1.8") is None
+    assert raised_to("click>=8.1.3,<8.3", "8.2.0", "8.5.1", floor="8.1.8", is_a_library=False) == "click>=8.1.8,<8.6"
+    assert raised_to("click==8.2.0", "8.2.0", "8.5.1", floor="8.1.8", is_a_library=False) is None
 
 
 def test_poetrys_bounds_keep_their_style_and_its_lock_follows(sage):
@@ -192,7 +206,7 @@ def test_a_hold_that_passes_ends_the_search_and_names_no_other_package(sage):
         "requirements-dev.txt": "pytest==8.0.0\n",
     }
     ran = sage("upgrade", write("shop", files), "--no-model", "--json")
-    assert "This is a pin, not a migration: the code still needs six==1.15.0." in ran.json["warnings"]
+    assert ran.json["pins"] == ["six==1.15.0"]
     trials = [line.strip() for line in ran.err.splitlines() if "Trying" in line]
     assert trials
     assert len(trials) == len(set(trials))
