@@ -161,7 +161,9 @@ class RepairFlags:
     migrate_tests: MigrateTests = False
     search_seconds: Annotated[
         float | None,
-        _option(_LOOP, "Seconds for trying older releases; 180 by default.", "--search-time", metavar="SECONDS"),
+        _option(
+            _LOOP, "Seconds for trying older releases; 180, or 1800 to upgrade.", "--search-time", metavar="SECONDS"
+        ),
     ] = None
 
 

@@ -12,6 +12,7 @@ from ..source.testcases import cases_in
 from ..state.paths import is_test_file, is_test_module, runs_tests
 from ..state.spec import PYTEST
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import PYTEST_SETTINGS
 from .tox import ToxEnvironment, tox_environments
 
 _PYTEST = ("pytest", "py.test")
@@ -27,11 +28,11 @@ _DROPPED_WITH_VALUE = re.compile(
 
 
 def maintainers_command(files: ProjectFiles) -> str:
-    """From tox's settings, else from `test_suite`, else plain pytest."""
+    """From tox's settings, else Django's, else from `test_suite`, else plain pytest."""
     environment = tox_for_tests(files)
     commands = _test_commands(environment, files)
     if not commands:
-        return shlex.join(_for_test_suite(files))
+        return "python manage.py test" if uses_djangos_runner(files) else shlex.join(_for_test_suite(files))
     variables = [
         f"{name}={shlex.quote(value)}"
         for name, value in environment.variables.items()
@@ -44,6 +45,15 @@ def maintainers_command(files: ProjectFiles) -> str:
     if (folder := posixpath.normpath(environment.folder)) != "." and _holds(files, folder):
         lines.insert(0, shlex.join(["cd", folder]))
     return " && ".join(dict.fromkeys(lines))
+
+
+def uses_djangos_runner(files: ProjectFiles) -> bool:
+    """pytest can run a Django site's tests only if it is told of the site's settings."""
+    if b"django" not in files.get("manage.py", b""):
+        return False
+    settings = [files.text(path) for path in files if path in PYTEST_SETTINGS or path.endswith("conftest.py")]
+    is_told = any(re.search(r"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup", text) for text in settings)
+    return not is_told and not any(_needs_pytest(files.text(path)) for path in files_with_tests(files))
 
 
 def files_with_tests(files: ProjectFiles) -> list[str]:

@@ -13,6 +13,7 @@ from ..services import Services
 from ..state.attempt import Attempt
 from ..state.diagnosis import Reference
 from ..state.errors import InputError
+from ..state.options import Options
 from ..state.requirements import names_of
 from ..state.run import Delivery, RunState, Update
 from ..state.upgrade import Upgrade
@@ -26,12 +27,19 @@ from ..upgrading.unchecked import about_code_that_never_ran
 from ..workspace.files import ProjectFiles
 from .job import AfterBaseline, Job
 
+_SEARCH_SECONDS = 1800
+
 
 class UpgradeJob(Job):
     original_must_work = True
     excuses_old_failures = True
     searches_before_a_pin = True
     if_unchanged = "There is nothing to upgrade"
+
+    def options(self, asked: Options) -> Options:
+        """A search that ends early holds back packages that could have moved."""
+        is_given = "search_seconds" in asked.model_fields_set
+        return asked if is_given else asked.model_copy(update={"search_seconds": _SEARCH_SECONDS})
 
     def opened(self, state: RunState, packages: Sequence[str], files: ProjectFiles) -> RunState:
         if not state.options.policy.compares_attempts:

@@ -8,14 +8,14 @@ from ..state.attempt import Frame
 from .worlds import World
 
 _RUNS = 4
-"""A clock or dice choose branches too, so a line must differ in each pair of runs."""
+"""A clock or dice choose branches too, so where the old runs vary, a line must differ in each pair of runs."""
 
 
 def lines_gone_idle(then: World, now: World) -> Iterator[tuple[Frame, str]]:
     """The first of each stretch."""
     idle = _idle(then, now, 0)
-    for repeat in range(1, _RUNS):
-        idle = idle and idle & _idle(then, now, repeat)
+    if idle and any(then.unexecuted(repeat) != then.unexecuted() for repeat in range(1, _RUNS)):
+        idle = idle.intersection(*(_idle(then, now, repeat) for repeat in range(1, _RUNS)))
     for path, line in sorted(idle):
         if (path, line - 1) not in idle:
             yield Frame(path=path, line=line), now.files.line(path, line)[:120]

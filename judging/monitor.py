@@ -16,7 +16,7 @@ from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..source.syntax import compiles, is_too_large
-from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts
+from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts, Use
 from ..state.diagnosis import Reference
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
@@ -115,9 +115,16 @@ class Monitor:
     ) -> Execution:
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
         program = replace(self.program(files, environment.python), measure=measure)
-        return execute_project(
-            Tryout(files, program, environment, self.executor, probe, expected, self.spec.job.from_scratch), self.spec
-        )
+        tryout = Tryout(files, program, environment, self.executor, probe, expected, self.spec.job.from_scratch)
+        return execute_project(replace(tryout, excused_pages=self._excused_pages()), self.spec)
+
+    def _excused_pages(self) -> list[str] | None:
+        """A project that is the standard, and that its tests vouch for, may have a view that no plain GET suits."""
+        if not (self.spec.job.original_must_work and self.spec.judged_by_tests):
+            return []
+        if not self.earlier:
+            return None
+        return [path for path, status in (self.earlier[0].use or Use()).statuses.items() if status >= 500]
 
     def may_run_twice_at_once(self, attempt: Attempt) -> bool:
         """Only where each run has ports and a core of its own, and time to spare."""

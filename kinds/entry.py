@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..dependencies.distribution import is_a_distribution
-from ..dependencies.runners import files_with_tests, maintainers_command
+from ..dependencies.runners import files_with_tests, maintainers_command, uses_djangos_runner
 from ..source.imports import imports_in, local_files
 from ..state.errors import InputError
 from ..state.options import KindName, Options
@@ -42,6 +42,9 @@ def how_to_run(files: ProjectFiles, options: Options, with_tests: bool, expects:
         script = "" if is_library else files.project.entry_point or _find_entry_point(files)
         kind, entry_point = _kind_of(files, script, options, expects)
         command = maintainers_command(files) if is_library and not entry_point else _as_a_module(entry_point)
+    is_beyond_plain_pytest = uses_djangos_runner(files) or not any(map(is_test_module, files.python))
+    if with_tests and kind != "script" and not command and is_beyond_plain_pytest and files_with_tests(files):
+        command = maintainers_command(files)  # its smoke check starts the program
     if with_tests and any(map(is_test_module, files.python)) and not runs_tests(command):
         command = run_line(entry_point, command) + TESTS_AFTER if entry_point or command else maintainers_command(files)
     if not entry_point and not command and KINDS[kind].entry_suffix:

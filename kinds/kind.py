@@ -31,6 +31,8 @@ class Tryout:
     probe: Probe
     expected: Collection[str]
     from_scratch: bool
+    excused_pages: Collection[str] | None = ()
+    """The paths at which a server may fail. None is any."""
 
     def execute(self, environment: Environment | None = None, **changes: Any) -> Execution:
         return self.executor.execute(

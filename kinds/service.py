@@ -67,6 +67,7 @@ class Service(Kind):
             "psutil": str(psutil),
             "seconds": tryout.executor.settings.timeout,
             "browser": browser,
+            "excused": tryout.excused_pages,
         }
         readable = [*tryout.program.readable, psutil]
         execution = tryout.drive("sage_service.py", json.dumps(job), environment=environment, readable=readable)
