@@ -1,5 +1,6 @@
 """A user's project says what it needs in its own files, and a change goes into them."""
 
+import posixpath
 import re
 import shlex
 from collections import ChainMap
@@ -124,7 +125,9 @@ class ExistingDependencies(Dependencies):
     def _listed_by_tox(self) -> list[str]:
         """Read as a requirements file, of which any line that SAGE cannot install is passed over."""
         environment = tox_for_tests(self.files)
-        lines = [*environment.deps, *(f".[{extra}]" for extra in environment.extras)]
+        locks = self.lock.paths if self.lock else []
+        deps = [line for line in environment.deps if posixpath.normpath(line.removeprefix("-r").strip()) not in locks]
+        lines = [*deps, *(f".[{extra}]" for extra in environment.extras)]
         if not lines or not runs_tests(self.spec.command):
             return []
         listing = {_TOX_LIST: "\n".join(lines).encode()}

@@ -50,14 +50,21 @@ def walk_project(walk: Walk, script: str | None, with_tests: bool) -> None:
 def compiled_locks(files: Mapping[str, bytes]) -> dict[str, Compiled]:
     """The compiled files that the program or its tests are installed from."""
     walk = Walk(files)
-    installed = [*_requirements_files(walk, ""), *walk.matching(_TEST_FILE)]
+    installed = [*_requirements_files(walk, ""), *_lists_for_tests(walk)]
     return {path: one for path, one in compiled_files(files).items() if path in installed} if installed else {}
 
 
 def test_files(walk: Walk) -> list[str]:
     """With the `.in` file in the place of one that is compiled from it."""
     sources = {path: one.sources[-1] for path, one in compiled_locks(walk.files).items()}
-    return [sources[path] if sources.get(path, "").endswith(".in") else path for path in walk.matching(_TEST_FILE)]
+    return [sources[path] if sources.get(path, "").endswith(".in") else path for path in _lists_for_tests(walk)]
+
+
+def _lists_for_tests(walk: Walk) -> list[str]:
+    """Where each job has a compiled list, a developer's only joins them."""
+    paths = walk.matching(_TEST_FILE)
+    own = [path for path in paths if "dev" not in path.lower()]
+    return own if own and own != paths and compiled_files(walk.files).keys() >= set(paths) else paths
 
 
 def _set_aside(walk: Walk, compiled: Mapping[str, Compiled]) -> None:
@@ -127,7 +134,7 @@ def _requirements_files(walk: Walk, folder: str) -> list[str]:
 
 
 def _walk_tests(walk: Walk, packaging: list[str], compiled: Mapping[str, Compiled]) -> None:
-    for path in walk.matching(_TEST_FILE):
+    for path in _lists_for_tests(walk):
         if path in compiled:
             compiled[path].visit_sources(walk)
         else:
