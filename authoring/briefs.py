@@ -17,7 +17,7 @@ from ..state.spec import Spec
 from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
-from .context import Focus, project_sections
+from .context import project_sections
 from .orientation import background
 
 PREVIEWED_INPUTS = 12
@@ -57,8 +57,8 @@ def circumstances(spec: Spec) -> Section:
     facts = spec.facts
     python = " ".join(["Python", *facts.python.rsplit(".", 1)[:1]]).strip()
     lines = [f"It has {python} and {'the' if facts.network else 'no'} network."]
-    is_only_tested = not spec.job.from_scratch and spec.kind == "script" and runs_tests(spec.program_only().command)
-    if not is_only_tested:
+    is_run_by_its_tests = spec.kind == "library" or runs_tests(spec.program_only().command)
+    if spec.job.from_scratch or not is_run_by_its_tests:  # a user's project is laid out as its owner likes
         lines.insert(0, KINDS[spec.kind].brief)
     if facts.versions:
         lines.append(f"Installed if imported: {', '.join(facts.versions)}.")
@@ -85,7 +85,7 @@ def planner_prompt(spec: Spec) -> Prompt:
 
 def change_prompt(spec: Spec, files: ProjectFiles) -> Prompt:
     kept = Section(f"It is run with: {KINDS[spec.kind].usage(files, None)[0]}" if not spec.command else "")
-    sources = project_sections(spec, files, Focus(spec.goal), wide=True)
+    sources = project_sections(spec, files, spec.goal)
     return Prompt(
         _instructions("change", spec), (*task_sections(spec), circumstances(spec), kept, musts(spec), *sources)
     )
@@ -153,16 +153,12 @@ def feedback_prompt(
 ) -> Prompt:
     """`advice` is what was tried and what lessons suggest. A `wide` prompt adds raw output and more of the source."""
     failure = diagnosis.failure
-    callers = (f"called from {frame.path}:{frame.line}" for frame in islice(reversed(failure.frames), 1, 4))
+    relation = "also at" if failure.kind == "unmet" else "called from"
+    callers = (f"{relation} {frame.path}:{frame.line}" for frame in islice(reversed(failure.frames), 1, 4))
     headline = "\n".join(filter(None, [f"Failure: {failure.summary}", where(failure), *callers]))
     topic = f"{failure.summary} {spec.goal}" if spec.job.changes_behaviour else failure.summary
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
-    others = diagnosis.others[:_MOST_OTHER_CAUSES]
-    elsewhere = [frame for other in others for frame in other.failure.frames[-1:]]
-    warned_at = [warning.frame for warning in attempt.observations.warnings if warning.frame]
-    elsewhere += [frame for frame in warned_at if f"{frame.path}:{frame.line}:" in "".join(diagnosis.evidence)]
-    focus = Focus(topic, failure.frames, _clues(attempt, failure, files, spec), elsewhere)
-    sources = project_sections(spec, shown, focus, wide, spec.protected)
+    sources = project_sections(spec, shown, topic, failure.frames, wide)
     is_tailored = spec.policy.tailors_prompts
     sections = [
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
@@ -208,12 +204,6 @@ def _raised_in(attempt: Attempt) -> str:
     if not crash or not crash.frames or crash.frames[-1].own or crash.exception == "AssertionError":
         return ""
     return f"Raised in {crash.frames[-1].path}:{crash.frames[-1].line}"
-
-
-def _clues(attempt: Attempt, failure: Failure, files: ProjectFiles, spec: Spec) -> str:
-    """What points to the code at fault when no traceback does."""
-    failing = [check.name for check in attempt.unmet if check.criterion.kind == "test" and not check.disputed]
-    return "\n".join([failure.detail[:600], *(source_of(test, files, spec) for test in failing[:1])])
 
 
 def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:

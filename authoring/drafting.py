@@ -1,8 +1,9 @@
 """Having the coder write files: all of them in one reply, then only those missing or cut off."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import KINDS
@@ -13,7 +14,6 @@ from ..llm.replacements import has_replacements
 from ..llm.request import MOST_CHOICES, ModelRequest
 from ..repair.edits import writable_path
 from ..state.attempt import Attempt
-from ..state.call import Call
 from ..state.diagnosis import Failure
 from ..state.paths import is_test_file, runs_tests
 from ..state.profile import Profile
@@ -23,7 +23,9 @@ from ..state.spec import Spec
 from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
-from .editing import LONGEST_WRITTEN_WHOLE, ROOMS, edit_prompt, edited, whole_file
+from .desks import edits_at, to_edit
+from .editing import LONGEST_FOR_A_SMALL_MODEL, LONGEST_WRITTEN_WHOLE, edit_prompt, edited, whole_file
+from .excerpts import BUDGET
 from .function_briefs import REVISER, functions_prompt, revision_prompt
 from .function_imports import with_mended_imports
 
@@ -37,6 +39,8 @@ class Drafter:
     replacing: Attempt | None = None
     """The failed attempt that new drafts are to take the place of."""
     warnings: list[str] = field(default_factory=list)
+    tool_edits: dict[str, str] = field(default_factory=dict)
+    """The new text of each file that `rewrite` had it change with its tools."""
 
     @property
     def profile(self) -> Profile:
@@ -57,10 +61,11 @@ class Drafter:
         fruitless = 0
         while missing and fruitless < TRIES:
             again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
-            call = self._ask(self._prompt(plan, files, missing, [*notes, *again]), fruitless, missing, most)
-            most = 1
+            request = self._request(self._prompt(plan, files, missing, [*notes, *again]), files, fruitless, missing)
+            call, most = self.caller.ask(replace(request, choices=most)), 1
             others += [self._with_reply(empty, reply, False, planned) for reply in call.other_replies]
-            files = self._with_reply(files, call.reply, call.cut_off, missing)
+            by_tools = edits_at(self.caller.desk, files)
+            files = self._with_reply(files.without(by_tools), call.reply, call.cut_off, missing, by_tools)
             if all(path not in files.project.files for path in missing):
                 fruitless += 1
             missing = [path for path in missing if path not in files.project.files]
@@ -79,8 +84,12 @@ class Drafter:
             return functions_prompt(self.spec, notes)
         return replace(prompt, instructions="short-coder")
 
-    def _with_reply(self, files: ProjectFiles, reply: str, cut_off: bool, wanted: list[str]) -> ProjectFiles:
-        written = self._with_new_files(files, parse_files(reply, wanted, cut_off), wanted)
+    def _with_reply(
+        self, files: ProjectFiles, reply: str, cut_off: bool, wanted: list[str], by_tools: Mapping[str, str] = {}
+    ) -> ProjectFiles:
+        is_only_words = by_tools and by_tools.keys() >= set(wanted)  # a snippet in them is no file
+        texts = {**by_tools, **({} if is_only_words else parse_files(reply, wanted, cut_off))}
+        written = self._with_new_files(files, texts, wanted)
         if cut_off:
             return written
         # An empty marker of a package is not worth another call.
@@ -92,14 +101,19 @@ class Drafter:
         files = files.updated(added=KINDS[self.spec.kind].packages(files))
         return dependencies_of(self._importable_by_tests(files), self.spec).settled()
 
-    def rewrite(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
+    def rewrite(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str, change: list[Edit]) -> str:
+        """One file of a `change`. A coder that takes to its tools makes all of the change at once."""
         text = files.text(edit.path) if edit.path in files else ""
-        if self._edits_by_search(text):
-            return self._edit(edit, files, failure, cause)
+        if self.tool_edits and (edit.path in self.tool_edits or text):
+            return self.tool_edits.get(edit.path, text)
+        if self.spec.policy.corrects_replies and (self.profile.has_tools or len(text) > LONGEST_FOR_A_SMALL_MODEL):
+            later = list(takewhile(lambda other: other.path != edit.path, reversed(change)))[::-1]
+            others = [other for other in later if other.instruction and not other.find]
+            return self._edit(edit.path, files, edit_prompt(self.spec, edit, others, files, failure, cause))
         prompt = rewrite_prompt(self.spec, edit, files, failure, cause)
         for tried in range(TRIES):
             asking = prompt.plus("Your last reply lacked the whole file in a fenced block.") if tried else prompt
-            call = self._ask(asking, tried, [edit.path])
+            call = self.caller.ask(self._request(asking, files, tried, [edit.path]))
             if self.spec.policy.corrects_replies and text and has_replacements(call.reply):
                 with suppress(ValueError):
                     return edited(call, edit.path, text, may_shrink=True)
@@ -107,33 +121,37 @@ class Drafter:
                 return whole
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {edit.path}.")
 
-    def _edits_by_search(self, text: str) -> bool:
-        """A small model is better at whole files, as long as it can write them."""
-        if not self.spec.policy.corrects_replies or len(text) <= LONGEST_WRITTEN_WHOLE:
-            return False
-        return len(text) > ROOMS[0] or self.profile.edits_by_search
-
-    def _edit(self, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str) -> str:
-        """Each further try shows more of the file. A coder that has seen all of it, and been warned, may shrink it."""
-        text, problem = files.text(edit.path), ""
-        for tried, room in enumerate(ROOMS):
-            prompt = edit_prompt(self.spec, edit, files, failure, cause, room)
-            if problem:
-                prompt = prompt.plus(f"Nothing of your last reply was applied: {problem}\nGive every block again.")
-            call = self._ask(prompt, tried)
+    def _edit(self, path: str, files: ProjectFiles, prompt: Prompt) -> str:
+        """A coder that has seen all of a file, and been warned, may shrink it."""
+        asking = self._request(prompt, files, 0)
+        for tried in range(TRIES):
+            call = self.caller.ask(asking)
+            by_tools = edits_at(self.caller.desk, files)
+            self.tool_edits |= by_tools
+            text = by_tools.get(path, files.text(path) if path in files else "")
+            if by_tools and not has_replacements(call.reply) and (path in by_tools or text):
+                return text
             try:
-                return edited(call, edit.path, text, may_shrink=tried > 0 and len(text) <= room)
+                text = edited(call, path, text, len(text) <= (BUDGET if tried else LONGEST_WRITTEN_WHOLE))
             except ValueError as error:
                 problem = str(error)
-        raise NoUsableReply(f"The coder was asked {len(ROOMS)} times, and never gave a usable edit: {problem}")
+            else:
+                self.tool_edits |= {path: text} if by_tools else {}
+                return text
+            complaint = f"Nothing of your last reply was applied: {problem}\nGive every block again."
+            asking = self.caller.again(self._request(prompt, files, tried + 1), complaint)
+        raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a usable edit: {problem}")
 
-    def _ask(self, prompt: Prompt, failures: int, whole_files: Sequence[str] = (), choices: int = 1) -> Call:
-        temperature = 0.7 if failures and self.spec.policy.escalates else self.temperature
-        wanted = tuple(whole_files) if self.spec.policy.corrects_replies else ()
-        request = ModelRequest(
-            "coder", prompt, temperature=temperature, strong=self.strong, wanted_files=wanted, choices=choices
+    def _request(self, prompt: Prompt, files: ProjectFiles, failures: int, whole: Sequence[str] = ()) -> ModelRequest:
+        return ModelRequest(
+            "coder",
+            prompt,
+            temperature=0.7 if failures and self.spec.policy.escalates else self.temperature,
+            strong=self.strong,
+            wanted_files=tuple(whole) if self.spec.policy.corrects_replies else (),
+            explains_first=prompt.instructions == REVISER,
+            desk=to_edit(files, self.spec),
         )
-        return self.caller.ask(replace(request, explains_first=prompt.instructions == REVISER))
 
     def _with_new_files(self, files: ProjectFiles, written: dict[str, str], wanted: list[str]) -> ProjectFiles:
         outputs = {criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"}

@@ -1,4 +1,6 @@
-"""Having the coder change one file: a long one by search and replace, and a short one whole."""
+"""Having the coder change files: with its tools, by search and replace, or by writing them whole."""
+
+from collections.abc import Sequence
 
 from ..llm.code_blocks import parse_files
 from ..llm.prompt import Priority, Prompt, Section, fenced
@@ -11,31 +13,29 @@ from ..state.replies import Edit
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .briefs import change_lines, circumstances, task_sections
-from .context import file_excerpt
-from .orientation import background
+from .context import project_sections
+from .excerpts import BUDGET
 
 LONGEST_WRITTEN_WHOLE = 2_000
-ROOMS = (8_000, 16_000, 48_000)
-"""How many characters of the file each try shows."""
-_ROOM_FOR_OTHERS = 2_000
-_MOST_OTHERS = 3
+LONGEST_FOR_A_SMALL_MODEL = 8_000
 
 
-def edit_prompt(spec: Spec, edit: Edit, files: ProjectFiles, failure: Failure | None, cause: str, room: int) -> Prompt:
-    topic = " ".join(
-        [edit.instruction, edit.find, edit.replace, cause, spec.goal if spec.job.changes_behaviour else ""]
+def edit_prompt(
+    spec: Spec, edit: Edit, others: Sequence[Edit], files: ProjectFiles, failure: Failure | None, cause: str
+) -> Prompt:
+    """`others` are the edits of the same change that are still to be made."""
+    context = project_sections(spec, files, f"{edit.instruction} {spec.goal}", failure.frames if failure else ())
+    context = [section for section in context if not section.text.startswith(f"{edit.path}\n")]
+    text = files.text(edit.path) if edit.path in files else ""
+    is_long = len(text) > BUDGET  # a model with tools reads what it needs
+    target = Section(fenced(edit.path, text) if text else "", Priority.IMPORTANT, False if is_long else None)
+    ask = "\n".join([*change_lines(edit, failure, cause), f"Make that change in {edit.path}."])
+    rest = ["Make the rest of the change now too, with your tools, in these files and any other that needs it:"]
+    rest += [f"- {other.path}: {other.instruction}" for other in others]
+    whole_change = Section(
+        "\n".join(rest) if others else "You may change any other file that needs it.", with_tools=True
     )
-    failing = [frame.line for frame in (failure.frames if failure else []) if frame.path == edit.path]
-    target = file_excerpt(files, edit.path, failing[-2:], topic, room)
-    planned = [file.path for file in spec.plan.files] if spec.plan and spec.job.changes_behaviour else []
-    others = [path for path in dict.fromkeys([*planned, *files.project.files]) if path != edit.path and path in files]
-    context = [
-        Section(fenced(path, file_excerpt(files, path, [], topic, _ROOM_FOR_OTHERS)), Priority.BACKGROUND)
-        for path in others[:_MOST_OTHERS]
-    ]
-    ask = "\n".join([*change_lines(edit, failure, cause), f"Make that change in {edit.path}, and no other."])
-    sections = [*task_sections(spec), circumstances(spec), *background(files, [edit.path]), *context]
-    return Prompt("editor", (*sections, Section(fenced(edit.path, target)), Section(ask)))
+    return Prompt("editor", (*task_sections(spec), circumstances(spec), *context, target, Section(ask), whole_change))
 
 
 def whole_file(call: Call, path: str) -> str:
@@ -64,4 +64,4 @@ def edited(call: Call, path: str, text: str, may_shrink: bool) -> str:
 
 
 def _appended(text: str, lines: str) -> str:
-    return text.removesuffix("\n") + "\n" + lines
+    return f"{text.removesuffix(chr(10))}\n{lines}" if text else lines

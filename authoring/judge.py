@@ -19,7 +19,8 @@ from ..state.suite import Ruling
 from ..state.text import is_binary, shorten
 from ..workspace.files import Bodies, ProjectFiles
 from .briefs import source_of, task_sections
-from .context import Focus, sections_for_the_judge
+from .context import source_of_the_project
+from .desks import as_it_came
 
 _MOST_RULINGS = 20
 
@@ -44,7 +45,8 @@ class Judge:
         if sum(earlier.by == "judge" for earlier in spec.suite.rulings) >= _MOST_RULINGS:
             self.absence = f"The judge has made its {_MOST_RULINGS} rulings."
         if not self.absence:
-            request = ModelRequest("judge", self._prompt(dispute, spec, history), strong=self.strong)
+            desk = as_it_came(ProjectFiles(history.attempt(1).project, self.bodies), spec)
+            request = ModelRequest("judge", self._prompt(dispute, spec, history), strong=self.strong, desk=desk)
             try:
                 opinion = self.caller.ask_for(Opinion, request)
             except NO_ANSWER as error:
@@ -71,6 +73,8 @@ class Judge:
             parts = [f"The test {dispute.check}:\n{source_of(dispute.check, files, spec)}"]
             if dispute.evidence:
                 parts.append(f"What happened:\n{dispute.evidence}")
+        if objection := spec.suite.objections.get(dispute.check):
+            parts.append(f"The program's author, who has an interest, objects to the test: {objection}")
         if proposed := spec.suite.proposals.get(dispute.check):
             update = only_cases(proposed, [case_name(dispute.check)])
             parts.append(f"The proposed update:\n{fenced(file_of(dispute.check), update)}")
@@ -82,7 +86,7 @@ class Judge:
             original = files.of(history.attempt(1).project)
             sections += [
                 Section("The project before the change:"),
-                *sections_for_the_judge(spec, original, Focus(spec.goal)),
+                *source_of_the_project(original, spec.goal),
             ]
         return Prompt("old-test-judge" if is_older else "judge", tuple(sections))
 

@@ -18,6 +18,8 @@ from ..state.text import shorten, split_lines
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.suites import belongs_to_the_tests
 from .briefs import numbered_clauses, task_sections
+from .desks import without_tests
+from .excerpts import WHOLE_FILE
 
 MOST_BY_A_MODEL = 150
 MOST_MECHANICAL = 12
@@ -28,17 +30,25 @@ def faults_by_a_model(caller: Caller, files: ProjectFiles, spec: Spec) -> Challe
     written = _written(files)
     sections = [*task_sections(spec), numbered_clauses(spec)]
     sections += [
-        Section(fenced(path, shorten(files.text(path), _LONGEST_SHOWN_WHOLE)), Priority.IMPORTANT) for path in written
+        Section(
+            fenced(path, shorten(files.text(path), _LONGEST_SHOWN_WHOLE)), Priority.IMPORTANT, _for_whom(path, files)
+        )
+        for path in written
     ]
     if not spec.job.from_scratch:
         original = files.without_edits()
         changes = diff(original, original.with_text({path: files.text(path) for path in written}))
         sections.append(Section(f"The change that was made for the request:\n{shorten(changes, _LONGEST_SHOWN_WHOLE)}"))
-    request = ModelRequest("mutator", Prompt("mutator", tuple(sections)))
+    request = ModelRequest("mutator", Prompt("mutator", tuple(sections)), desk=without_tests(files, spec))
     try:
         return caller.ask_and_accept(ProposedMutants, request, partial(_accepted, files=files, spec=spec))
     except NO_ANSWER as error:
         return Challenge(gaps=[f"The mutator gave no usable reply, so no fault was planted. {error}".strip()])
+
+
+def _for_whom(path: str, files: ProjectFiles) -> bool | None:
+    """Of a long file of the user's, a model with tools gets only the diff."""
+    return False if path in files.stored and len(files.text(path)) > WHOLE_FILE // 2 else None
 
 
 def _written(files: ProjectFiles) -> list[str]:

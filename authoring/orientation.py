@@ -1,23 +1,21 @@
-"""What a newcomer to a project would read first: its purpose, its notes for agents, and an outline."""
+"""What a newcomer to a project would read first: its purpose, its notes for agents, and its files."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ..llm.prompt import Priority, Section, fenced
-from ..source.outline import parts_of
 from ..state.errors import InputError
 from ..state.paths import is_test_file
-from ..state.text import counted, is_binary, shorten
+from ..state.text import counted, is_binary, shorten, some_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import read_record
 
 _NOTES_SIZE = 3_000
-_OUTLINE_SIZE = 1_800
-_MOST_FOLDERS = 12
+_LISTING_SIZE = 1_200
+_MOST_NAMES = 25
 
 
 def built_for(files: ProjectFiles) -> list[Section]:
@@ -39,39 +37,12 @@ def background(files: ProjectFiles, paths: Collection[str]) -> list[Section]:
     return sections
 
 
-def outline(files: ProjectFiles, nearest_first: Sequence[str], scale: int) -> Section:
-    """What the nearest modules define, then the names of the other files, as far as there is room."""
-    room = _OUTLINE_SIZE * scale
-    lines = ["Outline of the project:"]
-    described = set()
-    for path in dict.fromkeys([*nearest_first, *files.python]):
-        if is_test_file(path) or not path.endswith(".py"):
-            continue
-        parts = parts_of(path, files.text(path))
-        names = [part.name for part in parts if part.kind in ("function", "class") and "." not in part.name]
-        line = f"{path}: {_some(sorted(dict.fromkeys(names), key=lambda name: name.startswith('_')), 160)}"
-        if names and sum(map(len, lines)) + len(line) > room // 2:
-            break
-        if names:
-            lines.append(line)
-            described.add(path)
-    rest = [path for path in files if path not in described and path != RECORD_NAME]
-    with_code = Counter(posixpath.dirname(path) for path in rest if path.endswith(".py"))
-    folders = sorted(
-        {posixpath.dirname(path) for path in rest}, key=lambda name: (not with_code[name], len(name), name)
-    )
-    shown = folders[: _MOST_FOLDERS * scale]
-    for folder in shown:
-        names = [posixpath.basename(path) for path in rest if posixpath.dirname(path) == folder]
-        names.sort(key=lambda name: not name.endswith(".py"))
-        lines.append(f"{folder or '.'}/: {_some(names, room // 2 // max(len(shown), 3))}")
-    if len(folders) > len(shown):
-        lines.append(f"and {counted(len(folders) - len(shown), 'more folder')}")
-    return Section("\n".join(lines), Priority.BACKGROUND)
-
-
-def _some(names: Sequence[str], room: int) -> str:
-    for count in range(1, len(names)):
-        if len(", ".join(names[: count + 1])) > room:
-            return f"{', '.join(names[:count])} and {len(names) - count} more"
-    return ", ".join(names)
+def listing(files: ProjectFiles) -> Section:
+    """By folder, those with code first, as far as there is room."""
+    folders: dict[str, list[str]] = {}
+    for path in sorted(files, key=lambda path: (not path.endswith(".py"), is_test_file(path), path.count("/"))):
+        folders.setdefault(posixpath.dirname(path) or ".", []).append(posixpath.basename(path))
+    lines = [f"{folder}/: {some_of(names, _MOST_NAMES)}" for folder, names in folders.items()]
+    kept = "\n".join(lines)[:_LISTING_SIZE].split("\n")
+    rest = [f"and {counted(len(lines) - len(kept), 'more folder')}"] if len(kept) < len(lines) else []
+    return Section("\n".join(["The project's files:", *kept, *rest]), Priority.BACKGROUND)

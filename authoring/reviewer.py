@@ -18,7 +18,8 @@ from ..state.suite import Ruling, repair_name
 from ..state.text import shorten, some_of
 from ..workspace.files import ProjectFiles
 from .briefs import musts, source_of, task_sections
-from .context import Focus, sections_for_the_judge
+from .context import source_of_the_project
+from .desks import to_review
 from .judge import Judge, small_files
 from .orientation import built_for
 
@@ -38,7 +39,8 @@ def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ru
     absence = "The edit is too long to review." if len(edit) > _LONGEST_EDIT else judge.absence
     if not absence:
         sections = (*_before(base, before, edit, spec), Section(f"The edit:\n{edit}"), *_after(attempt, signs))
-        request = ModelRequest("reviewer", Prompt("reviewer", sections), strong=judge.strong)
+        desk = to_review(before.of(attempt.project), spec)
+        request = ModelRequest("reviewer", Prompt("reviewer", sections), strong=judge.strong, desk=desk)
         try:
             answer = judge.caller.ask_for(Soundness, request)
         except NO_ANSWER as error:
@@ -55,20 +57,19 @@ def _before(base: Attempt, files: ProjectFiles, edit: str, spec: Spec) -> Iterat
     """Without the author's own account of the edit, which would only plead for it."""
     yield from (*task_sections(spec), musts(spec), *built_for(files))
     if spec.job.plans_first_try and base.number == 1:
-        focus = Focus(spec.goal)
+        sources = source_of_the_project(files, spec.goal)
         yield Section("The edit must do the whole request.")
         if spec.suite.files or spec.suite.proposals:
             yield Section("Tests for the request are written and updated by someone else, and are no part of the edit.")
-        yield Section(f"The project's files: {some_of(sorted(files), 60)}", Priority.USEFUL)
+        yield Section(f"The project's files: {some_of(sorted(files), 60)}", Priority.USEFUL, with_tools=False)
     else:
         failure = describe(base, files)
-        focus = Focus(failure.summary, failure.frames, failure.detail[:600])
+        sources = source_of_the_project(files, failure.summary, failure.frames)
         yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
         yield Section(failure.detail, Priority.IMPORTANT)
         for test in _failing_tests(base)[:_MOST_TESTS_SHOWN]:
             yield Section(f"This test failed:\n{source_of(test, files, spec)}", Priority.IMPORTANT)
     yield Section("The project before the edit:")
-    sources = sections_for_the_judge(spec, files, focus)
     yield from sources
     code = "\n".join([edit, *(section.text for section in sources)])
     named = (path for path in files if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
@@ -86,4 +87,5 @@ def _after(attempt: Attempt, signs: str) -> Iterator[Section]:
         yield Section(f"Seen in a run, and worded for the edit's author. It may have a good reason:\n{signs}")
     if attempt.execution:
         said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
-        yield Section(f"It now prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)
+        outcome = "It now passes every check" if attempt.passed else "It does not yet pass every check"
+        yield Section(f"{outcome}, and prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)

@@ -23,15 +23,14 @@ from ..state.suite import Suite
 from ..state.text import storable, with_lf
 from ..workspace.files import ProjectFiles
 from .briefs import musts, numbered_clauses, source_of, task_sections
-from .context import Focus, file_excerpt, project_sections
+from .context import project_sections
+from .desks import as_it_came
 
 USUAL_PATH = "tests/test_acceptance.py"
 _NO_NETWORK = (
     "\nThe program may call a live service, but your tests have no network, and one that reaches for it counts as not "
     "run. Test what works without the service, or point the program at a stand-in that the test starts on 127.0.0.1."
 )
-_MOST_OLD_TESTS = 4
-_ROOM_FOR_AN_OLD_TEST = 6_000
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
@@ -48,27 +47,15 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
             "tester", (*task_sections(spec), numbered_clauses(spec), musts(spec), Section("\n".join(facts)), how, ask)
         )
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
-    sources = project_sections(spec, original, Focus(f"{spec.goal} {planned}"), wide=True)
-    old_tests = [Section(text, Priority.USEFUL) for text in _old_tests(original, spec.goal, sources)]
+    sources = project_sections(spec, original, f"{spec.goal} {planned}")
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
-    return Prompt("change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, *sources, *old_tests))
+    return Prompt("change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, *sources))
 
 
 def _how_it_starts(start: list[str]) -> str:
     if not start:
         return "It has no entry point, so import it, and do not use run."
     return f"Its entry point: {shlex.join(start)}"
-
-
-def _old_tests(files: ProjectFiles, request: str, shown: Sequence[Section]) -> list[str]:
-    """Those that share the most words with the request."""
-    words = set(re.findall(r"[a-z]{4,}|\d+", request.lower()))
-    headings = {section.text.partition("\n")[0] for section in shown}
-    paths = [path for path in files.python if is_test_module(path) and path not in headings]
-    paths.sort(key=lambda path: -sum(word in files.text(path).lower() for word in words))
-    return [
-        fenced(path, file_excerpt(files, path, [], request, _ROOM_FOR_AN_OLD_TEST)) for path in paths[:_MOST_OLD_TESTS]
-    ]
 
 
 def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
@@ -117,14 +104,14 @@ def more_tests(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spe
 
 def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: Spec) -> Suite:
     """Raises NoUsableReply."""
-    asking = prompt
+    asking = request = ModelRequest("tester", prompt, desk=as_it_came(original, spec))
     for _ in range(caller.models.profile("tester").tries_at_tests):
-        call = caller.ask(ModelRequest("tester", asking))
+        call = caller.ask(asking)
         try:
             return _suite_from(parse_files(call.reply, [USUAL_PATH], call.cut_off), original, spec)
         except ValueError as error:
             problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
-        asking = prompt.plus(f"Your last reply was unusable: {problem}. Try again.")
+        asking = caller.again(request, f"Your last reply was unusable: {problem}. Try again.")
     raise NoUsableReply(f"Its reply was unusable: {problem}.")
 
 

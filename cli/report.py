@@ -192,7 +192,7 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
         say(out, "To run its tests:" if state.job.from_scratch else "To run the tests in the diff:")
         say(out, f"  {tests}", "bold")
     budgets = {name: f"--{name.replace('_', '-')} {size}" for name, size in larger_budgets(state.options).items()}
-    budgets["stalled"] = '--hint "..."  (or --model)'
+    budgets["stalled"] = budgets["gave_up"] = '--hint "..."  (or --model)'
     if result.stop_reason == "needs_permission" and any(" --" in fault for fault in result.unmet):
         budgets["needs_permission"] = "FLAG  (with the flag that is named above)"
     if result.stop_reason == "no_usable_reply" or gave_no_usable_repair(state):

@@ -72,6 +72,8 @@ def _step(run: StoredRun, state: RunState) -> None:
             for message in call.messages:
                 _section(out, f"{call.role} prompt ({message.role})", message.content)
             _section(out, f"reply from {call.model} ({call.finish_reason})", call.reply)
+            for one in call.tool_calls:
+                _section(out, f"tool call ({one.name})", one.arguments)
             for reply in call.other_replies:
                 _section(out, f"another reply from {call.model}", reply)
 

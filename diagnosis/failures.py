@@ -109,7 +109,7 @@ def signature(text: str) -> str:
 
 
 def _tail(text: str, limit: int = 1200) -> str:
-    text = text.strip()
+    text = text.strip("\n").rstrip()
     return text if len(text) <= limit else "..." + text[-limit:]
 
 

@@ -1,6 +1,6 @@
 """The loop, as a LangGraph."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -27,9 +27,18 @@ def build(
         loop.add_node(name, as_step(name, node, provide))
         if isinstance(then, str):
             loop.add_edge(name, then)
+        elif name in get_args(routes.Asker):
+            loop.add_conditional_edges(name, _or_to_the_tools(name, then), [*_targets(then), "tools"])
         else:
             loop.add_conditional_edges(name, then, _targets(then))
     return loop
+
+
+def _or_to_the_tools(name: str, route: Route) -> Route:
+    def after(state: RunState) -> str | Sequence[str]:
+        return "tools" if routes.waits_for_tools(name, state) else route(state)
+
+    return after
 
 
 def _targets(route: Route) -> list[str]:

@@ -1,7 +1,7 @@
 """Every branch of the loop, as a pure function of the state."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from ..judging.candidates import wants_another
 from ..judging.challenging import wants_a_challenge
@@ -9,6 +9,18 @@ from ..judging.disputes import next_dispute
 from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
 from ..state.run import RunState
+
+Asker = Literal["planner", "tester", "coder", "judge", "challenger", "feedback"]
+"""The nodes that ask a model. Each goes to the tools and back, for as long as its model calls any."""
+
+
+def after_tools(state: RunState) -> Asker:
+    assert state.conversation is not None
+    return cast(Asker, state.conversation.node)
+
+
+def waits_for_tools(node: str, state: RunState) -> bool:
+    return state.conversation is not None and state.conversation.node == node
 
 
 def at_start(state: RunState) -> Literal["planner", "intake"]:
@@ -95,11 +107,13 @@ def after_analyser(state: RunState) -> Literal["feedback", "confirm", "deliver"]
     return "confirm" if state.stop_reason else "feedback"
 
 
-def after_feedback(state: RunState) -> Literal["coder", "feedback", "confirm"]:
+def after_feedback(state: RunState) -> Literal["coder", "feedback", "judge", "confirm"]:
     """An unusable reply has cost an iteration, and leaves nothing to apply."""
     if state.stop_reason:
         return "confirm"
-    return "feedback" if state.refused else "coder"
+    if state.refused:
+        return "judge" if state.suite.objections and _is_in_dispute(state) else "feedback"
+    return "coder"
 
 
 def after_confirm(state: RunState) -> Literal["judge", "analyser", "confirm", "knowledge"]:

@@ -38,6 +38,8 @@ class Session:
         run = self._run
         masks = partial(mask_for, bodies=run.blobs, calls=run.calls)
         caller = Caller(self._models, run, state.step + 1, state.usage, state.options.max_tokens, partial(masks, state))
+        caller.may_run = self.isolation != "none"
+        caller.given_back = list(state.conversation.turns) if state.conversation else []
         lessons = Lessons(run.database)
         with using_cache(self._cache):
             yield Services(

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.caller import AwaitsTools, GaveUp, NoUsableReply, OutOfTokens
 from ..nodes.coder import early_draft
 from ..services import Services
+from ..state.conversation import Conversation
 from ..state.profile import as_stored
 from ..state.run import RunState, Update
 
@@ -25,13 +26,15 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
     def step(state: RunState) -> Update:
         if name == "coder" and state.drafts_beside_the_tester:
             with provide(state) as services:
-                draft = early_draft(state, services)
-            return {"early_draft": draft and draft.model_dump(mode="json")}
+                turns = early_draft(state, services)
+            return {"early_turns": [turn.model_dump(mode="json") for turn in turns]}
         update = _fresh_start(state) if name == "planner" and state.job.from_scratch else {}
         state, began = state.model_copy(update=update), time.monotonic()
         with provide(state) as services, services.floor:
             services.observer.started(name)
-            update |= {"refused": False, "by_user": ""} | _outcome(node, state, services)
+            update |= {"refused": False, "by_user": "", "conversation": None} | _outcome(name, node, state, services)
+            if name == "coder":
+                update["early_turns"] = []
             calls = services.caller.calls
             warnings = [*update.get("warnings", state.warnings), *(text for call in calls for text in call.warnings)]
             update |= {"step": state.step + 1, "node": name}
@@ -48,9 +51,13 @@ def as_step(name: str, node: Node, provide: Provide) -> Step:
     return step
 
 
-def _outcome(node: Node, state: RunState, services: Services) -> Update:
+def _outcome(name: str, node: Node, state: RunState, services: Services) -> Update:
     try:
         return node(state, services)
+    except AwaitsTools:
+        return {"conversation": Conversation(node=name, turns=services.caller.turns)}
+    except GaveUp as reason:
+        return {"stop_reason": "gave_up", "unmet": [f"The model gave up: {reason}"]}
     except OutOfTokens:
         return {"stop_reason": "max_tokens"}
     except NoUsableReply as error:

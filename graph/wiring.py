@@ -16,6 +16,7 @@ from ..nodes.questions import questions
 from ..nodes.review import review
 from ..nodes.sandbox import sandbox
 from ..nodes.tester import tester
+from ..nodes.tools import tools
 from ..nodes.upgrader import upgrader
 from ..nodes.validator import validator
 from ..state.run import RunState
@@ -43,6 +44,7 @@ LOOP: dict[str, tuple[Node, str | Route]] = {
     "confirm": (confirm, routes.after_confirm),
     "knowledge": (knowledge, "deliver"),
     "deliver": (deliver, END),
+    "tools": (tools, routes.after_tools),
 }
 
 

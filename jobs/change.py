@@ -6,6 +6,7 @@ from functools import partial
 from ..authoring.briefs import change_prompt
 from ..authoring.changes import accepted_change, after_baseline, change_as_repair, remembered, still_expected
 from ..authoring.criteria import criteria_for
+from ..authoring.desks import as_it_came
 from ..authoring.plans import schema_for
 from ..judging.layout import folder_for_tests
 from ..judging.timing import timed
@@ -45,7 +46,7 @@ class Change(Job):
         criteria, lapsed = remembered(state.attempt(1), state.criteria)
         spec = replace(state.spec, criteria=after_baseline(state.attempt(1), files, criteria))
         schema = schema_for(spec, ["interface", "edits_tests", "keeps_behaviour", "asks_for_speed", "replaces"])
-        request = ModelRequest("planner", change_prompt(spec, files), schema)
+        request = ModelRequest("planner", change_prompt(spec, files), schema, desk=as_it_came(files, spec))
         plan = services.caller.ask_and_accept(Plan, request, partial(accepted_change, spec=spec, files=files))
         plan = plan.model_copy(update={"kind": spec.kind})
         kept, warnings = still_expected(spec.criteria, plan, spec.goal)

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..authoring.briefs import planner_prompt
 from ..authoring.criteria import criteria_for
+from ..authoring.desks import as_it_came
 from ..authoring.drafting import Drafter
 from ..authoring.plans import accepted_plan, schema_for
 from ..authoring.short_plans import ShortPlan, plan_from
@@ -12,7 +13,7 @@ from ..dependencies.base import Dependencies
 from ..dependencies.generated import GeneratedDependencies
 from ..dependencies.needs import likely_needed
 from ..judging.criteria import users_expectations
-from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.caller import GaveUp, NoUsableReply, OutOfTokens
 from ..llm.request import ModelRequest
 from ..repair.stalls import HOT
 from ..services import Services
@@ -36,7 +37,7 @@ class Run(Job):
 
     def plan(self, state: RunState, services: Services) -> Update:
         spec = replace(state.spec, criteria=users_expectations(state.options))
-        plan = _ask_for_a_plan(spec, services)
+        plan = _ask_for_a_plan(spec, services.files(state.project), services)
         return {
             "plan": plan,
             "kind": plan.kind,
@@ -60,12 +61,13 @@ class Run(Job):
         return new_companions(attempt, delivery, spec, files)
 
 
-def _ask_for_a_plan(spec: Spec, services: Services) -> Plan:
+def _ask_for_a_plan(spec: Spec, given: ProjectFiles, services: Services) -> Plan:
     prompt = planner_prompt(spec)
     if spec.policy.tailors_prompts and services.profile("planner").gets_short_jobs:
         request = ModelRequest("planner", replace(prompt, instructions="short-planner"))
         return services.caller.ask_and_accept(ShortPlan, request, partial(plan_from, spec=spec))
-    request = ModelRequest("planner", prompt, schema_for(spec, ["kind", "interface", "needs_network"]))
+    schema = schema_for(spec, ["kind", "interface", "needs_network"])
+    request = ModelRequest("planner", prompt, schema, desk=as_it_came(given, spec))
     return services.caller.ask_and_accept(Plan, request, partial(accepted_plan, spec=spec))
 
 
@@ -76,7 +78,7 @@ def _another_candidate(state: RunState, services: Services) -> Update:
         wanted = state.spec.most_drafts - len(state.attempts)
         try:
             drafts = Drafter(services.caller, state.spec, HOT).drafts(services.files(state.project), wanted)
-        except (NoUsableReply, OutOfTokens):
+        except (NoUsableReply, OutOfTokens, GaveUp):
             return {"warnings": state.warned("The coder gave fewer drafts than it was asked for.")}
     return {"project": drafts[0], "spare_drafts": drafts[1:]}
 

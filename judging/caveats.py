@@ -6,7 +6,7 @@ from packaging.version import Version
 
 from ..dependencies.needs import unfamiliar_packages, unknown_modules
 from ..dependencies.packages import WITH_PKG_RESOURCES
-from ..state.attempt import Attempt
+from ..state.attempt import Attempt, Refusal
 from ..state.history import History
 from ..state.requirements import is_requirement, name_of
 from ..state.spec import Spec
@@ -33,7 +33,9 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += attempt.execution.notes if attempt.execution else []
     for last in history.tries()[-1:] if not attempt.passed else ():
         reason = last.rejected if isinstance(last, Attempt) else last.reason
-        if reason and last.origin == "model" and reason != attempt.rejected:
+        if isinstance(last, Refusal) and last.gave_up:
+            found.append(f"The model gave up: {reason}")
+        elif reason and last.origin == "model" and reason != attempt.rejected:
             found.append(f"The model's last repair was turned down: {reason}")
     found += _about_rulings(attempt, spec.suite)
     found += _about_examples(attempt, history)

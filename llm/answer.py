@@ -1,6 +1,9 @@
 """What an endpoint sent back for one request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..state.call import ToolCall
 
 
 @dataclass(frozen=True)
@@ -14,3 +17,5 @@ class Answer:
     from_llama_cpp: bool = False
     others: tuple[str, ...] = ()
     """Further whole replies, where several were asked for."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    native: dict[str, Any] = field(default_factory=dict)

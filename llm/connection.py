@@ -21,7 +21,8 @@ from .dialect import Dialect
 from .efforts import nearest_effort
 from .prompt import Prompt, size_of
 from .reply_caps import SMALLEST_REPLY_CAP, cap_beside_prompt
-from .request import ModelRequest, RequestRefused
+from .request import ModelRequest, RequestRefused, ToolsRefused
+from .tool_schemas import described
 from .transport import Transport
 from .truncation import truncation_of
 
@@ -96,14 +97,8 @@ class Connection:
         wanted_cap = request.reply_cap
         for _ in range(_MOST_REQUESTS):
             messages = request.prompt.messages(self.prompt_limit)
-            body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
+            body = self._body(request)
             cap = body[self.dialect.cap_field]
-            if self.reasoning_effort:
-                body["reasoning_effort"] = self.reasoning_effort
-            if request.wanted_files and self.is_llama_cpp and self.dialect.streams and self.dialect.takes_timings:
-                body["timings_per_token"] = True
-                if request.choices > 1 and self.dialect.takes_choices:
-                    body["n"] = request.choices
             outcome = self._send(request, messages, body)
             if isinstance(outcome, Answer):
                 self.is_llama_cpp |= outcome.from_llama_cpp
@@ -124,6 +119,25 @@ class Connection:
                 self._wait(outcome, request, body, waited_for)
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
 
+    def _body(self, request: ModelRequest) -> dict[str, Any]:
+        body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
+        if request.tools:
+            body["tools"] = list(map(described, request.tools))
+            body |= {"tool_choice": "none"} if request.must_reply else {}
+        if self.reasoning_effort:
+            body["reasoning_effort"] = self.reasoning_effort
+        if (
+            request.wanted_files
+            and not request.tools
+            and self.is_llama_cpp
+            and self.dialect.streams
+            and self.dialect.takes_timings
+        ):
+            body["timings_per_token"] = True
+            if request.choices > 1 and self.dialect.takes_choices:
+                body["n"] = request.choices
+        return body
+
     def _streams(self, body: dict[str, Any]) -> bool:
         return self.dialect.streams and (self.observer.wants_text or "timings_per_token" in body)
 
@@ -142,7 +156,7 @@ class Connection:
         if answer.refusal or (answer.finish_reason == "content_filter" and not answer.text):
             reason = answer.refusal or "its content filter fired."
             return ApiFailure("fatal", f"The model refused the request: {reason}")
-        if not answer.text.strip() and answer.finish_reason != "length":
+        if not (answer.text.strip() or answer.tool_calls or request.prompt.turns) and answer.finish_reason != "length":
             return empty_reply(self.transport.base_url)
         return replace(answer, text=self._scrub(answer.text), others=tuple(map(self._scrub, answer.others)))
 
@@ -164,6 +178,10 @@ class Connection:
             raise self._unavailable(failure.sentence)
         if failure.kind == "rate limit":  # whatever it mentions, it says nothing of the model
             return False
+        if "tools" in body and re.search(r"tool|function", failure.complaint, re.IGNORECASE):
+            self.dialect.takes_tools = False
+            self._remember()
+            raise ToolsRefused
         if self.dialect.adapt(failure.complaint, body, self._streams(body)):
             self._is_guessing |= failure.kind != "bad request"
             return True

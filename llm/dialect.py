@@ -20,6 +20,7 @@ class Dialect(BaseModel):
     streams: bool = True
     takes_timings: bool = True
     takes_choices: bool = True
+    takes_tools: bool = True
 
     @classmethod
     def first_guess(cls, base_url: str) -> "Dialect":

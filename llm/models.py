@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,10 @@ class Models:
             return BUILT_IN
         return profile_of(endpoint.base_url, endpoint.model or self._connection(endpoint).model)
 
+    def takes_tools(self, role: Role, strong: bool) -> bool:
+        has_tools = self.profile(role, strong).has_tools
+        return has_tools and self._connection(self._endpoint_for(role, strong)).dialect.takes_tools
+
     def beside(self, role: Role, observer: Observer) -> "Models":
         """For that role's calls in another thread. A connection changes as it learns, so it is not shared."""
         endpoint = self._endpoint_for(role, strong=False)
@@ -109,7 +114,7 @@ class Models:
             role=request.role,
             model=connection.model,
             local=endpoint.base_url is None,
-            messages=messages,
+            messages=list(takewhile(lambda message: message.role != "assistant", messages[::-1]))[::-1],
             reply=answer.text,
             finish_reason=answer.finish_reason,
             # A server that reports no usage must not switch the budget off.
@@ -118,6 +123,9 @@ class Models:
             seconds=time.monotonic() - began,
             warnings=warnings,
             reply_cap=exchange.reply_cap,
+            # The arguments of a reply that was cut off may be too, and half a file must not be written.
+            tool_calls=[] if answer.finish_reason in ("length", "dropped") else list(answer.tool_calls),
+            native=answer.native,
             other_replies=list(answer.others),
         )
 

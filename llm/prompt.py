@@ -25,6 +25,8 @@ class Priority(IntEnum):
 class Section:
     text: str
     priority: Priority = Priority.REQUIRED
+    with_tools: bool | None = None
+    """Whether it is only for a model that has tools, or only for one that has none."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,26 @@ class Prompt:
     instructions: str
     """The name of a file under prompts/. It never changes, so it goes first, where servers can cache it."""
     sections: tuple[Section, ...]
+    turns: tuple[Message, ...] = ()
+    """What has been said since. It only ever grows, so that a server can reuse what it has read."""
+
+    def suited(self, has_tools: bool) -> "Prompt":
+        return replace(self, sections=tuple(one for one in self.sections if one.with_tools in (None, has_tools)))
+
+    def followed_by(self, *turns: Message) -> "Prompt":
+        return replace(self, turns=(*self.turns, *turns))
 
     def plus(self, text: str) -> "Prompt":
         return replace(self, sections=(*self.sections, Section(text)))
 
     def masked(self, mask: Mask) -> "Prompt":
         texts = [section.text for section in self.sections]
-        if (hidden := mask.hide(texts)) == texts:
-            return self
+        hidden = mask.hide(texts)
         sections = [replace(section, text=text) for section, text in zip(self.sections, hidden, strict=True)]
-        return replace(self, sections=(Section(_ABOUT_PLACEHOLDERS), *sections))
+        turns = [turn if turn.role == "assistant" else mask.hide(turn) for turn in self.turns]
+        is_masked = hidden != texts or any("<secret-" in turn.content for turn in turns)
+        about = [Section(_ABOUT_PLACEHOLDERS)] if is_masked else []
+        return replace(self, sections=(*about, *sections), turns=tuple(turns))
 
     def messages(self, limit: int | None = None) -> list[Message]:
         """Within `limit` characters, unless the required sections alone are longer."""
@@ -55,7 +67,7 @@ class Prompt:
             room = len(texts[index]) - excess - 50
             texts[index] = shorten(texts[index], room) if room >= _SMALLEST_USEFUL_SECTION else ""
         user = storable("\n\n".join(filter(None, texts)))
-        return [Message(role="system", content=system), Message(role="user", content=user)]
+        return [Message(role="system", content=system), Message(role="user", content=user), *self.turns]
 
     def _as_sent(self, text: str) -> str:
         """Quoted source keeps every character, since it may be written back. So do the published method's prompts."""
@@ -64,7 +76,7 @@ class Prompt:
 
 
 def size_of(messages: list[Message]) -> int:
-    return sum(len(message.content) for message in messages)
+    return sum(len(one.content) + sum(len(call.arguments) for call in one.tool_calls) for one in messages)
 
 
 def estimated_tokens(characters: int) -> int:

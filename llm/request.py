@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from ..state.conversation import Desk
 from ..state.errors import UnavailableError
 from ..state.options import Role
 from .prompt import Prompt
@@ -30,6 +31,16 @@ class ModelRequest:
     """In tokens. Unlike `reply_cap`, it does not grow for a model that thinks."""
     choices: int = 1
     """More replies than one are a wish, which many servers ignore."""
+    desk: Desk | None = None
+    """Where its tools would work. With none, it gets no tools."""
+    tools: tuple[str, ...] = ()
+    """The names of those that it is offered, which the caller fills in."""
+    must_reply: bool = False
+    """Whether it may call no more of them."""
+
+
+class ToolsRefused(Exception):
+    """The endpoint takes no tools, which is now remembered."""
 
 
 class RequestRefused(UnavailableError):

@@ -1,5 +1,6 @@
 """One HTTP request to an OpenAI-compatible endpoint, under a deadline."""
 
+import json
 import re
 import ssl
 from collections.abc import Callable, Iterator
@@ -11,11 +12,12 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import openai
-from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from ..state.call import Message
+from ..state.call import Message, ToolCall
+from ..state.text import storable
 from ..threads import in_background
 from .answer import Answer
 from .early_stop import read_until
@@ -91,7 +93,7 @@ class Transport:
         The request runs in a thread of its own, which also keeps Ctrl-C prompt and LangGraph's callbacks out of it.
         """
         client = self._client(model)
-        pairs = [(message.role, message.content) for message in messages]
+        pairs = list(map(_for_langchain, messages))
         extras: dict[str, Any] = {"extra_body": body, "extra_headers": self._headers() | {"X-Sage-Role": role}}
 
         def request() -> Answer:
@@ -99,7 +101,7 @@ class Transport:
                 return _answer(client.invoke(pairs, **extras), missing_reason="stop")
             if is_enough:
                 # LangChain drops the running counts from the chunks.
-                turns: list[Any] = [message.model_dump() for message in messages]
+                turns: list[Any] = [message.model_dump(include={"role", "content"}) for message in messages]
                 with client.root_client.chat.completions.create(
                     model=model, messages=turns, stream=True, stream_options={"include_usage": True}, **extras
                 ) as stream:
@@ -111,6 +113,24 @@ class Transport:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _for_langchain(message: Message) -> BaseMessage | tuple[str, str]:
+    if message.role == "tool":
+        return ToolMessage(message.content, tool_call_id=message.tool_call_id)
+    if not message.tool_calls:
+        return message.role, message.content
+    calls = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        for call in message.tool_calls
+    ]
+    return AIMessage(message.content, additional_kwargs={"tool_calls": calls})
+
+
+def _tool_calls(message: BaseMessage) -> Iterator[ToolCall]:
+    for number, call in enumerate([*getattr(message, "tool_calls", []), *getattr(message, "invalid_tool_calls", [])]):
+        arguments = call["args"] if isinstance(call["args"], str) else json.dumps(call["args"], ensure_ascii=False)
+        yield ToolCall(id=call["id"] or f"call_{number}", name=call["name"] or "", arguments=storable(arguments))
 
 
 def _joined(chunks: Iterator[AIMessageChunk], on_text: Callable[[str], None]) -> AIMessageChunk:
@@ -140,6 +160,7 @@ def _answer(message: BaseMessage, missing_reason: str) -> Answer:
         # Gemini counts thinking in the total alone.
         completion_tokens=max(usage.get("output_tokens", 0), usage.get("total_tokens", 0) - prompt_tokens),
         refusal=message.additional_kwargs.get("refusal") or "",
+        tool_calls=tuple(_tool_calls(message)),
         from_ollama="fp_ollama" in fingerprint,
         from_llama_cpp=bool(_LLAMA_CPP_FINGERPRINT.match(fingerprint)),
     )

@@ -1,14 +1,16 @@
 """Execute: write the first draft, or apply one repair."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ..authoring.drafting import Drafter
 from ..jobs.applying import applied
-from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.caller import AwaitsTools, GaveUp, NoUsableReply, OutOfTokens
 from ..llm.request import USUAL_REPLY_CAP
 from ..services import Services
+from ..state.conversation import Turn
 from ..state.observer import Observer
-from ..state.run import EarlyDraft, RunState, Update, Usage
+from ..state.run import RunState, Update, Usage
 from .sandbox import installing_for_tests
 
 # Neither branch knows what the other spends, so the budget must have room for both, with their prompts.
@@ -18,28 +20,24 @@ _TOKENS_FOR_BOTH = 4 * USUAL_REPLY_CAP
 def coder(state: RunState, services: Services) -> Update:
     if state.repair is not None:
         return applied(state.repair, state.spec, state, services)
-    if early := state.early_draft:
-        usage, warnings = state.usage.plus(**early.usage.model_dump()), state.warned(*early.warnings)
-        return {"project": early.project, "iterations": 1, "usage": usage, "warnings": warnings, "early_draft": None}
+    services.caller.take_over(state.early_turns)
     with installing_for_tests(state, services):
         return state.job.first_try(state, services)
 
 
-def early_draft(state: RunState, services: Services) -> EarlyDraft | None:
-    """The coder's branch beside the tester's. Its calls belong to the next step, in which the branches join."""
+def early_draft(state: RunState, services: Services) -> list[Turn]:
+    """The coder's branch beside the tester's. It stops at a tool call, and the coder's own step takes over."""
     left = state.options.max_tokens - state.usage.tokens
     may_go_ahead = left >= _TOKENS_FOR_BOTH and services.profile("coder").answers_in_parallel
     if not may_go_ahead or services.stop_if_impossible(state.kind):
-        return None
+        return []
     models = services.caller.models.beside("coder", _InTurn(services))
-    caller = replace(services.caller, models=models, step=state.step + 2, usage=Usage(), max_tokens=left, calls=[])
-    drafter = Drafter(caller, state.spec)
-    try:
-        project = drafter.draft(services.files(state.project))
-    except (NoUsableReply, OutOfTokens):
-        return None  # the next step meets the same replies in the journal, and stops the run
-    warnings = [*drafter.warnings, *(text for call in caller.calls for text in call.warnings)]
-    return EarlyDraft(project=project, usage=caller.usage, warnings=warnings)
+    caller = replace(
+        services.caller, models=models, step=state.step + 2, usage=Usage(), max_tokens=left, calls=[], turns=[]
+    )
+    with suppress(NoUsableReply, OutOfTokens, AwaitsTools, GaveUp):  # the next step meets the same replies
+        Drafter(caller, state.spec).draft(services.files(state.project))
+    return caller.turns
 
 
 class _InTurn(Observer):

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from ..authoring.repairing import model_repair, redraft
 from ..judging.ranking import current
-from ..llm.caller import NoUsableReply, OutOfTokens
+from ..llm.caller import GaveUp, NoUsableReply, OutOfTokens
 from ..repair.lesson_reuse import hints_from
 from ..repair.proposals import Proposer
 from ..repair.stalls import Tactic, next_tactic
 from ..services import Services
-from ..state.attempt import Attempt
+from ..state.attempt import Attempt, Refusal
 from ..state.policy import Repairer
 from ..state.run import RunState, StopReason, Update
 from ..store.lessons import RatedLesson
@@ -53,14 +53,26 @@ class Turn:
         state, services, spent = self.state, self.services, {"iterations": self.state.iterations + 1}
         if tactic == "redraft":
             return spent | {"repair": redraft(self.base, state.diagnoses, strong=self.has_strong_model)}
-        files, environments = services.files(self.base.project), services.executor.environments
+        files = services.files(self.base.project)
         try:
-            repair = model_repair(
-                services.caller, self.base, files, state.spec, state.history, tactic, hints, environments
-            )
+            repair = model_repair(services.caller, self.base, files, state.spec, state.history, tactic, hints)
+        except GaveUp as reason:
+            return spent | self._objecting(str(reason))
         except NoUsableReply as error:
             return spent | state.refusing(None, str(error))
         return spent | {"repair": repair}
+
+    def _objecting(self, reason: str) -> Update:
+        """The judge hears an objection to a generated test, once. Any other is for the user to settle."""
+        state = self.state
+        failing = [check for check in self.base.unmet if check.criterion.kind == "test" and check.criterion.disputable]
+        ruling = state.suite.ruling(failing[0].name) if failing else None
+        if not failing or failing[0].name in state.suite.objections or (ruling and ruling.by == "user"):
+            return state.refusing(None, reason, gave_up=True)
+        checks = [one.model_copy(update={"disputed": True}) if one in failing else one for one in self.base.checks]
+        attempts = [one.model_copy(update={"checks": checks}) if one is self.base else one for one in state.attempts]
+        suite = state.suite.model_copy(update={"objections": state.suite.objections | {failing[0].name: reason}})
+        return state.refusing(None, f"it held the test to be wrong: {reason}") | {"attempts": attempts, "suite": suite}
 
 
 def _known(turn: Turn) -> Update | None:
@@ -76,6 +88,10 @@ def _known_after_a_search(turn: Turn) -> Update | None:
 
 def _model(turn: Turn) -> Update | None:
     if not turn.state.options.use_model:
+        return None
+    last = turn.state.history.tries()[-1:]
+    if any(isinstance(one, Refusal) and one.gave_up for one in last) and turn.state.iterations > turn.state.steered_at:
+        turn.stop_reason = "gave_up"
         return None
     tactic = _tactic(turn)
     if tactic == "redraft" and turn.state.spare_drafts and turn.state.spec.coder.redrafts:

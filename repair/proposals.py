@@ -4,19 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ..dependencies.existing import ExistingDependencies
-from ..diagnosis.inspection import hides_its_cause
 from ..judging.ranking import current, rank, standing
 from ..state.attempt import Attempt, Repair
-from ..state.diagnosis import Reference
 from ..state.errors import UnavailableError
 from ..state.history import History
 from ..state.observer import Observer
-from ..state.paths import is_test_file
 from ..state.replies import Edit
 from ..state.spec import Spec
 from ..store.lessons import RatedLesson
 from ..workspace.files import Bodies, ProjectFiles
+from .bounds_for_tests import for_the_tests_alone
 from .edits import Refused, apply_repair
 from .failed_repairs import FailedRepairs
 from .lesson_reuse import proposals_from
@@ -86,18 +83,10 @@ class Proposer:
         references = [found for found in self.history.references if found.attempt >= edited_at]
         for reference in sorted(references, key=lambda found: (not found.passed, -found.attempt)):
             repair = Repair(origin="rule", author="pin", base=reference.attempt, result=pins.pin_for(reference).result)
-            repair = repair.model_copy(update={"for_tests": self._only_its_tests_need(reference)})
+            repair = for_the_tests_alone(repair, self._files(repair.base), self.spec, self.history)
             if reference.bounds and self._is_new(repair):
                 return repair
         return None
-
-    def _only_its_tests_need(self, pin: Reference) -> bool:
-        """A library's tests call what is gone, and its users should not be held back for that."""
-        crashes = [cause.crash for cause in self.history.attempt(pin.attempt).causes]
-        in_tests = [one and one.place and is_test_file(one.place.path) and not hides_its_cause(one) for one in crashes]
-        if not (self.spec.job.only_repairs and crashes and all(in_tests)) or self.spec.job.original_must_work:
-            return False
-        return ExistingDependencies(self._files(pin.attempt), self.spec).is_a_library
 
     def _repairs(self, case: Case, lessons: Sequence[RatedLesson]) -> Iterator[Repair]:
         base, cause = case.attempt.number, case.diagnosis.cause

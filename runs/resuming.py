@@ -141,7 +141,7 @@ def resumed(
     elif (_changes_the_request(choices) or _changes_the_sandbox(choices)) and not state.awaits_draft:
         state = _run_again(state)
     elif deed:
-        state = _own_step(state, state.node, deed)
+        state = _own_step(state, state.node, deed, conversation=state.conversation)
     return state, settings
 
 
@@ -220,7 +220,8 @@ def _reopened(choices: Choices, state: RunState, settings: Settings) -> RunState
 
 
 def _own_step(state: RunState, node: str, deed: str, **update: object) -> RunState:
-    return state.model_copy(update={"step": state.step + 1, "node": node, "by_user": deed, "refused": False} | update)
+    own = {"step": state.step + 1, "node": node, "by_user": deed, "refused": False, "conversation": None}
+    return state.model_copy(update=own | update)
 
 
 def _must_start_again(choices: Choices, state: RunState) -> bool:

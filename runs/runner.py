@@ -239,7 +239,7 @@ def _check_forkable(parent: StoredRun, state: RunState) -> None:
 
 def _go_on_from(state: RunState, run: StoredRun) -> None:
     """An early draft is asked for again, and comes from the journal unless the request has changed."""
-    values = state.model_dump(mode="json") | {"early_draft": None}
+    values = state.model_copy(update={"early_turns": []}).model_dump(mode="json")
     _graph(run).update_state(thread(run.id), values, as_node=state.node or "__start__")
 
 

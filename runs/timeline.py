@@ -8,6 +8,7 @@ from ..diagnosis.failures import where
 from ..judging.ranking import current, is_regression
 from ..source.testcases import cases_in
 from ..state.attempt import Attempt, Execution, Repair
+from ..state.conversation import Turn
 from ..state.project import Project
 from ..state.run import RunState
 from ..state.suite import NO_TESTER, Ruling
@@ -27,6 +28,8 @@ def entry_for(state: RunState) -> Entry:
     """What the node `state.node` did."""
     if state.by_user:
         return Entry(state.by_user)
+    if state.conversation:
+        return _turn(state.conversation.turns[-1])
     if state.stop_reason in ("max_tokens", "no_usable_reply") and state.node == "planner":
         return Entry(f"stopped: {STOP_REASONS[state.stop_reason]}", "bad")
     if state.stop_reason and state.node in ("coder", "tester"):
@@ -38,7 +41,7 @@ def entry_for(state: RunState) -> Entry:
 
 def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
     """What the coder changed in this step."""
-    if state.node not in ("coder", "upgrader") or state.refused or state.stop_reason:
+    if state.node not in ("coder", "upgrader") or state.refused or state.stop_reason or state.conversation:
         return ""
     if state.by_user and state.repair is None:
         return ""
@@ -64,6 +67,15 @@ def author_of(repair: Repair) -> str:
     return {"rule": f"rule '{repair.author}'", "lesson": f"lesson {repair.author}", "user": "you"}.get(
         repair.origin, f"the model {repair.author}".strip()
     )
+
+
+def _turn(turn: Turn) -> Entry:
+    calls = [f"{call.name} {shorten(' '.join(call.arguments.split()), 120)}" for call in turn.call.tool_calls]
+    if turn.results is None:
+        return Entry(f"the {turn.call.role} calls {counted(len(calls), 'tool')}")
+    errors = [result.partition("\n")[0] if result.startswith("Error: ") else "" for result in turn.results]
+    details = [f"{call} {error}".strip() for call, error in zip(calls, errors, strict=True)]
+    return Entry(details[0], details=details[1:])
 
 
 def _planner(state: RunState) -> Entry:
@@ -254,7 +266,7 @@ def _feedback(state: RunState) -> Entry:
         reason = "this model drafts better than it repairs" if state.spec.coder.redrafts else "repairs have stalled"
         return Entry(f"{reason}, so a fresh draft comes next")
     cause = shorten(" ".join(state.repair.result.root_cause.split()), 240)
-    return Entry(f"{author_of(state.repair)}: {cause}", details=[f"looked at {look}" for look in state.repair.looks])
+    return Entry(f"{author_of(state.repair)}: {cause}")
 
 
 def _confirm(state: RunState) -> Entry:

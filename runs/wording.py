@@ -46,6 +46,7 @@ STOP_REASONS = {
     "no_usable_reply": "the model gave no usable reply",
     "plan_rejected": "the plan was rejected",
     "no_repair_found": "no rule or lesson repairs it",
+    "gave_up": "the model gave up",
     "stalled": "repairs stopped making progress",
     "needs_permission": "the sandbox is what stops it",
     "check_failed": "it failed",

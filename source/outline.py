@@ -1,77 +1,25 @@
-"""A file as a list of its parts: functions, methods, and the statements between them."""
+"""A long file in brief: where its functions and classes are, or only some of its lines."""
 
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 
 from .syntax import parse
 
-_PLAIN_BLOCK_LINES = 20
+
+def definitions(text: str) -> list[tuple[str, range]]:
+    """Each with its lines. A class comes before its members, as in `Cart` and `Cart.total`."""
+    tree = parse(text)
+    return list(_definitions(tree.body, "")) if tree else []
 
 
-@dataclass(frozen=True)
-class Part:
-    name: str
-    """Such as `Cart.total`. Empty for a statement that defines nothing."""
-    lines: range
-    kind: str = "statement"
-    """Or function, class or import."""
-    headers: tuple[int, ...] = ()
-    """The first lines of the classes and conditions around it."""
-    prose: range = range(0)
-    """Its docstring, but for the opening and closing lines."""
-
-    @property
-    def short_name(self) -> str:
-        return self.name.rpartition(".")[2]
-
-
-@lru_cache(maxsize=256)
-def parts_of(path: str, text: str) -> tuple[Part, ...]:
-    """A class comes before its members. What does not parse as Python is cut into blocks."""
-    tree = parse(text) if path.endswith((".py", ".pyi", ".ipynb")) else None
-    if tree is not None:
-        return tuple(_parts(tree.body, "", ()))
-    end = text.count("\n") + 2
-    starts = range(1, end, _PLAIN_BLOCK_LINES)
-    return tuple(Part("", range(start, min(start + _PLAIN_BLOCK_LINES, end))) for start in starts)
-
-
-def _parts(body: Sequence[ast.AST], prefix: str, headers: tuple[int, ...]) -> Iterator[Part]:
+def _definitions(body: Sequence[ast.stmt], prefix: str) -> Iterator[tuple[str, range]]:
     for node in body:
-        if not isinstance(node, ast.stmt | ast.ExceptHandler):
-            continue
-        first = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", []))])
-        lines = range(first, (node.end_lineno or first) + 1)
-        match node:
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                yield Part(prefix + node.name, lines, "function", headers, _prose(node))
-            case ast.ClassDef():
-                yield Part(prefix + node.name, lines, "class", headers, _prose(node))
-                yield from _parts(node.body, f"{prefix}{node.name}.", (*headers, node.lineno))
-            case ast.Import() | ast.ImportFrom():
-                yield from (Part(alias.asname or alias.name, lines, "import", headers) for alias in node.names)
-            case ast.Assign(targets=[ast.Name(id=name), *_]) | ast.AnnAssign(target=ast.Name(id=name)):
-                yield Part(prefix + name, lines, headers=headers)
-            case ast.If() | ast.Try() | ast.ExceptHandler():
-                yield Part("", lines, headers=headers)
-                yield from _parts(list(ast.iter_child_nodes(node)), prefix, (*headers, node.lineno))
-            case _:
-                yield Part("", lines, headers=headers)
-
-
-def _prose(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> range:
-    first = node.body[0]
-    return range(first.lineno + 2, first.end_lineno or 0) if ast.get_docstring(node) else range(0)
-
-
-def part_at(parts: Sequence[Part], line: int) -> Part | None:
-    """The function around a line, or else the outermost statement."""
-    around = [part for part in parts if line in part.lines and part.kind != "class"]
-    functions = [part for part in around if part.kind == "function"]
-    return next(iter(functions or around), None)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            first = min(part.lineno for part in (node, *node.decorator_list))
+            yield prefix + node.name, range(first, (node.end_lineno or first) + 1)
+        if isinstance(node, ast.ClassDef):
+            yield from _definitions(node.body, f"{prefix}{node.name}.")
 
 
 def has_gaps(text: str) -> bool:

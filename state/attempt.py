@@ -3,7 +3,7 @@
 from typing import Literal
 
 from .project import Environment, Frozen, Project, StoredFile, Tree
-from .replies import FeedbackResult, Look
+from .replies import FeedbackResult
 
 Origin = Literal["lesson", "rule", "model", "user"]
 Stage = Literal["install", "compile", "run", "finished"]
@@ -319,8 +319,8 @@ class Repair(Frozen):
     """Whether a rule made it without knowing that it keeps the code's meaning."""
     undoes: list[int] = []
     """The attempts whose repairs it takes out again. Only runs of earlier releases hold any."""
-    looks: list[Look] = []
-    """What the model was shown at its own request."""
+    looks: list[dict[str, str]] = []
+    """What the model asked to see. Only runs of earlier releases hold any."""
     unlocks: list[str] = []
     """Packages that it frees from the project's lock."""
 
@@ -344,6 +344,8 @@ class Refusal(Frozen):
     origin: Origin
     repair: Repair | None
     reason: str
+    gave_up: bool = False
+    """Whether the reason is the model's own, for making none."""
 
 
 class Sign(Frozen):

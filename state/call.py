@@ -1,12 +1,26 @@
 """A finished model call, as it is journalled."""
 
+from typing import Any
+
 from .options import Role
 from .project import Frozen
+
+
+class ToolCall(Frozen):
+    id: str
+    name: str
+    arguments: str
+    """In JSON, as the model wrote it."""
 
 
 class Message(Frozen):
     role: str
     content: str
+    tool_calls: list[ToolCall] = []
+    tool_call_id: str = ""
+    """Of the call that a tool's message answers."""
+    native: dict[str, Any] = {}
+    """What else the provider must be sent back with a reply, such as its signed thoughts."""
 
 
 class Call(Frozen):
@@ -20,6 +34,7 @@ class Call(Frozen):
     local: bool = False
     """Whether SAGE served the model itself."""
     messages: list[Message]
+    """Those since its last reply."""
     reply: str
     finish_reason: str
     prompt_tokens: int
@@ -30,6 +45,12 @@ class Call(Frozen):
     """As it was sent. 0 in calls that were stored without it."""
     other_replies: list[str] = []
     """Further whole replies to the same request. `completion_tokens` counts them too."""
+    tool_calls: list[ToolCall] = []
+    native: dict[str, Any] = {}
+
+    @property
+    def as_message(self) -> Message:
+        return Message(role="assistant", content=self.reply, tool_calls=self.tool_calls, native=self.native)
 
     @property
     def cut_off(self) -> bool:

@@ -35,6 +35,7 @@ class Policy:
 
     # The published method has none of these.
     prompt_prefix: str = ""
+    offers_tools: bool = True
     tailors_prompts: bool = True
     """To the run's facts, the project's size and the model."""
     corrects_replies: bool = True

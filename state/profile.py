@@ -9,10 +9,8 @@ class Profile:
     """Whether its word, as a judge or in a test, is taken against a program that runs."""
     breaks_clauses: bool = True
     """Whether it can plant a fault against a clause, and write a test that catches one."""
-    may_look: bool = True
-    """Whether it may ask to see more before it repairs."""
-    edits_by_search: bool = True
-    """Otherwise it writes a file again whole, as long as it can."""
+    has_tools: bool = True
+    """Otherwise it answers from the prompt alone, and writes a file again whole, as long as it can."""
     tries_at_tests: int = 2
     answers_in_parallel: bool = True
     """Otherwise its server most likely takes one call at a time."""
@@ -32,8 +30,7 @@ CAPABLE = Profile()
 SMALL = Profile(
     is_believed=False,
     breaks_clauses=False,
-    may_look=False,
-    edits_by_search=False,
+    has_tools=False,
     tries_at_tests=1,
     answers_in_parallel=False,
 )

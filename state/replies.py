@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, model_validator
 
 from .options import KindName
 
@@ -72,6 +72,10 @@ class Edit(_Reply):
     replace: str = ""
 
 
+def whole_files(texts: Mapping[str, str]) -> list[Edit]:
+    return [Edit(path=path, action="create", replace=text) for path, text in texts.items()]
+
+
 class FeedbackResult(_Reply):
     """One repair, whether a lesson, a rule or the model proposed it."""
 
@@ -79,51 +83,6 @@ class FeedbackResult(_Reply):
     edits: list[Edit] = []
     add_requirements: list[str] = []
     remove_requirements: list[str] = []
-
-
-class Look(_Reply):
-    """Something that the model asks to see before it gives a repair."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    source: Literal["project", "installed", "old"] = "project"
-    action: Literal["read", "definition", "search"]
-    path: str = ""
-    text: str = ""
-    lines: str = ""
-
-    def __str__(self) -> str:
-        place = {"project": "the project", "installed": "the installed libraries", "old": "the old libraries"}
-        path, text = self.path[:200], self.text[:200]
-        if self.action == "read":
-            subject = f"lines {self.lines[:20]} of {path}" if self.lines else path or "the files"
-            return f"{subject} in {place[self.source]}"
-        subject = f"the definition of {text}" if self.action == "definition" else f"a search for {text!r}"
-        return f"{subject} in {place[self.source]}" + (f" ({path})" if path else "")
-
-
-class FeedbackReply(_Reply):
-    """A repair, or what the model must see before it can give one. Its fields are in the order of writing."""
-
-    root_cause: str = ""
-    look: list[Look] = []
-    edits: list[Edit] = []
-    add_requirements: list[str] = []
-    remove_requirements: list[str] = []
-
-    @model_validator(mode="after")
-    def _says_something(self) -> "FeedbackReply":
-        if not self.look and "root_cause" not in self.model_fields_set:
-            raise ValueError("root_cause: Field required")
-        return self
-
-    @property
-    def only_looks(self) -> bool:
-        return bool(self.look) and not (self.edits or self.add_requirements or self.remove_requirements)
-
-    @property
-    def result(self) -> FeedbackResult:
-        return FeedbackResult(**self.model_dump(exclude={"look"}))
 
 
 class ProposedMutant(_Reply):

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from .attempt import Attempt, Criterion, Refusal, Repair
 from .challenge import Challenge
+from .conversation import Conversation, Turn
 from .diagnosis import Diagnosis, Reference
 from .history import History
 from .jobs import job_named, listed
@@ -37,6 +38,7 @@ StopReason = Literal[
     "plan_rejected",
     "no_repair_found",
     "stalled",
+    "gave_up",
     "needs_permission",
     "check_failed",
     "does_not_work",
@@ -76,14 +78,6 @@ class Usage(Frozen):
             prompt_tokens=self.prompt_tokens + prompt_tokens,
             completion_tokens=self.completion_tokens + completion_tokens,
         )
-
-
-class EarlyDraft(Frozen):
-    """What the coder's branch made beside the tester's. Only one branch may write the state's other fields."""
-
-    project: Project
-    usage: Usage
-    warnings: list[str]
 
 
 class Timings(Frozen):
@@ -221,7 +215,9 @@ class RunState(GraphOutput):
     """Gaps that hold for every attempt, such as a part of the project's setup that SAGE does not apply."""
     project: Project = Project()
     """The project to run next."""
-    early_draft: EarlyDraft | None = None
+    early_turns: list[Turn] = []
+    """What the coder's branch was told beside the tester's. Only one branch may write the other fields."""
+    conversation: Conversation | None = None
     spare_drafts: list[Project] = []
     """Candidates that came in one reply with an earlier one, and have yet to run."""
     environment: Environment = Environment()
@@ -288,10 +284,10 @@ class RunState(GraphOutput):
     def warned(self, *warnings: str) -> list[str]:
         return list(dict.fromkeys([*self.warnings, *warnings]))
 
-    def refusing(self, repair: Repair | None, reason: str) -> Update:
+    def refusing(self, repair: Repair | None, reason: str, gave_up: bool = False) -> Update:
         """The update for a repair that is not to be run, or for a model's reply that held none."""
         origin = repair.origin if repair else "model"
-        refusal = Refusal(after=len(self.attempts), origin=origin, repair=repair, reason=reason)
+        refusal = Refusal(after=len(self.attempts), origin=origin, repair=repair, reason=reason, gave_up=gave_up)
         return {"repair": None, "refused": True, "refusals": [*self.refusals, refusal]}
 
     @property

@@ -42,6 +42,8 @@ class Suite(Frozen):
     turned_down: dict[str, str] = {}
     """Proposals that the judge did not accept. If the change then breaks that test, the tester has one more try."""
     rulings: list[Ruling] = []
+    objections: dict[str, str] = {}
+    """By test: why the repairer holds that the test is wrong."""
     had_second_round: bool = False
     """Whether the tester has been shown what its first tests missed."""
 

@@ -22,6 +22,7 @@ _PLACES: dict[str, tuple[Point, str]] = {
     "tester": ((212, 132), "goal to tests"),
     "coder": ((362, 132), "Execute"),
     "sandbox": ((512, 132), "environment"),
+    "tools": ((62, 224), "read, run, edit"),
     "feedback": ((212, 224), "Plan"),
     "analyser": ((362, 224), "Analyse"),
     "validator": ((512, 224), "Monitor"),
@@ -60,6 +61,7 @@ _DETOURS: dict[tuple[str, str], list[Point]] = {
     ("judge", "coder"): [(470, 286), (443, 262), (443, 182), (412, 158)],
     ("judge", "tester"): [(462, 286), (431, 260), (431, 178), (240, 178), (240, 158)],
     ("feedback", "feedback"): [(176, 250), (176, 276), (212, 276), (212, 250)],
+    ("feedback", "judge"): [(250, 250), (250, 268), (470, 268), (490, 286)],
     ("confirm", "judge"): [(420, 329), (454, 329)],
     ("confirm", "confirm"): [(396, 338), (396, 358), (436, 358), (410, 338)],
 }
@@ -114,7 +116,7 @@ def _edge(edge: tuple[str, str], count: int, latest: bool, two_way: bool) -> Htm
         (x0, y0), (x1, y1) = max(pairwise(points), key=lambda ends: math.dist(*ends))
         x, y = round(x0 + (x1 - x0) * 0.33, 1), round(y0 + (y1 - y0) * 0.33, 1)
         parts += [tag("circle", cx=x, cy=y, r=9.5), tag("text", count, x=x, y=y + 4.2)]
-    marks = {"taken": count > 0, "latest": latest, "rare": edge in _DETOURS}
+    marks = {"taken": count > 0, "latest": latest, "rare": edge in _DETOURS or "tools" in edge}
     return tag("g.edge", *parts, class_if=marks, data_edge="-".join(edge))
 
 

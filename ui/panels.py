@@ -201,6 +201,7 @@ def calls(made: Sequence[Call]) -> list[Html]:
         parts.append(tag("p", tag("b", call.model), tag("span.muted", f" as {call.role}: {cost}")))
         texts = [(f"Prompt ({message.role})", message.content) for message in call.messages]
         texts.append(("Reply (cut off)" if call.cut_off else "Reply", call.reply))
+        texts += [(f"Tool call ({one.name})", one.arguments) for one in call.tool_calls]
         texts += [("Another reply", reply) for reply in call.other_replies]
         for name, text in texts:
             parts += [label(name), tag("div.block", tag("pre", text))]

@@ -1,25 +1,19 @@
-"""What the model is shown of a large project, what it may ask to see, and how it edits a long file."""
+"""What the model is shown of a large project, and how it edits a long file."""
 
 import json
 from pathlib import Path
 
 import pytest
 from support import write
-from support.scripted import Raw, code, edit, plan, repair
+from support.scripted import code, edit, plan, repair
 
-from sagecode.authoring.shelves import LibraryShelf
+from sagecode.tools.libraries import Libraries
 
 FILLER = [f"def step_{n}(value):\n    result = value + {n}\n    return result * 2\n\n\n" for n in range(720)]
 FINES = "MAX_FINE = 10\n\n\ndef fine(days):\n    return min(_daily(days), MAX_FINE)\n\n\n"
 DAILY = "def _daily(days):\n    return days * 2\n\n\n"
 LONG = "".join([*FILLER[:300], FINES, *FILLER[300:500], DAILY, *FILLER[500:]])
 MAIN = "import loans\nprint('Fine', loans.fine(30))\n"
-BROKEN = "import json\nprint(json.loads('{'))\n"
-MEND = repair(edit("'{'", "'1'"))
-
-
-def looks(*wanted):
-    return {"look": [dict(zip(["source", "action", "path", "text", "lines"], look, strict=False)) for look in wanted]}
 
 
 def block(find, replace):
@@ -27,7 +21,7 @@ def block(find, replace):
 
 
 @pytest.mark.slow
-def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_for(sage, endpoint):
+def test_a_failed_assertion_shows_the_test_and_what_the_project_is_for(sage, endpoint):
     test = "import loans\n\ndef test_late():\n    assert loans.fine(2) == 6, '\\x1b[31mtoo low\\x1b[0m'\n"
     about = {"AGENTS.md": "Money is in whole euros.", ".sage.json": json.dumps({"goal": "Lend books"})}
     write("p", {"loans.py": LONG, "other/shelf.py": "class Shelf: ...", "test_loans.py": test} | about)
@@ -35,71 +29,18 @@ def test_a_failed_assertion_shows_the_code_under_test_and_what_the_project_is_fo
     assert sage("fix", "p", "--command", "pytest -q", "--apply").code == 0
     assert Path("p/loans.py").read_text() == LONG.replace("days * 2", "days * 3")
     (prompt,) = (request.prompt for request in endpoint.asked("feedback"))
-    for shown in ("min(_daily(days)", "return days * 2", "whole euros", "Lend books", "other/shelf.py: Shelf"):
+    for shown in ("loans.fine(2) == 6", "whole euros", "Lend books", "other/: shelf.py"):
         assert shown in prompt
     assert "\x1b" not in prompt
     assert "Real signature" not in prompt
     assert len(prompt) < 6000
 
 
-@pytest.mark.slow
-def test_the_model_may_look_at_the_project_and_at_pythons_library(sage, endpoint):
-    write("p", {"main.py": BROKEN, "loans.py": LONG, ".env": "TOKEN=hunter2", "notes.txt": "one\nneedle here\n"})
-    write(".", {"outside.py": "PRIVATE = 'hunter2'"})
-    allowed = looks(
-        ("project", "definition", "", "loans._daily"),
-        ("project", "search", "", "needle"),
-        ("project", "read", "loans.py", "", "2001-2003"),
-        ("installed", "definition", "", "json.decoder.JSONDecoder.raw_decode"),
-    )
-    refused = looks(
-        ("project", "read", ".env"),
-        ("project", "read", "../outside.py"),
-        ("installed", "read", str(Path("outside.py").absolute())),
-        ("old", "read", "json/decoder.py"),
-    )
-    endpoint.script(feedback=[allowed, refused, MEND])
-    ran = sage("fix", "p", "--json")
-    assert (ran.code, ran.json["iterations"], ran.json["model_calls"]) == (0, 2, 4)
-    prompt = endpoint.asked("feedback")[-1].prompt
-    for shown in ("return days * 2", "needle here", LONG.split("\n")[2001], "def raw_decode(self"):
-        assert shown in prompt
-    assert prompt.count("Nothing to show") == 4
-    assert "hunter2" not in prompt
-    assert "looked at a search for 'needle'" in sage("show", ran.id).out
-
-
-def test_looking_comes_to_an_end(sage, endpoint):
-    def answer(request):
-        asked_for = request.body["response_format"]["json_schema"]["schema"]["properties"]
-        return looks(("project", "search", "", f"name{len(endpoint.seen)}")) if "look" in asked_for else MEND
-
-    endpoint.script(feedback=answer)
-    assert sage("fix", write("p", {"main.py": BROKEN})).code == 0
-    assert len(endpoint.asked("feedback")) == 4
-
-
-def test_a_resumed_run_does_not_pay_for_a_look_again(sage, endpoint):
-    refusal = Raw(401, {"error": {"message": "The key has expired."}})
-    endpoint.script(feedback=[looks(("installed", "read", "json/decoder.py")), refusal, MEND])
-    stopped = sage("fix", write("p", {"main.py": BROKEN}), "--json")
-    assert stopped.code == 3
-    assert sage("resume", stopped.id, "--json").json["model_calls"] == 3
-    assert len(endpoint.seen) == 4
-    assert "JSONDecoder.raw_decode" in endpoint.asked("feedback")[-1].prompt
-
-
-def test_a_small_model_is_not_offered_looks(sage, endpoint):
-    endpoint.script(feedback=MEND)
-    assert sage("fix", write("p", {"main.py": BROKEN}), "--model", "coder:7b").code == 0
-    assert "look" not in json.dumps(endpoint.seen[0].body)
-
-
 def test_a_librarys_link_to_another_folder_is_not_followed(tmp_path):
     write(tmp_path, {"packages/lib/own.py": "A = 1", "home/private.py": "B = 2"})
     (tmp_path / "packages/lib/file.py").symlink_to(tmp_path / "home/private.py")
     (tmp_path / "packages/lib/folder").symlink_to(tmp_path / "home")
-    shelf = LibraryShelf(((tmp_path / "packages").resolve(),))
+    shelf = Libraries(((tmp_path / "packages").resolve(),))
     assert shelf.under("lib") == ["lib/own.py"]
     assert shelf.under("lib/folder") == []
     assert shelf.text("lib/file.py") == ""
@@ -122,7 +63,6 @@ def test_a_small_change_to_a_long_file_needs_little_of_it(sage, endpoint, replie
     assert Path("p/loans.py").read_text().rstrip() == LONG.replace("MAX_FINE = 10", "MAX_FINE = 20").rstrip()
     assert len(endpoint.asked("coder")) == len(replies)
     for request in endpoint.seen:
-        assert "MAX_FINE = 10" in request.prompt
         assert len(request.prompt) < (8000 if request.role == "reviewer" else 6000)
 
 

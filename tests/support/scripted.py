@@ -19,6 +19,7 @@ class Reply:
     fingerprint: str = "fp_scripted"
     others: tuple[str, ...] = ()
     """Further choices, for a streamed request that asks for them."""
+    tool_calls: tuple[dict, ...] = ()
 
 
 @dataclass
@@ -38,7 +39,15 @@ class Seen:
 
     @property
     def prompt(self):
-        return "\n".join(message["content"] for message in self.body["messages"])
+        return "\n".join(message["content"] or "" for message in self.body["messages"])
+
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def results(self):
+        return [message["content"] for message in self.body["messages"] if message["role"] == "tool"]
 
 
 def plan(*paths, entry_point="main.py", requirements=(), artifacts=(), markers=()):
@@ -71,6 +80,15 @@ def repair(*edits, add=(), remove=(), cause="A fault."):
 
 def rewrite(text, path="main.py"):
     return repair(edit("", text, path, "create"))
+
+
+def tool(name, **arguments):
+    return {"name": name, "arguments": json.dumps(arguments)}
+
+
+def using(*tools):
+    calls = [{"index": n, "id": f"call_{n}", "type": "function", "function": one} for n, one in enumerate(tools)]
+    return Reply("", "tool_calls", tool_calls=tuple(calls))
 
 
 def listing(*models):
@@ -151,12 +169,14 @@ def _completion(reply, request):
     usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
     common = {"id": "x", "created": 0, "model": request.body["model"], "system_fingerprint": reply.fingerprint}
     if not request.body.get("stream"):
-        message = {"role": "assistant", "content": reply.content}
+        message = {"role": "assistant", "content": reply.content, "tool_calls": reply.tool_calls or None}
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
         return Raw(200, common | {"object": "chat.completion", "choices": [choice], "usage": usage})
     texts = [reply.content, *reply.others][: request.body.get("n", 1)]
     streams = [_chunks(index, text, reply.finish_reason, tokens[0], request) for index, text in enumerate(texts)]
     chunks = [chunk for side_by_side in zip_longest(*streams) for chunk in side_by_side if chunk]
+    if reply.tool_calls:
+        chunks.insert(0, {"choices": [{"index": 0, "delta": {"role": "assistant", "tool_calls": reply.tool_calls}}]})
     if reply.finish_reason:
         chunks += [{"choices": [], "usage": usage}]
     events = "".join(f"data: {json.dumps(common | {'object': 'chat.completion.chunk'} | c)}\n\n" for c in chunks)

@@ -157,7 +157,12 @@ def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Choices])
 
 def _other_options(run: StoredRun, state: RunState) -> Callable[[], Choices]:
     """What it returns reads its fields, which count for every button on the page."""
-    is_stuck = state.stop_reason in ("needs_permission", "stalled", "no_usable_reply") or gave_no_usable_repair(state)
+    is_stuck = state.stop_reason in (
+        "needs_permission",
+        "stalled",
+        "gave_up",
+        "no_usable_reply",
+    ) or gave_no_usable_repair(state)
     first = "Model" if state.assurance == "none" else "Expectations"
     if state.stop_reason == "needs_permission":
         first = "Sandbox"

@@ -1,4 +1,4 @@
-"""The places that a model may read: the project, and the source of an environment's libraries. Nothing is run."""
+"""The source of an environment's libraries, for a model to read. Nothing is run."""
 
 import os
 from collections.abc import Iterator
@@ -10,8 +10,7 @@ from ..sandbox.interpreter import minor_of
 from ..sandbox.precompiling import site_packages
 from ..state.errors import InputError, UnavailableError
 from ..state.project import Environment
-from ..state.text import decode, is_binary
-from ..workspace.files import ProjectFiles
+from ..state.text import decode
 from ..workspace.folders import is_plain_member
 
 _LARGEST_FILE = 2_000_000
@@ -19,30 +18,13 @@ _SOURCE_SUFFIXES = (".py", ".pyi")
 
 
 @dataclass(frozen=True)
-class ProjectShelf:
-    """What SAGE left out of the project is not among its files."""
-
-    files: ProjectFiles
-
-    def under(self, path: str) -> list[str]:
-        return [name for name in self.files if not path or name == path or name.startswith(f"{path}/")]
-
-    def text(self, path: str) -> str:
-        """Empty for a file that is not text."""
-        stored = self.files.stored.get(path)
-        if stored and (stored.size > _LARGEST_FILE or is_binary(self.files[path])):
-            return ""
-        return self.files.text(path)
-
-
-@dataclass(frozen=True)
-class LibraryShelf:
+class Libraries:
     """Paths are as imports have them, such as `werkzeug/urls.py` or `json/decoder.py`."""
 
     roots: tuple[Path, ...]
 
     @classmethod
-    def of(cls, environment: Environment, environments: Environments) -> "LibraryShelf":
+    def of(cls, environment: Environment, environments: Environments) -> "Libraries":
         """Raises ValueError."""
         try:
             interpreter = environments.on(environment.python).interpreter
@@ -77,6 +59,3 @@ def _is_readable(root: Path, file: Path) -> bool:
     if file.suffix not in _SOURCE_SUFFIXES or not is_plain_member(root, file.resolve()):
         return False
     return file.is_file() and file.stat().st_size <= _LARGEST_FILE
-
-
-Shelf = ProjectShelf | LibraryShelf

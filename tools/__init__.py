@@ -1,0 +1,1 @@
+"""What a model can do before it replies: read, search, run and edit a copy of the project."""
