@@ -132,7 +132,7 @@ def quoted(then: str, now: str) -> str:
     alike = next((place for place, (one, other) in enumerate(zip_longest(then, now)) if one != other), 0)
     start = max(alike - 60, 0)
     then, now = (shorten(f"...{line[start:]}" if start else line, 120) for line in (then, now))
-    return f"{then!r} where this gives {now!r}"
+    return f"{then!r} where this gives {repr(now) if now else 'nothing'}"
 
 
 def same_word(wanted: str | None, word: str) -> bool:

@@ -13,7 +13,7 @@ _SENTENCE_AFTER = re.compile(
     re.VERBOSE,
 )
 _SUBJECT_BEFORE = re.compile(r"(\S+) (?:is|was|as|for) (?:\w+ ){0,3}\Z")
-_OPTION = re.compile(r"""-(?<![^\s"']-)(?<!mkdir -)(?:[pPaw]|(?:[uU]|-[\w-]*user)[ "',=]*[\w.@-]+[:%])[ "',]*(\S+)""")
+_OPTION = re.compile(r"""-(?<=[ \t"']-)(?<!mkdir -)(?:[pPaw]|(?:[uU]|-[\w-]*user)[ "',=]*[\w.@-]+[:%])[ "',]*(\S+)""")
 _NO_PASSWORD = re.compile(
     r"""[~.$%@/-].* | .*/.*[/.].* | \d+/.* | .*\.[a-z_]\w* | (?-i:[a-z.-]+\#[a-z-]+)  # a variable, an option, a path
     | .*(\d\.\d|\d{4}-\d\d-|\d/\d|0-9|%[sd]).* | .*![rsa]  # a version, a date, a pattern

@@ -10,12 +10,14 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
+from ..state.requirements import is_requirement
 from .detection import Secret, is_hard_to_guess, secrets_in_text
 
 Value = TypeVar("Value")
 
 PLACEHOLDER = re.compile(r"<secret-(\d{1,9})>")
 _SHORTEST_PART = 6
+_PACKAGES = ("requirements", "pins")
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,9 @@ def _changed(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, BaseModel):
-        return value.model_copy(update={name: _changed(item, change) for name, item in value})
+        # What is shown is parsed again, and a placeholder is no part of a package's name.
+        fields = {name: item for name, item in value if not (name in _PACKAGES and all(map(is_requirement, item)))}
+        return value.model_copy(update={name: _changed(item, change) for name, item in fields.items()})
     if isinstance(value, dict):
         return {_changed(key, change): _changed(item, change) for key, item in value.items()}
     return [_changed(item, change) for item in value] if isinstance(value, list) else value

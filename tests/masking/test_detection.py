@@ -171,3 +171,8 @@ def test_hiding_loses_nothing(pieces):
     mask = Mask().knowing(text)
     assert mask.restore(mask.hide(text)) == text
     assert json.loads(mask.restore(json.dumps(mask.hide(text)), in_json=True)) == text
+
+
+def test_a_removed_line_of_a_diff_is_no_option():
+    assert hidden("-psycopg2-binary==2.9.9\n") == "-psycopg2-binary==2.9.9\n"
+    assert "sycopg2" not in hidden("mysql -psycopg2-binary")
