@@ -23,6 +23,10 @@ from .orientation import background
 PREVIEWED_INPUTS = 12
 _TESTS_STAY = "You may not edit the tests, nor write a conftest.py or settings for pytest."
 _MOST_OTHER_CAUSES = 5
+_READ_THE_REST = (
+    "An input with … in its preview is longer than that. The read tool gives all of it, a PDF's text too. "
+    "If it says what to build, read it, and do not guess."
+)
 
 
 def task_sections(spec: Spec) -> list[Section]:
@@ -35,6 +39,8 @@ def task_sections(spec: Spec) -> list[Section]:
     for file in spec.inputs[:PREVIEWED_INPUTS]:
         text = f"Input file {file.path} (exists already; read it, never write it):\n{file.preview}"
         sections.append(Section(text, Priority.IMPORTANT))
+    if any("…" in file.preview for file in spec.inputs):
+        sections.append(Section(_READ_THE_REST, with_tools=True))
     if others := [file.path for file in spec.inputs[PREVIEWED_INPUTS:]]:
         sections.append(Section(f"{len(others)} more input files: {', '.join(others[:30])}", Priority.USEFUL))
     if spec.plan and spec.plan.interface:
@@ -47,7 +53,22 @@ def task_sections(spec: Spec) -> list[Section]:
 def numbered_clauses(spec: Spec) -> Section:
     if len(spec.clauses) == 1:
         return Section("All of it is clause 1.")
-    return Section("\n".join(f"Clause {number}: {text}" for number, text in enumerate(spec.clauses, 1)))
+    lines = [f"Clause {number}: {shorten(spec.clauses[number - 1], 6000)}" for number in spec.own_clauses]
+    return Section("\n".join([*_about_the_part(spec), *lines]))
+
+
+def _about_the_part(spec: Spec) -> list[str]:
+    if not spec.parts:
+        return []
+    lines = [
+        f"The project is built in parts. Your work is only on {spec.parts[spec.part].name}, with the clauses below."
+    ]
+    if earlier := spec.parts[: spec.part]:
+        lines.append(f"These work already, and may be used: {', '.join(part.name for part in earlier)}.")
+    if later := spec.later_parts:
+        names = ", ".join(part.name for part in later)
+        lines.append(f"These come later, so rely neither on them nor on their absence: {names}.")
+    return lines
 
 
 def circumstances(spec: Spec) -> Section:
@@ -104,8 +125,17 @@ def draft_prompt(
         )
     if not spec.policy.tailors_prompts or spec.options.review:
         lines = [plan.description, *lines, f"Packages: {', '.join(plan.requirements) or 'none'}"]
-    done = [Section(fenced(path, text), Priority.USEFUL) for path, text in written.items()]
-    ask = Section("\n".join([*notes, f"Write {', '.join(wanted)}."]))
+    kept = spec.kept.project.files if spec.kept else {}
+    left_to_read = kept.keys() - (spec.parts[spec.part].files if kept else ())
+    done = [
+        Section(fenced(path, text), Priority.USEFUL, False if path in left_to_read else None)
+        for path, text in written.items()
+    ]
+    if spec.parts or spec.specification:
+        done.append(numbered_clauses(spec))
+    if kept:
+        notes = [*notes, f"Written already: {', '.join(kept)}. Change those that need it, and keep what they do."]
+    ask = Section("\n".join([*notes, f"Write {', '.join(wanted) or 'the files that change'}."]))
     return Prompt(
         _instructions("coder", spec),
         (*task_sections(spec), circumstances(spec), musts(spec), Section("\n".join(lines)), *done, ask),
@@ -181,6 +211,7 @@ def feedback_prompt(
         ]
     sections.append(Section("\n".join(advice), Priority.IMPORTANT))
     opening = [*task_sections(spec), circumstances(spec), musts(spec)]
+    opening += [numbered_clauses(spec)] if spec.parts else []
     return Prompt(_instructions("feedback", spec), (*opening, *sources, *sections))
 
 

@@ -54,12 +54,13 @@ class Drafter:
         """At least one. The others come in the same reply, where the server can do that, and are kept only if whole."""
         plan = self.spec.plan
         assert plan is not None
-        files = empty = given.of(Project(base=given.project.base, entry_point=plan.entry_point))
-        missing = planned = [file.path for file in plan.files]
+        start = self.spec.kept.project if self.spec.kept else Project(entry_point=plan.entry_point)
+        files = empty = given.of(start.model_copy(update={"base": given.project.base}))
+        missing = planned = [path for path in self.spec.files_so_far if path not in start.files]
         others: list[ProjectFiles] = []
         most = min(most, MOST_CHOICES if plan.functions else self.profile.programs_at_once)
         fruitless = 0
-        while missing and fruitless < TRIES:
+        while (missing or files.project.files == start.files) and fruitless < TRIES:
             again = ["Your last reply lacked whole files: give each path, then its fenced block."] if fruitless else []
             request = self._request(self._prompt(plan, files, missing, [*notes, *again]), files, fruitless, missing)
             call, most = self.caller.ask(replace(request, choices=most)), 1
@@ -69,8 +70,10 @@ class Drafter:
             if all(path not in files.project.files for path in missing):
                 fruitless += 1
             missing = [path for path in missing if path not in files.project.files]
-        if plan.entry_point in missing or not any(text.strip() for text in files.project.files.values()):
-            raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {', '.join(missing)}.")
+        written = [text for path, text in files.project.files.items() if text != start.files.get(path)]
+        if plan.entry_point in missing or not any(map(str.strip, written)):
+            lacking = ", ".join(missing) or "file"
+            raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {lacking}.")
         whole = [other for other in others if other.project.files.keys() >= set(planned)]
         return [self._finished(draft) for draft in (files, *whole)]
 
@@ -148,7 +151,7 @@ class Drafter:
             prompt,
             temperature=0.7 if failures and self.spec.policy.escalates else self.temperature,
             strong=self.strong,
-            wanted_files=tuple(whole) if self.spec.policy.corrects_replies else (),
+            wanted_files=tuple(whole) if self.spec.policy.corrects_replies and not self.spec.kept else (),
             explains_first=prompt.instructions == REVISER,
             desk=to_edit(files, self.spec),
         )
@@ -164,7 +167,8 @@ class Drafter:
                 continue
             is_not_source = path in outputs or path.lower() in ("requirements.txt", "readme.md")
             is_blank_program = path == files.project.entry_point and not text.strip()
-            if path not in files and (path in wanted or not is_not_source) and not is_blank_program:
+            is_kept = self.spec.kept and path in self.spec.kept.project.files
+            if (is_kept or (path not in files and (path in wanted or not is_not_source))) and not is_blank_program:
                 files = files.with_text({path: text})
         return files
 

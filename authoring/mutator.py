@@ -31,7 +31,9 @@ def faults_by_a_model(caller: Caller, files: ProjectFiles, spec: Spec) -> Challe
     sections = [*task_sections(spec), numbered_clauses(spec)]
     sections += [
         Section(
-            fenced(path, shorten(files.text(path), _LONGEST_SHOWN_WHOLE)), Priority.IMPORTANT, _for_whom(path, files)
+            fenced(path, shorten(files.text(path), _LONGEST_SHOWN_WHOLE)),
+            Priority.IMPORTANT,
+            _for_whom(path, files, spec),
         )
         for path in written
     ]
@@ -46,8 +48,10 @@ def faults_by_a_model(caller: Caller, files: ProjectFiles, spec: Spec) -> Challe
         return Challenge(gaps=[f"The mutator gave no usable reply, so no fault was planted. {error}".strip()])
 
 
-def _for_whom(path: str, files: ProjectFiles) -> bool | None:
-    """Of a long file of the user's, a model with tools gets only the diff."""
+def _for_whom(path: str, files: ProjectFiles, spec: Spec) -> bool | None:
+    """Of a long file of the user's, a model with tools gets only the diff, and of a kept part's file nothing."""
+    if spec.kept and spec.kept.project.files.get(path) == files.text(path):
+        return False
     return False if path in files.stored and len(files.text(path)) > WHOLE_FILE // 2 else None
 
 
@@ -86,7 +90,7 @@ def _planted(proposed: ProposedMutant, files: ProjectFiles, spec: Spec) -> Mutan
         raise ValueError(f"an edit of {path} changes nothing, or leaves a syntax error")
     if path.endswith(".py") and len(undefined_names(mutated, path)) > len(undefined_names(text, path)):
         raise ValueError(f"an edit of {path} uses an undefined name, so any test that reaches it would fail")
-    return _as_mutant(proposed.clause if 0 < proposed.clause <= len(spec.clauses) else None, path, text, mutated)
+    return _as_mutant(proposed.clause if proposed.clause in spec.own_clauses else None, path, text, mutated)
 
 
 def _as_mutant(clause: int | None, path: str, text: str, mutated: str) -> Mutant:

@@ -15,8 +15,9 @@ from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
 from ..state.trust import is_read_by_sage
+from .parts import with_checked_parts
 
-MAX_PLANNED_FILES = 60
+MAX_PLANNED_FILES = 200
 _CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
@@ -24,7 +25,8 @@ _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
 
 def accepted_plan(plan: Plan, spec: Spec) -> Plan:
     kind = spec.options.kind or (plan.kind if spec.policy.knows_kinds else "script")
-    plan = plan.model_copy(update={"kind": kind, "functions": []})
+    quotes = [*(quote for part in plan.parts for quote in part.clauses), *plan.clauses]
+    plan = plan.model_copy(update={"kind": kind, "functions": [], "clauses": quotes})
     if spec.policy.corrects_replies:
         plan = KINDS[plan.kind].planned(_without_shadowing(_corrected(plan, spec), spec))
     return with_checked_quotes(validated(plan, spec), spec)
@@ -43,9 +45,9 @@ def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
     """The published method has neither quotes nor an interface."""
     quotes = ["needs_network", "edits_tests", "keeps_behaviour", "asks_for_speed"]
     if not spec.policy.corrects_replies:
-        return plan.model_copy(update={"clauses": [], **dict.fromkeys([*quotes, "interface"], "")})
+        return plan.model_copy(update={"clauses": [], "parts": [], **dict.fromkeys([*quotes, "interface"], "")})
     false = {name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))}
-    return plan.model_copy(update={"clauses": clauses_of(spec.goal, plan.clauses), **false})
+    return with_checked_parts(plan.model_copy(update={"clauses": clauses_of(spec.words, plan.clauses), **false}), spec)
 
 
 def validated(plan: Plan, spec: Spec) -> Plan:
@@ -85,11 +87,12 @@ def edited_plan(plan: Plan, spec: Spec) -> Plan:
         )
     kept = {name: getattr(plan, name) or getattr(spec.plan, name) for name in ("clauses", "assumptions", "questions")}
     if kept["clauses"] != spec.plan.clauses:
-        kept["clauses"] = clauses_of(spec.goal, kept["clauses"])
+        kept["clauses"] = clauses_of(spec.words, kept["clauses"])
     plan = validated(plan.model_copy(update=kept), spec)
     if inputs := [path for path in added_criteria(plan, spec.plan).artifacts if path in spec.protected]:
         raise ValueError(f"{inputs[0]} is an input, which is read-only, so the program cannot write it")
-    return KINDS[plan.kind].planned(plan)
+    plan = KINDS[plan.kind].planned(plan)
+    return with_checked_parts(plan.model_copy(update={"parts": plan.parts or spec.plan.parts}), spec)
 
 
 def _with_entry_renamed(plan: Plan, old: str, new: str) -> Plan:

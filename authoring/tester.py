@@ -37,7 +37,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     how = Section(KINDS[spec.kind].for_tester + (_NO_NETWORK if spec.facts.network else ""))
     if spec.job.from_scratch:
         assert spec.plan is not None
-        paths = ", ".join(file.path for file in spec.plan.files)
+        paths = ", ".join(spec.files_so_far)
         facts = [
             f"Its files will be: {paths}",
             _how_it_starts([spec.plan.entry_point] if spec.plan.entry_point else []),
@@ -74,7 +74,12 @@ def second_round_prompt(
     spec: Spec, original: ProjectFiles, untested: Sequence[int], survivors: Sequence[Mutant]
 ) -> Prompt:
     """It sees the lines that were broken, but takes no expected value from them."""
-    first = [Section(fenced(path, text), Priority.USEFUL) for path, text in spec.suite.files.items()]
+    kept = spec.kept.suite.files if spec.kept else {}
+    first = [
+        Section(fenced(path, text), Priority.USEFUL) for path, text in spec.suite.files.items() if path not in kept
+    ]
+    untested = [number for number in untested if number in spec.own_clauses]
+    survivors = [mutant for mutant in survivors if mutant.clause in (None, *spec.own_clauses)]
     lines = ["Those are your first tests, and the program passes them. They miss the following."]
     lines += [f"- No test of clause {number} could have failed." for number in untested]
     for mutant in survivors:

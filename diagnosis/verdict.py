@@ -19,8 +19,9 @@ from ..judging.gaps import (
 from ..state.challenge import Challenge
 from ..state.history import History
 from ..state.run import Delivery, StopReason, Update
-from ..state.shown import Assurance, Mutants, ReportedCheck, Shown, Survivor
+from ..state.shown import Assurance, Clause, Mutants, ReportedCheck, Shown, Survivor
 from ..state.spec import Spec
+from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .shortfalls import shortfalls
 
@@ -51,7 +52,8 @@ def verdict_on(
     """What is known against the attempt fails the run, what was not checked lowers its grade, and the rest warns."""
     attempt = history.attempt(delivery.attempt)
     doubts = doubts_about(attempt, delivery, files, spec, history) if delivery.verified else []
-    passes = delivery.verified and not doubts
+    left = [clause for part in spec.later_parts for clause in part.clauses]
+    passes = delivery.verified and not doubts and not left
     clauses = clauses_shown(attempt, files, spec, challenge)
     gaps = [*gaps_in_the_tests(attempt, clauses, spec, history)]
     gaps += gaps_in_the_challenge(attempt, challenge, clauses, spec)
@@ -66,7 +68,7 @@ def verdict_on(
     shown = Shown(
         assurance=assurance_of(attempt, bool(gaps), spec, history) if passes else "none",
         checks=checks,
-        clauses=clauses,
+        clauses=[*clauses, *(Clause(text=text, checks=[], outcome="untested") for text in left)],
         mutants=_mutants(challenge) if challenge.attempt == attempt.number else Mutants(),
         assumptions=[*spec.plan.assumptions, *spec.plan.questions] if spec.plan else [],
         gaps=gaps if delivery.verified else [],
@@ -77,7 +79,11 @@ def verdict_on(
     elif not spec.policy.finds_hazards:  # the published method goes by the exit code alone
         warnings += signs_of_a_fault(attempt, delivery, files, spec, history)
     unmet = [*shortfalls(attempt, files, spec, history), *doubts]
-    if doubts:
+    if left:
+        unmet += [*delivery.next_part_failed, *(f"Not built yet: {shorten(text, 300)}" for text in left)]
+        if delivery.verified:
+            warnings.append(f"What is delivered passes, but has only {spec.part + 1} of {len(spec.parts)} parts.")
+    elif doubts:
         stop_reason = "in_doubt"
     elif passes and falls_short(shown.assurance, spec.required):
         passes, stop_reason = False, "assurance_too_low"

@@ -116,13 +116,17 @@ def after_feedback(state: RunState) -> Literal["coder", "feedback", "judge", "co
     return "coder"
 
 
-def after_confirm(state: RunState) -> Literal["judge", "analyser", "confirm", "knowledge"]:
+def after_confirm(
+    state: RunState,
+) -> Sequence[Literal["judge", "analyser", "confirm", "knowledge", "tester", "review", "coder"]]:
     """A pass that did not repeat is a failure like any other."""
+    if state.kept and state.awaits_draft:
+        return _once_planned(state)
     if state.delivery is not None or state.awaits_draft:
-        return "knowledge"
+        return ["knowledge"]
     if _is_in_dispute(state):
-        return "judge"
-    return "confirm" if current(state.attempts, state.options).passed else "analyser"
+        return ["judge"]
+    return ["confirm" if current(state.attempts, state.options).passed else "analyser"]
 
 
 def _towards_the_draft(state: RunState) -> Literal["review", "coder"]:

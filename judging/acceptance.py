@@ -75,7 +75,7 @@ class Acceptance:
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
             python_path=dependencies_of(self.files, self.spec).python_path,
-            seconds=seconds * _TIME_LIMITS_FOR_ALL,
+            seconds=seconds * _TIME_LIMITS_FOR_ALL * (self.spec.part + 1),
             seconds_per_test=seconds,
             stand_ins=self.spec.stand_ins,
         )
@@ -155,13 +155,22 @@ class Acceptance:
             source = "user"
         elif self._is_example(test):
             source = "goal"
-        criterion = Criterion(kind="test", subject=test, source=source, disputable=not is_users)
+        criterion = Criterion(
+            kind="test", subject=test, source=source, disputable=not (is_users or self._is_kept(test))
+        )
         lines = evidence.partition("\nCaptured output:")[0].splitlines()
         # Spaces within a line may be the very difference, and pytest's "?" lines mean nothing out of their column.
         detail = shorten(" ".join(line for line in map(str.strip, lines) if line and not line.startswith("? ")), 300)
         return Check(
             criterion=criterion, met=outcome == "passed", skipped=outcome == "skipped", detail=detail, evidence=evidence
         )
+
+    def _is_kept(self, test: str) -> bool:
+        """No ruling can excuse a later part from what a kept one passed."""
+        kept = self.spec.kept
+        if kept is None or not self.spec.tester.is_believed:
+            return False
+        return any(one.passed and one.project == kept.project and test in one.passing for one in kept.attempts)
 
     def _is_example(self, test: str) -> bool:
         """It matters only for a small model, whose other tests are not believed."""

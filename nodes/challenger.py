@@ -5,6 +5,7 @@ from ..judging.challenging import Trial
 from ..judging.clauses import clauses_shown
 from ..judging.ranking import current
 from ..services import Services
+from ..state.challenge import Mutant
 from ..state.run import RunState, Update
 
 
@@ -12,13 +13,22 @@ def challenger(state: RunState, services: Services) -> Update:
     """What the tests miss goes to the tester, once in a run."""
     spec, challenge, best = state.spec, state.challenge, current(state.attempts, state.options)
     files = services.files(best.project)
+    earlier = _of_the_kept_parts(state)
     if challenge.attempt != best.number:
         by_a_model = state.options.use_model and services.profile("mutator").breaks_clauses
         challenge = faults_by_a_model(services.caller, files, spec) if by_a_model else mechanical_faults(files)
-    mutants = Trial(best, files, services.monitor(state)).outcomes(challenge.mutants)
+    own = [mutant for mutant in challenge.mutants if mutant not in earlier]
+    own = Trial(best, files, services.monitor(state)).outcomes(own)
+    mutants = [*earlier, *own]
     challenge = challenge.model_copy(update={"attempt": best.number, "mutants": mutants, "turn": "nobody"})
-    has_untested = any(clause.outcome == "untested" for clause in clauses_shown(best, files, spec, challenge))
+    clauses = clauses_shown(best, files, spec, challenge)
+    has_untested = any(clauses[number - 1].outcome == "untested" for number in spec.own_clauses)
     may_answer = spec.has_tester and spec.tester.breaks_clauses and spec.suite.files and not spec.suite.had_second_round
-    if may_answer and (challenge.survivors or has_untested):
+    if may_answer and (any(mutant.outcome == "survived" for mutant in own) or has_untested):
         challenge = challenge.model_copy(update={"turn": "tester"})
     return {"challenge": challenge}
+
+
+def _of_the_kept_parts(state: RunState) -> list[Mutant]:
+    """They are reported and never planted again, since their lines may have moved."""
+    return [mutant for mutant in state.kept.challenge.mutants if mutant.clause] if state.kept else []

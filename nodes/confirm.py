@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from ..authoring.criteria import criteria_for
 from ..dependencies.locks.installing import environment_for
 from ..dependencies.locks.tool import departures
 from ..dependencies.locks.updating import LockUpdate, updated_locks
 from ..dependencies.needs import dependencies_of
+from ..diagnosis.shortfalls import shortfalls
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
@@ -13,6 +15,7 @@ from ..judging.python2 import shifted_lines, shifts_unnoticed
 from ..judging.ranking import current
 from ..services import Services
 from ..state.attempt import Attempt
+from ..state.progress import Progress
 from ..state.project import Project
 from ..state.run import Delivery, RunState, Update
 from ..state.text import shorten
@@ -20,6 +23,8 @@ from ..workspace.files import ProjectFiles
 
 
 def confirm(state: RunState, services: Services) -> Update:
+    if state.kept and (state.awaits_draft or not current(state.attempts, state.options).passed):
+        return _back_to(state.kept, state, services)
     if state.awaits_draft:
         return {}
     best, monitor = current(state.attempts, state.options), services.monitor(state)
@@ -53,11 +58,37 @@ def confirm(state: RunState, services: Services) -> Update:
         "varies": _output(best) != _output(again.clean),
     }
     delivery = delivery.model_copy(update=found)
+    if state.spec.later_parts:
+        return _on_to_the_next_part(best, delivery, state) | {"warnings": state.warned(*again.warnings)}
     state = state.model_copy(update={"delivery": delivery, "warnings": state.warned(*again.warnings)})
     update = {"delivery": delivery, "warnings": state.warnings} | state.job.confirmed(best, state, services)
     if delivery.lock and update.get("stop_reason") == "already_works":
         update["stop_reason"] = "verified"
     return update
+
+
+def _on_to_the_next_part(best: Attempt, delivery: Delivery, state: RunState) -> Update:
+    assert state.plan is not None
+    suite = state.suite.model_copy(update={"pending": state.spec.has_tester, "had_second_round": False})
+    return dict(Progress(part=state.part + 1, project=best.project, suite=suite)) | {
+        "kept": state.progress.model_copy(update={"project": best.project}),
+        "kept_delivery": delivery,
+        "criteria": criteria_for(state.plan, state.goal, state.options, state.protected),
+        "stop_reason": "",
+    }
+
+
+def _back_to(kept: Progress, state: RunState, services: Services) -> Update:
+    assert state.kept_delivery is not None
+    reasons = state.unmet
+    if state.attempts:
+        best = current(state.attempts, state.options)
+        reasons = [*reasons, *shortfalls(best, services.files(best.project), state.spec, state.history)]
+    return dict(kept) | {
+        "unfinished": state.progress,
+        "delivery": state.kept_delivery.model_copy(update={"next_part_failed": reasons}),
+        "stop_reason": state.stop_reason or "max_iterations",
+    }
 
 
 def _output(attempt: Attempt) -> object:

@@ -47,12 +47,14 @@ def _write_tests(state: RunState, services: Services) -> Update:
         else:
             suite = written_suite(services.caller, prompt, given, state.spec)
     except NO_ANSWER as error:
-        if isinstance(error, OutOfTokens) and (state.awaits_draft or state.attempts):
+        # The kept parts' tests must not vouch for a part that has none.
+        if state.kept or (isinstance(error, OutOfTokens) and (state.awaits_draft or state.attempts)):
             raise  # nothing else could be paid for either, and a larger budget should bring the tests
         warning = f"The tester gave no usable reply, so there are no acceptance tests. {error}".strip()
         return {"suite": Suite(folder=folder_for_tests(given)), "warnings": state.warned(warning)}
     if not state.job.changes_behaviour:
-        return {"suite": suite}
+        with_the_kept = state.suite.model_copy(update={"pending": False, "files": state.suite.files | suite.files})
+        return {"suite": with_the_kept if state.kept else suite}
     original = _on_the_original(suite, given, state, services)
     may_all_pass = suite.proposals or (state.plan and state.plan.keeps_behaviour)
     if not (may_all_pass or _fails_a_test(original)):

@@ -198,6 +198,8 @@ def _check_applies(choices: Choices, state: RunState) -> None:
 
 
 def _reopened(choices: Choices, state: RunState, settings: Settings) -> RunState:
+    if state.unfinished:
+        state = state.model_copy(update=dict(state.unfinished) | {"unfinished": None})
     has_stopped = bool(state.stop_reason) or state.node in ("confirm", "knowledge", "deliver")
     update = {
         "node": reentry(state).removeprefix("__start__") if has_stopped else state.node,

@@ -45,7 +45,8 @@ def step_diff(state: RunState, bodies: Bodies, context: int = 3) -> str:
         return ""
     if state.by_user and state.repair is None:
         return ""
-    before = state.attempt(state.repair.base).project if state.repair else Project(base=state.project.base)
+    start = state.kept.project if state.kept else Project(base=state.project.base)
+    before = state.attempt(state.repair.base).project if state.repair else start
     return diff(ProjectFiles(before, bodies), ProjectFiles(state.project, bodies), context)
 
 
@@ -270,6 +271,10 @@ def _feedback(state: RunState) -> Entry:
 
 
 def _confirm(state: RunState) -> Entry:
+    if state.kept and (state.awaits_draft or state.unfinished):
+        parts, number = state.spec.parts, state.kept.part + 1
+        kept = f"part {number} of {len(parts)}, {parts[number - 1].name}, is kept"
+        return Entry(f"{kept}, and the next is set aside", "bad") if state.unfinished else Entry(kept, "good")
     if state.delivery is None and (taken_out := state.taken_out):
         return Entry("edits are taken out again", "setback", taken_out)
     if state.delivery is None:

@@ -26,6 +26,12 @@ class SuccessCriteria(_Reply):
     stdout_markers: list[str] = []
 
 
+class Part(_Reply):
+    name: str = ""
+    files: list[str] = []
+    clauses: list[str] = []
+
+
 class Plan(_Reply):
     description: str = ""
     files: list[PlannedFile]
@@ -42,6 +48,10 @@ class Plan(_Reply):
     asks_for_speed: str = ""
     clauses: list[str] = []
     """Exact quotes of the goal. Once the plan is accepted, they cover all of it."""
+    parts: list[Part] = []
+    """Of a large project, in the order in which they are written."""
+    specified_in: list[str] = []
+    """The inputs that say what to build. Clauses quote them as they do the goal."""
     assumptions: list[str] = []
     """What the planner decided that the goal leaves open."""
     questions: list[str] = []

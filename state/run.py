@@ -13,6 +13,7 @@ from .history import History
 from .jobs import job_named, listed
 from .options import Isolation, KindName, Options
 from .paths import RelativePath, runs_tests
+from .progress import Progress
 from .project import Environment, Frozen, InputFile, Project, Tree
 from .replies import Plan
 from .shown import Assurance, Clause, Mutants, ReportedCheck, Shown
@@ -117,6 +118,8 @@ class Delivery(Frozen):
     """Whether converted Python 2 gives other results than by its own arithmetic, and no check tells them apart."""
     gaps: list[str] = []
     """What else the job found that nothing checks."""
+    next_part_failed: list[str] = []
+    """Why the part after this one is not delivered."""
     varies: bool = False
     """Whether two runs of it gave different output, as with a clock or dice."""
     timings: Timings | None = None
@@ -182,6 +185,15 @@ class RunState(GraphOutput):
     facts: Facts = Facts()
     suite: Suite = Suite()
     challenge: Challenge = Challenge()
+    specification: str = ""
+    """The text of the inputs that the plan is `specified_in`."""
+    part: int = 0
+    """The index of the plan's part in hand."""
+    kept: Progress | None = None
+    """The last part that passed, with the project that passed."""
+    kept_delivery: Delivery | None = None
+    unfinished: Progress | None = None
+    """The part that was set aside so that the kept one could be delivered. A resumed run takes it up again."""
     may_ask: bool = False
     """Whether someone is there to answer the planner's questions, and has not been asked yet."""
     answers: dict[str, str] = {}
@@ -242,11 +254,17 @@ class RunState(GraphOutput):
     def spec(self) -> Spec:
         first = self.attempts[0] if self.attempts and not self.job.from_scratch else None
         shared = {name: value for name, value in self if name in Spec.__annotations__}
+        if self.plan and self.plan.parts[self.part + 1 :]:
+            shared["criteria"] = []  # they are about the whole project
         return Spec(**shared, judged_by_tests=runs_tests(self.command) or bool(first and first.tests))
 
     @property
     def history(self) -> History:
         return History(self.attempts, self.refusals, self.diagnoses, self.references)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(**{name: getattr(self, name) for name in Progress.model_fields})
 
     @property
     def latest(self) -> Attempt:

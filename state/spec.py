@@ -10,8 +10,9 @@ from .options import KindName, Options, Required
 from .paths import is_test_file
 from .policy import Policy
 from .profile import Profile, stored_coder, stored_tester
+from .progress import Progress
 from .project import Frozen, InputFile
-from .replies import Plan
+from .replies import Part, Plan
 from .stand_ins import StandIns
 from .suite import Suite
 
@@ -58,6 +59,9 @@ class Spec:
     missed_tools: Sequence[str] = ()
     unchecked: Sequence[str] = ()
     stand_ins: StandIns = field(default_factory=StandIns)
+    specification: str = ""
+    part: int = 0
+    kept: Progress | None = None
     open_files: Sequence[str] = ()
     """Tests and their settings that the coder may write all the same."""
 
@@ -88,10 +92,37 @@ class Spec:
 
     @property
     def clauses(self) -> Sequence[str]:
-        """What the user asked for, part by part. Tests name them by number, counted from 1."""
+        """What the user asked for, up to the part in hand. Tests name them by number, counted from 1."""
         if not self.job.writes_behaviour:
             return []
+        if self.parts:
+            return [clause for part in self.parts[: self.part + 1] for clause in part.clauses]
         return self.plan.clauses if self.plan and self.plan.clauses else [self.goal]
+
+    @property
+    def words(self) -> str:
+        """All that a clause may quote."""
+        return f"{self.goal}\n\n{self.specification}".strip()
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.plan.parts if self.plan else []
+
+    @property
+    def later_parts(self) -> list[Part]:
+        return self.parts[self.part + 1 :]
+
+    @property
+    def own_clauses(self) -> range:
+        """The numbers of those that the part in hand adds."""
+        return range(sum(len(part.clauses) for part in self.parts[: self.part]) + 1, len(self.clauses) + 1)
+
+    @property
+    def files_so_far(self) -> list[str]:
+        """Those that are planned, up to the part in hand."""
+        paths = [file.path for file in self.plan.files] if self.plan else []
+        due = {path for part in self.parts[: self.part + 1] for path in part.files}
+        return [path for path in paths if path in due or not self.parts]
 
     @property
     def functions(self) -> list[str]:

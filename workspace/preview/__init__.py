@@ -3,9 +3,11 @@
 import re
 from pathlib import PurePath
 
-from ...state.text import counted, decode, visible
+from ...state.paths import is_prose
+from ...state.text import counted, decode, is_binary, visible
 from .database import describe_database
 from .delimited import describe_delimited
+from .documents import describe_document, is_pdf
 from .excel import describe_workbook
 from .excerpts import LIMIT, clip
 from .json_values import describe_json
@@ -23,7 +25,6 @@ _BINARY_KINDS = {
     rb"II\*\x00|MM\x00\*": "TIFF image",
     rb"RIFF....WEBP": "WebP image",
     rb"RIFF....WAVE": "WAV audio",
-    rb"%PDF-": "PDF document",
     rb"PK\x03\x04|PK\x05\x06": "ZIP archive",
     rb"\x1f\x8b": "gzip archive",
     rb"PAR1\x15": "Parquet table",
@@ -33,9 +34,11 @@ _BINARY_KINDS = {
 
 
 def preview(name: str, data: bytes) -> str:
-    """At most 2,400 characters. Bad content is described, never refused."""
+    """At most 2,400 characters, but for a short document. Bad content is described, never refused."""
     if not data:
         return "Empty file."
+    if is_pdf(data) or (is_prose(name) and not is_binary(data)):
+        return describe_document(data)
     return clip(_describe_binary(name, data) or _describe_text(name, read_text(data)), LIMIT)
 
 
