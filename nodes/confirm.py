@@ -8,6 +8,7 @@ from ..dependencies.locks.tool import departures
 from ..dependencies.locks.updating import LockUpdate, updated_locks
 from ..dependencies.needs import dependencies_of
 from ..diagnosis.shortfalls import shortfalls
+from ..judging.assurance import undecided
 from ..judging.confirmation import run_again, unexecuted_changes, with_results
 from ..judging.disputes import graded
 from ..judging.outputs import outdated_output, outputs_of, without
@@ -70,10 +71,13 @@ def confirm(state: RunState, services: Services) -> Update:
 def _on_to_the_next_part(best: Attempt, delivery: Delivery, state: RunState) -> Update:
     assert state.plan is not None
     suite = state.suite.model_copy(update={"pending": state.spec.has_tester, "had_second_round": False})
+    unreviewed = [ruling for ruling in undecided(best, state.suite, state.history) if ruling.about == "repair"]
+    gaps = [f"A model's edit in part {state.part + 1} was not reviewed, so read it. {one.reason}" for one in unreviewed]
     return dict(Progress(part=state.part + 1, project=best.project, suite=suite)) | {
         "kept": state.progress.model_copy(update={"project": best.project}),
         "kept_delivery": delivery,
         "criteria": criteria_for(state.plan, state.goal, state.options, state.protected),
+        "unchecked": [*state.unchecked, *gaps],
         "stop_reason": "",
     }
 
