@@ -1,6 +1,6 @@
 """Settling a dispute: by the judge where one can be believed, and otherwise by what is safest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,11 +9,9 @@ from ..judging.disputes import Dispute
 from ..llm.caller import NO_ANSWER, Caller
 from ..llm.prompt import Priority, Prompt, Section, fenced
 from ..llm.request import ModelRequest
-from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt
 from ..state.history import History
-from ..state.paths import file_of
-from ..state.replies import Opinion
+from ..state.replies import JointOpinion, Opinion
 from ..state.spec import Spec
 from ..state.suite import Ruling
 from ..state.text import is_binary, shorten
@@ -21,6 +19,7 @@ from ..workspace.files import Bodies, ProjectFiles
 from .briefs import source_of, task_sections
 from .context import source_of_the_project
 from .desks import as_it_came
+from .updates import in_dispute
 
 _MOST_RULINGS = 20
 
@@ -33,8 +32,38 @@ class Judge:
     absence: str
     """Why it is not asked, if it is not. It is set once it has given no usable reply."""
 
-    def rule(self, dispute: Dispute, spec: Spec, history: History) -> Ruling:
-        ruling = partial(
+    def rule(self, disputes: Sequence[Dispute], spec: Spec, history: History) -> list[Ruling]:
+        """In one call. Only old tests come several at a time."""
+        made = [ruling for ruling in spec.suite.rulings if ruling.by == "judge"]
+        joint = [ruling.step for ruling in made if ruling.about == "old test"]
+        if len(made) - len(joint) + len(set(joint)) >= _MOST_RULINGS:
+            self.absence = f"The judge has made its {_MOST_RULINGS} rulings."
+        if not self.absence:
+            desk = as_it_came(ProjectFiles(history.attempt(1).project, self.bodies), spec)
+            request = ModelRequest("judge", self._prompt(disputes, spec, history), strong=self.strong, desk=desk)
+            schema = JointOpinion if len(disputes) > 1 else Opinion
+            try:
+                return self.caller.ask_and_accept(schema, request, partial(self._rulings_from, disputes))
+            except NO_ANSWER as error:
+                self.absence = f"The judge gave no usable reply. {error}".strip()
+        return [self._unjudged(dispute, spec, history) for dispute in disputes]
+
+    def _rulings_from(self, disputes: Sequence[Dispute], opinion: Opinion) -> list[Ruling]:
+        excepted = set()
+        for name in opinion.exceptions if isinstance(opinion, JointOpinion) else ():
+            named = {one.check for one in disputes if f"::{one.check}".endswith(f"::{name}")}
+            if len(named) != 1:
+                raise ValueError(f"the exception {name} is not the id of one of those tests")
+            excepted |= named
+        reason = shorten(" ".join(opinion.reason.split()), 600) or "The judge gave no reason."
+        rulings = []
+        for dispute in disputes:
+            stays = (opinion.wrong == "program") != (dispute.check in excepted)
+            rulings.append(self._ruling(dispute)(outcome="upheld" if stays else "withdrawn", by="judge", reason=reason))
+        return rulings
+
+    def _ruling(self, dispute: Dispute) -> partial[Ruling]:
+        return partial(
             Ruling,
             check=dispute.check,
             about=dispute.about,
@@ -42,20 +71,9 @@ class Judge:
             source=dispute.source,
             step=self.caller.step,
         )
-        if sum(earlier.by == "judge" for earlier in spec.suite.rulings) >= _MOST_RULINGS:
-            self.absence = f"The judge has made its {_MOST_RULINGS} rulings."
-        if not self.absence:
-            desk = as_it_came(ProjectFiles(history.attempt(1).project, self.bodies), spec)
-            request = ModelRequest("judge", self._prompt(dispute, spec, history), strong=self.strong, desk=desk)
-            try:
-                opinion = self.caller.ask_for(Opinion, request)
-            except NO_ANSWER as error:
-                self.absence = f"The judge gave no usable reply. {error}".strip()
-            else:
-                reason = shorten(" ".join(opinion.reason.split()), 600) or "The judge gave no reason."
-                return ruling(
-                    outcome="upheld" if opinion.wrong == "program" else "withdrawn", by="judge", reason=reason
-                )
+
+    def _unjudged(self, dispute: Dispute, spec: Spec, history: History) -> Ruling:
+        ruling = self._ruling(dispute)
         if dispute.about == "test" and dispute.source == "goal":
             return ruling(outcome="upheld", by="nobody", reason="It repeats an example that the goal gives.")
         if dispute.about == "test" and (drafts := agree_against(dispute.check, dispute.evidence, history.drafts)) > 1:
@@ -64,24 +82,26 @@ class Judge:
             outcome="upheld" if _binds_unjudged(dispute, spec) else "undecided", by="nobody", reason=self.absence
         )
 
-    def _prompt(self, dispute: Dispute, spec: Spec, history: History) -> Prompt:
+    def _prompt(self, disputes: Sequence[Dispute], spec: Spec, history: History) -> Prompt:
+        dispute = disputes[0]
         attempt = dispute.attempt or history.attempt(1)
         files = ProjectFiles(attempt.project, self.bodies)
+        objections = [
+            Section(f"The program's author, who has an interest, objects to the test: {objection}")
+            for one in disputes
+            if (objection := spec.suite.objections.get(one.check))
+        ]
+        if dispute.about == "old test":
+            shown = map(Section, in_dispute(disputes, files, spec.suite))
+            return Prompt("old-test-judge", (*task_sections(spec), *shown, *objections))
         if dispute.about == "expectation":
             parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
         else:
             parts = [f"The test {dispute.check}:\n{source_of(dispute.check, files, spec)}"]
             if dispute.evidence:
                 parts.append(f"What happened:\n{dispute.evidence}")
-        if objection := spec.suite.objections.get(dispute.check):
-            parts.append(f"The program's author, who has an interest, objects to the test: {objection}")
-        if proposed := spec.suite.proposals.get(dispute.check):
-            update = only_cases(proposed, [case_name(dispute.check)])
-            parts.append(f"The proposed update:\n{fenced(file_of(dispute.check), update)}")
-        sections = [*task_sections(spec), *map(Section, parts)]
-        if dispute.about != "old test":
-            sections += _what_it_did(attempt, files, spec)
-        is_older = dispute.about == "old test" or (dispute.about == "expectation" and dispute.source != "goal")
+        sections = [*task_sections(spec), *map(Section, parts), *objections, *_what_it_did(attempt, files, spec)]
+        is_older = dispute.about == "expectation" and dispute.source != "goal"
         if spec.job.changes_behaviour and not is_older:
             original = files.of(history.attempt(1).project)
             sections += [

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ..judging.layout import folder_for_tests
+from ..judging.layout import folder_for_tests, own_tests, with_updates
 from ..kinds.catalogue import KINDS
+from ..kinds.fixtures import fixtures_within_reach
 from ..kinds.start import start_arguments
 from ..llm.caller import Caller, NoUsableReply
 from ..llm.code_blocks import parse_files
@@ -22,9 +24,10 @@ from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.text import storable, with_lf
 from ..workspace.files import ProjectFiles
-from .briefs import musts, numbered_clauses, source_of, task_sections
+from .briefs import musts, numbered_clauses, task_sections
 from .context import project_sections
 from .desks import as_it_came
+from .updates import proposed_edits, sources_of
 
 USUAL_PATH = "tests/test_acceptance.py"
 _NO_NETWORK = (
@@ -49,7 +52,19 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = project_sections(spec, original, f"{spec.goal} {planned}")
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
-    return Prompt("change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, *sources))
+    return Prompt(
+        "change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, _style(original), *sources)
+    )
+
+
+def _style(original: ProjectFiles) -> Section:
+    if not (tests := own_tests(original)):
+        return Section("")
+    folder = _folder([], original)
+    example = next(path for path in tests if PurePosixPath(path).parent == PurePosixPath(folder))
+    fixtures = ", ".join(sorted(fixtures_within_reach(original, example))) or "none"
+    opening = fenced(example, "\n".join(original.text(example).splitlines()[:25]))
+    return Section(f"Fixtures of its own: {fixtures}. One of its test files begins: {opening}", Priority.IMPORTANT)
 
 
 def _how_it_starts(start: list[str]) -> str:
@@ -60,10 +75,9 @@ def _how_it_starts(start: list[str]) -> str:
 
 def update_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     """For old tests that the change turned out to break, and that the judge found contradicted."""
-    prompt = tests_prompt(spec, original)
-    for test in spec.suite.outdated:
-        if test not in spec.suite.proposals:
-            prompt = prompt.plus(f"The request contradicts {test}:\n{source_of(test, original, spec)}")
+    wanted = [test for test in spec.suite.outdated if test not in spec.suite.proposals]
+    parts = [*sources_of(wanted, with_updates(original, spec.suite)), f"The request contradicts {', '.join(wanted)}."]
+    prompt = Prompt("change-tester", (*task_sections(spec), *map(Section, parts)))
     for ruling in spec.suite.rulings:
         if ruling.check in spec.suite.turned_down and ruling.outcome == "upheld":
             prompt = prompt.plus(f"Your first update of {ruling.check} was turned down: {ruling.reason}")
@@ -113,19 +127,23 @@ def written_suite(caller: Caller, prompt: Prompt, original: ProjectFiles, spec: 
     for _ in range(caller.models.profile("tester").tries_at_tests):
         call = caller.ask(asking)
         try:
-            return _suite_from(parse_files(call.reply, [USUAL_PATH], call.cut_off), original, spec)
+            return _suite_from(call.reply, call.cut_off, original, spec)
         except ValueError as error:
             problem = "it was cut off, so write fewer tests" if call.cut_off else str(error)
         asking = caller.again(request, f"Your last reply was unusable: {problem}. Try again.")
     raise NoUsableReply(f"Its reply was unusable: {problem}.")
 
 
-def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> Suite:
+def _suite_from(reply: str, cut_off: bool, original: ProjectFiles, spec: Spec) -> Suite:
     """In a file that the project has, a changed test is a proposal for the judge, and a new one moves to a new file."""
-    folder = folder_for_tests(original)
+    proposals: dict[str, str] = {}
+    if spec.job.changes_behaviour:
+        proposals, reply = proposed_edits(reply, with_updates(original, spec.suite), spec.goal)
+    written = parse_files(reply, [USUAL_PATH], cut_off)
+    folder = folder_for_tests(original) if spec.job.from_scratch else _folder(written, original)
+    folder = spec.suite.folder if spec.suite.files else folder
     taken = [*original, *spec.suite.files, *(file.path for file in (spec.plan.files if spec.plan else ()))]
     files: dict[str, str] = {}
-    proposals: dict[str, str] = {}
     for name, text in written.items():
         path = name.removeprefix("./")
         if not path.endswith(".py") or PurePosixPath(path).name == "conftest.py":
@@ -138,10 +156,27 @@ def _suite_from(written: dict[str, str], original: ProjectFiles, spec: Spec) -> 
             proposals |= {f"{path}::{case}": text for case in differing_cases(original.text(path), text) if case in old}
             text = without_cases(text, old)
         if cases_in(text):
-            files[_free_path(folder, path, [*taken, *files])] = text
+            files[_free_path(folder, _named_as_its_own(path, original), [*taken, *files])] = text
     if not files and not proposals:
         raise ValueError("it has no new test function in a fenced block")
     return Suite(files=files, folder=folder, proposals=proposals)
+
+
+def _folder(wanted: Collection[str], original: ProjectFiles) -> str:
+    """The tester's choice if the project has tests there, or else where most of them are."""
+    folders = Counter(str(PurePosixPath(path).parent) for path in own_tests(original))
+    chosen = [str(PurePosixPath(path).parent) for path in wanted]
+    return next(
+        (folder for folder in chosen if folder in folders), max(folders, key=folders.__getitem__, default="tests")
+    )
+
+
+def _named_as_its_own(wanted: str, original: ProjectFiles) -> str:
+    """A pattern with a place for a number."""
+    stem = re.sub(r"\W", "_", PurePosixPath(wanted).stem, flags=re.ASCII)[:60]
+    topic = stem.removeprefix("test_").removesuffix("_test")
+    prefixed = Counter(PurePosixPath(path).name.startswith("test_") for path in own_tests(original))
+    return f"{topic}{{}}_test.py" if prefixed[False] > prefixed[True] else f"test_{topic}{{}}.py"
 
 
 def check_compiles(path: str, text: str) -> None:
@@ -149,26 +184,24 @@ def check_compiles(path: str, text: str) -> None:
         raise ValueError(f"{path} has a syntax error")
 
 
-def _free_path(folder: str, wanted: str, taken: Collection[str]) -> str:
+def _free_path(folder: str, pattern: str, taken: Collection[str]) -> str:
     """pytest cannot load two files of one name, even from different folders."""
-    stem = re.sub(r"\W", "_", PurePosixPath(wanted).stem, flags=re.ASCII)[:60]
-    stem = stem if is_test_module(f"{stem}.py") else f"test_{stem}"
     names = {PurePosixPath(path).name.lower() for path in taken}
-    name, number = f"{stem}.py", 1
+    name, number = pattern.format(""), 1
     while name.lower() in names:
         number += 1
-        name = f"{stem}_{number}.py"
-    return f"{folder}/{name}"
+        name = pattern.format(f"_{number}")
+    return str(PurePosixPath(folder, name))
 
 
 def edited_suite(suite: Suite, texts: Mapping[str, str]) -> Suite:
     """The user's edit in review. A test that they wrote or changed is theirs. Raises ValueError."""
     files, approved = {}, list(suite.approved)
-    for path, given in texts.items():
-        text = with_lf(storable(given))
+    for name, given in texts.items():
+        path, text = name.removeprefix("./"), with_lf(storable(given))
         if not text.strip():
             continue
-        if not (plain_path(path) == path and path.startswith(f"{suite.folder}/") and is_test_module(path)):
+        if not (plain_path(path) == path and PurePosixPath(path).is_relative_to(suite.folder) and is_test_module(path)):
             raise ValueError(f"{path} must be named like {suite.folder}/test_totals.py")
         check_compiles(path, text)
         files[path] = text

@@ -1,12 +1,11 @@
 """A check that may itself be wrong binds until it is ruled on. Pure functions over the history."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..state.attempt import Attempt, Check, CheckSource
 from ..state.history import History
-from ..state.paths import function_of
+from ..state.paths import file_of, function_of
 from ..state.spec import Spec
 from ..state.suite import Ruling, Suite, repair_name
 from .ranking import current, in_hand
@@ -23,18 +22,22 @@ class Dispute:
 
 
 def next_dispute(spec: Spec, history: History) -> Dispute | None:
-    for test in spec.suite.proposals:
-        if spec.suite.ruling(test) is None:
-            return Dispute("old test", test, source="user")
+    return next(iter(next_hearing(spec, history)), None)
+
+
+def next_hearing(spec: Spec, history: History) -> list[Dispute]:
+    """What is ruled on next: all the old tests in dispute, or any one other thing."""
+    if proposed := [test for test in spec.suite.proposals if spec.suite.ruling(test) is None]:
+        return [Dispute("old test", test, source="user") for test in proposed]
     if not history.attempts or spec.suite.awaits_tester:
-        return None
+        return []
     kept = current(history.attempts, spec.options)
     if not kept.rejected and (step := first_unreviewed(kept, spec.suite, history)):
-        return Dispute("repair", repair_name(step), attempt=step)
+        return [Dispute("repair", repair_name(step), attempt=step)]
     for attempt in (in_hand(history.attempts, spec.options), kept):
-        if not attempt.rejected and (dispute := next(_disputes(attempt, spec, history), None)):
-            return dispute
-    return None
+        if not attempt.rejected and (disputes := _broken_tests(attempt, spec, history) or _failed_check(attempt)):
+            return disputes
+    return []
 
 
 def first_unreviewed(attempt: Attempt, suite: Suite, history: History) -> Attempt | None:
@@ -43,23 +46,28 @@ def first_unreviewed(attempt: Attempt, suite: Suite, history: History) -> Attemp
     return next((step for step in due if suite.ruling(repair_name(step)) is None), None)
 
 
-def _disputes(attempt: Attempt, spec: Spec, history: History) -> Iterator[Dispute]:
+def _broken_tests(attempt: Attempt, spec: Spec, history: History) -> list[Dispute]:
     """Once the program is found wrong it is repaired first, which may mend the other failures too."""
-    if spec.job.changes_behaviour and spec.has_tester and attempt.tests:
-        passed_before = history.attempt(1).baseline.having("passed")
-        broken = [test for test in attempt.tests.details if test in passed_before]
-        heard = {one.check: one.outcome for one in spec.suite.rulings if one.evidence or one.outcome == "withdrawn"}
-        if not any(heard.get(function_of(test)) == "upheld" for test in broken):
-            for test in broken:
-                if function_of(test) not in heard:
-                    evidence = attempt.tests.details[test] or "It failed."
-                    yield Dispute("old test", function_of(test), evidence, attempt, "user")
+    if not (spec.job.changes_behaviour and spec.has_tester and attempt.tests):
+        return []
+    passed = history.attempt(1).baseline.having("passed")
+    worked = {*passed, *map(file_of, passed)}  # a file that no longer loads fails under its own name
+    broken = {function_of(test): detail for test, detail in attempt.tests.details.items() if test in worked}
+    heard = {one.check: one.outcome for one in spec.suite.rulings if one.evidence or one.outcome == "withdrawn"}
+    if any(heard.get(test) == "upheld" for test in broken):
+        return []
+    unheard = [test for test in broken if test not in heard]
+    return [Dispute("old test", test, broken[test] or "It failed.", attempt, "user") for test in unheard]
+
+
+def _failed_check(attempt: Attempt) -> list[Dispute]:
     if attempt.lost or any(check.criterion.kind == "test" and not check.disputed for check in attempt.unmet):
-        return
+        return []
     for check in attempt.checks:
         if check.disputed:
             about: Literal["test", "expectation"] = "test" if check.criterion.kind == "test" else "expectation"
-            yield Dispute(about, check.name, check.evidence or check.detail, attempt, check.criterion.source)
+            return [Dispute(about, check.name, check.evidence or check.detail, attempt, check.criterion.source)]
+    return []
 
 
 def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:

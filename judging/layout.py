@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ..dependencies.manifests import add_for_tests
 from ..kinds.catalogue import KINDS
-from ..kinds.fixtures import conftest_for, has_fixtures
-from ..source.testcases import case_name, cases_in, with_case_from, without_cases
+from ..kinds.fixtures import conftest_for, has_fixtures, self_contained
+from ..source.testcases import case_name, cases_in, with_case_from, with_shared_from, without_cases
 from ..state.attempt import Attempt, Check
 from ..state.paths import file_of, is_test_module
 from ..state.requirements import unpinned
@@ -21,14 +21,23 @@ def generated_tests(files: ProjectFiles, spec: Spec) -> dict[str, str]:
 
 def with_updates(files: ProjectFiles, suite: Suite) -> ProjectFiles:
     """With the tester's version of each old test that the judge found contradicted."""
-    for test in suite.updated:
-        path = file_of(test)
-        files = files.with_text({path: with_case_from(files.text(path), suite.proposals[test], case_name(test))})
+    for test in sorted(suite.updated, key=lambda test: bool(case_name(test))):
+        files = with_update(files, test, suite.proposals[test])
     return files
 
 
+def with_update(files: ProjectFiles, test: str, proposal: str) -> ProjectFiles:
+    path, name = file_of(test), case_name(test)
+    old = files.text(path)
+    return files.with_text({path: with_case_from(old, proposal, name) if name else with_shared_from(old, proposal)})
+
+
 def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
-    """With the tester's files, and the conftest.py that gives generated tests their fixtures."""
+    """With the tester's files and their fixtures. Only a new project gets a conftest.py for those."""
+    if not spec.job.from_scratch:
+        kind = KINDS[spec.kind]
+        tests = spec.suite.files.items()
+        return files.with_text({path: self_contained(path, text, files, kind, spec.command) for path, text in tests})
     if not generated_tests(files, spec):
         return files
     files = files.with_text(spec.suite.files)
@@ -40,8 +49,12 @@ def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     return files.with_text({path: f"{present}\n\n{fixtures}".lstrip()})
 
 
+def own_tests(files: ProjectFiles) -> list[str]:
+    return sorted(filter(is_test_module, files.stored))
+
+
 def folder_for_tests(files: ProjectFiles) -> str:
-    """Beside a user's own conftest.py, a folder of its own keeps each one's fixtures apart."""
+    """In a new project. Beside a conftest.py that is an input, a folder of its own keeps each one's fixtures apart."""
     theirs = [path for path in ("conftest.py", "tests/conftest.py") if path in files.stored]
     return "tests/acceptance" if any(not has_fixtures(files.text(path)) for path in theirs) else "tests"
 

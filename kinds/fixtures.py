@@ -1,10 +1,17 @@
-"""The conftest.py that acceptance tests drive a project with. It is delivered, and needs nothing of SAGE."""
+"""The fixtures that acceptance tests drive a project with. They are delivered, and need nothing of SAGE."""
 
+import ast
 import json
+import re
 from importlib import resources
 from pathlib import PurePosixPath
 from string import Template
 
+from ..source.imports import imports_in
+from ..source.source import Source, binding
+from ..source.syntax import parse
+from ..state.paths import is_test_file
+from ..state.text import split_lines
 from ..workspace.files import ProjectFiles
 from .kind import Kind
 from .start import start_arguments
@@ -13,21 +20,105 @@ _TEMPLATE = resources.files(__package__).joinpath("conftest.py.txt").read_text("
 
 
 def conftest_for(files: ProjectFiles, kind: Kind, command: str, folder: str) -> str:
-    start = start_arguments(files, command)
-    folders = ["."]
-    if start and start[0] in files:
-        folders.insert(0, PurePosixPath(start[0]).parent.as_posix())
-    python_path = ""
-    if any(path.startswith("src/") for path in files.python):
-        folders.append("src")
-        python_path = '\n    monkeypatch.setenv("PYTHONPATH", str(copy / "src"))'
+    folders = _import_folders(files, command)
+    python_path = '\n    monkeypatch.setenv("PYTHONPATH", str(copy / "src"))' if "src" in folders else ""
     common = Template(_TEMPLATE).substitute(
         depth=len(PurePosixPath(folder).parts),
-        start=json.dumps(start, ensure_ascii=False),
-        folders=json.dumps(list(dict.fromkeys(folders)), ensure_ascii=False),
+        start=json.dumps(start_arguments(files, command), ensure_ascii=False),
+        folders=json.dumps(folders, ensure_ascii=False),
         python_path=python_path,
     )
     return common + kind.fixtures(files, command)
+
+
+def _import_folders(files: ProjectFiles, command: str) -> list[str]:
+    script = [PurePosixPath(path).parent.as_posix() for path in start_arguments(files, command)[:1] if path in files]
+    source = ["src"] if any(path.startswith("src/") for path in files.python) else []
+    return list(dict.fromkeys([*script, ".", *source]))
+
+
+def fixtures_within_reach(files: ProjectFiles, test: str) -> set[str]:
+    """Those of the project's own conftest.py files."""
+    return {name for text in _conftests(test, files) for name in _fixtures_in(text)}
+
+
+def _fixtures_in(text: str) -> dict[str, str]:
+    """Each one's decorators, by its name."""
+    functions = [node for node in getattr(parse(text), "body", ()) if isinstance(node, ast.FunctionDef)]
+    decorators = {node.name: " ".join(map(ast.unparse, node.decorator_list)) for node in functions}
+    return {name: said for name, said in decorators.items() if re.search(r"\bfixture\b", said)}
+
+
+def self_contained(path: str, text: str, files: ProjectFiles, kind: Kind, command: str) -> str:
+    """A test file for a user's project, followed by those of SAGE's fixtures that it asks for and the project lacks."""
+    from ..source.editing import with_import  # LibCST takes long to load
+
+    if (tree := parse(text)) is None:
+        return text
+    conftest = conftest_for(files, kind, command, str(PurePosixPath(path).parent))
+    offered = _fixtures_in(conftest)
+    asked = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    asked.update(re.findall(r"\w+", " ".join(re.findall(r"(?:usefixtures|getfixturevalue)\((.*?)\)", text))))
+    asked.update(name for name, decorators in offered.items() if "autouse" in decorators)
+    wanted = (asked & offered.keys()) - fixtures_within_reach(files, path) - _fixtures_in(text).keys()
+    imports, definitions = _needed_for(wanted, conftest)
+    for name in (Source(definitions).defined_names() & Source(text).defined_names()) - offered.keys():
+        definitions = re.sub(rf"\b{name}\b", f"_{name}", definitions)
+    text = _with_project_on_the_path(path, text, files, _import_folders(files, command))
+    for statement in imports:
+        text = with_import(text, statement)
+    return f"{text.rstrip()}\n\n\n{definitions}\n" if definitions else text
+
+
+def _needed_for(names: set[str], conftest: str) -> tuple[list[str], str]:
+    """The imports and the definitions that these names rest on."""
+    body, lines = ast.parse(conftest).body, split_lines(conftest)
+    needed: set[ast.stmt] = set()
+    while more := [node for node in body if node not in needed and names & _bound_by(node)]:
+        needed.update(more)
+        parts = [part for node in more for part in ast.walk(node)]
+        names = names | {part.id for part in parts if isinstance(part, ast.Name)}
+        names |= {part.arg for part in parts if isinstance(part, ast.arg)}
+    imports, definitions = [], []
+    for node in filter(needed.__contains__, body):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            imports.append(ast.unparse(node))
+        else:
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+            definitions.append("".join(lines[first - 1 : node.end_lineno]).rstrip())
+    return imports, "\n\n\n".join(definitions)
+
+
+def _bound_by(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {binding(node, alias)[0] for alias in node.names}
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return {node.name}
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+
+
+def _with_project_on_the_path(path: str, text: str, files: ProjectFiles, folders: list[str]) -> str:
+    """Only for a module of the project that its own tests do not show to be importable."""
+    theirs = [files.text(test) for test in files.python if is_test_file(test) and test in files.stored]
+    if any(map(has_fixtures, _conftests(path, files))):
+        return text
+    known = {found.module.partition(".")[0] for test in theirs if "sys.path" not in test for found in imports_in(test)}
+    new = {found.module.partition(".")[0] for found in imports_in(text)} - known
+    roots = [str(PurePosixPath(folder, name)) for folder in folders for name in new if name]
+    if not any(module.startswith((f"{root}.py", f"{root}/")) for root in roots for module in files.python):
+        return text
+    body = ast.parse(text).body
+    opening = [node for node in body if getattr(node, "module", "") == "__future__"] or body[:1]
+    is_heading = isinstance(opening[-1], ast.Expr) or getattr(opening[-1], "module", "") == "__future__"
+    at, lines = opening[-1].end_lineno if is_heading else 0, split_lines(text)
+    root = f"Path(__file__).resolve().parents[{len(PurePosixPath(path).parts) - 1}]"
+    setting = f"sys.path[:0] = [str({root} / folder) for folder in {json.dumps(folders, ensure_ascii=False)}]"
+    return "".join([*lines[:at], f"import sys\nfrom pathlib import Path\n\n{setting}\n\n", *lines[at:]])
+
+
+def _conftests(test: str, files: ProjectFiles) -> list[str]:
+    paths = [str(folder / "conftest.py") for folder in PurePosixPath(test).parents]
+    return [files.text(path) for path in paths if path in files]
 
 
 def has_fixtures(conftest: str) -> bool:

@@ -7,19 +7,21 @@ from ..authoring.function_tests import function_suite
 from ..authoring.tester import more_tests, second_round_prompt, tests_prompt, update_prompt, written_suite
 from ..judging.acceptance import with_acceptance
 from ..judging.clauses import clauses_shown
-from ..judging.disputes import graded
+from ..judging.disputes import Dispute, graded
 from ..judging.layout import folder_for_tests
 from ..judging.ranking import current
 from ..judging.validation import tested
 from ..llm.caller import NO_ANSWER, OutOfTokens
 from ..services import Services
-from ..source.testcases import case_name, differing_cases
+from ..source.testcases import case_name, cases_in, differing_cases
 from ..state.attempt import Attempt
+from ..state.paths import file_of
 from ..state.project import Project
 from ..state.run import RunState, Update
 from ..state.suite import NO_TESTER, Suite
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
+from .judge import judge_for
 from .sandbox import installing_for_tests
 
 _NONE_FAILS = "All your tests pass on the project as it is. Write one that fails on it because of the request."
@@ -106,14 +108,36 @@ def _update_old_tests(given: ProjectFiles, state: RunState, services: Services) 
         proposals = written_suite(services.caller, update_prompt(state.spec, given), given, state.spec).proposals
     wanted = [test for test in suite.outdated if test not in suite.proposals]
     updates = {test: proposals[test] for test in wanted if test in proposals and _is_new(test, proposals[test], suite)}
+    unheard = {test: text for test, text in proposals.items() if not case_name(test) or file_of(test) in wanted}
+    suite = _with_accepted(unheard, state, services)
+    shared = [test for test in suite.updated if test in unheard and suite.proposals[test] == unheard[test]]
     for test in wanted:
-        if test not in updates and (ruling := suite.ruling(test)):
+        if test in updates or test in shared or not (ruling := suite.ruling(test)) or ruling.outcome == "upheld":
+            continue
+        path = file_of(test)
+        if shared and path in given and case_name(test) in cases_in(given.text(path)):
+            updates[test] = given.text(path)  # its own lines stay
+        else:
             kept = {"outcome": "upheld", "by": "nobody", "reason": "The tester gave no update.", "step": state.step + 1}
             suite = suite.with_ruling(ruling.model_copy(update=kept))
     update: Update = {"suite": suite.model_copy(update={"proposals": suite.proposals | updates})}
-    if updates:
+    if updates or shared:
         update |= {"project": state.latest.project, "repair": state.latest.repair}
     return update
+
+
+def _with_accepted(proposals: dict[str, str], state: RunState, services: Services) -> Suite:
+    """What tests share reaches further than the tests that were ruled on, so it needs a ruling of its own."""
+    suite = state.suite
+    if not proposals:
+        return suite
+    spec = replace(state.spec, suite=suite.model_copy(update={"proposals": suite.proposals | proposals}))
+    disputes = [Dispute("old test", test, source="user") for test in proposals]
+    for ruling in judge_for(state, services).rule(disputes, spec, state.history):
+        if ruling.outcome == "withdrawn" or ruling.check not in suite.updated:
+            proposed = suite.proposals | {ruling.check: proposals[ruling.check]}
+            suite = suite.model_copy(update={"proposals": proposed}).with_ruling(ruling)
+    return suite
 
 
 def _is_new(test: str, proposal: str, suite: Suite) -> bool:

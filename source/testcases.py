@@ -67,10 +67,8 @@ def with_case_from(old: str, new: str, name: str) -> str:
     """`old` with that one test as `new` has it, and with the imports that this needs."""
     from .editing import with_import  # LibCST takes long to load
 
-    was, now = cases_in(old)[name], cases_in(new)[name]
-    lines = split_lines(old)
-    lines[_span(was)] = ["".join(split_lines(new)[_span(now)]).rstrip("\n") + "\n"]
-    source, proposed = Source("".join(lines)), Source(new)
+    now = cases_in(new)[name]
+    source, proposed = Source(_spliced(old, new, [name])), Source(new)
     used = {node.id for node in ast.walk(now) if isinstance(node, ast.Name)}
     missing = used - source.defined_names() - source.aliases.keys()
     for statement in proposed.tree.body:
@@ -79,6 +77,19 @@ def with_case_from(old: str, new: str, name: str) -> str:
         if any(binding(statement, alias)[0] in missing for alias in statement.names):
             source = Source(with_import(source.text, ast.unparse(statement)))
     return source.text
+
+
+def with_shared_from(old: str, new: str) -> str:
+    """The tests of `old`, among the imports, constants, fixtures and helpers of `new`."""
+    return _spliced(new, old, differing_cases(new, old))
+
+
+def _spliced(text: str, other: str, names: Collection[str]) -> str:
+    was, now = cases_in(text), cases_in(other)
+    lines = split_lines(text)
+    for name in sorted(was.keys() & names, key=lambda name: -was[name].lineno):
+        lines[_span(was[name])] = ["".join(split_lines(other)[_span(now[name])]).rstrip("\n") + "\n"]
+    return "".join(lines)
 
 
 def _span(node: ast.stmt) -> slice:

@@ -120,3 +120,9 @@ class Opinion(_Reply):
 
     reason: str = ""
     wrong: Literal["program", "test"]
+
+
+class JointOpinion(Opinion):
+    """On several old tests at once."""
+
+    exceptions: list[str] = []

@@ -34,11 +34,14 @@ class Suite(Frozen):
     """Whether the tester has yet to write it."""
     files: dict[RelativePath, str] = {}
     folder: str = "tests"
-    """Where the files and their conftest.py go."""
+    """Where the files go."""
     approved: list[str] = []
     """Tests that the user wrote or edited in review, which are never disputed."""
     proposals: dict[str, str] = {}
-    """By the id of an old test that a change may contradict: the tester's version of its file."""
+    """By the id of an old test that a change may contradict: the tester's version of its file.
+
+    A file's path stands for all of it but its tests: the imports, constants, fixtures and helpers.
+    """
     turned_down: dict[str, str] = {}
     """Proposals that the judge did not accept. If the change then breaks that test, the tester has one more try."""
     rulings: list[Ruling] = []

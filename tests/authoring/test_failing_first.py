@@ -33,7 +33,7 @@ def test_a_described_bug_is_reproduced_and_its_test_goes_into_the_diff(sage, end
     assert roles(endpoint) == ["tester", "feedback", "reviewer"]
     assert "assert -4 == 0" in endpoint.asked("feedback")[0].prompt
     assert "+def test_early" in ran.json["diff"]
-    assert ran.json["changed_files"] == ["fines.py", "tests/conftest.py", "tests/test_early.py"]
+    assert ran.json["changed_files"] == ["fines.py", "tests/test_early.py"]
     assert outcomes(sage("check", "p", "--json"), "user")["test_early"] == "passed"
 
 
