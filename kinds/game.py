@@ -15,12 +15,11 @@ _READS_EVENTS = ("event.get", "event.poll", "event.wait")
 _SHOWS_A_FRAME = ("display.flip", "display.update")
 _FIXTURES = '''
 
-def pytest_configure():
+@pytest.fixture(autouse=True)
+def no_devices(monkeypatch):
     """Tests open no window and play no sound."""
-    import os
-
-    os.environ["SDL_VIDEODRIVER"] = "dummy"
-    os.environ["SDL_AUDIODRIVER"] = "dummy"
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
 '''
 
 

@@ -1,5 +1,8 @@
 """A change updates old tests together, and lays out new ones as the project does."""
 
+import subprocess
+import sys
+
 import pytest
 from support import contents, write
 from support.acceptance import TEST_IS_WRONG
@@ -60,3 +63,11 @@ def test_only_the_fixtures_in_use_are_delivered(sage, endpoint):
     assert b"def workdir(" in delivered["test/source_test.py"]
     assert b"def run(" not in delivered["test/source_test.py"]
     assert b"[2, 1]" in delivered["test/conftest.py"]
+
+
+def test_delivered_tests_pass_with_plain_pytest_where_there_were_none(sage, endpoint):
+    test = "import shop\n\ndef test_it(run):\n    assert run().stdout == f'{shop.total([1, 2])}\\n' == '6\\n'\n"
+    doubled = code({"shop.py": SOURCES["shop.py"].replace("sum(", "2 * sum(")})
+    endpoint.script(planner=plan("shop.py"), tester=code({"tests/test_it.py": test}), coder=doubled)
+    assert sage("change", write("p", SOURCES), "Double the total", "--apply").code == 0
+    assert subprocess.run([sys.executable, "-I", "-m", "pytest", "-q"], cwd="p", check=False).returncode == 0
