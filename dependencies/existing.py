@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from packaging.utils import canonicalize_name
@@ -19,6 +19,7 @@ from .distribution import is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
 from .manifests.requires_dist import split_extra
+from .manifests.walk import Walk
 from .packages import is_well_known
 from .runners import tox_for_tests
 from .tools import Usage, is_for_another_job
@@ -102,6 +103,17 @@ class ExistingDependencies(Dependencies):
         tools = merged(list(dict.fromkeys(filter(is_well_known, guessed))), listed, [])
         return [text for text in tools if name_of(text) not in self.files.project.dropped]
 
+    def is_published(self, requirement: str) -> bool:
+        """Whether its bound holds for a library's users, and not just for its developers."""
+        return self.is_a_library and name_of(requirement) in names_of(self._for_the_program.requirements)
+
+    def extras_in_use(self, installed: Collection[str]) -> list[str]:
+        """Those with a package that is not installed, and that the tests or the code under them import."""
+        walk = Walk(self.files)
+        facts = [fact for path in walk.existing("", _PACKAGING) for fact in walk.open(path).manifest.facts]
+        absent = [fact for fact in facts if fact.kind == "requirement" and name_of(fact.value) not in installed]
+        return sorted({fact.group for fact in absent if fact.group and self._usage.imports(fact.value)})
+
     def dispensable(self, also_in_main_list: bool) -> list[str]:
         """What only its developers install, and nothing is seen to need. A linter may be in a program's own list."""
         own = read_declared({name: self.files[name] for name in _PACKAGING if name in self.files})
@@ -127,7 +139,7 @@ class ExistingDependencies(Dependencies):
         environment = tox_for_tests(self.files)
         locks = self.lock.paths if self.lock else []
         deps = [line for line in environment.deps if posixpath.normpath(line.removeprefix("-r").strip()) not in locks]
-        lines = [*deps, *(f".[{extra}]" for extra in environment.extras)]
+        lines = [*deps, *(f".[{extra}]" for extra in [*environment.extras, *self.files.project.extras])]
         if not lines or not runs_tests(self.spec.command):
             return []
         listing = {_TOX_LIST: "\n".join(lines).encode()}

@@ -114,7 +114,7 @@ def _as_its_owner_installs(
     if state.job.from_scratch or locks.refusals or locks.to_do:
         return best, files, []
     delivered = files.with_text(locks.texts)
-    on_disk = delivered.project.model_dump(include={"base", "files", "deleted", "entry_point", "dropped"})
+    on_disk = delivered.project.model_dump(include={"base", "files", "deleted", "entry_point", "dropped", "extras"})
     dependencies = dependencies_of(files.of(Project(**on_disk)), state.spec)
     dependencies = dependencies_of(files.of(dependencies.settled()), state.spec)
     if dependencies.lock and (others := departures(dependencies.lock, best.environment)):

@@ -6,7 +6,7 @@ from functools import partial
 from ..diagnosis.giving_settings import with_settings_that_serve
 from ..judging.candidates import with_agreement
 from ..judging.disputes import graded, with_review
-from ..judging.unimported_packages import with_unimported_packages
+from ..judging.unimported_packages import with_needed_extras, with_unimported_packages
 from ..judging.validation import validate
 from ..repair.suspicion import marked_for_review
 from ..services import Services
@@ -23,6 +23,7 @@ def validator(state: RunState, services: Services) -> Update:
     run_with = partial(run, files, state.environment)
     attempt, stand_ins = with_settings_that_serve(files, monitor, lambda other: run_with(monitor=other))
     monitor = replace(monitor, spec=replace(monitor.spec, stand_ins=stand_ins))
+    attempt = with_needed_extras(attempt, files, monitor, partial(run, monitor=monitor))
     attempt = with_unimported_packages(attempt, files, monitor, partial(run, monitor=monitor))
     given = {"stand_ins": stand_ins} if stand_ins.files else {}
     attempt = marked_for_review(attempt, files, state.history, monitor)

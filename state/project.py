@@ -51,6 +51,8 @@ class Project(Frozen):
     """Requirements that repairs asked for, which the imports of a generated project do not show."""
     dropped: list[str] = []
     """Names that repairs removed, which its imports must not bring back."""
+    extras: list[str] = Field([], exclude_if=lambda names: not names)
+    """Those of its own extras without which its tests do not load."""
     unlocked: list[str] = []
     """Packages that move on from their locked release, to the newest that the requirements allow."""
     requires_dist: list[str] | None = Field(None, exclude_if=lambda lines: lines is None)

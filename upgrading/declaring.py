@@ -54,8 +54,8 @@ class Declaring:
         for text in self.original.declared.requirements:
             name = name_of(text)
             if name in names_of(latest) - settled:
-                floor, is_a_library = self.upgrade.floors.get(name), self.original.is_a_library
-                wanted.append(raised_to(text, then.get(name), now.get(name), floor, is_a_library) or text)
+                floor, is_published = self.upgrade.floors.get(name), self.original.is_published(text)
+                wanted.append(raised_to(text, then.get(name), now.get(name), floor, is_published) or text)
         floors = {(name_of(text), parse_requirement(text).marker): text for text in self.floors}
         return [floors.get((name_of(text), parse_requirement(text).marker), text) for text in wanted]
 

@@ -109,7 +109,7 @@ def _in_its_style(
         name = name_of(text)
         is_in_use = name in then and parse_requirement(text).specifier.contains(then[name], prereleases=True)
         if is_in_use and name in works and works[name] != now.get(name):
-            new = raised_to(text, then[name], works[name], upgrade.floors.get(name), theirs.is_a_library) or text
+            new = raised_to(text, then[name], works[name], upgrade.floors.get(name), theirs.is_published(text)) or text
             styled.append(capped(new, ceilings[name]) if name in ceilings else new)
     styled += [capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled)]
     styled = [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]

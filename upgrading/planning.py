@@ -108,7 +108,7 @@ class Planning:
     def _raised(self, text: str) -> str | None:
         name = name_of(text)
         old, new = self.before.versions.get(name), self.target.versions[name]
-        return raised_to(text, old, new, self._floors.get(name), self.dependencies.is_a_library)
+        return raised_to(text, old, new, self._floors.get(name), self.dependencies.is_published(text))
 
     def _obstacles(self) -> dict[str, str]:
         obstacles = {}
@@ -130,7 +130,7 @@ class Planning:
         return obstacles
 
 
-def raised_to(text: str, old: str | None, new: str | None, floor: str | None, is_a_library: bool) -> str | None:
+def raised_to(text: str, old: str | None, new: str | None, floor: str | None, is_published: bool) -> str | None:
     """None if it stays as it is. `floor` is the newest release for the oldest Python that the project supports."""
     allowed = parse_requirement(text).specifier
     if old is None or new is None or Version(new) <= Version(old) or allowed.contains(new, prereleases=True):
@@ -138,5 +138,5 @@ def raised_to(text: str, old: str | None, new: str | None, floor: str | None, is
     lowest = min(Version(new), Version(floor or new))
     if not allowed.contains(lowest, prereleases=True):
         lowest = max(Version(old), lowest)
-    bound = (widened if is_a_library else raised)(text, lowest, Version(new))
+    bound = (widened if is_published else raised)(text, lowest, Version(new))
     return None if parse_requirement(bound) == parse_requirement(text) else bound

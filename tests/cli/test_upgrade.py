@@ -43,12 +43,12 @@ def test_a_bound_keeps_its_style(before, after):
     ],
 )
 def test_a_librarys_bound_only_widens(before, after):
-    assert raised_to(before, old="2.1.4", new="3.2.1", floor=None, is_a_library=True) == after
+    assert raised_to(before, old="2.1.4", new="3.2.1", floor=None, is_published=True) == after
 
 
 def test_a_floor_stays_within_reach_of_the_oldest_python():
-    assert raised_to("click>=8.1.3,<8.3", "8.2.0", "8.5.1", floor="8.1.8", is_a_library=False) == "click>=8.1.8,<8.6"
-    assert raised_to("click==8.2.0", "8.2.0", "8.5.1", floor="8.1.8", is_a_library=False) is None
+    assert raised_to("click>=8.1.3,<8.3", "8.2.0", "8.5.1", floor="8.1.8", is_published=False) == "click>=8.1.8,<8.6"
+    assert raised_to("click==8.2.0", "8.2.0", "8.5.1", floor="8.1.8", is_published=False) is None
 
 
 def test_poetrys_bounds_keep_their_style_and_its_lock_follows(sage):

@@ -141,3 +141,27 @@ def test_a_test_that_needs_an_old_release_puts_no_bound_on_a_librarys_users(sage
     assert sage("fix", write("shop", files), "--no-model", "--apply").code == 0
     assert b"dependencies = ['kit']" in contents("shop")["pyproject.toml"]
     assert b'"kit<2"' in contents("shop")["pyproject.toml"]
+
+
+def test_the_tests_get_an_extra_that_they_do_not_load_without(sage, index):
+    files = {
+        "pyproject.toml": pyproject([]) + '[project.optional-dependencies]\ncli = ["kit"]\n' + LIBRARY,
+        "shop/__init__.py": "",
+        "shop/cli.py": "try:\n    import kit\nexcept ImportError:\n    raise SystemExit('Install shop[cli]')\n",
+        "tests/test_shop.py": "from shop import cli\n\ndef test_cli():\n    assert cli.kit.add_up(2) == 2\n",
+    }
+    assert sage("check", write("shop", files)).code == 0
+
+
+def test_the_pins_that_tox_installs_move_with_their_compiled_file(sage, index):
+    compiled = (
+        "# pip-compile --all-extras pyproject.toml\nclient==1.2.0\n    # via shop\nkit==1.5.0\n    # via client\n"
+    )
+    files = {
+        "pyproject.toml": pyproject(["client"]),
+        "requirements-dev.txt": compiled,
+        "tox.ini": "[testenv]\ndeps = -r requirements-dev.txt\ncommands = pytest\n",
+        "test_shop.py": "import client\n\ndef test_get():\n    assert client.get() == 7\n",
+    }
+    assert sage("upgrade", write("shop", files), "--no-model", "--apply").code == 0
+    assert b"kit==2.0.0" in contents("shop")["requirements-dev.txt"]
