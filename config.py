@@ -16,14 +16,13 @@ import platformdirs
 
 from .reading import SETTINGS_MB, read_file
 from .state.errors import InputError
+from .state.providers import OPENAI, PROVIDERS, Provider
 from .state.text import decode
 from .state.trust import DOTENV_NAME, heeded, warnings_about
 
 # Finding the store must not wait for pydantic or python-dotenv, so both are imported on first use.
 if TYPE_CHECKING:
     from .state.options import Endpoint, Isolation, ReasoningEffort, Settings
-
-OPENAI_URL = "https://api.openai.com/v1"
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
@@ -127,10 +126,24 @@ class Config:
         model = model or self.get("SAGE_MODEL")
         if model and model.lower().endswith(".gguf") and Path(model).expanduser().is_file() and not base_url:
             return Endpoint(model=str(Path(model).expanduser().resolve()))
-        endpoint = self._remote("OPENAI_BASE_URL", "OPENAI_API_KEY", base_url, model)
-        if endpoint.base_url is None and endpoint.key_variable:
-            endpoint.base_url = OPENAI_URL
-        return endpoint
+        if base_url or self.get(OPENAI.url_variable):
+            provider = _provider_at(base_url)
+        elif (with_a_key := self._provider_for(model)) is None:
+            return Endpoint(model=model)
+        else:
+            provider = with_a_key
+        return self._endpoint_of(provider, base_url, model)
+
+    def _provider_for(self, model: str | None) -> Provider | None:
+        """Among those with a key: the model's maker, or else the first that may serve it."""
+        with_keys = [provider for provider in PROVIDERS.values() if self.get(provider.key_variable)]
+        makers = [provider for provider in with_keys if model is None or model.startswith(provider.model_prefix)]
+        gateways = [provider for provider in with_keys if provider is OPENAI or self.get(provider.url_variable)]
+        return next(iter([*makers, *gateways]), None)
+
+    def _endpoint_of(self, provider: Provider, base_url: str | None, model: str | None) -> Endpoint:
+        endpoint = self._remote(provider, base_url, model)
+        return endpoint.model_copy(update={"base_url": endpoint.base_url or provider.url})
 
     def _reasoning_effort(self) -> ReasoningEffort | None:
         from .state.options import ReasoningEffort
@@ -147,16 +160,23 @@ class Config:
             if base_url:
                 raise InputError("--strong-base-url needs --strong-model.")
             return None
-        endpoint = self._remote("SAGE_STRONG_BASE_URL", "SAGE_STRONG_API_KEY", base_url, model)
+        # A folder's URL must not pass for a maker's own, to which the shell's key would go.
+        provider = _provider_at(base_url or _shell("SAGE_STRONG_BASE_URL"))
+        provider = provider._replace(url_variable="SAGE_STRONG_BASE_URL", key_variable="SAGE_STRONG_API_KEY")
+        endpoint = self._remote(provider, base_url, model)
+        maker = self._provider_for(model)
+        is_gateway = main.provider == OPENAI.name and main.base_url not in (None, OPENAI.url)
+        if maker and model.startswith(maker.model_prefix) and not (endpoint.base_url or is_gateway):
+            endpoint = self._endpoint_of(maker, None, model)
         return main.model_copy(update={"model": model}) if endpoint.base_url in (None, main.base_url) else endpoint
 
-    def _remote(self, url_variable: str, key_variable: str, flag: str | None, model: str | None) -> Endpoint:
+    def _remote(self, provider: Provider, flag: str | None, model: str | None) -> Endpoint:
         from .state.options import Endpoint
 
-        users_url = flag or _shell(url_variable)
-        url = users_url or self.dotenv.get(url_variable)
-        endpoint = Endpoint(base_url=checked_url(url) if url else None, model=model)
-        shell_key_may_go = users_url or endpoint.base_url in (None, OPENAI_URL)
+        key_variable, users_url = provider.key_variable, flag or _shell(provider.url_variable)
+        url = users_url or self.dotenv.get(provider.url_variable)
+        endpoint = Endpoint(base_url=checked_url(url) if url else None, provider=provider.name, model=model)
+        shell_key_may_go = users_url or endpoint.base_url in (None, provider.url)
         if _shell(key_variable) and shell_key_may_go:
             endpoint.key_variable = key_variable
         elif key_variable in self.dotenv:
@@ -165,12 +185,22 @@ class Config:
 
     def key_warnings(self, endpoint: Endpoint) -> list[str]:
         """One, when the shell has a key that this endpoint does not get."""
-        if endpoint.base_url and endpoint.key_variable is None and _shell("OPENAI_API_KEY"):
+        variable = PROVIDERS[endpoint.provider].key_variable
+        if endpoint.base_url and endpoint.key_variable is None and _shell(variable):
             return [
-                f"The endpoint {endpoint.base_url} comes from {self.dotenv_path}, so the shell's OPENAI_API_KEY is not "
+                f"The endpoint {endpoint.base_url} comes from {self.dotenv_path}, so the shell's {variable} is not "
                 "sent to it. Put its key in that file, or name the endpoint with --base-url."
             ]
         return []
+
+
+def _provider_at(url: str | None) -> Provider:
+    """Any address but a maker's own, or the one that the shell gives for it, is taken for a compatible endpoint."""
+    for provider in PROVIDERS.values():
+        shells_url = _shell(provider.url_variable) if provider is OPENAI or _shell(provider.key_variable) else None
+        if url and url.strip().rstrip("/") in (provider.url, (shells_url or provider.url).rstrip("/")):
+            return provider
+    return OPENAI
 
 
 def checked_url(url: str) -> str:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+_GIVES_A_MODEL = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
 _NAMES_A_MODEL = ("--base-url", "--model")
 
 
@@ -18,7 +19,7 @@ def arguments() -> list[str]:
         raise ValueError(f"task must be check, fix or upgrade, not {task!r}")
     given = shlex.split(os.environ["INPUT_ARGS"])
     words = [task, str(Path(os.environ["INPUT_PATH"]).absolute()), *given]
-    has_endpoint = os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL")
+    has_endpoint = any(map(os.environ.get, _GIVES_A_MODEL))
     if task != "check" and not has_endpoint and not any(word.startswith(_NAMES_A_MODEL) for word in given):
         words.append("--no-model")  # or every job would download gigabytes
     return [*words, f"--branch={branch}"] if branch else words

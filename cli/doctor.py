@@ -86,21 +86,21 @@ def _model(config: Config, base_url: str | None, model: str | None) -> str:
             )
         return f"no key or endpoint is set, so SAGE serves {endpoint.model or 'a local model'} itself"
 
-    from ..llm.api_failures import classify
-    from ..llm.transport import Transport
+    from ..llm.maker_apis import transport_for
 
     key = key_for(endpoint)
+    transport = transport_for(endpoint, key, 10)
     try:
-        with closing(Transport(endpoint.base_url, key, 10)) as transport:
+        with closing(transport):
             served = transport.models()
     except Exception as error:
-        if getattr(error, "status_code", None) in (404, 405, 501):
+        if getattr(getattr(error, "response", None), "status_code", None) in (404, 405, 501):
             return f"{endpoint.base_url} answers, but does not list its models"
-        sentence = classify(error, endpoint.base_url, str(endpoint.model), 10).sentence
+        sentence = transport.failure_of(error, str(endpoint.model)).sentence
         raise UnavailableError(without_secrets(sentence, [key or ""])) from error
     finding = f"{endpoint.base_url} answers, {'with a' if key else 'with no'} key"
     if endpoint.model is None:
-        finding += f"; the model will be {default_model(endpoint.base_url, served)}"
+        finding += f"; the model will be {default_model(endpoint, served)}"
     elif not any(name.startswith(endpoint.model) for name in served):
         finding += f"; it does not list {endpoint.model}, only {', '.join(served[:5])}"
     return finding

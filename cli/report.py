@@ -63,6 +63,8 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     price = list_price(run.calls())
     tokens = result.prompt_tokens + result.completion_tokens
     spent = f"{counted(result.model_calls, 'model call')}, {tokens:,} tokens"
+    if result.cached_tokens:
+        spent += f" ({result.cached_tokens:,} cached)"
     if price:
         spent += f", about ${price:.4f} at list price"
     say(out, f"{spent}. Details: sage show {run.id}", "dim")

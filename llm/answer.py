@@ -12,6 +12,8 @@ class Answer:
     finish_reason: str
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
     refusal: str = ""
     from_ollama: bool = False
     from_llama_cpp: bool = False

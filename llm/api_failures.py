@@ -3,9 +3,10 @@
 import json
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Literal
+from typing import Any, Literal
 
 import openai
 
@@ -47,17 +48,23 @@ def empty_reply(url: str) -> ApiFailure:
     return ApiFailure("empty reply", f"{url} sent an empty reply.")
 
 
-def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFailure:
-    if isinstance(root := _root_cause(error), ReplyTooLong):
+def classify(error: Exception, url: str, model: str, deadline: float, key_variable: str = "the key") -> ApiFailure:
+    causes: list[Any] = _causes(error)
+    if isinstance(root := causes[-1], ReplyTooLong):
         return ApiFailure("fatal", f"{url} sent a reply of over {root}, so SAGE stopped reading; check the server.")
     if isinstance(error, TimeoutError | openai.APITimeoutError):
         return ApiFailure("fatal", f"{url} timed out: no whole reply within {deadline:g} s (--request-timeout).")
-    if isinstance(error, openai.APIStatusError):
-        return _from_status(error, url, model)
-    if isinstance(error, openai.APIConnectionError) or type(error).__module__.startswith(("httpx", "httpcore")):
-        cause = str(_root_cause(error)) or type(error).__name__
+    for cause in causes:
+        if getattr(getattr(cause, "response", None), "status_code", 0) >= 300:
+            return _from_status(cause, url, model, key_variable)
+    if any(type(cause).__module__.startswith(("httpx", "httpcore")) for cause in causes):
+        cause = str(root) or type(error).__name__
         what = "refused the connection" if "refused" in cause.lower() else f"could not be reached ({cause})"
         return ApiFailure("transient", f"{url} {what}.")
+    return _from_words(error, url)
+
+
+def _from_words(error: Exception, url: str) -> ApiFailure:
     said = _one_line(str(error))
     if isinstance(error, json.JSONDecodeError) and not error.doc.strip():
         return empty_reply(url)
@@ -73,11 +80,13 @@ def classify(error: Exception, url: str, model: str, deadline: float) -> ApiFail
     return ApiFailure("overflow" if _OVERFLOW.search(said) else "transient", sentence, said)
 
 
-def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailure:
-    status, raw = error.status_code, str(error.body or error.message)
+def _from_status(error: Any, url: str, model: str, key_variable: str) -> ApiFailure:
+    """For the error of any of the SDKs. Google's calls the body `details`."""
+    body = getattr(error, "body", None) or getattr(error, "details", None)
+    status, raw = error.response.status_code, str(body or error)
     is_page = bool(_HTML.search(raw))
-    said = "an HTML page" if is_page else _one_line(_message_in(error.body) or raw)
-    wait = _retry_after(error, raw)
+    said = "an HTML page" if is_page else _one_line(_message_in(body) or raw)
+    wait = _retry_after(error.response.headers, raw)
     if status == 402 or _is_spent(raw, wait):
         return _spent(url, said)
     if status == 429 or ((status == 400 or status >= 500) and _RATE_LIMIT.search(said)):  # a gateway may pass one on
@@ -87,7 +96,7 @@ def _from_status(error: openai.APIStatusError, url: str, model: str) -> ApiFailu
     if is_page:
         return ApiFailure("fatal", f"{url} answered with an HTML page (HTTP {status}), not JSON; check the base URL.")
     if status == 401 or re.search(r"api.key", raw, re.IGNORECASE):
-        return ApiFailure("fatal", f"{url} refused the API key (HTTP {status}); check OPENAI_API_KEY. It said: {said}")
+        return ApiFailure("fatal", f"{url} refused the API key (HTTP {status}); check {key_variable}. It said: {said}")
     if status == 403:
         return ApiFailure("fatal", f"{url} forbids this request to {model!r} (HTTP 403). It said: {said}")
     if status == 404 and "v1/responses" in raw:
@@ -122,8 +131,8 @@ def _spent(url: str, said: str) -> ApiFailure:
     return ApiFailure("fatal", sentence, affordable_cap=int(affordable[1]) if affordable else 0)
 
 
-def _root_cause(error: BaseException) -> BaseException:
-    return _root_cause(error.__cause__) if error.__cause__ else error
+def _causes(error: BaseException) -> list[BaseException]:
+    return [error, *(_causes(error.__cause__) if error.__cause__ else [])]
 
 
 def _message_in(body: object) -> str:
@@ -139,9 +148,8 @@ def _one_line(text: str) -> str:
     return shorten(" ".join(text.split()), 400)
 
 
-def _retry_after(error: openai.APIStatusError, body: str) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
     """In seconds, from the headers or else from the message."""
-    headers = error.response.headers
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
             return float(headers[name]) / per_second

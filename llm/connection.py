@@ -1,5 +1,6 @@
 """A model at an endpoint: one answer for each request, through refusals, outages and small contexts."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,13 +16,14 @@ from ..state.observer import Observer
 from ..state.project import digest_of
 from ..state.text import storable, without_secrets
 from .answer import Answer
-from .api_failures import ApiFailure, classify, empty_reply
+from .api_failures import ApiFailure, empty_reply
 from .code_blocks import has_moved_on
 from .dialect import Dialect
 from .efforts import nearest_effort
 from .prompt import Prompt, size_of
 from .reply_caps import SMALLEST_REPLY_CAP, cap_beside_prompt
 from .request import ModelRequest, RequestRefused, ToolsRefused
+from .structured import wire_schema
 from .tool_schemas import described
 from .transport import Transport
 from .truncation import truncation_of
@@ -32,6 +34,8 @@ _RATE_LIMIT_SECONDS = (5, 10, 20, 40)
 _LONGEST_WAIT_SECONDS = 300
 _MOST_REQUESTS = 48
 _FEWEST_CHARACTERS_A_TOKEN = 3
+_BLAMES_TOOLS = re.compile(r"tool|function", re.IGNORECASE)
+_BLAMES_THOUGHTS = re.compile(r"signature|encrypted|thinking.? block", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Connection:
         try:
             self.dialect = Dialect.model_validate_json(self._dialect_file.read_bytes())
         except (OSError, ValueError):
-            self.dialect = Dialect.first_guess(self.transport.base_url)
+            self.dialect = Dialect.first_guess(self.transport.base_url, self.transport.is_makers_api)
 
     def complete(self, request: ModelRequest) -> Exchange:
         if self.load_prompt_cache:
@@ -96,7 +100,7 @@ class Connection:
         prompt_tokens = completion_tokens = 0
         wanted_cap = request.reply_cap
         for _ in range(_MOST_REQUESTS):
-            messages = request.prompt.messages(self.prompt_limit)
+            messages = self._messages(request)
             body = self._body(request)
             cap = body[self.dialect.cap_field]
             outcome = self._send(request, messages, body)
@@ -115,12 +119,22 @@ class Connection:
                 request = replace(request, reply_cap=wanted_cap)
                 what = "rate limit" if outcome.kind == "rate limit" else "credit"
                 warnings.append(f"The {what} at {self.transport.base_url} is low, so replies had to be shorter.")
-            elif not self._adapt(outcome, body):
+            elif simpler := self._simpler(outcome, request, body):
+                request = simpler
+            elif not self._adapt(outcome, request, body):
                 self._wait(outcome, request, body, waited_for)
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
 
+    def _messages(self, request: ModelRequest) -> list[Message]:
+        system, *others = request.prompt.messages(self.prompt_limit)
+        if request.schema and request.tools and not self.dialect.takes_format_with_tools:
+            schema = json.dumps(wire_schema(request.schema))
+            system = Message(role="system", content=f"{system.content}\n\nThe JSON schema of your reply: {schema}")
+        return [system, *others]
+
     def _body(self, request: ModelRequest) -> dict[str, Any]:
-        body = self.dialect.body(request.schema, request.reply_cap, request.temperature)
+        takes_format = not request.tools or request.must_reply or self.dialect.takes_format_with_tools
+        body = self.dialect.body(request.schema if takes_format else None, request.reply_cap, request.temperature)
         if request.tools:
             body["tools"] = list(map(described, request.tools))
             body |= {"tool_choice": "none"} if request.must_reply else {}
@@ -152,13 +166,32 @@ class Connection:
         try:
             answer = self.transport.send(self.model, request.role, messages, body, on_text, is_enough)
         except Exception as error:
-            return classify(error, self.transport.base_url, self.model, self.transport.deadline)
+            return self.transport.failure_of(error, self.model)
         if answer.refusal or (answer.finish_reason == "content_filter" and not answer.text):
             reason = answer.refusal or "its content filter fired."
             return ApiFailure("fatal", f"The model refused the request: {reason}")
         if not (answer.text.strip() or answer.tool_calls or request.prompt.turns) and answer.finish_reason != "length":
             return empty_reply(self.transport.base_url)
-        return replace(answer, text=self._scrub(answer.text), others=tuple(map(self._scrub, answer.others)))
+        return replace(
+            answer,
+            text=self._scrub(answer.text),
+            others=tuple(map(self._scrub, answer.others)),
+            tool_calls=tuple(c.model_copy(update={"arguments": self._scrub(c.arguments)}) for c in answer.tool_calls),
+            native=json.loads(self._scrub(json.dumps(answer.native, ensure_ascii=False))),
+        )
+
+    def _simpler(self, failure: ApiFailure, request: ModelRequest, body: dict[str, Any]) -> ModelRequest | None:
+        """The request without what was refused, where that lets the model keep its tools."""
+        turns = request.prompt.turns
+        if failure.kind != "bad request":
+            return None
+        if _BLAMES_THOUGHTS.search(failure.complaint) and any(turn.native for turn in turns):
+            unsigned = tuple(turn.model_copy(update={"native": {}}) for turn in turns)
+            return replace(request, prompt=replace(request.prompt, turns=unsigned))
+        if _BLAMES_TOOLS.search(failure.complaint) and "tools" in body and "response_format" in body:
+            self.dialect.takes_format_with_tools = False
+            return replace(request, schema=None)
+        return None
 
     def _make_room(self, failure: ApiFailure, request: ModelRequest, sent: list[Message], cap: int) -> int | None:
         """A lower cap, for a server that counts it against the context, or None after shortening the prompt.
@@ -167,25 +200,30 @@ class Connection:
         """
         if lower := cap_beside_prompt(failure.complaint, cap, size_of(sent) // _FEWEST_CHARACTERS_A_TOKEN):
             return lower
-        if not self._shrink(request.prompt, sent, size_of(sent) * 6 // 10):
+        if not self._shrink(request.prompt, size_of(sent) * 6 // 10):
             sentence = f"The prompt does not fit the model's context, even trimmed. {failure.sentence}"
             raise RequestRefused(self._scrub(sentence))
         return None
 
-    def _adapt(self, failure: ApiFailure, body: dict[str, Any]) -> bool:
+    def _adapt(self, failure: ApiFailure, request: ModelRequest, body: dict[str, Any]) -> bool:
         """True when the next request will differ, and False when it is a matter of waiting. Raises if neither helps."""
         if failure.kind == "fatal":
             raise self._unavailable(failure.sentence)
         if failure.kind == "rate limit":  # whatever it mentions, it says nothing of the model
             return False
-        if "tools" in body and re.search(r"tool|function", failure.complaint, re.IGNORECASE):
+        is_refusal = failure.kind == "bad request"
+        has_used_tools = bool(request.prompt.turns)
+        if "tools" in body and _BLAMES_TOOLS.search(failure.complaint) and (is_refusal or not has_used_tools):
             self.dialect.takes_tools = False
-            self._remember()
+            if is_refusal and not has_used_tools:  # anything else may be the fault of one reply
+                self._remember()
+            else:
+                self._is_guessing = True
             raise ToolsRefused
         if self.dialect.adapt(failure.complaint, body, self._streams(body)):
-            self._is_guessing |= failure.kind != "bad request"
+            self._is_guessing |= not is_refusal
             return True
-        if failure.kind != "bad request":
+        if not is_refusal:
             return False
         if "n" in body:  # llama.cpp refuses more choices than it has slots
             self.dialect.takes_choices = False
@@ -222,8 +260,8 @@ class Connection:
         self.observer.note(self._scrub(f"{failure.sentence} Trying again in {seconds:.3g} s."))
         sleep(seconds)
 
-    def _shrink(self, prompt: Prompt, sent: list[Message], limit: int) -> bool:
-        if size_of(prompt.messages(limit)) >= size_of(sent):
+    def _shrink(self, prompt: Prompt, limit: int) -> bool:
+        if size_of(prompt.messages(limit)) >= size_of(prompt.messages(self.prompt_limit)):
             return False
         self.prompt_limit = limit
         self.observer.note("The prompt is too long for this model; trimming the least important parts.")
@@ -236,7 +274,7 @@ class Connection:
         if truncation is None:
             return False
         warnings.append(truncation.warning)
-        return truncation.prompt_limit is not None and self._shrink(prompt, sent, truncation.prompt_limit)
+        return truncation.prompt_limit is not None and self._shrink(prompt, truncation.prompt_limit)
 
     def _remember(self) -> None:
         with suppress(OSError):

@@ -1,17 +1,18 @@
 """Which of an endpoint's models is asked when the user named none."""
 
 from ..state.errors import UnavailableError
+from ..state.options import Endpoint
+from ..state.providers import PROVIDERS
 
-DEFAULT_MODELS = ("gpt-6-luna", "gpt-5.6-luna", "gpt-5.4-mini")
-"""OpenAI's small models, the newest first."""
 _FEW = 10
 
 
-def default_model(base_url: str, listed: list[str] | None) -> str:
+def default_model(endpoint: Endpoint, listed: list[str] | None) -> str:
     """`listed` is None when the endpoint gave no list, as it does to a key that may only chat."""
+    base_url, defaults = endpoint.base_url, PROVIDERS[endpoint.provider].default_models
     if listed is None:
-        return DEFAULT_MODELS[0]
-    for wanted in DEFAULT_MODELS:
+        return defaults[0]
+    for wanted in defaults:
         for name in listed:
             if name in (wanted, f"openai/{wanted}"):
                 return name

@@ -21,12 +21,14 @@ class Dialect(BaseModel):
     takes_timings: bool = True
     takes_choices: bool = True
     takes_tools: bool = True
+    takes_format_with_tools: bool = False
+    """llama.cpp and vLLM enforce the format from the first token, so the model could never call a tool."""
 
     @classmethod
-    def first_guess(cls, base_url: str) -> "Dialect":
+    def first_guess(cls, base_url: str, is_makers_api: bool) -> "Dialect":
         # Several other servers accept the newer name and silently ignore it.
-        newer = (urlsplit(base_url).hostname or "").endswith(("api.openai.com", ".azure.com"))
-        return cls(cap_field="max_completion_tokens" if newer else "max_tokens")
+        newer = (urlsplit(base_url).hostname or "").endswith(".azure.com") and not is_makers_api
+        return cls(cap_field="max_completion_tokens" if newer else "max_tokens", takes_format_with_tools=is_makers_api)
 
     def body(self, schema: type[BaseModel] | None, cap: int, temperature: float | None) -> dict[str, Any]:
         body: dict[str, Any] = {self.cap_field: min(cap, self.output_limit)}

@@ -9,11 +9,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..state.call import Call
+from ..state.call import CUT_OFF, Call
 from ..state.errors import InputError
 from ..state.observer import Observer
 from ..state.options import Endpoint, Role, Settings
 from ..state.profile import BUILT_IN, Profile
+from ..state.providers import ANY_KEY
 from ..threads import in_background
 from .local.catalogue import is_local_model
 from .profiles import profile_of
@@ -33,7 +34,7 @@ def check_endpoint(endpoint: Endpoint) -> None:
     if endpoint.base_url or endpoint.model is None:
         return
     if not is_local_model(endpoint.model):
-        raise InputError(f"The model {endpoint.model!r} needs an endpoint: set OPENAI_API_KEY, or give --base-url.")
+        raise InputError(f"The model {endpoint.model!r} needs an endpoint: set {ANY_KEY}, or give --base-url.")
     if endpoint.model.lower().endswith(".gguf") and not Path(endpoint.model).is_file():
         raise InputError(f"The model file {endpoint.model} does not exist.")
 
@@ -107,6 +108,9 @@ class Models:
             warnings.append(f"{connection.model} refuses a temperature, so none was sent.")
         only_thought = answer.finish_reason == "length" and not answer.text.strip()
         unreported_tokens = exchange.reply_cap if only_thought else estimated_tokens(len(answer.text))
+        # vLLM says `tool_calls` even of a reply that reached its cap.
+        is_cut = answer.finish_reason in CUT_OFF or answer.completion_tokens == exchange.reply_cap
+        lost_tool_calls = is_cut and bool(answer.tool_calls)
         return Call(
             step=step,
             index=index,
@@ -120,11 +124,14 @@ class Models:
             # A server that reports no usage must not switch the budget off.
             prompt_tokens=answer.prompt_tokens or estimated_tokens(size_of(messages)),
             completion_tokens=answer.completion_tokens or unreported_tokens,
+            cached_tokens=answer.cached_tokens,
+            cache_write_tokens=answer.cache_write_tokens,
             seconds=time.monotonic() - began,
             warnings=warnings,
             reply_cap=exchange.reply_cap,
             # The arguments of a reply that was cut off may be too, and half a file must not be written.
-            tool_calls=[] if answer.finish_reason in ("length", "dropped") else list(answer.tool_calls),
+            tool_calls=[] if lost_tool_calls else list(answer.tool_calls),
+            lost_tool_calls=lost_tool_calls,
             native=answer.native,
             other_replies=list(answer.others),
         )
@@ -132,12 +139,12 @@ class Models:
     def _connect(self, endpoint: Endpoint) -> "Connection":
         if endpoint.base_url:
             key = self.shared.key_for(endpoint)
-            return self._open(endpoint.base_url, key, model_name(endpoint, key, self.cache, self.observer))
+            return self._open(endpoint, key, model_name(endpoint, key, self.cache, self.observer))
         client_import = in_background(lambda: import_module(".connection", __package__))  # while the model loads
         served = self.shared.served.get(endpoint.model)
         local, server = served or self._resources.enter_context(serving(endpoint.model, self.cache, self.observer))
         client_import.result()
-        connection = self._open(server.base_url, server.api_key, Path(local.name).name)
+        connection = self._open(Endpoint(base_url=server.base_url), server.api_key, Path(local.name).name)
         connection.load_prompt_cache = server.prompt_cache.load
         connection.is_llama_cpp = True
         connection.caveats = [local.caveat] if local.caveat else []
@@ -146,10 +153,10 @@ class Models:
         connection.prompt_limit = server.context_tokens * (1 if local.small else 2)
         return connection
 
-    def _open(self, base_url: str, key: str | None, model: str) -> "Connection":
+    def _open(self, endpoint: Endpoint, key: str | None, model: str) -> "Connection":
         from .connection import Connection
-        from .transport import Transport
+        from .maker_apis import transport_for
 
-        transport = Transport(base_url, key, self.settings.request_timeout)
+        transport = transport_for(endpoint, key, self.settings.request_timeout)
         self._resources.callback(transport.close)
         return Connection(transport, model, self.observer, self.home / "endpoints", self.settings.reasoning_effort)

@@ -14,9 +14,14 @@ def list_price(calls: Sequence[Call]) -> float | None:
 
     prices = []
     for call in hosted:
-        usage = Usage(input_tokens=call.prompt_tokens, output_tokens=call.completion_tokens)
+        usage = Usage(
+            input_tokens=call.prompt_tokens,
+            cache_read_tokens=call.cached_tokens,
+            cache_write_tokens=call.cache_write_tokens,
+            output_tokens=call.completion_tokens,
+        )
         try:
             prices.append(calc_price(usage, call.model.rpartition("/")[2]).total_price)
-        except LookupError:
+        except (LookupError, ValueError):  # or a server's counts do not add up
             return None
     return float(sum(prices))

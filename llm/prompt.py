@@ -1,5 +1,7 @@
 """A prompt made of sections, which shrinks by priority when a model's context is too small."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from importlib.resources import files
@@ -10,6 +12,7 @@ from ..state.paths import PYTHON_SUFFIXES
 from ..state.text import shorten, storable, without_colours
 
 _SMALLEST_USEFUL_SECTION = 300
+_DROPPED = "(Dropped to fit the context. Call the tool again if you need it.)"
 _ABOUT_PLACEHOLDERS = "Each <secret-N> stands for a value that is kept from you. Where you need it, copy it exactly."
 
 
@@ -59,15 +62,16 @@ class Prompt:
         """Within `limit` characters, unless the required sections alone are longer."""
         system = files(__package__).joinpath(f"prompts/{self.instructions}.txt").read_text("utf-8").strip()
         texts = [self._as_sent(section.text) for section in self.sections]
+        turns = self.turns if limit is None else _fitted(self.turns, limit - len(system) - sum(map(len, texts)), limit)
         expendable_first = sorted(range(len(texts)), key=lambda index: (self.sections[index].priority, -index))
         for index in expendable_first:
-            excess = 0 if limit is None else len(system) + sum(len(text) + 2 for text in texts) - limit
+            excess = 0 if limit is None else len(system) + sum(len(text) + 2 for text in texts) + size_of(turns) - limit
             if excess <= 0 or self.sections[index].priority == Priority.REQUIRED:
                 break
             room = len(texts[index]) - excess - 50
             texts[index] = shorten(texts[index], room) if room >= _SMALLEST_USEFUL_SECTION else ""
         user = storable("\n\n".join(filter(None, texts)))
-        return [Message(role="system", content=system), Message(role="user", content=user), *self.turns]
+        return [Message(role="system", content=system), Message(role="user", content=user), *turns]
 
     def _as_sent(self, text: str) -> str:
         """Quoted source keeps every character, since it may be written back. So do the published method's prompts."""
@@ -75,7 +79,21 @@ class Prompt:
         return text if is_source or self.instructions.startswith("paper-") else without_colours(text)
 
 
-def size_of(messages: list[Message]) -> int:
+def _fitted(turns: tuple[Message, ...], room: int, limit: int) -> tuple[Message, ...]:
+    """Without the oldest tool results. They go a quarter of the limit at a time, since each change voids the cache."""
+    step = limit // 4 + 1
+    excess = math.ceil((size_of(turns) - room) / step) * step
+    latest = max((index for index, turn in enumerate(turns) if turn.tool_calls), default=0)
+    kept = list(turns)
+    for index, turn in enumerate(turns):
+        if turn.role == "tool" and excess > 0 and len(turn.content) > len(_DROPPED):
+            text = _DROPPED if index < latest else shorten(turn.content, step // (len(turns) - latest) + 100)
+            kept[index] = turn.model_copy(update={"content": text})
+            excess -= len(turn.content) - len(text)
+    return tuple(kept)
+
+
+def size_of(messages: Sequence[Message]) -> int:
     return sum(len(one.content) + sum(len(call.arguments) for call in one.tool_calls) for one in messages)
 
 

@@ -4,7 +4,9 @@ import re
 
 SMALLEST_REPLY_CAP = 1024
 
-_BLAMES_CAP = re.compile(r"max_(completion_|new_)?tokens|in the (completion|output)|output tokens", re.IGNORECASE)
+_BLAMES_CAP = re.compile(
+    r"max_?(completion|new|output)?_?tokens|in the (completion|output)|output tokens", re.IGNORECASE
+)
 _CONTEXT = re.compile(r"context length (?:is|of) (\d+)")
 _PROMPT = re.compile(r"(at least )?(\d+) (?:in the messages|input tokens|of text input)")
 _OVER_ALLOWANCE = re.compile(r"Limit (\d+), Requested (\d+)")

@@ -65,13 +65,13 @@ def model_name(endpoint: Endpoint, key: str | None, cache: Path, observer: Obser
         return Path(obtain(endpoint.model, cache, observer).name).name
     if endpoint.model is not None:
         return endpoint.model
-    from .transport import Transport
+    from .maker_apis import transport_for
 
-    with closing(Transport(endpoint.base_url, key, deadline=10)) as transport:
+    with closing(transport_for(endpoint, key, deadline=10)) as transport:
         try:
             offered = transport.models()
         except Exception:  # the first real request reports the failure properly
             offered = None
-    model = default_model(endpoint.base_url, offered)
+    model = default_model(endpoint, offered)
     observer.note(f"No model was named, so using {model}; --model chooses another.")
     return model

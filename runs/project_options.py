@@ -32,7 +32,7 @@ class _Table(BaseModel):
     timeout: float | None = Field(None, gt=0, le=3600)
     search_time: float | None = Field(None, gt=0, le=3600)
     max_iterations: int | None = Field(None, ge=1, le=100)
-    max_tokens: int | None = Field(None, ge=1, le=1_000_000)
+    max_tokens: int | None = Field(None, ge=1, le=2_000_000)
     migrate_tests: bool = False
     no_model: bool = False
 

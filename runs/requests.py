@@ -27,6 +27,7 @@ from ..state.jobs import job_named
 from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
+from ..state.providers import PROVIDERS
 from ..state.run import RunState, clean_goal
 from ..state.stand_ins import MAIN_DOTENV
 from ..state.text import storable, without_secrets
@@ -200,7 +201,8 @@ def with_output_folder(settings: Settings, state: RunState) -> Settings:
 
 def keys_in_use(settings: Settings) -> list[str]:
     endpoints = [settings.endpoint, *filter(None, [settings.strong_endpoint])]
-    return [key for key in (*map(key_for, endpoints), os.environ.get("OPENAI_API_KEY")) if key]
+    in_the_shell = [os.environ.get(provider.key_variable) for provider in PROVIDERS.values()]
+    return [key for key in (*map(key_for, endpoints), *in_the_shell) if key]
 
 
 def _goal(request: RunRequest) -> str:

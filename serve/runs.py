@@ -14,6 +14,7 @@ from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError
 from ..state.jobs import job_named
 from ..state.options import Isolation, Settings
+from ..state.providers import ANY_KEY
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
 from .caller import Caller
@@ -22,7 +23,7 @@ from .report import Report
 from .reporting import report_on, still_running
 
 _NO_ENDPOINT = "No endpoint is configured, so no model was used: only lessons, rules and older releases."
-_HOW_TO_CONFIGURE = "The user can give the server OPENAI_API_KEY, or start it with `sage mcp --base-url URL`."
+_HOW_TO_CONFIGURE = f"The user can give the server {ANY_KEY}, or start it with `sage mcp --base-url URL`."
 
 
 @dataclass

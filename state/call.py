@@ -5,6 +5,8 @@ from typing import Any
 from .options import Role
 from .project import Frozen
 
+CUT_OFF = ("length", "content_filter", "error", "dropped")
+
 
 class ToolCall(Frozen):
     id: str
@@ -39,6 +41,9 @@ class Call(Frozen):
     finish_reason: str
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    """These two are among `prompt_tokens`."""
     seconds: float
     warnings: list[str] = []
     reply_cap: int = 0
@@ -46,6 +51,8 @@ class Call(Frozen):
     other_replies: list[str] = []
     """Further whole replies to the same request. `completion_tokens` counts them too."""
     tool_calls: list[ToolCall] = []
+    lost_tool_calls: bool = False
+    """Whether it was cut off among its calls, of which none is then carried out."""
     native: dict[str, Any] = {}
 
     @property
@@ -54,4 +61,4 @@ class Call(Frozen):
 
     @property
     def cut_off(self) -> bool:
-        return self.finish_reason in ("length", "content_filter", "error", "dropped")
+        return self.finish_reason in CUT_OFF

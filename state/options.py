@@ -32,7 +32,7 @@ class Options(BaseModel):
     expect_output: list[str] = Field([], description="Text that the program must print.")
     command: str | None = Field(None, description="Run this in the project instead of its entry point.")
     max_iterations: int = Field(5, ge=1, le=1000, description="The first draft, plus repairs by the model.")
-    max_tokens: int = Field(200_000, ge=1, le=10**12, description="Prompt and completion tokens for the whole run.")
+    max_tokens: int = Field(2_000_000, ge=1, le=10**12, description="For the whole run. A cached token is a tenth.")
     review: bool = Field(False, description="Pause after the plan until it is approved, edited or rejected.")
     use_model: bool = Field(True, description="When false, only lessons and rules repair.")
     without: list[Mechanism] = Field([], description="Mechanisms of the adaptive strategy to switch off.")
@@ -57,6 +57,8 @@ class Endpoint(BaseModel):
 
     base_url: str | None = None
     """None for the model that SAGE serves itself."""
+    provider: str = "openai"
+    """Whose API it speaks. Any compatible endpoint speaks OpenAI's."""
     model: str | None = None
     key_variable: str | None = None
     key_file: str | None = None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from .attempt import Attempt, Criterion, Refusal, Repair
+from .call import Call
 from .challenge import Challenge
 from .conversation import Conversation, Turn
 from .diagnosis import Diagnosis, Reference
@@ -68,17 +69,17 @@ class Usage(Frozen):
     model_calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
     @property
     def tokens(self) -> int:
-        return self.prompt_tokens + self.completion_tokens
+        """As the budget counts them: a cached token is a tenth, which is about what it costs."""
+        return self.prompt_tokens + self.completion_tokens - min(self.cached_tokens, self.prompt_tokens) * 9 // 10
 
-    def plus(self, prompt_tokens: int, completion_tokens: int, model_calls: int = 1) -> "Usage":
-        return Usage(
-            model_calls=self.model_calls + model_calls,
-            prompt_tokens=self.prompt_tokens + prompt_tokens,
-            completion_tokens=self.completion_tokens + completion_tokens,
-        )
+    def plus(self, call: Call) -> "Usage":
+        tokens = {name: count + getattr(call, name) for name, count in self if name != "model_calls"}
+        return Usage(model_calls=self.model_calls + 1, **tokens)
 
 
 class Timings(Frozen):
@@ -324,6 +325,8 @@ class Result(BaseModel):
     model_calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = Field(0, exclude_if=lambda count: not count)
+    cache_write_tokens: int = Field(0, exclude_if=lambda count: not count)
     isolation: Isolation = "none"
     unmet: list[str] = []
     warnings: list[str] = []

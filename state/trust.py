@@ -10,6 +10,8 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
+from .providers import PROVIDERS
+
 _File = TypeVar("_File")
 
 DOTENV_NAME, RECORD_NAME, PYPROJECT_NAME = ".env", ".sage.json", "pyproject.toml"
@@ -21,7 +23,8 @@ NOT_FROM_PYPROJECT = {
 """Flags that `[tool.sage]` cannot give. runs/project_options.py lists all that it can."""
 
 _FROM_ANY_FOLDER = {
-    *("OPENAI_API_KEY", "OPENAI_BASE_URL", "SAGE_MODEL", "SAGE_REASONING_EFFORT", "SAGE_DEBUG"),
+    *(name for provider in PROVIDERS.values() for name in (provider.key_variable, provider.url_variable)),
+    *("SAGE_MODEL", "SAGE_REASONING_EFFORT", "SAGE_DEBUG"),
     *("SAGE_STRONG_API_KEY", "SAGE_STRONG_BASE_URL", "SAGE_STRONG_MODEL"),
 }
 _FROM_A_NAMED_FILE = {"SAGE_HOME", "SAGE_CACHE", "SAGE_DATABASE_URL"}

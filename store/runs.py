@@ -116,7 +116,7 @@ class StoredRun:
         """From the journal, which also holds the calls of a step that did not finish."""
         usage = Usage()
         for call in self.calls():
-            usage = usage.plus(call.prompt_tokens, call.completion_tokens)
+            usage = usage.plus(call)
         return usage
 
     def _checkpoints(self, newest_first: bool = False) -> Iterator[dict[str, Any]]:

@@ -22,7 +22,19 @@ def pytest_collection_finish():
 def private_settings(tmp_path_factory, monkeypatch):
     """Each test has its own store and working folder, and none of the user's keys. Environments are shared."""
     for name in os.environ:
-        if name.startswith(("SAGE_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "PG", "PYTHONDONTWRITEBYTECODE")):
+        if name.startswith(
+            (
+                "SAGE_",
+                "OPENAI_",
+                "ANTHROPIC_",
+                "GEMINI_",
+                "GOOGLE_",
+                "LANGSMITH_",
+                "LANGCHAIN_",
+                "PG",
+                "PYTHONDONTWRITEBYTECODE",
+            )
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SAGE_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("SAGE_CACHE", str(REPOSITORY / ".cache" / "tests"))
@@ -70,3 +82,9 @@ def sage(request):
         return Ran(result.exit_code, result.stdout, result.stderr)
 
     return invoke
+
+
+@pytest.fixture
+def one_shot(monkeypatch):
+    """No role gets tools, so every request may carry its response format."""
+    monkeypatch.setattr("sagecode.llm.models.Models.takes_tools", lambda *arguments: False)

@@ -10,13 +10,14 @@ from typing import Any, get_args
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from ..config import OPENAI_URL, checked_url
+from ..config import checked_url
 from ..runs.choices import Choices
 from ..state.account import HEADINGS
 from ..state.errors import InputError
 from ..state.options import KindName, ReasoningEffort, Required, Settings
 from ..state.paths import inside_project
 from ..state.project import digest_of
+from ..state.providers import issuer_of
 from ..state.run import RunState
 from .field_names import LABELS
 from .submissions import lines_of, pasted_path, unquoted
@@ -129,7 +130,8 @@ def resume_fields(name: str, state: RunState, settings: Settings, first: str = "
         if "strong_model" in form.emptied:
             choices = replace(choices, settings={**choices.settings, "strong_endpoint": None})
         if key and url is None:
-            url, choices = OPENAI_URL, replace(choices, base_url=OPENAI_URL)
+            url = issuer_of(key).url
+            choices = replace(choices, base_url=url)
         return replace(choices, key_variable=_remembered(key, str(url))) if key else choices
 
     return read

@@ -14,7 +14,7 @@ from ..runs.wording import GRADE_TONES
 from ..state.account import HEADINGS
 from ..state.errors import InputError
 from ..state.jobs import job_named
-from ..state.run import Result, RunState
+from ..state.run import Result, RunState, Usage
 from ..store.runs import Step, StoredRun
 from ..store.store import Listing, Store
 from .diagram import draw
@@ -104,7 +104,7 @@ def steps_of(run: StoredRun) -> list[Step]:
 def meters(listing: Listing, steps: Sequence[Step], result: Result) -> Html:
     options = steps[-1].state.options
     until = time.time() if result.status == "running" else steps[-1].time.timestamp()
-    tokens = result.prompt_tokens + result.completion_tokens
+    tokens = Usage(**result.model_dump(include=set(Usage.model_fields))).tokens
     return tag(
         "div.meters",
         _meter("Elapsed", duration(until - listing.created) if len(steps) > 1 or result.status == "running" else "-"),

@@ -16,6 +16,7 @@ from ...sandbox.isolation import choose_isolation
 from ...state.errors import InputError, UnavailableError
 from ...state.observer import Observer
 from ...state.options import Settings
+from ...state.providers import ANY_KEY
 from ...threads import in_background
 from .worker import Parallelism, Work, work
 
@@ -63,7 +64,7 @@ def check_parallelism(parallelism: Parallelism, settings: Settings, config: Conf
     elif config.database_url is None:
         raise InputError("--ray needs SAGE_DATABASE_URL: workers share no disk, so runs are stored in PostgreSQL.")
     elif uses_model and any(endpoint.base_url is None for endpoint in endpoints_of(settings)):
-        raise InputError("--ray needs an endpoint that workers can reach: set OPENAI_API_KEY, or give --base-url.")
+        raise InputError(f"--ray needs an endpoint that workers can reach: set {ANY_KEY}, or give --base-url.")
 
 
 @contextmanager

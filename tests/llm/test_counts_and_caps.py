@@ -74,6 +74,7 @@ def test_a_cap_that_one_request_cannot_have_is_lowered_for_it_alone(sage, endpoi
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_shot")
 def test_a_models_limit_is_remembered_but_not_a_cap_that_the_last_release_stored(sage, endpoint):
     endpoint.script(planner=[error(400, "max_tokens is too large: at most 8192"), plan()])
     assert sage(*RUN).code == sage(*RUN).code == 0

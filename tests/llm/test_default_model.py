@@ -4,10 +4,10 @@ import pytest
 from langchain_openai import ChatOpenAI
 from support.scripted import Raw, code, listing, plan
 
-from sagecode.config import OPENAI_URL, Config
-from sagecode.llm.default_model import DEFAULT_MODELS
+from sagecode.config import Config
+from sagecode.state.providers import OPENAI
 
-FIRST, SECOND, THIRD = DEFAULT_MODELS
+FIRST, SECOND, THIRD = OPENAI.default_models
 MANY = [f"other-{number}" for number in range(11)]
 
 
@@ -21,14 +21,14 @@ def unnamed(endpoint, monkeypatch):
 def test_the_first_choice_is_current():
     profile = ChatOpenAI(model=FIRST, api_key="unused").profile
     assert profile, f"langchain-openai no longer knows {FIRST}"
-    assert profile.get("status") != "deprecated", "Put a current small model first in DEFAULT_MODELS."
+    assert profile.get("status") != "deprecated", "Put a current small model first in state/providers.py."
     assert profile["structured_output"]
 
 
 def test_a_key_alone_leaves_the_choice_to_the_list(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-unused")
     endpoint = Config.load().endpoint(None, None)
-    assert (endpoint.base_url, endpoint.model) == (OPENAI_URL, None)
+    assert (endpoint.base_url, endpoint.model) == (OPENAI.url, None)
 
 
 @pytest.mark.parametrize(

@@ -54,17 +54,19 @@ def format_of(request):
     ("accepted", "tried"),
     [("json_object", ["json_schema", "json_object"]), (None, ["json_schema", "json_object", None])],
 )
+@pytest.mark.usefixtures("one_shot")
 def test_structured_output_falls_back_and_is_remembered(sage, working, accepted, tried):
     working.script(planner=lambda r: plan() if format_of(r) == accepted else error(400, "This type is unavailable now"))
     assert sage("run", "Go").code == sage("run", "Go").code == 0
     assert [format_of(request) for request in working.asked("planner")] == [*tried, accepted]
 
 
+@pytest.mark.usefixtures("one_shot")
 def test_the_schema_is_closed_and_all_required(sage, working):
     sage("run", "Go")
     schema = working.asked("planner")[0].body["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["files"]["items"]["required"] == ["path", "purpose", "depends_on"]
-    assert json.dumps(schema).count('"additionalProperties": false') == 3
+    assert json.dumps(schema).count('"additionalProperties": false') == json.dumps(schema).count('"object"')
     assert "default" not in json.dumps(schema)
 
 
@@ -140,6 +142,7 @@ def test_low_credit_lowers_the_cap_for_that_request_alone(sage, working):
     assert [request.body["max_tokens"] for request in working.seen] == [16384, 3919, 16384]
 
 
+@pytest.mark.usefixtures("one_shot")
 def test_empty_replies_give_up_the_schema_for_one_run_only(sage, working):
     working.script(planner=["", "", plan()], coder=error(401, "No further"))
     assert sage("run", "Go", *NO_TESTER).code == sage("run", "Go", *NO_TESTER).code == 3
@@ -206,6 +209,7 @@ def test_a_dripping_server_meets_the_deadline(sage):
     assert (ran.code, "no whole reply within 1 s" in ran.err) == (3, True)
 
 
+@pytest.mark.usefixtures("one_shot")
 def test_a_reasoning_model_gets_its_own_cap_field_and_no_temperature(sage, working):
     def strict(request):
         if "max_tokens" in request.body:

@@ -5,19 +5,29 @@ import os
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import httpx2
 import psutil
 import pytest
+from pydantic import BaseModel
 from support import wait_for
 
+from sagecode.llm.connection import Connection
 from sagecode.llm.local.choosing import obtain
 from sagecode.llm.local.server import serve
+from sagecode.llm.prompt import Prompt, Section
+from sagecode.llm.request import ModelRequest
 from sagecode.llm.transport import Transport
-from sagecode.state.call import Message
+from sagecode.state.call import Message, ToolCall
 from sagecode.state.errors import UnavailableError
 from sagecode.state.observer import Observer
+
+
+class Pet(BaseModel):
+    pet: Literal["axolotl", "newt"]
 
 
 def has_ended(process):
@@ -78,6 +88,23 @@ def test_a_reply_that_is_stopped_has_the_servers_own_counts_and_frees_it(real_mo
         capped = transport.send("m", "coder", messages, endless | {"max_tokens": stopped.completion_tokens}, None)
     assert (stopped.finish_reason, capped.finish_reason, capped.from_llama_cpp) == ("files_complete", "length", True)
     assert (stopped.text, stopped.prompt_tokens) == (capped.text, capped.prompt_tokens)
+
+
+@pytest.mark.slow
+def test_the_real_server_reads_tool_results_and_keeps_to_a_format_beside_tools(real_model, tmp_path):
+    call = ToolCall(id="call_1", name="read", arguments='{"path": "a.py"}')
+    turns = (
+        Message(role="assistant", content="", tool_calls=[call]),
+        Message(role="tool", content="x = 1", tool_call_id=call.id),
+    )
+    prompt = Prompt("reviewer", (Section("Read a.py."),), turns)
+    request = ModelRequest("feedback", prompt, Pet, temperature=0, reply_cap=24, tools=("read", "search"))
+    with serve(real_model, tmp_path) as server, closing(Transport(server.base_url, server.api_key, 300)) as transport:
+        connection = Connection(transport, "m", Observer(), tmp_path)
+        connection.complete(request)
+        answer = connection.complete(replace(request, must_reply=True)).answer
+    assert Pet.model_validate_json(answer.text)
+    assert answer.cached_tokens > 0
 
 
 def test_one_request_gives_several_replies_and_counts_them_all(real_model, tmp_path):

@@ -73,6 +73,7 @@ def test_the_effort_comes_from_the_flag_or_the_environment(sage, endpoint, monke
     assert (ran.code, "SAGE_REASONING_EFFORT is 'lots'" in ran.said) == (2, True)
 
 
+@pytest.mark.usefixtures("one_shot")
 def test_a_refused_effort_is_dropped_with_a_warning_and_the_schema_stays(sage, endpoint):
     refusal = Raw(400, {"error": {"message": '"scripted" does not support thinking'}})
     endpoint.script(planner=lambda request: refusal if "reasoning_effort" in request.body else plan())

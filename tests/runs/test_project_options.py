@@ -43,7 +43,7 @@ def test_it_cannot_lift_the_sandbox_choose_an_endpoint_or_write(sage, endpoint):
     [
         ('expect-outputs = ["a"]', "Did you mean expect-output?"),
         ('expect-file = "../x"', "expect-file in [tool.sage]"),
-        ("max-tokens = 9000000", "less than or equal to 1000000"),
+        ("max-tokens = 9000000", "less than or equal to 2000000"),
         ("command = pytest", "cannot be read"),
     ],
 )

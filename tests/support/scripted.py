@@ -36,6 +36,7 @@ class Seen:
     role: str
     body: dict
     headers: dict
+    path: str = ""
 
     @property
     def prompt(self):
@@ -103,6 +104,7 @@ class Endpoint:
     def __init__(self):
         self.answers = {"reviewer": [SOUND]}
         self.seen = []
+        self.render = _completion
         self.pages = {"/v1/models": listing("scripted")}
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -151,9 +153,9 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # the client was killed
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             headers = {name.lower(): value for name, value in self.headers.items()}
-            request = Seen(headers.get("x-sage-role"), body, headers)
+            request = Seen(headers.get("x-sage-role"), body, headers, self.path)
             answer = self.server.endpoint.answer(request)
-            self._send(answer if isinstance(answer, Raw) else _completion(answer, request))
+            self._send(answer if isinstance(answer, Raw) else self.server.endpoint.render(answer, request))
 
     def _send(self, raw):
         data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
