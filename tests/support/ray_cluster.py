@@ -39,7 +39,8 @@ class Cluster:
         # Without this file Ray asks cloud metadata services where it runs, even with usage statistics off.
         (self._folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         # A worker gets neither the endpoint's key nor the database's URL from its own environment.
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("SAGE_", "OPENAI_", "RAY_"))}
+        withheld = ("SAGE_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "RAY_")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(withheld)}
         variables = inherited | VARIABLES | dict.fromkeys(["HOME", "RAY_TMPDIR"], self._folder)
         variables["SAGE_CACHE"] = os.environ["SAGE_CACHE"]
         variables["PYTHONPATH"] = str(REPOSITORY / "tests")
