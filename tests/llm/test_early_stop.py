@@ -7,6 +7,7 @@ from support.scripted import Raw, Reply, code, plan
 
 from sagecode.llm.code_blocks import has_moved_on, parse_files
 
+pytestmark = pytest.mark.usefixtures("one_shot")  # a reply is never stopped early where it may call tools
 LLAMA_CPP = "b7000-0a1b2c3"
 NOTES = "\n\nTo use it, run it.\n" + "It then prints what you asked for. " * 40
 FENCES_IN_A_STRING = 'HELP = """\n```\nRun it.\nNow.\n```\nThat is all.\n"""\nprint(HELP)'
