@@ -7,10 +7,10 @@ from ..diagnosis.failures import where
 from ..judging.layout import with_suite, with_updates
 from ..kinds.catalogue import KINDS
 from ..llm.prompt import Priority, Prompt, Section, fenced
-from ..source.testcases import case_name, only_cases
+from ..source.testcases import case_name
 from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis, Failure
-from ..state.paths import PYTHON_SUFFIXES, file_of, runs_tests
+from ..state.paths import PYTHON_SUFFIXES, runs_tests
 from ..state.replies import Edit, Plan, PlannedFile
 from ..state.requirements import is_requirement, names_of
 from ..state.spec import Spec
@@ -19,6 +19,7 @@ from ..workspace.files import ProjectFiles
 from ..workspace.suites import coders_tests
 from .context import project_sections
 from .orientation import background
+from .updates import sources_of
 
 PREVIEWED_INPUTS = 12
 _TESTS_STAY = "You may not edit the tests, nor write a conftest.py or settings for pytest."
@@ -190,12 +191,14 @@ def feedback_prompt(
     shown = files.without(coders_tests(files, spec.options)) if not failure.frames else files
     sources = project_sections(spec, shown, topic, failure.frames, wide)
     is_tailored = spec.policy.tailors_prompts
+    is_only_a_report = is_tailored and failure.kind == "unmet" and runs_tests(spec.program_only().command)
+    is_only_a_report = is_only_a_report and all(check.criterion.kind == "test" for check in attempt.unmet)
     sections = [
         Section(f"Requirements: {', '.join(attempt.project.requirements[:60]) or 'none'}", Priority.USEFUL),
         Section(headline),
         Section(_raised_in(attempt) if is_tailored else "", Priority.USEFUL),
         Section(_installed(attempt) if is_tailored else "", Priority.USEFUL),
-        Section(failure.detail, Priority.IMPORTANT),
+        Section("" if is_only_a_report else failure.detail, Priority.IMPORTANT),
         *_failing_tests(attempt, files, spec),
         Section("\n".join(diagnosis.evidence), Priority.IMPORTANT),
         Section(_other_causes(diagnosis, attempt), Priority.USEFUL),
@@ -239,9 +242,12 @@ def _raised_in(attempt: Attempt) -> str:
 
 def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterator[Section]:
     """Never one that is still in dispute: a repair would bend the program to it, right or wrong."""
-    failing = [check for check in attempt.unmet if check.criterion.kind == "test" and not check.disputed]
-    for check in failing[:3]:
-        lines = [f"This test fails, and may not be changed:\n{source_of(check.name, files, spec)}", check.evidence]
+    failing = [check for check in attempt.unmet if check.criterion.kind == "test" and not check.disputed][:3]
+    if failing:
+        sources = source_of([check.name for check in failing], files, spec)
+        yield Section(f"These tests fail, and may not be changed or run by you:\n{sources}", Priority.IMPORTANT)
+    for check in failing:
+        lines = [f"{case_name(check.name) or check.name}:", check.evidence]
         if (ruling := spec.suite.ruling(check.name)) and ruling.by == "judge":
             lines.append(f"A judge found the program wrong: {ruling.reason}")
         elif ruling and ruling.by == "user":
@@ -252,11 +258,8 @@ def _failing_tests(attempt: Attempt, files: ProjectFiles, spec: Spec) -> Iterato
         yield Section("\n".join(lines), Priority.IMPORTANT)
 
 
-def source_of(test: str, files: ProjectFiles, spec: Spec) -> str:
-    """One test, with its file's imports and helpers."""
-    path, laid_out = file_of(test), with_suite(with_updates(files, spec.suite), spec)
-    text = only_cases(laid_out.text(path), [case_name(test)]) if path in laid_out else ""
-    return fenced(path, shorten(text, 8000))
+def source_of(tests: Sequence[str], files: ProjectFiles, spec: Spec) -> str:
+    return "\n".join(sources_of(tests, with_suite(with_updates(files, spec.suite), spec)))
 
 
 def _installed(attempt: Attempt) -> str:

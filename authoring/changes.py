@@ -30,6 +30,7 @@ def after_baseline(baseline: Attempt, files: ProjectFiles, criteria: Sequence[Cr
     sources = "\n".join(files.text(path) for path in files.python)
     # A name that the source does not spell out may hold a date, and differ in every run.
     outputs = [path for path, file in baseline.written.items() if file.size and PurePosixPath(path).name in sources]
+    outputs = [path for path in outputs if not is_test_file(path)]
     return distinct([*criteria, *expectations(outputs[:20], [], "smoke")])
 
 

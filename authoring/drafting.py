@@ -40,7 +40,7 @@ class Drafter:
     """The failed attempt that new drafts are to take the place of."""
     warnings: list[str] = field(default_factory=list)
     tool_edits: dict[str, str] = field(default_factory=dict)
-    """The new text of each file that `rewrite` had it change with its tools."""
+    """The new text of each file that `rewrite` had it change, where it made all of the change at once."""
 
     @property
     def profile(self) -> Profile:
@@ -119,7 +119,7 @@ class Drafter:
             call = self.caller.ask(self._request(asking, files, tried, [edit.path]))
             if self.spec.policy.corrects_replies and text and has_replacements(call.reply):
                 with suppress(ValueError):
-                    return edited(call, edit.path, text, may_shrink=True)
+                    return edited(call, edit.path, files, may_shrink=True)[edit.path]
             elif whole := whole_file(call, edit.path):
                 return whole
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a whole {edit.path}.")
@@ -134,13 +134,14 @@ class Drafter:
             text = by_tools.get(path, files.text(path) if path in files else "")
             if by_tools and not has_replacements(call.reply) and (path in by_tools or text):
                 return text
+            may_shrink = len(text) <= (BUDGET if tried else LONGEST_WRITTEN_WHOLE)
             try:
-                text = edited(call, path, text, len(text) <= (BUDGET if tried else LONGEST_WRITTEN_WHOLE))
+                texts = edited(call, path, files.with_text(by_tools), may_shrink)
             except ValueError as error:
                 problem = str(error)
             else:
-                self.tool_edits |= {path: text} if by_tools else {}
-                return text
+                self.tool_edits |= texts if by_tools or len(texts) > 1 else {}
+                return texts[path]
             complaint = f"Nothing of your last reply was applied: {problem}\nGive every block again."
             asking = self.caller.again(self._request(prompt, files, tried + 1), complaint)
         raise NoUsableReply(f"The coder was asked {TRIES} times, and never gave a usable edit: {problem}")

@@ -30,7 +30,7 @@ def edit_prompt(
     is_long = len(text) > BUDGET  # a model with tools reads what it needs
     target = Section(fenced(edit.path, text) if text else "", Priority.IMPORTANT, False if is_long else None)
     ask = "\n".join([*change_lines(edit, failure, cause), f"Make that change in {edit.path}."])
-    rest = ["Make the rest of the change now too, with your tools, in these files and any other that needs it:"]
+    rest = ["Make the rest of the change now too, in these files and any other that needs it:"]
     rest += [f"- {other.path}: {other.instruction}" for other in others]
     whole_change = Section(
         "\n".join(rest) if others else "You may change any other file that needs it.", with_tools=True
@@ -44,23 +44,27 @@ def whole_file(call: Call, path: str) -> str:
     return next((text for name, text in written.items() if name.removeprefix("./") == path), "")
 
 
-def edited(call: Call, path: str, text: str, may_shrink: bool) -> str:
-    """The file after a reply of either form. Raises ValueError with the reason to ask again.
+def edited(call: Call, path: str, files: ProjectFiles, may_shrink: bool) -> dict[str, str]:
+    """The file after a reply of either form, and any other that its blocks name. Raises ValueError.
 
     Unless it `may_shrink`, a block of under half the file's length is taken for a fragment.
     """
     replacements = parse_replacements(call.reply)
     if replacements and call.cut_off:
         raise ValueError("it was cut off, so keep it shorter")
-    for find, replace in replacements:
-        text = replaced(path, text, find, replace) if find.strip() else _appended(text, replace)
-    if replacements:
-        return text
-    whole = whole_file(call, path)
+    texts, target = {path: files.text(path) if path in files else ""}, path
+    for find, replace, heading in replacements:
+        is_a_new_file = not find.strip() and heading.endswith(".py") and " " not in heading
+        target = heading if heading in files or heading in texts or is_a_new_file else target
+        text = texts.setdefault(target, files.text(target) if target in files else "")
+        texts[target] = replaced(target, text, find, replace) if find.strip() else _appended(text, replace)
+    if replacements and (texts[path] or path in files):
+        return texts
+    text, whole = texts[path], "" if replacements else whole_file(call, path)
     is_fragment = (len(whole) < len(text) // 2 and not may_shrink) or (has_gaps(whole) and not has_gaps(text))
     if not whole or is_fragment:
-        raise ValueError("it has no SEARCH block, nor the whole file")
-    return whole
+        raise ValueError(f"it has no SEARCH block for {path}, nor the whole file")
+    return {path: whole}
 
 
 def _appended(text: str, lines: str) -> str:

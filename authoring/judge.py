@@ -36,8 +36,8 @@ class Judge:
         """In one call. Only old tests come several at a time."""
         made = [ruling for ruling in spec.suite.rulings if ruling.by == "judge"]
         joint = [ruling.step for ruling in made if ruling.about == "old test"]
-        if len(made) - len(joint) + len(set(joint)) >= _MOST_RULINGS:
-            self.absence = f"The judge has made its {_MOST_RULINGS} rulings."
+        if len(made) - len(joint) + len(set(joint)) >= _MOST_RULINGS * (spec.part + 1):
+            self.absence = "The judge has made all its rulings."
         if not self.absence:
             desk = as_it_came(ProjectFiles(history.attempt(1).project, self.bodies), spec)
             request = ModelRequest("judge", self._prompt(disputes, spec, history), strong=self.strong, desk=desk)
@@ -97,7 +97,7 @@ class Judge:
         if dispute.about == "expectation":
             parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
         else:
-            parts = [f"The test {dispute.check}:\n{source_of(dispute.check, files, spec)}"]
+            parts = [f"The test {dispute.check}:\n{source_of([dispute.check], files, spec)}"]
             if dispute.evidence:
                 parts.append(f"What happened:\n{dispute.evidence}")
         sections = [*task_sections(spec), *map(Section, parts), *objections, *_what_it_did(attempt, files, spec)]

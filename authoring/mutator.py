@@ -12,6 +12,7 @@ from ..source.source import changed_lines
 from ..source.syntax import compiles, is_too_large
 from ..source.undefined import undefined_names
 from ..state.challenge import Challenge, Mutant
+from ..state.paths import is_prose
 from ..state.replies import ProposedMutant, ProposedMutants
 from ..state.spec import Spec
 from ..state.text import shorten, split_lines
@@ -49,10 +50,10 @@ def faults_by_a_model(caller: Caller, files: ProjectFiles, spec: Spec) -> Challe
 
 
 def _for_whom(path: str, files: ProjectFiles, spec: Spec) -> bool | None:
-    """Of a long file of the user's, a model with tools gets only the diff, and of a kept part's file nothing."""
+    """A model with tools gets only the diff of a document or long file of the user's, and nothing of a kept part."""
     if spec.kept and spec.kept.project.files.get(path) == files.text(path):
         return False
-    return False if path in files.stored and len(files.text(path)) > WHOLE_FILE // 2 else None
+    return False if path in files.stored and (is_prose(path) or len(files.text(path)) > WHOLE_FILE // 2) else None
 
 
 def _written(files: ProjectFiles) -> list[str]:

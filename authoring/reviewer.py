@@ -11,7 +11,7 @@ from ..llm.request import ModelRequest
 from ..repair.suspicion import edit_between
 from ..state.attempt import Attempt
 from ..state.history import History
-from ..state.paths import PYTHON_SUFFIXES, function_of
+from ..state.paths import PYTHON_SUFFIXES, function_of, runs_tests
 from ..state.replies import Soundness
 from ..state.spec import Spec
 from ..state.suite import Ruling, repair_name
@@ -34,12 +34,14 @@ def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ru
     ruling = partial(Ruling, check=repair_name(attempt), about="repair", evidence=signs, step=judge.caller.step)
     base = history.attempt(attempt.repair.base).focused(attempt.repair.cause)
     before = ProjectFiles(base.project, judge.bodies)
-    edit = edit_between(before, before.of(attempt.project), context=10)
+    after = before.of(attempt.project)
+    edit = edit_between(before, after, context=10)
     # An edit is never shortened, since the part that was left out could be the one that cheats.
     absence = "The edit is too long to review." if len(edit) > _LONGEST_EDIT else judge.absence
     if not absence:
-        sections = (*_before(base, before, edit, spec), Section(f"The edit:\n{edit}"), *_after(attempt, signs))
-        desk = to_review(before.of(attempt.project), spec)
+        sections = (*_before(base, before, edit, spec), Section(f"The edit:\n{edit}"))
+        sections += tuple(_after(attempt, after, signs, spec))
+        desk = to_review(after, spec)
         request = ModelRequest("reviewer", Prompt("reviewer", sections), strong=judge.strong, desk=desk)
         try:
             answer = judge.caller.ask_for(Soundness, request)
@@ -67,11 +69,12 @@ def _before(base: Attempt, files: ProjectFiles, edit: str, spec: Spec) -> Iterat
         sources = source_of_the_project(files, failure.summary, failure.frames)
         yield Section(f"It failed with: {failure.summary}\n{where(failure)}".strip())
         yield Section(failure.detail, Priority.IMPORTANT)
-        for test in _failing_tests(base)[:_MOST_TESTS_SHOWN]:
-            yield Section(f"This test failed:\n{source_of(test, files, spec)}", Priority.IMPORTANT)
+        if tests := _failing_tests(base)[:_MOST_TESTS_SHOWN]:
+            yield Section(f"These tests failed:\n{source_of(tests, files, spec)}", Priority.IMPORTANT)
     yield Section("The project before the edit:")
     yield from sources
-    code = "\n".join([edit, *(section.text for section in sources)])
+    quoted = (section.text for section in sources if "```" in section.text)  # and not the list of all files
+    code = "\n".join([edit, *quoted])
     named = (path for path in files if not path.endswith(PYTHON_SUFFIXES) and PurePosixPath(path).name in code)
     yield from small_files(named, files)
 
@@ -82,10 +85,11 @@ def _failing_tests(attempt: Attempt) -> list[str]:
     return list(dict.fromkeys(map(function_of, tests)))
 
 
-def _after(attempt: Attempt, signs: str) -> Iterator[Section]:
+def _after(attempt: Attempt, files: ProjectFiles, signs: str, spec: Spec) -> Iterator[Section]:
     if signs:
         yield Section(f"Seen in a run, and worded for the edit's author. It may have a good reason:\n{signs}")
-    if attempt.execution:
+    outcome = "It now passes the checks." if attempt.passed else f"It still fails: {describe(attempt, files).summary}"
+    yield Section(outcome, Priority.IMPORTANT)
+    if attempt.execution and not runs_tests(spec.program_only().command):
         said = shorten(attempt.execution.stdout + attempt.execution.stderr, 1500)
-        outcome = "It now passes every check" if attempt.passed else "It does not yet pass every check"
-        yield Section(f"{outcome}, and prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)
+        yield Section(f"It prints:\n{said.strip() or '(nothing)'}", Priority.IMPORTANT)

@@ -33,7 +33,7 @@ def proposed_edits(reply: str, files: ProjectFiles, goal: str) -> tuple[dict[str
             paths, old, new = edit["paths"].replace(",", " ").split(), edit["old"], edit["new"].strip()
         else:
             paths = re.findall(r"[\w./-]+\.py\b", _EDIT.sub("", reply[: edit.start()]))[-1:] or ["a block with no path"]
-            old, new = parse_replacements(edit[0])[0]
+            old, new, _ = parse_replacements(edit[0])[0]
         if copies_a_secret(new, files, goal):
             raise ValueError("an update holds a <secret-N>, which a test may not; read that value from the project")
         for path in (path.removeprefix("./") for path in paths):

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from string import Template
 
 from ..source.imports import imports_in
-from ..source.source import Source, binding
+from ..source.source import binding
 from ..source.syntax import parse
 from ..state.paths import is_test_file
 from ..state.text import split_lines
@@ -62,7 +62,7 @@ def self_contained(path: str, text: str, files: ProjectFiles, kind: Kind, comman
     asked.update(name for name, decorators in offered.items() if "autouse" in decorators)
     wanted = (asked & offered.keys()) - fixtures_within_reach(files, path) - _fixtures_in(text).keys()
     imports, definitions = _needed_for(wanted, conftest)
-    for name in (Source(definitions).defined_names() & Source(text).defined_names()) - offered.keys():
+    for name in (_top_names(definitions) & _top_names(text)) - offered.keys():
         definitions = re.sub(rf"\b{name}\b", f"_{name}", definitions)
     text = _with_project_on_the_path(path, text, files, _import_folders(files, command))
     for statement in imports:
@@ -87,6 +87,10 @@ def _needed_for(names: set[str], conftest: str) -> tuple[list[str], str]:
             first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
             definitions.append("".join(lines[first - 1 : node.end_lineno]).rstrip())
     return imports, "\n\n\n".join(definitions)
+
+
+def _top_names(text: str) -> set[str]:
+    return {name for node in ast.parse(text).body for name in _bound_by(node)}
 
 
 def _bound_by(node: ast.stmt) -> set[str]:

@@ -24,7 +24,7 @@ from .copies import Copy
 from .libraries import Libraries
 from .reading import located, read, search
 
-_ROOM_FOR_OUTPUT = 6_000
+_ROOM_FOR_OUTPUT = 16_000
 
 
 @dataclass

@@ -55,7 +55,8 @@ def test_a_test_that_the_judge_excepts_stays(sage, endpoint):
 
 
 def test_only_the_fixtures_in_use_are_delivered(sage, endpoint):
-    test = "PROJECT = 'shop.py'\n\ndef test_source(workdir):\n    assert 'amount' in (workdir / PROJECT).read_text()\n"
+    test = "PROJECT = 'shop.py'\n\ndef test_source(workdir, tmp_path):\n"
+    test += "    assert 'amount' in (workdir / PROJECT).read_text()\n"
     edit = "test/conftest.py\n```\n<<<<<<< SEARCH\n    return [1, 2]\n=======\n    return [2, 1]\n>>>>>>> REPLACE\n```"
     ran = rename(sage, endpoint, f"{code({'test/source_test.py': test})}\n{RENAME}{edit}")
     assert ran.code == 0, ran.err

@@ -1,10 +1,12 @@
 """Every role may read, search and run, and those that write may edit. Each turn is a step of the run."""
 
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
+import psutil
 import pytest
-from support import write
+from support import spawn, wait_for, write
 from support.acceptance import CAPPED, DAILY, DAILY_FAULT, MISTAKEN, RIGHT, TEST_IS_WRONG, build_fine, mutants, suite
 from support.scripted import Raw, code, edit, plan, repair, tool, using
 
@@ -110,6 +112,41 @@ def test_a_change_may_touch_files_that_the_plan_did_not_name(sage, endpoint):
     )
     ran = sage("change", write("p", files), "Rename old to new", "--require", "ran", "--json")
     assert (ran.code, ran.json["changed_files"], len(endpoint.asked("coder"))) == (0, sorted(files), 2)
+
+
+def test_one_reply_may_hold_blocks_for_several_files(sage, endpoint):
+    files = {"main.py": "import rates\nprint(rates.old)\n", "rates.py": "old = 1\n"}
+    block = "{}\n```python\n<<<<<<< SEARCH\n{}\n=======\n{}\n>>>>>>> REPLACE\n```\n".format
+    reply = block("`rates.py`", "old = 1", "new = 1") + block("main.py", "print(rates.old)", "print(rates.new)")
+    endpoint.script(planner=plan(*files) | {"keeps_behaviour": "Rename"}, coder=reply, tester="No tests.")
+    ran = sage("change", write("p", files), "Rename old to new", "--require", "ran", "--json")
+    assert (ran.code, ran.json["changed_files"], len(endpoint.asked("coder"))) == (0, sorted(files), 1)
+
+
+def test_the_reviewer_is_shown_no_file_that_the_code_does_not_name(sage, endpoint):
+    endpoint.script(feedback=MEND)
+    assert sage("fix", broken(**{"steps.py": LONG, "FUNDING.yml": "github: somebody"})).code == 0
+    assert "somebody" not in endpoint.asked("reviewer")[0].prompt
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_process_that_is_killed_after_any_turn_resumes_with_no_repeated_call(sage, endpoint, turns):
+    pause = tool("run", command="sleep 1")
+    edits = [[], [tool("edit", path="main.py", find="'{'", replace="'1'")], [tool("read", path="main.py")]]
+    endpoint.script(feedback=[*(using(*tools, pause) for tools in edits), DONE])
+    process = spawn("fix", broken())
+    run_id = process.stderr.readline().split()[1]
+    wait_for(lambda: len(endpoint.seen) == turns and _runs_sleep(process))
+    process.kill()
+    process.communicate()
+    resumed = sage("resume", run_id, "--json")
+    assert (resumed.code, resumed.json["model_calls"], len(endpoint.seen)) == (0, 5, 5)
+
+
+def _runs_sleep(process):
+    with suppress(psutil.Error):
+        return any(child.name() == "sleep" for child in psutil.Process(process.pid).children(recursive=True))
 
 
 @pytest.mark.parametrize("turns", [0, 1, 2])
