@@ -23,6 +23,10 @@ from .updates import sources_of
 
 PREVIEWED_INPUTS = 12
 _TESTS_STAY = "You may not edit the tests, nor write a conftest.py or settings for pytest."
+_ABOUT_SETTINGS = (
+    "It reads these settings from the environment, and if one that it needs is unset, it stops and names it. "
+    "Runs and tests get these examples, which are no defaults for a secret or an address:"
+)
 _MOST_OTHER_CAUSES = 5
 _READ_THE_REST = (
     "An input with … in its preview is longer than that. The read tool gives all of it, a PDF's text too. "
@@ -46,6 +50,11 @@ def task_sections(spec: Spec) -> list[Section]:
         sections.append(Section(f"{len(others)} more input files: {', '.join(others[:30])}", Priority.USEFUL))
     if spec.plan and spec.plan.interface:
         sections.append(Section(f"Interface, which both the code and the tests follow:\n{spec.plan.interface}"))
+    if settings := spec.manual.settings:
+        lines = [f"{setting.name}={setting.example}" for setting in settings]
+        sections.append(Section("\n".join([_ABOUT_SETTINGS, *lines])))
+    if examples := spec.manual.examples:
+        sections.append(Section("\n".join(["Its README's examples, which must succeed in this order:", *examples])))
     if spec.plan and (decided := [*spec.plan.assumptions, *spec.plan.questions]):
         sections.append(Section("\n".join(["Assumed, unless a hint from the user says otherwise:", *decided])))
     return sections
@@ -82,6 +91,8 @@ def circumstances(spec: Spec) -> Section:
     is_run_by_its_tests = spec.kind == "library" or runs_tests(spec.program_only().command)
     if spec.job.from_scratch or not is_run_by_its_tests:  # a user's project is laid out as its owner likes
         lines.insert(0, KINDS[spec.kind].brief)
+    if spec.manual.calls_outside and not facts.network:
+        lines.append("Write the real calls all the same: its tests point it at stand-ins for the outside.")
     if facts.versions:
         lines.append(f"Installed if imported: {', '.join(facts.versions)}.")
     return Section(" ".join(lines))

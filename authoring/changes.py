@@ -13,7 +13,7 @@ from ..state.paths import is_test_file
 from ..state.replies import Edit, FeedbackResult, Plan
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
-from .plans import MAX_PLANNED_FILES, planned_outputs, revised, with_checked_quotes
+from .plans import MAX_PLANNED_FILES, check_publishable, planned_outputs, revised, with_checked_quotes
 
 
 def remembered(baseline: Attempt, criteria: Sequence[Criterion]) -> tuple[list[Criterion], list[str]]:
@@ -56,6 +56,7 @@ def _as_earlier(criterion: Criterion) -> CheckSource:
 
 def accepted_change(plan: Plan, spec: Spec, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
+    check_publishable(plan, files, spec.goal)
     plan, outputs = with_checked_quotes(plan, spec), planned_outputs(plan)
     planned = [file for file in plan.files if file.path not in outputs]
     code = [file for file in planned if not (file.path in spec.protected and is_test_file(file.path))]

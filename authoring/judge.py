@@ -94,14 +94,16 @@ class Judge:
         if dispute.about == "old test":
             shown = map(Section, in_dispute(disputes, files, spec.suite))
             return Prompt("old-test-judge", (*task_sections(spec), *shown, *objections))
-        if dispute.about == "expectation":
+        if any(check.name == dispute.check and not check.is_specific for check in attempt.checks):
+            parts = [f"The check: it {dispute.check}.", f"What happened:\n{dispute.evidence}"]
+        elif dispute.about == "expectation":
             parts = [f"The check: every run with no arguments {dispute.check}.", "This run does not."]
         else:
             parts = [f"The test {dispute.check}:\n{source_of([dispute.check], files, spec)}"]
             if dispute.evidence:
                 parts.append(f"What happened:\n{dispute.evidence}")
         sections = [*task_sections(spec), *map(Section, parts), *objections, *_what_it_did(attempt, files, spec)]
-        is_older = dispute.about == "expectation" and dispute.source != "goal"
+        is_older = dispute.about == "expectation" and dispute.source in ("user", "smoke")
         if spec.job.changes_behaviour and not is_older:
             original = files.of(history.attempt(1).project)
             sections += [

@@ -9,15 +9,19 @@ from pydantic import BaseModel, create_model
 
 from ..dependencies.packages import shadows_a_library
 from ..kinds.catalogue import KINDS
+from ..repair.kept_secrets import copies_a_secret
 from ..source.quotes import clauses_of, has_words
 from ..state.paths import clashes, plain_path
 from ..state.replies import Plan, PlannedFile, SuccessCriteria
 from ..state.requirements import suggested_requirement
 from ..state.spec import Spec
+from ..state.text import storable
 from ..state.trust import is_read_by_sage
+from ..workspace.files import ProjectFiles
 from .parts import with_checked_parts
 
 MAX_PLANNED_FILES = 200
+_MOST_EXAMPLES = 12
 _CODE_SUFFIXES = {".ipynb", ".html", ".css", ".js", ".sql", ".j2", ".jinja", ".jinja2"}
 _DATA_SUFFIXES = {".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".csv", ".tsv", ".xml"}
 _SUPPLIED_BY_SAGE = {"requirements.txt", "readme.md", "requirements-test.txt"}
@@ -36,7 +40,7 @@ def schema_for(spec: Spec, of_the_job: list[str]) -> type[BaseModel]:
     """The fields that the planner is asked for, each of which a slow model must write."""
     names = ["description", "files", "requirements", "entry_point", "success_criteria"]
     if spec.policy.tailors_prompts:
-        names += [*of_the_job, "clauses", "assumptions", "questions"]
+        names += [*of_the_job, "clauses", "assumptions", "questions", "settings", "examples"]
     fields: dict[str, Any] = {name: (Plan.model_fields[name].annotation, ...) for name in names}
     return create_model("Plan", **fields)
 
@@ -45,9 +49,18 @@ def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
     """The published method has neither quotes nor an interface."""
     quotes = ["needs_network", "edits_tests", "keeps_behaviour", "asks_for_speed"]
     if not spec.policy.corrects_replies:
-        return plan.model_copy(update={"clauses": [], "parts": [], **dict.fromkeys([*quotes, "interface"], "")})
+        none: dict[str, object] = {name: [] for name in ("clauses", "parts", "settings", "examples")}
+        return plan.model_copy(update=none | dict.fromkeys([*quotes, "interface"], ""))
+    examples = [storable(line.strip().removeprefix("$ ")) for line in plan.examples if line.strip()]
+    plan = plan.model_copy(update={"examples": examples[:_MOST_EXAMPLES]})
     false = {name: "" for name in quotes if not has_words(spec.goal, getattr(plan, name))}
     return with_checked_parts(plan.model_copy(update={"clauses": clauses_of(spec.words, plan.clauses), **false}), spec)
+
+
+def check_publishable(plan: Plan, given: ProjectFiles, goal: str) -> None:
+    """Its manual goes into files that the owner will commit. Raises ValueError."""
+    if copies_a_secret(plan.manual.model_dump_json(), given, goal):
+        raise ValueError("an example holds a <secret-N>; make up a value instead")
 
 
 def validated(plan: Plan, spec: Spec) -> Plan:
@@ -85,7 +98,8 @@ def edited_plan(plan: Plan, spec: Spec) -> Plan:
         raise ValueError(
             f"the entry point is {plan.entry_point!r}, but it must be one of the files: {', '.join(paths)}"
         )
-    kept = {name: getattr(plan, name) or getattr(spec.plan, name) for name in ("clauses", "assumptions", "questions")}
+    not_always_shown = ("clauses", "assumptions", "questions", "settings", "examples")
+    kept = {name: getattr(plan, name) or getattr(spec.plan, name) for name in not_always_shown}
     if kept["clauses"] != spec.plan.clauses:
         kept["clauses"] = clauses_of(spec.words, kept["clauses"])
     plan = validated(plan.model_copy(update=kept), spec)

@@ -30,14 +30,20 @@ from .desks import as_it_came
 from .updates import proposed_edits, sources_of
 
 USUAL_PATH = "tests/test_acceptance.py"
-_NO_NETWORK = (
-    "\nThe program may call a live service, but your tests have no network, and one that reaches for it counts as not "
-    "run. Test what works without the service, or point the program at a stand-in that the test starts on 127.0.0.1."
+_STAND_INS = (
+    "\nYour tests have no network. Point the program at a stand-in on 127.0.0.1 for each outside service: the fixture "
+    "`httpserver` of pytest-httpserver for HTTP, and aiosmtpd's Controller, on a free port, for mail. Check what it "
+    "sends, and make the stand-in give each refusal, rate limit and time-out that the goal names. Each setting has "
+    'its example, unless a test gives its own, as in env={"NAME": "value"}; None unsets one.'
 )
+_POSTGRES = "\nEach test gets an empty PostgreSQL database, which its settings name. The fixture `database` is its URL."
 
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
-    how = Section(KINDS[spec.kind].for_tester + (_NO_NETWORK if spec.facts.network else ""))
+    manual = spec.manual
+    stand_ins = _STAND_INS if spec.facts.network or manual.calls_outside or manual.settings else ""
+    postgres = _POSTGRES if any(setting.is_postgres for setting in manual.settings) else ""
+    how = Section(KINDS[spec.kind].for_tester + stand_ins + postgres)
     if spec.job.from_scratch:
         assert spec.plan is not None
         paths = ", ".join(spec.files_so_far)

@@ -13,6 +13,7 @@ from ..state.requirements import name_of
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
+from .missing_settings import missing_setting
 from .stand_ins import mentions, refused_stand_in, unreachable_address
 
 _LIMIT_FLAGS = {
@@ -34,8 +35,13 @@ def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec,
     is_meant_to_connect = not spec.job.from_scratch or "://" in spec.goal or bool(spec.plan and spec.plan.needs_network)
     if failure.kind == "network" and is_meant_to_connect and _is_cut_off(attempt.crash or Crash(), settings):
         return "The sandbox has no network; --allow-network lifts that."
-    if spec.job.from_scratch:  # a model's draft is more likely wrong than too big for the sandbox
-        return ""
+    if name := missing_setting(attempt, failure, files, spec, settings):
+        return f"The sandbox hides your variables; --env {name} passes this one in."
+    # A model's draft is more likely wrong than too big for the sandbox.
+    return "" if spec.job.from_scratch else _for_a_user(failure, attempt, files, spec, settings)
+
+
+def _for_a_user(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
     if attempt.environment.refused:
         return "SAGE does not repair this, since it would then install something that the project did not ask for."
     if failure.kind == "install":
@@ -48,7 +54,7 @@ def _remedy(failure: Failure, attempt: Attempt, files: ProjectFiles, spec: Spec,
         return "The sandbox has no such command; check --command."
     if wanted := _wants_arguments(attempt, failure, spec):
         return wanted
-    return _withheld(attempt.crash, failure, files, spec, settings) if attempt.crash else ""
+    return _withheld(attempt.crash, spec, settings) if attempt.crash else ""
 
 
 def _about_the_dotenv(crash: Crash, failure: Failure, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
@@ -116,14 +122,9 @@ def limit_flag(attempt: Attempt) -> str:
     return f"If it needs more, raise {_LIMIT_FLAGS[limit]}." if limit else ""
 
 
-def _withheld(crash: Crash, failure: Failure, files: ProjectFiles, spec: Spec, settings: Settings) -> str:
-    """A variable or a file that the user's machine has and the sandbox does not."""
+def _withheld(crash: Crash, spec: Spec, settings: Settings) -> str:
+    """A file that the user's machine has and the sandbox does not."""
     quoted = re.findall(r"'([^']+)'", crash.message.partition("\n")[0])
-    reads_environ = any(frame.path.endswith(("/os.py", "<frozen os>")) for frame in crash.frames[-1:])
-    if crash.exception == "KeyError" and reads_environ and quoted:
-        return f"The sandbox hides your variables; --env {quoted[0]} passes this one in."
-    if name := _unset_variable(crash, failure, files, settings):
-        return f"The sandbox hides your variables; --env {name} passes this one in."
     if left := _left_out_module(crash, spec):
         return _hand_over(left)
     if not re.match(r"\[Errno (2|13|30)\]", crash.message) or not quoted:
@@ -134,15 +135,3 @@ def _withheld(crash: Crash, failure: Failure, files: ProjectFiles, spec: Spec, s
     if path.startswith(("/", "../", "<scratch>/home")) and settings.isolation != "none":
         return f"{path} is outside the project, and the sandbox shows nothing else; --no-isolation lifts that."
     return ""
-
-
-def _unset_variable(crash: Crash, failure: Failure, files: ProjectFiles, settings: Settings) -> str | None:
-    """One that the failing file reads with no default, and that the message or the failing line points to."""
-    source = files.text(failure.frames[-1].path) if failure.frames else ""
-    for target, name in re.findall(
-        r"""(?:(\w+)\s*=\s*)?(?:os\.)?(?:getenv|environ\.get)\(\s*["'](\w+)["']\s*\)""", source
-    ):
-        is_none = "None" in crash.message and re.search(rf"\b{target or name}\b", failure.source_line)
-        if name not in settings.pass_env and (name in crash.message or is_none):
-            return str(name)
-    return None

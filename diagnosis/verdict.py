@@ -12,6 +12,7 @@ from ..judging.gaps import (
     gaps_in_the_challenge,
     gaps_in_the_code,
     gaps_in_the_documents,
+    gaps_in_the_pictures,
     gaps_in_the_run,
     gaps_in_the_tests,
     unasked_questions,
@@ -58,7 +59,7 @@ def verdict_on(
     gaps = [*gaps_in_the_tests(attempt, clauses, spec, history)]
     gaps += gaps_in_the_challenge(attempt, challenge, clauses, spec)
     gaps += [*unasked_questions(spec), *gaps_in_comparisons(attempt, files, spec, history)]
-    gaps += gaps_in_the_documents(clauses, files, spec)
+    gaps += [*gaps_in_the_documents(clauses, files, spec), *gaps_in_the_pictures(attempt, spec)]
     limits = [*gaps_in_the_run(attempt, delivery, files, spec), *gaps_in_the_code(attempt, files, spec, history)]
     gaps = [gap for gap in dict.fromkeys([*gaps, *limits]) if gap not in doubts]
     checks = reported_checks(attempt, spec)

@@ -20,7 +20,7 @@ from ..state.spec import Spec
 from ..state.suite import Suite
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
-from ..workspace.handover import read_record, renewed_companions
+from ..workspace.handover import read_record, renewed_companions, was_generated, with_dotenv_example
 from .applying import applied
 from .job import AfterBaseline, Job
 
@@ -48,7 +48,7 @@ class Change(Job):
         schema = schema_for(spec, ["interface", "edits_tests", "keeps_behaviour", "asks_for_speed", "replaces"])
         request = ModelRequest("planner", change_prompt(spec, files), schema, desk=as_it_came(files, spec))
         plan = services.caller.ask_and_accept(Plan, request, partial(accepted_change, spec=spec, files=files))
-        plan = plan.model_copy(update={"kind": spec.kind})
+        plan = plan.model_copy(update={"kind": spec.kind, "examples": plan.examples if was_generated(files) else []})
         kept, warnings = still_expected(spec.criteria, plan, spec.goal)
         changes_code = not all(is_test_file(file.path) for file in plan.files)
         return {
@@ -74,9 +74,10 @@ class Change(Job):
     def companions(self, attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
         if delivery.outdated is not None:  # SAGE generated the project
             return renewed_companions(attempt, delivery, spec, files)
+        texts = with_dotenv_example({}, delivery, {*files, *spec.left_out})
         if RECORD_NAME in files and spec.options.command is None:
-            return {RECORD_NAME: read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()}
-        return {}
+            texts[RECORD_NAME] = read_record(files[RECORD_NAME]).expecting(delivery.criteria).dumps()
+        return texts
 
 
 JOB = Change()

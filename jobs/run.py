@@ -7,7 +7,7 @@ from ..authoring.briefs import planner_prompt
 from ..authoring.criteria import criteria_for
 from ..authoring.desks import as_it_came
 from ..authoring.drafting import Drafter
-from ..authoring.plans import accepted_plan, paths_inside, schema_for
+from ..authoring.plans import accepted_plan, check_publishable, paths_inside, schema_for
 from ..authoring.short_plans import ShortPlan, plan_from
 from ..dependencies.base import Dependencies
 from ..dependencies.generated import GeneratedDependencies
@@ -78,6 +78,7 @@ def _ask_for_a_plan(spec: Spec, given: ProjectFiles, services: Services) -> Plan
     request = replace(request, reply_cap=min(max(USUAL_REPLY_CAP, (len(spec.goal) + unseen) // 2), LARGEST_REPLY_CAP))
 
     def accepted(plan: Plan) -> Plan:
+        check_publishable(plan, given, spec.goal)
         return accepted_plan(plan, replace(spec, specification=_specification(plan, given, spec)))
 
     return services.caller.ask_and_accept(Plan, request, accepted)

@@ -57,6 +57,7 @@ class Acceptance:
         conftests = [path for path in self.files.python if PurePosixPath(path).name == "conftest.py"]
         tests = "\n".join(map(self.files.text, self.paths))
         for_fixtures = KINDS[self.spec.kind].packages_for_tests(self.files, tests)
+        for_fixtures += ["pytest-httpserver"] if "httpserver" in tests else []
         return [*needed_by_tests(self.files, [*map(file_of, self.selected), *conftests]), *for_fixtures]
 
     def environment(self, program: Environment) -> Environment:
@@ -78,6 +79,7 @@ class Acceptance:
             seconds=seconds * _TIME_LIMITS_FOR_ALL * (self.spec.part + 1),
             seconds_per_test=seconds,
             stand_ins=self.spec.stand_ins,
+            settings=self.spec.manual.settings,
         )
         if not self.spec.job.from_scratch:
             program = as_installed(program, self.files, Builder(self.executor, program.folders).on(python))

@@ -47,7 +47,9 @@ def reported_checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
         ReportedCheck(name=one.name, source="smoke", outcome="passed" if one.passed else "failed", reason=one.detail)
         for one in (attempt.use or Use()).checks
     ]
-    if not checks or (not finished and not attempt.tests and all(check.outcome == "passed" for check in checks)):
+    has_run = not (attempt.execution and attempt.execution.is_left_to_the_tests)
+    is_unexplained = not finished and not attempt.tests and all(check.outcome == "passed" for check in checks)
+    if (has_run and not checks) or is_unexplained:
         checks.append(ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed"))
     for check in attempt.checks:
         is_only_a_hope = not check.criterion.binding and check.criterion.kind != "test"

@@ -3,15 +3,20 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..kinds.program import usage_of
 from ..source.source import changed_statements
 from ..state.attempt import Attempt, Check
-from ..state.paths import is_test_file
-from ..state.project import Tree
+from ..state.manual import Example
+from ..state.paths import is_test_file, runs_tests
+from ..state.project import StoredFile, Tree
 from ..state.run import Delivery
+from ..state.text import shorten
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import ASIDE
+from ..workspace.notebooks import notebook_view
 from .acceptance import with_acceptance
+from .examples import checks_of, run_readme
 from .layout import pruned, with_updates
 from .monitor import Monitor
 from .outputs import about_kept_output, changes_a_generated_project, outdated_output, outputs_of, put_aside, without
@@ -26,7 +31,7 @@ class Confirmation:
     delivery: Delivery
     warnings: list[str] = field(default_factory=list)
     failed_tests: list[Check] = field(default_factory=list)
-    """Acceptance tests that do not pass on the files as they would be delivered."""
+    """Acceptance tests or lines of the README that do not pass on the files as they would be delivered."""
 
 
 def run_again(best: Attempt, files: ProjectFiles, monitor: Monitor) -> Confirmation:
@@ -54,13 +59,18 @@ def _confirmed_already(best: Attempt, files: ProjectFiles, monitor: Monitor) -> 
 
 def _confirmed(best: Attempt, files: ProjectFiles, monitor: Monitor, outdated: list[str] | None) -> Confirmation:
     """A clean run and, because the user's first run will find its output already there, a run with that output."""
-    criteria = list(monitor.spec.criteria)
-    delivery = Delivery(attempt=best.number, verified=True, criteria=criteria, outdated=outdated)
     files, spec = pruned(best, without(files, outdated), monitor.spec)
     monitor = replace(monitor, spec=spec)
+    criteria = monitor.criteria(files)
+    delivery = Delivery(attempt=best.number, verified=True, criteria=criteria, outdated=outdated)
     clean, outputs, rerun = _both_runs(best, files, monitor)
     if not clean.passed:
         return Confirmation(clean, delivery)
+    if spec.job.from_scratch or outdated is not None:
+        examples, failed_examples = _as_its_readme_says(clean, files, monitor)
+        if failed_examples:
+            return Confirmation(clean, delivery, failed_tests=failed_examples)
+        delivery = delivery.model_copy(update={"examples": examples, "notebook": _with_outputs(clean, files)})
 
     def failed_tests(present: Tree) -> list[Check]:
         delivered = with_updates(ProjectFiles(files.project, files.bodies, present), spec.suite)
@@ -79,6 +89,23 @@ def _confirmed(best: Attempt, files: ProjectFiles, monitor: Monitor, outdated: l
     aside = put_aside(outputs)
     warning = f"It passes only where its earlier output is absent, so the files it wrote are in {ASIDE}/."
     return Confirmation(clean, delivery.model_copy(update={"outputs": aside}), [warning], failed_tests(aside))
+
+
+def _as_its_readme_says(clean: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[list[Example], list[Check]]:
+    """Each line with its output, and the one that fails. A plain script's one line has just been run."""
+    spec, ran = monitor.spec, clean.execution
+    if spec.policy.looks_past_the_exit_code and (session := run_readme(clean, files, monitor)):
+        return session.examples, [check for check in checks_of(session, files, spec) if not check.met]
+    is_a_plain_run = ran and not (ran.use or ran.is_left_to_the_tests or runs_tests(spec.program_only().command))
+    if ran and is_a_plain_run and ran.stdout.strip():
+        return [Example(command=usage_of(files, None, spec)[0], output=shorten(ran.stdout, 2000), exit_code=0)], []
+    return [], []
+
+
+def _with_outputs(clean: Attempt, files: ProjectFiles) -> StoredFile | None:
+    """The notebook that ran, if that is the entry point to the letter."""
+    ran = clean.use.notebook if clean.use else None
+    return ran if ran and notebook_view(files.bodies.get(ran.digest)) == files.text(files.project.entry_point) else None
 
 
 def _both_runs(best: Attempt, files: ProjectFiles, monitor: Monitor) -> tuple[Attempt, Tree, Attempt | None]:

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..state.attempt import Attempt, Check, CheckSource
+from ..state.attempt import Attempt, Check, CheckSource, Criterion
 from ..state.history import History
 from ..state.paths import file_of, function_of
 from ..state.spec import Spec
-from ..state.suite import Ruling, Suite, repair_name
+from ..state.suite import MOST_PICTURES_SHOWN, Ruling, Suite, pictures_name, repair_name
 from .ranking import current, in_hand
 
 
 @dataclass(frozen=True)
 class Dispute:
-    about: Literal["test", "expectation", "old test", "repair"]
+    about: Literal["test", "expectation", "old test", "repair", "pictures"]
     check: str
     evidence: str = ""
     attempt: Attempt | None = None
@@ -37,6 +37,8 @@ def next_hearing(spec: Spec, history: History) -> list[Dispute]:
     for attempt in (in_hand(history.attempts, spec.options), kept):
         if not attempt.rejected and (disputes := _broken_tests(attempt, spec, history) or _failed_check(attempt)):
             return disputes
+    if kept.passed and kept.pictures and spec.has_tester and spec.suite.ruling(pictures_name(kept)) is None:
+        return [Dispute("pictures", pictures_name(kept), attempt=kept)]
     return []
 
 
@@ -84,10 +86,19 @@ def graded(attempt: Attempt, spec: Spec, history: History) -> Attempt:
         elif ruling is None or ruling.outcome != "withdrawn":
             is_open = attempt.stage == "finished" and not check.met and ruling is None and check.name not in kept
             checks.append(check.model_copy(update={"disputed": is_open}))
+    checks = [check for check in checks if check.criterion.kind != "looks"] + _as_it_looks(attempt, spec.suite)
     attempt = attempt.model_copy(update={"checks": checks, "rejected": "" if is_original else attempt.rejected})
     if is_original and (fault := spec.job.fault_of_the_original(attempt)):
         return attempt.model_copy(update={"rejected": fault})
     return with_review(attempt, spec.suite, history)
+
+
+def _as_it_looks(attempt: Attempt, suite: Suite) -> list[Check]:
+    ruling = suite.ruling(pictures_name(attempt)) if attempt.pictures else None
+    if ruling is None or ruling.outcome == "undecided":
+        return []
+    criterion = Criterion(kind="looks", subject=", ".join(list(attempt.pictures)[:MOST_PICTURES_SHOWN]))
+    return [Check(criterion=criterion, met=ruling.outcome == "withdrawn", detail=ruling.reason)]
 
 
 def with_review(attempt: Attempt, suite: Suite, history: History) -> Attempt:

@@ -15,6 +15,7 @@ from ..state.paths import function_of, is_test_module
 from ..state.run import Delivery
 from ..state.shown import Clause
 from ..state.spec import Spec
+from ..state.suite import MOST_PICTURES_SHOWN, pictures_name
 from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from .assurance import is_proven, undecided
@@ -65,6 +66,21 @@ def gaps_in_the_challenge(
         yield f"{UNNOTICED}{mutant.where}, where {mutant.change}."
     if left := [mutant for mutant in challenge.mutants if mutant.outcome == "not run"]:
         yield f"{counted(len(left), 'planted fault')} had no time left, or no test that passes alone."
+
+
+def gaps_in_the_pictures(attempt: Attempt, spec: Spec) -> Iterator[str]:
+    """What nobody looked at, with the clauses that name it."""
+    ruling = spec.suite.ruling(pictures_name(attempt))
+    is_seen = ruling is not None and ruling.outcome != "undecided"
+    unseen = list(attempt.pictures)[MOST_PICTURES_SHOWN if is_seen else 0 :]
+    if spec.job.from_scratch:
+        unseen += [path for path in attempt.written if path.lower().endswith(".svg")]
+        if "matplotlib" in attempt.environment.versions and not (attempt.pictures or unseen):
+            unseen = ["its charts, since no run saved one as an image"]
+    if unseen and spec.has_tester:
+        clauses = [shorten(text, 200) for text in spec.clauses if any(name in text for name in unseen)]
+        so = f", so how it looks is unchecked for: {'; '.join(clauses).rstrip('.')}" if clauses else ""
+        yield f"Nobody looked at {some_of(unseen, 5)}{so}. {ruling.reason if ruling and not is_seen else ''}".strip()
 
 
 def unasked_questions(spec: Spec) -> Iterator[str]:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from ..dependencies.manifests import add_for_tests
-from ..kinds.catalogue import KINDS
-from ..kinds.fixtures import conftest_for, has_fixtures, self_contained
+from ..kinds.fixtures import conftest_for, has_fixtures, self_contained, with_settings
 from ..source.testcases import case_name, cases_in, with_case_from, with_shared_from, without_cases
 from ..state.attempt import Attempt, Check
 from ..state.paths import file_of, is_test_module
@@ -35,9 +34,11 @@ def with_update(files: ProjectFiles, test: str, proposal: str) -> ProjectFiles:
 def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     """With the tester's files and their fixtures. Only a new project gets a conftest.py for those."""
     if not spec.job.from_scratch:
-        kind = KINDS[spec.kind]
-        tests = spec.suite.files.items()
-        return files.with_text({path: self_contained(path, text, files, kind, spec.command) for path, text in tests})
+        settings, tests = spec.manual.settings, spec.suite.files.items()
+        conftests = [path for path in files.python if settings and path.endswith("conftest.py")]
+        ours = [path for path in conftests if has_fixtures(files.text(path))]
+        files = files.with_text({path: with_settings(files.text(path), settings) for path in ours})
+        return files.with_text({path: self_contained(path, text, files, spec) for path, text in tests})
     if not generated_tests(files, spec):
         return files
     files = files.with_text(spec.suite.files)
@@ -45,7 +46,7 @@ def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     present = files.text(path) if path in files else ""
     if has_fixtures(present) or path in files.stored:
         return files
-    fixtures = conftest_for(files, KINDS[spec.kind], spec.command, spec.suite.folder)
+    fixtures = conftest_for(files, spec, spec.suite.folder)
     return files.with_text({path: f"{present}\n\n{fixtures}".lstrip()})
 
 

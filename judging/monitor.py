@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..dependencies.distribution import must_build
@@ -21,11 +21,13 @@ from ..state.diagnosis import Reference
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles
+from ..workspace.stored_data import POSTGRES_DUMP
 from ..workspace.suites import coders_tests
 from .acceptance import Acceptance
 from .hidden_errors import hidden_error
 from .layout import as_its_command_runs
 from .oracle import checks_for
+from .outside import about_the_real_service, leaves_its_service_uncalled, needs_no_bare_run
 from .users_tests import UsersTests
 
 
@@ -39,6 +41,10 @@ class Monitor:
     references: Sequence[Reference] = ()
     watched: dict[tuple[str, ...], list[Attempt]] = field(default_factory=dict)
     """What `World.watched` has run so far."""
+
+    data: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Files that take the place of the project's own. None leaves one out."""
+    preparation: str = ""
 
     def online(self) -> "Monitor":
         """With the network, if the user allows it."""
@@ -80,7 +86,11 @@ class Monitor:
     def _judged(self, attempt: Attempt, execution: Execution, files: ProjectFiles) -> Attempt:
         tests = UsersTests(self.spec, self.earlier, files, self.references)
         execution, finished, on_tests = tests.judge(execution)
-        checks = [*checks_for(execution, self.spec, files.bodies.get), *kind_of(self.spec).checks(files, self.spec)]
+        spec = replace(self.spec, criteria=self.criteria(files))
+        if leaves_its_service_uncalled(files, spec):
+            remarks = [*execution.remarks, about_the_real_service(files, spec)]
+            execution = execution.model_copy(update={"remarks": remarks})
+        checks = [*checks_for(execution, spec, files.bodies.get), *kind_of(self.spec).checks(files, self.spec)]
         if on_tests:
             checks.append(on_tests)
         if finished and (crash := hidden_error(execution, files, self.spec)):
@@ -92,6 +102,10 @@ class Monitor:
         execution = with_remark(execution, "gap", gap) if gap else execution
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
+
+    def criteria(self, files: ProjectFiles) -> list[Criterion]:
+        """They are about a bare run."""
+        return [] if needs_no_bare_run(files, self.spec) else list(self.spec.criteria)
 
     def _judges_the_build(self, files: ProjectFiles) -> bool:
         return not self.spec.job.from_scratch and self.spec.policy.looks_past_the_exit_code and must_build(files)
@@ -116,6 +130,11 @@ class Monitor:
         expected = [criterion.subject for criterion in self.spec.criteria if criterion.kind == "file"]
         program = replace(self.program(files, environment.python), measure=measure)
         tryout = Tryout(files, program, environment, self.executor, probe, expected, self.spec.job.from_scratch)
+        if needs_no_bare_run(files, self.spec):
+            ran = tryout.execute(command=PYTEST) if self.spec.judged_by_tests else Execution(exit_code=0)
+            return ran.model_copy(update={"is_left_to_the_tests": True})
+        if leaves_its_service_uncalled(files, self.spec):
+            return execute_project(replace(tryout, excused_pages=None, excuse="with no service to call"), self.spec)
         return execute_project(replace(tryout, excused_pages=self._excused_pages()), self.spec)
 
     def _excused_pages(self) -> list[str] | None:
@@ -137,7 +156,12 @@ class Monitor:
         builder = Builder(self.executor, self.spec.empty_folders).on(python)
         if self._judges_the_build(files):
             builder.start(files)
-        return program if self.spec.job.from_scratch else as_installed(program, files, builder)
+        program = program if self.spec.job.from_scratch else as_installed(program, files, builder)
+        if not self.data:
+            return program
+        laid_out = {path: body for path, body in {**program.files, **self.data}.items() if body is not None}
+        variables = {**program.variables, "SAGE_POSTGRES_DUMP": POSTGRES_DUMP}
+        return replace(program, files=laid_out, variables=variables, preparation=self.preparation)
 
     def tests_alone(self, files: ProjectFiles, environment: Environment) -> TestCounts | None:
         return self._run_tests(files, environment).tests

@@ -2,6 +2,7 @@
 
 from ..kinds.catalogue import KINDS
 from ..state.attempt import Attempt
+from ..state.manual import DOTENV_EXAMPLE
 from ..state.project import Tree
 from ..state.spec import Spec
 from ..state.trust import RECORD_NAME, made_harmless
@@ -48,7 +49,7 @@ def outdated_output(files: ProjectFiles, monitor: Monitor) -> list[str] | None:
     theirs = {*monitor.spec.protected, *files.changed_from(original), *original.python}
     candidates = {path for path, file in original.stored.items() if path not in theirs and not file.same_as}
     outdated = candidates.intersection(read_record(files[RECORD_NAME]).untouched(original))
-    outdated -= set(READMES) - baseline.written.keys()
+    outdated -= {*READMES, DOTENV_EXAMPLE} - baseline.written.keys()
     if rewritten := candidates.intersection(baseline.written) - outdated:
         afresh = monitor.execute(without(original, [*outdated, *rewritten]), baseline.environment, "off").written
         outdated |= {path for path in rewritten & afresh.keys() if afresh[path].digest == files.stored[path].digest}

@@ -8,11 +8,14 @@ from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .blame import acquitted
 from .disputes import graded
+from .examples import checks_of, run_readme
+from .existing_data import on_existing_data
 from .hazards import hazards_in
 from .latent import with_latent_faults
 from .monitor import Monitor
 from .network import run_with_the_network
 from .older_world import against_the_older_world
+from .pictures import with_pictures
 from .ranking import lost_checks
 from .reach import reach_after
 from .references import departure_from_reference
@@ -33,6 +36,7 @@ def validate(
         attempt = attempt.model_copy(update={"tests_apart": monitor.online().tests_alone(files, environment)})
     if attempt.stage == "finished" and not is_original:
         attempt = with_latent_faults(tested(attempt, files, monitor), files, spec)
+        attempt = _as_its_owner_uses_it(attempt, files, monitor)
         if spec.policy.finds_hazards:
             attempt = attempt.model_copy(update={"hazards": hazards_in(files)})
     attempt = graded(attempt, spec, history)
@@ -50,6 +54,19 @@ def validate(
         return attempt
     attempt = acquitted(departure_from_reference(attempt, history, files.bodies.get), files, history, monitor)
     return against_the_older_world(attempt, files, history, monitor)
+
+
+def _as_its_owner_uses_it(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+    """By its README's examples, with an eye on what it draws, and on the data that they have."""
+    spec = monitor.spec
+    if not (spec.job.writes_behaviour and spec.policy.looks_past_the_exit_code and attempt.execution):
+        return attempt
+    runs = [attempt.execution]
+    if spec.manual.examples and (session := run_readme(attempt, files, monitor, "on")):
+        attempt = attempt.model_copy(update={"checks": [*attempt.checks, *checks_of(session, files, spec)]})
+        runs.append(session.execution)
+    attempt = with_pictures(attempt, runs, files, monitor)
+    return on_existing_data(attempt, files, monitor) if spec.job.changes_behaviour else attempt
 
 
 def tested(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:

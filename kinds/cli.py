@@ -2,6 +2,7 @@
 
 import ast
 import shlex
+from collections.abc import Sequence
 
 from ..state.attempt import Execution, Use
 from ..workspace.files import ProjectFiles
@@ -26,6 +27,7 @@ class Cli(Kind):
         "not help text."
     )
     delivers_output = False
+    starts_without_its_service = True
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         code = launched_code(files, entry_point)
@@ -60,6 +62,12 @@ class Cli(Kind):
         # The program could have written these names, and a reader pastes them into a shell.
         lines = [f"{line} {shlex.join(words.split())}" for words in answered or ["--help"]]
         return lines[:_MOST_USAGE_LINES]
+
+    def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys([*usage[:1], *examples]))
+
+    def read_commands(self, files: ProjectFiles, use: Use | None) -> list[str]:
+        return [line.removesuffix(" --help") for line in self.usage(files, use)[1:]]
 
 
 def _keywords(call: ast.Call) -> dict[str | None, str]:

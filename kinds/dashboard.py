@@ -47,6 +47,7 @@ class Dashboard(Kind):
         "string) and `at.dataframe[0].value`. Find widgets by label where there are several. Charts cannot be read."
     )
     delivers_output = False
+    has_examples = False
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         if entry_point:

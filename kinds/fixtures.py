@@ -3,32 +3,68 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
+from functools import reduce
 from importlib import resources
 from pathlib import PurePosixPath
 from string import Template
 
+from ..sandbox.environments import PROBE_FOLDER
 from ..source.imports import imports_in
 from ..source.source import binding
 from ..source.syntax import parse
+from ..state.manual import Setting
 from ..state.paths import is_test_file
+from ..state.spec import Spec
 from ..state.text import split_lines
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from ..workspace.stored_data import DATABASE_SUFFIXES
+from .catalogue import KINDS
 from .start import start_arguments
 
-_TEMPLATE = resources.files(__package__).joinpath("conftest.py.txt").read_text("utf-8")
+
+def _text_of(template: str) -> str:
+    return resources.files(__package__).joinpath(template).read_text("utf-8")
 
 
-def conftest_for(files: ProjectFiles, kind: Kind, command: str, folder: str) -> str:
-    folders = _import_folders(files, command)
+_TEMPLATE = _text_of("conftest.py.txt")
+
+
+def conftest_for(files: ProjectFiles, spec: Spec, folder: str) -> str:
+    """The tests of a new project start with no data, whatever its owner has stored since."""
+    command, folders = spec.command, _import_folders(files, spec.command)
+    databases = [suffix for suffix in DATABASE_SUFFIXES if not any(path.endswith(suffix) for path in files)]
     python_path = '\n    monkeypatch.setenv("PYTHONPATH", str(copy / "src"))' if "src" in folders else ""
     common = Template(_TEMPLATE).substitute(
         depth=len(PurePosixPath(folder).parts),
         start=json.dumps(start_arguments(files, command), ensure_ascii=False),
         folders=json.dumps(folders, ensure_ascii=False),
         python_path=python_path,
+        data="".join(f', "*{suffix}", "*{suffix}-*"' for suffix in databases) if spec.job.from_scratch else "",
     )
-    return common + kind.fixtures(files, command)
+    return with_settings(common + KINDS[spec.kind].fixtures(files, command), spec.manual.settings)
+
+
+def with_settings(conftest: str, settings: Sequence[Setting]) -> str:
+    """Whatever else its owner has changed in it stays."""
+    if not settings:
+        return conftest
+    examples = json.dumps({setting.name: setting.example for setting in settings}, ensure_ascii=False)
+    if "def example_settings(" not in conftest:
+        conftest += Template(_text_of("settings_fixture.py.txt")).substitute(settings=examples)
+        conftest = conftest if "\nimport os\n" in conftest else conftest.replace("\nimport", "\nimport os\nimport", 1)
+    conftest = re.sub(r"(?m)^SETTINGS = \{.*\}$", lambda _: f"SETTINGS = {examples}", conftest)
+    if any(setting.is_postgres for setting in settings) and "def postgres_server(" not in conftest:
+        script = (PROBE_FOLDER / "sage_postgres.py").read_text("utf-8")
+        imports, definitions = _needed_for({"postgres_server", "new_database"}, script)
+        conftest = _with_imports(conftest, imports) + f"\n\n{definitions}\n{_text_of('postgres_fixture.py.txt')}"
+    return conftest
+
+
+def _with_imports(text: str, statements: Sequence[str]) -> str:
+    from ..source.editing import with_import  # LibCST takes long to load
+
+    return reduce(with_import, statements, text)
 
 
 def _import_folders(files: ProjectFiles, command: str) -> list[str]:
@@ -38,8 +74,9 @@ def _import_folders(files: ProjectFiles, command: str) -> list[str]:
 
 
 def fixtures_within_reach(files: ProjectFiles, test: str) -> set[str]:
-    """Those of the project's own conftest.py files."""
-    return {name for text in _conftests(test, files) for name in _fixtures_in(text)}
+    """Those of the project's own conftest.py files. What an earlier release delivered takes no settings."""
+    usable = [text for text in _conftests(test, files) if not has_fixtures(text) or "env=None" in text]
+    return {name for text in usable for name in _fixtures_in(text)}
 
 
 def _fixtures_in(text: str) -> dict[str, str]:
@@ -49,13 +86,11 @@ def _fixtures_in(text: str) -> dict[str, str]:
     return {name: said for name, said in decorators.items() if re.search(r"\bfixture\b", said)}
 
 
-def self_contained(path: str, text: str, files: ProjectFiles, kind: Kind, command: str) -> str:
+def self_contained(path: str, text: str, files: ProjectFiles, spec: Spec) -> str:
     """A test file for a user's project, followed by those of SAGE's fixtures that it asks for and the project lacks."""
-    from ..source.editing import with_import  # LibCST takes long to load
-
     if (tree := parse(text)) is None:
         return text
-    conftest = conftest_for(files, kind, command, str(PurePosixPath(path).parent))
+    conftest = conftest_for(files, spec, str(PurePosixPath(path).parent))
     offered = _fixtures_in(conftest)
     asked = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     asked.update(re.findall(r"\w+", " ".join(re.findall(r"(?:usefixtures|getfixturevalue)\((.*?)\)", text))))
@@ -64,9 +99,8 @@ def self_contained(path: str, text: str, files: ProjectFiles, kind: Kind, comman
     imports, definitions = _needed_for(wanted, conftest)
     for name in (_top_names(definitions) & _top_names(text)) - offered.keys():
         definitions = re.sub(rf"\b{name}\b", f"_{name}", definitions)
-    text = _with_project_on_the_path(path, text, files, _import_folders(files, command))
-    for statement in imports:
-        text = with_import(text, statement)
+    text = _with_project_on_the_path(path, text, files, _import_folders(files, spec.command))
+    text = _with_imports(text, imports)
     return f"{text.rstrip()}\n\n\n{definitions}\n" if definitions else text
 
 

@@ -37,6 +37,7 @@ class Game(Kind):
         "do not end. pygame has dummy video and audio drivers."
     )
     delivers_output = False
+    has_examples = False
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         code = launched_code(files, entry_point)

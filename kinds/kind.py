@@ -1,7 +1,7 @@
 """What every kind of project has. The base class is the plainest kind: a script, which runs and ends."""
 
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ class Tryout:
     from_scratch: bool
     excused_pages: Collection[str] | None = ()
     """The paths at which a server may fail. None is any."""
+    excuse: str = "before the upgrade too"
 
     def execute(self, environment: Environment | None = None, **changes: Any) -> Execution:
         return self.executor.execute(
@@ -57,6 +58,11 @@ class Kind:
     """None for a kind that has no entry point."""
     delivers_output = True
     """Whether what its own run writes is a result, and not the data of a trial."""
+
+    starts_without_its_service = False
+    """Whether its smoke check can pass while an outside service that it calls is out of reach."""
+    has_examples = True
+    """Whether shell lines can show its use."""
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         """The entry point, if a user's project is of this kind. `entry_point` is a script's, and may be empty."""
@@ -109,3 +115,19 @@ class Kind:
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         """Shell lines for its README, after those that install the requirements."""
         return [shlex.join(["python", *start_arguments(files, "")])]
+
+    def port(self, use: Use | None) -> str:
+        """Where it listens once the first of those lines has started it, if it is a server."""
+        return ""
+
+    def fit(self, examples: Sequence[str]) -> list[str]:
+        """Those of the planner's examples that can be run."""
+        return list(examples) if self.has_examples else []
+
+    def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
+        """The README's lines that are shown with their output."""
+        return list(dict.fromkeys([*usage, *examples] if self.delivers_output and examples else examples))
+
+    def read_commands(self, files: ProjectFiles, use: Use | None) -> list[str]:
+        """Shell lines that may show its stored data, beyond its smoke check."""
+        return []

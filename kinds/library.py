@@ -43,6 +43,7 @@ class Library(Kind):
     for_tester = "It is a library. Import it by its package's name, which never starts with src."
     entry_suffix = None
     delivers_output = False
+    starts_without_its_service = True
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         return "" if not entry_point and is_meant_to_build(files) and _sources(files) else None

@@ -36,6 +36,7 @@ class Notebook(Kind):
         "showed. Use only names that the goal or the interface gives. Each call takes seconds, so write few tests."
     )
     entry_suffix = ".ipynb"
+    has_examples = False
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         """Beside a program, a package or tested modules, a notebook is an example or a scratch pad."""

@@ -31,6 +31,8 @@ def program_for(files: ProjectFiles, spec: Spec) -> Program:
         python_path=dependencies_of(files, spec).python_path,
         pytest_options=_PAST_EVERY_FAILURE if spec.policy.tells_causes_apart or spec.job.changes_behaviour else "",
         stand_ins=spec.stand_ins,
+        settings=spec.manual.settings,
+        watches_charts=spec.job.writes_behaviour,
         has_users_tests=spec.policy.finds_tests and not spec.job.from_scratch,
     )
 

@@ -1,7 +1,9 @@
 """An HTTP service, which runs until it is stopped."""
 
 import json
+import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
@@ -26,7 +28,8 @@ HOW_IT_SERVES = (
 )
 SERVER_FIXTURE = (
     "Do not use `run`, and do not import the program. The fixture `server` starts it afresh in `workdir`, and is its "
-    "base URL with no slash at the end. Send requests with the `requests` package. The loopback works. "
+    "base URL with no slash at the end. In its place, `start_server(env=None)` returns that URL, and restarts it when "
+    "called again. Send requests with the `requests` package. The loopback works. "
     "If the goal names a port, assert that `server` ends with it."
 )
 
@@ -39,6 +42,7 @@ class Service(Kind):
     brief = f"It is an HTTP service. {HOW_IT_SERVES} A bad request gets a 4xx reply, and none makes it crash."
     for_tester = f"It is an HTTP service. {SERVER_FIXTURE}"
     delivers_output = False
+    starts_without_its_service = True
 
     def detect(self, files: ProjectFiles, entry_point: str) -> str | None:
         return server_in(files, entry_point)
@@ -68,6 +72,7 @@ class Service(Kind):
             "seconds": tryout.executor.settings.timeout,
             "browser": browser,
             "excused": tryout.excused_pages,
+            "excuse": tryout.excuse,
         }
         readable = [*tryout.program.readable, psutil]
         execution = tryout.drive("sage_service.py", json.dumps(job), environment=environment, readable=readable)
@@ -98,7 +103,6 @@ class Service(Kind):
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         launch = _launch(files, "")
         passed = [check.name for check in use.checks if check.passed] if use else []
-        ports = _endings(passed, "listens on port ")
         variables = dict(launch.variables)
         if "listens on PORT" in passed and not any(PORT in word for word in launch.arguments):
             variables["PORT"] = _README_PORT
@@ -107,8 +111,18 @@ class Service(Kind):
         start = " ".join(words)
         if launch.preparation:
             start = f"{shlex.join(['python', *launch.preparation])} && {start}"
-        address = f"http://127.0.0.1:{ports[0] if ports else _README_PORT}"
-        return [start, *self.visits(address, passed)]
+        return [start, *self.visits(f"http://127.0.0.1:{self.port(use)}", passed)]
+
+    def port(self, use: Use | None) -> str:
+        ports = _endings([check.name for check in use.checks] if use else [], "listens on port ")
+        return next(filter(str.isdigit, ports), _README_PORT)
+
+    def fit(self, examples: Sequence[str]) -> list[str]:
+        """Without a line that only starts it, which the README has already."""
+        return [line for line in examples if not re.fullmatch(r"(\w+=\S* )*python3? \S+ *&?|.*[^&]& *", line)]
+
+    def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
+        return list(examples or (line for line in usage if line.startswith("curl ")))
 
     def visits(self, address: str, passed: list[str]) -> list[str]:
         """The README's lines on using it while it runs."""

@@ -39,6 +39,8 @@ class Prompt:
     sections: tuple[Section, ...]
     turns: tuple[Message, ...] = ()
     """What has been said since. It only ever grows, so that a server can reuse what it has read."""
+    images: tuple[str, ...] = ()
+    """As data URLs, which follow the sections."""
 
     def suited(self, has_tools: bool) -> "Prompt":
         return replace(self, sections=tuple(one for one in self.sections if one.with_tools in (None, has_tools)))
@@ -71,7 +73,8 @@ class Prompt:
             room = len(texts[index]) - excess - 50
             texts[index] = shorten(texts[index], room) if room >= _SMALLEST_USEFUL_SECTION else ""
         user = storable("\n\n".join(filter(None, texts)))
-        return [Message(role="system", content=system), Message(role="user", content=user), *turns]
+        question = Message(role="user", content=user, images=list(self.images))
+        return [Message(role="system", content=system), question, *turns]
 
     def _as_sent(self, text: str) -> str:
         """Quoted source keeps every character, since it may be written back. So do the published method's prompts."""

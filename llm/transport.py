@@ -14,7 +14,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 import openai
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    HumanMessage,
+    ToolMessage,
+    convert_to_messages,
+)
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
@@ -166,6 +173,9 @@ def _for_langchain(message: Message, speaker: str) -> BaseMessage:
         return AIMessage(**native["message"])
     if message.role == "tool":
         return ToolMessage(message.content, tool_call_id=message.tool_call_id)
+    if message.images:
+        images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images]
+        return HumanMessage([{"type": "text", "text": message.content}, *images])
     if not message.tool_calls:
         return convert_to_messages([(message.role, message.content)])[0]
     calls = [

@@ -4,12 +4,16 @@ import os
 from pathlib import Path
 
 from ..diagnosis.verdict import verdict_on
+from ..judging.examples import standing_examples
 from ..judging.layout import tests_to_deliver
+from ..judging.outside import has_stand_ins
 from ..kinds.program import usage_of
 from ..services import Services
 from ..state.attempt import Attempt
 from ..state.errors import InputError
+from ..state.manual import Manual
 from ..state.run import RunState, Update
+from ..state.spec import Spec
 from ..state.text import some_of
 from ..state.trust import harmless_names
 from ..workspace import delivery as folders
@@ -33,6 +37,8 @@ def deliver(state: RunState, services: Services) -> Update:
         "caveats": verdict.caveats,
         "tests": tests_to_deliver(attempt, tested, state.spec),
         "usage": usage_of(tested, attempt.use, state.spec),
+        "manual": _manual(tested, state.spec),
+        "examples": services.mask_for(state).hide(state.delivery.examples),
         "records_digests": True,
     }
     delivery, update = state.delivery.model_copy(update=handing_over), verdict.as_update()
@@ -62,6 +68,11 @@ def deliver(state: RunState, services: Services) -> Update:
     if services.settings.output_dir:
         return update | _write(files, Path(services.settings.output_dir), state, services)
     return update
+
+
+def _manual(files: ProjectFiles, spec: Spec) -> Manual:
+    calls_outside = spec.manual.calls_outside or has_stand_ins(files, spec)
+    return spec.manual.model_copy(update={"examples": standing_examples(spec), "calls_outside": calls_outside})
 
 
 def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> list[str]:

@@ -4,8 +4,10 @@ from ..dependencies.existing import ExistingDependencies
 from ..dependencies.resolving import implied, uninstallable
 from ..judging.criteria import first_criteria
 from ..services import Services
+from ..state.manual import Manual
 from ..state.requirements import names_of
 from ..state.run import RunState, Update
+from ..state.stand_ins import StandIns
 from ..state.suite import Suite
 from ..state.trust import RECORD_NAME
 from ..workspace.handover import read_record
@@ -34,6 +36,8 @@ def intake(state: RunState, services: Services) -> Update:
         "project": dependencies.settled(),
         "criteria": first_criteria(record, spec),
         "protected": sorted({*state.protected, *record.inputs, *lock, *protected_tests(tests, spec.command)}),
+        "earlier_manual": record.manual,
+        "stand_ins": _beyond(record.manual, state.stand_ins),
         "facts": services.facts([]),
         "vouched_for": dependencies.vouched_for,
         "missed_tools": missed,
@@ -42,3 +46,9 @@ def intake(state: RunState, services: Services) -> Update:
         "suite": Suite(pending=spec.job.only_repairs and spec.job.changes_behaviour and spec.has_tester),
         "warnings": state.warned(*notes),
     }
+
+
+def _beyond(manual: Manual, stand_ins: StandIns) -> StandIns:
+    """A setting that has an example needs no stand-in for the owner's value."""
+    declared = {setting.name for setting in manual.settings}
+    return StandIns() if declared and declared >= {name for name, _ in stand_ins.settings} else stand_ins

@@ -1,6 +1,7 @@
 """Review a model's repair, and settle each open dispute: is the program wrong, or the check?"""
 
 from ..authoring.judge import Judge
+from ..authoring.looking import looked_at
 from ..authoring.reviewer import reviewed
 from ..judging.disputes import after_ruling, next_hearing
 from ..services import Services
@@ -22,6 +23,8 @@ def judge(state: RunState, services: Services) -> Update:
     while disputes := next_hearing(spec, history):
         if disputes[0].about == "repair" and disputes[0].attempt:
             rulings = [reviewed(disputes[0].attempt, arbiter, spec, history)]
+        elif disputes[0].about == "pictures" and disputes[0].attempt:
+            rulings = [looked_at(disputes[0].attempt, arbiter, spec)]
         else:
             rulings = arbiter.rule(disputes, spec, history)
         for ruling in rulings:

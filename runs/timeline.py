@@ -172,6 +172,9 @@ def words_for(ruling: Ruling) -> str:
     if ruling.about == "repair":
         findings = {"upheld": "is unsound", "withdrawn": "is sound", "undecided": "was not reviewed"}
         return f"the repair {findings[ruling.outcome]}"
+    if ruling.about == "pictures":
+        findings = {"upheld": "break a clause", "withdrawn": "look as asked", "undecided": "were not looked at"}
+        return f"its pictures {findings[ruling.outcome]}"
     if ruling.about == "old test":
         return f"{ruling.check} {'is to be updated' if ruling.outcome == 'withdrawn' else 'stays as it is'}"
     findings = {"upheld": "stands", "withdrawn": "is withdrawn", "undecided": "is undecided"}

@@ -180,7 +180,7 @@ def smoke_claims(attempt: Attempt) -> list[str]:
     names = [" ".join(check.name.split()) for check in use.checks if check.passed]
     if len(names) > _MOST_NAMED_SMOKE_CHECKS:
         return [f"passes {counted(len(names), 'smoke check')}"]
-    return names or ["exits 0"]
+    return names or ([] if attempt.execution and attempt.execution.is_left_to_the_tests else ["exits 0"])
 
 
 def confirmed_by(attempt: Attempt) -> list[str]:
@@ -196,7 +196,9 @@ def confirmed_by(attempt: Attempt) -> list[str]:
         claims.append(f"passes {counted(tests['goal'], 'example')} from the goal")
     if tests["generated"]:
         claims.append(f"passes {counted(tests['generated'], 'generated test')}")
-    said_better = {"tests", "test"}
+    if examples := sum(criterion.kind == "example" for criterion in met):
+        claims.append(f"runs {counted(examples, 'example')} of its README")
+    said_better = {"tests", "test", "example"}
     if any(criterion.kind == "output" for criterion in met):
         said_better.add("any-output")
     return claims + [str(criterion) for criterion in met if criterion.kind not in said_better]
@@ -242,7 +244,7 @@ def _passes(checks: list[ReportedCheck]) -> str:
 
 def _other_warnings(warnings: list[str], suite: Suite) -> list[str]:
     """Without those that tell of a ruling on a check, which has a note."""
-    rulings = [ruling for ruling in suite.standing_rulings if ruling.about != "repair"]
+    rulings = [ruling for ruling in suite.standing_rulings if ruling.about not in ("repair", "pictures")]
     return [text for text in warnings if not any(one.check in text and one.reason in text for one in rulings)]
 
 

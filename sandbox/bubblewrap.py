@@ -1,5 +1,6 @@
 """The bubblewrap command line: a new root that holds only what the program may see."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,8 @@ from pathlib import Path
 from ..state.errors import UnavailableError
 from .instructions import STATUS_FD
 from .invocation import Invocation
+
+_NOBODY = "65534"
 
 
 def bubblewrap_command(invocation: Invocation) -> list[str]:
@@ -19,6 +22,7 @@ def bubblewrap_command(invocation: Invocation) -> list[str]:
         str(Path(bwrap).absolute()),
         "--unshare-all",
         *(["--share-net"] if invocation.network else []),
+        *(["--unshare-user", "--uid", _NOBODY] if invocation.never_as_root and os.geteuid() == 0 else []),
         *("--cap-drop", "ALL"),
         "--die-with-parent",
         "--new-session",

@@ -21,8 +21,9 @@ from .environments import PROBE_FOLDER, Environments
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
 from .line_coverage import coverage_environment, unexecuted
+from .postgres import with_postgres
 from .precompiling import lend_font_lists, site_packages
-from .probe_reports import UNCAUGHT, Examination, deaths_in, examinations_in, remarks_in, warnings_in
+from .probe_reports import UNCAUGHT, Examination, deaths_in, empty_charts_in, examinations_in, remarks_in, warnings_in
 from .recorded_tests import never_ended, runner_exit_codes, tally
 from .scratch import scratch_folder
 from .tracebacks import parse_crash, parse_pytest_crash, parse_stack_dump
@@ -83,6 +84,10 @@ class Executor:
     def _as_run_here(self, program: Program) -> Program:
         if not self.gives_stand_ins or program.stand_ins.given_as == "nothing":
             program = replace(program, stand_ins=StandIns())
+        settings = [setting for setting in program.settings if setting.name not in self.settings.pass_env]
+        if self.has_network:  # an example would be sent to the real service, or be taken for its address
+            settings = [setting for setting in settings if setting.is_postgres or not setting.leads_outside]
+        program = replace(program, settings=settings)
         if self.until_one_fails:
             handed = {**program.handed, "until_one_fails.json": json.dumps(list(self.until_one_fails)).encode()}
             # Nobody reads these failures, and rewriting assertions is most of the work of collecting tests.
@@ -153,6 +158,8 @@ class Executor:
                 written=written,
                 too_large=workdir.too_large,
                 tampered=workdir.tampered(),
+                removed=workdir.removed(),
+                empty_charts=empty_charts_in(tidy(report("charts.jsonl"))),
                 crash=crash,
                 causes=causes,
                 tests=tests,
@@ -200,7 +207,7 @@ class Executor:
             variables["SAGE_COVERAGE"] = str(site_packages(coverage))
         if self.has_network:
             variables["SAGE_COUNT_STARTS"] = "1"
-        variables |= _variables_of(probe, seconds, is_renewed)
+        variables |= _variables_of(probe, seconds, is_renewed, program.watches_charts)
         if program.installed:
             python_path.append(str(reports / _INSTALLED))
             variables["SAGE_INSTALLED"] = str(reports / _INSTALLED)
@@ -215,8 +222,9 @@ class Executor:
         elif program.command:
             argv = ["/bin/sh", "-c", program.command]
         variables |= dict(program.variables) | self._passed_variables()
-        return Invocation(
-            argv=[*_exporting(program.stand_ins, variables), *argv],
+        preparing = ["/bin/sh", "-c", f'{program.preparation} >&2; exec "$@"', "sh"] if program.preparation else []
+        invocation = Invocation(
+            argv=[*_exporting(program, variables), *preparing, *argv],
             workdir=workdir.path,
             scratch=reports,
             readable=readable,
@@ -224,6 +232,7 @@ class Executor:
             limits=Limits(seconds, settings.memory_mb, settings.max_processes, settings.max_file_mb, progress=progress),
             network=self.has_network,
         )
+        return with_postgres(invocation, program.settings, venv / "bin/python", self.environments.isolation)
 
     def _kept(self, body: bytes | None) -> StoredFile | None:
         return StoredFile(digest=self.keep(body), size=len(body)) if body else None
@@ -273,21 +282,22 @@ class Executor:
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
 
 
-def _exporting(stand_ins: StandIns, taken: Collection[str]) -> list[str]:
+def _exporting(program: Program, taken: Collection[str]) -> list[str]:
     """Inside the sandbox. Among the invocation's variables, LD_PRELOAD would act on the program that sets it up."""
-    if stand_ins.given_as != "files and variables":
-        return []
-    taken = {*taken, "HOME", "TMPDIR"}
-    return ["/usr/bin/env", *(f"{name}={value}" for name, value in stand_ins.variables.items() if name not in taken)]
+    variables = program.stand_ins.variables if program.stand_ins.given_as == "files and variables" else {}
+    variables |= {setting.name: setting.example for setting in program.settings}
+    taken = {*taken, "HOME", "TMPDIR", *(setting.name for setting in program.settings if setting.is_postgres)}
+    words = [f"{name}={value}" for name, value in variables.items() if name not in taken]
+    return ["/usr/bin/env", *words] if words else []
 
 
-def _variables_of(probe: Probe, seconds: float, is_renewed: bool) -> dict[str, str]:
+def _variables_of(probe: Probe, seconds: float, is_renewed: bool, watches_charts: bool) -> dict[str, str]:
     if probe == "off":
         return {}
     if probe == "crash":
         return {"SAGE_EXAMINE_CRASH": "1"}
     settings = {"seconds": seconds, "is_renewed": is_renewed, "all_warnings": probe == "all warnings"}
-    return {"SAGE_PROBE": json.dumps(settings)}
+    return {"SAGE_PROBE": json.dumps(settings)} | ({"SAGE_WATCH_CHARTS": "1"} if watches_charts else {})
 
 
 def _install(files: Mapping[str, bytes], folder: Path) -> None:

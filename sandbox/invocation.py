@@ -51,6 +51,7 @@ class Invocation:
     """The only variables besides HOME and TMPDIR."""
     limits: Limits = Limits()
     network: bool = False
+    never_as_root: bool = False
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,14 @@ def remarks_in(report: str) -> list[Remark]:
     return list(dict.fromkeys(_lines(report, Remark)))[:_MOST_REMARKS]
 
 
+class _Chart(BaseModel):
+    name: str
+
+
+def empty_charts_in(report: str) -> list[str]:
+    return list(dict.fromkeys(shorten(chart.name, 200) for chart in _lines(report, _Chart)))[:_MOST_REMARKS]
+
+
 class _Exit(BaseModel):
     process: int
     script: str

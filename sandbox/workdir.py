@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..state.manual import Setting
 from ..state.project import StoredFile, Tree
 from ..state.stand_ins import StandIns
 from ..state.text import storable
@@ -54,6 +55,11 @@ class Program:
     """The project's own metadata, and its commands under bin/. They lie outside its folder, and on the paths."""
     stand_ins: StandIns = field(default_factory=StandIns)
     """Their files lie among the project's, and are never collected."""
+    settings: Sequence[Setting] = ()
+    """Each gets its example. One that names PostgreSQL gets a database."""
+    preparation: str = ""
+    """A shell command that runs first, whatever comes of it."""
+    watches_charts: bool = False
     has_users_tests: bool = False
     """Whether its command may run tests of the user's, which get time for as long as they make progress."""
 
@@ -104,6 +110,9 @@ class Workdir:
         """The read-only files that are no longer as they were."""
         files = self.program.files
         return [name for name in self.program.read_only if self.read(name, len(files[name]) + 1) != files[name]]
+
+    def removed(self) -> list[str]:
+        return [name for name in self.program.files if not os.path.lexists(self.path / name)][:MAX_COLLECTED_FILES]
 
     def read(self, name: str, limit: int) -> bytes | None:
         file = self.path / name

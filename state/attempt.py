@@ -179,6 +179,10 @@ class Execution(Frozen):
     """Expected files that it wrote, and that were too large to keep in `written`."""
     tampered: list[str] = []
     """Read-only files that it changed or removed all the same."""
+    removed: list[str] = []
+    empty_charts: list[str] = []
+    is_left_to_the_tests: bool = False
+    """Whether the program was not started, as it needs a service that only its tests stand in for."""
     crash: Crash | None = None
     tests: TestCounts | None = None
     runner_exit_codes: list[int | None] = []
@@ -238,6 +242,10 @@ class Criterion(Frozen):
         "removals",
         "idle code",
         "setup",
+        "example",
+        "picture",
+        "looks",
+        "data",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -263,6 +271,10 @@ class Criterion(Frozen):
             "setup": "builds with `pip install .`",
             "removals": "relies on nothing that the old releases said would be removed",
             "idle code": "still runs the code that ran under the old releases",
+            "example": f"runs `{self.subject}`",
+            "picture": f"shows something in {self.subject}",
+            "looks": f"looks as asked in {self.subject}",
+            "data": self.subject,
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]
@@ -396,6 +408,8 @@ class Attempt(Frozen):
     """What the acceptance tests needed besides the project's own packages, pinned."""
     test_seconds: float = 0
     """How long they took."""
+    pictures: dict[str, StoredFile] = {}
+    """The images that it made, by name, for the judge to look at."""
     live: bool = False
     """Whether it, or one of its tests, behaves differently without the network. Then it is not run just to repeat."""
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from .options import Role
 from .project import Frozen
 
@@ -21,6 +23,8 @@ class Message(Frozen):
     tool_calls: list[ToolCall] = []
     tool_call_id: str = ""
     """Of the call that a tool's message answers."""
+    images: list[str] = Field([], exclude=True)
+    """As data URLs. They are not stored, since the attempt has their files."""
     native: dict[str, Any] = {}
     """What else the provider must be sent back with a reply, such as its signed thoughts."""
 

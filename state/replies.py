@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
+from .manual import Manual, Setting
 from .options import KindName
 
 
@@ -56,10 +57,18 @@ class Plan(_Reply):
     """What the planner decided that the goal leaves open."""
     questions: list[str] = []
     """Those where a wrong guess would lose data or change the answer, each with the planner's guess."""
+    settings: list[Setting] = []
+    examples: list[str] = []
+    """Shell lines for its README."""
     replaces: list[str] = []
     """Earlier expectations that a requested change does away with."""
     functions: list[str] = []
     """Their names, where a short plan found that the goal asks for functions and nothing else."""
+
+    @property
+    def manual(self) -> Manual:
+        fields = {name: getattr(self, name) for name in ("description", "settings", "examples")}
+        return Manual(**fields, calls_outside=bool(self.needs_network))
 
     def given(self, answers: Mapping[str, str]) -> "Plan":
         """A question that was put to the user is one no longer, and a guess that they accepted is an assumption."""
@@ -120,6 +129,14 @@ class Opinion(_Reply):
 
     reason: str = ""
     wrong: Literal["program", "test"]
+
+
+class Sight(_Reply):
+    """The judge's answer on images."""
+
+    sees_images: bool = True
+    reason: str = ""
+    wrong: Literal["program", "nothing", "test"]
 
 
 class JointOpinion(Opinion):

@@ -12,10 +12,11 @@ from .conversation import Conversation, Turn
 from .diagnosis import Diagnosis, Reference
 from .history import History
 from .jobs import job_named, listed
+from .manual import Example, Manual
 from .options import Isolation, KindName, Options
 from .paths import RelativePath, runs_tests
 from .progress import Progress
-from .project import Environment, Frozen, InputFile, Project, Tree
+from .project import Environment, Frozen, InputFile, Project, StoredFile, Tree
 from .replies import Plan
 from .shown import Assurance, Clause, Mutants, ReportedCheck, Shown
 from .spec import Facts, Spec
@@ -127,6 +128,11 @@ class Delivery(Frozen):
     shown: Shown | None = None
     usage: list[str] = []
     """Shell lines that show how to use it."""
+    manual: Manual | None = None
+    """None for a run of an earlier release, whose README must stay as it was delivered."""
+    examples: list[Example] = []
+    notebook: StoredFile | None = None
+    """The entry point of a generated project, with its outputs."""
     lock: dict[RelativePath, str] = {}
     """The project's lock, where it had to follow the requirements."""
     lock_to_do: list[str] = []
@@ -214,6 +220,8 @@ class RunState(GraphOutput):
     left_out: list[str] = []
     """What was in the user's folder and was not taken."""
     stand_ins: StandIns = StandIns()
+    earlier_manual: Manual = Manual()
+    """From the `.sage.json` of a project that SAGE generated."""
     folder_modes: dict[str, int] = {}
     """The permissions of the user's folders, whose names end in a slash."""
     script: str = ""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .attempt import Criterion
 from .jobs import job_named
+from .manual import Manual
 from .options import KindName, Options, Required
 from .paths import is_test_file
 from .policy import Policy
@@ -59,6 +60,7 @@ class Spec:
     missed_tools: Sequence[str] = ()
     unchecked: Sequence[str] = ()
     stand_ins: StandIns = field(default_factory=StandIns)
+    earlier_manual: Manual = field(default_factory=Manual)
     specification: str = ""
     part: int = 0
     kept: Progress | None = None
@@ -98,6 +100,12 @@ class Spec:
         if self.parts:
             return [clause for part in self.parts[: self.part + 1] for clause in part.clauses]
         return self.plan.clauses if self.plan and self.plan.clauses else [self.goal]
+
+    @property
+    def manual(self) -> Manual:
+        """Examples are about the whole project, so they wait for its last part."""
+        planned = self.plan.manual if self.plan else Manual()
+        return self.earlier_manual.followed_by(planned.model_copy(update={"examples": []} if self.later_parts else {}))
 
     @property
     def words(self) -> str:

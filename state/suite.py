@@ -4,15 +4,16 @@ from typing import Literal
 
 from .attempt import Attempt, CheckSource
 from .paths import RelativePath
-from .project import Frozen
+from .project import Frozen, digest_of
 
+MOST_PICTURES_SHOWN = 8
 NO_TESTER = "This model is too small to write acceptance tests, so there are none; --tester-model names one that can."
 
 
 class Ruling(Frozen):
     check: str
     """The name of a check, the id of one of the project's older tests, or a repair's `repair_name`."""
-    about: Literal["test", "expectation", "old test", "repair"]
+    about: Literal["test", "expectation", "old test", "repair", "pictures"]
     outcome: Literal["upheld", "withdrawn", "undecided"]
     """'upheld' finds the program wrong, and 'withdrawn' the check. A withdrawn old test is one to be updated."""
     by: Literal["judge", "reviewer", "drafts", "user", "nobody"]
@@ -27,6 +28,12 @@ def repair_name(attempt: Attempt) -> str:
     """Earlier releases named a repair by its attempt."""
     which = attempt.edit_digest or f"in attempt {attempt.number}"
     return f"the repair {which} hides nothing"
+
+
+def pictures_name(attempt: Attempt) -> str:
+    """Attempts that draw the same share a ruling."""
+    digests = "".join(file.digest for file in attempt.pictures.values())
+    return f"the pictures {digest_of(digests.encode())[:12]} break a clause"
 
 
 class Suite(Frozen):

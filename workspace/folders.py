@@ -10,9 +10,11 @@ from pathspec import GitIgnoreSpec
 
 from ..reading import MAX_NESTING, SETTINGS_MB, check_project_file, nested_too_deeply, read_file
 from ..state.errors import InputError
+from ..state.manual import DOTENV_EXAMPLE
 from ..state.paths import folders_of
-from ..state.project import StoredFile, Tree
+from ..state.project import StoredFile, Tree, digest_of
 from ..state.text import decode, storable
+from ..state.trust import RECORD_NAME
 from .logins import without_logins
 
 MAX_FILES = 20_000
@@ -148,10 +150,16 @@ def is_plain_member(root: Path, path: Path, prefix: str = "") -> bool:
 def _is_secret(name: str, path: Path) -> bool:
     """By any part of its name. Python source that could be imported is code, but what lies beside it stays out."""
     suspects = [part for part in name.split("/") if _SECRET_NAME.fullmatch(part)]
-    if not suspects:
+    if not suspects or (name == DOTENV_EXAMPLE and _is_as_sage_delivered_it(path)):
         return False
     is_source = any(path.rglob("*.py")) if path.is_dir() else path.suffix in (".py", ".pyi")
     return not (is_source and all(part.removesuffix(".py").isidentifier() for part in suspects))
+
+
+def _is_as_sage_delivered_it(path: Path) -> bool:
+    record = path.with_name(RECORD_NAME)
+    is_readable = record.is_file() and path.is_file() and not path.is_symlink()
+    return is_readable and digest_of(read_file(path, SETTINGS_MB)).encode() in read_file(record, SETTINGS_MB)
 
 
 def _ignores_in(folder: Path, name: str) -> Ignores:

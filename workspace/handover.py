@@ -9,16 +9,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..state.attempt import Attempt, Criterion
 from ..state.errors import InputError
+from ..state.manual import DOTENV_EXAMPLE, Manual
 from ..state.options import KindName
 from ..state.paths import RelativePath, is_test_file, is_test_module
 from ..state.project import digest_of
 from ..state.run import Delivery
 from ..state.spec import Spec
-from ..state.text import decode
+from ..state.text import decode, one_line
 from ..state.trust import RECORD_NAME, made_harmless
 from .files import Bodies, ProjectFiles
 from .folders import ignore_patterns
-from .readme import interface_in, is_by_sage, readme_for
+from .readme import dotenv_example, earlier_readme, interface_in, is_by_sage, readme_for
+from .stored_data import DATABASE_SUFFIXES
 
 READMES = ("README.md", "README.sage.md")
 ASIDE = "sample-output"
@@ -40,6 +42,7 @@ class Record(BaseModel):
     expect_files: list[RelativePath] = []
     expect_output: list[str] = []
     inputs: list[RelativePath] = []
+    manual: Manual = Field(Manual(), exclude_if=lambda manual: manual == Manual())
     digests: dict[RelativePath, str] = Field({}, exclude_if=lambda digests: not digests)
     """Of the README and the output that SAGE delivered, which a change may replace while they are untouched."""
 
@@ -87,6 +90,10 @@ def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies
     project = ProjectFiles(project, bodies).without(hiding_checks(ProjectFiles(project, bodies))).project
     project = project.model_copy(update={"deleted": [*project.deleted, *(delivery.outdated or ())]})
     outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
+    if delivery.notebook:
+        unrun = ProjectFiles(project, bodies).without([project.entry_point])
+        project = unrun.updated(deleted=[*project.deleted, project.entry_point]).project
+        outputs[project.entry_point] = delivery.notebook
     files = ProjectFiles(project, bodies, outputs)
     extras = spec.job.companions(attempt, delivery, spec, files)
     return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
@@ -102,6 +109,9 @@ def new_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: Proj
     extras = _described(record.expecting(delivery.criteria), interface, attempt, delivery, files, requirements)
     if delivery.usage and ".gitignore" not in files:
         extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
+        if delivery.manual and not attempt.live:
+            stores = [path for path in attempt.written if path.endswith(DATABASE_SUFFIXES) and path not in files]
+            extras[".gitignore"] += "".join(f"/{GitIgnoreSpecPattern.escape(one_line(path))}*\n" for path in stores)
     if attempt.live:
         ignored = files.text(".gitignore") if ".gitignore" in files else extras.get(".gitignore", "")
         extras[".gitignore"] = f"{ignored}\n# What it fetches\n{_fetched(attempt, files)}"
@@ -145,7 +155,8 @@ def renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: 
     interfaces = dict.fromkeys([interface_in(readme), spec.plan.interface.strip() if spec.plan else ""])
     own_readmes = [name for name in untouched if name in READMES and is_by_sage(files.text(name))]
     requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
-    taken = {*files, requirements} - {RECORD_NAME, *own_readmes}
+    taken = {*files, *{DOTENV_EXAMPLE}.intersection(spec.left_out), requirements} - {RECORD_NAME, *own_readmes}
+    taken -= {DOTENV_EXAMPLE}.intersection(untouched)
     return _described(record, "\n".join(filter(None, interfaces)), attempt, delivery, taken, requirements)
 
 
@@ -161,13 +172,24 @@ def _described(
         lines = [f"-r {requirements}", *(attempt.test_packages or ["pytest"])]
         texts["requirements-test.txt"] = "".join(f"{line}\n" for line in lines)
     steps = [f"pip install -r {requirements}", *(delivery.usage or [run_line(record.entry_point, record.command)])]
-    texts[readme] = readme_for(record.goal, interface, attempt, delivery.shown, steps, has_tests)
+    if delivery.manual is None:
+        texts[readme] = earlier_readme(record.goal, interface, attempt, delivery.shown, steps, has_tests)
+    else:
+        texts[readme] = readme_for(record.goal, attempt, delivery, steps, has_tests)
+        texts = with_dotenv_example(texts, delivery, taken)
+        record = record.model_copy(update={"manual": delivery.manual})
     if delivery.records_digests:
         digests = {path: file.digest for path, file in delivery.outputs.items()}
-        digests |= {} if readme in taken else {readme: digest_of(texts[readme].encode())}
+        renewable = [name for name in (readme, DOTENV_EXAMPLE) if name in texts and name not in taken]
+        digests |= {name: digest_of(texts[name].encode()) for name in renewable}
         record = record.model_copy(update={"digests": record.digests | digests})
     texts[RECORD_NAME] = record.dumps()
     return {name: text for name, text in texts.items() if name not in taken}
+
+
+def with_dotenv_example(texts: dict[str, str], delivery: Delivery, taken: Collection[str]) -> dict[str, str]:
+    settings = delivery.manual.settings if delivery.manual and DOTENV_EXAMPLE not in taken else []
+    return texts | {DOTENV_EXAMPLE: dotenv_example(settings)} if settings else texts
 
 
 def with_tests(files: ProjectFiles, tests: Mapping[str, str | None]) -> ProjectFiles:

@@ -103,7 +103,7 @@ def _run_notebook(request: dict[str, Any], folder: Path) -> None:
                 for index in code:
                     _run_cell(client, index, request, folder)
         finally:
-            (_REPORTS / "ran.ipynb").write_text(json.dumps(book), encoding="utf-8")
+            (_REPORTS / "ran.ipynb").write_text(json.dumps(book, indent=1) + "\n", encoding="utf-8")
 
 
 def _main() -> None:

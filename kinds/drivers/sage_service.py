@@ -68,11 +68,12 @@ def _ask(server: sage_server.Server, path: str) -> sage_server.Reply:
     is_refusal = (reply.status == 501 and "Unsupported method" in reply.reason) or "BadRequestKeyError" in reply.text
     if reply.status >= 500 and not is_refusal:
         if server.job["excused"] is None or path in server.job["excused"]:
-            smoke.remark("gap", f"GET {path} gave a server error before the upgrade too, so that page is unchecked.")
+            smoke.remark("gap", f"GET {path} gave a server error {server.job['excuse']}, so that page is unchecked.")
             return reply
         said = "" if "html" in reply.content_type else " ".join(body.split())[:200]
         server.fail(name, f"it replied {reply.status} {said or reply.reason}", await_exception=True)
-    smoke.passed(name if reply.status < 400 else f"refuses GET {path} with no server error")
+    if reply.status < 400:  # a refusal shows nothing
+        smoke.passed(name)
     return reply
 
 

@@ -11,20 +11,25 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class _UnittestWatcher:
-    """Adds the recorder to unittest if the program imports it."""
+class _Watcher:
+    """Installs one of SAGE's hooks in a module, if the program imports that."""
+
+    def __init__(self, module: str, hook: str) -> None:
+        self.module, self.hook = module, hook
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "unittest":
+        if name != self.module:
             return None
         from importlib.machinery import PathFinder
 
         spec: Any = PathFinder.find_spec(name, path)
+        if spec is None:
+            return None
         execute = spec.loader.exec_module
 
         def execute_and_record(module: ModuleType) -> None:
             execute(module)
-            __import__("sage_unittest").install()
+            __import__(self.hook).install()
 
         spec.loader.exec_module = execute_and_record
         return spec
@@ -70,7 +75,9 @@ def _start() -> None:
         if "unittest" in sys.modules:
             __import__("sage_unittest").install()
         else:
-            sys.meta_path.insert(0, _UnittestWatcher())
+            sys.meta_path.insert(0, _Watcher("unittest", "sage_unittest"))
+    if "SAGE_WATCH_CHARTS" in os.environ:
+        sys.meta_path.insert(0, _Watcher("matplotlib.backend_bases", "sage_charts"))
     if "SAGE_COVERAGE" in os.environ:
         __import__("sage_coverage").install(os.environ["SAGE_COVERAGE"])
 

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import zip_longest
 
 SOUND = {"sound": True, "reason": "It mends the cause."}
+LOOKS_RIGHT = {"sees_images": True, "wrong": "nothing", "reason": "It is as asked."}
 UNSOUND = {"sound": False, "reason": "It only gets past the check."}
 
 
@@ -40,7 +41,13 @@ class Seen:
 
     @property
     def prompt(self):
-        return "\n".join(message["content"] or "" for message in self.body["messages"])
+        texts = (message["content"] or "" for message in self.body["messages"])
+        return "\n".join(text if isinstance(text, str) else text[0]["text"] for text in texts)
+
+    @property
+    def images(self):
+        parts = [part for message in self.body["messages"] for part in message["content"] or ()]
+        return [part["image_url"]["url"] for part in parts if isinstance(part, dict) and "image_url" in part]
 
     @property
     def tools(self):
@@ -99,10 +106,13 @@ def listing(*models):
 
 
 class Endpoint:
-    """Each role has a list of answers, and repeats its last. An answer may be a function of the request."""
+    """Each role has a list of answers, and repeats its last. An answer may be a function of the request.
+
+    The judge is the "looker" when it is shown images.
+    """
 
     def __init__(self):
-        self.answers = {"reviewer": [SOUND]}
+        self.answers = {"reviewer": [SOUND], "looker": [LOOKS_RIGHT]}
         self.seen = []
         self.render = _completion
         self.pages = {"/v1/models": listing("scripted")}
@@ -135,7 +145,8 @@ class Endpoint:
     def answer(self, request):
         with self._lock:
             self.seen.append(request)
-            queue = self.answers.get(request.role) or [Raw(418, {"error": f"nothing is scripted for {request.role}"})]
+            role = "looker" if request.role == "judge" and request.images else request.role
+            queue = self.answers.get(role) or [Raw(418, {"error": f"nothing is scripted for {role}"})]
             answer = queue.pop(0) if len(queue) > 1 else queue[0]
         answer = answer(request) if callable(answer) else answer
         answer = json.dumps(answer) if isinstance(answer, dict) else answer
