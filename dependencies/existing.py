@@ -11,13 +11,14 @@ from packaging.utils import canonicalize_name
 
 from ..source.imports import imports_in, local_files, reachable
 from ..state.paths import is_test_file, runs_tests
-from ..state.requirements import merged, name_of, names_of
+from ..state.requirements import is_requirement, merged, name_of, names_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
 from .distribution import is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
+from .manifests.declarations import Fact
 from .manifests.requires_dist import split_extra
 from .manifests.walk import Walk
 from .packages import is_well_known
@@ -109,10 +110,20 @@ class ExistingDependencies(Dependencies):
 
     def extras_in_use(self, installed: Collection[str]) -> list[str]:
         """Those with a package that is not installed, and that the tests or the code under them import."""
-        walk = Walk(self.files)
-        facts = [fact for path in walk.existing("", _PACKAGING) for fact in walk.open(path).manifest.facts]
-        absent = [fact for fact in facts if fact.kind == "requirement" and name_of(fact.value) not in installed]
+        absent = [fact for fact in self._packaged_requirements if name_of(fact.value) not in installed]
         return sorted({fact.group for fact in absent if fact.group and self._usage.imports(fact.value)})
+
+    @property
+    def all_listed(self) -> list[str]:
+        """For the program, its tests or any extra."""
+        in_any_group = (fact.value for fact in self._packaged_requirements)
+        return list(filter(is_requirement, dict.fromkeys([*self.vouched_for, *in_any_group])))
+
+    @property
+    def _packaged_requirements(self) -> list[Fact]:
+        walk = Walk(self.files)
+        facts = (fact for path in walk.existing("", _PACKAGING) for fact in walk.open(path).manifest.facts)
+        return [fact for fact in facts if fact.kind == "requirement"]
 
     def dispensable(self, also_in_main_list: bool) -> list[str]:
         """What only its developers install, and nothing is seen to need. A linter may be in a program's own list."""

@@ -23,6 +23,7 @@ from ..state.history import History
 from ..state.project import Environment
 from ..state.replies import FeedbackResult
 from ..state.requirements import merged, name_of, names_of
+from ..state.text import shorten
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
 from .series import bound_for
@@ -106,7 +107,7 @@ class Trials:
         labels = [label for identity, label in untried.items() if identity not in self._made]
         while labels and not self.is_out_of_time:
             together, labels = labels[: self.width], labels[self.width :]
-            self.environments.observer.note(f"Trying {'; '.join(together)}.")
+            self.environments.observer.note(f"Trying {shorten('; '.join(together), 200)}.")
             environments = [labelled[label] for label in together]
             self._made |= dict.fromkeys(map(_identity, environments))
             for future in [in_background(partial(self._run, found)) for found in self._installed(environments)]:

@@ -9,7 +9,7 @@ from ..dependencies.bounds import opened, raised, widened
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
-from ..dependencies.locks.python_range import poetrys_ceilings
+from ..dependencies.locks.python_range import python_ceilings
 from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import minor_of
@@ -83,8 +83,11 @@ class Planning:
     def _constraints(self) -> list[str]:
         lock = self.dependencies.lock
         barred = sorted(out_of_reach(lock, self.environments)) if lock else []
-        ceilings = poetrys_ceilings(self.dependencies, self._opened, self.environments)
-        return [*self.dependencies.declared.constraints, *ceilings, *(f"{name}<0" for name in barred)]
+        return [*self.dependencies.declared.constraints, *self._ceilings, *(f"{name}<0" for name in barred)]
+
+    @cached_property
+    def _ceilings(self) -> list[str]:
+        return python_ceilings(self.dependencies, self._opened, self.environments)
 
     @cached_property
     def _freed(self) -> Environment:
@@ -117,9 +120,11 @@ class Planning:
             newest = self.environments.resolve([name], (), "--no-deps").versions.get(name, reached)
             bounds = [self._raised(text) or text for text in self._declared if name_of(text) == name]
             admitted = all(parse_requirement(text).specifier.contains(reached, prereleases=True) for text in bounds)
-            if not admitted and self._floors.get(name, reached) != reached:
+            is_at_its_ceiling = f"{name}<={reached}" in self._ceilings
+            if is_at_its_ceiling or (not admitted and self._floors.get(name, reached) != reached):
                 obstacles[name] = (
-                    f"{name} {reached} does not install on Python {self._oldest_python}, which the project supports. "
+                    f"{name} {newest if is_at_its_ceiling else reached} does not install on "
+                    f"Python {self._oldest_python}, which the project supports. "
                     "--python moves it to a later one."
                 )
             elif Version(newest) > Version(reached):

@@ -12,6 +12,7 @@ from ..dependencies.locks.updating import updated_locks
 from ..diagnosis.trials import Trials
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of
+from ..state.text import some_of
 from ..state.upgrade import Stage
 from .declaring import Declaring
 from .floors import needed_floors
@@ -60,7 +61,9 @@ def _fewest(waiting: Waiting, passes: Callable[[Waiting], bool], is_known_to_pas
 
 
 def _passes(waiting: Waiting, releases: Callable[[Waiting], Environment], trials: Trials) -> bool:
-    trial = trials.one(f"all but {', '.join(sorted(waiting)[:5]) or 'none'}", releases(waiting))
+    trial = trials.one(
+        f"all but {some_of(sorted(waiting), 5)}" if waiting else "all the new releases", releases(waiting)
+    )
     return trial is not None and trial.passed
 
 

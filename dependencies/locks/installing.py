@@ -10,7 +10,7 @@ from ..base import Dependencies
 from ..resolving import named_in
 from .least_change import resolve_with_least_change
 from .origins import out_of_reach
-from .python_range import poetrys_ceilings
+from .python_range import python_ceilings
 from .reading import holds
 
 
@@ -28,7 +28,7 @@ def resolved(dependencies: Dependencies, environments: Environments) -> Environm
     constraints = [*constraints, *(f"{name}<0" for name in barred)]
     pins = [f"{name}=={version}" for name, version in dependencies.locked(python).items() if name not in barred]
     if project.unlocked or any(unlike_the_lock(dependencies, python)):
-        constraints += poetrys_ceilings(dependencies, project.requirements, environments)
+        constraints += python_ceilings(dependencies, project.requirements, environments)
         environment = resolve_with_least_change(pins, project.requirements, constraints, environments)
     else:
         environment = environments.resolve(project.requirements, [*constraints, *pins])

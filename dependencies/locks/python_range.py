@@ -10,7 +10,9 @@ from ...sandbox.environments import Environments
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
-from ..manifests import Declared, read_declared
+from ..manifests import Declared, listed_in, read_declared
+from ..manifests.compiled_from import LISTS, Header
+from ..manifests.walk import Walk
 
 _OLDEST_FOR_UV = 7
 
@@ -32,11 +34,42 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
             return
 
 
-def poetrys_ceilings(dependencies: Dependencies, requirements: Sequence[str], environments: Environments) -> list[str]:
-    """Constraints. Poetry locks one release for all of a project's Pythons, so none may need a later one."""
+def list_faults(dependencies: Dependencies, original: ProjectFiles, environments: Environments) -> Iterator[str]:
+    """Whoever installs a list gets all of it, though SAGE leaves out the tools that the run does not need."""
+    files = dependencies.files
+    older = _older_pythons(dependencies.declared.python or "", environments.interpreter.version)
+    for path in filter(original.__contains__, Walk(files).matching(LISTS)) if files.changed_from(original) else ():
+        now, before = listed_in(files, path), listed_in(original, path)
+        is_for_any_python = dependencies.declared.python and not _names_its_python(files.text(path))
+        for flags in [[], *([f"--python-version={python}"] for python in older[:1] if is_for_any_python)]:
+            error = environments.resolve(now, (), *flags).error if now != before else ""
+            if error and not environments.resolve(before, (), *flags).error:
+                reason = shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)
+                yield f"{path} no longer installs{f' on Python {older[0]}' if flags else ''}: {reason}"
+                break
+
+
+def _names_its_python(listing: str) -> bool:
+    header = Header.of(listing)
+    return bool(header.python or header.values("--python-version") or header.tool.startswith("uv"))
+
+
+def _has_one_release_for_all(dependencies: Dependencies, oldest: str, environments: Environments) -> bool:
+    """As Poetry's lock has, and a compiled list that installs on the oldest Python and is for no other."""
+    lock, files = dependencies.lock, dependencies.files
+    if lock is None or not lock.paths:
+        return lock is not None and lock.path == "poetry.lock"
+    for_any = (path for path in lock.paths if not _names_its_python(files.text(path)))
+    return any(
+        not environments.resolve(listed_in(files, one), (), f"--python-version={oldest}").error for one in for_any
+    )
+
+
+def python_ceilings(dependencies: Dependencies, requirements: Sequence[str], environments: Environments) -> list[str]:
+    """Constraints. Where one release is locked for all of a project's Pythons, none may need a later one."""
     declared, lock, python = dependencies.declared, dependencies.lock, environments.interpreter.version
-    older = _older_pythons(declared.python, python) if declared.python and lock and lock.path == "poetry.lock" else []
-    if lock is None or not older:
+    older = _older_pythons(declared.python, python) if declared.python else []
+    if lock is None or not older or not _has_one_release_for_all(dependencies, older[0], environments):
         return []
     newest = environments.resolve(requirements, declared.constraints).versions
     there = environments.resolve(requirements, declared.constraints, f"--python-version={older[0]}").versions

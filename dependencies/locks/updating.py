@@ -16,7 +16,7 @@ from ..manifests.formats import REQUIREMENTS
 from ..manifests.walk import Walk
 from .pip_compile import HashedList, PipCompile
 from .poetry_lock import PoetryLock
-from .python_range import range_faults
+from .python_range import list_faults, range_faults
 from .tool import LockTool
 from .uv_lock import Pylock, UvExport, UvLock
 
@@ -51,6 +51,9 @@ def updated_locks(
         update.to_do.append("The workspace's uv.lock is outside the project. Run `uv lock` before you install from it.")
     if not update.refusals and not {"uv.lock", "poetry.lock"} & update.texts.keys():
         update.refusals.extend(range_faults(dependencies, original, environments))
+    if not update.refusals:
+        result = replace(dependencies, files=dependencies.files.with_text(update.texts))
+        update.refusals.extend(list_faults(result, original, environments))
     return update
 
 

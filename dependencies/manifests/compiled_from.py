@@ -11,7 +11,7 @@ from .formats import PACKAGE_FILES
 from .toml_entries import at, load
 from .walk import Walk
 
-_LISTS = r"(?:[^/]+/)?[^/]*(?:requirements|constraints)[^/]*\.txt|requirements/[^/]+\.txt"
+LISTS = r"(?:[^/]+/)?[^/]*(?:requirements|constraints)[^/]*\.txt|requirements/[^/]+\.txt"
 _COMMAND = re.compile(r"#\s+(pip-compile|uv pip compile|uv export)( .*)?")
 
 
@@ -64,10 +64,13 @@ def compiled_files(files: Mapping[str, bytes]) -> dict[str, Compiled]:
     """By path. The program's own comes first."""
     walk = Walk(files)
     found = {}
-    for path in sorted(walk.matching(_LISTS), key=lambda path: (not _is_the_programs(path), len(path))):
+    for path in sorted(walk.matching(LISTS), key=lambda path: (not _is_the_programs(path), len(path))):
         facts = walk.facts(path)
         entries = [fact.value for fact in facts if fact.kind == "requirement"]
-        is_plain = not any(fact.kind in ("unreadable", "include", "variable-bound") for fact in facts)
+        kinds = {fact.kind for fact in facts}
+        # pip-compile-multi writes a file's includes into it, in place of their pins.
+        may_include = walk.find(path.removesuffix(".txt") + ".in")
+        is_plain = kinds.isdisjoint({"unreadable", "variable-bound"}) and (may_include or "include" not in kinds)
         if entries and is_plain and all(map(release_of, entries)):
             header = Header.of(walk.open(path).text)
             if sources := _sources(path, header, walk) or _frozen_from(path, names_of(entries), walk):

@@ -139,6 +139,7 @@ def _walk_tests(walk: Walk, packaging: list[str], compiled: Mapping[str, Compile
             compiled[path].visit_sources(walk)
         else:
             walk.visit(path)
+    walk.install_tested_members()
     has_test_group = any(walk.facts(path, group) for path in packaging for group in TEST_GROUPS)
     for path in packaging:
         for group in TEST_GROUPS if has_test_group else ("dev",):

@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from fnmatch import fnmatch
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ...source.imports import imports_in
+from ...state.paths import is_test_file
 from ...state.requirements import name_of, names_of
 from ...state.sources import Source, Sourcing, masked
 from ...state.text import decode, visible
@@ -18,6 +20,7 @@ from .declarations import CONDA, Fact, Manifest, parse, quoted
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
 from .requires_dist import with_main_list, without_main_list
+from .toml_entries import at, load
 
 _MAX_DEPTH = 40
 _LIKE_A_LIST = r".*(?:req|dep|install).*\.(?:txt|in|pip)"
@@ -155,6 +158,19 @@ class Walk:
 
     def install_project(self) -> None:
         self.first_of(self.existing("", PACKAGE_FILES))
+
+    def install_tested_members(self) -> None:
+        """A workspace's root need not depend on the members that its tests import, as `--all-packages` adds them."""
+        root = load(self.open("pyproject.toml").text) if "pyproject.toml" in self.files else {}
+        patterns = at(root, ("tool", "uv", "workspace", "members"))
+        if not isinstance(patterns, list):
+            return
+        tests = (decode(self.files[path]) for path in self.files if path.endswith(".py") and is_test_file(path))
+        modules = {found.module.partition(".")[0] for test in tests for found in imports_in(test)}
+        for folder in map(posixpath.dirname, self.matching(r".+/pyproject\.toml")):
+            packages = (f"{folder}/{source}{module}/__init__.py" for source in ("", "src/") for module in modules)
+            if any(fnmatch(folder, str(pattern)) for pattern in patterns) and any(map(self.find, packages)):
+                self._install(folder, [])
 
     def skim(self, path: str, is_wanted: Callable[[str], bool]) -> None:
         """Read a developer's list for where packages come from, and for the wanted ones that nothing else lists."""

@@ -205,3 +205,41 @@ def test_poetry_locks_an_archive_and_no_release_that_shuts_out_its_oldest_python
     assert (ran.code, ran.json["changed_files"]) == (0, ["poetry.lock"]), ran.out
     assert 'name = "docopt"' in (folder / "poetry.lock").read_text()
     assert sage("check", folder, "--expect-output", "0.9.0 1.15.0").code == 0
+
+
+@pytest.mark.slow
+def test_lists_that_include_each_other_still_install_on_the_oldest_python_after_an_upgrade(sage):
+    files = {
+        "pyproject.toml": pyproject([], ">=3.9") + "[build-system]\nrequires = ['setuptools']\n",
+        "shop.py": "TOTAL = 3\n",
+        "tests/test_shop.py": "import shop\n\ndef test_total():\n    assert shop.TOTAL == 3\n",
+        "requirements/tests.in": "pytest\n",
+        "requirements/tests.txt": "iniconfig==2.0.0\npackaging==24.1\npluggy==1.5.0\npytest==8.3.3\n",
+        "requirements/dev.in": "-r tests.in\nsix\n",
+        "requirements/dev.txt": "-r tests.txt\nsix==1.15.0\n",
+    }
+    folder = write("shop", files)
+    ran = sage("upgrade", folder, "--no-model", "--apply")
+    assert (ran.code, "pytest==8.3.3" in (folder / "requirements/tests.txt").read_text()) == (0, False), ran.out
+    assert uv(folder, "pip", "compile", "requirements/dev.txt", "--python-version=3.9").returncode == 0
+
+
+@pytest.mark.slow
+def test_a_result_fails_if_a_list_of_tools_that_it_never_installs_no_longer_resolves(sage, endpoint):
+    files = {"main.py": NEEDS_NEWER, "requirements.txt": "tabulate==0.8.9\n"}
+    files["requirements-docs.txt"] = "-r requirements.txt\ntabulate<0.9\n"
+    endpoint.script(feedback=repair(add=["tabulate==0.9.0"]))
+    ran = sage("fix", write("shop", files), "--json", "--without", "rules", "--without", "older-releases")
+    assert (ran.code, "requirements-docs.txt" in str(ran.json["unmet"])) == (1, True), ran.err
+
+
+@pytest.mark.slow
+def test_the_tests_at_a_workspaces_root_get_the_members_that_they_import(sage):
+    files = {
+        "pyproject.toml": pyproject([]) + "[tool.uv.workspace]\nmembers = ['packages/*']\n",
+        "packages/till/pyproject.toml": pyproject(["six"]).replace("shop", "till"),
+        "packages/till/src/till/__init__.py": "from six import PY3\n",
+        "tests/test_till.py": "import till\n\ndef test_it():\n    assert till.PY3\n",
+    }
+    ran = sage("check", write("shop", files))
+    assert ran.code == 0, ran.out
