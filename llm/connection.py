@@ -126,11 +126,11 @@ class Connection:
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
 
     def _messages(self, request: ModelRequest) -> list[Message]:
-        system, *others = request.prompt.messages(self.prompt_limit)
+        schema = ""
         if request.schema and request.tools and not self.dialect.takes_format_with_tools:
-            schema = json.dumps(wire_schema(request.schema))
-            system = Message(role="system", content=f"{system.content}\n\nThe JSON schema of your reply: {schema}")
-        return [system, *others]
+            schema = f"\n\nThe JSON schema of your reply: {json.dumps(wire_schema(request.schema))}"
+        system, *others = request.prompt.messages(self.prompt_limit and self.prompt_limit - len(schema))
+        return [Message(role="system", content=system.content + schema), *others]
 
     def _body(self, request: ModelRequest) -> dict[str, Any]:
         takes_format = not request.tools or request.must_reply or self.dialect.takes_format_with_tools
