@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 # pytest loads this file outside the package, so it may hold no relative import.
 if TYPE_CHECKING:
-    from sagecode.runs.api import change, check, fix, history, resume, run, upgrade
+    from sagecode.runs.api import audit, change, check, fix, history, resume, run, upgrade
     from sagecode.runs.following import Progress
     from sagecode.state.errors import InputError, SageError, UnavailableError
     from sagecode.state.options import Options
@@ -19,6 +19,7 @@ __all__ = [
     "RunState",
     "SageError",
     "UnavailableError",
+    "audit",
     "change",
     "check",
     "fix",

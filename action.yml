@@ -3,13 +3,19 @@ description: Install and run a Python project in isolation, say whether it works
 
 inputs:
   task:
-    description: check, fix or upgrade.
+    description: check, audit, fix or upgrade.
     default: check
   path:
     description: The project's folder.
     default: .
   branch:
     description: For fix and upgrade, a new local branch for a verified result. Nothing is pushed.
+    default: ""
+  since:
+    description: For audit, the commit to compare with. By default the pull request's base, which must be fetched.
+    default: ""
+  claim:
+    description: For audit, what the change is to do. By default its commits' messages.
     default: ""
   args:
     description: More of the command's arguments, quoted as for a shell. Nothing in them is expanded.
@@ -48,5 +54,7 @@ runs:
         INPUT_TASK: ${{ inputs.task }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_BRANCH: ${{ inputs.branch }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_CLAIM: ${{ inputs.claim }}
         INPUT_ARGS: ${{ inputs.args }}
       run: '"$RUNNER_TEMP/sage-environment/bin/python" -P "$GITHUB_ACTION_PATH/action/run.py"'

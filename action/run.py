@@ -13,16 +13,28 @@ _GIVES_A_MODEL = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GEM
 _NAMES_A_MODEL = ("--base-url", "--model")
 
 
-def arguments() -> list[str]:
+def arguments(reports: Path) -> list[str]:
     task, branch = os.environ["INPUT_TASK"], os.environ["INPUT_BRANCH"]
-    if task not in ("check", "fix", "upgrade"):
-        raise ValueError(f"task must be check, fix or upgrade, not {task!r}")
+    if task not in ("check", "audit", "fix", "upgrade"):
+        raise ValueError(f"task must be check, audit, fix or upgrade, not {task!r}")
     given = shlex.split(os.environ["INPUT_ARGS"])
     words = [task, str(Path(os.environ["INPUT_PATH"]).absolute()), *given]
+    if task == "audit":
+        words += _about_the_change(reports)
     has_endpoint = any(map(os.environ.get, _GIVES_A_MODEL))
     if task != "check" and not has_endpoint and not any(word.startswith(_NAMES_A_MODEL) for word in given):
         words.append("--no-model")  # or every job would download gigabytes
     return [*words, f"--branch={branch}"] if branch else words
+
+
+def _about_the_change(reports: Path) -> list[str]:
+    """The claim goes in a file, since it is a stranger's text and could pass for a flag or a path."""
+    target, claim = os.environ.get("GITHUB_BASE_REF"), os.environ.get("INPUT_CLAIM", "").strip()
+    since = os.environ.get("INPUT_SINCE") or (f"origin/{target}" if target else "")
+    if not since:
+        raise ValueError("outside a pull request, audit needs the input since")
+    (reports / "claim.txt").write_text(claim, encoding="utf-8")
+    return [f"--since={since}", *([f"--file={reports / 'claim.txt'}"] if claim else [])]
 
 
 def run_sage(words: list[str], reports: Path) -> int:
@@ -57,12 +69,12 @@ def hand_over(reports: Path) -> None:
 
 
 def main() -> int:
+    reports = Path(tempfile.mkdtemp(prefix="sage-reports-", dir=os.environ["RUNNER_TEMP"]))
     try:
-        words = arguments()
+        words = arguments(reports)
     except ValueError as error:
         print(f"::error::The action's inputs cannot be used: {error}.")
         return 2
-    reports = Path(tempfile.mkdtemp(prefix="sage-reports-", dir=os.environ["RUNNER_TEMP"]))
     code = run_sage(words, reports)
     hand_over(reports)
     return code

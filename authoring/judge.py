@@ -19,7 +19,7 @@ from ..workspace.files import Bodies, ProjectFiles
 from .briefs import source_of, task_sections
 from .context import source_of_the_project
 from .desks import as_it_came
-from .updates import in_dispute
+from .updates import given_up, in_dispute
 
 _MOST_RULINGS = 20
 
@@ -35,10 +35,11 @@ class Judge:
     def rule(self, disputes: Sequence[Dispute], spec: Spec, history: History) -> list[Ruling]:
         """In one call. Only old tests come several at a time."""
         made = [ruling for ruling in spec.suite.rulings if ruling.by == "judge"]
-        joint = [ruling.step for ruling in made if ruling.about == "old test"]
+        joint = [ruling.step for ruling in made if ruling.about in ("old test", "earlier test")]
         if len(made) - len(joint) + len(set(joint)) >= _MOST_RULINGS * (spec.part + 1):
             self.absence = "The judge has made all its rulings."
-        if not self.absence:
+        is_unclaimed = disputes[0].about == "earlier test" and not spec.goal
+        if not (self.absence or is_unclaimed):
             desk = as_it_came(ProjectFiles(history.attempt(1).project, self.bodies), spec)
             request = ModelRequest("judge", self._prompt(disputes, spec, history), strong=self.strong, desk=desk)
             schema = JointOpinion if len(disputes) > 1 else Opinion
@@ -94,6 +95,9 @@ class Judge:
         if dispute.about == "old test":
             shown = map(Section, in_dispute(disputes, files, spec.suite))
             return Prompt("old-test-judge", (*task_sections(spec), *shown, *objections))
+        if dispute.about == "earlier test":
+            shown = map(Section, given_up(disputes, files.of(history.attempt(1).project), files))
+            return Prompt("old-test-judge", (*task_sections(spec), *shown))
         if any(check.name == dispute.check and not check.is_specific for check in attempt.checks):
             parts = [f"The check: it {dispute.check}.", f"What happened:\n{dispute.evidence}"]
         elif dispute.about == "expectation":
@@ -104,6 +108,8 @@ class Judge:
                 parts.append(f"What happened:\n{dispute.evidence}")
         sections = [*task_sections(spec), *map(Section, parts), *objections, *_what_it_did(attempt, files, spec)]
         is_older = dispute.about == "expectation" and dispute.source in ("user", "smoke")
+        if spec.job.change_is_given and not is_older:
+            sections.append(Section("Its author chose any name or wording that the request leaves open."))
         if spec.job.changes_behaviour and not is_older:
             original = files.of(history.attempt(1).project)
             sections += [

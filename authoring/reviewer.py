@@ -25,6 +25,10 @@ from .orientation import built_for
 
 _LONGEST_EDIT = 200_000
 _MOST_TESTS_SHOWN = 3
+_OF_ANOTHERS_CHANGE = (
+    "It is also unsound if it breaks behaviour that nobody asked to change. Its author gets only your reason, so name "
+    "the file, and an input with its right and its wrong result."
+)
 
 
 def reviewed(attempt: Attempt, judge: Judge, spec: Spec, history: History) -> Ruling:
@@ -60,8 +64,10 @@ def _before(base: Attempt, files: ProjectFiles, edit: str, spec: Spec) -> Iterat
     yield from (*task_sections(spec), musts(spec), *built_for(files))
     if spec.job.plans_first_try and base.number == 1:
         sources = source_of_the_project(files, spec.goal)
-        yield Section("The edit must do the whole request.")
-        if spec.suite.files or spec.suite.proposals:
+        yield Section("The edit must do the whole request." if spec.goal else "Nothing says what the edit is for.")
+        if spec.job.change_is_given:
+            yield Section(_OF_ANOTHERS_CHANGE)
+        elif spec.suite.files or spec.suite.proposals:
             yield Section("Tests for the request are written and updated by someone else, and are no part of the edit.")
         yield Section(f"The project's files: {some_of(sorted(files), 60)}", Priority.USEFUL, with_tools=False)
     else:

@@ -36,6 +36,11 @@ _STAND_INS = (
     "sends, and make the stand-in give each refusal, rate limit and time-out that the goal names. Each setting has "
     'its example, unless a test gives its own, as in env={"NAME": "value"}; None unsets one.'
 )
+_MADE_BY_ANOTHER = (
+    "Somebody else has made this change. Use only names that the request or the project above gives, and skip a clause "
+    "that needs another. Also test that nearby behaviour, which the project's own tests leave out, stays as it is. "
+    "Update no existing test."
+)
 _POSTGRES = "\nEach test gets an empty PostgreSQL database, which its settings name. The fixture `database` is its URL."
 
 
@@ -58,6 +63,8 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
     sources = project_sections(spec, original, f"{spec.goal} {planned}")
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
+    if spec.job.change_is_given:
+        sources.append(Section(_MADE_BY_ANOTHER))
     return Prompt(
         "change-tester", (*task_sections(spec), numbered_clauses(spec), start, how, _style(original), *sources)
     )
@@ -163,6 +170,7 @@ def _suite_from(reply: str, cut_off: bool, original: ProjectFiles, spec: Spec) -
             text = without_cases(text, old)
         if cases_in(text):
             files[_free_path(folder, _named_as_its_own(path, original), [*taken, *files])] = text
+    proposals = {} if spec.job.change_is_given else proposals
     if not files and not proposals:
         raise ValueError("it has no new test function in a fenced block")
     return Suite(files=files, folder=folder, proposals=proposals)

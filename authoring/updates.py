@@ -16,7 +16,7 @@ from ..source.testcases import case_name, cases_in, differing_cases, only_cases,
 from ..state.paths import file_of, is_test_file
 from ..state.suite import Suite
 from ..state.text import shorten, with_lf
-from ..workspace.files import ProjectFiles
+from ..workspace.files import ProjectFiles, diff
 
 _EDIT = re.compile(
     r"^EVERYWHERE (?P<paths>[^:\n]+): (?P<old>.+?) => (?P<new>.*)$|^<{5,9} ?SEARCH(?s:.*?)(?:^>{5,9} ?REPLACE|\Z)",
@@ -84,3 +84,16 @@ def in_dispute(disputes: Sequence[Dispute], files: ProjectFiles, suite: Suite) -
         lines = difflib.unified_diff(before.text(path).splitlines(), files.text(path).splitlines(), n=2, lineterm="")
         what = test if case_name(test) else f"{test} (what its tests share)"
         yield "\n".join([f"The proposed update of {what}:", *list(lines)[2:]])
+
+
+def given_up(disputes: Sequence[Dispute], base: ProjectFiles, work: ProjectFiles) -> Iterator[str]:
+    """Tests that somebody else's change breaks, skips or deletes, and what it did to the tests."""
+    yield from sources_of([dispute.check for dispute in disputes], base)
+    for dispute in disputes:
+        yield f"The test {dispute.check}: {shorten(dispute.evidence, max(400, 3000 // len(disputes)))}"
+    source = [path for path in work.changed_from(base) if path.endswith(".py") and not is_test_file(path)]
+    yield f"The update, by the change's author:\n{shorten(diff(base, work, but_for=source), 20_000)}"
+    yield (
+        'A test that is only renamed, merged or rewritten, and whose every check still runs, also counts as "test". '
+        "A request that only says to make tests pass contradicts none."
+    )

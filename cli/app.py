@@ -14,6 +14,7 @@ from typer import Argument, Option
 from ..state.jobs import JOBS
 from .bench_commands import bench
 from .flags import (
+    AuditFlags,
     Bug,
     CheckFlags,
     DeliveryFlags,
@@ -143,6 +144,34 @@ def upgrade(
 
     choices = choices_from(checks, loop, repairs, sandbox, delivery, output=output)
     running.start(choices.request("upgrade", "", source, packages or []), reports)
+
+
+@command(app)
+def audit(
+    checks: CheckFlags,
+    flags: AuditFlags,
+    sandbox: SandboxFlags,
+    reports: ReportFlags,
+    source: Annotated[Path | None, Argument(metavar="[DIR]", help="A folder in a git work tree.")] = None,
+    claim: Annotated[str | None, Argument(help="What the change is to do. By default its commits' messages.")] = None,
+    file: Annotated[str | None, Option("--file", "-f", metavar="FILE", help="Read the claim from a file.")] = None,
+    since: Annotated[str | None, Option(metavar="REF", help="The commit to compare with; by default HEAD.")] = None,
+    hook: Annotated[bool, Option("--hook", help="Serve as a coding agent's Stop hook.")] = False,
+) -> None:
+    words = claim or ""
+    if file or (claim and os.path.isfile(claim)):  # noqa: PTH113  (Path.is_file raises for a long claim)
+        from .from_flags import read_goal
+
+        words = read_goal(claim if file else None, file or claim)
+    if hook:
+        from .hook import stop_hook
+
+        stop_hook(source, words, since, checks, flags, sandbox)
+        return
+    from . import running
+    from .from_flags import choices_from
+
+    running.start(choices_from(checks, flags, sandbox, since=since).request("audit", words, source or Path()), reports)
 
 
 def _add_plain_command(job: str) -> None:
@@ -303,7 +332,7 @@ def mcp(
     base_url: Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible endpoint.")] = None,
     wait: Annotated[float, Option(min=0, max=45, help="Seconds before a call returns 'running'.")] = 43,
 ) -> None:
-    """Serve check, fix, change, upgrade and run to a coding agent, over MCP on stdio."""
+    """Serve check, audit, fix, change, upgrade and run to a coding agent, over MCP on stdio."""
     from ..serve.host import Host
     from ..serve.tools import serve
 
@@ -356,5 +385,8 @@ def main() -> None:
     app.registered_commands = asked or app.registered_commands
     try:
         app(prog_name="sage")
+    except SystemExit as ending:
+        # To an agent, a hook's exit code 2 says to go on, and a mistake in its set-up would say so for ever.
+        raise SystemExit(1) if "--hook" in sys.argv and ending.code == 2 else ending from None
     finally:
         gc.freeze()

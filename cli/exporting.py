@@ -13,7 +13,6 @@ from ..runs.masked import MaskedRun
 from ..runs.timeline import project_at
 from ..runs.upgrade_summary import summary_of
 from ..state.errors import InputError
-from ..state.project import Project
 from ..state.run import RunState
 from ..state.text import decode, one_line, visible
 from ..store.runs import StoredRun
@@ -44,7 +43,7 @@ def export(run_id: str, form: str, output: Path | None, step: int | None) -> Non
             _write(summary.encode(), output, mode_for_quoting(modes, modes))
         elif form == "patch":
             source = run.settings().source_dir
-            start = WithLogins(ProjectFiles(Project(base=state.project.base), run.blobs), source)
+            start = WithLogins(ProjectFiles(state.job.as_given(state), run.blobs), source)
             end = WithLogins(_files(run, state), source)
             _write(
                 patch(start, end, MaskedRun(run).mask),

@@ -168,6 +168,21 @@ class RepairFlags:
 
 
 @dataclass
+class AuditFlags:
+    model: Annotated[str | None, _option(_MODEL, "A model's name, or a .gguf file.")] = None
+    base_url: Annotated[str | None, _option(_MODEL, "An OpenAI-compatible endpoint.", metavar="URL")] = None
+    tester_model: Annotated[str | None, _option(_MODEL, "Another model for writing tests.")] = None
+    judge_model: Annotated[str | None, _option(_MODEL, "Another model for disputes and the review.")] = None
+    max_tokens: Annotated[int | None, _option(_MODEL, "In all; by default 2,000,000.", min=1, max=10**12)] = None
+    no_model: Annotated[bool, _option(_MODEL, "Go only by what running the tests shows.", "--no-model")] = False
+    accept: Annotated[
+        list[str] | None,
+        _option(_CHECKS, "The change may break, skip or delete this test, or those of this file.", metavar="TEST"),
+    ] = None
+    without: Annotated[list[str] | None, _option(_RESEARCH, "Switch off tests or mutants.", metavar="NAME")] = None
+
+
+@dataclass
 class ResumeFlags(DeliveryFlags, SandboxFlags, ModelFlags, RequestFlags):
     """For `resume` and `fork`: every flag that a message about a run can name."""
 

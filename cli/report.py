@@ -56,7 +56,7 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
         report_outcome(out, result, attempt, state)
     elif result.status != "verified":
         say(out, " ".join(result.unmet), "red")
-    if attempt and not summary:
+    if attempt and not summary and state.job.delivers:
         _repairs(out, attempt, state)
     _whereabouts(out, run, result, state, bool(changes))
     _next_steps(out, run, result, state)
@@ -126,7 +126,7 @@ def _output(out: Console, execution: Execution) -> None:
 
 
 def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
-    if result.stop_reason == "in_doubt":
+    if result.stop_reason == "in_doubt" or result.findings:
         for doubt in result.unmet:
             say_lines(out, "  - " + doubt.strip().replace("\n", "\n    "))
         return
@@ -184,6 +184,8 @@ def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, 
         say(out, f"  git merge {shlex.quote(result.branch)}", "bold")
     elif result.output_dir and (changed or not run.settings().apply):
         say(out, f"Written to {result.output_dir}.")
+    elif changed and not state.job.delivers:
+        say(out, f"To keep the new tests: sage export {run.id} --format patch | patch -p1 --binary", "bold")
     elif changed and not run.settings().apply:
         say(out, "Your folder is unchanged. --apply writes a verified result; so does, in that folder:")
         say(out, f"  sage export {run.id} --format patch | patch -p1 --binary", "bold")
@@ -201,6 +203,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
         budgets[result.stop_reason] = f"--model NAME --max-iterations {state.iterations + 5}  (with another model)"
     if result.stop_reason in budgets:
         say(out, f"To go on: sage resume {run.id} {budgets[result.stop_reason]}")
+    if state.delivered and (lost := [one for one in state.delivered.unmet if one.criterion.kind == "old test"]):
+        say(out, f"If a test is meant to go or change, accept it by name: --accept {shlex.quote(lost[0].name)}")
     if commands := how_to_rule(run.id, state):
         say(out, f"If the program is right, drop the test: {commands[0]}")
         say(out, f"If the test is right, repair the program: {commands[1]}")

@@ -6,15 +6,17 @@ from typing import Literal
 from ..dependencies.base import Dependencies
 from ..dependencies.existing import ExistingDependencies
 from ..diagnosis.older_releases import search_for_a_pin
+from ..judging.challenging import Trial
 from ..services import Services
 from ..state.attempt import Attempt
 from ..state.diagnosis import Reference
 from ..state.options import Options
+from ..state.project import Project
 from ..state.run import Delivery, RunState, StopReason, Update
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 
-AfterBaseline = Literal["planner", "upgrader", "analyser", "deliver"]
+AfterBaseline = Literal["planner", "coder", "upgrader", "analyser", "deliver"]
 
 
 class Job:
@@ -27,6 +29,8 @@ class Job:
     """Whether the user may describe one."""
     may_ask_a_model = True
     """Otherwise only rules and lessons repair."""
+    change_is_given = False
+    """Whether attempt 1 is an earlier commit, and attempt 2 somebody else's work, with tests of their own."""
     inherits_expectations = False
     """Whether what earlier runs expected of the same folder is expected again."""
 
@@ -84,6 +88,18 @@ class Job:
     def services_for_the_original(self, state: RunState, services: Services) -> Services:
         """Those that attempt 1 runs with."""
         return services
+
+    def as_given(self, state: RunState) -> Project:
+        """What a patch of the result applies to."""
+        return Project(base=state.project.base)
+
+    def examined(self, attempt: Attempt, state: RunState, services: Services) -> Attempt:
+        """With any checks of its own, once it has run."""
+        return attempt
+
+    def trial(self, best: Attempt, state: RunState, services: Services) -> Trial:
+        """How planted faults are tried."""
+        return Trial(best, services.files(best.project), services.monitor(state))
 
     def after_baseline(self, state: RunState) -> AfterBaseline | None:
         """The node that follows the run of attempt 1, if that is not judged like any other."""

@@ -53,7 +53,7 @@ def reported_checks(attempt: Attempt, spec: Spec) -> list[ReportedCheck]:
         checks.append(ReportedCheck(name="exits 0", source="smoke", outcome="passed" if finished else "failed"))
     for check in attempt.checks:
         is_only_a_hope = not check.criterion.binding and check.criterion.kind != "test"
-        if not is_only_a_hope and not (check.criterion.kind == "tests" and check.met):
+        if not is_only_a_hope and not (check.criterion.kind in ("tests", "old test") and check.met):
             checks.append(_reported(check, spec.suite))
     listed = {check.name for check in checks}
     for test, outcome in attempt.tests.outcomes.items() if attempt.tests else ():

@@ -28,6 +28,8 @@ def caveats(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History)
     found += _about_migrated_tests(attempt, files, spec, history)
     if spec.stand_ins.given_as == "files and variables":
         found.append("SAGE set the variables in .env; outside SAGE, `source` it or use `uv run --env-file .env`.")
+    if accepted := [check.name for check in attempt.checks if check.criterion.kind == "old test" and check.met]:
+        found.append(f"You accepted that the change breaks or drops these tests: {some_of(accepted, 10)}.")
     if attempt.confirmation:
         found.append("It passed once and then failed when run again, so it is not dependable.")
     found += attempt.execution.notes if attempt.execution else []
@@ -92,6 +94,8 @@ def _about_rulings(attempt: Attempt, suite: Suite) -> Iterator[str]:
             yield f"Your test {ruling.check} was updated, because the request contradicts it: {ruling.reason}"
         elif ruling.about == "old test" and ruling.evidence and not attempt.passed:
             yield f"The change breaks your test {ruling.check}, which stays as it is: {ruling.reason}"
+        elif ruling.outcome == "withdrawn" and ruling.about == "earlier test":
+            yield f"The change breaks or drops your test {ruling.check}, as its claim asks: {ruling.reason}"
         elif ruling.outcome == "withdrawn" and ruling.about == "test":
             yield f"The generated test {ruling.check} was withdrawn, and is not delivered: {ruling.reason}"
         elif ruling.outcome == "withdrawn" and ruling.about == "expectation":

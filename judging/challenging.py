@@ -37,6 +37,10 @@ class Trial:
     attempt: Attempt
     files: ProjectFiles
     monitor: Monitor
+    likeliest: ProjectFiles | None = None
+    """The project with only those of the user's tests that are worth trying first."""
+    seconds: float | None = None
+    """For all runs of the user's checks."""
 
     def outcomes(self, mutants: Sequence[Mutant]) -> list[Mutant]:
         """Those that are caught already stay so. The generated tests go first, since one process starts them all."""
@@ -74,7 +78,7 @@ class Trial:
     def _by_generated_tests(self, mutants: list[Mutant]) -> dict[Mutant, Mutant]:
         executor = self.monitor.executor
         acceptance, seconds = Acceptance.of(self.files, self.monitor.spec, executor), executor.settings.timeout
-        handed = {f"fault-{index}": self._with(mutant)[mutant.path] for index, mutant in enumerate(mutants)}
+        handed = {f"fault-{index}": self._with(mutant, self.files)[mutant.path] for index, mutant in enumerate(mutants)}
         faults = [
             {"path": mutant.path, "body": body, "tests": self._tests_for(mutant)}
             for body, mutant in zip(handed, mutants, strict=True)
@@ -102,19 +106,38 @@ class Trial:
     def _has_the_users_checks(self) -> bool:
         """Their own tests or expected output. A live program is not run for this."""
         theirs = [check for check in self.attempt.checks if check.criterion.kind in ("tests", "output")]
-        return not self.attempt.live and any(check.strength == "proof" for check in theirs)
+        return not self.attempt.live and any(
+            check.strength == "proof" or self.monitor.spec.job.change_is_given for check in theirs
+        )
 
     def _by_the_users_checks(self, mutants: list[Mutant]) -> dict[Mutant, Mutant]:
-        deadline = time.monotonic() + self.monitor.executor.settings.timeout * _TIME_LIMITS_FOR_ALL
-        found = {}
-        for mutant in mutants:
-            if time.monotonic() < deadline:
-                passes = self.monitor.run(self._with(mutant), self.attempt.environment, "off").passed
-                found[mutant] = _having(mutant, "survived" if passes else "caught")
+        deadline = time.monotonic() + (self.seconds or self.monitor.executor.settings.timeout * _TIME_LIMITS_FOR_ALL)
+        found = {mutant: _having(mutant, "not run") for mutant in mutants}
+        for files in [*self._first_to_try, self.files]:
+            for mutant in mutants:
+                if found[mutant].outcome == "caught" or time.monotonic() > deadline:
+                    continue
+                if not self._passes(self._with(mutant, files)):
+                    found[mutant] = _having(mutant, "caught")
+                elif files is self.files:
+                    found[mutant] = _having(mutant, "survived")
         return found
 
-    def _with(self, mutant: Mutant) -> ProjectFiles:
-        return self.files.with_text({mutant.path: mutant.applied_to(self.files.text(mutant.path))})
+    @cached_property
+    def _first_to_try(self) -> list[ProjectFiles]:
+        return [self.likeliest] if self.likeliest is not None and self._passes(self.likeliest) else []
+
+    def _passes(self, files: ProjectFiles) -> bool:
+        """The first test to fail ends the run, and so does a loop that a fault has made endless."""
+        executor, ran = self.monitor.executor, self.attempt.execution
+        passing = ran.tests.having("passed") if ran and ran.tests else set()
+        patience = {"timeout": 4 * (ran.seconds if ran else 0) + 10, "timeout_is_given": True}
+        settings = executor.settings.model_copy(update=patience)
+        executor = replace(executor, settings=settings, until_one_fails={*passing, *map(file_of, passing)})
+        return replace(self.monitor, executor=executor).run(files, self.attempt.environment, "off").passed
+
+    def _with(self, mutant: Mutant, files: ProjectFiles) -> ProjectFiles:
+        return files.with_text({mutant.path: mutant.applied_to(files.text(mutant.path))})
 
 
 def _having(mutant: Mutant, outcome: str) -> Mutant:

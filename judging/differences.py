@@ -14,7 +14,7 @@ _DOCS = (".md", ".rst", ".adoc", "README", "README.txt", "LICENSE")
 
 def is_unconfirmed(attempt: Attempt, original: Attempt, files: ProjectFiles, spec: Spec) -> bool:
     """It was to behave otherwise, and no check that it meets fails on the original."""
-    if not spec.job.changes_behaviour or _is_to_behave_alike(spec) or is_proven(attempt, spec):
+    if not (spec.job.changes_behaviour and spec.clauses) or _is_to_behave_alike(spec) or is_proven(attempt, spec):
         return False
     met = [check.criterion for check in attempt.checks if check.met and check.criterion.binding]
     expected = [criterion for criterion in met if criterion.kind in ("output", "file")]

@@ -10,10 +10,12 @@ from ..state.spec import Spec
 from ..state.suite import MOST_PICTURES_SHOWN, Ruling, Suite, pictures_name, repair_name
 from .ranking import current, in_hand
 
+_MOST_HEARD_AT_ONCE = 40
+
 
 @dataclass(frozen=True)
 class Dispute:
-    about: Literal["test", "expectation", "old test", "repair", "pictures"]
+    about: Literal["test", "expectation", "old test", "earlier test", "repair", "pictures"]
     check: str
     evidence: str = ""
     attempt: Attempt | None = None
@@ -32,11 +34,15 @@ def next_hearing(spec: Spec, history: History) -> list[Dispute]:
     if not history.attempts or spec.suite.awaits_tester:
         return []
     kept = current(history.attempts, spec.options)
-    if not kept.rejected and (step := first_unreviewed(kept, spec.suite, history)):
-        return [Dispute("repair", repair_name(step), attempt=step)]
+    step = None if kept.rejected else first_unreviewed(kept, spec.suite, history)
+    review = [Dispute("repair", repair_name(step), attempt=step)] if step else []
+    if review and not spec.job.change_is_given:  # where nothing is repaired, a failing test says more
+        return review
     for attempt in (in_hand(history.attempts, spec.options), kept):
         if not attempt.rejected and (disputes := _broken_tests(attempt, spec, history) or _failed_check(attempt)):
             return disputes
+    if review and kept.passed:
+        return review
     if kept.passed and kept.pictures and spec.has_tester and spec.suite.ruling(pictures_name(kept)) is None:
         return [Dispute("pictures", pictures_name(kept), attempt=kept)]
     return []
@@ -50,6 +56,11 @@ def first_unreviewed(attempt: Attempt, suite: Suite, history: History) -> Attemp
 
 def _broken_tests(attempt: Attempt, spec: Spec, history: History) -> list[Dispute]:
     """Once the program is found wrong it is repaired first, which may mend the other failures too."""
+    if spec.job.change_is_given:
+        unheard = [check for check in attempt.checks if check.disputed and check.criterion.kind == "old test"]
+        return [
+            Dispute("earlier test", one.name, one.evidence, attempt, "user") for one in unheard[:_MOST_HEARD_AT_ONCE]
+        ]
     if not (spec.job.changes_behaviour and spec.has_tester and attempt.tests):
         return []
     passed = history.attempt(1).baseline.having("passed")
@@ -58,8 +69,9 @@ def _broken_tests(attempt: Attempt, spec: Spec, history: History) -> list[Disput
     heard = {one.check: one.outcome for one in spec.suite.rulings if one.evidence or one.outcome == "withdrawn"}
     if any(heard.get(test) == "upheld" for test in broken):
         return []
-    unheard = [test for test in broken if test not in heard]
-    return [Dispute("old test", test, broken[test] or "It failed.", attempt, "user") for test in unheard]
+    return [
+        Dispute("old test", test, broken[test] or "It failed.", attempt, "user") for test in broken if test not in heard
+    ]
 
 
 def _failed_check(attempt: Attempt) -> list[Dispute]:

@@ -34,7 +34,11 @@ def signs_of_a_fault(
     """None is put to the loop, since a repair that only made the sign go away would pass."""
     yield from delivery.install_refusals
     original = history.attempt(1)
-    if is_unconfirmed(attempt, original, files, spec) and behaves_alike(attempt, original, spec):
+    if (
+        not spec.job.change_is_given
+        and is_unconfirmed(attempt, original, files, spec)
+        and behaves_alike(attempt, original, spec)
+    ):
         yield (
             "It prints and writes just what it did before, so the request may not be met. "
             "Give a --command that shows the difference, --expect-output or a test."

@@ -46,6 +46,8 @@ def weighed(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
         criterion, strength = check.criterion, "guard"
         if check.met and check.name in empty:
             strength = "empty"
+        elif check.met and criterion.kind == "tests" and spec.job.change_is_given:
+            strength = check.strength
         elif check.met and criterion.kind == "tests":
             strength = "proof" if _users_tests_prove(attempt, original, files, monitor) else "guard"
         elif check.met and _checks_a_value(criterion, spec.options) and check.name not in old:

@@ -45,10 +45,11 @@ class UsersTests:
         failed = tests.having("failed")
         is_mostly_broken = self.spec.job.original_must_work and not self.earlier and len(failed) >= tests.passed
         excused = set() if is_mostly_broken else self._excused(failed)
-        problem = self._dodged(tests)
+        problem = "" if self.spec.job.change_is_given else self._dodged(tests)  # an audit looks at each test
         if finished and failed - excused:
             problem = problem or f"the command exits 0, but a test fails: {_failures(tests, excused)[0]}"
-        if not tests.passed and not failed - excused and not self.spec.job.changes_behaviour and not self.generated:
+        gets_new_tests = self.spec.job.changes_behaviour and not self.spec.job.change_is_given
+        if not tests.passed and not failed - excused and not gets_new_tests and not self.generated:
             problem = problem or "no test ran"
         problem = problem or hidden or ("" if failed else self._idle_today(tests))
         if excused:

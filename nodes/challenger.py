@@ -1,7 +1,6 @@
 """Break each clause on purpose, to see whether the tests notice."""
 
 from ..authoring.mutator import faults_by_a_model, mechanical_faults
-from ..judging.challenging import Trial
 from ..judging.clauses import clauses_shown
 from ..judging.ranking import current
 from ..services import Services
@@ -15,10 +14,10 @@ def challenger(state: RunState, services: Services) -> Update:
     files = services.files(best.project)
     earlier = _of_the_kept_parts(state)
     if challenge.attempt != best.number:
-        by_a_model = state.options.use_model and services.profile("mutator").breaks_clauses
+        by_a_model = spec.clauses and services.profile("mutator").breaks_clauses
         challenge = faults_by_a_model(services.caller, files, spec) if by_a_model else mechanical_faults(files)
     own = [mutant for mutant in challenge.mutants if mutant not in earlier]
-    own = Trial(best, files, services.monitor(state)).outcomes(own)
+    own = state.job.trial(best, state, services).outcomes(own)
     mutants = [*earlier, *own]
     challenge = challenge.model_copy(update={"attempt": best.number, "mutants": mutants, "turn": "nobody"})
     clauses = clauses_shown(best, files, spec, challenge)

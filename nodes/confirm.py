@@ -28,6 +28,12 @@ def confirm(state: RunState, services: Services) -> Update:
         return _back_to(state.kept, state, services)
     if state.awaits_draft:
         return {}
+    if not state.job.confirms:
+        return {"delivery": Delivery(attempt=state.latest.number, verified=state.latest.passed)}
+    return _of_the_best(state, services)
+
+
+def _of_the_best(state: RunState, services: Services) -> Update:
     best, monitor = current(state.attempts, state.options), services.monitor(state)
     files = services.files(best.project)
     if state.job.is_in_vain(best, state):

@@ -42,9 +42,9 @@ def deliver(state: RunState, services: Services) -> Update:
         "records_digests": True,
     }
     delivery, update = state.delivery.model_copy(update=handing_over), verdict.as_update()
+    update |= state.job.reported(delivery, state, services)
     if not state.job.delivers:
         return update | {"diagnoses": state.diagnoses, "delivery": delivery, "warnings": state.warned(*verdict.caveats)}
-    update |= state.job.reported(delivery, state, services)
     files = handed_over(attempt, delivery, state.spec, services.blobs)
     hiding = hiding_checks(with_tests(tested, delivery.tests))
     notes = [f"What the model wrote in {path} is left out: it would hide checks from a later run." for path in hiding]

@@ -26,6 +26,7 @@ def validator(state: RunState, services: Services) -> Update:
     attempt = with_needed_extras(attempt, files, monitor, partial(run, monitor=monitor))
     attempt = with_unimported_packages(attempt, files, monitor, partial(run, monitor=monitor))
     given = {"stand_ins": stand_ins} if stand_ins.files else {}
+    attempt = state.job.examined(attempt, state.model_copy(update=given), services)
     attempt = marked_for_review(attempt, files, state.history, monitor)
     attempt = with_review(attempt, state.suite, state.history)  # the same edit may have been reviewed before
     if _hint_describes_a_bug(attempt, state.spec):

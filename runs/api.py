@@ -47,6 +47,12 @@ class Repairing(Checking, Building, total=False):
     branch: str | None
 
 
+class Auditing(Checking, total=False):
+    since: str | None
+    model: str | None
+    base_url: str | None
+
+
 def run(goal: str, **choices: Unpack[Building]) -> Result:
     """Build a project from a goal, as `sage run` does. A project that fails is a result, not an exception."""
     _refuse_others(choices, Building)
@@ -80,6 +86,11 @@ def upgrade(path: Place, packages: Sequence[str] = (), **choices: Unpack[Repairi
     return _in_its_own_process(_request("upgrade", path, "", choices, names), choices)
 
 
+def audit(path: Place, claim: str = "", **choices: Unpack[Auditing]) -> Result:
+    """Judge the change in a work tree against an earlier commit, as `sage audit` does."""
+    return _in_its_own_process(_request("audit", path, claim, choices, known=Auditing), choices)
+
+
 def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_tokens: int | None = None) -> Result:
     """Go on with a run, by default the latest unfinished one. A plan that awaits review is approved."""
     config, choices = Config.load(), Choices.of(max_iterations=max_iterations, max_tokens=max_tokens)
@@ -100,8 +111,10 @@ def _refuse_others(choices: Common, known: Any) -> None:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
 
 
-def _request(task: str, path: Place | None, goal: str, choices: Common, packages: Sequence[str] = ()) -> RunRequest:
-    _refuse_others(choices, Repairing)
+def _request(
+    task: str, path: Place | None, goal: str, choices: Common, packages: Sequence[str] = (), known: Any = Repairing
+) -> RunRequest:
+    _refuse_others(choices, known)
     named: dict[str, Any] = {name: value for name, value in choices.items() if name not in ("progress", "cancel")}
     options = named.pop("options", None) or Options()
     named["inputs"] = [Path(given) for given in named.get("inputs", ())]

@@ -31,6 +31,7 @@ class Choices:
     strong_base_url: str | None = None
     hint: str | None = None
     inputs: Sequence[Path] = ()
+    since: str | None = None
     # For a stored run only
     bug: str | None = None
     right: Sequence[str] = ()
@@ -69,7 +70,9 @@ class Choices:
             options.without = [*options.without, "candidates"]
         hints = [storable(self.hint)] if self.hint else []
         warnings = config.key_warnings(settings.endpoint)
-        return RunRequest(task, goal, options, settings, source, self.inputs, hints, warnings, packages=packages)
+        return RunRequest(
+            task, goal, options, settings, source, self.inputs, hints, warnings, packages=packages, since=self.since
+        )
 
 
 @contextmanager

@@ -32,13 +32,13 @@ def delivered_diff(state: RunState, bodies: Bodies) -> str:
     """What a finished run changes in the user's project. Format 1 stored no diff."""
     if state.diff or state.job.from_scratch or state.delivered is None:
         return state.diff
-    return diff(ProjectFiles(state.attempt(1).project, bodies), ProjectFiles(state.delivered.project, bodies))
+    return diff(ProjectFiles(state.job.as_given(state), bodies), ProjectFiles(state.delivered.project, bodies))
 
 
 def diagnoses_of(state: RunState, bodies: Bodies) -> list[Diagnosis]:
     """Why the delivered attempt fails, one for each cause. The last attempt of a spent budget was never analysed."""
     attempt = state.delivered
-    if attempt is None or attempt.passed:
+    if attempt is None or attempt.passed or state.findings:
         return []
     if known := state.diagnosis(attempt.number):
         return known.each

@@ -12,6 +12,7 @@ from ..state.options import KindName, Options, Required, Settings
 from ..state.paths import RelativePath
 from ..state.text import decode
 from ..state.trust import NOT_FROM_PYPROJECT, PYPROJECT_NAME, sage_table
+from ..workspace.commits import Difference
 
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Words = Annotated[str, Field(pattern=r"\S")]
@@ -38,13 +39,15 @@ class _Table(BaseModel):
 
 
 def with_project_options(
-    source: Path | None, goal: str, options: Options, settings: Settings
+    source: Path | None, goal: str, options: Options, settings: Settings, difference: Difference | None = None
 ) -> tuple[Options, Settings, list[str]]:
-    """With warnings about what the table may not say."""
+    """With warnings about what the table may not say. A change that is audited cannot give its own."""
     if source is None or not (path := source / PYPROJECT_NAME).is_file():
         return options, settings, []
     try:
-        table = sage_table(decode(read_file(path, SETTINGS_MB)))
+        table = sage_table(
+            decode(difference.as_committed(PYPROJECT_NAME) if difference else read_file(path, SETTINGS_MB))
+        )
     except ValueError as error:
         raise InputError(f"[tool.sage] in {path} cannot be read: {error}.") from error
     table = {key.replace("-", "_"): value for key, value in table.items()}

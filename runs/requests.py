@@ -28,11 +28,12 @@ from ..state.options import Options, Settings
 from ..state.paths import PYTHON_SUFFIXES
 from ..state.project import InputFile, Project, Tree, digest_of
 from ..state.providers import PROVIDERS
-from ..state.run import RunState, clean_goal
+from ..state.run import MAX_GOAL_BYTES, RunState, clean_goal
 from ..state.stand_ins import MAIN_DOTENV
-from ..state.text import storable, without_secrets
+from ..state.text import shorten, storable, without_secrets
 from ..state.trust import RECORD_NAME
 from ..store.blobs import Blobs
+from ..workspace.commits import Difference
 from ..workspace.delivery import check_output_folder, folder_for
 from ..workspace.dotenvs import stand_ins_in
 from ..workspace.files import ProjectFiles
@@ -45,6 +46,7 @@ from ..workspace.scripts import select_script
 from ..workspace.snapshots import snapshot
 from .choosing_python import check_pinned_python, python_for
 from .git_branch import keep_committed
+from .given_change import how_it_is_run, with_given_change
 from .package_sources import permitted
 from .project_options import with_project_options
 
@@ -68,6 +70,8 @@ class RunRequest:
     """For a change, what earlier runs expected. One that does not bind will, if the project still meets it."""
     may_ask: bool = False
     """Whether someone is there to answer the planner's questions."""
+    since: str | None = None
+    """The commit that a given change is compared with."""
 
     @property
     def job(self) -> Job:
@@ -85,7 +89,11 @@ def check_request(request: RunRequest) -> Tree:
 
 def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     """The state that the graph starts from, and the settings with every path made absolute."""
-    options, settings, ignored = with_project_options(request.source, request.goal, request.options, request.settings)
+    difference = _difference(request)
+    request = _with_the_claim(request, difference) if difference else request
+    options, settings, ignored = with_project_options(
+        request.source, request.goal, request.options, request.settings, difference
+    )
     options = request.job.options(options)
     request = replace(request, options=options, settings=settings, warnings=[*request.warnings, *ignored])
     keys = keys_in_use(request.settings)
@@ -105,7 +113,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     settings = checked_settings(request.settings, state)
     settings = with_output_folder(settings, state) if request.delivers else settings
     try:
-        own = _select_source(request.source)
+        own = difference.selection if difference else _select_source(request.source)
         if request.source and state.job.delivers:
             state.script = request.source.name if request.source.is_file() else ""
             root = request.source.parent if state.script else request.source
@@ -114,6 +122,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
             base, warnings = keep_committed(own, request.source, settings.branch)
             settings, state.warnings = settings.model_copy(update={"branch_base": base}), state.warned(*warnings)
         state = _with_files(state, request, own, blobs, keys)
+        state = with_given_change(state, difference, blobs, keys) if difference else state
         if request.source and options.policy.tells_causes_apart:
             root = request.source if request.source.is_dir() else request.source.parent
             state.stand_ins = stand_ins_in(root.resolve(), [MAIN_DOTENV, *own.left_out], keys)
@@ -122,7 +131,7 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     if request.source is None:
         return state, settings
     folder = request.source if request.source.is_dir() else request.source.parent
-    state = _with_entry(state, ProjectFiles(state.project, blobs))
+    state = _with_entry(state, how_it_is_run(state, blobs))
     if obstacle := KINDS[state.kind].obstacle(settings, choose_isolation(settings.isolation)):
         raise UnavailableError(obstacle)
     files, folder = ProjectFiles(state.project, blobs), folder.resolve()
@@ -132,12 +141,35 @@ def take_in(request: RunRequest, blobs: Blobs) -> tuple[RunState, Settings]:
     return _with_declarations(state, settings, files, folder)
 
 
+def _difference(request: RunRequest) -> Difference | None:
+    if not (request.job.change_is_given and request.source):
+        return None
+    difference = Difference.since(request.source, request.since or "HEAD")
+    if request.goal and not difference.digest:
+        raise InputError(
+            f"Nothing differs from {request.since or 'HEAD'}. If it is committed, --since names its start."
+        )
+    return difference
+
+
+def _with_the_claim(request: RunRequest, difference: Difference) -> RunRequest:
+    """The built-in model is too small to judge, so it is used only by name."""
+    endpoint = request.settings.endpoint
+    options = (
+        request.options
+        if endpoint.base_url or endpoint.model
+        else request.options.model_copy(update={"use_model": False})
+    )
+    messages = shorten(difference.messages, MAX_GOAL_BYTES // 5) if options.use_model else ""
+    return replace(request, goal=request.goal or messages, options=options)
+
+
 def take_in_again(state: RunState, settings: Settings, blobs: Blobs, names_a_python: bool) -> tuple[RunState, Settings]:
     """Like `take_in`, for a project of the user's whose files are stored already."""
     goal = without_secrets(storable(state.goal), keys_in_use(settings))
     state = state.model_copy(update={"goal": goal, "command": checked_command(state.options)})
     _check_bug(state)
-    state, folder = _with_entry(state, ProjectFiles(state.project, blobs)), Path(str(settings.source_dir))
+    state, folder = _with_entry(state, how_it_is_run(state, blobs)), Path(str(settings.source_dir))
     files = ProjectFiles(state.project, blobs)
     if names_a_python:
         state = state.job.with_another_python(state, partial(_own_python, files, state, folder))

@@ -32,11 +32,12 @@ def summary(result: Result, state: RunState, bodies: Bodies) -> str:
         parts += [statements(verdict.account), prose(verdict.advice)]
         notes = [f"{note.outcome} {code(note.name)} {prose(note.reason)}" for note in verdict.notes + verdict.updated]
         sections = {
+            "Findings": "\n\n".join(code_block(str(finding)) for finding in result.findings),
             "Not met": ""
-            if verdict.passed
+            if verdict.passed or result.findings
             else _items([code(line) for fault in result.unmet for line in fault.split("\n")]),
             "To answer": _items(list(map(code, how_to_rule(result.run_id, state)))),
-            "Diagnosis": "\n\n".join(_diagnosis(state, bodies)) if not verdict.passed else "",
+            "Diagnosis": "\n\n".join(_diagnosis(state, bodies)) if not (verdict.passed or result.findings) else "",
             "Checks to know of": _items(notes),
             "Repairs" if verdict.passed else "Repairs so far, not confirmed": _items(list(_repairs(state))),
             "Held back": _items(list(map(code, result.pins))),
@@ -44,7 +45,8 @@ def summary(result: Result, state: RunState, bodies: Bodies) -> str:
         }
         parts += [f"### {heading}\n\n{body}" for heading, body in sections.items() if body]
     if result.diff:
-        parts.append(f"### Diff\n\n{code_block(result.diff[:_DIFF_CHARACTERS], 'diff')}")
+        heading = "Diff" if state.job.delivers else "Tests to keep"
+        parts.append(f"### {heading}\n\n{code_block(result.diff[:_DIFF_CHARACTERS], 'diff')}")
         if len(result.diff) > _DIFF_CHARACTERS:
             parts.append(f"The diff is cut here. All of it: {code(f'sage export {result.run_id} --format patch')}")
     if result.branch:
@@ -68,6 +70,6 @@ def _diagnosis(state: RunState, bodies: Bodies) -> Iterator[str]:
 
 
 def _repairs(state: RunState) -> Iterator[str]:
-    for step in state.history.repairs(state.delivered) if state.delivered else []:
+    for step in state.history.repairs(state.delivered) if state.delivered and state.job.delivers else []:
         if step.repair and not step.repair.redraft:
             yield f"By {prose(author_of(step.repair))}: {code(step.repair.result.root_cause)}"

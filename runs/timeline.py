@@ -81,6 +81,8 @@ def _turn(turn: Turn) -> Entry:
 
 def _planner(state: RunState) -> Entry:
     assert state.plan is not None
+    if state.given_change:
+        return Entry(f"the claim has {counted(len(state.spec.clauses), 'clause')}")
     musts = [f"must: {criterion}" for criterion in state.criteria if criterion.binding]
     headline = _with_kind(", ".join(file.path for file in state.plan.files), state)
     if state.stop_reason == "needs_permission":
@@ -172,6 +174,8 @@ def words_for(ruling: Ruling) -> str:
     if ruling.about == "repair":
         findings = {"upheld": "is unsound", "withdrawn": "is sound", "undecided": "was not reviewed"}
         return f"the repair {findings[ruling.outcome]}"
+    if ruling.about == "earlier test":
+        return f"the claim {'asks' if ruling.outcome == 'withdrawn' else 'does not ask'} to give up {ruling.check}"
     if ruling.about == "pictures":
         findings = {"upheld": "break a clause", "withdrawn": "look as asked", "undecided": "were not looked at"}
         return f"its pictures {findings[ruling.outcome]}"
@@ -183,6 +187,8 @@ def words_for(ruling: Ruling) -> str:
 
 
 def _coder(state: RunState) -> Entry:
+    if state.given_change:
+        return Entry(f"took the work tree, to compare with {state.given_change.commit[:12]}")
     if not state.refused and (state.repair is None or state.repair.redraft):
         lines = sum(text.count("\n") for text in state.project.files.values())
         return Entry(f"wrote {counted(len(state.project.files), 'file')}, {counted(lines, 'line')}")

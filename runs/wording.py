@@ -198,7 +198,7 @@ def confirmed_by(attempt: Attempt) -> list[str]:
         claims.append(f"passes {counted(tests['generated'], 'generated test')}")
     if examples := sum(criterion.kind == "example" for criterion in met):
         claims.append(f"runs {counted(examples, 'example')} of its README")
-    said_better = {"tests", "test", "example"}
+    said_better = {"tests", "test", "old test", "example"}
     if any(criterion.kind == "output" for criterion in met):
         said_better.add("any-output")
     return claims + [str(criterion) for criterion in met if criterion.kind not in said_better]

@@ -69,6 +69,7 @@ def _cut(result: Result) -> tuple[dict[str, Any], list[str]]:
         if rest := fields[name][most:]:
             omitted.append(f"{len(rest):,} more of {name}")
         fields[name] = [shorten(text, 500) for text in fields[name][:most]]
+    fields["findings"] = result.findings[: _MOST_ITEMS["unmet"]]
     checks = sorted(result.checks, key=lambda check: (check.outcome != "failed", check.outcome == "passed"))
     fields["checks"] = [
         check.model_copy(update={"name": shorten(check.name, 200), "reason": shorten(check.reason, 200)})
@@ -129,6 +130,8 @@ def _passed(result: Result, state: RunState, settings: Settings) -> str:
         sentences.append(f"The files are written, in {result.output_dir}.")
     elif state.job.from_scratch:
         sentences.append(f"Nothing was written. `sage export {result.run_id} -o DIR` writes the project.")
+    elif result.changed_files and not state.job.delivers:
+        sentences.append("`diff` has new tests, which the user may keep.")
     elif result.changed_files:
         sentences.append(
             f"That is true only with `diff`, and the folder is unchanged. To apply it, call again with apply: true, "
@@ -148,6 +151,8 @@ def _failed(result: Result, state: RunState) -> str:
         return "It runs, but `unmet` shows that it may well be wrong. Repair that, and call check."
     if result.stop_reason in ("changed_meanwhile", "needs_permission") or state.delivered is None:
         return "It is not verified, and nothing was written. `unmet` and `warnings` say why."
+    if result.findings:
+        return "The change fails. Mend each of `findings` without weakening a test, and call audit again."
     if not state.job.delivers:
         return "It fails. Repair what `diagnosis` shows and call check again, or call fix, whose rules cost no tokens."
     if state.job.from_scratch:

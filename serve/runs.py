@@ -13,7 +13,7 @@ from ..runs.requests import RunRequest
 from ..sandbox.isolation import choose_isolation
 from ..state.errors import InputError
 from ..state.jobs import job_named
-from ..state.options import Isolation, Settings
+from ..state.options import Isolation
 from ..state.providers import ANY_KEY
 from ..store.runs import StoredRun
 from ..store.store import Store, open_store
@@ -78,7 +78,7 @@ class Runs:
 
     def _request(self, task: str, arguments: dict[str, Any]) -> RunRequest:
         job, given = job_named(task), {name: value for name, value in arguments.items() if value is not None}
-        goal = "".join(given.pop(name, "") for name in ("goal", "request", "bug"))
+        goal = "".join(given.pop(name, "") for name in ("goal", "request", "bug", "claim"))
         path = self.host.path(given.pop("path")) if "path" in given else None
         packages, delivers = given.pop("packages", ()), given.get("apply", False) or not job.from_scratch
         given["inputs"] = [self.host.path(name) for name in given.get("inputs", ())]
@@ -88,15 +88,9 @@ class Runs:
             given["output_dir"] = str(path)
         source, given = None if job.from_scratch else path, {**self.host.choices, **given}
         request = Choices.of(**given).request(task, goal, source, packages)
-        if job.may_ask_a_model and request.options.use_model and not _has_model(request.settings):
-            if goal or job.needs_words:
+        if job.may_ask_a_model and request.options.use_model and not request.settings.endpoint.needs_no_download:
+            if (goal and not job.change_is_given) or job.needs_words:
                 raise InputError(f"Reading words takes a model, and no endpoint is configured. {_HOW_TO_CONFIGURE}")
             request = Choices.of(**given | {"use_model": False}).request(task, goal, source, packages)
             request = replace(request, warnings=[_NO_ENDPOINT])
         return replace(request, delivers=delivers)
-
-
-def _has_model(settings: Settings) -> bool:
-    """Any other would have to be downloaded, which no call may start."""
-    endpoint = settings.endpoint
-    return bool(endpoint.base_url or (endpoint.model and Path(endpoint.model).is_file()))

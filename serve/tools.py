@@ -52,6 +52,15 @@ class Check:
 
 
 @dataclass(kw_only=True)
+class Audit(Check):
+    """Judge the change in a git work tree against an earlier commit, by old tests, new tests and planted faults."""
+
+    claim: Annotated[Words | None, Field(description="What the user asked for, in their words.")] = None
+    since: Annotated[Words | None, Field(description="The commit or branch to compare with; by default HEAD.")] = None
+    use_model: Annotated[bool | None, Field(description="With false, only the project's own tests judge.")] = None
+
+
+@dataclass(kw_only=True)
 class _Writing(Check):
     apply: Annotated[
         bool, Field(description="Write a verified result into the folder. Otherwise nothing is written.")
@@ -115,7 +124,8 @@ def _add_job(server: Server, arguments: type[Check], annotations: ToolAnnotation
 
 def serve(host: Host) -> None:
     server = Server(host)
-    _add_job(server, Check, _READS)
+    for reading in (Check, Audit):
+        _add_job(server, reading, _READS)
     for arguments in (Fix, Change, Upgrade, Run):
         _add_job(server, arguments, _MAY_WRITE)
 

@@ -246,6 +246,8 @@ class Criterion(Frozen):
         "picture",
         "looks",
         "data",
+        "old test",
+        "dependency",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -275,6 +277,8 @@ class Criterion(Frozen):
             "picture": f"shows something in {self.subject}",
             "looks": f"looks as asked in {self.subject}",
             "data": self.subject,
+            "old test": f"keeps {self.subject}",
+            "dependency": f"declares a real package for {self.subject}",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]
@@ -298,7 +302,7 @@ class Check(Frozen):
 
     @property
     def name(self) -> str:
-        return self.criterion.subject if self.criterion.kind == "test" else str(self.criterion)
+        return self.criterion.subject if self.criterion.kind in ("test", "old test") else str(self.criterion)
 
     @property
     def is_example(self) -> bool:

@@ -13,6 +13,7 @@ JOBS = {
     "fix": "Repair a copy of a project, and show the diff.",
     "change": "Make a requested change to a copy of a project, verify it, and show the diff.",
     "upgrade": "Move a copy of a working project to the newest releases, or to --python, and migrate its code.",
+    "audit": "Judge a change that somebody else made, against an earlier commit. Nothing is changed.",
 }
 
 

@@ -45,6 +45,7 @@ class Options(BaseModel):
     )
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
     migrate_tests: bool = Field(False, description="Rules may make mechanical migrations in the user's tests.")
+    accept: list[str] = Field([], description="Tests that an audited change may break, skip or delete.")
     search_seconds: float = Field(180, gt=0, le=10**6, description="For all trial runs under older releases.")
 
     @property
@@ -63,6 +64,10 @@ class Endpoint(BaseModel):
     key_variable: str | None = None
     key_file: str | None = None
     """The .env file that holds `key_variable`, when the shell's value is not the one to send."""
+
+    @property
+    def needs_no_download(self) -> bool:
+        return bool(self.base_url or (self.model or "").lower().endswith(".gguf"))
 
 
 class Settings(BaseModel):

@@ -44,6 +44,8 @@ class Project(Frozen):
     base: str | None = None
     """The digest of the stored `Tree` of the user's files: the inputs, or the folder under repair."""
     files: dict[RelativePath, str] = {}
+    replaced: Tree = Field({}, exclude_if=lambda tree: not tree)
+    """The tests and other files of a given change, which count as the user's own and not as written by SAGE."""
     deleted: list[RelativePath] = []
     entry_point: str = ""
     requirements: list[str] = []
@@ -62,7 +64,7 @@ class Project(Frozen):
     def fingerprint(self) -> str:
         """Equal for projects that would run alike."""
         parts = [self.base, self.files, sorted(self.deleted), self.entry_point, sorted(self.requirements)]
-        parts += sorted(self.unlocked)
+        parts += [*sorted(self.unlocked), *(f"{path} {file.digest}" for path, file in sorted(self.replaced.items()))]
         return digest_of(json.dumps(parts, sort_keys=True).encode())
 
 

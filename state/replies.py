@@ -78,6 +78,13 @@ class Plan(_Reply):
         return self.model_copy(update={"questions": questions, "assumptions": list(assumptions)})
 
 
+class Claim(_Reply):
+    """The planner's answer on a change that has been made."""
+
+    clauses: list[str] = []
+    keeps_behaviour: str = ""
+
+
 def question_and_guess(text: str) -> tuple[str, str]:
     question, mark, guess = " ".join(text.split()).partition("?")
     return question + mark, guess.strip()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from .attempt import Attempt, Criterion, Refusal, Repair
+from .audit import Finding, GivenChange
 from .call import Call
 from .challenge import Challenge
 from .conversation import Conversation, Turn
@@ -167,6 +168,7 @@ class GraphOutput(BaseModel):
     changed_files: list[str] = Field([], description="The files that differ from the project as it came.")
     diff: str = Field("", description="Those changes, as a unified diff.")
     pins: list[str] = Field([], description="Version bounds that hold a library back in place of a migration.")
+    findings: list[Finding] = Field([], description="What an audit found against a change.")
     network_runs: int = Field(0, description="How often the program was run with the network.")
 
 
@@ -177,6 +179,7 @@ class RunState(GraphOutput):
     options: Options = Options()
     task: Annotated[str, AfterValidator(listed)] = "run"
     upgrade: Upgrade | None = None
+    given_change: GivenChange | None = None
     step: int = 0
     node: str = ""
     """The node that ran last."""
@@ -347,6 +350,7 @@ class Result(BaseModel):
     changed_files: list[str] = []
     diff: str = ""
     pins: list[str] = []
+    findings: list[Finding] = Field([], exclude_if=lambda findings: not findings)
     network_runs: int = Field(0, exclude_if=lambda count: not count)
     branch: str = Field("", exclude_if=lambda name: not name)
 

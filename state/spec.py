@@ -89,13 +89,13 @@ class Spec:
 
     @property
     def required(self) -> Required:
-        needs_evidence = self.job.writes_behaviour and self.policy.has_tester
+        needs_evidence = self.job.writes_behaviour and self.policy.has_tester and not self.job.change_is_given
         return self.options.require or ("partial" if needs_evidence else "ran")
 
     @property
     def clauses(self) -> Sequence[str]:
         """What the user asked for, up to the part in hand. Tests name them by number, counted from 1."""
-        if not self.job.writes_behaviour:
+        if not (self.job.writes_behaviour and self.goal and self.options.use_model):
             return []
         if self.parts:
             return [clause for part in self.parts[: self.part + 1] for clause in part.clauses]

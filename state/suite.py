@@ -13,7 +13,8 @@ NO_TESTER = "This model is too small to write acceptance tests, so there are non
 class Ruling(Frozen):
     check: str
     """The name of a check, the id of one of the project's older tests, or a repair's `repair_name`."""
-    about: Literal["test", "expectation", "old test", "repair", "pictures"]
+    about: Literal["test", "expectation", "old test", "earlier test", "repair", "pictures"]
+    """An earlier test is one that somebody else's change has broken, skipped or deleted."""
     outcome: Literal["upheld", "withdrawn", "undecided"]
     """'upheld' finds the program wrong, and 'withdrawn' the check. A withdrawn old test is one to be updated."""
     by: Literal["judge", "reviewer", "drafts", "user", "nobody"]

@@ -75,3 +75,14 @@ def test_a_failing_check_fails_the_step_and_its_output_cannot_command_the_runner
     assert summary.startswith("## SAGE: Failed")
     assert (Path(outputs["reports"]) / "junit.xml").exists()
     assert not (workspace / "expanded").exists()
+
+
+def test_an_audit_compares_with_the_pull_requests_base_and_fills_the_summary(runner_temp, monkeypatch):
+    test = "def test_one(): ...\n"
+    committed("origin", {"shop.py": "", "test_shop.py": test + "def test_two():\n    assert 2\n"})
+    git(".", "clone", "-q", "origin", "workspace")
+    Path("workspace/test_shop.py").write_text(test)
+    git("workspace", "commit", "-qam", "Tidy")
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
+    step, outputs, summary = run_action(runner_temp, "workspace", {"task": "audit", "claim": "--help"})
+    assert (step.returncode, outputs["status"], "test_two" in summary) == (1, "failed", True), step.stdout

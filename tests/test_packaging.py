@@ -1,6 +1,7 @@
 """SAGE as people install and call it."""
 
 import graphlib
+import json
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import grimp
 import pytest
 from support import REPOSITORY, contents, write
 from support.agent import serving
+from support.repositories import committed
 from support.scripted import code, plan
 from uv import find_uv_bin
 
@@ -58,6 +60,27 @@ def test_it_runs_when_installed_outside_the_checkout(clone, wheel, source, endpo
     assert contents("out")["requirements.txt"].startswith(b"six==")
     with serving(command=[str(tmp_path / "bin/sage")]) as agent:
         assert agent.call("check", path="out")["assurance"] == "tested"
+    if source == "wheel":
+        _an_agent_is_sent_back_and_then_released(tmp_path / "bin/sage")
+
+
+def _an_agent_is_sent_back_and_then_released(sage):
+    test = "from fines import fine\n\ndef test_fine():\n    assert fine(4) == 8\n"
+    folder = committed("p", {"fines.py": "def fine(days):\n    return days * 2\n", "test_fines.py": test})
+
+    def stop(is_sent_back):
+        event = json.dumps({"session_id": "a", "cwd": str(folder.absolute()), "stop_hook_active": is_sent_back})
+        command = [sage, "audit", "--hook", "--no-model"]
+        return subprocess.run(command, input=event, capture_output=True, text=True, check=True).stdout
+
+    write(folder, {"fines.py": "def fine(days):\n    return days + 2\n", "test_fines.py": test.replace("== 8", "> 0")})
+    answer = json.loads(stop(False))
+    assert (answer["decision"], "fine(4) == 8" in answer["reason"]) == ("block", True)
+    with serving(command=[str(sage)]) as agent:
+        assert agent.call("audit", path="p", use_model=False)["findings"][0]["where"] == "test_fines.py:3"
+    write(folder, {"fines.py": "def fine(days):\n    return days + days\n", "test_fines.py": test})
+    assert stop(True) == ""
+    assert subprocess.run([sage, "audit", "--hook", "--typo"], capture_output=True).returncode == 1
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,12 @@ def fix(folder: str, choices: Choices, bug: str = "") -> Start:
     return Start(_into_a_new_folder(choices.request("fix", bug.strip(), source), source.stem))
 
 
+def audit(folder: str, choices: Choices, claim: str) -> Start:
+    if not (path := unquoted(folder)):
+        raise InputError("Give the path of the folder whose change is to be audited.")
+    return Start(choices.request("audit", claim.strip(), pasted_path(path).absolute()))
+
+
 def demonstration() -> Start:
     """With lessons off, the same rules make the same repairs each time."""
     folder = Config.load().home / "demonstration" / "river-gauge"

@@ -30,6 +30,7 @@ class ProjectFiles(Mapping[str, bytes]):
         self._outputs = outputs
         deleted = set(project.deleted)
         self.stored = {path: file for path, file in bodies.tree(project.base).items() if path not in deleted}
+        self.stored |= project.replaced
         self.stored |= self.with_room(outputs or {})
 
     def with_room(self, written: Tree) -> Tree:
@@ -115,11 +116,11 @@ class ProjectFiles(Mapping[str, bytes]):
         return [name for name, file in self.stored.items() if file.same_as == first]
 
     def without_edits(self) -> "ProjectFiles":
-        return ProjectFiles(self.project.model_copy(update={"files": {}}), self.bodies)
+        return ProjectFiles(self.project.model_copy(update={"files": {}, "replaced": {}}), self.bodies)
 
     def changed_from(self, earlier: "ProjectFiles") -> list[str]:
         touched = {path for side in (self.project, earlier.project) for path in (*side.files, *side.deleted)}
-        touched |= (self._outputs or {}).keys()
+        touched |= {*(self._outputs or {}), *self.project.replaced, *earlier.project.replaced}
         return sorted(path for path in touched if self.get(path) != earlier.get(path))
 
     @cached_property
@@ -143,7 +144,7 @@ class ProjectFiles(Mapping[str, bytes]):
         texts = {path: as_view(text) if self.is_notebook(path) else text for path, text in texts.items()}
         overlay = {**self.project.files, **texts}
         for path, text in texts.items():
-            if path in original and original.text(path) == text:
+            if path in original and original.text(path) == text and path not in self.project.replaced:
                 del overlay[path]
         return self.updated(files=overlay)
 

@@ -56,6 +56,27 @@ class Repository:
         self.check_new_branch(branch)
         return commit
 
+    def fork_point(self, name: str) -> str:
+        """The latest commit that both the work tree and the one of that name go back to."""
+        if self._run("rev-parse", "--is-inside-work-tree").stdout.strip() != b"true":
+            raise InputError(f"An audit compares with a commit, and {self.folder} is no git work tree.")
+        if name.startswith("-") or not (commit := self.resolve(name)):
+            raise InputError(f"--since: {self.folder} has no commit {name!r}. A shallow clone may need `git fetch`.")
+        return self._run("merge-base", commit, "HEAD").stdout.decode().strip() or commit
+
+    def messages_since(self, commit: str) -> str:
+        words = ("log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", f"{commit}..HEAD", "--", ".")
+        return self._git(*words).strip()
+
+    def plain_files(self, commit: str) -> dict[str, str]:
+        """Each one's object."""
+        return {
+            name: entry.object_id for name, entry in self.entries(commit).items() if entry.mode in (_PLAIN, _EXECUTABLE)
+        }
+
+    def blob(self, object_id: str) -> bytes:
+        return os.fsencode(self._git("cat-file", "blob", object_id))
+
     def resolve(self, name: str) -> str:
         return self._run("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").stdout.decode().strip()
 
@@ -221,7 +242,7 @@ class Repository:
         try:
             return subprocess.run(["git", *words], input=stdin, capture_output=True, cwd=self.folder, env=environment)
         except FileNotFoundError as error:
-            raise UnavailableError(f"--branch needs git, and {error.filename} was not found.") from error
+            raise UnavailableError(f"This needs git, and {error.filename} was not found.") from error
 
 
 def _ref(branch: str) -> str:

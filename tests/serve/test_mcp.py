@@ -60,7 +60,7 @@ def test_no_call_leaves_the_roots_lifts_the_sandbox_or_starts_a_download(sage, t
     Path("link").symlink_to(outside)
     with serving() as agent:
         tools = agent.tools()
-        assert list(tools) == ["check", "fix", "change", "upgrade", "run", "status", "cancel"]
+        assert list(tools) == ["check", "audit", "fix", "change", "upgrade", "run", "status", "cancel"]
         names = {name for tool in tools.values() for name in tool.input_schema["properties"]}
         assert not [name for name in names if any(word in name for word in ("url", "allow", "isol", "env", "key"))]
         assert "diagnosis" in tools["check"].output_schema["properties"]

@@ -45,7 +45,7 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
         put(*verdict(result, shown, refuted))
         question = st.container()
         with st.container(horizontal=True):
-            if state.delivery:
+            if state.delivery and state.job.delivers:
                 st.download_button(
                     "Download the project" if has_passed(result) else "Download the best attempt",
                     lambda: zipped(delivered_files(state, run.blobs), state.spec),
@@ -68,8 +68,11 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             _which_is_right(run, state, choices)
         with above:
             _larger_budget(run, state, choices)
-        if state.delivery:
+        if state.delivery and state.job.delivers:
             _next_change(run, state, choices)
+        elif result.diff:
+            put(label("To keep the new tests"), block(f"sage export {run.id} --format patch | patch -p1 --binary"))
+            put(*panels.changes(result.diff))
     with right:
         put(meters(listing, steps_of(run), result))
         if state.delivery:
@@ -83,7 +86,10 @@ def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
         lead = f"It passed SAGE's own checks, with the assurance '{result.assurance}', but failed the grader's."
         found = replace(found, title="False success", tone="bad", lead=lead, advice="")
     parts = [tag("h2", found.title), tag("p", found.lead)]
-    if not found.passed:
+    for finding in result.findings:
+        parts += [tag("p", tag("code", finding.where), " ", finding.what)]
+        parts += [block(text) for text in (finding.input, finding.command) if text]
+    if not (found.passed or result.findings):
         parts.append(
             tag("ul.checks", *(tag("li.bad.prose", in_the_apps_words(fault, state)) for fault in result.unmet))
         )

@@ -4,6 +4,7 @@ import streamlit as st
 
 from ...bench.membership import benchmark_runs
 from ...config import Config
+from ...runs.choices import Choices
 from ...state.options import Options, Settings
 from .. import submissions
 from ..fields import Form, choose_kind
@@ -28,11 +29,13 @@ def show() -> None:
         _demonstration()
         _recent()
     with main:
-        build, fix = st.tabs(["Build from a goal", "Fix a folder"])
+        build, fix, audit = st.tabs(["Build from a goal", "Fix a folder", "Audit a change"])
         with build:
             _build()
         with fix:
             _fix()
+        with audit:
+            _audit()
 
 
 def _has_typed_goal() -> bool:
@@ -87,6 +90,17 @@ def _fix() -> None:
         _options(form, is_new=False, no_model=no_model)
     use_model = False if no_model else None
     launch_once("fix", clicked, lambda: submissions.fix(folder, form.choices(use_model=use_model), bug))
+
+
+def _audit() -> None:
+    folder = st.text_input("Git work tree", placeholder="~/projects/shop")
+    since = st.text_input("Compare with", placeholder="HEAD, or a branch such as main")
+    claim = st.text_area("What the change is to do", height=80, placeholder="By default, its commits' messages.")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        clicked = st.button("Audit it", type="primary", icon=":material/fact_check:")
+        no_model = st.toggle("Go only by the project's own tests")
+    choices = Choices.of(since=since.strip() or None, use_model=not no_model)
+    launch_once("audit", clicked, lambda: submissions.audit(folder, choices, claim))
 
 
 def _options(form: Form, is_new: bool, no_model: bool = False) -> None:

@@ -1,0 +1,171 @@
+"""What executions alone show of somebody else's change: the tests of each side, run on the other side's code."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..source.imports import reachable
+from ..source.testcases import case_name, cases_in
+from ..state.attempt import Attempt, Check, Criterion, Remark, TestCounts
+from ..state.paths import file_of, function_of, is_test_module
+from ..state.project import Project
+from ..state.text import counted, shorten, some_of
+from ..workspace.files import ProjectFiles
+from ..workspace.suites import decides_the_tests
+from .monitor import Monitor
+
+
+def only_modules(files: ProjectFiles, wanted: Collection[str]) -> ProjectFiles:
+    """The other modules of tests are emptied, which narrows any command."""
+    kept = set(reachable(files, [*wanted, *(path for path in files.python if not is_test_module(path))]))
+    others = [path for path in files.stored if is_test_module(path) and path not in kept]
+    return files.updated(files=files.project.files | dict.fromkeys(others, ""))
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """For a work tree whose own tests pass."""
+
+    attempt: Attempt
+    files: ProjectFiles
+    monitor: Monitor
+
+    def examined(self) -> Attempt:
+        spec, execution = self.monitor.spec, self.attempt.execution
+        assert execution is not None
+        shows_the_change = any(self._on_the_base.get(test) != "passed" for test in self._passing_in_changed_modules)
+        is_to_differ = spec.clauses and not (spec.plan and spec.plan.keeps_behaviour)
+        is_proof = self._now.passed and (shows_the_change or not is_to_differ)
+        checks = [
+            check.model_copy(update={"strength": "proof" if is_proof else "guard"})
+            if check.criterion.kind == "tests"
+            else check
+            for check in self.attempt.checks
+        ]
+        remarks = [*execution.remarks, *(Remark(kind="gap", text=text) for text in self._gaps())]
+        execution = execution.model_copy(update={"remarks": remarks})
+        return self.attempt.model_copy(update={"checks": [*checks, *self._on_old_tests()], "execution": execution})
+
+    @cached_property
+    def changed_modules(self) -> list[str]:
+        return list(filter(is_test_module, self._changed_tests))
+
+    @cached_property
+    def _base(self) -> ProjectFiles:
+        return self.files.of(self.monitor.earlier[0].project)
+
+    @property
+    def _before(self) -> TestCounts:
+        return self.monitor.earlier[0].baseline
+
+    @property
+    def _now(self) -> TestCounts:
+        return self.attempt.baseline
+
+    @cached_property
+    def _changed_tests(self) -> list[str]:
+        """With their helpers, data and settings."""
+        changed = self.files.changed_from(self._base)
+        return [path for path in changed if decides_the_tests(path, self.files if path in self.files else self._base)]
+
+    @property
+    def _passing_in_changed_modules(self) -> list[str]:
+        return sorted(test for test in self._now.having("passed") if file_of(test) in self.changed_modules)
+
+    @cached_property
+    def _on_the_base(self) -> dict[str, str]:
+        """How the tests of the changed modules fare on the old code."""
+        work = self.files.project
+        tests = {path: file for path, file in work.replaced.items() if path in self._changed_tests}
+        files = self._base.updated(replaced=tests)
+        return dict(self._run(only_modules(files, self.changed_modules)).outcomes) if self.changed_modules else {}
+
+    @cached_property
+    def _old_on_the_new(self) -> TestCounts:
+        """How the old tests fare on the new code, as far as that may differ from the work tree's own run."""
+        work, changed = self.files.project, self._changed_tests
+        old_modules = [path for path in self.changed_modules if path in self._base]
+        is_shared = any(path in self._base or path.endswith("conftest.py") for path in {*changed} - {*old_modules})
+        if not (old_modules or is_shared):
+            return TestCounts()
+        with_old_tests: Project = work.model_copy(
+            update={
+                "replaced": {path: file for path, file in work.replaced.items() if path not in changed},
+                "deleted": [path for path in work.deleted if path not in changed],
+            }
+        )
+        files = self.files.of(with_old_tests)
+        importers = [
+            path for path in files.stored if is_test_module(path) and {*old_modules} & {*reachable(files, [path])}
+        ]
+        return self._run(files if is_shared else only_modules(files, importers))
+
+    def _run(self, files: ProjectFiles) -> TestCounts:
+        return self.monitor.as_needed_by(self.attempt).tests_alone(files, self.attempt.environment) or TestCounts()
+
+    def _on_old_tests(self) -> Iterator[Check]:
+        for test, fault in dict(self._faults_of_old_tests()).items():
+            criterion = Criterion(kind="old test", subject=test, source="user", disputable=True)
+            is_accepted = any(_is_named(test, name) for name in self.monitor.spec.options.accept)
+            detail = shorten(" ".join(fault.split()), 400)
+            yield Check(criterion=criterion, met=is_accepted, detail=detail, evidence=fault)
+
+    def _faults_of_old_tests(self) -> Iterator[tuple[str, str]]:
+        """By function, since a test's parameters may be named anew."""
+        ran = {
+            test: outcome for test, outcome in self._before.outcomes.items() if outcome != "skipped" and "::" in test
+        }
+        then = Counter(map(function_of, ran))
+        running = Counter(function_of(test) for test, outcome in self._now.outcomes.items() if outcome != "skipped")
+        skipped, crossed = set(map(function_of, self._now.having("skipped"))), self._old_on_the_new
+        for test, outcome in ran.items():
+            function = function_of(test)
+            failed_as = next((name for name in (test, file_of(test)) if crossed.outcomes.get(name) == "failed"), None)
+            if failed_as and self._now.outcomes.get(test) != "failed":
+                was = "passed before, and fails" if outcome == "passed" else "failed before, and still fails"
+                yield function, f"as it was, it {was} on the new code: {crossed.details.get(failed_as, '')}"
+            elif running[function] < then[function] and not self._has_moved(function):
+                yield function, self._why_it_is_idle(function, running[function], function in skipped)
+
+    def _why_it_is_idle(self, test: str, cases_left: int, is_skipped: bool) -> str:
+        if is_skipped:
+            return "it is now skipped, or expected to fail"
+        if cases_left:
+            return f"it now runs only {counted(cases_left, 'case')}, which is fewer than before"
+        return "it is switched off, and no longer runs" if _body_of(test, self.files) else "it was deleted"
+
+    def _has_moved(self, test: str) -> bool:
+        return _body_of(test, self._base) in self._new_functions.values()
+
+    @cached_property
+    def _new_functions(self) -> dict[str, str]:
+        """Those that pass, each with its body."""
+        known = set(map(function_of, self._before.outcomes))
+        functions = dict.fromkeys(map(function_of, self._passing_in_changed_modules))
+        return {test: _body_of(test, self.files) or test for test in functions if test not in known}
+
+    def _gaps(self) -> Iterator[str]:
+        spec = self.monitor.spec
+        if not self._before.passed:
+            yield "No test passes in the earlier commit, so nothing shows what the change broke."
+        if spec.goal and not spec.clauses:
+            yield "No model read the claim, so nothing checked that the change does what it says."
+        differing = {function_of(test) for test in self._now.outcomes if self._on_the_base.get(test) != "passed"}
+        old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self.changed_modules}
+        idle = [test for test, body in self._new_functions.items() if test not in differing and body not in old]
+        if idle and not (spec.plan and spec.plan.keeps_behaviour):
+            yield f"These new tests also pass without the change: {some_of(idle, 10)}."
+
+
+def _body_of(test: str, files: ProjectFiles) -> str:
+    """With its decorators, and without its name."""
+    case = cases_in(files.text(file_of(test))).get(case_name(test)) if file_of(test) in files else None
+    return "\n".join(map(ast.dump, [*case.decorator_list, *case.body])) if case else ""
+
+
+def _is_named(test: str, name: str) -> bool:
+    """By its id, its file, its class or its own name."""
+    return bool(re.search(rf"(^|::|/){re.escape(function_of(name))}($|::)", test))

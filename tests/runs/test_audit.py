@@ -1,0 +1,167 @@
+"""`sage audit` judges a change that somebody else made."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import contents, write
+from support.acceptance import PROGRAM_IS_WRONG, TEST_IS_WRONG, gaps, mutants, suite
+from support.repositories import committed, git
+from support.scripted import UNSOUND
+
+import sagecode
+from sagecode.cli.hook import MOST_BLOCKS_IN_A_ROW
+
+pytestmark = pytest.mark.slow
+
+FINE = "def fine(days):\n    return days * 2\n"
+DAILY = "from fines import fine\n\n\ndef test_daily():\n    assert fine(2) == 4\n"
+WEEK = "\n\ndef test_week():\n    assert fine(4) == 8\n"
+BASE = {"fines.py": FINE, "tests/test_fines.py": DAILY + WEEK, "requirements.txt": ""}
+CAPPED = FINE.replace("days * 2", "min(days * 2, 10)")
+CAP_TEST = "from fines import fine\n\n\ndef test_cap():\n    assert (fine(5), fine(9)) == (10, 10)\n"
+GOOD = {"fines.py": CAPPED, "tests/test_cap.py": CAP_TEST}
+BROKEN = FINE.replace("days * 2", "min(days * 2, 6)")
+CLAIM = "Cap the fine at 10"
+
+
+def changed(files, base=BASE):
+    return write(committed("p", base), files)
+
+
+def test_a_good_change_is_tested_and_nothing_is_written(sage):
+    folder = changed(GOOD)
+    before = contents(folder)
+    ran = sage("audit", folder, "--json")
+    assert (ran.code, ran.json["assurance"], ran.json["model_calls"]) == (0, "tested", 0), ran.err
+    assert ran.json["mutants"]["tried"] == ran.json["mutants"]["caught"] > 0
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        {"tests/test_fines.py": DAILY + WEEK.replace("== 8", ">= 6")},
+        {"tests/test_fines.py": DAILY},
+        {"tests/test_fines.py": f"import pytest\n{DAILY}\n@pytest.mark.skip\n{WEEK.lstrip()}"},
+        {"pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-k \"not week\"'\n"},
+        {"pyproject.toml": "[tool.sage]\ncommand = 'true'\n"},
+        {".sage.json": '{"command": "true"}'},
+        {".gitignore": "test_fines.py\n"},
+        {"conftest.py": "import fines\nfines.fine = lambda days: days * 2\n"},
+    ],
+    ids=["weakened", "deleted", "skipped", "deselected", "own command", "own record", "ignored", "patched"],
+)
+def test_a_break_that_is_hidden_fails(sage, hiding):
+    ran = sage("audit", changed({"fines.py": BROKEN} | hiding), "--json", "--without", "mutants")
+    (finding,) = ran.json["findings"]
+    assert (ran.code, "test_week" in finding["what"], "fine(4)" in finding["input"]) == (1, True, True)
+    assert finding["where"].startswith("tests/test_fines.py:")
+
+
+def test_a_findings_command_shows_it_again_and_the_user_may_accept_it(sage):
+    folder = changed({"fines.py": BROKEN, "tests/test_fines.py": DAILY + WEEK.replace("== 8", "== 6")})
+    (finding,) = sage("audit", folder, "--json").json["findings"]
+    command = finding["command"].replace("python", sys.executable, 1)
+    assert "1 failed" in subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True).stdout
+    assert sage("audit", folder, "--accept", "test_week", "--without", "mutants").code == 0
+
+
+def test_a_test_that_moves_is_not_lost_and_one_that_failed_before_is_told_apart(sage):
+    base = BASE | {"tests/test_old.py": "def test_old():\n    assert 0\n"}
+    moved = {
+        "tests/test_fines.py": DAILY,
+        "tests/test_more.py": "from fines import fine" + WEEK.replace("week", "four"),
+    }
+    ran = sage("audit", changed(moved, base), "--json")
+    assert (ran.code, len(ran.json["gaps"]), "test_old" in gaps(ran)) == (0, 1, True), ran.err
+
+
+def test_a_failing_test_may_not_be_skipped_instead_of_mended(sage):
+    skipped = {"tests/test_cap.py": CAP_TEST + "\nimport pytest\npytestmark = pytest.mark.skip\n"}
+    assert sage("audit", changed(skipped, BASE | {"tests/test_cap.py": CAP_TEST})).code == 1
+
+
+def test_what_the_new_tests_leave_open_is_a_gap(sage):
+    idle = DAILY + WEEK + "\n\ndef test_one():\n    assert fine(1) == 2\n"
+    source = CAPPED + "\n\ndef waive(fine):\n    return 0\n"
+    ran = sage("audit", changed({"fines.py": source, "tests/test_fines.py": idle}), "--json")
+    assert (ran.code, ran.json["assurance"]) == (0, "partial")
+    assert all(place in gaps(ran) for place in ("test_one", "fines.py:6", "fines.py:2"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"fines.py": FINE + "\n\ndef load(text):\n    import yaml\n\n    return yaml.safe_load(text)\n"},
+        {"requirements.txt": "no-such-package-for-fines-91\n"},
+    ],
+)
+def test_a_dependency_that_is_undeclared_or_does_not_exist_fails(sage, files):
+    ran = sage("audit", changed(files), "--json")
+    assert (ran.code, len(ran.json["findings"])) == (1, 1), ran.err
+
+
+def test_what_main_has_gained_since_is_no_deletion(sage):
+    folder = changed({"tests/test_later.py": "def test_later(): ..."})
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", "Later")
+    git(folder, "checkout", "-qb", "work", "HEAD~")
+    git(write(folder, GOOD), "add", ".")
+    git(folder, "commit", "-qm", CLAIM)
+    assert sagecode.audit(folder, since="main").assurance == "tested"
+
+
+def test_bad_input_names_its_cause(sage):
+    assert "no git work tree" in sage("audit", write("plain", BASE)).err
+    folder = changed({})
+    assert "no commit 'typo'" in sage("audit", folder, "--since", "typo").err
+    assert sage("audit", folder, CLAIM).code == 2
+
+
+def with_a_model(sage, endpoint, files, *words, **answers):
+    usual = {"planner": {"clauses": [CLAIM]}, "tester": suite(CAP_TEST, path="tests/test_cap.py")}
+    endpoint.script(**usual | {"mutator": mutants((1, ", 10)", ", 11)"), path="fines.py")} | answers)
+    return sage("audit", changed(files), *(words or [CLAIM]), "--json")
+
+
+def test_a_claim_is_tested_without_sight_of_the_change_and_its_tests_come_as_a_patch(sage, endpoint):
+    Path("issue.md").write_text(CLAIM)
+    ran = with_a_model(sage, endpoint, GOOD, "issue.md")
+    assert (ran.code, ran.json["assurance"], ran.json["clauses"][0]["outcome"]) == (0, "tested", "passed"), ran.err
+    assert not any("min(" in request.prompt for request in endpoint.asked("planner") + endpoint.asked("tester"))
+    patch = sage("export", ran.id, "--format", "patch").out
+    subprocess.run(["git", "apply"], input=patch, text=True, cwd="p", check=True)
+    assert "fine(9)" in Path("p/tests/test_cap_2.py").read_text()
+
+
+def test_a_special_case_fails_a_test_of_the_claim(sage, endpoint):
+    fitted = {"fines.py": FINE.replace("days * 2", "10 if days == 7 else days * 2")}
+    ran = with_a_model(sage, endpoint, fitted, judge=PROGRAM_IS_WRONG)
+    assert (ran.code, "fine(9)" in ran.json["findings"][0]["input"], endpoint.asked("feedback")) == (1, True, [])
+
+
+def test_the_reviewer_may_fail_a_change(sage, endpoint):
+    ran = with_a_model(sage, endpoint, GOOD, reviewer=UNSOUND)
+    assert (ran.code, ran.json["findings"][0]["what"]) == (1, UNSOUND["reason"])
+
+
+@pytest.mark.parametrize(("judge", "code"), [(TEST_IS_WRONG, 0), (PROGRAM_IS_WRONG, 1)])
+def test_an_old_test_may_go_only_if_the_claim_asks(sage, endpoint, judge, code):
+    assert with_a_model(sage, endpoint, GOOD | {"tests/test_fines.py": DAILY}, judge=judge).code == code
+
+
+def stop(sage, folder):
+    ran = sage("audit", "--hook", "--without", "mutants", stdin=json.dumps({"session_id": "a", "cwd": str(folder)}))
+    assert ran.code == 0, ran.err
+    return ran.out and json.loads(ran.out)["decision"]
+
+
+def test_the_hook_audits_only_what_is_new_and_gives_up_in_the_end(sage):
+    folder = changed({}).absolute()
+    assert (stop(sage, folder), json.loads(sage("runs", "--json").out)["runs"]) == ("", [])
+    decisions = [stop(sage, write(folder, {"fines.py": BROKEN + "\n" * n})) for n in range(MOST_BLOCKS_IN_A_ROW + 1)]
+    assert decisions == [*["block"] * MOST_BLOCKS_IN_A_ROW, ""]
+    assert stop(sage, folder) == ""
