@@ -38,7 +38,10 @@ def task_sections(spec: Spec) -> list[Section]:
     """It opens every prompt of a run, so that a server can reuse what it has read."""
     lines = [f"{spec.job.heading}: {spec.goal}"] if spec.goal else []
     if spec.command:
-        lines.append(f"It is run with: {spec.command}")
+        is_one_line = spec.kind == "script" or not spec.adds_tests
+        lines.append(
+            f"It is run with: {spec.command if is_one_line else spec.command.replace(' && ', ', and tested with: ')}"
+        )
     lines += [f"Hint from the user: {hint}" for hint in spec.hints if hint != spec.goal]
     sections = [Section("\n".join(lines))]
     for file in spec.inputs[:PREVIEWED_INPUTS]:

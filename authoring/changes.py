@@ -56,7 +56,7 @@ def _as_earlier(criterion: Criterion) -> CheckSource:
 
 def accepted_change(plan: Plan, spec: Spec, files: ProjectFiles) -> Plan:
     """Raises ValueError with the reason to ask again."""
-    check_publishable(plan, files, spec.goal)
+    check_publishable(plan, files, spec.goal + spec.earlier_manual.model_dump_json())
     plan, outputs = with_checked_quotes(plan, spec), planned_outputs(plan)
     planned = [file for file in plan.files if file.path not in outputs]
     code = [file for file in planned if not (file.path in spec.protected and is_test_file(file.path))]

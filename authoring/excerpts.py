@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from ..kinds.fixtures import has_fixtures
 from ..llm.prompt import Priority, Section, fenced
 from ..source.imports import reachable
 from ..state.attempt import Frame
@@ -31,7 +32,8 @@ def source_sections(
     shown: dict[str, str] = {}
     for path in list(dict.fromkeys([*nearby, *files.project.files]))[: MOST_FILES * scale]:
         text = _excerpt(files.text(path), [f.line for f in frames if f.path == path], words, scale)
-        if text.strip() and (len(text) <= room or not shown):
+        is_only_fixtures = has_fixtures(files.text(path)) and path not in roots  # which the tester is told of
+        if text.strip() and not is_only_fixtures and (len(text) <= room or not shown):
             shown[path] = text[:room]
             room -= len(text)
     sections: list[Section] = []

@@ -57,9 +57,9 @@ def with_checked_quotes(plan: Plan, spec: Spec) -> Plan:
     return with_checked_parts(plan.model_copy(update={"clauses": clauses_of(spec.words, plan.clauses), **false}), spec)
 
 
-def check_publishable(plan: Plan, given: ProjectFiles, goal: str) -> None:
+def check_publishable(plan: Plan, given: ProjectFiles, published: str) -> None:
     """Its manual goes into files that the owner will commit. Raises ValueError."""
-    if copies_a_secret(plan.manual.model_dump_json(), given, goal):
+    if copies_a_secret(plan.manual.model_dump_json(), given, published):
         raise ValueError("an example holds a <secret-N>; make up a value instead")
 
 

@@ -33,9 +33,9 @@ USUAL_PATH = "tests/test_acceptance.py"
 _STAND_INS = (
     "\nYour tests have no network. Point the program at a stand-in on 127.0.0.1 for each outside service: the fixture "
     "`httpserver` of pytest-httpserver for HTTP, and aiosmtpd's Controller, on a free port, for mail. Check what it "
-    "sends, and make the stand-in give each refusal, rate limit and time-out that the goal names. Each setting has "
-    'its example, unless a test gives its own, as in env={"NAME": "value"}; None unsets one.'
+    "sends, and make the stand-in give each refusal, rate limit and time-out that the goal names."
 )
+_SETTINGS = '\nEach setting has its example, unless a test gives its own, as in env={"NAME": "value"}; None unsets one.'
 _MADE_BY_ANOTHER = (
     "Somebody else has made this change. Use only names that the request or the project above gives, and skip a clause "
     "that needs another. Also test that nearby behaviour, which the project's own tests leave out, stays as it is. "
@@ -46,7 +46,9 @@ _POSTGRES = "\nEach test gets an empty PostgreSQL database, which its settings n
 
 def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
     manual = spec.manual
-    stand_ins = _STAND_INS if spec.facts.network or manual.calls_outside or manual.settings else ""
+    has_an_address = any(one.is_an_address and not one.is_postgres for one in manual.settings)
+    stand_ins = _STAND_INS if spec.facts.network or manual.calls_outside or has_an_address else ""
+    stand_ins += _SETTINGS if manual.settings else ""
     postgres = _POSTGRES if any(setting.is_postgres for setting in manual.settings) else ""
     how = Section(KINDS[spec.kind].for_tester + stand_ins + postgres)
     if spec.job.from_scratch:
@@ -61,7 +63,7 @@ def tests_prompt(spec: Spec, original: ProjectFiles) -> Prompt:
             "tester", (*task_sections(spec), numbered_clauses(spec), musts(spec), Section("\n".join(facts)), how, ask)
         )
     planned = " ".join(file.path for file in spec.plan.files) if spec.plan else ""
-    sources = project_sections(spec, original, f"{spec.goal} {planned}")
+    sources = project_sections(replace(spec, protected=()), original, f"{spec.goal} {planned}")
     start = Section(_how_it_starts(start_arguments(original, spec.command)))
     if spec.job.change_is_given:
         sources.append(Section(_MADE_BY_ANOTHER))
@@ -117,7 +119,7 @@ def second_round_prompt(
         )
     lines.append(
         "Write one more file, which stands alone and repeats no test, with a test for each that fails on the fault. "
-        "Take every expected value from the user's words and never from these lines, since the program may be wrong "
+        "Take every expected value from the user's words or the assumptions, and never from these lines, since the program may be wrong "
         "too. Skip a fault that those words allow."
     )
     prompt = tests_prompt(spec, original)

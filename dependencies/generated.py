@@ -7,6 +7,9 @@ from ..workspace.files import ProjectFiles
 from .base import Dependencies
 from .stated_versions import with_stated_version
 
+_WITHOUT_SYSTEM_LIBRARIES = {"psycopg": "psycopg[binary]"}
+"""The plain package would pass wherever libpq is installed, and fail for its owner."""
+
 
 class GeneratedDependencies(Dependencies):
     @property
@@ -23,7 +26,7 @@ class GeneratedDependencies(Dependencies):
 
     def to_run(self) -> list[str]:
         if self.spec.policy.infers_requirements:
-            return self.inferred()
+            return [_WITHOUT_SYSTEM_LIBRARIES.get(text, text) for text in self.inferred()]
         planned = self.spec.plan.requirements if self.spec.plan else []
         return merged(planned, self.files.project.added, self.files.project.dropped)
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..judging.auditing import BROKEN
 from ..source.testcases import case_name, cases_in
 from ..state.attempt import Attempt, Check
 from ..state.audit import Finding
@@ -69,7 +70,7 @@ class Findings:
         test = check.criterion.subject
         if check.criterion.kind == "old test":
             where, source = _located(test, self.base)
-            is_broken = check.detail.startswith("as it was")
+            is_broken = check.detail.startswith(BROKEN)
             command = self._old_version_of(test) if is_broken else self._why_it_is_idle(test)
             return Finding(what=f"{test}: {check.detail}", where=where, input=source, command=command)
         if check.criterion.kind == "test":
@@ -82,7 +83,7 @@ class Findings:
         where, line = (
             (f"{place.path}:{place.line}", self.files.line(place.path, place.line)) if place else (self._changed, "")
         )
-        return Finding(what=f"it must be true that it {check}", where=where, input=line, command=self._again)
+        return Finding(what=f"this does not hold: it {check}", where=where, input=line, command=self._again)
 
     def _old_version_of(self, test: str) -> str:
         """Beside the new one. Where only what it rests on has changed, that is what to look at."""

@@ -17,6 +17,8 @@ from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
 from .monitor import Monitor
 
+BROKEN = "its earlier version fails on the new code"
+
 
 def only_modules(files: ProjectFiles, wanted: Collection[str]) -> ProjectFiles:
     """The other modules of tests are emptied, which narrows any command."""
@@ -125,8 +127,8 @@ class Auditor:
             function = function_of(test)
             failed_as = next((name for name in (test, file_of(test)) if crossed.outcomes.get(name) == "failed"), None)
             if failed_as and self._now.outcomes.get(test) != "failed":
-                was = "passed before, and fails" if outcome == "passed" else "failed before, and still fails"
-                yield function, f"as it was, it {was} on the new code: {crossed.details.get(failed_as, '')}"
+                was = "passed" if outcome == "passed" else "failed too"
+                yield function, f"{BROKEN}, and {was} on the old: {crossed.details.get(failed_as, '')}"
             elif running[function] < then[function] and not self._has_moved(function):
                 yield function, self._why_it_is_idle(function, running[function], function in skipped)
 

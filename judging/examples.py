@@ -72,8 +72,8 @@ def run_lines(
 
 def standing_examples(spec: Spec) -> list[str]:
     """Without those that the judge found mistaken."""
-    rulings = {line: spec.suite.ruling(str(_criterion(line, spec))) for line in kind_of(spec).fit(spec.manual.examples)}
-    return [line for line, ruling in rulings.items() if ruling is None or ruling.outcome != "withdrawn"]
+    withdrawn = {ruling.check for ruling in spec.suite.standing_rulings if ruling.outcome == "withdrawn"}
+    return [line for line in kind_of(spec).fit(spec.manual.examples) if str(_criterion(line, spec)) not in withdrawn]
 
 
 def run_readme(attempt: Attempt, files: ProjectFiles, monitor: Monitor, probe: Probe = "off") -> Session | None:

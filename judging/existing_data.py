@@ -114,9 +114,12 @@ class Comparison:
             yield f"{', '.join(list(old.errors)[:3])} showed its records before, and now shows none"
 
     def shows_records(self, lines: Lines, version: Version) -> bool:
+        """More of them than it shows when it starts with no data."""
         printed = version.used(lines, self.data).printed
         shown = [value for value in self._telling_values if value in printed]
-        return bool(shown) and any(value not in version.used(lines, {}).printed for value in shown)
+        return bool(shown) and any(
+            printed.count(value) > version.used(lines, {}).printed.count(value) for value in shown
+        )
 
     def losses(self, lines: Lines) -> Iterator[tuple[Column, int]]:
         """A value that the old version kept must stay in its column or, if that is gone, move to a new one."""

@@ -39,6 +39,8 @@ def needs_no_bare_run(files: ProjectFiles, spec: Spec) -> bool:
 def about_the_real_service(files: ProjectFiles, spec: Spec) -> Remark:
     """With no run of its own, it fails unless its tests pass."""
     start = usage_of(files, None, spec)[0].removesuffix(" --help")
+    if spec.manual.examples and not KINDS[spec.kind].port(None):
+        start = "; ".join(spec.manual.examples)
     how = f"put your own values in .env and run: {LOAD_SETTINGS}; {start}" if spec.manual.settings else f"run: {start}"
     text = f"The real service was not called, only the stand-ins of its tests. To call it, {how}"
     return Remark(kind="doubt" if needs_no_bare_run(files, spec) else "gap", text=text)

@@ -64,7 +64,7 @@ class Cli(Kind):
         return lines[:_MOST_USAGE_LINES]
 
     def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys([*usage[:1], *examples]))
+        return [*(line for line in usage[:1] if line not in examples), *examples]
 
     def read_commands(self, files: ProjectFiles, use: Use | None) -> list[str]:
         return [line.removesuffix(" --help") for line in self.usage(files, use)[1:]]

@@ -126,7 +126,8 @@ class Kind:
 
     def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
         """The README's lines that are shown with their output."""
-        return list(dict.fromkeys([*usage, *examples] if self.delivers_output and examples else examples))
+        first = [line for line in usage if line not in examples] if self.delivers_output and examples else []
+        return [*first, *examples]
 
     def read_commands(self, files: ProjectFiles, use: Use | None) -> list[str]:
         """Shell lines that may show its stored data, beyond its smoke check."""

@@ -30,15 +30,15 @@ def deliver(state: RunState, services: Services) -> Update:
     if state.delivery is None:
         return {"status": "failed", "unmet": state.unmet or ["no project was written"]}
     attempt = state.attempt(state.delivery.attempt)
-    tested = services.files(attempt.project)
+    tested, mask = services.files(attempt.project), services.mask_for(state)
     verdict = verdict_on(state.delivery, state.stop_reason, tested, state.spec, state.history, state.challenge)
     handing_over = {
-        "shown": services.mask_for(state).hide(verdict.shown),  # for the README
+        "shown": mask.hide(verdict.shown),  # for the README
         "caveats": verdict.caveats,
         "tests": tests_to_deliver(attempt, tested, state.spec),
         "usage": usage_of(tested, attempt.use, state.spec),
         "manual": _manual(tested, state.spec),
-        "examples": services.mask_for(state).hide(state.delivery.examples),
+        "examples": [one.model_copy(update={"output": mask.hide(one.output)}) for one in state.delivery.examples],
         "records_digests": True,
     }
     delivery, update = state.delivery.model_copy(update=handing_over), verdict.as_update()

@@ -16,6 +16,7 @@ from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
 from ..workspace.handover import handed_over
+from ..workspace.readme import COPY_SETTINGS, LOAD_SETTINGS
 from .timeline import entry_for, project_at, step_diff
 from .wording import use_of
 
@@ -51,6 +52,7 @@ def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:
     files = delivered_files(state, bodies)
     requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
     install = [f"pip install -r {requirements}"] if files[requirements].strip() else []
+    install += [COPY_SETTINGS, LOAD_SETTINGS] if state.spec.manual.settings else []
     if state.command:
         return [*install, state.command]
     return [*install, *kind_of(state.spec).usage(files, use_of(state.delivered))]

@@ -288,6 +288,8 @@ def _confirm(state: RunState) -> Entry:
         return Entry("edits are taken out again", "setback", taken_out)
     if state.delivery is None:
         return Entry("nothing to confirm" if state.awaits_draft else "it passed once, then failed a clean run", "bad")
+    if not state.job.confirms:
+        return Entry("the change passes", "good") if state.delivery.verified else Entry("the change fails", "bad")
     if not state.delivery.verified:
         return Entry(f"nothing passed; attempt {state.delivery.attempt} is the one to deliver", "bad")
     attempt = state.attempt(state.delivery.attempt)

@@ -36,9 +36,13 @@ class Setting(Frozen):
         return bool(re.match(r"postgres(ql)?(\+\w+)?://", self.example))
 
     @property
+    def is_an_address(self) -> bool:
+        return "://" in self.example or bool(re.search("HOST|SERVER|_PORT", self.name))
+
+    @property
     def leads_outside(self) -> bool:
         """Whether a run with the network would send it somewhere, or connect to it."""
-        return self.secret or "://" in self.example or bool(re.search("HOST|SERVER", self.name))
+        return self.secret or self.is_an_address
 
 
 class Manual(Frozen):
@@ -50,10 +54,11 @@ class Manual(Frozen):
 
     def followed_by(self, later: "Manual") -> "Manual":
         settings = {setting.name: setting for setting in (*self.settings, *later.settings) if setting.may_be_given}
+        repeats_them = later.examples[: len(self.examples)] == self.examples
         return Manual(
             description="\n".join(filter(None, [self.description, later.description])),
             settings=list(settings.values()),
-            examples=list(dict.fromkeys([*self.examples, *later.examples])),
+            examples=later.examples if repeats_them else [*self.examples, *later.examples],
             calls_outside=self.calls_outside or later.calls_outside,
         )
 

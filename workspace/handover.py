@@ -15,11 +15,11 @@ from ..state.paths import RelativePath, is_test_file, is_test_module
 from ..state.project import digest_of
 from ..state.run import Delivery
 from ..state.spec import Spec
-from ..state.text import decode, one_line
+from ..state.text import decode
 from ..state.trust import RECORD_NAME, made_harmless
 from .files import Bodies, ProjectFiles
 from .folders import ignore_patterns
-from .readme import dotenv_example, earlier_readme, interface_in, is_by_sage, readme_for
+from .readme import THEN_CHANGED, dotenv_example, earlier_readme, interface_in, is_by_sage, readme_for
 from .stored_data import DATABASE_SUFFIXES
 
 READMES = ("README.md", "README.sage.md")
@@ -109,9 +109,8 @@ def new_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: Proj
     extras = _described(record.expecting(delivery.criteria), interface, attempt, delivery, files, requirements)
     if delivery.usage and ".gitignore" not in files:
         extras[".gitignore"] = f"{_GITIGNORE}/build/\n/dist/\n" if files.is_packaged else _GITIGNORE
-        if delivery.manual and not attempt.live:
-            stores = [path for path in attempt.written if path.endswith(DATABASE_SUFFIXES) and path not in files]
-            extras[".gitignore"] += "".join(f"/{GitIgnoreSpecPattern.escape(one_line(path))}*\n" for path in stores)
+        if delivery.manual and not any(path.endswith(DATABASE_SUFFIXES) for path in files):
+            extras[".gitignore"] += "".join(f"*{suffix}\n*{suffix}-*\n" for suffix in DATABASE_SUFFIXES)
     if attempt.live:
         ignored = files.text(".gitignore") if ".gitignore" in files else extras.get(".gitignore", "")
         extras[".gitignore"] = f"{ignored}\n# What it fetches\n{_fetched(attempt, files)}"
@@ -144,7 +143,7 @@ def renewed_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: 
     earlier = read_record(files[RECORD_NAME])
     untouched = earlier.untouched(files)
     digests = {path: earlier.digests[path] for path in untouched if path not in READMES}
-    goal, inputs = f"{earlier.goal}\n\nThen changed: {spec.goal}", {*earlier.inputs, *(one.path for one in spec.inputs)}
+    goal, inputs = earlier.goal + THEN_CHANGED + spec.goal, {*earlier.inputs, *(one.path for one in spec.inputs)}
     record = earlier.model_copy(update={"goal": goal, "digests": digests, "inputs": sorted(inputs)})
     if earlier.is_about(spec.options.command):
         record = record.expecting(delivery.criteria)

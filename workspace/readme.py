@@ -21,6 +21,10 @@ _AS_PLANNED = "As it was planned:"
 _TITLE = "# What it does"
 _NEW_ENVIRONMENT = "python3 -m venv .venv && . .venv/bin/activate"
 _TESTING = "pip install -r requirements-test.txt && pytest"
+_ABOUT_POSTGRES = (
+    "The tests start a PostgreSQL of their own, so its programs must be installed (`apt install postgresql`)."
+)
+THEN_CHANGED = "\n\nThen changed: "
 COPY_SETTINGS = f"cp {DOTENV_EXAMPLE} .env"
 LOAD_SETTINGS = "set -a; . ./.env; set +a"
 
@@ -54,15 +58,18 @@ def readme_for(goal: str, attempt: Attempt, delivery: Delivery, steps: list[str]
         parts += ["Copy the examples, put your own values in `.env`, and load them in each terminal that you use:"]
         parts += [_indented(f"{COPY_SETTINGS}\n{LOAD_SETTINGS}")]
     parts += ["## Run it", _indented("\n".join(starting))]
-    ran = {example.command: example for example in delivery.examples if example.exit_code == 0}
-    if ran:
-        shown = "\n\n".join(f"$ {one.command}\n{one.output}".rstrip() for one in ran.values())
+    if ran := [example for example in delivery.examples if example.exit_code == 0]:
+        shown = "\n\n".join(f"$ {one.command}\n{one.output}".rstrip() for one in ran)
         parts += ["## Examples", "This is what they printed, in this order, in a fresh copy:", _indented(shown)]
-    if unrun := [line for line in manual.examples if line not in ran]:
-        parts += ["" if ran else "## Examples", "These could not be tried here:", _indented("\n".join(unrun))]
+    if unrun := [line for line in manual.examples if line not in {one.command for one in ran}]:
+        why = "need the real service, so they were not tried" if manual.calls_outside else "could not be tried"
+        parts += ["" if ran else "## Examples", f"These {why}:", _indented("\n".join(unrun))]
     if has_tests:
-        parts += ["## Test it", _indented(_TESTING)]
-    parts += ["## What was asked", _indented(goal), *_verdict(attempt, delivery.shown)]
+        has_postgres = any(setting.is_postgres for setting in manual.settings)
+        parts += ["## Test it", _indented(_TESTING), _ABOUT_POSTGRES if has_postgres else ""]
+    parts += ["## What was asked", _indented(goal)]
+    parts += ["What follows is about the last change." if attempt.repair and THEN_CHANGED in goal else ""]
+    parts += _verdict(attempt, delivery.shown)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

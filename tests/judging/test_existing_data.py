@@ -112,8 +112,9 @@ def test_a_new_column_must_reach_the_owners_database_which_stays_untouched(sage,
 def test_a_service_on_postgresql_is_built_and_its_schema_changed(sage, endpoint):
     ran = build(sage, endpoint, POSTGRES)
     assert (ran.code, ran.json["assurance"]) == (0, "tested"), ran.err
+    assert "psycopg-binary" in Path("out/requirements.txt").read_text()
     right = add_nights(sage, endpoint, MIGRATION)
-    assert (right.code, "PostgreSQL" in gaps(right)) == (0, True), right.err
+    assert (right.code, "PostgreSQL" in gaps(right), len(right.json["gaps"])) == (0, True, 1), right.err
     assert add_nights(sage, endpoint, "").code == 1
 
 
