@@ -119,8 +119,8 @@ def second_round_prompt(
         )
     lines.append(
         "Write one more file, which stands alone and repeats no test, with a test for each that fails on the fault. "
-        "Take every expected value from the user's words or the assumptions, and never from these lines, since the program may be wrong "
-        "too. Skip a fault that those words allow."
+        "Take every expected value from the user's words or the assumptions, and never from these lines, since the "
+        "program may be wrong too. Skip a fault that those words allow."
     )
     prompt = tests_prompt(spec, original)
     return replace(prompt, sections=(*prompt.sections, *first, Section("\n".join(lines))))
