@@ -155,6 +155,10 @@ class Auditor:
             yield "No test passes in the earlier commit, so nothing shows what the change broke."
         if spec.goal and not spec.clauses:
             yield "No model read the claim, so nothing checked that the change does what it says."
+        reached = set(map(file_of, self._now.outcomes))
+        modules = [path for path in self.changed_modules if path in self.files and path not in reached]
+        if unrun := [path for path in modules if cases_in(self.files.text(path))]:
+            yield f"The project's own command does not run the tests in {some_of(unrun, 5)}."
         differing = {function_of(test) for test in self._now.outcomes if self._on_the_base.get(test) != "passed"}
         old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self.changed_modules}
         idle = [test for test, body in self._new_functions.items() if test not in differing and body not in old]

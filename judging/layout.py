@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..dependencies.manifests import add_for_tests
-from ..kinds.fixtures import conftest_for, has_fixtures, self_contained, with_settings
+from ..kinds.fixtures import conftest_for, has_fixtures, renewed, self_contained
 from ..source.testcases import case_name, cases_in, with_case_from, with_shared_from, without_cases
 from ..state.attempt import Attempt, Check
 from ..state.paths import file_of, is_test_module
@@ -34,10 +34,9 @@ def with_update(files: ProjectFiles, test: str, proposal: str) -> ProjectFiles:
 def with_suite(files: ProjectFiles, spec: Spec) -> ProjectFiles:
     """With the tester's files and their fixtures. Only a new project gets a conftest.py for those."""
     if not spec.job.from_scratch:
-        settings, tests = spec.manual.settings, spec.suite.files.items()
-        conftests = [path for path in files.python if settings and path.endswith("conftest.py")]
-        ours = [path for path in conftests if has_fixtures(files.text(path))]
-        files = files.with_text({path: with_settings(files.text(path), settings) for path in ours})
+        tests = spec.suite.files.items()
+        ours = [path for path in files.python if path.endswith("conftest.py") and has_fixtures(files.text(path))]
+        files = files.with_text({path: renewed(files.text(path), files, spec) for path in ours if tests})
         return files.with_text({path: self_contained(path, text, files, spec) for path, text in tests})
     if not generated_tests(files, spec):
         return files

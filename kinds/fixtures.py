@@ -28,25 +28,49 @@ def _text_of(template: str) -> str:
 
 
 _TEMPLATE = _text_of("conftest.py.txt")
+_DATA_SUFFIXES = (*DATABASE_SUFFIXES, "-wal", "-shm", ".json", ".jsonl", ".csv", ".txt", ".log", ".pickle", ".pkl")
+_WITHOUT_STORED_DATA = f'''DATA_SUFFIXES = {_DATA_SUFFIXES!r}
+GIVEN_DATA = []
+
+
+def left_out(folder, names):
+    """Data that the program has stored since is no part of a test. List any file that is in GIVEN_DATA."""
+    is_the_programs = Path(__file__).resolve().parent not in (Path(folder), *Path(folder).parents)
+    stored = {{name for name in names if is_the_programs and name.endswith(DATA_SUFFIXES)}} - set(GIVEN_DATA)
+    return stored | CLUTTER(folder, names)
+
+
+'''
 
 
 def conftest_for(files: ProjectFiles, spec: Spec, folder: str) -> str:
     """The tests of a new project start with no data, whatever its owner has stored since."""
     command, folders = spec.command, _import_folders(files, spec.command)
-    databases = [suffix for suffix in DATABASE_SUFFIXES if not any(path.endswith(suffix) for path in files)]
     python_path = '\n    monkeypatch.setenv("PYTHONPATH", str(copy / "src"))' if "src" in folders else ""
     common = Template(_TEMPLATE).substitute(
         depth=len(PurePosixPath(folder).parts),
         start=json.dumps(start_arguments(files, command), ensure_ascii=False),
         folders=json.dumps(folders, ensure_ascii=False),
         python_path=python_path,
-        data="".join(f', "*{suffix}", "*{suffix}-*"' for suffix in databases) if spec.job.from_scratch else "",
+        left_out=_WITHOUT_STORED_DATA if spec.job.from_scratch else "",
+        ignore="left_out" if spec.job.from_scratch else "CLUTTER",
     )
-    return with_settings(common + KINDS[spec.kind].fixtures(files, command), spec.manual.settings)
+    return renewed(common + KINDS[spec.kind].fixtures(files, command), files, spec)
 
 
-def with_settings(conftest: str, settings: Sequence[Setting]) -> str:
-    """Whatever else its owner has changed in it stays."""
+def renewed(conftest: str, files: ProjectFiles, spec: Spec) -> str:
+    """With the project's settings and data files as they now are. Whatever its owner has changed in it stays."""
+    own = {*files.project.files, *(file.path for file in spec.inputs)}
+    given = {PurePosixPath(path).name for path in own if path.endswith(_DATA_SUFFIXES) and "requirements" not in path}
+
+    def with_them(found: re.Match[str]) -> str:
+        names = sorted(given.union(re.findall(r'"([^"]*)"', found[0])))
+        return f"GIVEN_DATA = {json.dumps(names, ensure_ascii=False)}"
+
+    return _with_settings(re.sub(r"(?m)^GIVEN_DATA = \[.*\]$", with_them, conftest), spec.manual.settings)
+
+
+def _with_settings(conftest: str, settings: Sequence[Setting]) -> str:
     if not settings:
         return conftest
     examples = json.dumps({setting.name: setting.example for setting in settings}, ensure_ascii=False)

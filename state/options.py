@@ -45,7 +45,9 @@ class Options(BaseModel):
     )
     kind: KindName | None = Field(None, description="Overrides the planner's, or what is detected in a folder.")
     migrate_tests: bool = Field(False, description="Rules may make mechanical migrations in the user's tests.")
-    accept: list[str] = Field([], description="Tests that an audited change may break, skip or delete.")
+    accept: list[str] = Field(
+        [], exclude_if=lambda names: not names, description="Tests that an audited change may break or drop."
+    )
     search_seconds: float = Field(180, gt=0, le=10**6, description="For all trial runs under older releases.")
 
     @property

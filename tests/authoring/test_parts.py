@@ -49,7 +49,7 @@ def test_three_parts_are_each_tested_written_and_challenged(sage, endpoint):
 
 
 def test_a_spent_budget_leaves_a_working_part_and_is_resumed(sage, endpoint):
-    ran = build(sage, endpoint, "--max-tokens", "2600")
+    ran = build(sage, endpoint, "--max-tokens", "2900")
     assert (ran.code, ran.json["stop_reason"]) == (1, "max_tokens")
     assert [text.partition(": ")[2] for text in ran.json["unmet"]] == CLAUSES[1:]
     assert [path.name for path in Path("out/tests").glob("test_*")] == ["test_fine.py"]

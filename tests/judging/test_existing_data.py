@@ -118,6 +118,15 @@ def test_a_service_on_postgresql_is_built_and_its_schema_changed(sage, endpoint)
     assert add_nights(sage, endpoint, "").code == 1
 
 
+def test_the_delivered_tests_start_without_what_the_owner_has_stored(sage, endpoint):
+    counter = "import pathlib\nwith open('runs.txt', 'a') as runs:\n    runs.write(open('mark.txt').read())"
+    test = "def test_first(run, workdir):\n    run()\n    assert (workdir / 'runs.txt').read_text() == 'x'\n"
+    endpoint.script(planner=plan(), coder=code(counter), tester=suite(test))
+    assert sage("run", "Mark each run", "--input", write("in", {"mark.txt": "x"}) / "mark.txt", "-o", "out").code == 0
+    Path("out/runs.txt").write_text("xxx")
+    assert sage("check", "out").code == 0
+
+
 NOTES = """import argparse, json, pathlib
 parser = argparse.ArgumentParser()
 commands = parser.add_subparsers(dest="command", required=True)
