@@ -24,6 +24,7 @@ from .rows import Row, Sheet
 
 MARKER, RESULTS = ".sage-batch", "results.jsonl"
 _FINISHED = ("verified", "failed")
+_FORMAT_1_DEFAULT_TOKENS = 200_000
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,8 @@ def _as_identity(options: Options) -> str:
     unset = {name for name in later if getattr(options, name) == getattr(Options(), name)}
     # `--candidates 1` adds this name, which it did not when earlier batches were stored.
     without = [name for name in options.without if name != "candidates"]
-    return options.model_copy(update={"without": without}).model_dump_json(exclude=unset)
+    max_tokens = options.max_tokens if options.max_tokens != Options().max_tokens else _FORMAT_1_DEFAULT_TOKENS
+    return options.model_copy(update={"without": without, "max_tokens": max_tokens}).model_dump_json(exclude=unset)
 
 
 def _identity(folder: Path) -> str:
