@@ -1,7 +1,8 @@
 """The closing summary: what was verified, what was not, where the project is and how to run it."""
 
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import typer
 from rich.console import Console
@@ -11,8 +12,10 @@ from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
 from ..runs.wording import (
+    CLAUSE_TONES,
     Note,
-    confirmed_by,
+    Wording,
+    evidence_for,
     gave_no_usable_repair,
     has_passed,
     how_to_rule,
@@ -20,11 +23,13 @@ from ..runs.wording import (
     use_of,
     worded,
 )
-from ..state.account import as_lines
+from ..state.account import as_lines, tally_of
 from ..state.attempt import Attempt, Execution
+from ..state.diagnosis import Diagnosis
 from ..state.replies import Plan
 from ..state.run import Result, RunState
-from ..state.text import counted, shorten
+from ..state.shown import Clause
+from ..state.text import counted, shorten, some_of, without_colours
 from ..store.runs import StoredRun
 from .exits import ExitCode
 from .terminal import TONES, console, say, say_lines, show_diff, text
@@ -48,16 +53,15 @@ def report_run(run: StoredRun, result: Result, as_json: bool) -> None:
     attempt, changes = state.delivered, delivered_diff(state, run.blobs)
     if changes:
         say(out)
-        show_diff(out, changes)
+        _diff(out, changes)
     if summary := summary_of(state, run.blobs):
+        _heading(out, worded(result, attempt, state))
         say_lines(out, f"\n{summary}")
         say(out, f"For a pull request: sage export {run.id} --format summary", "dim")
-    if not summary:
+        if result.status != "verified":
+            say(out, " ".join(result.unmet), "red")
+    else:
         report_outcome(out, result, attempt, state)
-    elif result.status != "verified":
-        say(out, " ".join(result.unmet), "red")
-    if attempt and not summary and state.job.delivers:
-        _repairs(out, attempt, state)
     _whereabouts(out, run, result, state, bool(changes))
     _next_steps(out, run, result, state)
     price = list_price(run.calls())
@@ -93,14 +97,20 @@ def report_outcome(out: Console, result: Result, attempt: Attempt | None, state:
     if attempt and attempt.execution:
         _output(out, attempt.execution)
     verdict = worded(result, attempt, state)
-    colour = TONES[verdict.tone]
-    out.print(text(f" {verdict.title} ", f"bold reverse {colour}") + text(f" {verdict.lead}", colour))
+    _heading(out, verdict)
     if not verdict.passed:
-        _faults(out, result, attempt, state)
+        _faults(out, result, verdict, state.diagnosis(attempt.number) if attempt else None)
+    if attempt and state.job.delivers:
+        _what_changed(out, result, attempt, state)
+    _clauses(out, verdict.clauses)
     if verdict.setting:
         say(out, verdict.setting)
     for claim in verdict.claims:
         say(out, f"  - it {claim}")
+    _what_is_open(out, verdict)
+
+
+def _what_is_open(out: Console, verdict: Wording) -> None:
     for note in verdict.notes:
         _note(out, note, "  - ", TONES[note.tone])
     for note in verdict.updated:
@@ -122,28 +132,39 @@ def _output(out: Console, execution: Execution) -> None:
         say(out, "It printed:" if len(lines) <= _OUTPUT_LINES else f"The last of the {len(lines)} lines it printed:")
     else:
         return
-    say_lines(out, "\n".join(f"  {shorten(line, 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
+    say_lines(out, "\n".join(f"  {shorten(without_colours(line), 200)}" for line in lines[-_OUTPUT_LINES:]), "dim")
 
 
-def _faults(out: Console, result: Result, attempt: Attempt | None, state: RunState) -> None:
-    if result.stop_reason == "in_doubt" or result.findings:
-        for doubt in result.unmet:
-            say_lines(out, "  - " + doubt.strip().replace("\n", "\n    "))
-        return
-    only_checks_failed = attempt and attempt.stage == "finished" and attempt.unmet and not attempt.rejected
-    faults = [f"  - unmet: {fault}" for fault in result.unmet]
-    if faults and not only_checks_failed:
-        criteria = {str(check.criterion) for check in attempt.unmet} if attempt else set()
-        faults = [f"  - unmet: {fault}" if fault in criteria else f"  - {fault}" for fault in result.unmet]
-    # The evidence is about the first cause, so the list of causes comes after it.
-    split = 1 if attempt and len(attempt.causes) > 1 else len(faults)
-    for fault in faults[:split]:
-        say(out, fault)
-    if attempt and (diagnosis := state.diagnosis(attempt.number)):
+def _diff(out: Console, changes: str) -> None:
+    """A lock's thousands of lines would push the rest off the screen."""
+    code, *locks = re.split(r"(?m)^--- a/(.+\.lock)$", changes)
+    show_diff(out, code)
+    for name, lines in zip(locks[::2], locks[1::2], strict=True):
+        say(out, f"{name}: {counted(len(lines.splitlines()), 'line')} of diff, not shown here", "dim")
+
+
+def _heading(out: Console, verdict: Wording) -> None:
+    colour = TONES[verdict.tone]
+    out.print(text(f" {verdict.title} ", f"bold reverse {colour}") + text(f" {verdict.lead}", colour))
+
+
+def _faults(out: Console, result: Result, verdict: Wording, diagnosis: Diagnosis | None) -> None:
+    if diagnosis and not (result.findings or result.stop_reason == "in_doubt"):
         for fact in diagnosis.evidence:
             say(out, f"    {shorten(' '.join(fact.split()), 500)}", "dim")
-    for fault in faults[split:]:
-        say(out, fault)
+    for fault in (*map(str, result.findings), *verdict.faults):
+        say_lines(out, "  - " + fault.strip().replace("\n", "\n    "))
+    if verdict.ending:
+        say(out, verdict.ending)
+
+
+def _clauses(out: Console, clauses: Sequence[Clause]) -> None:
+    if not clauses:
+        return
+    say(out, f"{tally_of(clauses)}:")
+    for clause in clauses:
+        words = text(shorten(" ".join(clause.text.split()), 300)) + text(f"  {evidence_for(clause)}".rstrip(), "dim")
+        out.print(text(f"  {clause.outcome:<10}", TONES[CLAUSE_TONES[clause.outcome]]) + words)
 
 
 def _note(out: Console, note: Note, mark: str, style: str) -> None:
@@ -152,21 +173,16 @@ def _note(out: Console, note: Note, mark: str, style: str) -> None:
         say(out, f"    {' '.join(note.reason.split())}")
 
 
-def _repairs(out: Console, attempt: Attempt, state: RunState) -> None:
+def _what_changed(out: Console, result: Result, attempt: Attempt, state: RunState) -> None:
+    if result.changed_files:
+        say(out, f"Changed: {some_of(result.changed_files, 12)}")
     repairs = [step.repair for step in state.history.repairs(attempt) if step.repair and not step.repair.redraft]
     for repair in repairs:
         what = "Change" if state.job.plans_first_try and repair.base == 1 else "Repair"
         say(out, f"{what} by {author_of(repair)}: {shorten(' '.join(repair.result.root_cause.split()), 300)}")
-    if state.assurance == "none":
-        confirmation = "not confirmed"
-    elif state.assurance in ("partial", "tested") and confirmed_by(attempt):
-        confirmation = f"confirmed: it {', and '.join(confirmed_by(attempt))}"
-    elif use_of(attempt):
-        confirmation = "confirmed only by its smoke checks"
-    else:
-        confirmation = "confirmed only by a clean run that exits 0"
-    if repairs:
-        say(out, f"  {confirmation}", "dim")
+    if repairs and state.assurance not in ("partial", "tested"):
+        only = "its smoke checks" if use_of(attempt) else "a clean run that exits 0"
+        say(out, "  not confirmed" if state.assurance == "none" else f"  confirmed only by {only}", "dim")
 
 
 def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, changed: bool) -> None:

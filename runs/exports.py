@@ -15,7 +15,7 @@ from ..state.shown import Shown
 from ..store.runs import StoredRun
 from ..store.schema import FORMAT_VERSION
 from ..workspace.files import Bodies, ProjectFiles, diff
-from ..workspace.handover import handed_over
+from ..workspace.handover import handed_over, run_line, was_generated
 from ..workspace.readme import COPY_SETTINGS, LOAD_SETTINGS
 from .timeline import entry_for, project_at, step_diff
 from .wording import use_of
@@ -48,10 +48,13 @@ def diagnoses_of(state: RunState, bodies: Bodies) -> list[Diagnosis]:
 
 
 def lines_to_run(state: RunState, bodies: Bodies) -> list[str]:
-    """The commands that install and use a generated project, in its folder."""
+    """The commands that use the project, in its folder. The user knows how to install one of their own."""
     files = delivered_files(state, bodies)
+    if not (state.job.from_scratch or was_generated(files)):
+        entry_point = files.project.entry_point
+        return [run_line(entry_point, state.command)] if state.command or entry_point else []
     requirements = "requirements.sage.txt" if "requirements.sage.txt" in files else "requirements.txt"
-    install = [f"pip install -r {requirements}"] if files[requirements].strip() else []
+    install = [f"pip install -r {requirements}"] if files.get(requirements, b"").strip() else []
     install += [COPY_SETTINGS, LOAD_SETTINGS] if state.spec.manual.settings else []
     if state.command:
         return [*install, state.command]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..diagnosis.failures import where
+from ..state.account import account_of
 from ..state.run import Result, RunState
 from ..state.text import counted, shorten
 from ..workspace.files import Bodies
@@ -23,19 +24,17 @@ def unfinished_summary(reason: str) -> str:
 
 def summary(result: Result, state: RunState, bodies: Bodies) -> str:
     verdict = worded(result, state.delivered, state)
-    parts = [f"## SAGE: {verdict.title}", prose(verdict.lead)]
+    parts = [f"## SAGE: {verdict.title}", prose(f"{verdict.lead} {verdict.ending}")]
     upgrade = summary_of(state, bodies) if result.status == "verified" else ""
     if upgrade:
         parts.append("#" + upgrade.rstrip().replace("\n### ", "\n#### "))
     else:
         parts += [prose(verdict.setting), _items([prose(f"It {claim}.") for claim in verdict.claims])]
-        parts += [statements(verdict.account), prose(verdict.advice)]
+        parts += [statements(account_of(result)), prose(verdict.advice)]
         notes = [f"{note.outcome} {code(note.name)} {prose(note.reason)}" for note in verdict.notes + verdict.updated]
         sections = {
             "Findings": "\n\n".join(code_block(str(finding)) for finding in result.findings),
-            "Not met": ""
-            if verdict.passed or result.findings
-            else _items([code(line) for fault in result.unmet for line in fault.split("\n")]),
+            "Not met": _items([code(line) for fault in verdict.faults for line in fault.split("\n")]),
             "To answer": _items(list(map(code, how_to_rule(result.run_id, state)))),
             "Diagnosis": "\n\n".join(_diagnosis(state, bodies)) if not (verdict.passed or result.findings) else "",
             "Checks to know of": _items(notes),

@@ -144,8 +144,7 @@ def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     yield f"**{HEADINGS[state.assurance]}.** {subject} ran {setting}."
     yield ""
     met = [check.criterion for check in attempt.checks if check.criterion.kind == "reference"]
-    has_old_failures = bool(attempt.baseline.having("failed"))
-    for claim in (*([] if has_old_failures else smoke_claims(attempt)), *confirmed_by(attempt)):
+    for claim in (*smoke_claims(attempt), *confirmed_by(attempt)):
         if claim not in map(str, met):
             yield f"- It {prose(claim)}."
     if state.network_runs:

@@ -9,9 +9,9 @@ from ..state.account import HEADINGS, MEANINGS, Statement, account_of
 from ..state.attempt import Attempt, Check, CheckSource, Use
 from ..state.options import Options
 from ..state.run import Result, RunState
-from ..state.shown import Assurance, ReportedCheck
+from ..state.shown import Assurance, Clause, ReportedCheck
 from ..state.suite import Suite
-from ..state.text import counted
+from ..state.text import counted, shorten, some_of, without_colours
 from ..workspace.handover import ASIDE
 from .rulings import unsettled_tests
 
@@ -31,10 +31,12 @@ _SOURCES: dict[CheckSource, str] = {
     "generated": "generated",
     "smoke": "that any run must pass",
 }
+CLAUSE_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "untested": "setback"}
 _OWN_LEADS = {
     "check_failed": "It does not pass as it is.",
     "in_doubt": "It runs, but something shows that it may well be wrong.",
 }
+PLAN_REJECTED = "Plan rejected"
 _MOST_NOTES = 20
 _MOST_NAMED_SMOKE_CHECKS = 4
 
@@ -80,7 +82,7 @@ class Wording:
     passed: bool
     """Also when the run failed, because its assurance is below the required one."""
     lead: str
-    """What the grade means, or why the run stopped."""
+    """What the grade means, or what was expected and what happened."""
     notes: list[Note]
     updated: list[Note]
     """The user's tests that the request contradicted."""
@@ -91,39 +93,86 @@ class Wording:
     claims: tuple[str, ...] = ()
     advice: str = ""
     """How to get a higher grade."""
+    clauses: tuple[Clause, ...] = ()
+    """For a table, in whose place `account` says nothing of them."""
+    faults: tuple[str, ...] = ()
+    """What else a failed attempt does not do."""
+    ending: str = ""
+    """Why a run that failed stopped trying."""
 
 
 def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
     warnings = _other_warnings(result.warnings, state.suite)
     warnings = [text for text in warnings if not any(text in fault for fault in result.unmet)]
     notes, updated = _notes(result, attempt, warnings), _updated(state.suite)
-    account = account_of(result)
+    is_worth_a_table = result.clauses[1:] and any(clause.outcome != "untested" for clause in result.clauses)
+    clauses = tuple(result.clauses) if is_worth_a_table else ()
+    account = account_of(result, with_clauses=not clauses)
+    if result.stop_reason == "plan_rejected":
+        return Wording(PLAN_REJECTED, "plain", False, "You rejected the plan, so no code was written.", [], [], [], [])
     if attempt is None or not has_passed(result):
-        lead = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
-        if gave_no_usable_repair(state):
-            lead = "It stopped because none of the model's repairs could be read. Another model may do better."
-        lead = _OWN_LEADS.get(result.stop_reason, lead)
+        lead, faults, ending = _failure(result, attempt, state)
         return Wording(
             HEADINGS["none"],
             "bad",
             False,
-            lead + _network(result, state),
+            lead,
             notes,
             updated,
             warnings,
             account,
             _passes(result.checks),
+            clauses=clauses,
+            faults=faults,
+            ending=(ending + _network(result, state)).strip(),
         )
     title, tone, lead = HEADINGS[result.assurance], GRADE_TONES[result.assurance], MEANINGS[result.assurance]
     if result.stop_reason == "already_works":
         lead = f"{state.job.if_unchanged}. {lead}"
     place = "with no isolation" if result.isolation == "none" else f"isolated by {result.isolation}"
     setting = f"In a clean run on Python {attempt.environment.python}, {place}:"
-    claims, advice = (*smoke_claims(attempt), *confirmed_by(attempt)), _advice(result.assurance, attempt, state)
+    claims = (*smoke_claims(attempt), *confirmed_by(attempt), *_mended(attempt, state))
+    advice = _advice(result.assurance, attempt, state)
     if result.stop_reason == "assurance_too_low":
         tone, advice = "bad", " ".join(result.unmet)
     lead += _network(result, state)
-    return Wording(title, tone, True, lead, notes, updated, warnings, account, setting, claims, advice)
+    return Wording(title, tone, True, lead, notes, updated, warnings, account, setting, claims, advice, clauses)
+
+
+def _failure(result: Result, attempt: Attempt | None, state: RunState) -> tuple[str, tuple[str, ...], str]:
+    """The sentence that a failure opens with, its other faults, and why the run stopped."""
+    ending = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
+    if gave_no_usable_repair(state):
+        ending = "It stopped because none of the model's repairs could be read. Another model may do better."
+    unmet = [] if result.findings else [without_colours(fault) for fault in result.unmet]
+    if attempt is None or not unmet or result.stop_reason in ("in_doubt", "changed_meanwhile"):
+        return _OWN_LEADS.get(result.stop_reason, ending), tuple(unmet), ""
+    expected = {str(check.criterion): _expected(str(check.criterion), "") for check in attempt.unmet}
+    expected |= {without_colours(str(one)): _expected(str(one.criterion), one.detail) for one in attempt.unmet}
+    first, *others = (expected.get(fault, fault) for fault in unmet)
+    if attempt.tests and attempt.tests.failures and attempt.stage != "finished" and not attempt.rejected:
+        first = _expected("passes all its tests", first)
+    elif attempt.crash and attempt.crash.exception and first.startswith(attempt.crash.exception):
+        first = _expected("runs without an error", first)
+    lead, _, rest = first.partition("\n")
+    return lead, (*filter(None, [rest.strip()]), *others), "" if result.stop_reason in _OWN_LEADS else ending
+
+
+def _expected(what: str, instead: str) -> str:
+    return f"Expected that it {what}" + (f"; instead: {without_colours(instead)}" if instead else ", which is not so.")
+
+
+def evidence_for(clause: Clause) -> str:
+    return some_of([shorten(name.rpartition("::")[2], 80) for name in clause.checks], 3)
+
+
+def _mended(attempt: Attempt, state: RunState) -> list[str]:
+    """That a test failed first is what shows that it tests the change."""
+    if not state.job.changes_behaviour or attempt.number == 1:
+        return []
+    failed = {check.name for check in state.attempt(1).checks if check.criterion.kind == "test" and not check.met}
+    mended = [check for check in attempt.checks if check.met and check.name in failed]
+    return [f"passes {counted(len(mended), 'test')} that failed before the change"] if mended else []
 
 
 def how_to_rule(run_id: str, state: RunState) -> list[str]:
@@ -167,6 +216,8 @@ def graded_status(result: Result) -> tuple[str, Tone]:
         return HEADINGS[result.assurance], GRADE_TONES[result.assurance]
     if result.stop_reason == "assurance_too_low":
         return f"Failed: only {result.assurance}", "bad"
+    if result.stop_reason == "plan_rejected":
+        return PLAN_REJECTED, "plain"
     return (HEADINGS["none"], "bad") if result.status == "failed" else (result.status, "plain")
 
 
@@ -180,7 +231,10 @@ def smoke_claims(attempt: Attempt) -> list[str]:
     names = [" ".join(check.name.split()) for check in use.checks if check.passed]
     if len(names) > _MOST_NAMED_SMOKE_CHECKS:
         return [f"passes {counted(len(names), 'smoke check')}"]
-    return names or ([] if attempt.execution and attempt.execution.is_left_to_the_tests else ["exits 0"])
+    execution = attempt.execution
+    if names or (execution and execution.is_left_to_the_tests):
+        return names
+    return ["fails nowhere that it did not fail before"] if execution and execution.exit_code else ["exits 0"]
 
 
 def confirmed_by(attempt: Attempt) -> list[str]:

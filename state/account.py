@@ -34,15 +34,19 @@ class Statement:
     items: Sequence[str] = ()
 
 
-def account_of(shown: Shown | Result | GraphOutput) -> list[Statement]:
-    """Clauses, planted faults, assumptions and the other gaps, each told once."""
-    account = [*_clauses(shown.clauses, shown.assurance), *_faults(shown.mutants)]
+def account_of(shown: Shown | Result | GraphOutput, with_clauses: bool = True) -> list[Statement]:
+    """Clauses, planted faults, the other gaps and assumptions, each told once."""
+    account = [*(_clauses(shown.clauses, shown.assurance) if with_clauses else ()), *_faults(shown.mutants)]
+    if gaps := [gap for gap in shown.gaps if not gap.startswith((UNTESTED, UNNOTICED, GUESSED))]:
+        account.append(Statement("Not checked:", gaps))
     if assumed := shown.assumptions:
         items = [f"{text} (A guess: nobody was asked.)" if GUESSED + text in shown.gaps else text for text in assumed]
         account.append(Statement(f"I assumed {f'these {len(items)} things' if items[1:] else 'this'}:", items))
-    if gaps := [gap for gap in shown.gaps if not gap.startswith((UNTESTED, UNNOTICED, GUESSED))]:
-        account.append(Statement("Not checked:", gaps))
     return account
+
+
+def tally_of(clauses: Sequence[Clause]) -> str:
+    return f"{sum(clause.outcome != 'untested' for clause in clauses)} of {counted(len(clauses), 'clause')} tested"
 
 
 def as_lines(account: Sequence[Statement]) -> Iterator[str]:
@@ -60,8 +64,7 @@ def _clauses(clauses: Sequence[Clause], assurance: Assurance) -> Iterator[Statem
         return
     if assurance == "none" and len(clauses) == 1:  # that is the whole goal
         return
-    tally = f"{len(clauses) - len(untested)} of {counted(len(clauses), 'clause')} tested"
-    yield _with_exceptions(tally, untested, "is not", "are not")
+    yield _with_exceptions(tally_of(clauses), untested, "is not", "are not")
     if failed:
         yield Statement("These clauses fail:" if failed[1:] else "This clause fails:", failed)
 

@@ -23,7 +23,7 @@ _PLACES: dict[str, tuple[Point, str]] = {
     "coder": ((362, 132), "Execute"),
     "sandbox": ((512, 132), "environment"),
     "tools": ((62, 224), "read, run, edit"),
-    "feedback": ((212, 224), "Plan"),
+    "feedback": ((212, 224), "Plan a fix"),
     "analyser": ((362, 224), "Analyse"),
     "validator": ((512, 224), "Monitor"),
     "challenger": ((212, 312), "planted faults"),
@@ -34,7 +34,7 @@ _PLACES: dict[str, tuple[Point, str]] = {
     "deliver": ((212, 396), "hand over"),
     END: ((62, 396), ""),
 }
-_ROLES = ("Monitor", "Analyse", "Plan", "Execute", "Knowledge")
+_ROLES = ("Monitor", "Analyse", "Plan a fix", "Execute", "Knowledge")
 # These edges are rare and cross others, so each is shown only once it has been taken.
 _DETOURS: dict[tuple[str, str], list[Point]] = {
     ("planner", "confirm"): [(170, 70), (126, 114), (126, 352), (326, 352), (326, 338)],

@@ -1,4 +1,4 @@
-"""The app's HTML. Every string that is not `Html` is escaped, and none is ever read as Markdown."""
+"""The app's HTML. Every string that is not `Html` is escaped, and only `rendered` reads Markdown."""
 
 import html
 import os
@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 import streamlit as st
+from markdown_it import MarkdownIt
 
 from ..state.errors import sentence_for
-from ..state.text import shorten, visible
+from ..state.text import shorten, visible, without_colours
 from .field_names import in_the_apps_words
 
 MOST_CHARACTERS = 60_000
@@ -63,7 +64,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], style: str = 
 
 
 def block(text: str, style: str = "") -> Html:
-    return tag(f"div.block.{style}", tag("pre", shorten(text.rstrip(), MOST_CHARACTERS)))
+    return tag(f"div.block.{style}", tag("pre", shorten(without_colours(text).rstrip(), MOST_CHARACTERS)))
+
+
+def rendered(markdown: str) -> Html:
+    """SAGE's own Markdown. It can have no link, image or HTML, whatever it quotes."""
+    parser = MarkdownIt("zero").enable(["heading", "list", "table", "backticks", "emphasis", "escape"])
+    return tag("div.summary", Html(parser.render(markdown)))
 
 
 def diff_block(changes: str) -> Html:

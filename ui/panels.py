@@ -1,10 +1,11 @@
 """The parts of a run's state, each as HTML: plan, tests, failure, repair, checks, rulings, output and model calls."""
 
+import difflib
 from collections.abc import Sequence
 
 from ..diagnosis.failures import where
 from ..runs.timeline import author_of, words_for
-from ..runs.wording import remark_on
+from ..runs.wording import remark_on, smoke_claims
 from ..source.testcases import case_name, only_cases
 from ..state.attempt import Attempt, Repair, SmokeCheck
 from ..state.call import Call
@@ -14,6 +15,7 @@ from ..state.project import Environment
 from ..state.run import RunState
 from ..state.suite import Ruling, Suite
 from ..state.text import counted
+from ..workspace.files import ProjectFiles
 from .markup import Html, block, bullets, chips, diff_block, label, table, tag
 
 _RULERS = {
@@ -121,11 +123,12 @@ def repair(made: Repair | None, title: str = "Repair") -> list[Html]:
     return [label(title), tag("div.card", origin, tag("p.prose", cause), chips(dict.fromkeys(changes)))]
 
 
-def proposed_edits(made: Repair | None) -> list[Html]:
+def proposed_edits(made: Repair | None, before: ProjectFiles) -> list[Html]:
     """As they were asked for, which is all there is to see of a repair that was refused."""
     parts = []
     for edit in made.result.edits if made else ():
-        lines = [*(f"-{line}" for line in edit.find.splitlines()), *(f"+{line}" for line in edit.replace.splitlines())]
+        old = before.text(edit.path) if edit.action == "create" and edit.path in before else edit.find
+        lines = list(difflib.unified_diff(old.splitlines(), edit.replace.splitlines(), lineterm=""))[3:]
         parts += [label("Proposed edit"), tag("p.prose", tag("code", edit.path), f" {edit.instruction}")]
         if lines:
             parts.append(diff_block("\n".join(lines)))
@@ -172,7 +175,7 @@ def _smoke_rows(attempt: Attempt) -> list[Html]:
     if attempt.stage != "finished" and not failed:
         ending = f"stopped at {execution.limit}" if execution.limit else f"exit code {execution.exit_code}"
         rows.append(tag("li.bad", f"exits 0 ({ending})"))
-    return rows or [tag("li.good", "exits 0")]
+    return rows or [tag("li.good", claim) for claim in smoke_claims(attempt)]
 
 
 def _smoke_row(check: SmokeCheck) -> Html:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 import zipfile
 from collections.abc import Sequence
 from itertools import islice
@@ -88,15 +89,17 @@ def browse(files: ProjectFiles, key: str, first: Sequence[str] = ()) -> None:
 
 def zipped(files: ProjectFiles, spec: Spec) -> bytes:
     """It has no entry for the project's own folder, so what that one forbids is taken from each file."""
-    modes, packed = modes_of(files, spec), io.BytesIO()
+    modes, packed, now = modes_of(files, spec), io.BytesIO(), time.localtime()[:6]
     allowed = ~shut_out_by(modes.get(ROOT, 0o777))
     folders = {*spec.empty_folders, *(f"{folder}/" for path in files for folder in folders_of(path))}
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(folders):
             if name.removesuffix("/") not in files:
-                archive.mkdir(name, modes.get(name, 0o755) & allowed)
+                entry = zipfile.ZipInfo(name, now)
+                entry.external_attr = (0o40000 | modes.get(name, 0o755) & allowed) << 16
+                archive.writestr(entry, b"")
         for path, body in files.items():
-            entry = zipfile.ZipInfo(path)
+            entry = zipfile.ZipInfo(path, now)
             entry.external_attr = (0o100000 | modes.get(path, 0o644) & allowed) << 16
             archive.writestr(entry, body, zipfile.ZIP_DEFLATED)
     return packed.getvalue()

@@ -4,10 +4,9 @@ import os
 import re
 import secrets
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
 from ..config import Config
@@ -18,6 +17,7 @@ from ..runs.past_expectations import unrecorded_expectations
 from ..runs.requests import RunRequest
 from ..runs.resuming import new_options, new_settings
 from ..state.errors import InputError
+from ..state.jobs import job_named
 from ..state.options import Options
 from ..state.text import storable
 from ..store.runs import StoredRun
@@ -70,26 +70,12 @@ def build(goal: str, choices: Choices, uploads: Iterable[tuple[str, bytes]] = ()
     return Start(_into_a_new_folder(choices.request("run", goal), goal), safely_named(uploads))
 
 
-def fix(folder: str, choices: Choices, bug: str = "") -> Start:
+def on_folder(task: str, folder: str, choices: Choices, words: str = "", packages: Sequence[str] = ()) -> Start:
     if not (path := unquoted(folder)):
-        raise InputError("Give the path of the folder or script to fix.")
+        raise InputError(f"Give the path of the folder or script to {task}.")
     source = pasted_path(path).absolute()
-    return Start(_into_a_new_folder(choices.request("fix", bug.strip(), source), source.stem))
-
-
-def audit(folder: str, choices: Choices, claim: str) -> Start:
-    if not (path := unquoted(folder)):
-        raise InputError("Give the path of the folder whose change is to be audited.")
-    return Start(choices.request("audit", claim.strip(), pasted_path(path).absolute()))
-
-
-def demonstration() -> Start:
-    """With lessons off, the same rules make the same repairs each time."""
-    folder = Config.load().home / "demonstration" / "river-gauge"
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in (files(__package__) / "demonstration").iterdir():
-        (folder / file.name.removesuffix(".txt")).write_bytes(file.read_bytes())
-    return fix(str(folder), Choices.of(use_model=False, without=["lessons"]))
+    request = choices.request(task, words.strip(), source, packages)
+    return Start(_into_a_new_folder(request, source.stem) if job_named(task).delivers else request)
 
 
 def next_change(run: StoredRun, wish: str, choices: Choices) -> Start:

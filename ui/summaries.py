@@ -10,7 +10,7 @@ import streamlit as st
 
 from ..bench.membership import BenchmarkRun
 from ..runs.timeline import actor_of, entry_for
-from ..runs.wording import GRADE_TONES
+from ..runs.wording import GRADE_TONES, PLAN_REJECTED
 from ..state.account import HEADINGS
 from ..state.errors import InputError
 from ..state.jobs import job_named
@@ -21,6 +21,12 @@ from .diagram import draw
 from .grading import is_refuted
 from .markup import Html, tag
 from .navigation import address
+
+_LEGEND = (
+    "A step is one visit to a box; a number on an arrow says how often it was followed, and a dashed one was not. "
+    "An attempt is one run of the project. An iteration is one draft or repair, which the budget counts. "
+    "Capitals name the roles of the repair loop."
+)
 
 
 class Standing(Enum):
@@ -36,6 +42,7 @@ class Standing(Enum):
     FALSE_SUCCESS = "False success", "bad"
     BELOW_REQUIRED = "Below required assurance", "bad"
     FAILED = HEADINGS["none"], "bad"
+    REJECTED = PLAN_REJECTED, ""
     NOT_STARTED = "Not started", ""
     STOPPED = "Stopped", "setback"
     CRASHED = "Crashed", "bad"
@@ -48,6 +55,8 @@ def standing_of(run: StoredRun, result: Result, part: BenchmarkRun | None = None
         return Standing[result.assurance.upper()]
     if result.stop_reason == "assurance_too_low":
         return Standing.BELOW_REQUIRED
+    if result.stop_reason == "plan_rejected":
+        return Standing.REJECTED
     if result.stop_reason == "awaiting_answers":
         return Standing.ASKING
     if result.status != "interrupted":
@@ -125,7 +134,7 @@ def show_graph(states: Sequence[RunState], working_on: str = "") -> None:
     path = [state.node for state in states if state.node]
     picture = draw([*path, working_on], busy=True) if working_on else draw(path, entry_for(states[-1]).tone)
     # st.html drops SVG. The picture holds nothing of a run but the names of nodes and counts.
-    st.markdown(tag("div.sage", picture), unsafe_allow_html=True)
+    st.markdown(tag("div.sage", picture, tag("p.muted.legend", _LEGEND)), unsafe_allow_html=True)
 
 
 def timeline(run_id: str, states: Sequence[RunState], current: int | None = None, shared: int = -1) -> Html:

@@ -12,7 +12,10 @@ from ..masking.mask import Mask
 from ..state.paths import folders_of
 from ..state.project import Project, Tree
 from ..state.text import decode, encode_like, encoding_of, is_binary, one_line, split_lines
+from ..state.trust import RECORD_NAME
 from .notebooks import as_view, notebook_from, notebook_view
+
+_NO_CODE = (".md", RECORD_NAME)
 
 
 class Bodies(Protocol):
@@ -176,9 +179,9 @@ def check_encodable(path: str, text: str, files: ProjectFiles) -> None:
 
 
 def diff(before: ProjectFiles, after: ProjectFiles, context: int = 3, but_for: Collection[str] = ()) -> str:
-    """For people and models to read."""
+    """For people and models to read, so the code comes first, and locks last."""
     parts = []
-    for path in after.changed_from(before):
+    for path in sorted(after.changed_from(before), key=lambda path: (path.endswith(".lock"), path.endswith(_NO_CODE))):
         if path in but_for:
             continue
         old, new = _header(before, "a", path), _header(after, "b", path)

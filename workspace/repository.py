@@ -167,6 +167,13 @@ class Repository:
                 parent = self._git(*words, stdin=commit.message.encode(), settings=settings).strip()
         self._git("update-ref", "-m", "sage: new branch", _ref(name), parent, "")
 
+    def begin_with(self, names: Sequence[str], message: str) -> None:
+        """For a folder of SAGE's own: a repository whose only commit has these files."""
+        self._git("init")
+        self._git("add", "--force", "--", *names)
+        words = ("commit-tree", "--no-gpg-sign", "-m", message, self._git("write-tree").strip())
+        self._git("update-ref", "HEAD", self._git(*words, settings=_NO_AUTHOR).strip())
+
     def _check_storable(self, paths: list[str], entries: Mapping[str, Entry]) -> None:
         submodules = tuple(f"{name}/" for name, entry in entries.items() if entry.mode == _SUBMODULE)
         if inside := [path for path in paths if path.startswith(submodules)]:

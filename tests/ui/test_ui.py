@@ -86,7 +86,7 @@ def test_only_whole_raster_images_are_previewed_as_pictures():
 @pytest.mark.slow
 def test_bad_input_to_a_background_start_comes_back_as_a_sentence_and_stores_no_run(store):
     choices = Choices.of(use_model=False)
-    missing_folder = background.RunProcess(submissions.fix("nowhere", choices)).started
+    missing_folder = background.RunProcess(submissions.on_folder("fix", "nowhere", choices)).started
     key_file = background.RunProcess(submissions.build("Read it.", choices, [(".env", b"A=1")])).started
     with pytest.raises(InputError, match=r"nowhere does not exist\.$"):
         missing_folder.result(120)

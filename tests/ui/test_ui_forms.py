@@ -100,7 +100,7 @@ def test_an_example_replaces_another_but_not_a_typed_goal():
 )
 def test_a_pasted_path_may_be_quoted_as_a_shell_would(pasted, name):
     folder = write(name, {"main.py": ""}).absolute()
-    assert submissions.fix(pasted.format(folder.parent), Choices()).request.source == folder
+    assert submissions.on_folder("fix", pasted.format(folder.parent), Choices()).request.source == folder
 
 
 def test_other_pasted_names_are_unquoted_too_and_empty_quotes_name_no_folder():
@@ -108,9 +108,9 @@ def test_other_pasted_names_are_unquoted_too_and_empty_quotes_name_no_folder():
         "my sums.csv",
         "Ann's and Bo's.txt",
     ]
-    assert submissions.fix("~nobody-here/x", Choices()).request.source.name == "x"
+    assert submissions.on_folder("fix", "~nobody-here/x", Choices()).request.source.name == "x"
     with pytest.raises(InputError, match="Give the path"):
-        submissions.fix('""', Choices())
+        submissions.on_folder("fix", '""', Choices())
 
 
 def test_the_next_change_after_a_run_with_no_model_asks_before_a_download(sage, jobs, monkeypatch, tmp_path):

@@ -16,7 +16,7 @@ from ..grading import grading, is_refuted
 from ..markup import Html, bullets, diff_block, errors_as_sentences, heading, label, put, tag
 from ..navigation import address, open_store
 from ..summaries import asked_for, badge, listing_of, meters, standing_of, steps_of, timeline, title_of
-from .result import verdict
+from ..verdict import verdict
 
 
 @dataclass(frozen=True)

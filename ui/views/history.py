@@ -51,11 +51,11 @@ def _matches(words: str, listing: Listing, subject: str) -> bool:
 def _row(store: Store, listing: Listing, part: BenchmarkRun | None) -> list[object]:
     result = listing.result
     link = tag("a", title_of(listing), href=address("run", run=result.run_id))
-    kind = "fork" if listing.parent else listing.task
+    kind = "fork of {} at step {}".format(*listing.parent.split(":")) if listing.parent else listing.task
     if part:
         kind = f"{part.benchmark}: {part.label}"
     return [
-        tag("div.title", tag("span.badge", kind) if part or kind in ("fork", "change") else "", link),
+        tag("div.title", tag("span.badge", kind) if part or listing.parent or kind == "change" else "", link),
         badge(standing_of(store.find(result.run_id), result, part)),
         date_of(listing),
         result.iterations,

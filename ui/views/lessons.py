@@ -17,12 +17,19 @@ def show() -> None:
         put(notice("There are no lessons yet. Verified repairs of library and dependency faults add them."))
         return
     words = search_field("lesson", "Search by error, library or change")
-    found = [rated for rated in known if matches(words, rated.id, rated.lesson.signature, rated.lesson.change)]
+    found = [rated for rated in known if _is_found(rated, words)]
     if any(rated.lesson.rewrite for rated in found):
         put(tag("p.muted", PLACEHOLDERS))
     header = ["Failure", "Change", "Seen with", "Worked", "Failed", "Standing", "Worked in", "Id"]
     show_pages(found, "lesson", header, lambda rated: _row(rated, book.worked_in(rated.id)))
     put(tag("p.muted", "To forget one: ", tag("code", "sage lessons --forget ID")))
+
+
+def _is_found(rated: RatedLesson, words: str) -> bool:
+    """By some of its words, or by a whole pasted error."""
+    lesson = rated.lesson
+    is_its_error = matches(" ".join([lesson.exception, *lesson.terms]), words)
+    return is_its_error or matches(words, rated.id, lesson.signature, lesson.change)
 
 
 def _row(rated: RatedLesson, runs: list[str]) -> list[object]:

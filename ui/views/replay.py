@@ -110,6 +110,8 @@ def _details(run: StoredRun, state: RunState) -> None:
             show_use(state.latest, run.blobs)
     with files:
         edited = [edit.path for edit in state.repair.result.edits] if state.repair else []
+        if same := [attempt.number for attempt in state.attempts if attempt.project == project_at(state)]:
+            put(label(f"Files of attempt {same[-1]}"))
         browse(ProjectFiles(project_at(state), run.blobs), f"replay-{run.id}", edited)
     with output:
         ran = [*panels.checks(state.latest, state.suite), *panels.output(state.latest)] if state.attempts else []
@@ -175,8 +177,11 @@ def _rulings(state: RunState, bodies: Bodies) -> list[Html]:
 
 def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
     if state.refused and (refused := state.refusals[-1].repair):
-        return [*panels.repair(refused, "The refused repair"), *panels.proposed_edits(refused)]
-    done = panels.proposed_edits(state.repair) if state.node == "feedback" else panels.changes(step_diff(state, bodies))
+        before = ProjectFiles(state.attempt(refused.base).project, bodies)
+        return [*panels.repair(refused, "The refused repair"), *panels.proposed_edits(refused, before)]
+    done = panels.changes(step_diff(state, bodies))
+    if state.node == "feedback":
+        done = panels.proposed_edits(state.repair, ProjectFiles(project_at(state), bodies))
     if state.refused:
         done = [tag("p", "No repair could be read from the model's replies. “Prompt and reply” has them.")]
     failure = panels.failure(state.diagnosis(state.repair.base)) if state.repair else []

@@ -12,25 +12,23 @@ from ...runs.masked import MaskedRun
 from ...runs.resuming import outdates_a_verdict
 from ...runs.rulings import unsettled_tests
 from ...runs.upgrade_summary import summary_of
-from ...runs.wording import Note, gave_no_usable_repair, has_passed, larger_budgets, worded
+from ...runs.wording import gave_no_usable_repair, has_passed, larger_budgets
 from ...state.attempt import Attempt
 from ...state.errors import InputError
-from ...state.run import Result, RunState
-from ...state.shown import Clause, ReportedCheck
+from ...state.run import RunState
 from ...store.runs import StoredRun
 from ...store.store import Listing
 from ...workspace.files import ProjectFiles, diff
 from .. import panels, submissions
-from ..field_names import in_the_apps_words
 from ..fields import resume_fields
 from ..launching import launch_once
-from ..markup import Html, block, bullets, label, notice, put, table, tag
+from ..markup import block, label, notice, put, rendered, tag
 from ..previews import browse, show_file, zipped
 from ..project_in_use import show_use
 from ..summaries import meters, steps_of
+from ..verdict import every_check, verdict
 
 _MOST_PREVIEWS = 8
-_MOST_CHECKS = 500
 
 
 def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
@@ -42,7 +40,8 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
     result, shown = masked.mask.hide(result), masked.mask.hide(state)
     left, right = st.columns([5, 6], gap="large")
     with left:
-        put(*verdict(result, shown, refuted))
+        summary, told = summary_of(shown, masked.blobs), verdict(result, shown, refuted)
+        put(*([told[0], rendered(summary)] if summary else told))
         question = st.container()
         with st.container(horizontal=True):
             if state.delivery and state.job.delivers:
@@ -59,9 +58,8 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
             st.button(
                 "Replay it step by step", icon=":material/replay:", on_click=st.query_params.update, args=[replay]
             )
-        if summary := summary_of(shown, masked.blobs):
-            put(label("For a pull request"))
-            st.code(summary, language="markdown", wrap_lines=True)
+        if summary:
+            st.expander("As Markdown, for a pull request").code(summary, language="markdown", wrap_lines=True)
         above = st.container()
         choices = Choices if refuted else _other_options(run, state)
         with question:
@@ -77,61 +75,6 @@ def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
         put(meters(listing, steps_of(run), result))
         if state.delivery:
             _delivered(masked, shown, shown.attempt(state.delivery.attempt))
-
-
-def verdict(result: Result, state: RunState, refuted: bool) -> list[Html]:
-    """`refuted` is for a verified run that a benchmark's grader failed."""
-    found = worded(result, state.delivered, state)
-    if refuted:
-        lead = f"It passed SAGE's own checks, with the assurance '{result.assurance}', but failed the grader's."
-        found = replace(found, title="False success", tone="bad", lead=lead, advice="")
-    parts = [tag("h2", found.title), tag("p", found.lead)]
-    for finding in result.findings:
-        parts += [tag("p", tag("code", finding.where), " ", finding.what)]
-        parts += [block(text) for text in (finding.input, finding.command) if text]
-    if not (found.passed or result.findings):
-        parts.append(
-            tag("ul.checks", *(tag("li.bad.prose", in_the_apps_words(fault, state)) for fault in result.unmet))
-        )
-    if found.setting:
-        parts.append(tag("p", found.setting))
-    claims = [tag("li.good", f"It {claim}") for claim in found.claims]
-    parts.append(tag("ul.checks", *claims, *(tag(f"li.{note.tone}", *_note(note)) for note in found.notes)))
-    for statement in found.account:
-        parts += [tag("p", statement.sentence), bullets(statement.items, "account")]
-    if found.advice:
-        parts.append(tag("p.muted", in_the_apps_words(found.advice)))
-    return [
-        tag(f"div.notice.verdict.{found.tone}", *parts),
-        *(tag("div.notice.updated.setback", *_note(note)) for note in found.updated),
-        *(notice(in_the_apps_words(warning, state), "setback") for warning in found.warnings),
-    ]
-
-
-def _note(note: Note) -> list[object]:
-    reason = in_the_apps_words(note.reason) if note.outcome == "and" else note.reason
-    return [tag("b", note.outcome), " ", tag("code", note.name), tag("div", reason)]
-
-
-def _every_check(checks: list[ReportedCheck]) -> list[Html]:
-    tones = {"passed": "good", "failed": "bad", "withdrawn": "setback", "skipped": ""}
-    rows = []
-    for check in checks[:_MOST_CHECKS]:
-        outcome = tag(f"span.badge.{tones[check.outcome]}", check.outcome)
-        rows.append([outcome, tag("div", tag("code", check.name), tag("div.muted", check.reason)), check.source])
-    parts = [table(["Outcome", "Check", "Source"], rows, "outcomes")]
-    if len(checks) > _MOST_CHECKS:
-        parts.append(tag("p.muted", f"There are {len(checks):,} checks in all."))
-    return parts
-
-
-def _clauses(clauses: list[Clause]) -> list[Html]:
-    tones = {"passed": "good", "failed": "bad", "untested": "setback"}
-    rows = []
-    for clause in clauses:
-        words = tag("div", clause.text, tag("div.muted", ", ".join(clause.checks[:10])))
-        rows.append([tag(f"span.badge.{tones[clause.outcome]}", clause.outcome), words])
-    return [table(["Outcome", "Clause"], rows, "outcomes")] if rows[1:] else []
 
 
 def _which_is_right(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
@@ -191,7 +134,9 @@ def _other_options(run: StoredRun, state: RunState) -> Callable[[], Choices]:
 def _next_change(run: StoredRun, state: RunState, read: Callable[[], Choices]) -> None:
     if state.output_dir:
         put(label("Delivered to"), block(state.output_dir))
-    if state.job.from_scratch and (lines := lines_to_run(state, run.blobs)):
+    if (source := run.settings().source_dir) and not run.settings().apply:
+        put(tag("p.muted", "Your folder, ", tag("code", source), ", is unchanged."))
+    if lines := lines_to_run(state, run.blobs):
         put(label("To run it"), block("\n".join(lines)))
     if tests := line_for_tests(state, run.blobs):
         put(label("To run its tests"), block(tests))
@@ -201,34 +146,36 @@ def _next_change(run: StoredRun, state: RunState, read: Callable[[], Choices]) -
 
 
 def _delivered(run: StoredRun, state: RunState, attempt: Attempt) -> None:
-    output, checks, files, repairs = st.tabs(["Output", "Checks", "Files", "Repairs"])
-    with output:
+    """Of the user's own project, what changed comes first."""
+    changes = delivered_diff(state, run.blobs)
+    names = ["Output", "Checks", "Files"]
+    names.insert(0 if changes else len(names), "Changes")
+    tabs = dict(zip(names, st.tabs(names), strict=True))
+    with tabs["Output"]:
         show_use(attempt, run.blobs)
         put(*panels.output(attempt))
         _written(run, state, attempt)
-    with checks:
-        put(
-            *_clauses(state.clauses),
-            *(_every_check(state.checks) if state.checks else panels.checks(attempt, state.suite)),
-        )
-    with files:
+    with tabs["Checks"]:
+        checks = every_check(state.checks) if state.checks else panels.checks(attempt, state.suite)
+        put(*panels.planted_faults(state.challenge), label("Checks"), *checks)
+    with tabs["Files"]:
         browse(delivered_files(state, run.blobs), f"result-{run.id}")
-    with repairs:
+    with tabs["Changes"]:
         cards = []
         for step in state.history.repairs(attempt):
             cards += panels.repair(step.repair, f"Attempt {step.number}")
-        changes = delivered_diff(state, run.blobs)
         if state.job.from_scratch:
             draft = state.history.lineage(attempt)[0]
             changes = diff(ProjectFiles(draft.project, run.blobs), ProjectFiles(attempt.project, run.blobs))
-        put(*cards or [tag("p.muted", "No repair is part of this result.")], *panels.changes(changes))
+        put(*panels.changes(changes), *cards or [tag("p.muted", "No repair is part of this result.")])
 
 
 def _written(run: StoredRun, state: RunState, attempt: Attempt) -> None:
     assert state.delivery is not None
     written = state.delivery.outputs or (attempt.execution.written if attempt.execution else {})
+    aside = "" if state.delivery.outputs or not state.job.delivers else ", in SAGE's run only: not in the download"
     for path, file in list(written.items())[:_MOST_PREVIEWS]:
-        put(tag("div", "It wrote ", tag("code", path), tag("span.muted", f" {file.size:,} bytes")))
+        put(tag("div", "It wrote ", tag("code", path), tag("span.muted", f" {file.size:,} bytes{aside}")))
         show_file(path, run.blobs.get(file.digest))
     if len(written) > _MOST_PREVIEWS:
         put(tag("p.muted", f"It wrote {len(written):,} files in all."))

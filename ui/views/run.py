@@ -29,7 +29,12 @@ def show() -> None:
     standing, active = standing_of(run, listing.result, part), not ended and run.is_active()
     view = _chosen_view(ended)
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
-        facts = [badge(standing), tag("code", run.id), tag("span", date_of(listing)), *_relatives(listing, listings)]
+        facts = [
+            badge(standing),
+            tag("code", run.id),
+            tag("span", date_of(listing)),
+            *_relatives(run, listing, listings),
+        ]
         put(tag("h1.title", title_of(listing), title=listing.title), tag("div.facts", *facts))
         stop = active and st.button("Stop", icon=":material/stop_circle:")
         interrupted = listing.result.status == "interrupted"
@@ -69,26 +74,32 @@ def _chosen_view(ended: bool) -> str:
 
 
 def _view_switch(view: str) -> None:
-    st.session_state.view_switch = view
-    st.segmented_control(
+    """Each view has a switch of its own, or the browser's late word of the last one would count as a choice."""
+    key = f"view_switch-{view}"
+    st.container(key="view_switch", width="content").segmented_control(
         "View",
         _VIEWS,
+        default=view,
         format_func=str.capitalize,
-        key="view_switch",
+        key=key,
         required=True,
-        on_change=lambda: st.query_params.update(view=st.session_state.view_switch),
+        on_change=lambda: st.query_params.update(view=st.session_state[key]),
         label_visibility="collapsed",
     )
 
 
-def _relatives(listing: Listing, listings: Sequence[Listing]) -> list[Html]:
+def _relatives(run: StoredRun, listing: Listing, listings: Sequence[Listing]) -> list[Html]:
     own, (parent, _, step) = listing.result.run_id, listing.parent.partition(":")
     links = []
     if any(other.result.run_id == parent for other in listings):
         links.append(tag("a", f"Fork of {parent} at step {step}", href=address("run", run=parent, step=step)))
         links.append(tag("a", "Compare with the original", href=address("compare", run=parent, other=own)))
+    source = run.settings().source_dir
+    for earlier in [other.result.run_id for other in listings if source and other.result.output_dir == source][:1]:
+        if earlier != own:
+            links.append(tag("a", f"Goes on from {earlier}", href=address("run", run=earlier)))
     forks = [other.result.run_id for other in listings if other.parent.startswith(f"{own}:")]
-    return links + [tag("a", f"Compare with fork {f}", href=address("compare", run=own, other=f)) for f in forks[:3]]
+    return links + [tag("a", f"Compare with fork {f}", href=address("compare", run=own, other=f)) for f in forks]
 
 
 def _interruption(run: StoredRun, standing: Standing) -> Html:

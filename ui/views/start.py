@@ -1,4 +1,4 @@
-"""The first page: a goal to build, a folder to fix, or the demonstration."""
+"""The first page: a form for each job, and the demonstrations."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from ...bench.membership import benchmark_runs
 from ...config import Config
 from ...runs.choices import Choices
 from ...state.options import Options, Settings
-from .. import submissions
+from .. import demonstrations, submissions
 from ..fields import Form, choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
@@ -29,13 +29,17 @@ def show() -> None:
         _demonstration()
         _recent()
     with main:
-        build, fix, audit = st.tabs(["Build from a goal", "Fix a folder", "Audit a change"])
-        with build:
-            _build()
-        with fix:
-            _fix()
-        with audit:
-            _audit()
+        forms = {
+            "Build from a goal": _build,
+            "Fix a folder": _fix,
+            "Change": _change,
+            "Upgrade": _upgrade,
+            "Check": _check,
+            "Audit": _audit,
+        }
+        for tab, form in zip(st.tabs(list(forms)), forms.values(), strict=True):
+            with tab:
+                form()
 
 
 def _has_typed_goal() -> bool:
@@ -89,7 +93,33 @@ def _fix() -> None:
     with more:
         _options(form, is_new=False, no_model=no_model)
     use_model = False if no_model else None
-    launch_once("fix", clicked, lambda: submissions.fix(folder, form.choices(use_model=use_model), bug))
+    launch_once("fix", clicked, lambda: submissions.on_folder("fix", folder, form.choices(use_model=use_model), bug))
+
+
+def _change() -> None:
+    folder = st.text_input("Folder to change", placeholder="~/projects/report")
+    st.caption("SAGE changes a copy. Your folder stays as it is.")
+    wish = st.text_area("What should be different", height=80)
+    clicked = st.button("Change it", type="primary", icon=":material/edit:")
+    launch_once("change", clicked, lambda: submissions.on_folder("change", folder, Choices(), wish))
+
+
+def _upgrade() -> None:
+    folder = st.text_input("Folder to upgrade", placeholder="~/projects/report")
+    st.caption("SAGE upgrades a copy, and compares what it does before and after. Your folder stays as it is.")
+    packages = st.text_input("Packages", placeholder="All of them, or for example: pandas numpy").split()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        clicked = st.button("Upgrade it", type="primary", icon=":material/upgrade:")
+        no_model = st.toggle("Migrate by rules alone")
+    choices = Choices.of(use_model=False if no_model else None)
+    launch_once("upgrade", clicked, lambda: submissions.on_folder("upgrade", folder, choices, packages=packages))
+
+
+def _check() -> None:
+    folder = st.text_input("Folder to check", placeholder="~/projects/report")
+    st.caption("SAGE installs a copy and runs it, with its tests. It changes nothing, and calls no model.")
+    clicked = st.button("Check it", type="primary", icon=":material/checklist:")
+    launch_once("check", clicked, lambda: submissions.on_folder("check", folder, Choices()))
 
 
 def _audit() -> None:
@@ -100,7 +130,7 @@ def _audit() -> None:
         clicked = st.button("Audit it", type="primary", icon=":material/fact_check:")
         no_model = st.toggle("Go only by the project's own tests")
     choices = Choices.of(since=since.strip() or None, use_model=not no_model)
-    launch_once("audit", clicked, lambda: submissions.audit(folder, choices, claim))
+    launch_once("audit", clicked, lambda: submissions.on_folder("audit", folder, choices, claim))
 
 
 def _options(form: Form, is_new: bool, no_model: bool = False) -> None:
@@ -136,7 +166,11 @@ def _demonstration() -> None:
         )
         put(tag("h2", "See it repair a project"), tag("p.muted", story))
         clicked = st.button("Run the demonstration", icon=":material/science:", width="stretch")
-        launch_once("demonstration", clicked, submissions.demonstration)
+        launch_once("demonstration", clicked, demonstrations.repair)
+        story = "Are the tests of a change any good? SAGE plants faults in the new code, and sees which they catch."
+        put(tag("p.muted", story))
+        clicked = st.button("See it plant faults", icon=":material/pest_control:", width="stretch")
+        launch_once("planted faults", clicked, demonstrations.audit)
 
 
 def _recent() -> None:
