@@ -28,7 +28,8 @@ _LONGEST_SHOWN_WHOLE = 60_000
 
 
 def faults_by_a_model(caller: Caller, files: ProjectFiles, spec: Spec) -> Challenge:
-    written = _written(files)
+    if not (written := _written(files)):
+        return Challenge()
     sections = [*task_sections(spec), numbered_clauses(spec)]
     sections += [
         Section(

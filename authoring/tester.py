@@ -37,9 +37,9 @@ _STAND_INS = (
 )
 _SETTINGS = '\nEach setting has its example, unless a test gives its own, as in env={"NAME": "value"}; None unsets one.'
 _MADE_BY_ANOTHER = (
-    "Somebody else has made this change. Use only names that the request or the project above gives, and skip a clause "
-    "that needs another. Also test that nearby behaviour, which the project's own tests leave out, stays as it is. "
-    "Update no existing test."
+    "Somebody else makes this change, and updates the existing tests, so give only a new file. Use only names that the "
+    "request or the project as it is gives, and skip a clause that needs another. Also test that nearby behaviour, "
+    "which the project's own tests leave out, stays as it is."
 )
 _POSTGRES = "\nEach test gets an empty PostgreSQL database, which its settings name. The fixture `database` is its URL."
 
@@ -76,7 +76,8 @@ def _style(original: ProjectFiles) -> Section:
     if not (tests := own_tests(original)):
         return Section("")
     folder = _folder([], original)
-    example = next(path for path in tests if PurePosixPath(path).parent == PurePosixPath(folder))
+    beside = [path for path in tests if PurePosixPath(path).parent == PurePosixPath(folder)]
+    example = max(beside, key=lambda path: len(original[path]))
     fixtures = ", ".join(sorted(fixtures_within_reach(original, example))) or "none"
     opening = fenced(example, "\n".join(original.text(example).splitlines()[:25]))
     return Section(f"Fixtures of its own: {fixtures}. One of its test files begins: {opening}", Priority.IMPORTANT)
@@ -84,7 +85,7 @@ def _style(original: ProjectFiles) -> Section:
 
 def _how_it_starts(start: list[str]) -> str:
     if not start:
-        return "It has no entry point, so import it, and do not use run."
+        return "It has no entry point, so import it, and do not use the fixture run."
     return f"Its entry point: {shlex.join(start)}"
 
 

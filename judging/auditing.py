@@ -3,11 +3,11 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
-from ..source.imports import reachable
 from ..source.testcases import case_name, cases_in
 from ..state.attempt import Attempt, Check, Criterion, Remark, TestCounts
 from ..state.paths import file_of, function_of, is_test_module
@@ -22,9 +22,21 @@ BROKEN = "its earlier version fails on the new code"
 
 def only_modules(files: ProjectFiles, wanted: Collection[str]) -> ProjectFiles:
     """The other modules of tests are emptied, which narrows any command."""
-    kept = set(reachable(files, [*wanted, *(path for path in files.python if not is_test_module(path))]))
+    kept = _with_modules_named(files, [*wanted, *(path for path in files.python if not is_test_module(path))])
     others = [path for path in files.stored if is_test_module(path) and path not in kept]
     return files.updated(files=files.project.files | dict.fromkeys(others, ""))
+
+
+def _with_modules_named(files: ProjectFiles, paths: Iterable[str]) -> list[str]:
+    """And the modules of tests that they may load. The runner sets up the path, so any mention of a name counts."""
+    found = [path for path in paths if path in files]
+    others = {path: PurePosixPath(path).stem for path in files.python if is_test_module(path) and path not in found}
+    for path in found:
+        text = files.text(path)
+        for named in [other for other, stem in others.items() if stem in text]:
+            found.append(named)
+            del others[named]
+    return found
 
 
 @dataclass(frozen=True)
@@ -100,9 +112,8 @@ class Auditor:
             }
         )
         files = self.files.of(with_old_tests)
-        importers = [
-            path for path in files.stored if is_test_module(path) and {*old_modules} & {*reachable(files, [path])}
-        ]
+        modules = filter(is_test_module, files.stored)
+        importers = [path for path in modules if {*old_modules} & {*_with_modules_named(files, [path])}]
         return self._run(files if is_shared else only_modules(files, importers))
 
     def _run(self, files: ProjectFiles) -> TestCounts:

@@ -54,7 +54,7 @@ class Mask:
         mask = self.avoiding(text).plus(found)
         rest = mask.hide(text)  # a part that overlapped a whole secret would leave some of that one bare
         values = filter(is_hard_to_guess, mask.numbers)
-        return mask.plus(Secret(part) for value in values for part in _parts(value, rest))
+        return mask.plus(Secret(part) for value in values for part in _parts(value, rest) if not self.is_public(part))
 
     def hide(self, value: Value) -> Value:
         """In a text, or in every text of a model, a list or a dictionary."""

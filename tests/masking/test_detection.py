@@ -1,6 +1,7 @@
 """What counts as a secret. Every value here is made up."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -145,6 +146,12 @@ def test_what_is_left_of_a_secret_after_a_cut_is_hidden():
     shown = mask_of({"a.py": f"TOKEN = '{RANDOM}'"}).knowing(text).hide(text)
     assert RANDOM[:6] not in shown
     assert RANDOM[-6:] not in shown
+
+
+def test_a_public_name_that_a_secret_starts_with_stays():
+    mask = replace(mask_of({"a.py": "SALT = 'mypackage.Signer7'"}), is_public=lambda value: value in "src/mypackage")
+    text = "<mypackage...> in src/mypackage, with mypackage.Signer7"
+    assert mask.knowing(text).hide(text) == "<mypackage...> in src/mypackage, with <secret-1>"
 
 
 def test_a_secret_is_hidden_as_a_program_prints_it():

@@ -29,11 +29,12 @@ def test_every_front_end_tells_each_finding_once(sage, endpoint):
     rendered = [MarkdownIt().render(Path(name).read_text()) for name in ("summary.md", "out/README.md")]
     headed = [ran.err.partition("It printed:")[2], page, *rendered]
     for told in (*headed, junit.findtext(".//system-out")):
-        assert "1 of 2 clauses tested; this one is not:" in told
+        assert "1 of 2 clauses tested" in told and "at most 10" in told
         assert "The tests caught 1 of 2 planted faults; this one survives:" in told
         assert (told.count("Days are whole."), told.count("main.py:3")) == (1, 1)
         assert "\x1b" not in told and (told is page or "\n# Tested" not in told)
     assert all("Partly tested" in told and "Verified" not in told for told in headed)
+    assert "  passed    " in ran.err and ran.err.index("test_daily") < ran.err.index("  untested  at most 10")
     assert not any("<img" in html for html in (page, *rendered))
     assert junit.find(".//*[@name='at most 10']/skipped") is not None
     assert "Partly tested" in sage("runs").out and "Partly tested" in html_of(opened("history"))

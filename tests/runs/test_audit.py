@@ -61,6 +61,14 @@ def test_a_break_that_is_hidden_fails(sage, hiding):
     assert finding["where"].startswith("tests/test_fines.py:")
 
 
+def test_a_changed_module_of_tests_still_finds_those_that_it_imports(sage):
+    heir = "from suite.test_base import test_daily\n"
+    base = BASE | {"tests/suite/__init__.py": "", "tests/suite/test_base.py": DAILY, "tests/suite/test_heir.py": heir}
+    folder = changed({"fines.py": CAPPED, "tests/suite/test_heir.py": heir + CAP_TEST}, base)
+    ran = sage("audit", folder, "--json", "--without", "mutants")
+    assert (ran.code, ran.json["findings"]) == (0, [])
+
+
 def test_a_findings_command_shows_it_again_and_the_user_may_accept_it(sage):
     folder = changed({"fines.py": BROKEN, "tests/test_fines.py": DAILY + WEEK.replace("== 8", "== 6")})
     (finding,) = sage("audit", folder, "--json").json["findings"]

@@ -212,12 +212,14 @@ def test_with_no_key_the_demonstration_really_repairs_and_a_benchmarks_trial_ope
     page.goto("/")
     click(page, "Run the demonstration")
     stands(page, "Tested")
-    sees(page, "Volume for the day")
     run = store.find(run_id(page))
     assert [attempt.repair.origin for attempt in run.state().attempts[1:]] == ["rule", "rule"]
     assert run.calls() == []
-    tab(page, "Repairs")
     expect(page.locator(".diff .added", has_text="np.trapezoid(flows, seconds)")).to_be_visible()
+    assert "view=" not in page.url
+    tab(page, "Output")
+    sees(page, "Volume for the day")
+    sees(page, "not in the download")
 
     ledger = Ledger(store.database)
     ledger.save(records(**{HOSTILE: "P"}).setup)
