@@ -132,9 +132,7 @@ def unexecuted_changes(
         if path in files.python and not is_test_file(path):
             old = original.text(path) if path in original else ""
             touched.setdefault(path, set()).update(changed_statements(old, files.text(path)))
-    missed = monitor.unexecuted(files, best.environment, list(touched)) if touched and not best.live else None
-    found = {path: sorted(touched[path].intersection(lines)) for path, lines in (missed or {}).items()}
-    return {path: lines for path, lines in found.items() if lines}
+    return monitor.unexecuted(files, best.environment, touched) if touched and not best.live else {}
 
 
 def with_results(attempt: Attempt, results: Sequence[Check]) -> Attempt:

@@ -177,18 +177,21 @@ class Monitor:
         return replace(self, spec=spec).run(files, own, probe)
 
     def unexecuted(
-        self, files: ProjectFiles, environment: Environment, paths: list[str]
-    ) -> dict[str, list[int]] | None:
-        """The lines of `paths` that neither the program's own run nor an acceptance test reaches."""
-        missed = self.execute(files, environment, "off", paths).unexecuted
+        self, files: ProjectFiles, environment: Environment, lines: Mapping[str, set[int]]
+    ) -> dict[str, list[int]]:
+        """Those that no acceptance test reaches, and then not the program's own run, which may take far longer."""
+
+        def still_missed(ran: Execution, of: Mapping[str, set[int]]) -> dict[str, set[int]]:
+            return {path: of[path].intersection((ran.unexecuted or {}).get(path, of[path])) for path in of}
+
         acceptance = Acceptance.of(files, self.spec, self.executor)
-        if not (missed and any(missed.values()) and acceptance.paths):
-            return missed
-        for_tests = acceptance.environment(environment)
-        by_tests = None if for_tests.error else acceptance.execute(for_tests, paths).unexecuted
-        if by_tests is None:
-            return missed
-        return {path: sorted(set(lines).intersection(by_tests.get(path, lines))) for path, lines in missed.items()}
+        if acceptance.paths and not (for_tests := acceptance.environment(environment)).error:
+            lines = still_missed(acceptance.execute(for_tests, list(lines)), lines)
+        if not any(lines.values()):
+            return {}
+        ran = self.execute(files, environment, "off", list(lines))
+        measured = ran.unexecuted or {}
+        return {path: sorted(left) for path, left in still_missed(ran, lines).items() if left and path in measured}
 
     def _syntax_error(self, files: ProjectFiles, environment: Environment) -> Execution | None:
         """In what SAGE wrote. A broken file of the user's that nothing imports does not stop their project."""
