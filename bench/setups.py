@@ -46,7 +46,7 @@ def setup_for(
         suite=suite,
         model=model,
         max_iterations=budgets.max_iterations,
-        max_tokens=budgets.max_tokens,
+        **budgets.model_dump(include={"max_tokens"}, exclude_unset=True),  # or the name would follow a run's default
         candidates=budgets.candidates,
         samples=samples,
         arms=list(arms),

@@ -104,7 +104,7 @@ class _Arms:
             return Grade(passed=False, reason="no project was written")
         # Acceptance tests, the README's list of checks and its digest differ between arms that deliver one program.
         program_alone = state.delivery.model_copy(
-            update={"tests": {}, "shown": None, "usage": [], "records_digests": False}
+            update={"tests": {}, "shown": None, "usage": [], "records_digests": False, "manual": None, "examples": []}
         )
         files = dict(delivered_files(state.model_copy(update={"delivery": program_alone}), run.blobs))
         key = repr(sorted(tree_of(files).items()))
@@ -150,4 +150,4 @@ def _told_of(task: Task | Release) -> dict[str, object]:
 
 
 def _cost(state: RunState) -> dict[str, float]:
-    return {**state.usage.model_dump(), "seconds": state.seconds}
+    return {**state.usage.model_dump(include=set(Trial.model_fields)), "seconds": state.seconds}

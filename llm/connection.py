@@ -23,7 +23,6 @@ from .efforts import nearest_effort
 from .prompt import Prompt, size_of
 from .reply_caps import SMALLEST_REPLY_CAP, cap_beside_prompt
 from .request import ModelRequest, RequestRefused, ToolsRefused
-from .structured import wire_schema
 from .tool_schemas import described
 from .transport import Transport
 from .truncation import truncation_of
@@ -100,7 +99,7 @@ class Connection:
         prompt_tokens = completion_tokens = 0
         wanted_cap = request.reply_cap
         for _ in range(_MOST_REQUESTS):
-            messages = self._messages(request)
+            messages = request.prompt.messages(self.prompt_limit)
             body = self._body(request)
             cap = body[self.dialect.cap_field]
             outcome = self._send(request, messages, body)
@@ -124,13 +123,6 @@ class Connection:
             elif not self._adapt(outcome, request, body):
                 self._wait(outcome, request, body, waited_for)
         raise self._unavailable(outcome.sentence if isinstance(outcome, ApiFailure) else warnings[-1])
-
-    def _messages(self, request: ModelRequest) -> list[Message]:
-        schema = ""
-        if request.schema and request.tools and not self.dialect.takes_format_with_tools:
-            schema = f"\n\nThe JSON schema of your reply: {json.dumps(wire_schema(request.schema))}"
-        system, *others = request.prompt.messages(self.prompt_limit and self.prompt_limit - len(schema))
-        return [Message(role="system", content=system.content + schema), *others]
 
     def _body(self, request: ModelRequest) -> dict[str, Any]:
         takes_format = not request.tools or request.must_reply or self.dialect.takes_format_with_tools

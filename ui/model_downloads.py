@@ -6,6 +6,7 @@ from ..llm.local.choosing import to_download
 from ..llm.sharing import endpoints_of
 from ..runs.background import Launch, Resume, Start
 from ..runs.resuming import new_options, new_settings
+from ..state.jobs import job_named
 from ..state.options import Settings
 from .markup import Html, notice
 from .navigation import open_store
@@ -28,7 +29,8 @@ def _described(model: HubModel, is_default: bool) -> str:
 def _model_settings(job: Launch, config: Config) -> Settings | None:
     """None for a job that can call no model."""
     if isinstance(job, Start):
-        return job.request.settings if job.request.options.use_model else None
+        request = job.request
+        return request.settings if job_named(request.task).options(request.options).use_model else None
     if isinstance(job, Resume) and job.decision and job.decision.action == "reject":
         return None
     run, choices = open_store().find(job.run_id), job.choices

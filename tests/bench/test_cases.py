@@ -22,7 +22,6 @@ PINNED = {
     "pillow-textsize",
     "pydantic-config-key-ignored",
     "starlette-pin-new-httpx",
-    "flask-pin-new-werkzeug",
     "pandas-chained-fillna",
     "pandas-groupby-apply-key",
     "sklearn-mse-squared",

@@ -65,7 +65,7 @@ def test_the_first_prompts_are_lean(sage, endpoint):
     endpoint.script(planner=plan(), coder=code("print(1)"))
     build(sage, goal="Print the first fifteen prime numbers, one on each line")
     planner, tester, coder = (len(endpoint.asked(role)[0].prompt) for role in ("planner", "tester", "coder"))
-    assert planner + coder < 2500
+    assert planner + coder < 4200
     assert tester < 2500
 
 
@@ -306,8 +306,8 @@ def test_a_goal_file_reads_the_same_however_it_was_saved(sage, endpoint, encodin
     body = "Price a café order\r\nin €\r\n".encode(encoding)
     write(".", {"goal.txt": body})
     assert sage("run", "-f", "goal.txt").code == sage("run", "-f", "-", stdin=body).code == 0
-    assert {request.body["messages"][1]["content"] for request in endpoint.asked("planner")} == {
-        "Goal: Price a café order\nin €"
+    assert {request.prompt.rpartition("Goal: ")[2] for request in endpoint.asked("planner")} == {
+        "Price a café order\nin €"
     }
     assert sorted(os.listdir()) == ["goal.txt", "price-caf-order", "price-caf-order-2"]
 

@@ -31,7 +31,7 @@ def test_every_front_end_tells_each_finding_once(sage, endpoint):
     for told in (*headed, junit.findtext(".//system-out")):
         assert "1 of 2 clauses tested" in told and "at most 10" in told
         assert "The tests caught 1 of 2 planted faults; this one survives:" in told
-        assert (told.count("Days are whole."), told.count("main.py:3")) == (1, 1)
+        assert (told.count("Days are whole."), told.count("main.py:3:")) == (1, 1)
         assert "\x1b" not in told and (told is page or "\n# Tested" not in told)
     assert all("Partly tested" in told and "Verified" not in told for told in headed)
     assert "  passed    " in ran.err and ran.err.index("test_daily") < ran.err.index("  untested  at most 10")

@@ -66,7 +66,7 @@ def test_a_changed_module_of_tests_still_finds_those_that_it_imports(sage):
     base = BASE | {"tests/suite/__init__.py": "", "tests/suite/test_base.py": DAILY, "tests/suite/test_heir.py": heir}
     folder = changed({"fines.py": CAPPED, "tests/suite/test_heir.py": heir + CAP_TEST}, base)
     ran = sage("audit", folder, "--json", "--without", "mutants")
-    assert (ran.code, ran.json["findings"]) == (0, [])
+    assert (ran.code, ran.json["unmet"]) == (0, [])
 
 
 def test_a_findings_command_shows_it_again_and_the_user_may_accept_it(sage):

@@ -38,10 +38,10 @@ CALLS_LEFT = {
     "run before planner": ["planner", "tester", "coder", *AFTER_THE_DRAFT],
     "run with planner unsaved": ["tester", "coder", *AFTER_THE_DRAFT],
     "run before tester": ["tester", "coder", *AFTER_THE_DRAFT],
-    "run with only its draft": ["tester", *AFTER_THE_DRAFT],
-    "run with only its tests": ["tester", "coder", *AFTER_THE_DRAFT],  # the tester is now asked something else
-    "run with tester unsaved": AFTER_THE_DRAFT,
-    "run before coder": AFTER_THE_DRAFT,
+    "run with only its draft": ["tester", "coder", *AFTER_THE_DRAFT],
+    "run with only its tests": ["tester", "coder", *AFTER_THE_DRAFT],
+    "run with tester unsaved": ["coder", *AFTER_THE_DRAFT],
+    "run before coder": ["coder", *AFTER_THE_DRAFT],
     "run before sandbox": AFTER_THE_DRAFT,
     "run before judge": AFTER_THE_DRAFT,
     "run before its repair is applied": ["reviewer", "mutator"],
@@ -55,7 +55,7 @@ CALLS_LEFT = {
     "upgrade before upgrader": [],
     "upgrade before its second attempt": [],
 }
-"""For each unfinished run, the model calls that it has not paid for yet."""
+"""For each unfinished run, the calls that no saved step holds. One that was under way has another prompt today."""
 
 
 @pytest.fixture
