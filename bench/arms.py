@@ -6,7 +6,7 @@ from typing import Any, get_args
 from ..state.errors import InputError
 from ..state.options import Options
 from ..state.policy import Mechanism
-from .records import Setup, Suite
+from .records import VERSION_ARMS, Setup, Suite
 
 RESAMPLE, ADAPTIVE = "resample", "adaptive"
 _WITHOUT_CANDIDATES = "without-candidates"
@@ -22,6 +22,12 @@ _REPAIR_ARMS: dict[str, dict[str, Any]] = {
     "paper-exit-code": {"strategy": "paper", "oracle": "exit-code"},
     **_ADAPTIVE_VARIANTS,
 }
+# Nothing repairs a stored version, and it has the bar of an ordinary build.
+_AS_STORED: dict[str, Any] = {
+    "max_iterations": 1,
+    "without": ["lessons", "rules", "older-releases", "candidates"],
+    "require": None,
+}
 _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
     "build": {
         "one-shot": {"strategy": "paper", "oracle": "exit-code", "max_iterations": 1},
@@ -33,6 +39,7 @@ _ARMS: dict[Suite, dict[str, dict[str, Any]]] = {
     },
     "repair": _REPAIR_ARMS,
     "releases": _REPAIR_ARMS,
+    "verdicts": dict.fromkeys(VERSION_ARMS, _AS_STORED),
 }
 _DEFAULT_ARMS: dict[Suite, list[str]] = {
     "build": ["one-shot", "paper-exit-code", "paper-criteria", ADAPTIVE, RESAMPLE],
@@ -61,7 +68,8 @@ def check_candidates(suite: Suite, arms: Sequence[str], candidates: int, is_buil
 def options_for(arm: str, setup: Setup) -> Options:
     budgets = {"max_iterations": setup.max_iterations, "max_tokens": setup.max_tokens}
     budgets["candidates"] = setup.candidates if arm in _ADAPTIVE_VARIANTS else 1
-    return Options(require="ran", **budgets | _ARMS[setup.suite][arm])  # each arm has the same bar, and a grade
+    same_bar: dict[str, Any] = {"require": "ran"}  # for each arm, which has a grade as well
+    return Options(**same_bar | budgets | _ARMS[setup.suite][arm])
 
 
 def drafting_options(setup: Setup) -> Options:

@@ -9,7 +9,12 @@ from ..state.shown import Assurance
 
 RECORDS_FORMAT = 1
 
-Suite = Literal["build", "repair", "releases"]
+Suite = Literal["build", "repair", "releases", "verdicts"]
+
+MOST_SLIPS = 9
+REFERENCE = "reference"
+VERSION_ARMS = (REFERENCE, *(f"slip-{number}" for number in range(1, MOST_SLIPS + 1)))
+"""The arms of the verdicts suite. Each is a stored version of the task, and a task has as many as it has versions."""
 
 
 class TaskLabel(Frozen):
@@ -19,6 +24,13 @@ class TaskLabel(Frozen):
     """The kind of fault that the task is built to cause, or the kind of application that it asks for."""
     digest: str = ""
     """Of the task's content, so that trials of an edited task are not pooled with earlier ones."""
+    slips: list[str] = Field([], exclude_if=lambda names: not names)
+    """The names of its wrong versions, in the verdicts suite."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Their names, by arm."""
+        return dict(zip(VERSION_ARMS, [REFERENCE, *self.slips], strict=False))
 
 
 class Setup(Frozen):
@@ -36,6 +48,9 @@ class Setup(Frozen):
     """A digest of the other settings that could change a result."""
     candidates: int = Field(1, ge=1, le=20)
     """The most drafts that adaptive and its variants may draw."""
+
+    def arms_of(self, task: TaskLabel) -> list[str]:
+        return [arm for arm in self.arms if self.suite != "verdicts" or arm in task.versions]
 
 
 class Trial(Frozen):

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from pydantic import Field
+
 from ..state.project import Frozen
 from ..state.shown import Assurance
 from .records import Records, Setup, Trial
 from .statistics import Estimate, SignedRankTest, a12, estimate, pass_at_k, signed_rank_test
+from .verdict_report import VerdictReport, verdict_report
 
 REPORT_FORMAT = 1
 _BASELINES = ("one-shot", "adaptive")
@@ -117,6 +120,8 @@ class Report(Frozen):
     arms: list[ArmReport]
     comparisons: list[Comparison]
     """Two arms with no sample in common have none."""
+    verdicts: VerdictReport | None = Field(None, exclude_if=lambda verdicts: verdicts is None)
+    """Only the verdicts suite has it."""
 
 
 def report_of(records: Records) -> Report:
@@ -126,7 +131,8 @@ def report_of(records: Records) -> Report:
     wanted = [trial for trial in records.trials if trial.task in tasks and 1 <= trial.sample <= setup.samples]
     trials = {arm: [trial for trial in wanted if trial.arm == arm] for arm in setup.arms}
     always = range(1, min(setup.max_iterations, _ITERATIONS_ALWAYS_LISTED) + 1)
-    passes = [trial for trial in wanted if trial.passed and trial.arm in trials]
+    recorded = [trial for trial in wanted if trial.arm in trials]
+    passes = [trial for trial in recorded if trial.passed]
     iterations = sorted({*always, *(trial.iterations for trial in passes)})
     attempts = sorted({*always, *(trial.attempts for trial in passes if trial.attempts)})
     arms = [_arm_report(arm, own, setup, iterations, attempts) for arm, own in trials.items()]
@@ -137,6 +143,7 @@ def report_of(records: Records) -> Report:
         missing=sum(arm.missing for arm in arms),
         arms=arms,
         comparisons=[comparison for comparison in comparisons if comparison],
+        verdicts=verdict_report(setup, recorded) if setup.suite == "verdicts" else None,
     )
 
 
@@ -148,7 +155,7 @@ def _arm_report(
     return ArmReport(
         arm=arm,
         trials=len(trials),
-        missing=len(setup.tasks) * setup.samples - len(trials),
+        missing=sum(arm in setup.arms_of(task) for task in setup.tasks) * setup.samples - len(trials),
         passed=passed,
         passed_with_pin=sum(trial.passed and bool(trial.pins) for trial in trials),
         passed_without_pin=sum(trial.passed and trial.pins == [] for trial in trials),

@@ -83,5 +83,5 @@ def unfinished(setup: Setup, tasks: Sequence[Task | Release], settings: Settings
         for task in tasks:
             own = task.on_its_python(settings) if isinstance(task, Release) else settings
             sample = Sample(setup, task, number, own)
-            if not set(setup.arms) <= set(sample.recorded(ledger)):
+            if not set(sample.arms) <= set(sample.recorded(ledger)):
                 yield sample

@@ -7,6 +7,7 @@ from ..state.text import counted
 from .records import Records, Trial
 from .report import LEVELS, ArmReport, Comparison, Group, Report, is_false_success
 from .statistics import Estimate
+from .verdict_report import GRADES, VerdictReport
 
 _BOUND = "* Every task gave the same value, so resampling says nothing; this is an exact bound for that many tasks."
 NOT_RECORDED = "not recorded"
@@ -86,6 +87,8 @@ def costs(report: Report) -> Table:
 
 def verdicts(report: Report) -> list[Table]:
     """Where SAGE's verdict was not the grader's, in each direction."""
+    if report.verdicts:
+        return _grades(report.verdicts)
     rows = [
         [arm.arm, f"{arm.false_failures} of {arm.passed}", f"{arm.first_drafts_lost} of {arm.first_drafts_passed}"]
         for arm in report.arms
@@ -96,6 +99,28 @@ def verdicts(report: Report) -> list[Table]:
     )
     header = ["Arm", "False failures", "First drafts lost"]
     return [_by_assurance(report), Table("Right programs that were failed", header, rows, note)]
+
+
+def _grades(found: VerdictReport) -> list[Table]:
+    right, wrong, false_successes = sum(found.right.values()), sum(found.wrong.values()), len(found.wrong_with_exit_0)
+    counts = [
+        ["Right", *(str(found.right[grade]) for grade in GRADES), f"{right - len(found.right_with_exit_1)} of {right}"],
+        ["Wrong", *(str(found.wrong[grade]) for grade in GRADES), f"{false_successes} of {wrong}"],
+    ]
+    note = "A version is right if the hidden grader passed it. Only tested and partial exit 0."
+    if found.exit_0:
+        share = f"{false_successes} of {found.exit_0} ({false_successes / found.exit_0:.0%})"
+        note += f"\nWrong among all that exit 0: {share}. That depends on the mix: {wrong} wrong to {right} right."
+    tables = [Table("Grades", ["Versions", *GRADES, "Exit 0"], counts, note)]
+    lists = {
+        "Wrong, with exit 0": found.wrong_with_exit_0,
+        "Right, with exit 1": found.right_with_exit_1,
+        "References that the grader failed, and slips that it passed": found.mislabelled,
+    }
+    for title, versions in lists.items():
+        if rows := [[f"{one.task} {one.version}", str(one.sample), one.grade, one.run_id] for one in versions]:
+            tables.append(Table(title, ["Version", "Sample", "Grade", "Run"], rows))
+    return tables
 
 
 def _by_assurance(report: Report) -> Table:

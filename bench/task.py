@@ -18,16 +18,18 @@ from ..workspace.folders import Selection
 from .expectations import ApplicationKind, ApplicationTests, Checks, ExpectedFile, HiddenTests
 from .humaneval import Problem, objects_in
 from .records import Suite, TaskLabel
+from .slips import SlipsFile
 
 ENTRY_POINT = "main.py"
 Tier = Literal["easy", "medium", "hard", "app-ordinary", "app-hard"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 
 _HIDDEN_TESTS = "hidden_tests.py"
+_SLIPS = "slips.toml"
 _MAIN_FILES = {"library": "pyproject.toml", "notebook": "main.ipynb"}
 
-_BUNDLED: dict[Suite, Path] = {"build": Path(__file__).with_name("tasks"), "repair": Path(__file__).with_name("cases")}
-_DESCRIPTIONS: dict[Suite, str] = {"build": "task.toml", "repair": "case.json"}
+_BUNDLED: dict[Suite, str] = {"build": "tasks", "repair": "cases", "verdicts": "tasks"}
+_DESCRIPTIONS: dict[Suite, str] = {"build": "task.toml", "repair": "case.json", "verdicts": "task.toml"}
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -46,12 +48,23 @@ class Task(BaseModel, frozen=True):
     told_output: list[str] = []
     told_files: list[str] = []
     """What `sage fix` may be told: nothing, unless it is the only sign that anything is wrong."""
+    slips: dict[str, dict[str, bytes]] = {}
+    interface: str = ""
+    """Only the verdicts suite loads these: each wrong version's files, and what tests may use besides the goal."""
 
     @property
     def label(self) -> TaskLabel:
         project = {name: digest_of(body) for name, body in self.project.items()}
-        content = json.dumps([self.goal, self.checks.model_dump(exclude_defaults=True), project], sort_keys=True)
-        return TaskLabel(name=self.name, tier=self.tier, kind=self.kind, digest=digest_of(content.encode())[:16])
+        content: list[object] = [self.goal, self.checks.model_dump(exclude_defaults=True), project]
+        if self.slips:
+            versions = [{name: digest_of(body) for name, body in files.items()} for files in self.versions]
+            content += [self.interface, versions]
+        digest = digest_of(json.dumps(content, sort_keys=True).encode())[:16]
+        return TaskLabel(name=self.name, tier=self.tier, kind=self.kind, digest=digest, slips=list(self.slips))
+
+    @property
+    def versions(self) -> list[dict[str, bytes]]:
+        return [self.reference, *self.slips.values()]
 
     @property
     def choices(self) -> set[str]:
@@ -88,7 +101,7 @@ def main_file(kind: ApplicationKind) -> str:
 
 def load_tasks(suite: Suite, source: Path | None = None, only: Sequence[str] = ()) -> list[Task]:
     """The bundled tasks, or those in a folder or a file. `only` holds names of tasks or tiers."""
-    source = source or _BUNDLED[suite]
+    source = source or Path(__file__).with_name(_BUNDLED[suite])
     if not source.exists():
         raise InputError(f"{source} is not a folder or a file.")
     try:
@@ -123,7 +136,13 @@ def _from_file(suite: Suite, path: Path) -> list[Task]:
 
 def _from_folder(suite: Suite, folder: Path) -> list[Task]:
     """By tier, and then by name."""
-    tasks = [_load(suite, place) for place in _task_folders(folder, _DESCRIPTIONS[suite])]
+    places = _task_folders(folder, _DESCRIPTIONS[suite])
+    if suite == "verdicts":
+        tasks = [_with_slips(_load(suite, place), place / _SLIPS) for place in places if (place / _SLIPS).exists()]
+    else:
+        tasks = [_load(suite, place) for place in places]
+    if not tasks:
+        raise InputError(f"No task in {folder} has a {_SLIPS}.")
     return sorted(tasks, key=lambda task: ((*TIERS, "").index(task.tier), task.name))
 
 
@@ -182,6 +201,18 @@ def _application(folder: Path, table: dict[str, object]) -> Task:
     checks = ApplicationTests(kind=described.kind, source=source)
     reference = _files_in(folder / "reference", main_file(described.kind))
     return Task(name=folder.name, checks=checks, reference=reference, **dict(described))
+
+
+def _with_slips(task: Task, path: Path) -> Task:
+    if not isinstance(task.checks, ApplicationTests):
+        raise InputError(f"{path} needs a {_HIDDEN_TESTS} beside it: only an application has slips.")
+    try:
+        described = SlipsFile.model_validate(tomllib.loads(decode(read_file(path))))
+        slips = described.versions(task.goal, task.reference)
+    except ValueError as error:
+        cause = cause_of(error) if isinstance(error, ValidationError) else error
+        raise InputError(visible(f"{path}: {cause}.")) from error
+    return task.model_copy(update={"slips": slips, "interface": described.interface.strip()})
 
 
 def _repair_case(folder: Path, text: str) -> Task:

@@ -1,14 +1,16 @@
 """The job for one task and sample: every arm's run, graded and recorded."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ..nodes.review import Decision
 from ..runs.exports import delivered_files
 from ..runs.requests import RunRequest
 from ..runs.resuming import under_options
 from ..runs.runner import Runner
 from ..sandbox.scratch import scratch_folder
+from ..state.errors import UnavailableError
 from ..state.options import Options, Settings
 from ..state.run import Delivery, RunState
 from ..store.runs import StoredRun
@@ -17,9 +19,10 @@ from .arms import ADAPTIVE, RESAMPLE, drafting_options, options_for
 from .grader import Grade, grade
 from .ledger import Ledger
 from .membership import DRAFT, draw_label, run_id_for
-from .records import Setup, Trial
+from .records import REFERENCE, VERSION_ARMS, Setup, Trial
 from .releases import Release
 from .task import Task
+from .versions import hint_for_the_planner, planning_options, with_draft, with_fitted_plan
 
 _RESAMPLING_TEMPERATURE = 0.8
 _PLAN_STEP, _DRAFT_STEP = 1, 2
@@ -34,9 +37,13 @@ class Sample:
     number: int
     settings: Settings
 
+    @property
+    def arms(self) -> list[str]:
+        return self.setup.arms_of(self.task.label)
+
     def __call__(self, runner: Runner) -> None:
         ledger, arms = Ledger(runner.store.database), _Arms(self, runner)
-        for arm in self.setup.arms:
+        for arm in self.arms:
             recorded = self.recorded(ledger)
             if arm not in recorded:
                 trial = arms.resampled(recorded[ADAPTIVE]) if arm == RESAMPLE else arms.trial(arm, arms.run(arm))
@@ -55,6 +62,8 @@ class _Arms:
 
     def run(self, arm: str) -> StoredRun:
         options = options_for(arm, self.sample.setup)
+        if self.sample.setup.suite == "verdicts":
+            return self._finished(arm, partial(self._store_version, arm, options))
         if self.sample.setup.suite != "build":
             return self._finished(arm, partial(self._store_repair, options))
         return self._forked(arm, options, _DRAFT_STEP, self.sample.settings)
@@ -125,6 +134,34 @@ class _Arms:
             self.runner.enqueue_fork(run, draft, state, settings)
 
         return self._finished(label, branch, settings)
+
+    def _store_version(self, arm: str, options: Options, run: StoredRun) -> None:
+        """A slip is forked from the reference before any code has run, so all versions meet the same first tests."""
+        task = self.sample.task
+        assert isinstance(task, Task)
+        if arm == REFERENCE:
+            parent = self._planned(task, options)
+            planned = [step.state for step in parent.steps() if step.state.node == "planner"]
+            state = with_fitted_plan(planned[-1], task, options)
+        else:
+            parent = self.run(REFERENCE)
+            unrun = [step.state for step in parent.steps() if not step.state.attempts]
+            state = [one for one in unrun if one.node == "tester"][-1]
+        state = with_draft(state, task.versions[VERSION_ARMS.index(arm)], parent.blobs)
+        self.runner.enqueue_fork(run, parent, state, self.sample.settings)
+
+    def _planned(self, task: Task, options: Options) -> StoredRun:
+        """A run that ends at the review of its plan. One that stops sooner judged nothing, and is tried again."""
+        hints, settings = [hint_for_the_planner(task)], self.sample.settings
+        request = RunRequest("run", task.goal, planning_options(task, options), settings, hints=hints, delivers=False)
+        rejecting = replace(self, runner=replace(self.runner, reviewer=lambda state: Decision(action="reject")))
+        run = rejecting._finished(DRAFT, partial(self.runner.enqueue, request=request))
+        if (result := run.result()).stop_reason != "plan_rejected":
+            with run.locked(self.runner.patience):
+                self.runner.store.erase(run)
+            reasons = " ".join([*result.warnings, *result.unmet])
+            raise UnavailableError(f"It stopped at the plan, with {result.stop_reason}: {reasons}")
+        return run
 
     def _store_repair(self, options: Options, run: StoredRun) -> None:
         task = self.sample.task

@@ -40,6 +40,9 @@ def _problems(task: Task | Release, settings: Settings, cache: Path) -> Iterator
         yield f"there is no reference/{wanted} to show that it can be passed"
     if task.project and grade(task, task.project, settings, cache).passed:
         yield "the broken project passes, with this Python and today's packages"
+    for name, files in task.slips.items():
+        if grade(task, files, settings, cache).passed:
+            yield f"the slip {name} passes"
     yield from _passes_without_work(task, settings, cache)
 
 

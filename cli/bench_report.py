@@ -68,7 +68,8 @@ def _show_tables(out: Console, records: Records) -> None:
         return
     figures = [tables.pass_rates(report), *tables.restorations(report, records)]
     figures += [tables.costs(report), *tables.verdicts(report), tables.iterations(report), tables.attempts(report)]
-    for table in [*figures, *tables.by_group(report), *tables.comparisons(report)]:
+    figures += [*tables.by_group(report), *tables.comparisons(report)]
+    for table in tables.verdicts(report) if report.verdicts else figures:
         say(out)
         _paragraphs(out, table.title, "bold")
         _show_cells(out, [table.header, *table.rows])

@@ -1,4 +1,4 @@
-"""The work of `sage bench run` and `sage bench verify`."""
+"""The work of `sage bench run`, `sage bench verdicts` and `sage bench verify`."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ import typer
 
 from ..bench.arms import check_candidates, chosen_arms, uses_model
 from ..bench.ledger import Ledger
+from ..bench.records import VERSION_ARMS, Suite, Trial
 from ..bench.releases import Release, load_releases
 from ..bench.setups import extended, setup_for, unfinished
 from ..bench.task import Task, load_tasks
 from ..bench.trials import Sample
+from ..bench.verdict_report import grade_of
 from ..bench.verifying import verify
 from ..config import Config, key_for
 from ..llm.sharing import model_name
@@ -29,10 +31,30 @@ from .terminal import console, say
 
 
 def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: ParallelismFlags, as_json: bool) -> None:
-    config, parallelism = Config.load(), Parallelism(**vars(parallelism_flags))
-    tasks, settings = _tasks(flags, request.settings, config), request.settings
+    tasks, settings = _tasks(flags, request.settings, Config.load()), request.settings
     arms = chosen_arms(flags.suite, flags.arms or [])
     check_candidates(flags.suite, arms, request.options.candidates, is_built_in=not settings.endpoint.base_url)
+    _benchmark(flags.name, flags.suite, tasks, arms, flags.samples, request, parallelism_flags, as_json)
+
+
+def run_verdicts(
+    name: str | None, tasks: Sequence[Task], samples: int, request: RunRequest, flags: ParallelismFlags, as_json: bool
+) -> None:
+    arms = list(VERSION_ARMS[: max(len(task.versions) for task in tasks)])
+    _benchmark(name, "verdicts", tasks, arms, samples, request, flags, as_json)
+
+
+def _benchmark(
+    name: str | None,
+    suite: Suite,
+    tasks: Sequence[Task | Release],
+    arms: list[str],
+    samples: int,
+    request: RunRequest,
+    parallelism_flags: ParallelismFlags,
+    as_json: bool,
+) -> None:
+    config, parallelism, settings = Config.load(), Parallelism(**vars(parallelism_flags)), request.settings
     needs_model = arms != ["no-model"]
     checked_settings(settings, RunState(options=request.options.model_copy(update={"use_model": needs_model})))
     check_parallelism(parallelism, settings, config, needs_model)
@@ -40,7 +62,7 @@ def run_benchmark(flags: TrialFlags, request: RunRequest, parallelism_flags: Par
         model = model_name(settings.endpoint, key_for(settings.endpoint), config.cache, progress) if needs_model else ""
     if settings.endpoint.base_url and needs_model:
         settings.endpoint.model = model
-    setup = setup_for(flags.name, flags.suite, tasks, arms, flags.samples, model, request.options, settings)
+    setup = setup_for(name, suite, tasks, arms, samples, model, request.options, settings)
 
     with open_store(config) as store, store.database.sole_runner(f"bench-{setup.name}", f"The benchmark {setup.name}"):
         ledger = Ledger(store.database)
@@ -75,14 +97,23 @@ def _run(samples: list[Sample], parallelism: Parallelism, config: Config, ledger
     ):
         for done, (sample, trouble) in enumerate(pool.run(samples), 1):
             trials = sample.recorded(ledger)
-            marks = [f"{arm} {'passed' if trials[arm].passed else 'failed'}" for arm in setup.arms if arm in trials]
+            marks = [_mark(trials[arm], sample) for arm in setup.arms if arm in trials]
             line = f"[{done}/{len(samples)}] {sample.task.name}, sample {sample.number}: {', '.join(marks)} {trouble}"
             progress.line(line.rstrip(), "yellow" if trouble else "")
 
 
+def _mark(trial: Trial, sample: Sample) -> str:
+    if sample.setup.suite == "verdicts":
+        return f"{sample.task.label.versions[trial.arm]} {grade_of(trial)}"
+    return f"{trial.arm} {'passed' if trial.passed else 'failed'}"
+
+
 def verify_tasks(flags: TaskFlags, settings: Settings) -> None:
+    verify_each(_tasks(flags, settings, Config.load()), settings)
+
+
+def verify_each(tasks: Sequence[Task | Release], settings: Settings) -> None:
     config, out = Config.load(), console()
-    tasks = _tasks(flags, settings, config)
     unsound = 0
     for name, problems in verify(tasks, settings, config.cache):
         if problems:

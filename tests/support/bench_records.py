@@ -22,3 +22,18 @@ def records(**arms):
     ]
     names = [arm.replace("_", "-") for arm in arms]
     return Records(setup=Setup(name="café", samples=len(words[0]), arms=names, tasks=tasks), trials=trials)
+
+
+def verdict_records():
+    """Two tasks with unequal numbers of slips. One slip has no trial, and the grader passed another."""
+    slips = {"t0": ["off-by-one", "unsorted", "untried"], "t1": ["harmless"]}
+    tasks = [TaskLabel(name=name, slips=names) for name, names in slips.items()]
+    trials = [
+        trial("t0", 1, "reference", True, assurance="tested"),
+        trial("t0", 1, "slip-1", False, verified=True, assurance="partial"),
+        trial("t0", 1, "slip-2", False, assurance="none"),
+        trial("t1", 1, "reference", True, verified=False, assurance="ran"),
+        trial("t1", 1, "slip-1", True, verified=False, assurance="none"),
+    ]
+    setup = Setup(name="grades", suite="verdicts", arms=list(tasks[0].versions), tasks=tasks)
+    return Records(setup=setup, trials=trials)

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from support import wait_for, write
 from support.acceptance import CAPPED, DAILY, EMPTY, MEND, PROGRAM_IS_WRONG, RIGHT, SLIPPED, build_fine, suite
-from support.bench_records import records, trial
+from support.bench_records import records, trial, verdict_records
 from support.pages import html_of, opened
 from support.scripted import UNSOUND, Raw, code, edit, plan, repair
 
@@ -162,6 +162,15 @@ def test_a_benchmark_of_releases_shows_each_one_with_its_pins(store):
     page = html_of(opened("benchmarks"))
     assert "7 of 6" in page
     assert "gear&lt;2" in page
+
+
+def test_a_benchmark_of_verdicts_names_the_wrong_versions_that_passed(store):
+    ledger, made = Ledger(store.database), verdict_records()
+    ledger.save(made.setup)
+    for one in made.trials:
+        ledger.record(made.setup.name, one)
+    page = html_of(opened("benchmarks"))
+    assert "t0 off-by-one" in page and "1 of 2 (50%)" in page
 
 
 def test_the_live_view_shows_a_reply_as_it_arrives(store):

@@ -35,6 +35,7 @@ def group_of(cell, well):
 
 class Game:
     def __init__(self, text):
+        self.text, self.keys = text, []
         pairs, *rows = text.strip().splitlines()
         self.pairs, self.pair, self.best = pairs.split(), START, 0
         signs = {complex(x, y): sign for y, row in enumerate(rows, 10 - len(rows)) for x, sign in enumerate(row)}
@@ -48,6 +49,7 @@ class Game:
         return self.turns[-1][0] | (dict(zip(pair, signs, strict=True)) if self.fits(START) else {})
 
     def press(self, key):
+        self.keys.append(key)
         if key == "r" or (key == "u" and len(self.turns) > 1):
             self.turns, self.pair = self.turns[: 1 if key == "r" else -1], START
         elif not self.fits(START):
@@ -82,30 +84,47 @@ class Game:
             well, factor = fallen({cell: well[cell] for cell in well.keys() - gone}), factor * 2
         return well, score + (500 if set(well.values()) <= {"#"} else 0)
 
+    def title(self):
+        return f"Score {self.turns[-1][1]} - Best {self.best}" + ("" if self.fits(START) else " - Game over")
+
+    def picture(self):
+        screen = pygame.Surface((240, 400))
+        for cell, sign in self.blocks(self.pair).items():
+            screen.fill(COLOURS[sign], (40 * cell.real, 40 * cell.imag, 40, 40))
+        return screen
+
+    def save(self):
+        SAVED.write_text(json.dumps(saved_games() | {self.text: self.keys}))
+
+
+def saved_games():
+    return json.loads(SAVED.read_text()) if SAVED.exists() else {}
+
+
+def load():
+    text = PUZZLE.read_text() if PUZZLE.exists() else "RG BB YR"
+    game = Game(text)
+    for key in saved_games().get(text, []):
+        game.press(key)
+    return game
+
 
 def main():
-    text = PUZZLE.read_text() if PUZZLE.exists() else "RG BB YR"
-    saved = json.loads(SAVED.read_text()) if SAVED.exists() else {}
-    game, keys = Game(text), saved.setdefault(text, [])
-    for key in keys:
-        game.press(key)
+    game = load()
     pygame.init()
     screen, clock = pygame.display.set_mode((240, 400)), pygame.time.Clock()
     while True:
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
-                SAVED.write_text(json.dumps(saved))
+                game.save()
                 return
             if event.type == pygame.KEYDOWN:
-                keys.append(pygame.key.name(event.key))
-                game.press(keys[-1])
-        screen.fill("black")
-        for cell, sign in game.blocks(game.pair).items():
-            screen.fill(COLOURS[sign], (40 * cell.real, 40 * cell.imag, 40, 40))
-        ending = "" if game.fits(START) else " - Game over"
-        pygame.display.set_caption(f"Score {game.turns[-1][1]} - Best {game.best}{ending}")
+                game.press(pygame.key.name(event.key))
+        screen.blit(game.picture(), (0, 0))
+        pygame.display.set_caption(game.title())
         pygame.display.flip()
         clock.tick(120)
 
 
-main()
+if __name__ == "__main__":
+    main()
