@@ -116,7 +116,9 @@ class ModelFlags:
     max_iterations: Annotated[
         int | None, _option(_LOOP, "The draft plus model repairs; a new run has 5.", min=1, max=1000)
     ] = None
-    max_tokens: Annotated[int | None, _option(_LOOP, "In all; a new run has 2,000,000, and a trial 200,000.", min=1, max=10**12)] = None
+    max_tokens: Annotated[
+        int | None, _option(_LOOP, "In all; a new run has 2,000,000, and a trial 200,000.", min=1, max=10**12)
+    ] = None
     planner_model: Annotated[str | None, _option(_MODEL, "Another model for planning.")] = None
     coder_model: Annotated[str | None, _option(_MODEL, "Another model for writing files.")] = None
     feedback_model: Annotated[str | None, _option(_MODEL, "Another model for repairs.")] = None

@@ -47,7 +47,7 @@ def test_arms_share_one_plan_and_draft_and_pay_for_them(bench, endpoint, sage):
     assert [len(endpoint.asked(role)) for role in ("planner", "tester", "coder", "feedback")] == [1, 1, 2, 3]
     assert [trials[arm, 1]["model_calls"] for arm in ("one-shot", "adaptive", "resample")] == [2, 5, 3]
     assert endpoint.asked("coder")[1].body["temperature"] == 0.8
-    told = [request.prompt.partition("It now prints:")[0] for request in endpoint.seen]
+    told = [request.prompt.partition("It prints:")[0] for request in endpoint.seen]
     assert not any(ANSWER in prompt for prompt in told)
     assert sage("show", trials["adaptive", 1]["run_id"]).code == 0
 

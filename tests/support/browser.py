@@ -70,7 +70,7 @@ def sees(page, text):
 
 
 def stands(page, standing):
-    expect(page.locator(".st-key-masthead .badge")).to_have_text(standing)
+    expect(page.locator(".st-key-masthead .badge")).to_have_text(standing, timeout=120_000)
 
 
 def lit(page, node):

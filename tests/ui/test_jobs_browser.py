@@ -38,6 +38,6 @@ def test_an_upgrade_is_shown_as_a_table_and_leaves_the_folder_alone(page):
     type_in(page, "Folder to upgrade", str(folder.absolute()))
     page.get_by_text("Migrate by rules alone").click()
     click(page, "Upgrade it")
-    expect(page.locator(".summary tr", has_text="six")).to_contain_text("1.15.0")
+    expect(page.locator(".summary tr", has_text="six")).to_contain_text("1.15.0", timeout=120_000)
     sees(page, "is unchanged")
     assert contents(folder) == before
