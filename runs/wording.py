@@ -172,7 +172,7 @@ def _mended(attempt: Attempt, state: RunState) -> list[str]:
         return []
     failed = {check.name for check in state.attempt(1).checks if check.criterion.kind == "test" and not check.met}
     mended = [check for check in attempt.checks if check.met and check.name in failed]
-    return [f"passes {counted(len(mended), 'test')} that failed before the change"] if mended else []
+    return [f"failed {len(mended)} of those tests before the change"] if mended else []
 
 
 def how_to_rule(run_id: str, state: RunState) -> list[str]:
