@@ -270,7 +270,7 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
                 values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
             with reporting_errors(as_json), ExitStack() as guards:
                 if reports := values.get("reports"):
-                    from .fast_start import starting_fast
+                    from ..runs.fast_start import starting_fast
 
                     guards.enter_context(starting_fast())
                     from .report_files import also_after_an_error

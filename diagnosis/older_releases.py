@@ -12,6 +12,7 @@ from ..judging.ranking import rank
 from ..judging.references import stable_behaviour
 from ..judging.suspects import looks_like_drift, module_of
 from ..sandbox.interpreter import minor_of
+from ..source.imports import imports_in, local_files
 from ..state.attempt import Attempt, LibraryWarning, Repair
 from ..state.diagnosis import Failure, Reference
 from ..state.history import History
@@ -41,7 +42,7 @@ def search_older_releases(
         return None
     trials = Trials(attempt, files, monitor, history, Clock(time_left(spec, history) / 2))
     libraries, by_date = likeliest_libraries(attempt, trials), DateSearch(trials)
-    is_own = not libraries and (attempt.crash is None or attempt.crash.exception in _OWN_FAULTS)
+    is_own = not libraries and _is_plainly_its_own(attempt, failure, files)
     if not (spec.job.from_scratch or spec.job.changes_behaviour or is_own):
         is_drift = looks_like_drift(attempt) or fails_in_a_librarys_import(attempt)
         if day := by_date.last_good(is_drift):
@@ -140,6 +141,20 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
         if is_still_ahead or (reference.passing and not failing.isdisjoint([*reference.passing, *reference.failing])):
             return False
     return True
+
+
+def _is_plainly_its_own(attempt: Attempt, failure: Failure, files: ProjectFiles) -> bool:
+    """By its kind, or because the project has no package and the failing file imports only the project."""
+    crash = attempt.crash
+    if crash is None or crash.exception in _OWN_FAULTS:
+        return True
+    has_packages = names_of(attempt.project.requirements) - {"pytest"}
+    if has_packages or looks_like_drift(attempt) or not (failure.frames and crash.frames[-1].own):
+        return False
+    if crash.exception == "AssertionError" or failure.kind not in ("exception", "tests"):  # the cause lies earlier
+        return False
+    path = failure.frames[-1].path
+    return all(local_files(files, path, found) for found in imports_in(files.text(path)))
 
 
 def _lacks_a_package(attempt: Attempt) -> bool:

@@ -8,7 +8,6 @@ from threading import Event
 from typing import Any, TypedDict, Unpack
 
 from ..config import Config
-from ..nodes.review import Decision
 from ..state.errors import UnavailableError
 from ..state.options import Options
 from ..state.run import Result, RunState
@@ -18,7 +17,6 @@ from .choices import Choices
 from .following import Progress, follow
 from .masked import MaskedRun
 from .requests import RunRequest
-from .runner import Runner
 
 Place = str | PathLike[str]
 
@@ -59,6 +57,8 @@ def run(goal: str, **choices: Unpack[Building]) -> Result:
     request = _request("run", None, goal, choices)
     if choices.get("progress") or choices.get("cancel"):
         return _in_its_own_process(request, choices)
+    from .runner import Runner  # with LangGraph, which the other jobs load only in their own process
+
     config = Config.load()
     with open_store(config) as store:
         return Runner(config, store).start(request)
@@ -93,6 +93,9 @@ def audit(path: Place, claim: str = "", **choices: Unpack[Auditing]) -> Result:
 
 def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_tokens: int | None = None) -> Result:
     """Go on with a run, by default the latest unfinished one. A plan that awaits review is approved."""
+    from ..nodes.review import Decision
+    from .runner import Runner
+
     config, choices = Config.load(), Choices.of(max_iterations=max_iterations, max_tokens=max_tokens)
     with open_store(config) as store:
         stored = store.latest_unfinished(or_failed=bool(choices)) if run_id is None else store.find(run_id)
@@ -127,7 +130,7 @@ def _request(
 
 def _in_its_own_process(request: RunRequest, choices: Common) -> Result:
     """A process can be interrupted in the middle of an install, an execution or a model's reply. A thread cannot."""
-    tell, cancel = choices.get("progress") or (lambda news: None), choices.get("cancel") or Event()
+    tell, cancel = choices.get("progress"), choices.get("cancel") or Event()
     with open_store(Config.load()) as store:
         stored = store.new_run()
         process = RunProcess(Start(request, run_id=stored.id))

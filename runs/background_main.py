@@ -1,5 +1,6 @@
 """What runs inside a run's own process."""
 
+import gc
 import json
 import os
 import pickle
@@ -9,6 +10,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..config import Config
 from ..state.errors import InputError, sentence_for
@@ -18,7 +20,10 @@ from ..store.runs import Activity
 from ..store.store import open_store
 from ..workspace.delivery import write_files
 from .background import Fork, Launch, Start
-from .runner import Runner
+from .fast_start import starting_fast
+
+if TYPE_CHECKING:
+    from .runner import Runner
 
 
 class _Announcer(Observer):
@@ -48,18 +53,22 @@ class _Announcer(Observer):
 def main() -> None:
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.default_int_handler)
+    gc.set_threshold(400_000)  # imports make many lasting objects, and no garbage
     announcer = _Announcer()
     try:
         action, config = pickle.load(sys.stdin.buffer), Config.load()
-        with open_store(config) as store:
+        with starting_fast(), open_store(config) as store:
+            from .runner import Runner
+
             runner = Runner(config, store, announcer, asker=lambda state: None)
             result = _carry_out(action, runner, Path(announcer.uploads.name))
         announcer.answer(run_id=result.run_id)
     except (Exception, KeyboardInterrupt) as error:
         _report(error, announcer)
+    gc.freeze()
 
 
-def _carry_out(action: Launch, runner: Runner, uploads: Path) -> Result:
+def _carry_out(action: Launch, runner: "Runner", uploads: Path) -> Result:
     if isinstance(action, Start):
         write_files(action.uploads, {}, uploads)
         inputs = [*action.request.inputs, *(uploads / name for name in action.uploads)]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
 from dataclasses import dataclass
 
 from ..state.text import visible
@@ -28,24 +29,27 @@ def is_going(run: StoredRun, process: RunProcess | None) -> bool:
 
 
 def follow(
-    run: StoredRun, process: RunProcess | None, tell: Callable[[Progress], None], enough: Callable[[], bool]
+    run: StoredRun, process: RunProcess | None, tell: Callable[[Progress], None] | None, enough: Callable[[], bool]
 ) -> None:
     """Returns when the run has stopped, or once `enough` says so."""
     told, seen = 0, Activity()
     while True:
         going = is_going(run, process)
         activity = run.activity() if run.exists() else seen
-        if activity.since != seen.since or not going:
+        if tell and (activity.since != seen.since or not going):
             for step in MaskedRun(run).steps() if run.exists() else ():
                 if step.state.step > told:
                     told = step.state.step
                     tell(Progress(run.id, step.state.node, _line(entry_for(step.state).headline)))
-        if going and activity.note and activity.note != seen.note:
+        if tell and going and activity.note and activity.note != seen.note:
             tell(Progress(run.id, activity.node, _line(activity.note)))
         seen = activity
         if not going or enough():
             return
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        if process and not process.ended.done():
+            wait([process.ended], _SECONDS_BETWEEN_LOOKS)
+        else:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
 
 def _line(text: str) -> str:

@@ -161,12 +161,12 @@ class Walk:
 
     def install_tested_members(self) -> None:
         """A workspace's root need not depend on the members that its tests import, as `--all-packages` adds them."""
-        root = load(self.open("pyproject.toml").text) if "pyproject.toml" in self.files else {}
+        root = load(self.open(found).text) if (found := self.find("pyproject.toml")) else {}
         patterns = at(root, ("tool", "uv", "workspace", "members"))
         if not isinstance(patterns, list):
             return
         tests = (decode(self.files[path]) for path in self.files if path.endswith(".py") and is_test_file(path))
-        modules = {found.module.partition(".")[0] for test in tests for found in imports_in(test)}
+        modules = {one.module.partition(".")[0] for test in tests for one in imports_in(test)}
         for folder in map(posixpath.dirname, self.matching(r".+/pyproject\.toml")):
             packages = (f"{folder}/{source}{module}/__init__.py" for source in ("", "src/") for module in modules)
             if any(fnmatch(folder, str(pattern)) for pattern in patterns) and any(map(self.find, packages)):

@@ -39,3 +39,9 @@ def test_a_models_right_migration_is_confirmed_by_the_older_release(sage, endpoi
 def test_output_that_varies_does_not_spoil_the_reference(sage):
     write("p", {"main.py": "import numpy, os\nprint(numpy.trapz([1, 3]), 'in', os.urandom(8).hex().join('xx'))"})
     assert "numpy.trapezoid([1, 3])" in sage("fix", "p", "--no-model").out
+
+
+def test_a_type_error_in_code_that_uses_no_library_is_not_run_under_older_releases(sage):
+    files = {"main.py": "import json\nfrom total import total\ntotal(3)\n", "total.py": "total = lambda n: '' + n\n"}
+    ran = sage("fix", write("p", files), "--no-model")
+    assert (ran.code, "TypeError" in ran.out, "Trying" in ran.err) == (1, True, False)

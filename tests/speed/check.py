@@ -13,6 +13,7 @@ from .peer import PROJECT, RIGHT, WRONG
 ROUNDS = 21
 MOST_SECONDS_MORE = 0.7
 MOST_TIMES_PYTEST = 1.5
+_CALL = "import sys, sagecode; assert sagecode.check(sys.argv[1]).status == 'verified'"
 _PYPROJECT = '[project]\nname = "orders"\nversion = "1"\nrequires-python = ">=3.11"\n'
 
 
@@ -24,10 +25,14 @@ def measure(lab: Lab) -> None:
     for _ in range(lab.rounds(ROUNDS) + 1):  # the first builds the environments
         checking = lab.measure(SAGE, "check", ours)
         running = lab.measure(find_uv_bin(), "run", "python", "main.py", cwd=theirs, UV_PYTHON=sys.executable)
-        rounds.append((checking.seconds, running.seconds))
-    check, uv = map(median, zip(*rounds[1:], strict=True))
-    figure, against = f"{check:.2f} s, {check - uv:.2f} s more", f"`uv run python main.py`: {uv:.2f} s"
-    show("`sage check`, small project", figure, against, f"{MOST_SECONDS_MORE} s more", check - uv <= MOST_SECONDS_MORE)
+        calling = lab.measure(sys.executable, "-c", _CALL, ours)
+        rounds.append((checking.seconds, calling.seconds, running.seconds))
+    check, call, uv = map(median, zip(*rounds[1:], strict=True))
+    for name, seconds in {"`sage check`": check, "`sagecode.check`, with its import": call}.items():
+        figure, against = f"{seconds:.2f} s, {seconds - uv:.2f} s more", f"`uv run python main.py`: {uv:.2f} s"
+        show(
+            f"{name}, small project", figure, against, f"{MOST_SECONDS_MORE} s more", seconds - uv <= MOST_SECONDS_MORE
+        )
 
 
 def measure_a_large_suite(lab: Lab) -> None:

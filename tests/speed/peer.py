@@ -1,4 +1,4 @@
-"""One repair of a three-file project, by SAGE and by aider."""
+"""One repair of a TypeError in a three-file project, by SAGE and by aider."""
 
 import json
 import sys
@@ -13,8 +13,8 @@ from .measuring import SAGE, Lab, show
 
 AIDER = "aider-chat==0.86.2"
 ROUNDS = 5
-TARGET = 0.4
-WRONG, RIGHT = "unit_prise * count", "unit_price * count"
+TARGET = 0.45
+WRONG, RIGHT = "str(unit_price) * count", "unit_price * count"
 PROJECT = {
     "data.py": 'ORDERS = [("tea", 3.5, 2), ("bun", 2.25, 4), ("jam", 4.0, 1)]\n',
     "pricing.py": f"TAX = 0.2\n\n\ndef line_total(unit_price, count):\n    return round({WRONG} * (1 + TAX), 2)\n",

@@ -13,6 +13,7 @@ from ..threads import in_background
 
 @contextmanager
 def starting_fast() -> Iterator[None]:
+    """For a process of SAGE's own, and never a caller's."""
     # The answer is kept, and any trouble shows when the run asks again.
     trying_the_sandbox = in_background(choose_isolation)
     import_module("..state.run", __package__)  # every run uses these models
