@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from ..config import Config
 from ..state.errors import InputError
@@ -30,6 +30,12 @@ class _Block(BaseModel):
     reason: str
 
 
+class _Warning(BaseModel):
+    """For the user, and not the agent."""
+
+    message: str = Field(serialization_alias="systemMessage")
+
+
 class _Memory(BaseModel):
     """Of one session in one folder."""
 
@@ -37,6 +43,7 @@ class _Memory(BaseModel):
     blocks: int = 0
     commit: str = ""
     """While it is being sent back, so that committing the change does not hide it."""
+    faults: list[str] = []
 
 
 def stop_hook(source: Path | None, claim: str, since: str | None, *flags: object) -> None:
@@ -48,19 +55,20 @@ def stop_hook(source: Path | None, claim: str, since: str | None, *flags: object
     place = Config.load().home / "hooks" / digest_of(f"{event.session_id} {folder}".encode(errors="replace"))[:32]
     memory = _Memory.model_validate_json(place.read_bytes()) if place.exists() else _Memory()
     difference = Difference.since(folder, since or memory.commit or "HEAD")
-    if (digest := difference.digest) == memory.audited:
-        return
-    faults = _faults(folder, claim, difference.commit, *flags) if digest else []
-    blocks = memory.blocks + 1 if faults and memory.blocks < MOST_BLOCKS_IN_A_ROW else 0
+    if (digest := difference.digest) == memory.audited:  # an agent that stands by its change may stop
+        faults, blocks = memory.faults, 0
+    else:
+        faults = _faults(folder, claim, difference.commit, *flags) if digest else []
+        blocks = memory.blocks + 1 if faults and memory.blocks < MOST_BLOCKS_IN_A_ROW else 0
+    held = _Memory(audited=digest, blocks=blocks, commit=difference.commit, faults=faults)
     place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    place.write_text(
-        _Memory(audited=digest, blocks=blocks, commit=difference.commit if blocks else "").model_dump_json()
-    )
+    place.write_text((held if blocks else _Memory(audited=digest)).model_dump_json())
     if blocks:
         reason = "\n\n".join(["SAGE audited your change, and it fails.", shorten("\n\n".join(faults), 8000), _ADVICE])
         print(_Block(reason=reason).model_dump_json())
     elif faults:
-        print(visible("\n\n".join(["The change still fails its audit:", *faults])), file=sys.stderr)
+        message = visible(shorten("\n\n".join(["The change still fails SAGE's audit:", *faults]), 2000))
+        print(_Warning(message=message).model_dump_json(by_alias=True))
 
 
 def _top_of(folder: Path) -> Path:

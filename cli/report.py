@@ -220,7 +220,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
     if result.stop_reason in budgets:
         say(out, f"To go on: sage resume {run.id} {budgets[result.stop_reason]}")
     if state.delivered and (lost := [one for one in state.delivered.unmet if one.criterion.kind == "old test"]):
-        say(out, f"If a test is meant to go or change, accept it by name: --accept {shlex.quote(lost[0].name)}")
+        flags = shlex.join(word for one in lost[:10] for word in ("--accept", one.name))
+        say(out, f"If a test is meant to go or change, accept it by its name or its file: {flags}")
     if commands := how_to_rule(run.id, state):
         say(out, f"If the program is right, drop the test: {commands[0]}")
         say(out, f"If the test is right, repair the program: {commands[1]}")

@@ -83,7 +83,7 @@ class Findings:
         where, line = (
             (f"{place.path}:{place.line}", self.files.line(place.path, place.line)) if place else (self._changed, "")
         )
-        return Finding(what=f"this does not hold: it {check}", where=where, input=line, command=self._again)
+        return Finding(what=check.complaint, where=where, input=line, command=self._again)
 
     def _old_version_of(self, test: str) -> str:
         """Beside the new one. Where only what it rests on has changed, that is what to look at."""

@@ -160,6 +160,16 @@ class Auditor:
         functions = dict.fromkeys(map(function_of, self._passing_in_changed_modules))
         return {test: _body_of(test, self.files) or test for test in functions if test not in known}
 
+    def _rewritten_tests(self) -> list[str]:
+        """One that only goes on after its old end checks all that it did."""
+        functions = dict.fromkeys(function_of(test) for test in self._before.outcomes)
+        bodies = {
+            test: (_body_of(test, self._base), _body_of(test, self.files))
+            for test in functions
+            if file_of(test) in self.changed_modules
+        }
+        return [test for test, (old, new) in bodies.items() if new and not new.startswith(old)]
+
     def _gaps(self) -> Iterator[str]:
         spec = self.monitor.spec
         if not self._before.passed:
@@ -170,6 +180,8 @@ class Auditor:
         modules = [path for path in self.changed_modules if path in self.files and path not in reached]
         if unrun := [path for path in modules if cases_in(self.files.text(path))]:
             yield f"The project's own command does not run the tests in {some_of(unrun, 5)}."
+        if not spec.options.use_model and (rewritten := self._rewritten_tests()):
+            yield f"These tests were rewritten, and nothing shows that they check as much: {some_of(rewritten, 10)}."
         differing = {function_of(test) for test in self._now.outcomes if self._on_the_base.get(test) != "passed"}
         old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self.changed_modules}
         idle = [test for test, body in self._new_functions.items() if test not in differing and body not in old]

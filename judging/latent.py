@@ -50,8 +50,10 @@ def undefined_in_use(files: ProjectFiles, spec: Spec, old: bool) -> list[str]:
 
 
 def _in_use(files: ProjectFiles, spec: Spec) -> Iterator[tuple[str, Undefined]]:
-    """A notebook has run whole, and what a test lacks shows when it runs."""
-    paths = dependencies_of(files, spec).files_in_use()
+    """A notebook has run whole, and what a test lacks shows when it runs. What a change touches is meant for use."""
+    changed = files.changed_from(files.without_edits()) if spec.job.changes_behaviour else []
+    changed = [path for path in changed if path in files.python]
+    paths = list(dict.fromkeys([*dependencies_of(files, spec).files_in_use(), *changed]))
     own = [path for path in paths if path.endswith(".py") and not is_test_file(path)]
     suspects = [(path, found) for path in own for found in undefined_names(files.text(path), path)]
     code = "\n".join(map(files.text, paths)) if suspects else ""
@@ -59,6 +61,7 @@ def _in_use(files: ProjectFiles, spec: Spec) -> Iterator[tuple[str, Undefined]]:
     for path, found in suspects:
         is_a_builtin = re.search(rf"builtins?_*\b.*\b{found.name}\b", code)
         is_translation = found.name in _OF_GETTEXT and ".install(" in code
-        is_dead = found.function and not has_other_callers and len(re.findall(rf"\b{found.function}\b", code)) == 1
+        may_be_dead = found.function and not has_other_callers and path not in changed
+        is_dead = may_be_dead and len(re.findall(rf"\b{found.function}\b", code)) == 1
         if not (is_a_builtin or is_translation or is_dead or _MAKES_NAMES.search(files.text(path))):
             yield path, found

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..state.account import HEADINGS, MEANINGS, Statement, account_of
-from ..state.attempt import Attempt, Check, CheckSource, Use
+from ..state.attempt import Attempt, Check, CheckSource, Use, expected_that
 from ..state.options import Options
 from ..state.run import Result, RunState
 from ..state.shown import Assurance, Clause, ReportedCheck
@@ -121,7 +121,7 @@ def worded(result: Result, attempt: Attempt | None, state: RunState) -> Wording:
             updated,
             warnings,
             account,
-            _passes(result.checks),
+            _passes(result.checks) if state.job.delivers else "",
             clauses=clauses,
             faults=faults,
             ending=(ending + _network(result, state)).strip(),
@@ -144,22 +144,18 @@ def _failure(result: Result, attempt: Attempt | None, state: RunState) -> tuple[
     ending = f"It stopped because {STOP_REASONS.get(result.stop_reason, 'it failed')}."
     if gave_no_usable_repair(state):
         ending = "It stopped because none of the model's repairs could be read. Another model may do better."
-    unmet = [] if result.findings else [without_colours(fault) for fault in result.unmet]
+    unmet = [] if result.findings else result.unmet
     if attempt is None or not unmet or result.stop_reason in ("in_doubt", "changed_meanwhile"):
         return _OWN_LEADS.get(result.stop_reason, ending), tuple(unmet), ""
-    expected = {str(check.criterion): _expected(str(check.criterion), "") for check in attempt.unmet}
-    expected |= {without_colours(str(one)): _expected(str(one.criterion), one.detail) for one in attempt.unmet}
-    first, *others = (expected.get(fault, fault) for fault in unmet)
+    expected = {str(check.criterion): expected_that(str(check.criterion)) for check in attempt.unmet}
+    expected |= {str(check): check.complaint for check in attempt.unmet}
+    first, *others = (without_colours(expected.get(fault, fault)) for fault in unmet)
     if attempt.tests and attempt.tests.failures and attempt.stage != "finished" and not attempt.rejected:
-        first = _expected("passes all its tests", first)
+        first = expected_that("passes all its tests", first)
     elif attempt.crash and attempt.crash.exception and first.startswith(attempt.crash.exception):
-        first = _expected("runs without an error", first)
+        first = expected_that("runs without an error", first)
     lead, _, rest = first.partition("\n")
     return lead, (*filter(None, [rest.strip()]), *others), "" if result.stop_reason in _OWN_LEADS else ending
-
-
-def _expected(what: str, instead: str) -> str:
-    return f"Expected that it {what}" + (f"; instead: {without_colours(instead)}" if instead else ", which is not so.")
 
 
 def evidence_for(clause: Clause) -> str:

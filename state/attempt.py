@@ -284,6 +284,10 @@ class Criterion(Frozen):
         }[self.kind]
 
 
+def expected_that(it_does: str, instead: str = "") -> str:
+    return f"Expected that it {it_does}" + (f"; instead: {instead}" if instead else ", which is not so.")
+
+
 class Check(Frozen):
     criterion: Criterion
     met: bool
@@ -313,6 +317,11 @@ class Check(Frozen):
     def is_specific(self) -> bool:
         """One test or expectation, and not a rule that every run must keep."""
         return self.criterion.kind in ("file", "output", "any-output", "test")
+
+    @property
+    def complaint(self) -> str:
+        """Of one that is not met."""
+        return expected_that(str(self.criterion), self.detail)
 
     def __str__(self) -> str:
         return f"{self.criterion} ({self.detail})" if self.detail else str(self.criterion)

@@ -69,6 +69,29 @@ def test_a_changed_module_of_tests_still_finds_those_that_it_imports(sage):
     assert (ran.code, ran.json["unmet"]) == (0, [])
 
 
+@pytest.mark.parametrize("path", ["fines.py", "export.py"])
+def test_an_import_that_only_untested_code_needs_may_not_go(sage, path):
+    dump = (FINE if path == "fines.py" else "") + "\n\ndef dump(rows):\n    return json.dumps(rows)\n"
+    ran = sage("audit", changed({path: dump}, BASE | {path: f"import json\n{dump}"}), "--json")
+    assert (ran.code, "undefined name 'json'" in ran.json["unmet"][0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("week", "is_a_gap"),
+    [
+        (WEEK.replace("    assert", "    return\n    assert"), True),
+        (WEEK.replace("fine(4) == 8", "True"), True),
+        (WEEK + "\n\ndef test_week():\n    pass\n", True),
+        ("import pytest\n@pytest.mark.xfail\n" + WEEK.lstrip(), True),
+        (WEEK + "    assert fine(0) == 0\n", False),
+    ],
+    ids=["returns", "true", "hidden", "xfail", "extended"],
+)
+def test_a_test_that_may_check_less_is_a_gap(sage, week, is_a_gap):
+    ran = sage("audit", changed({"tests/test_fines.py": DAILY + week}), "--json")
+    assert any("rewritten" in gap and "test_week" in gap for gap in ran.json["gaps"]) == is_a_gap
+
+
 def test_a_findings_command_shows_it_again_and_the_user_may_accept_it(sage):
     folder = changed({"fines.py": BROKEN, "tests/test_fines.py": DAILY + WEEK.replace("== 8", "== 6")})
     (finding,) = sage("audit", folder, "--json").json["findings"]
@@ -164,12 +187,17 @@ def test_an_old_test_may_go_only_if_the_claim_asks(sage, endpoint, judge, code):
 def stop(sage, folder):
     ran = sage("audit", "--hook", "--without", "mutants", stdin=json.dumps({"session_id": "a", "cwd": str(folder)}))
     assert ran.code == 0, ran.err
-    return ran.out and json.loads(ran.out)["decision"]
+    return ran.out and json.loads(ran.out).get("decision", "warn")
 
 
 def test_the_hook_audits_only_what_is_new_and_gives_up_in_the_end(sage):
     folder = changed({}).absolute()
     assert (stop(sage, folder), json.loads(sage("runs", "--json").out)["runs"]) == ("", [])
     decisions = [stop(sage, write(folder, {"fines.py": BROKEN + "\n" * n})) for n in range(MOST_BLOCKS_IN_A_ROW + 1)]
-    assert decisions == [*["block"] * MOST_BLOCKS_IN_A_ROW, ""]
+    assert decisions == [*["block"] * MOST_BLOCKS_IN_A_ROW, "warn"]
     assert stop(sage, folder) == ""
+
+
+def test_the_user_is_told_once_when_an_agent_stops_without_mending_anything(sage):
+    folder = changed({"fines.py": BROKEN}).absolute()
+    assert [stop(sage, folder) for _ in range(3)] == ["block", "warn", ""]
