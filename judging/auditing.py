@@ -170,15 +170,24 @@ class Auditor:
         }
         return [test for test, (old, new) in bodies.items() if new and not new.startswith(old)]
 
+    def _new_and_never_run(self) -> list[str]:
+        """Whole files, or single tests. A class may run its tests under an heir's name."""
+        reached, names = set(map(file_of, self._now.outcomes)), {_own_name(test) for test in self._now.outcomes}
+        unrun = []
+        for path in filter(self.files.__contains__, self.changed_modules):
+            cases = cases_in(self.files.text(path))
+            old = cases_in(self._base.text(path)) if path in self._base else {}
+            new = [f"{path}::{case}" for case in cases if case not in old and _own_name(case) not in names]
+            unrun += [path] if cases and path not in reached else new
+        return unrun
+
     def _gaps(self) -> Iterator[str]:
         spec = self.monitor.spec
         if not self._before.passed:
             yield "No test passes in the earlier commit, so nothing shows what the change broke."
         if spec.goal and not spec.clauses:
             yield "No model read the claim, so nothing checked that the change does what it says."
-        reached = set(map(file_of, self._now.outcomes))
-        modules = [path for path in self.changed_modules if path in self.files and path not in reached]
-        if unrun := [path for path in modules if cases_in(self.files.text(path))]:
+        if unrun := self._new_and_never_run():
             yield f"The project's own command does not run the tests in {some_of(unrun, 5)}."
         if not spec.options.use_model and (rewritten := self._rewritten_tests()):
             yield f"These tests were rewritten, and nothing shows that they check as much: {some_of(rewritten, 10)}."
@@ -193,6 +202,10 @@ def _body_of(test: str, files: ProjectFiles) -> str:
     """With its decorators, and without its name."""
     case = cases_in(files.text(file_of(test))).get(case_name(test)) if file_of(test) in files else None
     return "\n".join(map(ast.dump, [*case.decorator_list, *case.body])) if case else ""
+
+
+def _own_name(test: str) -> str:
+    return function_of(test).rpartition("::")[2]
 
 
 def _is_named(test: str, name: str) -> bool:

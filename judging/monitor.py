@@ -20,6 +20,7 @@ from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts, Us
 from ..state.diagnosis import Reference
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
+from ..state.text import some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.stored_data import POSTGRES_DUMP
 from ..workspace.suites import coders_tests
@@ -99,9 +100,22 @@ class Monitor:
         fault, gap = self._build_findings(files, attempt.environment.python)
         if fault and (finished or has_code_to_compile(files)):
             checks.append(Check(criterion=Criterion(kind="setup", source="smoke"), met=False, detail=fault))
+        if flaws := self._new_flaws(execution):
+            criterion = Criterion(kind="installed", source="smoke")
+            checks.append(Check(criterion=criterion, met=False, detail=some_of(flaws, 3)))
         execution = with_remark(execution, "gap", gap) if gap else execution
         stage = "finished" if finished else "run"
         return attempt.model_copy(update={"stage": stage, "execution": execution, "checks": checks})
+
+    def _new_flaws(self, execution: Execution) -> list[str]:
+        """Only where the project as it came was looked at in the same way."""
+        before = self.earlier[0].execution if self.earlier and not self.spec.job.from_scratch else None
+        if not (before and before.use and before.use.checks and all(check.passed for check in before.use.checks)):
+            return []
+        said = {remark.text for remark in before.remarks}
+        known = {name for remark in before.remarks for name, _ in remark.flaws}
+        found = [remark.flaws for remark in execution.remarks if remark.text not in said]
+        return [flaw for flaws in found for name, flaw in flaws if name not in known]
 
     def criteria(self, files: ProjectFiles) -> list[Criterion]:
         """They are about a bare run."""

@@ -1,6 +1,7 @@
 """A library has no entry point. It is built, and imported from its wheel with only the dependencies it declares."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,12 +14,13 @@ from ..dependencies.distribution import PYPROJECT, is_meant_to_build, is_only_sc
 from ..dependencies.manifests import read_declared
 from ..dependencies.packages import is_standard, provider
 from ..source.imports import imports_in, reachable
-from ..state.attempt import Execution, SmokeCheck, Use
+from ..state.attempt import Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
 from ..state.paths import is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import is_requirement, name_of, names_of
+from ..state.text import some_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from .builds import Builder
@@ -30,6 +32,7 @@ _BUILDS = "builds as a wheel"
 _IS_WHOLE = "has all its modules in the wheel"
 _INSTALLS = "installs"
 _REQUEST = ".sage-imports.json"
+_SETUPS = (PYPROJECT, "setup.py", "setup.cfg")
 _ASIDES = {"setup", "noxfile", "versioneer", "docs", "doc", "examples", "example", "demo", "benchmarks", "scripts"}
 
 
@@ -151,7 +154,19 @@ class _Check:
                 return with_remark(as_tested, "doubt", note)
         use = execution.use or Use()
         checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
-        return execution.model_copy(update={"use": use.model_copy(update={"checks": checks})})
+        remarks = [*execution.remarks, *self._about_data_left_out(wheel, folder, sources)]
+        return execution.model_copy(update={"use": use.model_copy(update={"checks": checks}), "remarks": remarks})
+
+    def _about_data_left_out(self, wheel: Wheel, folder: str, sources: list[str]) -> list[Remark]:
+        """Its tests find such a file beside the source. A backend that asks git for its files misses them all here."""
+        code = "\n".join(map(self.files.text, sources))
+        absent = [path for path in _data_beside(sources, self.files) if path.removeprefix(folder) not in wheel.files]
+        named = [path for path in absent if re.search(rf"""["'/]{re.escape(PurePosixPath(path).name)}["']""", code)]
+        if not named:
+            return []
+        asks_git = any("_scm" in self.files.text(path).replace("-", "_") for path in _SETUPS if path in self.files)
+        flaws = () if asks_git else tuple((path, f"its code names {path}, which the wheel lacks") for path in named)
+        return [Remark(kind="gap", text=f"Its wheel lacks {some_of(named, 5)}, which its code names.", flaws=flaws)]
 
     def _lacking(self, wheel: Wheel, folder: str, sources: list[str]) -> list[str]:
         expected = list(filter(_is_importable, reachable(self.files, sources, surely=True)))
@@ -188,16 +203,13 @@ class _Check:
             "modules": sorted(modules),
             "optional": [module for module in modules if "." in module and not self.is_sages],
             "needed": {},
-            "commands": {},
+            "commands": wheel.entry_points("console_scripts") if wheel else {},
         }
         if wheel and self.is_sages:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
             for_extras = [path for path in sources if extras & names_of(imported_distributions(self.files, [path]))]
             request["optional"] = [module for module in map(_module_of, for_extras) if "." in module]
-            request |= {
-                "needed": _needed(self.files, sources, extras),
-                "commands": wheel.entry_points("console_scripts"),
-            }
+            request["needed"] = _needed(self.files, sources, extras)
         return self.tryout.drive(
             "sage_library.py",
             _REQUEST,

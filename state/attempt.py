@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from .project import Environment, Frozen, Project, StoredFile, Tree
 from .replies import FeedbackResult
 
@@ -152,6 +154,8 @@ class Remark(Frozen):
     kind: RemarkKind
     """A doubt fails the run, or is a gap where tests pass. Tests make up for a shallow check, and for no other gap."""
     text: str
+    flaws: tuple[tuple[str, str], ...] = Field((), exclude_if=lambda flaws: not flaws)
+    """Each a module or file, with a fault that a project may have lived with, and no change may bring in."""
 
 
 class Death(Frozen):
@@ -248,6 +252,7 @@ class Criterion(Frozen):
         "data",
         "old test",
         "dependency",
+        "installed",
     ]
     """'tests' is about the user's tests as a whole, and 'test' is one acceptance test."""
     subject: str = ""
@@ -279,6 +284,7 @@ class Criterion(Frozen):
             "data": self.subject,
             "old test": f"keeps {self.subject}",
             "dependency": f"declares a real package for {self.subject}",
+            "installed": "works from its wheel as well as before",
             "own files": "destroys none of its own files",
             "reference": f"gives the same output as under {self.subject}",
         }[self.kind]

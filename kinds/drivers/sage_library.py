@@ -27,7 +27,7 @@ def _crash(name: str, detail: str, error: BaseException) -> NoReturn:
 
 def _import_all(modules: list[str], optional: list[str]) -> None:
     own = {module.partition(".")[0] for module in modules}
-    skipped = []
+    skipped, flaws = [], {}
     for module in modules:
         try:
             import_module(module)
@@ -35,6 +35,8 @@ def _import_all(modules: list[str], optional: list[str]) -> None:
             missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
             if module in optional:
                 skipped.append(f"{module} ({type(error).__name__}: {' '.join(str(error).split())[:100]})")
+                if _is_its_own_doing(error, own):
+                    flaws[module] = f"it cannot import {skipped[-1]}"
             elif missing and missing.partition(".")[0] not in own:
                 _crash(_IMPORTS, f"import {module}: {_undeclared(missing)}", error)
             else:
@@ -44,16 +46,26 @@ def _import_all(modules: list[str], optional: list[str]) -> None:
     if len(skipped) == len(modules):
         smoke.fail(_IMPORTS, f"none does: {', '.join(skipped[:3])}")
     if skipped:
-        smoke.remark("gap", f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.")
+        smoke.remark("gap", f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.", flaws)
 
 
-def _load_command(name: str, target: str) -> None:
+def _is_its_own_doing(error: BaseException, own: set[str]) -> bool:
+    """Any other error may be that of a module for another system, or for an optional package."""
+    if isinstance(error, ImportError):
+        return (error.name or "").partition(".")[0] in own
+    return isinstance(error, (SyntaxError, NameError, FileNotFoundError))
+
+
+def _load_command(name: str, target: str, optional: list[str]) -> None:
     module, _, attributes = target.partition("[")[0].partition(":")
     try:
         found = import_module(module.strip())
         for attribute in attributes.strip().split("."):
             found = getattr(found, attribute)
     except Exception as error:
+        is_absent = isinstance(error, AttributeError) and module.strip() in sys.modules
+        if module.strip() in optional and not (is_absent or _is_its_own_doing(error, {module.partition(".")[0]})):
+            return
         _crash(f"the command {name} loads", f"pyproject.toml points it at {target}", error)
 
 
@@ -69,7 +81,7 @@ def main() -> None:
             smoke.fail(_IMPORTS, f"{place}: {_undeclared(module)}")
     smoke.passed(_IMPORTS)
     for name, target in request["commands"].items():
-        _load_command(name, target)
+        _load_command(name, target, request["optional"])
 
 
 if __name__ == "__main__":

@@ -36,9 +36,9 @@ def warn(sentence: str) -> None:
     _append("notes.txt", sentence)
 
 
-def remark(kind: Literal["doubt", "gap", "shallow"], sentence: str) -> None:
+def remark(kind: Literal["doubt", "gap", "shallow"], sentence: str, flaws: dict[str, str] | None = None) -> None:
     """The kinds are those of `Remark` in the state."""
-    _append("remarks.jsonl", json.dumps({"kind": kind, "text": sentence}))
+    _append("remarks.jsonl", json.dumps({"kind": kind, "text": sentence, "flaws": list((flaws or {}).items())}))
 
 
 def passed(name: str) -> None:

@@ -32,7 +32,7 @@ def test_a_migration_that_changes_the_output_is_rejected_for_a_pin(sage, endpoin
 def test_a_models_right_migration_is_confirmed_by_the_older_release(sage, endpoint):
     endpoint.script(feedback=repair(edit("reset_index(drop=True)", 'reset_index(level="track")')))
     ran = sage("fix", case("pandas-groupby-apply-key"))
-    assert (ran.code, "confirmed: it gives the same output as under pandas 2." in ran.out) == (0, True)
+    assert (ran.code, "- it gives the same output as under pandas 2." in ran.out) == (0, True)
 
 
 @pytest.mark.slow

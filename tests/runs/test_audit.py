@@ -92,6 +92,50 @@ def test_a_test_that_may_check_less_is_a_gap(sage, week, is_a_gap):
     assert any("rewritten" in gap and "test_week" in gap for gap in ran.json["gaps"]) == is_a_gap
 
 
+PACKAGING = """[build-system]
+requires = ["setuptools"]
+build-backend = "setuptools.build_meta"
+[project]
+name = "fines"
+version = "1"
+scripts = {fines = "fines.cli:main"}
+[tool.setuptools.package-data]
+fines = ["*.json"]
+"""
+READS = "from pathlib import Path\n\ndef read():\n    return Path(__file__).with_name('{}').read_text()\n"
+LIBRARY = {
+    "pyproject.toml": PACKAGING,
+    "src/fines/__init__.py": FINE,
+    "src/fines/cli.py": "def main():\n    pass\n",
+    "src/fines/legacy.py": "from fines import long_gone\n",
+    "src/fines/rates.py": READS.format("rates.json"),
+    "src/fines/rates.json": "{}",
+    "tests/test_fines.py": DAILY,
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"src/fines/cli.py": "def run():\n    pass\n"}, "the command fines loads"),
+        ({"src/fines/report.py": "from fines import totals\n"}, "cannot import fines.report"),
+        ({"pyproject.toml": PACKAGING.replace("*.json", "*.csv")}, "rates.json, which the wheel lacks"),
+        ({"src/fines/rates.py": READS.format("rates.txt"), "src/fines/rates.txt": "2"}, "rates.txt, which the wheel"),
+        ({"src/fines/windows.py": "from ctypes import windll\n"}, ""),
+    ],
+    ids=["command", "import", "packaging", "new data", "another system"],
+)
+def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, fault):
+    ran = sage("audit", changed(change, LIBRARY), "--json", "--without", "mutants")
+    assert (ran.code, fault in " ".join(ran.json["unmet"])) == (int(bool(fault)), True), ran.err
+
+
+def test_a_new_test_that_is_never_collected_is_a_gap(sage):
+    unseen = DAILY + WEEK + "\n\nclass CapTests:\n    def test_cap(self):\n        assert 0\n"
+    ran = sage("audit", changed({"tests/test_fines.py": unseen}), "--json")
+    assert any("CapTests::test_cap" in gap for gap in ran.json["gaps"])
+
+
 def test_a_findings_command_shows_it_again_and_the_user_may_accept_it(sage):
     folder = changed({"fines.py": BROKEN, "tests/test_fines.py": DAILY + WEEK.replace("== 8", "== 6")})
     (finding,) = sage("audit", folder, "--json").json["findings"]
