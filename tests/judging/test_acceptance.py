@@ -44,7 +44,7 @@ def test_the_tester_and_the_coder_share_the_interface_and_nothing_else(sage, end
     tester, coder = endpoint.asked("tester")[0].prompt, endpoint.asked("coder")[0].prompt
     assert "main.py [DAYS]" in tester
     assert "main.py [DAYS]" in coder
-    assert "main.py [DAYS]" in Path("out/README.md").read_text()
+    assert "main.py [DAYS]" not in Path("out/README.md").read_text()
     assert "test_daily" not in coder
 
 
