@@ -56,7 +56,7 @@ class Manual(Frozen):
         settings = {setting.name: setting for setting in (*self.settings, *later.settings) if setting.may_be_given}
         repeats_them = later.examples[: len(self.examples)] == self.examples
         return Manual(
-            description="\n".join(filter(None, [self.description, later.description])),
+            description="\n".join(filter(None, dict.fromkeys([*self.description.split("\n"), later.description]))),
             settings=list(settings.values()),
             examples=later.examples if repeats_them else [*self.examples, *later.examples],
             calls_outside=self.calls_outside or later.calls_outside,

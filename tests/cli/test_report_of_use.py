@@ -14,7 +14,7 @@ def build(sage, endpoint, monkeypatch):
 
 def test_the_report_has_the_transcript_the_smoke_checks_and_the_kinds_usage(build, sage):
     ran = build(Leaving(["listens", "answers GET /items"], transcript="GET /items\n200 [red]\x1b[2J"))
-    assert "The transcript:\n  GET /items\n  200 [red]\\x1b[2J\n" in ran.err
+    assert "The transcript:\n  GET /items\n  200 [red]\n" in ran.err
     assert "It printed" not in ran.err
     assert "  - it listens\n  - it answers GET /items\n" in ran.err
     assert "exits 0" not in ran.err

@@ -48,7 +48,7 @@ def test_every_way_out_has_the_new_output_readme_and_goal(sage, generate, change
     assert ran.json["changed_files"] == sorted(path for path in first | files if first.get(path) != files.get(path))
     for text in (files["README.md"].decode(), json.loads(files[".sage.json"])["goal"]):
         assert "Add up" in text and "Double it" in text
-    assert b"python main.py adds up" in files["README.md"]
+    assert files["README.md"].count(b"A small program.") == 1
     sage("export", ran.id, "-o", "exported")
     sage("export", ran.id, "--format", "patch", "-o", "change.patch")
     subprocess.run(["patch", "-p1", "--binary", "--batch", "-i", "../change.patch"], cwd=before, check=True)
