@@ -84,7 +84,7 @@ def test_a_compatible_endpoint_gets_tools_first_and_the_format_when_it_is_needed
     assert sage(*FIX).code == 0
     sent = [("response_format" in one.body, one.body.get("tool_choice")) for one in endpoint.asked("feedback")]
     assert sent == [(False, None), (False, None), (True, "none")]
-    assert '"required": ["root_cause"' in endpoint.asked("feedback")[0].prompt
+    assert '{"root_cause": ' in endpoint.asked("feedback")[0].prompt
 
 
 @pytest.mark.slow
