@@ -1,5 +1,6 @@
 """Running a change on a copy of the owner's data, beside the project as it came. The copy is never stored."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -88,6 +89,10 @@ def _errors_of(ran: Execution) -> dict[str, str]:
     return errors | {_STARTING: cause or ran.limit or _end_of(ran.stdout + ran.stderr) if ran.exit_code else ""}
 
 
+def _blanks(seen: Seen) -> int:
+    return len(re.findall(r"\b(?:None|null|nan|NaN)\b", seen.printed))
+
+
 def _end_of(output: str) -> str:
     return " ".join(output.split())[-300:] or "it failed, and said nothing"
 
@@ -112,14 +117,22 @@ class Comparison:
                 yield f"a new database gets {some_of(names, 5)}, and the existing one does not: migrate it on starting"
         if self.shows_records(lines, self.old) and not self.shows_records(lines, self.new):
             yield f"{', '.join(list(old.errors)[:3])} showed its records before, and now shows none"
+        elif self.hides_values(lines) and _blanks(new) > max(_blanks(old), _blanks(fresh)):
+            yield f"{', '.join(list(old.errors)[:3])} now shows None or NaN where it showed stored values"
 
     def shows_records(self, lines: Lines, version: Version) -> bool:
-        """More of them than it shows when it starts with no data."""
+        return bool(self._shown(lines, version))
+
+    def hides_values(self, lines: Lines) -> bool:
+        """Or gives them another form, which only the request can tell apart."""
+        printed = self.new.used(lines, self.data).printed
+        return any(value not in printed for value in self._shown(lines, self.old))
+
+    def _shown(self, lines: Lines, version: Version) -> list[str]:
+        """The stored values that it shows more often than when it starts with no data."""
         printed = version.used(lines, self.data).printed
-        shown = [value for value in self._telling_values if value in printed]
-        return bool(shown) and any(
-            printed.count(value) > version.used(lines, {}).printed.count(value) for value in shown
-        )
+        shown = (value for value in self._telling_values if value in printed)
+        return [value for value in shown if printed.count(value) > version.used(lines, {}).printed.count(value)]
 
     def losses(self, lines: Lines) -> Iterator[tuple[Column, int]]:
         """A value that the old version kept must stay in its column or, if that is gone, move to a new one."""
@@ -189,6 +202,10 @@ def _with_findings(attempt: Attempt, comparison: Comparison, uses: Sequence[Line
     if any(comparison.values.values()) and not any(comparison.shows_records(lines, comparison.old) for lines in uses):
         gap = f"Reading the records in {label} is unchecked: no command or page showed them, as behind a login."
         attempt = _with_gap(attempt, gap)
+    if not faults and any(map(comparison.hides_values, uses)):
+        attempt = _with_gap(
+            attempt, f"Some values in {label} are no longer shown as they were. See that this is meant."
+        )
     return attempt.model_copy(update={"checks": [*attempt.checks, *checks[:10]]})
 
 

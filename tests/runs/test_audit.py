@@ -130,6 +130,24 @@ def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, faul
     assert (ran.code, fault in " ".join(ran.json["unmet"])) == (int(bool(fault)), True), ran.err
 
 
+SPENDING = """import json, pathlib, sys
+if sys.argv[1:] == ["list"] or not sys.argv[1:]:
+    file = pathlib.Path("spend.json")
+    for row in json.loads(file.read_text()) if file.exists() else []:
+        print(row["what"], row["cents"])
+"""
+
+
+@pytest.mark.parametrize(("read", "code"), [('row.get("amount")', 1), ('row.get("amount", 0)', 0)])
+def test_a_stored_value_that_is_no_longer_shown_is_never_passed_over(sage, read, code):
+    base = BASE | {"main.py": SPENDING, ".gitignore": "spend.json\n"}
+    edits = {"main.py": SPENDING.replace('row["cents"]', read), "spend.json": '[{"what": "rent", "cents": 90000}]'}
+    ran = sage("audit", changed(edits, base), "--json", "--without", "mutants")
+    told = " ".join(ran.json["unmet"] or ran.json["gaps"])
+    assert (ran.code, ("None or NaN" if code else "no longer shown") in told) == (code, True), ran.err
+    assert "90000" not in ran.out
+
+
 def test_a_new_test_that_is_never_collected_is_a_gap(sage):
     unseen = DAILY + WEEK + "\n\nclass CapTests:\n    def test_cap(self):\n        assert 0\n"
     ran = sage("audit", changed({"tests/test_fines.py": unseen}), "--json")
