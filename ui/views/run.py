@@ -74,8 +74,13 @@ def _chosen_view(ended: bool) -> str:
 
 
 def _view_switch(view: str) -> None:
-    """Each view has a switch of its own, or the browser's late word of the last one would count as a choice."""
+    """Streamlit may report a change to the view that is shown, which is no choice. So each view has its own switch."""
     key = f"view_switch-{view}"
+
+    def switch() -> None:
+        if (chosen := st.session_state.get(key, view)) != view:
+            st.query_params["view"] = chosen
+
     st.container(key="view_switch", width="content").segmented_control(
         "View",
         _VIEWS,
@@ -83,7 +88,7 @@ def _view_switch(view: str) -> None:
         format_func=str.capitalize,
         key=key,
         required=True,
-        on_change=lambda: st.query_params.update(view=st.session_state[key]),
+        on_change=switch,
         label_visibility="collapsed",
     )
 
