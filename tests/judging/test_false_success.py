@@ -115,7 +115,8 @@ def test_an_empty_folder_is_part_of_the_project(sage):
 @pytest.mark.slow
 def test_what_a_plain_shell_would_lack_is_said(sage):
     write("p", {"shop.py": "import six", "tests/test_shop.py": "import shop\ndef test_it(): pass"})
-    installed, path = sage("check", "p", "--command", "pytest -q", "--json").json["warnings"]
+    result = sage("check", "p", "--command", "pytest -q", "--json").json
+    [installed], [path] = result["gaps"], result["warnings"]
     assert ("It uses six" in installed, "python -m pytest" in path) == (True, True)
 
 
