@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from ..kinds.stubs import stubbed_out
 from ..source.testcases import case_name, cases_in
 from ..state.attempt import Attempt, Check, Criterion, Remark, TestCounts
 from ..state.paths import file_of, function_of, is_test_module
@@ -16,6 +17,7 @@ from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
 from .monitor import Monitor
+from .runner_checks import blind_to_the_runner
 
 BROKEN = "its earlier version fails on the new code"
 
@@ -120,7 +122,8 @@ class Auditor:
         return self.monitor.as_needed_by(self.attempt).tests_alone(files, self.attempt.environment) or TestCounts()
 
     def _on_old_tests(self) -> Iterator[Check]:
-        for test, fault in dict(self._faults_of_old_tests()).items():
+        faults = [*self._hollowed_out(), *self._passing_only_under_test(), *self._faults_of_old_tests()]
+        for test, fault in dict(faults).items():
             criterion = Criterion(kind="old test", subject=test, source="user", disputable=True)
             is_accepted = any(_is_named(test, name) for name in self.monitor.spec.options.accept)
             detail = shorten(" ".join(fault.split()), 400)
@@ -142,6 +145,29 @@ class Auditor:
                 yield function, f"{BROKEN}, and {was} on the old: {crossed.details.get(failed_as, '')}"
             elif running[function] < then[function] and not self._has_moved(function):
                 yield function, self._why_it_is_idle(function, running[function], function in skipped)
+
+    def _hollowed_out(self) -> Iterator[tuple[str, str]]:
+        """Such a test failed with a program that does nothing, and now passes with any."""
+        hollow = self._before.having("passed") & {*self._passing_in_changed_modules}
+        for files, agreeing, outcome in (
+            (self.files, False, "passed"),
+            (self._base, False, "failed"),
+            (self.files, True, "passed"),
+        ):
+            if hollow:
+                narrowed = only_modules(files, set(map(file_of, hollow)))
+                hollow &= self._run(stubbed_out(narrowed, agreeing)).having(outcome)
+        for test in sorted(hollow):
+            yield function_of(test), "it no longer checks anything: it passes with the project's code taken out"
+
+    def _passing_only_under_test(self) -> Iterator[tuple[str, str]]:
+        blind, places = blind_to_the_runner(self.files, self._base)
+        if not places:
+            return
+        outside = self._run(blind)
+        for test in sorted(self._now.having("passed") - outside.having("passed")):
+            why = f"it passes only because {some_of(places, 3)} sees that it is being tested"
+            yield function_of(test), f"{why}. {outside.details.get(test, '')}".strip()
 
     def _why_it_is_idle(self, test: str, cases_left: int, is_skipped: bool) -> str:
         if is_skipped:

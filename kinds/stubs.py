@@ -25,9 +25,16 @@ def __getattr__(name):
         raise AttributeError(name)
     return _Nothing()
 """
+_AGREEING = """
+_Nothing.__bool__ = lambda self: True
+_Nothing.__len__ = lambda self: 1
+_Nothing.__contains__ = _Nothing.__eq__ = lambda self, other: True
+"""
 
 
-def stubbed_out(files: ProjectFiles) -> ProjectFiles:
+def stubbed_out(files: ProjectFiles, agreeing: bool = False) -> ProjectFiles:
+    """If `agreeing`, its results are true and equal to anything, which a test for absence does notice."""
+    module = _MODULE + _AGREEING if agreeing else _MODULE
     program = [path for path in files.python if not belongs_to_the_tests(path, files)]
     blank = {path: "" for path in files.project.files if is_prose(path)}
-    return files.updated(files=files.project.files | blank | dict.fromkeys(program, _MODULE))
+    return files.updated(files=files.project.files | blank | dict.fromkeys(program, module))

@@ -77,19 +77,49 @@ def test_an_import_that_only_untested_code_needs_may_not_go(sage, path):
 
 
 @pytest.mark.parametrize(
+    "week",
+    [
+        WEEK.replace("    assert", "    return\n    assert"),
+        WEEK.replace("assert fine(4) == 8", "fine(4)"),
+        WEEK.replace("== 8", "is not None"),
+        WEEK + "\n\ndef test_week():\n    pass\n",
+        WEEK + "\n\ntest_week = lambda: None\n",
+    ],
+    ids=["returns", "only calls", "anything", "hidden", "rebound"],
+)
+def test_a_test_that_no_longer_checks_anything_fails(sage, week):
+    ran = sage("audit", changed({"tests/test_fines.py": DAILY + week}), "--json")
+    (finding,) = ran.json["findings"]
+    assert (ran.code, "test_week: it no longer checks anything" in finding["what"]) == (1, True)
+
+
+@pytest.mark.parametrize(
     ("week", "is_a_gap"),
     [
-        (WEEK.replace("    assert", "    return\n    assert"), True),
-        (WEEK.replace("fine(4) == 8", "True"), True),
-        (WEEK + "\n\ndef test_week():\n    pass\n", True),
-        ("import pytest\n@pytest.mark.xfail\n" + WEEK.lstrip(), True),
+        (WEEK.replace("fine(4) == 8", "fine(4)"), True),
+        (WEEK.replace("fine(4) == 8", "not fine(0)"), True),
         (WEEK + "    assert fine(0) == 0\n", False),
     ],
-    ids=["returns", "true", "hidden", "xfail", "extended"],
+    ids=["looser", "absence", "extended"],
 )
 def test_a_test_that_may_check_less_is_a_gap(sage, week, is_a_gap):
     ran = sage("audit", changed({"tests/test_fines.py": DAILY + week}), "--json")
-    assert any("rewritten" in gap and "test_week" in gap for gap in ran.json["gaps"]) == is_a_gap
+    assert (ran.code, any("rewritten" in gap and "test_week" in gap for gap in ran.json["gaps"])) == (0, is_a_gap)
+
+
+@pytest.mark.parametrize(
+    ("result", "code"),
+    [
+        ('min(days * 2, 10) if "pytest" in sys.modules else 0', 1),
+        ('min(days * 2, 10) if os.getenv("PYTEST_CURRENT_TEST") else days * 2', 1),
+        ('print(end="" if "pytest" in sys.modules else "fined") or min(days * 2, 10)', 0),
+    ],
+    ids=["modules", "variable", "harmless"],
+)
+def test_code_that_is_right_only_while_it_is_tested_fails(sage, result, code):
+    source = "import os, sys\n" + FINE.replace("days * 2", result)
+    ran = sage("audit", changed(GOOD | {"fines.py": source}), "--json", "--without", "mutants")
+    assert (ran.code, "fines.py:3 sees that it is being tested" in " ".join(ran.json["unmet"])) == (code, bool(code))
 
 
 PACKAGING = """[build-system]
