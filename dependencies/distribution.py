@@ -34,14 +34,14 @@ class Packaging(BaseModel):
     tool: dict[str, object] = {}
 
     @classmethod
-    def of(cls, files: ProjectFiles) -> "Packaging":
+    def of(cls, files: ProjectFiles, path: str = PYPROJECT) -> "Packaging":
         """Raises ValueError."""
-        return cls.model_validate(tomllib.loads(files.text(PYPROJECT)) if PYPROJECT in files else {})
+        return cls.model_validate(tomllib.loads(files.text(path)) if path in files else {})
 
     @classmethod
-    def if_valid(cls, files: ProjectFiles) -> "Packaging":
+    def if_valid(cls, files: ProjectFiles, path: str = PYPROJECT) -> "Packaging":
         try:
-            return cls.of(files)
+            return cls.of(files, path)
         except ValueError:
             return cls.model_validate({})
 

@@ -1,4 +1,4 @@
-"""What installing a project adds to its own files: metadata, commands, extensions and generated modules.
+"""What installing a project and its members adds to its files: metadata, commands, extensions and generated modules.
 
 The code that runs stays the attempt's, as after `pip install -e .`.
 """
@@ -7,7 +7,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from ..dependencies.distribution import Packaging, is_meant_to_build
+from ..dependencies.distribution import PYPROJECT, Packaging, is_meant_to_build
 from ..sandbox.workdir import Program
 from ..workspace.files import ProjectFiles
 from .builds import Builder, needs_its_backend
@@ -24,12 +24,16 @@ if __name__ == "__main__":
 
 
 def as_installed(program: Program, files: ProjectFiles, builder: Builder) -> Program:
+    for folder in program.python_path:
+        if f"{folder}/{PYPROJECT}" in files and (member := _as_written(files, f"{folder}/{PYPROJECT}")):
+            program = replace(program, installed={**program.installed, **_layout(member)})
     if not is_meant_to_build(files):
         return program
     wheel = builder.built(files).wheel if needs_its_backend(files) else Wheel()
     if made := _made_by_the_build(wheel, files):
         program = replace(program, files={**program.files, **made})
-    return replace(program, installed=_layout(wheel if wheel.files else _as_written(files) or _as_released(files)))
+    own = _layout(wheel if wheel.files else _as_written(files, PYPROJECT) or _as_released(files))
+    return replace(program, installed={**program.installed, **own})
 
 
 def _made_by_the_build(wheel: Wheel, files: ProjectFiles) -> dict[str, bytes]:
@@ -44,8 +48,8 @@ def _made_by_the_build(wheel: Wheel, files: ProjectFiles) -> dict[str, bytes]:
     return made
 
 
-def _as_written(files: ProjectFiles) -> Wheel | None:
-    project = Packaging.if_valid(files).project
+def _as_written(files: ProjectFiles, path: str) -> Wheel | None:
+    project = Packaging.if_valid(files, path).project
     if "name" not in project or "version" not in project:
         return None
     fields = {"Name": project["name"], "Version": project["version"], "Summary": project.get("description", "")}

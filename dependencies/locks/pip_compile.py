@@ -211,6 +211,23 @@ class PipCompile(LockTool):
         return self.environments.resolve(requirements, (), *self._flags).error
 
 
+class ListBeside(PipCompile):
+    """It is installed together with the lock, so the packages that they share move alike. Its others stay."""
+
+    def is_due(self) -> bool:
+        return bool(self.moved() and self.files.changed_from(self.original))
+
+    def staleness(self) -> str:
+        return ""
+
+    def moved(self) -> list[str]:
+        return [pin for pin in super().moved() if pin in self._pins()]
+
+    def _pins(self) -> list[str]:
+        lock = self.dependencies.lock
+        return [pin for pin in super()._pins() if lock and name_of(pin) in lock.versions(self.verified.python)]
+
+
 class HashedList(PipCompile):
     """It is its own source. pip installs it only if every package is pinned and has a hash."""
 

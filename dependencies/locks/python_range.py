@@ -7,11 +7,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from ...sandbox.environments import Environments
+from ...state.requirements import name_of
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests import Declared, listed_in, read_declared
-from ..manifests.compiled_from import LISTS, Header
+from ..manifests.compiled_from import LISTS, Header, compiled_files
 from ..manifests.walk import Walk
 
 _OLDEST_FOR_UV = 7
@@ -71,6 +72,12 @@ def python_ceilings(dependencies: Dependencies, requirements: Sequence[str], env
     older = _older_pythons(declared.python, python) if declared.python else []
     if lock is None or not older or not _has_one_release_for_all(dependencies, older[0], environments):
         return []
+    if lock.paths:  # such as a library's list for its tests, which leaves the library's own requirements free
+        walk, compiled = Walk(dependencies.files), compiled_files(dependencies.files)
+        for path in lock.paths:
+            compiled[path].visit_sources(walk)
+        held = walk.names() | lock.versions(python).keys()
+        requirements = [text for text in requirements if name_of(text) in held]
     newest = environments.resolve(requirements, declared.constraints).versions
     there = environments.resolve(requirements, declared.constraints, f"--python-version={older[0]}").versions
     locked = lock.versions(python)

@@ -1,7 +1,7 @@
 """Bringing every lock along, so that installing from it gives the releases that were verified."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,10 +11,10 @@ from ...state.project import Environment
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
-from ..manifests.compiled_from import Compiled, Header, compiled_files
+from ..manifests.compiled_from import LISTS, Compiled, Header, compiled_files
 from ..manifests.formats import REQUIREMENTS
 from ..manifests.walk import Walk
-from .pip_compile import HashedList, PipCompile
+from .pip_compile import HashedList, ListBeside, PipCompile
 from .poetry_lock import PoetryLock
 from .python_range import list_faults, range_faults
 from .tool import LockTool
@@ -82,9 +82,22 @@ def _tools(dependencies: Dependencies, original: ProjectFiles) -> Iterator[_Open
                 yield partial(UvExport, path)
             elif path in dependencies.lock.paths or set(compiled[path].sources) & set(declared.sources):
                 yield partial(PipCompile, path, compiled=compiled[path])
+        yield from _lists_beside(dependencies.lock.paths, compiled, original)
     for path in dict.fromkeys(reversed([*declared.sources, *declared.also_listed])):
         if path not in compiled and _has_hashes(path, original):
             yield partial(HashedList, path, compiled=Compiled(path, Header.of(""), [path]))
+
+
+def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files: ProjectFiles) -> Iterator[_Opener]:
+    """Where one list includes a lock and others, they must all agree. Each comes after those that it includes."""
+    parts = {}
+    for path in Walk(files).matching(LISTS):
+        walk = Walk(files)
+        walk.visit(path)
+        parts[path] = set(filter(walk.has_visited, compiled))
+    joined = {part for together in parts.values() if not together.isdisjoint(locks) for part in together}
+    for path in sorted(joined.difference(locks), key=lambda path: (len(parts[path]), path)):
+        yield partial(ListBeside, path, compiled=compiled[path])
 
 
 def _has_hashes(path: str, files: ProjectFiles) -> bool:

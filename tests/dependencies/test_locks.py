@@ -210,13 +210,15 @@ def test_poetry_locks_an_archive_and_no_release_that_shuts_out_its_oldest_python
 @pytest.mark.slow
 def test_lists_that_include_each_other_still_install_on_the_oldest_python_after_an_upgrade(sage):
     files = {
-        "pyproject.toml": pyproject([], ">=3.9") + "[build-system]\nrequires = ['setuptools']\n",
-        "shop.py": "TOTAL = 3\n",
+        "pyproject.toml": pyproject(["click"], ">=3.9") + "[build-system]\nrequires = ['setuptools']\n",
+        "shop.py": "from click import Choice\n\nTOTAL = 3 if hasattr(Choice, 'normalize_choice') else 0\n",
         "tests/test_shop.py": "import shop\n\ndef test_total():\n    assert shop.TOTAL == 3\n",
         "requirements/tests.in": "pytest\n",
         "requirements/tests.txt": "iniconfig==2.0.0\npackaging==24.1\npluggy==1.5.0\npytest==8.3.3\n",
-        "requirements/dev.in": "-r tests.in\nsix\n",
-        "requirements/dev.txt": "-r tests.txt\nsix==1.15.0\n",
+        "requirements/docs.in": "click\npygments\npackaging\n",
+        "requirements/docs.txt": "click==8.1.7\npackaging==24.1\npygments==2.18.0\n",
+        "requirements/dev.in": "-r docs.in\n-r tests.in\nsix\n",
+        "requirements/dev.txt": "-r docs.txt\n-r tests.txt\nsix==1.15.0\n",
     }
     folder = write("shop", files)
     ran = sage("upgrade", folder, "--no-model", "--apply")
@@ -238,8 +240,8 @@ def test_the_tests_at_a_workspaces_root_get_the_members_that_they_import(sage):
     files = {
         "pyproject.toml": pyproject([]) + "[tool.uv.workspace]\nmembers = ['packages/*']\n",
         "packages/till/pyproject.toml": pyproject(["six"]).replace("shop", "till"),
-        "packages/till/src/till/__init__.py": "from six import PY3\n",
-        "tests/test_till.py": "import till\n\ndef test_it():\n    assert till.PY3\n",
+        "packages/till/src/till/__init__.py": "from importlib.metadata import version\nfrom six import PY3\n",
+        "tests/test_till.py": "import till\n\ndef test_it():\n    assert till.PY3 and till.version('till')\n",
     }
     ran = sage("check", write("shop", files))
     assert ran.code == 0, ran.out
