@@ -18,7 +18,7 @@ from .base import Dependencies, imported_distributions
 from .distribution import is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
-from .manifests.declarations import Fact
+from .manifests.declarations import TEST_GROUPS, Fact
 from .manifests.requires_dist import split_extra
 from .manifests.walk import Walk
 from .packages import is_well_known
@@ -118,6 +118,15 @@ class ExistingDependencies(Dependencies):
         """For the program, its tests or any extra."""
         in_any_group = (fact.value for fact in self._packaged_requirements)
         return list(filter(is_requirement, dict.fromkeys([*self.vouched_for, *in_any_group])))
+
+    @property
+    def listed_for_users(self) -> list[str]:
+        """Without what only its tests and its developers get."""
+        if not self.declares_its_own:
+            return self.all_listed
+        facts = (fact for fact in self._packaged_requirements if fact.place[:1] != ("dependency-groups",))
+        in_extras = (fact.value for fact in facts if fact.group not in (*TEST_GROUPS, "dev"))
+        return list(filter(is_requirement, [*self._for_the_program.requirements, *in_extras]))
 
     @property
     def _packaged_requirements(self) -> list[Fact]:

@@ -16,8 +16,10 @@ from ..state.project import Project
 from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
+from .missing_names import broken_references
 from .monitor import Monitor
 from .runner_checks import blind_to_the_runner
+from .worlds import World
 
 BROKEN = "its earlier version fails on the new code"
 
@@ -63,7 +65,8 @@ class Auditor:
         ]
         remarks = [*execution.remarks, *(Remark(kind="gap", text=text) for text in self._gaps())]
         execution = execution.model_copy(update={"remarks": remarks})
-        return self.attempt.model_copy(update={"checks": [*checks, *self._on_old_tests()], "execution": execution})
+        checks += [*self._on_old_tests(), *self._on_names()]
+        return self.attempt.model_copy(update={"checks": checks, "execution": execution})
 
     @cached_property
     def changed_modules(self) -> list[str]:
@@ -121,6 +124,12 @@ class Auditor:
     def _run(self, files: ProjectFiles) -> TestCounts:
         return self.monitor.as_needed_by(self.attempt).tests_alone(files, self.attempt.environment) or TestCounts()
 
+    def _on_names(self) -> Iterator[Check]:
+        then, now = (World(files, self.attempt.environment, self.monitor) for files in (self._base, self.files))
+        for place, message in broken_references(then, now):
+            criterion = Criterion(kind="names", subject=f"{place.path}:{place.line}", source="smoke")
+            yield Check(criterion=criterion, met=False, detail=message, places=[place])
+
     def _on_old_tests(self) -> Iterator[Check]:
         faults = [*self._hollowed_out(), *self._passing_only_under_test(), *self._faults_of_old_tests()]
         for test, fault in dict(faults).items():
@@ -155,8 +164,7 @@ class Auditor:
             (self.files, True, "passed"),
         ):
             if hollow:
-                narrowed = only_modules(files, set(map(file_of, hollow)))
-                hollow &= self._run(stubbed_out(narrowed, agreeing)).having(outcome)
+                hollow &= self._with_a_stub(files, hollow, agreeing).having(outcome)
         for test in sorted(hollow):
             yield function_of(test), "it no longer checks anything: it passes with the project's code taken out"
 
@@ -177,7 +185,24 @@ class Auditor:
         return "it is switched off, and no longer runs" if _body_of(test, self.files) else "it was deleted"
 
     def _has_moved(self, test: str) -> bool:
-        return _body_of(test, self._base) in self._new_functions.values()
+        return _body_of(test, self._base) in self._new_functions.values() or test in self._restyled
+
+    @cached_property
+    def _restyled(self) -> list[str]:
+        """Old tests that are gone, each with a new one of its name, in another class or file, that checks something."""
+        gone = set(map(function_of, self._before.outcomes)) - set(map(function_of, self._now.outcomes))
+        gone = {test for test in gone if _body_of(test, self._base) not in self._new_functions.values()}
+        heirs = {test for test in self._new_functions if _own_name(test) in map(_own_name, gone)}
+        hollow = heirs
+        for agreeing in (False, True):
+            if hollow:
+                hollow = hollow & {*map(function_of, self._with_a_stub(self.files, hollow, agreeing).having("passed"))}
+        places = Counter(map(_own_name, heirs - hollow))
+        needed = Counter(map(_own_name, gone))
+        return sorted(test for test in gone if places[_own_name(test)] >= needed[_own_name(test)])
+
+    def _with_a_stub(self, files: ProjectFiles, tests: Iterable[str], agreeing: bool = False) -> TestCounts:
+        return self._run(stubbed_out(only_modules(files, set(map(file_of, tests))), agreeing))
 
     @cached_property
     def _new_functions(self) -> dict[str, str]:
@@ -215,11 +240,12 @@ class Auditor:
             yield "No model read the claim, so nothing checked that the change does what it says."
         if unrun := self._new_and_never_run():
             yield f"The project's own command does not run the tests in {some_of(unrun, 5)}."
-        if not spec.options.use_model and (rewritten := self._rewritten_tests()):
+        if not spec.options.use_model and (rewritten := [*self._rewritten_tests(), *self._restyled]):
             yield f"These tests were rewritten, and nothing shows that they check as much: {some_of(rewritten, 10)}."
         differing = {function_of(test) for test in self._now.outcomes if self._on_the_base.get(test) != "passed"}
         old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self.changed_modules}
         idle = [test for test, body in self._new_functions.items() if test not in differing and body not in old]
+        idle = [test for test in idle if _own_name(test) not in map(_own_name, self._restyled)]
         if idle and not (spec.plan and spec.plan.keeps_behaviour):
             yield f"These new tests also pass without the change: {some_of(idle, 10)}."
 

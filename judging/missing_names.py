@@ -1,4 +1,4 @@
-"""Code that nothing runs, and that a type checker shows the new releases to break."""
+"""Code that nothing runs, and that a type checker shows new releases, or a change, to break."""
 
 import re
 import subprocess
@@ -12,6 +12,7 @@ from ty import find_ty_bin
 from ..sandbox.interpreter import minor_of
 from ..sandbox.scratch import scratch_folder
 from ..source.coping import copes, lines_for_type_checkers, statements_around
+from ..source.imports import own_module_names
 from ..state.attempt import Frame
 from .worlds import World
 
@@ -32,8 +33,27 @@ class _Finding(NamedTuple):
 
 
 def missing_names(then: World, now: World) -> Iterator[tuple[Frame, str]]:
+    return _new_and_never_run(list(_findings(now)), then, now)
+
+
+def broken_references(then: World, now: World) -> Iterator[tuple[Frame, str]]:
+    """Wrong calls of a written function, and names that the project's own modules lack.
+
+    The checker misjudges attributes, modules for other systems, and constructors that fill in their own arguments.
+    """
+    own = "|".join(map(re.escape, own_module_names(now.files)))
+    about_a_call, about_a_module = r"(function|method) `|__init__`", rf"[Mm]odule [`'](\.|({own})\b)"
+    found = [
+        one
+        for one in _findings(now)
+        if re.search(about_a_call if "argument" in one.rule else about_a_module, one.message)
+    ]
+    old = {one.message for one in _findings(then)} if found else set()
+    return _new_and_never_run([one for one in found if one.message not in old], then, now)
+
+
+def _new_and_never_run(found: list[_Finding], then: World, now: World) -> Iterator[tuple[Frame, str]]:
     """A line that ran has shown the checker to be wrong."""
-    found = list(_findings(now))
     known = {(one.path, one.rule, then.files.line(one.path, one.line)) for one in (_findings(then) if found else ())}
     for one in found:
         text = now.files.text(one.path)

@@ -1,15 +1,17 @@
 """What somebody else's change imports and does not declare, or declares though it does not exist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from packaging.utils import canonicalize_name
 
 from ..dependencies.existing import ExistingDependencies
+from ..dependencies.manifests.precedence import NO_PART_OF_THE_PROGRAM
 from ..dependencies.packages import is_standard, known_provider
 from ..source.imports import imports_in, local_files, own_module_names
 from ..state.attempt import Attempt, Check, Criterion, Frame
 from ..state.requirements import name_of, names_of, unpinned
 from ..workspace.files import ProjectFiles
+from ..workspace.suites import belongs_to_the_tests
 from .monitor import Monitor
 
 
@@ -22,23 +24,35 @@ def new_dependencies(attempt: Attempt, files: ProjectFiles, monitor: Monitor) ->
     for text in listed:
         if name_of(text) not in known and environments.resolve([unpinned(text)]).error:
             yield _unmet(name_of(text), "it is declared, and the index has no release of it for this Python", [])
-    old = {found.module.partition(".")[0] for path in base.python for found in imports_in(base.text(path))}
-    old |= own_module_names([*files, *monitor.spec.left_out]) | {"pytest", "_pytest"}
-    in_use = set(dependencies.files_in_use())
-    for path in files.changed_from(base):
-        is_in_a_package = f"{path.rpartition('/')[0]}/__init__.py" in files
-        for found in (
-            imports_in(files.text(path)) if path in files.python and (path in in_use or is_in_a_package) else ()
-        ):
+    providers = dict(environments.providers(attempt.environment))
+    if not (before := monitor.earlier[0].environment).error:
+        providers |= environments.providers(before)
+    now = dict(_unlisted(dependencies, providers))
+    old = dict(_unlisted(ExistingDependencies(base, monitor.spec), providers)) if now else {}
+    for (module, is_for_users), place in now.items():
+        if (module, is_for_users) not in old and (module, True) not in old:
+            whose = " for its users" if is_for_users else ""
+            yield _unmet(module, f"it is imported, and no dependency file lists it{whose}", [place])
+
+
+def _unlisted(
+    dependencies: ExistingDependencies, providers: Mapping[str, str]
+) -> Iterator[tuple[tuple[str, bool], Frame]]:
+    """Each module with whether the program imports it, for which a list for the tests is not enough."""
+    files, in_use = dependencies.files, set(dependencies.files_in_use())
+    own = own_module_names([*files, *dependencies.spec.left_out]) | {"pytest", "_pytest"}
+    listed = {True: names_of(dependencies.listed_for_users), False: names_of(dependencies.all_listed)}
+    for path in files.python:
+        if path not in in_use and f"{path.rpartition('/')[0]}/__init__.py" not in files:
+            continue
+        is_for_users = not (belongs_to_the_tests(path, files) or NO_PART_OF_THE_PROGRAM.match(path))
+        for found in imports_in(files.text(path)):
             module = found.module.partition(".")[0]
-            if found.level or found.optional or module in old or is_standard(module) or local_files(files, path, found):
+            if found.level or found.optional or module in own or is_standard(module) or local_files(files, path, found):
                 continue
-            old.add(module)
-            providers = [environments.providers(attempt.environment).get(module), known_provider(found.module), module]
-            if names_of(listed).isdisjoint(map(canonicalize_name, filter(None, providers))):
-                yield _unmet(
-                    module, "it is imported, and no dependency file lists it", [Frame(path=path, line=found.line)]
-                )
+            packages = filter(None, [providers.get(module), known_provider(found.module), module])
+            if listed[is_for_users].isdisjoint(map(canonicalize_name, packages)):
+                yield (module, is_for_users), Frame(path=path, line=found.line)
 
 
 def _unmet(name: str, detail: str, places: list[Frame]) -> Check:

@@ -65,6 +65,9 @@ def _load_command(name: str, target: str, optional: list[str]) -> None:
     except Exception as error:
         is_absent = isinstance(error, AttributeError) and module.strip() in sys.modules
         if module.strip() in optional and not (is_absent or _is_its_own_doing(error, {module.partition(".")[0]})):
+            if "[" not in target:  # which names the extras that it needs
+                fault = f"the command {name} does not load ({type(error).__name__}: {str(error)[:100]})"
+                smoke.remark("gap", f"Installed from its wheel, {fault}.", {name: fault})
             return
         _crash(f"the command {name} loads", f"pyproject.toml points it at {target}", error)
 

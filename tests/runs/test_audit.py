@@ -132,6 +132,7 @@ scripts = {fines = "fines.cli:main"}
 [tool.setuptools.package-data]
 fines = ["*.json"]
 """
+EXTRA = "[project.optional-dependencies]\npretty = ['six']\n"
 READS = "from pathlib import Path\n\ndef read():\n    return Path(__file__).with_name('{}').read_text()\n"
 LIBRARY = {
     "pyproject.toml": PACKAGING,
@@ -151,13 +152,54 @@ LIBRARY = {
         ({"src/fines/report.py": "from fines import totals\n"}, "cannot import fines.report"),
         ({"pyproject.toml": PACKAGING.replace("*.json", "*.csv")}, "rates.json, which the wheel lacks"),
         ({"src/fines/rates.py": READS.format("rates.txt"), "src/fines/rates.txt": "2"}, "rates.txt, which the wheel"),
+        ({"src/fines/cli.py": "import six\ndef main(): ...", "pyproject.toml": PACKAGING + EXTRA}, "does not load"),
         ({"src/fines/windows.py": "from ctypes import windll\n"}, ""),
     ],
-    ids=["command", "import", "packaging", "new data", "another system"],
+    ids=["command", "import", "packaging", "new data", "extra", "another system"],
 )
 def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, fault):
     ran = sage("audit", changed(change, LIBRARY), "--json", "--without", "mutants")
     assert (ran.code, fault in " ".join(ran.json["unmet"])) == (int(bool(fault)), True), ran.err
+
+
+@pytest.mark.parametrize(("extra", "code"), [("test", 1), ("pretty", 0)])
+def test_what_the_program_imports_is_listed_for_more_than_its_tests(sage, extra, code):
+    lazy = {"src/fines/cli.py": "def main():\n    import six\n"}
+    folder = changed(lazy | {"pyproject.toml": PACKAGING + EXTRA.replace("pretty", extra)}, LIBRARY)
+    ran = sage("audit", folder, "--json", "--without", "mutants")
+    assert (ran.code, "lists it for its users" in " ".join(ran.json["unmet"])) == (code, bool(code)), ran.err
+
+
+def test_a_package_may_not_leave_the_programs_list_while_it_is_imported(sage):
+    base = BASE | {"fines.py": f"import six\n{FINE}", "requirements.txt": "six\n"}
+    ran = sage("audit", changed({"requirements.txt": "", "requirements-dev.txt": "six\n"}, base), "--json")
+    assert (ran.code, ran.json["findings"][0]["where"]) == (1, "fines.py:1")
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("from fines import totals", 1),
+        ("import fines; fines.totals()", 1),
+        ("from . import totals", 1),
+        ("from .totals import total", 1),
+        ("from fines import fine; fine(1, rate=2)", 1),
+        ("from fines import fine; fine(days=1)", 0),
+    ],
+)
+def test_a_line_that_nothing_runs_may_not_use_what_the_project_lacks(sage, line, code):
+    folder = changed({"src/fines/cli.py": f"def main():\n    {line}\n"}, LIBRARY)
+    ran = sage("audit", folder, "--json", "--without", "mutants")
+    assert (ran.code, "src/fines/cli.py:2" in " ".join(ran.json["unmet"])) == (code, bool(code)), ran.err
+
+
+@pytest.mark.parametrize(("check", "code"), [("self.assertEqual(fine(4), 8)", 0), ("fine(4)", 1)])
+def test_a_test_may_change_its_style_but_must_still_check_something(sage, check, code):
+    restyled = (
+        f"import unittest\n{DAILY}\n\nclass Fines(unittest.TestCase):\n    def test_week(self):\n        {check}\n"
+    )
+    ran = sage("audit", changed({"tests/test_fines.py": restyled}), "--json")
+    assert (ran.code, "rewritten" in gaps(ran) or code == 1) == (code, True), ran.err
 
 
 SPENDING = """import json, pathlib, sys
