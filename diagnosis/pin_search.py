@@ -7,6 +7,7 @@ from packaging.version import Version
 
 from ..dependencies.resolving import named_in
 from ..judging.suspects import module_of
+from ..source.imports import imports_in
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import names_of
@@ -60,7 +61,16 @@ class PinSearch:
 
     def suspects(self) -> Holds:
         """The libraries that the failure points at, and no others."""
-        return self._resolvable(self._as_it_was(likeliest_libraries(self.trials.base, self.trials)))
+        libraries = likeliest_libraries(self.trials.base, self.trials) or self._imported_where_it_fails()
+        return self._resolvable(self._as_it_was(libraries))
+
+    def _imported_where_it_fails(self) -> list[str]:
+        """For a fault that was found with no crash, such as by the type checker."""
+        base, files = self.trials.base, self.trials.files
+        paths = {place.path for check in base.unmet for place in check.places}.intersection(files.python)
+        modules = {found.module.partition(".")[0] for path in paths for found in imports_in(files.text(path))}
+        providers = self.trials.environments.providers(base.environment) if modules else {}
+        return sorted({providers[module] for module in modules & providers.keys()} & base.environment.versions.keys())
 
     def environment(self, holds: Holds) -> Environment:
         return self.trials.bounded(self._bounds(holds))
