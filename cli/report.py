@@ -1,6 +1,5 @@
 """The closing summary: what was verified, what was not, where the project is and how to run it."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +8,7 @@ from rich.console import Console
 
 from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
+from ..runs.summary import apart_from_locks
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
 from ..runs.wording import (
@@ -136,11 +136,10 @@ def _output(out: Console, execution: Execution) -> None:
 
 
 def _diff(out: Console, changes: str) -> None:
-    """A lock's thousands of lines would push the rest off the screen."""
-    code, *locks = re.split(r"(?m)^--- a/(.+\.lock)$", changes)
+    code, locks = apart_from_locks(changes)
     show_diff(out, code)
-    for name, lines in zip(locks[::2], locks[1::2], strict=True):
-        say(out, f"{name}: {counted(len(lines.splitlines()), 'line')} of diff, not shown here", "dim")
+    for line in locks:
+        say(out, line, "dim")
 
 
 def _heading(out: Console, verdict: Wording) -> None:

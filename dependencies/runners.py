@@ -32,7 +32,7 @@ def maintainers_command(files: ProjectFiles) -> str:
     environment = tox_for_tests(files)
     commands = _test_commands(environment, files)
     if not commands:
-        return "python manage.py test" if uses_djangos_runner(files) else shlex.join(_for_test_suite(files))
+        return _djangos_command(files) if uses_djangos_runner(files) else shlex.join(_for_test_suite(files))
     variables = [
         f"{name}={shlex.quote(value)}"
         for name, value in environment.variables.items()
@@ -45,6 +45,15 @@ def maintainers_command(files: ProjectFiles) -> str:
     if (folder := posixpath.normpath(environment.folder)) != "." and _holds(files, folder):
         lines.insert(0, shlex.join(["cd", folder]))
     return " && ".join(dict.fromkeys(lines))
+
+
+def _djangos_command(files: ProjectFiles) -> str:
+    """With this storage, a page that names a static file fails until they are collected."""
+    storage, manage = "ManifestStaticFilesStorage", "python manage.py"
+    if not any(storage.encode() in files[path] for path in files.python if "settings" in path):
+        return f"{manage} test"
+    is_in_use = f"{manage} diffsettings | grep {storage} > /dev/null"
+    return f"{is_in_use} && {manage} collectstatic --noinput -v 0 ; {manage} test"
 
 
 def uses_djangos_runner(files: ProjectFiles) -> bool:

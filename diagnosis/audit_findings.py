@@ -31,7 +31,10 @@ class Findings:
     def all(self) -> list[Finding]:
         """A failing test that the judge never got to is left out, since it may itself be wrong."""
         found = list(self._of_its_own_run()) if self.attempt.stage != "finished" else []
-        found += [self._of(check) for check in self.attempt.unmet if not check.disputed]
+        unmet = [check for check in self.attempt.unmet if not check.disputed]
+        if found and not self.attempt.tests:  # it stopped before its tests
+            unmet = [check for check in unmet if check.criterion.kind != "tests"]
+        found += map(self._of, unmet)
         if self.attempt.rejected:
             found.append(Finding(what=self.attempt.rejected, where=self._changed, command=self._diff()))
         return found[:_MOST_FINDINGS]

@@ -120,7 +120,7 @@ def _commits_of_an_upgrade(
     for files, environment in [*steps, (final, state.delivered.environment)]:
         changed = files.changed_from(held)
         is_a_migration = any(path.endswith(".py") and path != "setup.py" for path in changed)
-        what = "The code is migrated for it." if is_a_migration else "The code needs no change for it."
+        what = "The code is migrated for it." if is_a_migration else "No code was edited for it."
         about = [title_of(releases, environment, files.project.requirements), f"{what} This commit passes by itself."]
         if changed:
             commits.append(Commit(_message(about, state, trailer), {path: files.get(path) for path in changed}))

@@ -1,5 +1,6 @@
 """`--summary`: the verdict, the repairs and the diff, as Markdown."""
 
+import re
 from collections.abc import Iterator
 
 from ..diagnosis.failures import where
@@ -45,8 +46,9 @@ def summary(result: Result, state: RunState, bodies: Bodies) -> str:
         parts += [f"### {heading}\n\n{body}" for heading, body in sections.items() if body]
     if result.diff:
         heading = "Diff" if state.job.delivers else "Tests to keep"
-        parts.append(f"### {heading}\n\n{code_block(result.diff[:_DIFF_CHARACTERS], 'diff')}")
-        if len(result.diff) > _DIFF_CHARACTERS:
+        changes, locks = apart_from_locks(result.diff)
+        parts += [f"### {heading}", changes and code_block(changes[:_DIFF_CHARACTERS], "diff"), *map(prose, locks)]
+        if len(changes) > _DIFF_CHARACTERS:
             parts.append(f"The diff is cut here. All of it: {code(f'sage export {result.run_id} --format patch')}")
     if result.branch:
         parts.append(f"It is on the branch {code(result.branch)}.")
@@ -54,6 +56,17 @@ def summary(result: Result, state: RunState, bodies: Bodies) -> str:
         tokens = result.prompt_tokens + result.completion_tokens
         parts.append(f"Run {code(result.run_id)}: {counted(result.model_calls, 'model call')}, {tokens:,} tokens.")
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def apart_from_locks(diff: str) -> tuple[str, list[str]]:
+    """With a line for each lock, whose thousands of lines would bury the rest."""
+    changes, locks = [], []
+    for part in re.split(r"(?m)^(?=--- (?:a/|/dev/null))", diff):
+        if lock := re.match(r"--- a/(.+\.lock)\n", part):
+            locks.append(f"{lock[1]}: {counted(len(part.splitlines()), 'line')} of diff, not shown here")
+        else:
+            changes.append(part)
+    return "".join(changes), locks
 
 
 def _items(texts: list[str]) -> str:

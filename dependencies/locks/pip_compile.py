@@ -16,7 +16,8 @@ from ...sandbox.environments import NotInstallable
 from ...sandbox.interpreter import minor_of
 from ...sandbox.locking import CannotLock, NoSolution
 from ...sandbox.scratch import scratch_folder
-from ...state.requirements import name_of, names_of, parse_requirement
+from ...state.requirements import name_of, names_of, parse_requirement, release_of
+from ...workspace.files import ProjectFiles
 from ..manifests import listed_in
 from ..manifests.compiled_from import Compiled
 from ..manifests.walk import Walk
@@ -257,6 +258,24 @@ class HashedList(PipCompile):
         """A developer's freeze need not have the releases that were verified."""
         fixed = {entry.name for entry in self._entries if entry.fact.hashes}
         return [pin for pin in super()._pins() if name_of(pin) not in fixed]
+
+
+class FrozenList(HashedList):
+    """It pinned every package that it installs, as `pip freeze` writes, so it gains those that new releases need."""
+
+    staleness_stops_an_install = False
+
+    def staleness(self) -> str:
+        is_edited = self.files[self.path] != self.original[self.path]
+        if not (is_edited and all(map(release_of, listed_in(self.files, self.path)))):
+            return ""
+        return "" if self._unpinned(self.original) else lacking(self._unpinned(self.files))
+
+    def _unpinned(self, files: ProjectFiles) -> list[str]:
+        listed = listed_in(files, self.path)
+        environment = self.environments.resolve(listed)
+        needed = names_of(listed) if environment.error else environment.versions.keys() - _UNSAFE
+        return sorted(needed - names_of(filter(release_of, listed)))
 
 
 def _place_of(name: str, pieces: Sequence[Entry | str]) -> int:

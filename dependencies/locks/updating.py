@@ -14,7 +14,7 @@ from ..base import Dependencies
 from ..manifests.compiled_from import LISTS, Compiled, Header, compiled_files
 from ..manifests.formats import REQUIREMENTS
 from ..manifests.walk import Walk
-from .pip_compile import HashedList, ListBeside, PipCompile
+from .pip_compile import FrozenList, HashedList, ListBeside, PipCompile
 from .poetry_lock import PoetryLock
 from .python_range import list_faults, range_faults
 from .tool import LockTool
@@ -84,8 +84,8 @@ def _tools(dependencies: Dependencies, original: ProjectFiles) -> Iterator[_Open
                 yield partial(PipCompile, path, compiled=compiled[path])
         yield from _lists_beside(dependencies.lock.paths, compiled, original)
     for path in dict.fromkeys(reversed([*declared.sources, *declared.also_listed])):
-        if path not in compiled and _has_hashes(path, original):
-            yield partial(HashedList, path, compiled=Compiled(path, Header.of(""), [path]))
+        if path not in compiled and (tool := _for_a_plain_list(path, original)):
+            yield partial(tool, path, compiled=Compiled(path, Header.of(""), [path]))
 
 
 def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files: ProjectFiles) -> Iterator[_Opener]:
@@ -100,11 +100,12 @@ def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files:
         yield partial(ListBeside, path, compiled=compiled[path])
 
 
-def _has_hashes(path: str, files: ProjectFiles) -> bool:
+def _for_a_plain_list(path: str, files: ProjectFiles) -> type[HashedList] | None:
     walk = Walk(files)
-    if path in files and path.endswith(".txt") and walk.open(path).format is REQUIREMENTS:
-        walk.visit(path)
-    return bool(walk.sourcing().hashes)
+    if not (path in files and path.endswith(".txt") and walk.open(path).format is REQUIREMENTS):
+        return None
+    walk.visit(path)
+    return HashedList if walk.sourcing().hashes else FrozenList
 
 
 def _has_fallen_behind(tool: LockTool, dependencies: Dependencies) -> bool:

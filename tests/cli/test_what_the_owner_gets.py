@@ -69,6 +69,30 @@ def test_what_the_release_does_not_break_holds_nothing_back(sage, index, rare):
     assert (ran.code, has_moved) == (0, True), ran.out
 
 
+@pytest.mark.parametrize(
+    ("listed", "after"),
+    [("base==1.0\nbills==1.0\n", "added==1.0\nbase==2.0\nbills==2.0\n"), ("bills==1.0\n", "bills==2.0\n")],
+    ids=["frozen", "direct only"],
+)
+def test_a_list_that_pinned_everything_still_does(sage, tmp_path, monkeypatch, listed, after):
+    wheels = wheel_of("base", "1.0", {}) | wheel_of("base", "2.0", {}) | wheel_of("added", "1.0", {})
+    wheels |= wheel_of("bills", "1.0", {"bills.py": ""}, ["base"])
+    wheels |= wheel_of("bills", "2.0", {"bills.py": ""}, ["base", "added"])
+    monkeypatch.setenv("UV_INDEX", index_of(tmp_path / "index", wheels).as_uri())
+    write("shop", {"requirements.txt": listed, "main.py": "import bills\nprint(1)\n"})
+    ran = sage("upgrade", "shop", "--apply", "--no-model")
+    assert (ran.code, contents("shop")["requirements.txt"].decode()) == (0, after), ran.out
+
+
+def test_the_library_that_a_broken_line_imports_is_held_back_first(sage, index):
+    files = {"main.py": "import other\nprint(1)\n", "other.py": "import rates\ndef rare():\n    return rates.legacy\n"}
+    write("shop", files | {"requirements.txt": "rates==1.0.0\nsix==1.15.0\nidna==3.4\n"})
+    ran = sage("upgrade", "shop", "--no-model", "--json")
+    trials = [line.strip() for line in ran.err.splitlines() if "Trying" in line]
+    assert (ran.json["pins"], trials[0].startswith("Trying rates 1.0")) == (["rates==1.0.0"], True), ran.err
+    assert "six" not in trials[0].partition(";")[0]
+
+
 def test_a_model_migrates_code_that_never_runs(sage, index, endpoint):
     endpoint.script(feedback=repair(edit(", upper=True)", ").upper()")))
     program = "print(1)\ndef rare():\n    return rates.label('a', upper=True)"

@@ -160,6 +160,7 @@ LIBRARY = {
 def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, fault):
     ran = sage("audit", changed(change, LIBRARY), "--json", "--without", "mutants")
     assert (ran.code, fault in " ".join(ran.json["unmet"])) == (int(bool(fault)), True), ran.err
+    assert "left no report" not in ran.out
 
 
 @pytest.mark.parametrize(("extra", "code"), [("test", 1), ("pretty", 0)])
