@@ -55,7 +55,7 @@ def run_lines(
         # Its reader puts the address of their own database there.
         databases = [f'echo "{one.name}=${one.name}" >> .env' for one in settings if one.is_postgres]
         unset = f"unset {' '.join(one.name for one in settings)}"
-        script += [COPY_SETTINGS, *databases, unset, LOAD_SETTINGS]
+        script += ["rm -f .env", COPY_SETTINGS, *databases, unset, LOAD_SETTINGS]
     if port:
         script.append(_SERVING.format(start=usage_of(files, attempt.use, spec)[0], port=port))
     script += [_ONE_LINE.format(line=shlex.quote(line)) for line in lines]

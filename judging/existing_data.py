@@ -135,11 +135,11 @@ class Comparison:
         return [value for value in shown if printed.count(value) > version.used(lines, {}).printed.count(value)]
 
     def losses(self, lines: Lines) -> Iterator[tuple[Column, int]]:
-        """A value that the old version kept must stay in its column or, if that is gone, move to a new one."""
+        """A value that the old version kept must stay in its column, or move to a new one."""
         old, new = self.old.used(lines, self.data).values, self.new.used(lines, self.data).values
         added = sum((values for column, values in new.items() if column not in self.values), Counter[str]())
         for column, before in self.values.items():
-            lost = (before & old.get(column, Counter())) - new.get(column, added)
+            lost = (before & old.get(column, Counter())) - new.get(column, Counter()) - added
             if lost and column[1] not in _TABLES_OF_MIGRATION_TOOLS:
                 others = {path: body for path, body in self.data.items() if path.removesuffix("-wal") != column[0]}
                 if lost := lost - self.old.used(lines, others).values.get(column, Counter()):  # that is only output
@@ -202,10 +202,10 @@ def _with_findings(attempt: Attempt, comparison: Comparison, uses: Sequence[Line
     if any(comparison.values.values()) and not any(comparison.shows_records(lines, comparison.old) for lines in uses):
         gap = f"Reading the records in {label} is unchecked: no command or page showed them, as behind a login."
         attempt = _with_gap(attempt, gap)
-    if not faults and any(map(comparison.hides_values, uses)):
-        attempt = _with_gap(
-            attempt, f"Some values in {label} are no longer shown as they were. See that this is meant."
-        )
+    if not faults and (hiding := next(filter(comparison.hides_values, uses), None)) is not None:
+        use = f"`{'; '.join(hiding)}`" if hiding else "its own run"
+        gap = f"Some values in {label} are no longer shown as they were by {use}. See that this is meant."
+        attempt = _with_gap(attempt, gap)
     return attempt.model_copy(update={"checks": [*attempt.checks, *checks[:10]]})
 
 

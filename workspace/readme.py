@@ -25,7 +25,7 @@ _ABOUT_POSTGRES = (
     "The tests start a PostgreSQL of their own, so its programs must be installed (`apt install postgresql`)."
 )
 THEN_CHANGED = "\n\nThen changed: "
-COPY_SETTINGS = f"cp {DOTENV_EXAMPLE} .env"
+COPY_SETTINGS = f"[ -e .env ] || cp {DOTENV_EXAMPLE} .env"
 LOAD_SETTINGS = "set -a; . ./.env; set +a"
 
 

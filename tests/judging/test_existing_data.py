@@ -1,6 +1,7 @@
 """A service is tried by its README, and a change to it on a copy of its data."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -80,6 +81,9 @@ def test_the_first_admin_logs_in_by_the_readme(sage, endpoint):
     assert (ran.code, ran.json["assurance"]) == (0, "tested"), ran.err
     assert not any("GET" in check["name"] for check in ran.json["checks"])  # it saw only a refusal
     assert f'$ {LISTING}\n    [["Marguerite"]]' in Path("out/README.md").read_text()
+    (copying,) = [line for line in Path("out/README.md").read_text().splitlines() if "cp .env.example" in line]
+    subprocess.run(f"echo MINE=1 > .env; {copying}", shell=True, cwd="out", check=True)
+    assert Path("out/.env").read_text() == "MINE=1\n"
 
 
 def test_an_admin_who_does_not_come_from_the_setting_fails(sage, endpoint):
@@ -105,6 +109,9 @@ def test_a_new_column_must_reach_the_owners_database_which_stays_untouched(sage,
     assert (unmigrated.code, "bookings.nights" in str(unmigrated.json["unmet"])) == (1, True)
     emptied = add_nights(sage, endpoint, MIGRATION.replace("except", '    db.execute("DELETE FROM bookings")\nexcept'))
     assert (emptied.code, "bookings.guest" in str(emptied.json["unmet"])) == (1, True)
+    archiving = '    db.executescript("CREATE TABLE past AS SELECT guest FROM bookings; DELETE FROM bookings")\nexcept'
+    (unshown,) = add_nights(sage, endpoint, MIGRATION.replace("except", archiving)).json["unmet"]
+    assert "now shows none" in unshown  # the values have moved, and are not lost
     assert contents("out") == before
     assert not any("Anastasia" in request.prompt for request in endpoint.seen)
 
