@@ -189,8 +189,8 @@ def _whereabouts(out: Console, run: StoredRun, result: Result, state: RunState, 
         delivered = "project" if has_passed(result) else "best attempt"
         say(out, f"The {delivered} is in {result.output_dir}. To run it:")
         steps = [f"cd {shlex.quote(result.output_dir)}", *lines_to_run(state, run.blobs)]
-        # A kind's usage may hold comments, or a server that never gives the shell back.
-        for line in [" && ".join(steps)] if state.kind == "script" else steps:
+        # A kind's usage may hold comments, or a server that never gives the shell back, and settings need editing.
+        for line in [" && ".join(steps)] if state.kind == "script" and not state.spec.manual.settings else steps:
             say(out, f"  {line}", "bold")
     elif state.job.from_scratch and state.delivery:
         say(out, f"The project is in the store. To write it to a folder: sage export {run.id}")

@@ -117,7 +117,8 @@ class PinSearch:
             installed = Version(base.environment.versions[name])
             then = Version(self.good.versions.get(name, str(installed)))
             if then < installed and not is_below_the_floor(name, then, installed, base.project.requirements):
-                holds |= self._from(name, then.public)
+                # A resolver takes a pre-release only where nothing else will do.
+                holds |= {name: then} if then.is_prerelease else self._from(name, then.public)
         return holds
 
     def _resolvable(self, holds: Holds) -> Holds:

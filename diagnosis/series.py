@@ -41,7 +41,8 @@ def is_below_the_floor(library: str, version: Version, installed: Version, requi
 def with_floor(bound: str, version: Version) -> str:
     requirement = parse_requirement(bound)
     marker = f"; {requirement.marker}" if requirement.marker else ""
-    return f"{unpinned(bound)}>={version.major}.{version.minor},{_upper_of(bound)}{marker}"
+    floor = version.public if version.is_prerelease else f"{version.major}.{version.minor}"
+    return f"{unpinned(bound)}>={floor},{_upper_of(bound)}{marker}"
 
 
 def selecting(bound: str, version: Version, environments: Environments) -> str:

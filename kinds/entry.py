@@ -34,7 +34,7 @@ def how_to_run(files: ProjectFiles, options: Options, with_tests: bool, expects:
     `expects` says that it must print or write something.
     """
     record = read_record(files.get(RECORD_NAME))
-    has_tests = any(map(is_test_file, files.python))
+    has_tests = any(files.text(path).strip() for path in files.python if is_test_file(path))
     if record.command or record.entry_point in files or record.kind != "script":
         kind, entry_point, command = options.kind or record.kind, record.entry_point, record.command
     else:

@@ -2,12 +2,13 @@
 
 import platform
 import re
+import sys
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
 from ..reading import SETTINGS_MB, read_file
-from ..sandbox.interpreter import is_available, minor_of
+from ..sandbox.interpreter import is_available, locate, minor_of
 from ..sandbox.uv import Uv
 from ..state.errors import InputError
 from ..state.text import decode
@@ -31,6 +32,8 @@ def python_for(folder: Path, required: str | None, uv: Uv) -> tuple[str | None, 
             return pinned, []
         reason = "is not installed" if pinned in usable else "SAGE or the project does not support"
         gaps.append(f".python-version asks for Python {pinned}, which {reason}, so it is not used.")
+        if pinned in usable and (nearest := _nearest_installed(pinned, usable, uv)):
+            return nearest, gaps
     if own in allowed:
         return None, gaps
     if not usable:
@@ -41,6 +44,12 @@ def python_for(folder: Path, required: str | None, uv: Uv) -> tuple[str | None, 
     if _admits(allowed, f"3.{_OLDEST - 1}"):
         return f"{required},>=3.{_OLDEST}", gaps
     return required, gaps
+
+
+def _nearest_installed(pinned: str, usable: list[str], uv: Uv) -> str | None:
+    """Of those between SAGE's own and a newer pinned one, whose packages may need that much."""
+    between = range(int(pinned.removeprefix("3.")) - 1, sys.version_info.minor, -1)
+    return next((f"3.{minor}" for minor in between if f"3.{minor}" in usable and locate(f"3.{minor}", uv)), None)
 
 
 def check_pinned_python(folder: Path) -> None:

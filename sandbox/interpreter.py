@@ -46,9 +46,9 @@ def find_interpreter(wanted: str | None, uv: Uv) -> Interpreter:
 
 
 def _look_for(wanted: str, uv: Uv) -> Interpreter:
-    path = _locate(wanted, uv)
+    path = locate(wanted, uv)
     if path is None and uv.run(["python", "install", "--no-bin", "--", wanted]).returncode == 0:
-        path = _locate(wanted, uv)
+        path = locate(wanted, uv)
     if path is None:
         raise InputError(f"Python {wanted} is not installed, and uv could not download it.")
     executable, prefix, version = json.loads(subprocess.check_output([path, "-I", "-c", _DESCRIBE]))
@@ -57,10 +57,10 @@ def _look_for(wanted: str, uv: Uv) -> Interpreter:
 
 def is_available(wanted: str, uv: Uv) -> bool:
     """Whether it is installed, or uv has now downloaded it."""
-    return bool(_locate(wanted, uv)) or uv.run(["python", "install", "--no-bin", "--", wanted]).returncode == 0
+    return bool(locate(wanted, uv)) or uv.run(["python", "install", "--no-bin", "--", wanted]).returncode == 0
 
 
-def _locate(wanted: str, uv: Uv) -> str | None:
+def locate(wanted: str, uv: Uv) -> str | None:
     # pyenv's shims answer only for the versions that are switched on.
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     folders = [os.environ.get("PATH", ""), *map(str, sorted(pyenv.glob("versions/*/bin")))]

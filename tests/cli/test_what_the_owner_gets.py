@@ -93,6 +93,15 @@ def test_the_library_that_a_broken_line_imports_is_held_back_first(sage, index):
     assert "six" not in trials[0].partition(";")[0]
 
 
+def test_a_pre_release_is_kept_where_its_final_release_breaks_the_project(sage, tmp_path, monkeypatch):
+    wheels = wheel_of("rates", "2.0b1", {"rates.py": OLD}) | wheel_of("rates", "2.0", {"rates.py": NEW})
+    monkeypatch.setenv("UV_INDEX", index_of(tmp_path / "index", wheels).as_uri())
+    write("shop", {"requirements.txt": "rates==2.0b1\nsix==1.15.0\n", "main.py": "import rates\nprint(rates.legacy)\n"})
+    ran = sage("upgrade", "shop", "--apply", "--no-model")
+    rates, six = contents("shop")["requirements.txt"].decode().split()
+    assert (ran.code, rates, six != "six==1.15.0") == (0, "rates==2.0b1", True), ran.out
+
+
 def test_a_model_migrates_code_that_never_runs(sage, index, endpoint):
     endpoint.script(feedback=repair(edit(", upper=True)", ").upper()")))
     program = "print(1)\ndef rare():\n    return rates.label('a', upper=True)"

@@ -98,3 +98,9 @@ def test_a_users_module_for_another_system_is_only_a_warning(sage):
     ran = sage("check", write("p", USERS | {"src/fines/windows.py": "from ctypes import windll\n"}), "--json")
     assert ran.code == 0, ran.said
     assert "fines.windows (ImportError" in gaps(ran)
+
+
+def test_an_empty_folder_of_tests_does_not_fail_a_library(sage):
+    files = {path: text for path, text in USERS.items() if not path.startswith("tests/")}
+    ran = sage("check", write("p", files | {"tests/__init__.py": ""}), "--json")
+    assert (ran.code, smoke(ran)["imports"]) == (0, "passed"), ran.said

@@ -34,3 +34,10 @@ def test_a_python_that_is_too_old_gives_way_with_a_warning(tmp_path):
 
 def test_a_range_never_yields_a_python_that_the_probes_do_not_run_on(tmp_path):
     assert chosen(tmp_path, b"", ">=2.7,<3.10") == (">=2.7,<3.10,>=3.8", [])
+
+
+def test_a_python_that_cannot_be_had_gives_way_to_the_nearest_before_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("sagecode.runs.choosing_python.is_available", lambda *_: False)
+    monkeypatch.setattr("sagecode.runs.choosing_python.locate", lambda wanted, _: wanted in ("3.25", "3.26", "3.29"))
+    python, (gap,) = chosen(tmp_path, b"3.28")
+    assert (python, "3.28, which is not installed" in gap) == ("3.26", True)
