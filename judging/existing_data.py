@@ -138,8 +138,10 @@ class Comparison:
         """A value that the old version kept must stay in its column, or move to a new one."""
         old, new = self.old.used(lines, self.data).values, self.new.used(lines, self.data).values
         added = sum((values for column, values in new.items() if column not in self.values), Counter[str]())
+        # A short value may be in a new column by chance, as its default.
+        telling = Counter({value: count for value, count in added.items() if len(value) >= _SHORTEST_TELLING_VALUE})
         for column, before in self.values.items():
-            lost = (before & old.get(column, Counter())) - new.get(column, Counter()) - added
+            lost = (before & old.get(column, Counter())) - (new[column] + telling if column in new else added)
             if lost and column[1] not in _TABLES_OF_MIGRATION_TOOLS:
                 others = {path: body for path, body in self.data.items() if path.removesuffix("-wal") != column[0]}
                 if lost := lost - self.old.used(lines, others).values.get(column, Counter()):  # that is only output

@@ -222,11 +222,12 @@ class ListBeside(PipCompile):
         return ""
 
     def moved(self) -> list[str]:
-        return [pin for pin in super().moved() if pin in self._pins()]
+        return sorted(set(super().moved()) & set(self._pins()))
 
     def _pins(self) -> list[str]:
         lock = self.dependencies.lock
-        return [pin for pin in super()._pins() if lock and name_of(pin) in lock.versions(self.verified.python)]
+        locked = lock.versions(self.verified.python) if lock else {}
+        return [pin for pin in super()._pins() if name_of(pin) in locked]
 
 
 class HashedList(PipCompile):

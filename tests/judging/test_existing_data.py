@@ -116,6 +116,14 @@ def test_a_new_column_must_reach_the_owners_database_which_stays_untouched(sage,
     assert not any("Anastasia" in request.prompt for request in endpoint.seen)
 
 
+def test_a_new_columns_default_does_not_make_up_for_a_lost_value(sage, endpoint):
+    build(sage, endpoint)
+    with closing(sqlite3.connect("out/bookings.db")) as database:
+        database.executescript("CREATE TABLE bookings (guest TEXT, beds); INSERT INTO bookings VALUES ('Anastasia', 1)")
+    clearing = MIGRATION.replace("except", '    db.execute("UPDATE bookings SET beds = 0")\nexcept')
+    assert "bookings.beds" in str(add_nights(sage, endpoint, clearing).json["unmet"])
+
+
 def test_a_service_on_postgresql_is_built_and_its_schema_changed(sage, endpoint):
     ran = build(sage, endpoint, POSTGRES)
     assert (ran.code, ran.json["assurance"]) == (0, "tested"), ran.err
