@@ -34,7 +34,7 @@ def sourcing_changes(files: ProjectFiles) -> list[str]:
 def unfamiliar_packages(project: Project, spec: Spec) -> Iterator[str]:
     """A warning for each package that SAGE or a model chose and that is not well known."""
     declared = names_of(spec.vouched_for)
-    doubt = "Models invent names" if spec.job.from_scratch else "The project did not declare it"
+    doubt = "Models invent names" if spec.job.from_scratch else "It is new to the project"
     for text in filter(is_requirement, project.requirements):
         if name_of(text) not in declared and not is_well_known(text):
             yield (

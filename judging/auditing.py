@@ -16,7 +16,7 @@ from ..state.project import Project
 from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
-from .missing_names import broken_references
+from .broken_references import broken_references
 from .monitor import Monitor
 from .runner_checks import blind_to_the_runner
 from .worlds import World

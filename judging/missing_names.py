@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,6 @@ from ty import find_ty_bin
 from ..sandbox.interpreter import minor_of
 from ..sandbox.scratch import scratch_folder
 from ..source.coping import copes, lines_for_type_checkers, statements_around
-from ..source.imports import own_module_names
 from ..state.attempt import Frame
 from .worlds import World
 
@@ -25,7 +25,7 @@ _REPORTED = re.compile(rf"^(.+?):(\d+):\d+: \w+\[({_RULES})\] (.*)", re.MULTILIN
 _MOST_SECONDS = 120
 
 
-class _Finding(NamedTuple):
+class Report(NamedTuple):
     path: str
     line: int
     rule: str
@@ -33,57 +33,43 @@ class _Finding(NamedTuple):
 
 
 def missing_names(then: World, now: World) -> Iterator[tuple[Frame, str]]:
-    return _new_and_never_run(list(_findings(now)), then, now)
+    found = list(reports_on(now))
+    known = {(one.path, one.rule, then.files.line(one.path, one.line)) for one in (reports_on(then) if found else ())}
+    new = [one for one in found if (one.path, one.rule, now.files.line(one.path, one.line)) not in known]
+    return never_run(new, now)
 
 
-def broken_references(then: World, now: World) -> Iterator[tuple[Frame, str]]:
-    """Wrong calls of a written function, and names that the project's own modules lack.
-
-    The checker misjudges attributes, modules for other systems, and constructors that fill in their own arguments.
-    """
-    own = "|".join(map(re.escape, own_module_names(now.files)))
-    about_a_call, about_a_module = r"(function|method) `|__init__`", rf"[Mm]odule [`'](\.|({own})\b)"
-    found = [
-        one
-        for one in _findings(now)
-        if re.search(about_a_call if "argument" in one.rule else about_a_module, one.message)
-    ]
-    old = {one.message for one in _findings(then)} if found else set()
-    return _new_and_never_run([one for one in found if one.message not in old], then, now)
-
-
-def _new_and_never_run(found: list[_Finding], then: World, now: World) -> Iterator[tuple[Frame, str]]:
+def never_run(found: list[Report], world: World) -> Iterator[tuple[Frame, str]]:
     """A line that ran has shown the checker to be wrong."""
-    known = {(one.path, one.rule, then.files.line(one.path, one.line)) for one in (_findings(then) if found else ())}
     for one in found:
-        text = now.files.text(one.path)
+        text = world.files.text(one.path)
         around = statements_around(text, one.line)
-        is_old = (one.path, one.rule, now.files.line(one.path, one.line)) in known
-        if is_old or not around or any(map(copes, around)) or one.line in lines_for_type_checkers(text):
+        if not around or any(map(copes, around)) or one.line in lines_for_type_checkers(text):
             continue
-        missed = now.unexecuted()
+        missed = world.unexecuted()
         if missed is None or around[-1].lineno in missed.get(one.path, ()):
             yield Frame(path=one.path, line=one.line), one.message
 
 
-def _findings(world: World) -> Iterator[_Finding]:
+def reports_on(world: World, platform: str = sys.platform) -> Iterator[Report]:
     files, environment = world.files, world.environment
     paths = [path for path in world.paths if path.endswith(".py")]
     venv = world.monitor.executor.environments.on(environment.python).provide(environment, False)
-    report = _checked(tuple((path, files.text(path)) for path in paths), venv, minor_of(environment.python))
+    report = _checked(tuple((path, files.text(path)) for path in paths), venv, minor_of(environment.python), platform)
     for path, line, rule, message in _REPORTED.findall(report):
         if path in paths:
-            yield _Finding(path, int(line), rule, message)
+            yield Report(path, int(line), rule, message)
 
 
 @lru_cache(maxsize=8)
-def _checked(sources: tuple[tuple[str, str], ...], venv: Path, python: str) -> str:
+def _checked(sources: tuple[tuple[str, str], ...], venv: Path, python: str, platform: str) -> str:
     """ty runs none of the code, and is given none of the project's or the user's settings."""
     with scratch_folder() as folder:
         for path, text in (*sources, ("ty.toml", "")):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(text, "utf-8", "replace")
         options = ["--config-file=ty.toml", "--output-format=concise", "--no-respect-ignore-files"]
+        options.append(f"--python-platform={platform}")
         command = [find_ty_bin(), "check", *options, f"--python={venv}", f"--python-version={python}"]
         try:
             ran = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_MOST_SECONDS)

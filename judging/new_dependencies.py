@@ -1,11 +1,16 @@
 """What somebody else's change imports and does not declare, or declares though it does not exist."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 
 from packaging.utils import canonicalize_name
 
 from ..dependencies.existing import ExistingDependencies
+from ..dependencies.manifests import listed_in
+from ..dependencies.manifests.compiled_from import LISTS
 from ..dependencies.manifests.precedence import NO_PART_OF_THE_PROGRAM
+from ..dependencies.manifests.script_metadata import has_block
+from ..dependencies.manifests.walk import Walk
 from ..dependencies.packages import is_standard, known_provider
 from ..source.imports import imports_in, local_files, own_module_names
 from ..state.attempt import Attempt, Check, Criterion, Frame
@@ -13,6 +18,9 @@ from ..state.requirements import name_of, names_of, unpinned
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import belongs_to_the_tests
 from .monitor import Monitor
+
+_RUN_BY_A_TOOL = re.compile(r"(docs?|examples?)/|(setup|noxfile|hatch_build|build)\.py$")
+"""Or by a reader, who brings what it needs."""
 
 
 def new_dependencies(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Iterator[Check]:
@@ -27,8 +35,9 @@ def new_dependencies(attempt: Attempt, files: ProjectFiles, monitor: Monitor) ->
     providers = dict(environments.providers(attempt.environment))
     if not (before := monitor.earlier[0].environment).error:
         providers |= environments.providers(before)
-    now = dict(_unlisted(dependencies, providers))
-    old = dict(_unlisted(ExistingDependencies(base, monitor.spec), providers)) if now else {}
+    changed = files.changed_from(base)
+    now = dict(_unlisted(dependencies, providers, changed))
+    old = dict(_unlisted(ExistingDependencies(base, monitor.spec), providers, changed)) if now else {}
     for (module, is_for_users), place in now.items():
         if (module, is_for_users) not in old and (module, True) not in old:
             whose = " for its users" if is_for_users else ""
@@ -36,16 +45,18 @@ def new_dependencies(attempt: Attempt, files: ProjectFiles, monitor: Monitor) ->
 
 
 def _unlisted(
-    dependencies: ExistingDependencies, providers: Mapping[str, str]
+    dependencies: ExistingDependencies, providers: Mapping[str, str], changed: Collection[str]
 ) -> Iterator[tuple[tuple[str, bool], Frame]]:
     """Each module with whether the program imports it, for which a list for the tests is not enough."""
     files, in_use = dependencies.files, set(dependencies.files_in_use())
     own = own_module_names([*files, *dependencies.spec.left_out]) | {"pytest", "_pytest"}
-    listed = {True: names_of(dependencies.listed_for_users), False: names_of(dependencies.all_listed)}
+    in_any_list = [text for path in Walk(files).matching(LISTS) for text in listed_in(files, path)]
+    listed = {True: names_of(dependencies.listed_for_users), False: names_of([*dependencies.all_listed, *in_any_list])}
     for path in files.python:
-        if path not in in_use and f"{path.rpartition('/')[0]}/__init__.py" not in files:
+        is_a_part = path in in_use or f"{path.rpartition('/')[0]}/__init__.py" in files
+        if not is_a_part and (path not in changed or _RUN_BY_A_TOOL.match(path) or has_block(files.text(path))):
             continue
-        is_for_users = not (belongs_to_the_tests(path, files) or NO_PART_OF_THE_PROGRAM.match(path))
+        is_for_users = is_a_part and not (belongs_to_the_tests(path, files) or NO_PART_OF_THE_PROGRAM.match(path))
         for found in imports_in(files.text(path)):
             module = found.module.partition(".")[0]
             if found.level or found.optional or module in own or is_standard(module) or local_files(files, path, found):

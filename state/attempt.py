@@ -273,7 +273,7 @@ class Criterion(Frozen):
             "inputs": "leaves the protected files unchanged",
             "threads": "has no thread that crashes",
             "errors": "has no error that its exit code hides",
-            "names": "uses no undefined name",
+            "names": "uses only names and arguments that exist" if self.subject else "uses no undefined name",
             "releases": "uses nothing that the new releases have dropped",
             "setup": "builds with `pip install .`",
             "removals": "relies on nothing that the old releases said would be removed",

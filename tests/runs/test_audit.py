@@ -160,7 +160,7 @@ LIBRARY = {
 def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, fault):
     ran = sage("audit", changed(change, LIBRARY), "--json", "--without", "mutants")
     assert (ran.code, fault in " ".join(ran.json["unmet"])) == (int(bool(fault)), True), ran.err
-    assert "left no report" not in ran.out
+    assert "left no report" not in str(ran.json["unmet"])
 
 
 @pytest.mark.parametrize(("extra", "code"), [("test", 1), ("pretty", 0)])
@@ -169,6 +169,19 @@ def test_what_the_program_imports_is_listed_for_more_than_its_tests(sage, extra,
     folder = changed(lazy | {"pyproject.toml": PACKAGING + EXTRA.replace("pretty", extra)}, LIBRARY)
     ran = sage("audit", folder, "--json", "--without", "mutants")
     assert (ran.code, "lists it for its users" in " ".join(ran.json["unmet"])) == (code, bool(code)), ran.err
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"scripts/nightly.py": "import six\n"}, 1),
+        ({"scripts/nightly.py": "import six\n", "scripts/requirements.txt": "six\n"}, 0),
+        ({"scripts/nightly.py": '# /// script\n# dependencies = ["six"]\n# ///\nimport six\n'}, 0),
+    ],
+    ids=["undeclared", "its own list", "inline"],
+)
+def test_a_script_that_nothing_imports_declares_its_packages_too(sage, files, code):
+    assert sage("audit", changed(files), "--without", "mutants").code == code
 
 
 def test_a_package_may_not_leave_the_programs_list_while_it_is_imported(sage):
@@ -185,11 +198,17 @@ def test_a_package_may_not_leave_the_programs_list_while_it_is_imported(sage):
         ("from . import totals", 1),
         ("from .totals import total", 1),
         ("from fines import fine; fine(1, rate=2)", 1),
+        ("import os; os.getenvv('HOME')", 1),
+        ("Ledger().settle()", 1),
+        ("Ledger().add()", 0),
+        ("import os; os.startfile('fines.txt')", 0),
         ("from fines import fine; fine(days=1)", 0),
     ],
 )
 def test_a_line_that_nothing_runs_may_not_use_what_the_project_lacks(sage, line, code):
-    folder = changed({"src/fines/cli.py": f"def main():\n    {line}\n"}, LIBRARY)
+    folder = changed(
+        {"src/fines/cli.py": f"def main():\n    {line}\n\nclass Ledger:\n    def add(self): ...\n"}, LIBRARY
+    )
     ran = sage("audit", folder, "--json", "--without", "mutants")
     assert (ran.code, "src/fines/cli.py:2" in " ".join(ran.json["unmet"])) == (code, bool(code)), ran.err
 
