@@ -4,6 +4,8 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from ..source.imports import own_module_names
 from ..source.syntax import parse
@@ -17,27 +19,39 @@ _AN_OBJECT = re.compile(r"(?:Object of type|Class) `(\w+)` has no attribute `(\w
 
 
 def broken_references(then: World, now: World) -> Iterator[tuple[Frame, str]]:
-    found = [report for report in reports_on(now, "all") if _is_sure(report, now)]
+    found = list(filter(_Code(now).bears_out, reports_on(now, "all")))
     old = {report.message for report in reports_on(then, "all")} if found else set()
     return never_run([report for report in found if report.message not in old], now)
 
 
-def _is_sure(report: Report, world: World) -> bool:
-    """It misjudges compiled packages, classes that a framework fills in, and their constructors."""
-    if "argument" in report.rule:
-        return bool(_A_WRITTEN_FUNCTION.search(report.message))
-    if about := _AN_OBJECT.search(report.message):
-        code = "\n".join(map(world.files.text, world.paths))
-        is_set_later = re.search(rf"\.{about[2]}\s*[:=,]|setattr\(|__dict__", code)
-        return about[1] in _plain_classes(world) and not is_set_later
-    module = _A_MODULE.search(report.message)
-    return module is not None and module[1] in {"", *own_module_names(world.files), *sys.stdlib_module_names}
+@dataclass(frozen=True)
+class _Code:
+    world: World
+
+    def bears_out(self, report: Report) -> bool:
+        """The checker misjudges compiled packages, classes that a framework fills in, and their constructors."""
+        if "argument" in report.rule:
+            return bool(_A_WRITTEN_FUNCTION.search(report.message))
+        if about := _AN_OBJECT.search(report.message):
+            setting_it = rf"\.{about[2]}\s*[:=,]|setattr\(|__dict__"
+            return about[1] in self._plain_classes and not any(re.search(setting_it, text) for text in self._texts)
+        module = _A_MODULE.search(report.message)
+        return module is not None and module[1] in self._known_modules
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return list(map(self.world.files.text, self.world.paths))
+
+    @cached_property
+    def _known_modules(self) -> set[str]:
+        return {"", *own_module_names(self.world.files), *sys.stdlib_module_names}
+
+    @cached_property
+    def _plain_classes(self) -> set[str]:
+        nodes = (node for tree in filter(None, map(parse, self._texts)) for node in tree.body)
+        return {node.name for node in nodes if isinstance(node, ast.ClassDef) and _is_plain(node)}
 
 
-def _plain_classes(world: World) -> Iterator[str]:
-    for tree in filter(None, (parse(world.files.text(path)) for path in world.paths)):
-        for node in tree.body:
-            if not isinstance(node, ast.ClassDef) or node.bases or node.keywords:
-                continue
-            if all(re.search(r"dataclass($|\()", ast.unparse(one)) for one in node.decorator_list):
-                yield node.name
+def _is_plain(node: ast.ClassDef) -> bool:
+    decorators = (ast.unparse(one).partition("(")[0] for one in node.decorator_list)
+    return not (node.bases or node.keywords) and all(name.endswith("dataclass") for name in decorators)
