@@ -82,6 +82,8 @@ class Findings:
             taking = f"sage export {self.run_id} --format patch | patch -p1 --binary"
             what = f"a test of the claim fails: {check.detail} {ruling.reason if ruling else ''}".strip()
             return Finding(what=what, where=self._changed, input=source, command=f"{taking} && {_pytest(test)}")
+        if check.criterion.kind == "example":
+            return Finding(what=check.complaint, where=self._changed, command=test)
         place = next(iter(check.places), None)
         where, line = (
             (f"{place.path}:{place.line}", self.files.line(place.path, place.line)) if place else (self._changed, "")

@@ -17,6 +17,7 @@ from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
 from .broken_references import broken_references
+from .documented_commands import broken_commands
 from .monitor import Monitor
 from .runner_checks import blind_to_the_runner
 from .worlds import World
@@ -65,7 +66,7 @@ class Auditor:
         ]
         remarks = [*execution.remarks, *(Remark(kind="gap", text=text) for text in self._gaps())]
         execution = execution.model_copy(update={"remarks": remarks})
-        checks += [*self._on_old_tests(), *self._on_names()]
+        checks += [*self._on_old_tests(), *self._on_names(), *broken_commands(self.attempt, self.files, self.monitor)]
         return self.attempt.model_copy(update={"checks": checks, "execution": execution})
 
     @cached_property
@@ -126,7 +127,7 @@ class Auditor:
 
     def _on_names(self) -> Iterator[Check]:
         then, now = (World(files, self.attempt.environment, self.monitor) for files in (self._base, self.files))
-        for place, message in broken_references(then, now):
+        for place, message in broken_references(then, now, self.attempt):
             criterion = Criterion(kind="names", subject=f"{place.path}:{place.line}", source="smoke")
             yield Check(criterion=criterion, met=False, detail=message, places=[place])
 

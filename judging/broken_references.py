@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,19 +10,33 @@ from functools import cached_property
 
 from ..source.imports import own_module_names
 from ..source.syntax import parse
-from ..state.attempt import Frame
+from ..state.attempt import Attempt, Frame
+from .examples import run_lines
 from .missing_names import Report, never_run, reports_on
 from .worlds import World
 
 _A_WRITTEN_FUNCTION = re.compile(r"(function|method) `|__init__`")
 _A_MODULE = re.compile(r"[Mm]odule [`'](\w*)")
+_A_MEMBER = re.compile(r"Module `([\w.]+)` has no member `(\w+)`")
 _AN_OBJECT = re.compile(r"(?:Object of type|Class) `(\w+)` has no attribute `(\w+)`")
 
 
-def broken_references(then: World, now: World) -> Iterator[tuple[Frame, str]]:
-    found = list(filter(_Code(now).bears_out, reports_on(now, "all")))
+def broken_references(then: World, now: World, attempt: Attempt) -> Iterator[tuple[Frame, str]]:
+    code = _Code(now)
+    found = [one for one in reports_on(now, "all") if code.bears_out(one) or _A_MEMBER.search(one.message)]
     old = {report.message for report in reports_on(then, "all")} if found else set()
-    return never_run([report for report in found if report.message not in old], now)
+    new = [report for report in found if report.message not in old]
+    doubtful = [report for report in new if not code.bears_out(report)]
+    return never_run([*filter(code.bears_out, new), *_not_importable(doubtful, now, attempt)], now)
+
+
+def _not_importable(reports: list[Report], world: World, attempt: Attempt) -> list[Report]:
+    """Only an import shows what a package holds."""
+    members = [found for report in reports if (found := _A_MEMBER.search(report.message))]
+    lines = [shlex.join(["python", "-c", f"from {member[1]} import {member[2]}"]) for member in members]
+    session = run_lines(lines, attempt, world.files, world.monitor)
+    tried = zip(reports, members, session.examples if session else [], strict=False)
+    return [report for report, member, ran in tried if f"cannot import name '{member[2]}'" in ran.output]
 
 
 @dataclass(frozen=True)

@@ -222,6 +222,33 @@ def test_a_test_may_change_its_style_but_must_still_check_something(sage, check,
     assert (ran.code, "rewritten" in gaps(ran) or code == 1) == (code, True), ran.err
 
 
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [("import idna; idna.encoded('a')", 1), ("from idna import encoded", 1), ("from lxml import etree", 0)],
+)
+def test_a_line_that_nothing_runs_may_not_use_what_a_package_lacks(sage, line, code):
+    base = BASE | {"requirements.txt": "idna\nlxml\n"}
+    ran = sage("audit", changed({"fines.py": f"{FINE}\n\ndef rare():\n    {line}\n"}, base), "--json")
+    assert (ran.code, "has no member `encoded`" in str(ran.json["unmet"])) == (code, bool(code)), ran.err
+
+
+@pytest.mark.parametrize(
+    ("body", "command"),
+    [
+        ("return 'done'", "fines"),
+        ("open('src/fines/rates.json')", 'cd "$(mktemp -d)" && fines'),
+        ("print('done')", ""),
+    ],
+    ids=["exit code", "another folder", "harmless"],
+)
+def test_a_command_in_the_readme_must_work_as_before(sage, body, command):
+    readme = "```sh\npip install .\n$ fines\npython src/fines/legacy.py\n```\n"
+    folder = changed({"src/fines/cli.py": f"def main():\n    {body}\n"}, LIBRARY | {"README.md": readme})
+    ran = sage("audit", folder, "--json", "--without", "mutants")
+    shown = [finding["command"] for finding in ran.json.get("findings", [])]
+    assert (ran.code, shown) == ((1, [command]) if command else (0, [])), ran.err
+
+
 SPENDING = """import json, pathlib, sys
 if sys.argv[1:] == ["list"] or not sys.argv[1:]:
     file = pathlib.Path("spend.json")
