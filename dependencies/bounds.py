@@ -56,6 +56,14 @@ def widened(text: str, pin: Version, newest: Version) -> str:
     return with_range(text, [_ceiling(one, newest, floors) if one.operator[0] == "<" else str(one) for one in clauses])
 
 
+def spans_series(text: str) -> bool:
+    """Whether its author keeps an old floor when a new major release comes, as in `>=5,<7`."""
+    clauses = parse_requirement(text).specifier
+    floors = [_version(clause).major for clause in clauses if clause.operator[0] == ">"]
+    caps = [_version(clause).major for clause in clauses if clause.operator[0] == "<"]
+    return bool(floors and caps) and min(caps) - max(floors) > 1
+
+
 def capped(text: str, bound: str) -> str:
     """With the upper end of `bound`, unless it stops short of that anyway."""
     clauses = list(parse_requirement(text).specifier)

@@ -7,12 +7,13 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field
 
 from ..sandbox.building import BuildSystem
-from ..state.paths import is_test_file
+from ..state.paths import is_aside, is_test_file
 from ..workspace.files import ProjectFiles
 from .manifests.toml_entries import as_list, at
 
 PYPROJECT = "pyproject.toml"
-_DEVELOPERS_SCRIPTS = {"setup.py", "noxfile.py", "tasks.py", "versioneer.py", "build.py", "hatch_build.py"}
+NO_VERSION = "0.0.0"
+"""What a backend is given in place of a version that it would take from git."""
 _STARTERS = ("main.py", "app.py", "run.py", "manage.py", "wsgi.py", "asgi.py", "Procfile")
 _WHAT_TO_PACK = (
     ("setuptools", "packages"),
@@ -67,7 +68,7 @@ def is_only_scripts(files: ProjectFiles) -> bool:
     modules = {path.removeprefix("src/").partition("/")[0].removesuffix(".py") for path in files.python}
     if not name or canonicalize_name(str(name)) in map(canonicalize_name, modules):
         return False
-    return any("/" not in path and path not in _DEVELOPERS_SCRIPTS and not is_test_file(path) for path in files.python)
+    return any("/" not in path and not (is_aside(path) or is_test_file(path)) for path in files.python)
 
 
 def must_build(files: ProjectFiles) -> bool:

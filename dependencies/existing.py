@@ -15,11 +15,12 @@ from ..state.requirements import is_requirement, merged, name_of, names_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
-from .distribution import is_a_library
+from .distribution import Packaging, is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
 from .manifests.declarations import TEST_GROUPS, Fact
 from .manifests.requires_dist import split_extra
+from .manifests.toml_entries import as_list, at
 from .manifests.walk import Walk
 from .packages import is_well_known
 from .runners import tox_for_tests
@@ -59,9 +60,13 @@ class ExistingDependencies(Dependencies):
             roots.append("src")
         sources = [f"{root}/src".removeprefix("./") for root in roots]
         roots += [source for source in sources if any(path.startswith(f"{source}/") for path in self.files)]
+        in_development = at(Packaging.if_valid(self.files).tool, ("hatch", "build", "dev-mode-dirs"))
+        roots += [
+            folder for folder in as_list(in_development) if any(path.startswith(f"{folder}/") for path in self.files)
+        ]
         has_lib = any(re.fullmatch(r"lib/\w+/__init__\.py", path) for path in self.files.python)
         if has_lib and "setup.py" in self.files and "lib/__init__.py" not in self.files:
-            roots.append("lib")  # what src/ is in older projects
+            roots.append("lib")  # what src/ is in older projects, whose setup.py may no longer run
         if runs_tests(self.spec.command):
             roots.append(".")
         return list(dict.fromkeys(roots))
@@ -115,7 +120,6 @@ class ExistingDependencies(Dependencies):
 
     @property
     def all_listed(self) -> list[str]:
-        """For the program, its tests or any extra."""
         in_any_group = (fact.value for fact in self._packaged_requirements)
         return list(filter(is_requirement, dict.fromkeys([*self.vouched_for, *in_any_group])))
 

@@ -18,9 +18,10 @@ from ..workspace.files import ProjectFiles
 from .packages import is_standard, known_provider
 
 # A package with one of these words in its name checks style, measures coverage, builds docs or makes releases.
-_OTHER_JOBS = """asv autopep8 bandit black bump2version bumpversion codecov commit cov coverage coveralls flake8 flakes
-furo ipdb isort mkdocs mypy nox pep257 pep8 pipenv poetry pycodestyle pydocstyle pyflakes pylint pyright ruff runner
-sphinx sphinxcontrib sugar tox travis twine yapf"""
+_OTHER_JOBS = """asv autopep8 bandit black bump2version bumpversion codecov codespell commit cov coverage coveralls
+deptry doc8 flake8 flakes flynt furo ipdb isort mkdocs mkdocstrings mypy nox pep257 pep8 pipenv poetry prek pycodestyle
+pydocstyle pyflakes pylint pyrefly pyright pyupgrade ruff runner sphinx sphinxcontrib styleguide sugar tox travis twine
+ty vulture yapf zensical zizmor"""
 # By the start of an option, or of a setting's name.
 _PLUGIN_OPTIONS = {
     "pytest-asyncio": ("--asyncio-mode", "asyncio_"),

@@ -9,6 +9,7 @@ from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles
 from .own_servers import misses_its_own_server
 
+UNMET = "It runs, but these are not met: "
 _NO_NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable|gaierror"
     r"|Failed to establish a new connection|urlopen error \[Errno|ConnectionRefusedError|Could not resolve host"
@@ -43,7 +44,7 @@ def describe(attempt: Attempt, files: ProjectFiles) -> Failure:
         settled = [check for check in attempt.unmet if not check.disputed]
         unmet = "; ".join(map(str, (settled or attempt.unmet)[:5]))
         detail = f"It printed:\n{_tail(execution.stdout) or '(nothing)'}\n{_tail(execution.stderr)}".strip()
-        failure = _failure("unmet", f"It runs, but these are not met: {unmet}", detail)
+        failure = _failure("unmet", UNMET + unmet, detail)
         frames = [place for check in attempt.unmet for place in check.places][5::-1]
         line = files.line(frames[-1].path, frames[-1].line) if frames else ""
         return failure.model_copy(update={"frames": frames, "source_line": line})

@@ -4,8 +4,10 @@ import os
 import platform
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from email.message import Message
 
 from ..dependencies.distribution import must_build
+from ..dependencies.locks.updating import LockUpdate, updated_locks
 from ..dependencies.needs import dependencies_of
 from ..kinds.builds import Builder, has_code_to_compile
 from ..kinds.catalogue import KINDS, kind_of
@@ -46,6 +48,19 @@ class Monitor:
     data: Mapping[str, bytes | None] = field(default_factory=dict)
     """Files that take the place of the project's own. None leaves one out."""
     preparation: str = ""
+
+    @property
+    def builder(self) -> Builder:
+        return Builder(self.executor, self.spec.empty_folders)
+
+    def locks_for(self, files: ProjectFiles, verified: Environment) -> LockUpdate:
+        """The project's locks, brought to the releases that were verified."""
+
+        def metadata_of(folder: str) -> Message:
+            return self.builder.on(verified.python).described(files, folder).metadata
+
+        dependencies, original = dependencies_of(files, self.spec), files.of(self.earlier[0].project)
+        return updated_locks(dependencies, original, verified, self.executor.environments, metadata_of)
 
     def online(self) -> "Monitor":
         """With the network, if the user allows it."""
@@ -126,15 +141,14 @@ class Monitor:
 
     def _build_findings(self, files: ProjectFiles, python: str) -> tuple[str, str]:
         """Why `pip install .` fails, or the gap that its build leaves. A change answers only for what it breaks."""
-        builder = Builder(self.executor, self.spec.empty_folders)
-        failure = builder.on(python).built(files).failure if self._judges_the_build(files) else None
+        failure = self.builder.on(python).built(files).failure if self._judges_the_build(files) else None
         if failure is None:
             return "", ""
         if not failure.is_a_fault or any(name in str(failure) for name in self.spec.left_out):
             return "", f"Its wheel was not checked: {str(failure).rstrip('.')}."
         if self.spec.job.excuses_old_failures:
             original = files.of(files.project.model_copy(update={"files": {}, "deleted": []}))
-            if builder.on(self.earlier[0].environment.python if self.earlier else python).built(original).failure:
+            if self.builder.on(self.earlier[0].environment.python if self.earlier else python).built(original).failure:
                 return "", f"`pip install .` fails, as it did before: {str(failure).rstrip('.')}."
         return f"see {'setup.py' if 'setup.py' in files else 'pyproject.toml'}; {failure}", ""
 
@@ -149,15 +163,18 @@ class Monitor:
             return ran.model_copy(update={"is_left_to_the_tests": True})
         if leaves_its_service_uncalled(files, self.spec):
             return execute_project(replace(tryout, excused_pages=None, excuse="with no service to call"), self.spec)
-        return execute_project(replace(tryout, excused_pages=self._excused_pages()), self.spec)
+        return execute_project(self._with_old_faults_excused(tryout), self.spec)
 
-    def _excused_pages(self) -> list[str] | None:
+    def _with_old_faults_excused(self, tryout: Tryout) -> Tryout:
         """A project that is the standard, and that its tests vouch for, may have a view that no plain GET suits."""
         if not (self.spec.job.original_must_work and self.spec.judged_by_tests):
-            return []
+            return tryout
         if not self.earlier:
-            return None
-        return [path for path, status in (self.earlier[0].use or Use()).statuses.items() if status >= 500]
+            return replace(tryout, excused_pages=None, excused_flaws=None)
+        before = self.earlier[0].execution or Execution(exit_code=0)
+        pages = [path for path, status in (before.use or Use()).statuses.items() if status >= 500]
+        flaws = [name for remark in before.remarks for name, _ in remark.flaws]
+        return replace(tryout, excused_pages=pages, excused_flaws=flaws)
 
     def may_run_twice_at_once(self, attempt: Attempt) -> bool:
         """Only where each run has ports and a core of its own, and time to spare."""
@@ -167,7 +184,7 @@ class Monitor:
 
     def program(self, files: ProjectFiles, python: str = "") -> Program:
         program = program_for(as_its_command_runs(files, self.spec), self.spec)
-        builder = Builder(self.executor, self.spec.empty_folders).on(python)
+        builder = self.builder.on(python)
         if self._judges_the_build(files):
             builder.start(files)
         program = program if self.spec.job.from_scratch else as_installed(program, files, builder)

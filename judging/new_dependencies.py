@@ -1,6 +1,5 @@
 """What somebody else's change imports and does not declare, or declares though it does not exist."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 
 from packaging.utils import canonicalize_name
@@ -8,19 +7,16 @@ from packaging.utils import canonicalize_name
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.manifests import listed_in
 from ..dependencies.manifests.compiled_from import LISTS
-from ..dependencies.manifests.precedence import NO_PART_OF_THE_PROGRAM
 from ..dependencies.manifests.script_metadata import has_block
 from ..dependencies.manifests.walk import Walk
 from ..dependencies.packages import is_standard, known_provider
 from ..source.imports import imports_in, local_files, own_module_names
 from ..state.attempt import Attempt, Check, Criterion, Frame
+from ..state.paths import is_aside, is_for_developers
 from ..state.requirements import name_of, names_of, unpinned
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import belongs_to_the_tests
 from .monitor import Monitor
-
-_RUN_BY_A_TOOL = re.compile(r"(docs?|examples?)/|(setup|noxfile|hatch_build|build)\.py$")
-"""Or by a reader, who brings what it needs."""
 
 
 def new_dependencies(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Iterator[Check]:
@@ -54,9 +50,9 @@ def _unlisted(
     listed = {True: names_of(dependencies.listed_for_users), False: names_of([*dependencies.all_listed, *in_any_list])}
     for path in files.python:
         is_a_part = path in in_use or f"{path.rpartition('/')[0]}/__init__.py" in files
-        if not is_a_part and (path not in changed or _RUN_BY_A_TOOL.match(path) or has_block(files.text(path))):
+        if not is_a_part and (path not in changed or is_aside(path) or has_block(files.text(path))):
             continue
-        is_for_users = is_a_part and not (belongs_to_the_tests(path, files) or NO_PART_OF_THE_PROGRAM.match(path))
+        is_for_users = is_a_part and not (belongs_to_the_tests(path, files) or is_for_developers(path))
         for found in imports_in(files.text(path)):
             module = found.module.partition(".")[0]
             if found.level or found.optional or module in own or is_standard(module) or local_files(files, path, found):

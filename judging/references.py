@@ -12,7 +12,9 @@ from ..state.spec import Spec
 from .contents import NotComparable, difference_in, lines_of, quoted, same_word
 
 _LONG_OUTPUT = "its long output"
-_WORD = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
+_AN_ID = r"[\w-]{16,}|[0-9a-f]{6,}\b(?!\.\d)"
+"""A random id must be one word, wherever its digits and dashes fall."""
+_WORD = re.compile(rf"{_AN_ID}|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 
 Words = list[str | None]
 
@@ -141,7 +143,7 @@ def _mismatch(expected: list[Words], originals: list[str], text: str) -> str:
     for wanted, original, line in zip_longest(expected, originals, lines_of(text)):
         words = _WORD.findall(line or "")
         alike = wanted is not None and len(wanted) == len(words) and all(map(same_word, wanted, words))
-        if not alike and not (wanted == [None] and line is not None):
+        if not alike and not (line is not None and (wanted == [None] or line == original)):
             then = original or " ".join(word or "..." for word in wanted or ())
             return quoted(then, line or "")
     return ""

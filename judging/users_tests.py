@@ -83,7 +83,8 @@ class UsersTests:
     def _dodged(self, tests: TestCounts) -> str:
         """Passing by running fewer tests is not passing. A test that now gets as far as its own skip is no dodge."""
         may_change = {*self.generated, *self.spec.for_first_draft().open_files}
-        for attempt in self.earlier:
+        # A new release may give a test more parameters, which go again when it is held back.
+        for attempt in self.earlier[:1] if self.spec.job.original_must_work else self.earlier:
             if attempt.rejected and attempt.number > 1:
                 continue
             before = attempt.baseline.outcomes

@@ -1,16 +1,13 @@
 """One version of a project, under one set of releases."""
 
-import re
 from dataclasses import dataclass
 
 from ..source.syntax import is_too_large
 from ..state.attempt import Attempt
-from ..state.paths import is_test_file
+from ..state.paths import is_a_tool, is_test_file
 from ..state.project import Environment
 from ..workspace.files import ProjectFiles
 from .monitor import Monitor
-
-_NO_PART_OF_IT = re.compile(r"docs?/|(setup|noxfile)\.py$")
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class World:
     @property
     def paths(self) -> list[str]:
         """The code that its users run."""
-        own = [path for path in self.files.python if not (is_test_file(path) or _NO_PART_OF_IT.match(path))]
+        own = [path for path in self.files.python if not (is_test_file(path) or is_a_tool(path))]
         return [path for path in own if not is_too_large(self.files.text(path))]
 
     def watched(self, repeat: int = 0) -> Attempt:

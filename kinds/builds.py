@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ..dependencies.distribution import PYPROJECT, Packaging, is_meant_to_build
+from ..dependencies.distribution import NO_VERSION, PYPROJECT, Packaging, is_meant_to_build
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.imports import reachable
@@ -77,29 +77,36 @@ class Builder:
             return Build(Wheel({**shipped, **{path.removeprefix(folder): files[path] for path in edited}}))
         return self._shared(files, files.project.files).build.result()
 
-    def _shared(self, files: ProjectFiles, inputs: Mapping[str, str]) -> _Started:
+    def described(self, files: ProjectFiles, member: str) -> Wheel:
+        """The metadata of the package in a folder, or of the project's own. Empty if its backend gives none."""
+        if not member:
+            return self.built(files).wheel
+        edits = {path: text for path, text in files.project.files.items() if path.startswith(f"{member}/")}
+        return self._shared(files.of(files.project), edits, member).build.result().wheel
+
+    def _shared(self, files: ProjectFiles, inputs: Mapping[str, str], member: str = "") -> _Started:
         project, python = files.project, self.executor.environments.interpreter.version
         store = id(files.bodies)  # no run inherits another's trouble with an index
         parts = [store, python, self.from_scratch, project.base, sorted(project.deleted), sorted(inputs.items())]
-        key = digest_of(ascii(parts).encode())
+        key = digest_of(ascii([member, *parts]).encode())
         with _lock:
             if key not in _started:
                 if len(_started) >= _REMEMBERED:
                     del _started[next(iter(_started))]
-                _started[key] = _Started(in_background(lambda: self._build(files)), files)
+                _started[key] = _Started(in_background(lambda: self._build(files, member)), files)
             return _started[key]
 
-    def _build(self, files: ProjectFiles) -> Build:
+    def _build(self, files: ProjectFiles, member: str) -> Build:
         program = Program(files, executable=files.executable, symlinks=files.symlinks, folders=self.folders)
         if self.from_scratch:
             program = replace(program, files={"README.md": b"Written when the project is delivered.\n", **files})
         elif "PKG-INFO" not in files:  # the sandbox's copy has no git history to take a version from
-            program = replace(program, variables=dict.fromkeys(_VERSION_VARIABLES, "0.0.0"))
+            program = replace(program, variables=dict.fromkeys(_VERSION_VARIABLES, NO_VERSION))
         try:
-            return Build(build("wheel", files, program, self.executor))
+            return Build(build("metadata" if member else "wheel", files, program, self.executor, member))
         except NoWheel as error:
             failure = error
-        if failure.execution and not failure.execution.limit and needs_its_backend(files):
+        if failure.execution and not failure.execution.limit and needs_its_backend(files) and not member:
             with suppress(NoWheel):
                 return Build(build("metadata", files, program, self.executor), failure)
         return Build(failure=failure)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..dependencies.distribution import PYPROJECT, Packaging, is_meant_to_build
 from ..sandbox.workdir import Program
+from ..state.paths import folders_of, is_aside, is_test_file
 from ..workspace.files import ProjectFiles
 from .builds import Builder, needs_its_backend
 from .wheels import Wheel
@@ -25,15 +26,26 @@ if __name__ == "__main__":
 
 def as_installed(program: Program, files: ProjectFiles, builder: Builder) -> Program:
     for folder in program.python_path:
-        if f"{folder}/{PYPROJECT}" in files and (member := _as_written(files, f"{folder}/{PYPROJECT}")):
+        if f"{folder}/{PYPROJECT}" in files:
+            member = _as_written(files, f"{folder}/{PYPROJECT}") or builder.described(files, folder)
             program = replace(program, installed={**program.installed, **_layout(member)})
     if not is_meant_to_build(files):
         return program
-    wheel = builder.built(files).wheel if needs_its_backend(files) else Wheel()
+    elsewhere = _folders_with_packages(files) - {"", *program.python_path}
+    wheel = builder.built(files).wheel if elsewhere or needs_its_backend(files) else Wheel()
+    if (folder := wheel.folder_in(files).rstrip("/")) in elsewhere:
+        program = replace(program, python_path=[*program.python_path, folder])
     if made := _made_by_the_build(wheel, files):
         program = replace(program, files={**program.files, **made})
     own = _layout(wheel if wheel.files else _as_written(files, PYPROJECT) or _as_released(files))
     return replace(program, installed={**program.installed, **own})
+
+
+def _folders_with_packages(files: ProjectFiles) -> set[str]:
+    """Only its backend knows which of them an installation takes the modules from."""
+    own = (path for path in files.python if not (is_test_file(path) or is_aside(path)))
+    packages = {posixpath.dirname(path) for path in own if path.endswith("/__init__.py")}
+    return {posixpath.dirname(package) for package in packages if packages.isdisjoint(folders_of(package))}
 
 
 def _made_by_the_build(wheel: Wheel, files: ProjectFiles) -> dict[str, bytes]:

@@ -94,7 +94,7 @@ def _is_a_library(files: ProjectFiles) -> bool:
     """
     programs = [path for path in files.python if path in _USUAL]
     if not (is_a_distribution(files) and files_with_tests(files)):
-        programs += [path for path in files.python if path.endswith("/__main__.py")]
+        programs += [path for path in files.python if path == "manage.py" or path.endswith("/__main__.py")]
     return files.is_packaged and not files.project.entry_point and not programs
 
 

@@ -33,6 +33,8 @@ class Tryout:
     from_scratch: bool
     excused_pages: Collection[str] | None = ()
     """The paths at which a server may fail. None is any."""
+    excused_flaws: Collection[str] | None = ()
+    """The ways in which a library's wheel may fail to import. None is any."""
     excuse: str = "before the upgrade too"
 
     def execute(self, environment: Environment | None = None, **changes: Any) -> Execution:

@@ -16,7 +16,7 @@ from ..dependencies.packages import is_standard, provider
 from ..source.imports import imports_in, reachable
 from ..state.attempt import Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
-from ..state.paths import is_test_file, is_test_module
+from ..state.paths import is_for_developers, is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import is_requirement, name_of, names_of
@@ -33,7 +33,6 @@ _IS_WHOLE = "has all its modules in the wheel"
 _INSTALLS = "installs"
 _REQUEST = ".sage-imports.json"
 _SETUPS = (PYPROJECT, "setup.py", "setup.cfg")
-_ASIDES = {"setup", "noxfile", "versioneer", "docs", "doc", "examples", "example", "demo", "benchmarks", "scripts"}
 
 
 class Library(Kind):
@@ -152,10 +151,21 @@ class _Check:
             elif not must_build(self.files):
                 note = f"Installed from its wheel, it does not import ({_fault_in(execution)})."
                 return with_remark(as_tested, "doubt", note)
+            else:
+                execution = self._unless_excused(execution, as_tested)
         use = execution.use or Use()
         checks = [*_passed([_BUILDS, _IS_WHOLE, _INSTALLS]), *use.checks]
         remarks = [*execution.remarks, *self._about_data_left_out(wheel, folder, sources)]
         return execution.model_copy(update={"use": use.model_copy(update={"checks": checks}), "remarks": remarks})
+
+    def _unless_excused(self, failed: Execution, as_tested: Execution) -> Execution:
+        """Its users may bring a package that it does not declare, as those of a framework's extension do."""
+        fault, excused = _fault_in(failed), self.tryout.excused_flaws
+        if excused is not None and fault not in excused:
+            return failed
+        text = f"Installed from its wheel, it does not import, as before ({fault})."
+        remark = Remark(kind="gap", text=text, flaws=((fault, text),))
+        return as_tested.model_copy(update={"remarks": [*as_tested.remarks, remark]})
 
     def _about_data_left_out(self, wheel: Wheel, folder: str, sources: list[str]) -> list[Remark]:
         """Its tests find such a file beside the source. A backend that asks git for its files misses them all here."""
@@ -198,12 +208,14 @@ class _Check:
         wheel: Wheel | None = None,
         sources: Sequence[str] = (),
     ) -> Execution:
+        commands = wheel.entry_points("console_scripts") if wheel else {}
+        loaded = [*modules, *(target.partition(":")[0].strip() for target in commands.values())]
         request: dict[str, object] = {
             "folders": folders,
             "modules": sorted(modules),
-            "optional": [module for module in modules if "." in module and not self.is_sages],
+            "optional": [module for module in loaded if "." in module and not self.is_sages],
             "needed": {},
-            "commands": wheel.entry_points("console_scripts") if wheel else {},
+            "commands": commands,
         }
         if wheel and self.is_sages:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
@@ -240,7 +252,7 @@ def _sources(files: ProjectFiles) -> list[str]:
     paths = list(filter(_is_importable, files.python))
     if in_src := [path for path in paths if path.startswith("src/")]:
         return in_src
-    paths = [path for path in paths if _module_of(path).partition(".")[0] not in _ASIDES]
+    paths = [path for path in paths if not is_for_developers(path)]
     return [path for path in paths if f"{path.partition('/')[0]}/__init__.py" in files] or paths
 
 

@@ -68,7 +68,7 @@ def server_in(files: ProjectFiles, entry_point: str) -> str | None:
     """The entry point, if the project is surely a server."""
     if entry_point:
         return entry_point if _is_a_server(files, entry_point) else None
-    if files.is_packaged and any(map(is_test_file, files.python)):
+    if files.is_packaged and "manage.py" not in files and any(map(is_test_file, files.python)):
         return None  # it may be a library, with an application as its example
     for name in _USUAL_NAMES:
         paths = [path for path in files.python if PurePosixPath(path).name == name and path.count("/") <= 2]

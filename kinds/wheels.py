@@ -75,16 +75,18 @@ class Wheel:
         return ""
 
 
-def build(what: str, files: ProjectFiles, program: Program, executor: Executor) -> Wheel:
-    """`what` is "wheel", or "metadata" for its .dist-info folder alone. Raises NoWheel."""
-    if PYPROJECT not in files and "setup.py" not in files:
+def build(what: str, files: ProjectFiles, program: Program, executor: Executor, member: str = "") -> Wheel:
+    """`what` is "wheel", or "metadata" for its .dist-info folder alone. `member` is a folder. Raises NoWheel."""
+    pyproject = posixpath.join(member, PYPROJECT)
+    if pyproject not in files and "setup.py" not in files:
         raise NoWheel(f"it has no {PYPROJECT}")
     try:
-        system = Packaging.of(files).build_system or BuildSystem.model_validate({})
+        system = Packaging.of(files, pyproject).build_system or BuildSystem.model_validate({})
     except ValueError as error:
         raise NoWheel(f"{PYPROJECT} is not valid: {' '.join(str(error).split())}", is_a_fault=True) from error
     driver = [str(BUILD_DRIVER), what, _UNPACKED, system.backend, *system.paths]
-    program = replace(program, driver=driver, seconds=max(executor.settings.timeout, _BUILD_SECONDS))
+    seconds, variables = max(executor.settings.timeout, _BUILD_SECONDS), {**program.variables, "SAGE_MEMBER": member}
+    program = replace(program, driver=driver, seconds=seconds, variables=variables)
     built = _run(program, system.requires, executor)
     # Without a plugin that it asked for, setuptools carries on and makes up its metadata.
     if wanted := _also_wanted(built, files):

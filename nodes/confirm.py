@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..authoring.criteria import criteria_for
 from ..dependencies.locks.installing import environment_for
 from ..dependencies.locks.tool import departures
-from ..dependencies.locks.updating import LockUpdate, updated_locks
+from ..dependencies.locks.updating import LockUpdate
 from ..dependencies.needs import dependencies_of
 from ..diagnosis.shortfalls import shortfalls
 from ..judging.assurance import undecided
@@ -107,8 +107,7 @@ def _output(attempt: Attempt) -> object:
 
 def _locks(attempt: Attempt, final: ProjectFiles, state: RunState, services: Services) -> LockUpdate:
     """With the dependency files of `final`, where those differ from the attempt's."""
-    dependencies, original = dependencies_of(final, state.spec), services.files(state.attempt(1).project)
-    update = updated_locks(dependencies, original, attempt.environment, services.executor.environments)
+    update = services.monitor(state).locks_for(final, attempt.environment)
     bounds = {path: final.text(path) for path in final.changed_from(services.files(attempt.project)) if path in final}
     return replace(update, texts=bounds | update.texts)
 

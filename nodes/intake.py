@@ -39,7 +39,7 @@ def intake(state: RunState, services: Services) -> Update:
         "earlier_manual": record.manual,
         "stand_ins": _beyond(record.manual, state.stand_ins),
         "facts": services.facts([]),
-        "vouched_for": dependencies.vouched_for,
+        "vouched_for": dependencies.all_listed,
         "missed_tools": missed,
         "unchecked": unchecked,
         "iterations": 0 if spec.job.plans_first_try else 1,

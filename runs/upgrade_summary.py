@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..dependencies.locks.reading import read_lock
 from ..dependencies.manifests.declarations import spell
-from ..diagnosis.failures import where
+from ..diagnosis.failures import UNMET, where
 from ..sandbox.interpreter import minor_of
 from ..state.account import HEADINGS, account_of
 from ..state.attempt import Attempt
@@ -32,9 +33,11 @@ def summary_of(state: RunState, bodies: Bodies) -> str:
     original, attempt = state.attempt(1), state.attempt(state.delivery.attempt)
     requirements = state.upgrade.requirements or attempt.project.requirements
     moved = _moved(original.environment, attempt.environment, requirements)
+    delivered = ProjectFiles(attempt.project, bodies).with_text(state.delivery.lock)
     sections = {
         "Moved": list(_table(moved, original, attempt, requirements)) if moved else [],
         "Added and dropped": list(_added_and_dropped(original, attempt)),
+        "Also in the lock, and not run": list(_only_in_the_lock(original, attempt, delivered)),
         "Held back": list(_held_back(state, attempt)),
         "Migrations": list(_migrations(state, attempt, bodies)),
         "Checked": list(_checked(state, attempt)),
@@ -86,6 +89,16 @@ def _added_and_dropped(original: Attempt, attempt: Attempt) -> Iterator[str]:
         yield f"- No longer installed: {', '.join(dropped)}."
 
 
+def _only_in_the_lock(original: Attempt, attempt: Attempt, delivered: ProjectFiles) -> Iterator[str]:
+    """What its tool chose for other Pythons, platforms or groups."""
+    before, after = (read_lock(files) for files in (delivered.of(original.project), delivered))
+    if before and after:
+        known = {(package.name, package.version) for package in before.packages} | attempt.environment.versions.items()
+        new = sorted({(one.name, one.version) for one in after.packages if not one.is_folder} - known)
+        if new:
+            yield f"- For other Pythons, platforms or groups: {', '.join(map(' '.join, new))}."
+
+
 def _held_back(state: RunState, attempt: Attempt) -> Iterator[str]:
     assert state.upgrade is not None
     then, now, reasons = state.attempt(1).environment.versions, attempt.environment.versions, {}
@@ -93,9 +106,12 @@ def _held_back(state: RunState, attempt: Attempt) -> Iterator[str]:
         reasons[name] = prose(obstacle)
     for name in map(name_of, holding_bounds(attempt, state.upgrade)):
         reasons[name] = _reason(state.upgrade.targets[name], state.upgrade.holds.get(name))
+    held: dict[str, list[str]] = {}
     for name in sorted(reasons.keys() & now.keys()):
         place = "stays at" if then.get(name, now[name]) == now[name] else "moves only to"
-        yield f"- **{name}** {place} {now[name]}. {reasons[name]}"
+        held.setdefault(reasons[name], []).append(f"**{name}** {place} {now[name]}")
+    for reason, packages in held.items():
+        yield f"- {', '.join(packages)}. {reason}"
 
 
 def _reason(target: str, hold: Hold | None) -> str:
@@ -108,7 +124,10 @@ def _reason(target: str, hold: Hold | None) -> str:
         return f"{release} the output changes: the original {code(hold.changed_output)}."
     tests = ", ".join(map(code, hold.failed_tests[:3])) + (" and more" if hold.failed_tests[3:] else "")
     place = f" at {code(where(hold.failure))}" if hold.failure.frames else ""
-    sentences = [f"{release} it fails{' ' if tests else ''}{tests}: {code(hold.failure.summary)}{place}."]
+    fault = hold.failure.summary.removeprefix(UNMET)
+    fault = fault.partition("; ")[2] or fault if hold.failure.kind == "tests" else fault  # without their tally
+    verb = "it no longer" if hold.failure.kind == "unmet" else f"it fails{' ' if tests else ''}{tests}:"
+    sentences = [f"{release} {verb} {prose(fault) if hold.failure.kind == 'unmet' else code(fault)}{place}."]
     if hold.changed_output:
         sentences.append(f"The output changes too: the original {code(hold.changed_output)}.")
     if hold.changed_by_migration:

@@ -155,6 +155,7 @@ def _failure(result: Result, attempt: Attempt | None, state: RunState) -> tuple[
     elif attempt.crash and attempt.crash.exception and first.startswith(attempt.crash.exception):
         first = expected_that("runs without an error", first)
     lead, _, rest = first.partition("\n")
+    lead = lead if lead.endswith((".", "?", "!", ":")) else f"{lead}."
     return lead, (*filter(None, [rest.strip()]), *others), "" if result.stop_reason in _OWN_LEADS else ending
 
 

@@ -10,6 +10,8 @@ _PLAIN_PART = re.compile(r"[\w.][\w .+@-]{0,119}")
 
 PYTHON_SUFFIXES = (".py", ".ipynb")
 """Files whose text is Python. A notebook's text is its view."""
+_BUILD_SCRIPTS = ("setup.py", "noxfile.py", "versioneer.py", "hatch_build.py")
+_FOR_READERS = ("example", "examples", "demo", "demos", "bench", "benchmark", "benchmarks")
 
 
 def inside_project(path: str) -> str:
@@ -45,6 +47,21 @@ def is_test_file(path: str) -> bool:
     file = PurePosixPath(path)
     named = file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem in ("conftest", "test", "tests")
     return (file.suffix == ".py" and named) or not {"test", "tests", "_test", "_tests"}.isdisjoint(file.parts[:-1])
+
+
+def is_a_tool(path: str) -> bool:
+    """It builds or documents the program."""
+    return path in _BUILD_SCRIPTS or path.startswith(("doc/", "docs/"))
+
+
+def is_aside(path: str) -> bool:
+    """It is run by a tool, or by a reader who brings what it needs."""
+    return is_a_tool(path) or path in ("tasks.py", "build.py") or path.partition("/")[0] in _FOR_READERS
+
+
+def is_for_developers(path: str) -> bool:
+    """Whoever installs the program does not run it."""
+    return is_aside(path) or path.startswith(("scripts/", "tools/"))
 
 
 def runs_tests(command: str) -> bool:

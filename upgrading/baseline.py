@@ -17,7 +17,9 @@ _MOST_NAMED = 4
 def recorded(original: Attempt, files: ProjectFiles, target: Environment, monitor: Monitor) -> Reference:
     """A second run shows which of its output is the same every time, and what its libraries warn of."""
     then = original.environment
-    again = World(files, then, monitor.as_needed_by(original)).watched()
+    monitor = monitor.as_needed_by(original)
+    watched = World(files, then, monitor).watched()
+    again = watched if watched.passed else monitor.run(files, then, "off")  # a test may be flaky, or mind being watched
     old = {name: version for name, version in then.versions.items() if target.versions.get(name, version) != version}
     if minor_of(then.python) != minor_of(target.python):
         old = {"Python": then.python} | old
@@ -28,7 +30,7 @@ def recorded(original: Attempt, files: ProjectFiles, target: Environment, monito
         libraries=[name for name in old if name != "Python"],
         releases=releases if len(releases) <= _MOST_NAMED else ["the releases that it came with"],
         environment=then,
-        warnings=[warning for warning in again.observations.warnings if warning.is_advice],
+        warnings=[warning for warning in watched.observations.warnings if warning.is_advice],
         passing=sorted(tests.having("passed")),
         failing=sorted(tests.having("failed")),
         before_upgrade=True,

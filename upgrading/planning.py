@@ -5,11 +5,11 @@ from functools import cached_property
 
 from packaging.version import Version
 
-from ..dependencies.bounds import opened, raised, widened
+from ..dependencies.bounds import opened, raised, spans_series, widened
 from ..dependencies.existing import ExistingDependencies
+from ..dependencies.locks.ceilings import Ceilings
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
-from ..dependencies.locks.python_range import python_ceilings
 from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import minor_of
@@ -83,11 +83,15 @@ class Planning:
     def _constraints(self) -> list[str]:
         lock = self.dependencies.lock
         barred = sorted(out_of_reach(lock, self.environments)) if lock else []
-        return [*self.dependencies.declared.constraints, *self._ceilings, *(f"{name}<0" for name in barred)]
+        return [
+            *self.dependencies.declared.constraints,
+            *self._ceilings,
+            *(f"{name}<0" for name in barred),
+        ]
 
     @cached_property
-    def _ceilings(self) -> list[str]:
-        return python_ceilings(self.dependencies, self._opened, self.environments)
+    def _ceilings(self) -> dict[str, str]:
+        return Ceilings(self.dependencies, self._opened, self.environments).reasons
 
     @cached_property
     def _freed(self) -> Environment:
@@ -120,13 +124,11 @@ class Planning:
             newest = self.environments.resolve([name], (), "--no-deps").versions.get(name, reached)
             bounds = [self._raised(text) or text for text in self._declared if name_of(text) == name]
             admitted = all(parse_requirement(text).specifier.contains(reached, prereleases=True) for text in bounds)
-            is_at_its_ceiling = f"{name}<={reached}" in self._ceilings
-            if is_at_its_ceiling or (not admitted and self._floors.get(name, reached) != reached):
-                obstacles[name] = (
-                    f"{name} {newest if is_at_its_ceiling else reached} does not install on "
-                    f"Python {self._oldest_python}, which the project supports. "
-                    "--python moves it to a later one."
-                )
+            if ceiling := self._ceilings.get(f"{name}<={reached}"):
+                obstacles[name] = ceiling
+            elif not admitted and self._floors.get(name, reached) != reached:
+                python = self._oldest_python
+                obstacles[name] = f"Later releases do not install on Python {python}, which the project supports."
             elif Version(newest) > Version(reached):
                 error = self.environments.resolve([*self._opened, f"{name}=={newest}"], self._constraints).error
                 reason = " ".join((error.partition("cause: ")[2] or error).split())
@@ -143,5 +145,5 @@ def raised_to(text: str, old: str | None, new: str | None, floor: str | None, is
     lowest = min(Version(new), Version(floor or new))
     if not allowed.contains(lowest, prereleases=True):
         lowest = max(Version(old), lowest)
-    bound = (widened if is_published else raised)(text, lowest, Version(new))
+    bound = (widened if is_published or spans_series(text) else raised)(text, lowest, Version(new))
     return None if parse_requirement(bound) == parse_requirement(text) else bound

@@ -8,7 +8,6 @@ from ..dependencies.bounds import opened
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import resolved
 from ..dependencies.locks.least_change import resolve_with_least_change
-from ..dependencies.locks.updating import updated_locks
 from ..diagnosis.trials import Trials
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of
@@ -81,8 +80,7 @@ def _stage(declaring: Declaring, environment: Environment, trials: Trials) -> St
     """None if its lock cannot be made."""
     floors = needed_floors(declaring.for_releases(environment), trials)
     files = replace(declaring, floors=floors).for_releases(environment)
-    dependencies = ExistingDependencies(files, declaring.spec)
-    locks = updated_locks(dependencies, declaring.original.files, environment, trials.environments)
+    locks = trials.monitor.locks_for(files, environment)
     if locks.refusals or locks.to_do:
         return None
     return Stage(

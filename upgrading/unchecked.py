@@ -5,6 +5,7 @@ from ..judging.worlds import World
 from ..source.coping import lines_for_type_checkers
 from ..source.imports import imports_in
 from ..state.attempt import Attempt
+from ..state.paths import is_aside
 from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 
@@ -22,13 +23,17 @@ def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFi
 
     world = World(files, now, monitor)
     paths = list(filter(is_affected, world.paths))
-    measured = world.unexecuted() if paths else {}
-    if measured is None:
+    if not paths:
+        return []
+    measured = world.unexecuted()
+    if measured is None or not World(files.of(original.project), then, monitor.as_needed_by(original)).watched().passed:
         return ["Which lines ran could not be measured, so the upgrade may have broken some unseen."]
     missed = {path: sorted(set(measured.get(path, ())) - lines_for_type_checkers(files.text(path))) for path in paths}
-    most_first = sorted((path for path in missed if missed[path]), key=lambda path: -len(missed[path]))
+    most_first = sorted(
+        (path for path in missed if missed[path]), key=lambda path: (is_aside(path), -len(missed[path]))
+    )
     if not most_first:
         return []
-    places = [f"{path}:{some_of(missed[path], _MOST_LINES)}" for path in most_first[:_MOST_FILES]]
+    places = [f"{path}:{some_of(missed[path], _MOST_LINES).replace(', ', ',')}" for path in most_first[:_MOST_FILES]]
     more = [counted(len(most_first) - _MOST_FILES, "more file")] if most_first[_MOST_FILES:] else []
     return [f"These lines never ran, so the upgrade may have broken them unseen: {'; '.join(places + more)}."]

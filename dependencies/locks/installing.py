@@ -8,9 +8,9 @@ from ...state.project import Environment
 from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
 from ..resolving import named_in
+from .ceilings import Ceilings
 from .least_change import resolve_with_least_change
 from .origins import out_of_reach
-from .python_range import python_ceilings
 from .reading import holds
 
 
@@ -22,13 +22,14 @@ def environment_for(dependencies: Dependencies, environments: Environments) -> E
 def resolved(dependencies: Dependencies, environments: Environments) -> Environment:
     """A package that the lock takes from somewhere that SAGE does not is an error, if the project needs it."""
     project, constraints, lock = dependencies.files.project, dependencies.declared.constraints, dependencies.lock
+    ceilings = Ceilings(dependencies, project.requirements, environments)
     if lock is None:
-        return environments.resolve(project.requirements, constraints)
+        return environments.resolve(project.requirements, [*constraints, *ceilings.reasons])
     python, barred = environments.interpreter.version, sorted(out_of_reach(lock, environments))
     constraints = [*constraints, *(f"{name}<0" for name in barred)]
     pins = [f"{name}=={version}" for name, version in dependencies.locked(python).items() if name not in barred]
     if project.unlocked or any(unlike_the_lock(dependencies, python)):
-        constraints += python_ceilings(dependencies, project.requirements, environments)
+        constraints += ceilings.reasons
         environment = resolve_with_least_change(pins, project.requirements, constraints, environments)
     else:
         environment = environments.resolve(project.requirements, [*constraints, *pins])

@@ -1,18 +1,17 @@
 """Whether changed requirements still resolve on every Python that the project declares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from ...sandbox.environments import Environments
-from ...state.requirements import name_of
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests import Declared, listed_in, read_declared
-from ..manifests.compiled_from import LISTS, Header, compiled_files
+from ..manifests.compiled_from import LISTS, Header
 from ..manifests.walk import Walk
 
 _OLDEST_FOR_UV = 7
@@ -25,7 +24,7 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
     now, before = (read_declared(files, script) for files in (dependencies.files, original))
     if now.requirements == before.requirements or not now.python:
         return
-    for python in _older_pythons(now.python, environments.interpreter.version):
+    for python in older_pythons(now.python, environments.interpreter.version):
         error = _error(now, python, environments)
         if "satisfy Python" in error and not _error(
             replace(now, requirements=before.requirements), python, environments
@@ -38,10 +37,10 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
 def list_faults(dependencies: Dependencies, original: ProjectFiles, environments: Environments) -> Iterator[str]:
     """Whoever installs a list gets all of it, though SAGE leaves out the tools that the run does not need."""
     files = dependencies.files
-    older = _older_pythons(dependencies.declared.python or "", environments.interpreter.version)
+    older = older_pythons(dependencies.declared.python or "", environments.interpreter.version)
     for path in filter(original.__contains__, Walk(files).matching(LISTS)) if files.changed_from(original) else ():
         now, before = listed_in(files, path), listed_in(original, path)
-        is_for_any_python = dependencies.declared.python and not _names_its_python(files.text(path))
+        is_for_any_python = dependencies.declared.python and not names_its_python(files.text(path))
         for flags in [[], *([f"--python-version={python}"] for python in older[:1] if is_for_any_python)]:
             error = environments.resolve(now, (), *flags).error if now != before else ""
             if error and not environments.resolve(before, (), *flags).error:
@@ -50,45 +49,12 @@ def list_faults(dependencies: Dependencies, original: ProjectFiles, environments
                 break
 
 
-def _names_its_python(listing: str) -> bool:
+def names_its_python(listing: str) -> bool:
     header = Header.of(listing)
     return bool(header.python or header.values("--python-version") or header.tool.startswith("uv"))
 
 
-def _has_one_release_for_all(dependencies: Dependencies, oldest: str, environments: Environments) -> bool:
-    """As Poetry's lock has, and a compiled list that installs on the oldest Python and is for no other."""
-    lock, files = dependencies.lock, dependencies.files
-    if lock is None or not lock.paths:
-        return lock is not None and lock.path == "poetry.lock"
-    for_any = (path for path in lock.paths if not _names_its_python(files.text(path)))
-    return any(
-        not environments.resolve(listed_in(files, one), (), f"--python-version={oldest}").error for one in for_any
-    )
-
-
-def python_ceilings(dependencies: Dependencies, requirements: Sequence[str], environments: Environments) -> list[str]:
-    """Constraints. Where one release is locked for all of a project's Pythons, none may need a later one."""
-    declared, lock, python = dependencies.declared, dependencies.lock, environments.interpreter.version
-    older = _older_pythons(declared.python, python) if declared.python else []
-    if lock is None or not older or not _has_one_release_for_all(dependencies, older[0], environments):
-        return []
-    if lock.paths:  # such as a library's list for its tests, which leaves the library's own requirements free
-        walk, compiled = Walk(dependencies.files), compiled_files(dependencies.files)
-        for path in lock.paths:
-            compiled[path].visit_sources(walk)
-        held = walk.names() | lock.versions(python).keys()
-        requirements = [text for text in requirements if name_of(text) in held]
-    newest = environments.resolve(requirements, declared.constraints).versions
-    there = environments.resolve(requirements, declared.constraints, f"--python-version={older[0]}").versions
-    locked = lock.versions(python)
-    return [
-        f"{name}<={max(map(Version, [version, *locked.get(name, [])])).public}"
-        for name, version in there.items()
-        if Version(version) < Version(newest.get(name, version))
-    ]
-
-
-def _older_pythons(declared: str, in_use: str) -> list[str]:
+def older_pythons(declared: str, in_use: str) -> list[str]:
     """The oldest release of each older minor version in the range. No list says what the newer ones will need."""
     allowed, running = SpecifierSet(declared), Version(in_use)
     if running not in allowed:  # the user has chosen to leave it

@@ -66,6 +66,7 @@ class LockTool(ABC):
         yield pins
         minor = ".".join(self.verified.python.split(".")[:2])
         yield [f"{pin}; python_version >= '{minor}'" for pin in pins]
+        yield [f"{pin}; python_full_version >= '{self.verified.python}'" for pin in pins]
         yield [f"{pin}; python_version == '{minor}'" for pin in pins]
 
     def manifests(self) -> dict[str, str]:

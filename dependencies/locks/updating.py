@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from email.message import Message
 from functools import partial
 
 from ...sandbox.environments import Environments
@@ -14,6 +15,7 @@ from ..base import Dependencies
 from ..manifests.compiled_from import LISTS, Compiled, Header, compiled_files
 from ..manifests.formats import REQUIREMENTS
 from ..manifests.walk import Walk
+from .dynamic_metadata import MetadataOf
 from .pip_compile import FrozenList, HashedList, ListBeside, PipCompile
 from .poetry_lock import PoetryLock
 from .python_range import list_faults, range_faults
@@ -33,14 +35,18 @@ class LockUpdate:
 
 
 def updated_locks(
-    dependencies: Dependencies, original: ProjectFiles, verified: Environment, environments: Environments
+    dependencies: Dependencies,
+    original: ProjectFiles,
+    verified: Environment,
+    environments: Environments,
+    metadata_of: MetadataOf,
 ) -> LockUpdate:
     """Every lock gives the `verified` releases, whatever else the requirements allow. Nothing else in it moves."""
     update = LockUpdate()
     if verified.error:
         return update
     environments = environments.on(verified.python)
-    for opener in _tools(dependencies, original):
+    for opener in _tools(dependencies, original, metadata_of):
         so_far = replace(dependencies, files=dependencies.files.with_text(update.texts))
         tool = opener(so_far, original, verified, environments)
         if tool.is_due() or _has_fallen_behind(tool, dependencies):
@@ -60,19 +66,19 @@ def updated_locks(
 def stale_locks(dependencies: Dependencies, verified: Environment, environments: Environments) -> LockUpdate:
     """What is amiss with the locks as they are. Nothing is locked."""
     update = LockUpdate()
-    for opener in [] if verified.error else _tools(dependencies, dependencies.files):
+    for opener in [] if verified.error else _tools(dependencies, dependencies.files, lambda _: Message()):
         _note_staleness(opener(dependencies, dependencies.files, verified, environments.on(verified.python)), update)
     return update
 
 
-def _tools(dependencies: Dependencies, original: ProjectFiles) -> Iterator[_Opener]:
+def _tools(dependencies: Dependencies, original: ProjectFiles, metadata_of: MetadataOf) -> Iterator[_Opener]:
     """Each comes after those that it is made from."""
     files, declared = dependencies.files, dependencies.declared
     compiled = compiled_files(files)
     if dependencies.lock:
         has_uv_lock = "uv.lock" in files and "pyproject.toml" in files
         if has_uv_lock:
-            yield partial(UvLock, "uv.lock")
+            yield partial(UvLock, "uv.lock", metadata_of=metadata_of)
         elif dependencies.lock.path == "poetry.lock":
             yield partial(PoetryLock, "poetry.lock")
         if "pylock.toml" in files:
@@ -123,7 +129,9 @@ def _lock_again(tool: LockTool, update: LockUpdate) -> None:
         moved, is_stale = tool.moved(), bool(tool.staleness())
         reason = shorten(" ".join(str(error).split()), 300).rstrip(".")
         advice = f"SAGE could not update {tool.path}: {reason}. Before you install from it, run "
-        advice += f"`{shlex.join(tool.command())}`." + (f" What was verified is {', '.join(moved)}." if moved else "")
+        command = shlex.join(tool.command())
+        unnamed = [pin for pin in moved if pin not in command]
+        advice += f"`{command}`." + (f" What was verified is {', '.join(unnamed)}." if unnamed else "")
         came_so = is_stale and not tool.is_asked_otherwise and not tool.files.project.unlocked
         misleads = (moved and not came_so) or (is_stale and tool.staleness_stops_an_install)
         (update.refusals if misleads else update.to_do).append(advice)

@@ -3,28 +3,31 @@
 import re
 import tomllib
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import tomlkit
 
 from ...sandbox.locking import CannotLock, NoSolution, built_metadata, lock_folder
 from ...state.requirements import names_of
-from ...state.sources import PUBLIC_INDEX
+from ...state.sources import PUBLIC_INDEX, is_public
 from ..base import Dependencies
 from ..manifests.compiled_from import Header
-from ..manifests.toml_entries import load, table_at
+from ..manifests.toml_entries import as_list, at, load, table_at
+from .dynamic_metadata import MetadataOf, with_metadata_written, without_versions
 from .installing import unlike_the_lock
 from .origins import users_address
 from .reading import Lock, compiled_lock, parse_lock
 from .tool import LockTool, departures, lacking
 
-_NAME_A_PLACE = {"index", "index-url", "extra-index-url", "find-links"}
 _PUBLIC_FILES = "files.pythonhosted.org"
 _EXPORT_SWITCH = re.compile(r"--(?:all-\w+|(?:no-|only-)?dev|no-(?:default-groups|hashes|annotate|editable|emit-\w+))")
 _EXPORT_OPTIONS = ("--format", "--extra", "--no-extra", "--group", "--no-group", "--only-group", "--package", "--prune")
 
 
+@dataclass(frozen=True)
 class UvLock(LockTool):
+    metadata_of: MetadataOf
     staleness_stops_an_install = False  # `uv run` locks again
 
     def staleness(self) -> str:
@@ -34,13 +37,14 @@ class UvLock(LockTool):
         return ["uv", "lock", *(word for pin in self.moved() for word in ("-P", pin))]
 
     def locked_again(self) -> str:
-        index, texts = self._index(), self.manifests()
+        index = self._index()
+        texts, unversioned = with_metadata_written(self.manifests(), self.metadata_of)
         texts["pyproject.toml"], lent = self._with_metadata(texts["pyproject.toml"])
         with lock_folder(texts, self.environments) as folder:
             for pins in self.pins_to_try():
                 with suppress(NoSolution):
                     folder.uv(["lock", *(f"--upgrade-package={pin}" for pin in pins)], index)
-                    text = _without_metadata(folder.read(self.path), lent)
+                    text = without_versions(_without_metadata(folder.read(self.path), lent), unversioned)
                     if not departures(parse_lock(self.path, text), self.verified):
                         return text
                 folder.write(texts)
@@ -54,7 +58,7 @@ class UvLock(LockTool):
         ]
         indexes = {package.index for package in self.lock.packages if not package.is_folder} or {PUBLIC_INDEX}
         # uv would fetch from wherever the project says, and a project does not choose what SAGE connects to.
-        if len(indexes) == 1 and all(map(_NAME_A_PLACE.isdisjoint, settings)) and (index := indexes.pop()):
+        if len(indexes) == 1 and not _name_a_place(settings) and (index := indexes.pop()):
             if self.environments.has_private(self.verified.pins):
                 raise CannotLock("the project uses a private package")
             if index == PUBLIC_INDEX:
@@ -73,6 +77,20 @@ class UvLock(LockTool):
         plain = document.unwrap()
         plain.setdefault("tool", {}).setdefault("uv", {}).setdefault("dependency-metadata", []).extend(lent)
         return tomlkit.dumps(plain), {entry["name"] for entry in lent}
+
+
+def _name_a_place(settings: list[dict[str, Any]]) -> bool:
+    """An explicit index that no package is taken from is only published to."""
+    sources = [
+        one for table in settings for source in table_at(table, ("sources",)).values() for one in as_list(source)
+    ]
+    chosen = {at(source, ("index",)) for source in sources}
+    indexes = [index for table in settings for index in as_list(table.get("index"))]
+    asked = [index for index in indexes if not at(index, ("explicit",)) or at(index, ("name",)) in chosen]
+    places = [at(index, ("url",)) for index in asked]
+    for table in settings:
+        places += [url for key in ("index-url", "extra-index-url", "find-links") for url in as_list(table.get(key))]
+    return not all(map(is_public, places))
 
 
 def _without_metadata(lock: str, names: set[str]) -> str:
@@ -131,8 +149,8 @@ class Pylock(LockTool):
     def locked_again(self) -> str:
         text = self.files.text(self.path)
         document = tomllib.loads(text)
-        is_public = all(one.index == PUBLIC_INDEX or one.file_host == _PUBLIC_FILES for one in self.lock.packages)
-        if not is_public or self.environments.has_private(self.verified.pins):
+        is_all_public = all(one.index == PUBLIC_INDEX or one.file_host == _PUBLIC_FILES for one in self.lock.packages)
+        if not is_all_public or self.environments.has_private(self.verified.pins):
             raise CannotLock("the project takes packages from places of its own")
         if document.get("extras") or document.get("dependency-groups"):
             raise CannotLock("uv does not write a lock with extras or groups")

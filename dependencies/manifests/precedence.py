@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 
-from ...state.paths import is_test_file
+from ...state.paths import is_for_developers, is_test_file
 from ...state.requirements import name_of
 from ...state.text import decode
 from . import script_metadata
@@ -22,7 +22,6 @@ _MAIN_FILES = (
 )
 _FOR_TESTS = r"(?:dev|development|tests?|testing)"
 _TEST_FILE = rf"requirements[-_./]{_FOR_TESTS}\.txt|{_FOR_TESTS}[-_]requirements\.txt|tests?/requirements\.txt"
-NO_PART_OF_THE_PROGRAM = re.compile(r"(?:docs?|examples?|benchmarks?|scripts|tools)/|(?:setup|noxfile|tasks)\.py$")
 
 
 def walk_project(walk: Walk, script: str | None, with_tests: bool) -> None:
@@ -120,7 +119,7 @@ def _metadata_decides(walk: Walk, package: list[str], listing: str, script: str)
     if not declaring or any(fact.kind in ("note", "include") for path in package for fact in walk.facts(path)):
         return False  # the list is computed, most likely from that very file
     # An application often has a package file that lists nothing, and is installed from its requirements.
-    program = [path for path in walk.files if not is_test_file(path) and not NO_PART_OF_THE_PROGRAM.match(path)]
+    program = [path for path in walk.files if not (is_test_file(path) or is_for_developers(path))]
     listed = Walk(walk.files)
     listed.visit(listing)
     if listed.found["unreadable"] or set(listed.found["local_paths"]) - {"."}:

@@ -62,7 +62,7 @@ def _load_command(name: str, target: str, optional: list[str]) -> None:
         found = import_module(module.strip())
         for attribute in attributes.strip().split("."):
             found = getattr(found, attribute)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         is_absent = isinstance(error, AttributeError) and module.strip() in sys.modules
         if module.strip() in optional and not (is_absent or _is_its_own_doing(error, {module.partition(".")[0]})):
             if "[" not in target:  # which names the extras that it needs

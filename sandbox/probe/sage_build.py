@@ -1,12 +1,13 @@
 """Builds a wheel, or only its metadata, through the backend's PEP 517 hooks, and unpacks it.
 
 Arguments: "wheel" or "metadata", folder, backend, backend paths. "archive" leaves the wheel packed, and "requires"
-only lists what else the backend needs.
+only lists what else the backend needs. SAGE_MEMBER names the folder of a workspace's member to build.
 """
 
 from __future__ import annotations
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -21,6 +22,7 @@ from typing import Any
 
 def main() -> None:
     what, folder, name, paths = sys.argv[1], Path(sys.argv[2]).resolve(), sys.argv[3], sys.argv[4:]
+    os.chdir(os.environ.get("SAGE_MEMBER") or ".")
     sys.path[:1] = [str(Path(path).resolve()) for path in paths]
     module, _, attributes = name.partition(":")
     backend: Any = reduce(getattr, filter(None, attributes.split(".")), import_module(module))
