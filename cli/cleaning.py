@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..sandbox.cache_lock import cleaning_cache
+from ..sandbox.locking import POETRY_CACHE
 from ..sandbox.scratch import remove_tree, sweep_abandoned
 from ..state.errors import InputError
 from ..store.store import open_store
@@ -22,7 +23,8 @@ def clean_caches(models: bool) -> None:
     environments = config.cache / "environments"
     with cleaning_cache(config.cache):
         # The cache may be a folder of the user's, with environments of their own.
-        folders = [*environments.glob(_AN_ENVIRONMENT), config.cache / "readings", config.home / "endpoints"]
+        folders = [*environments.glob(_AN_ENVIRONMENT), config.home / "endpoints"]
+        folders += [config.cache / "readings", config.cache / POETRY_CACHE]
         if models:
             folders.append(config.cache / "models")
         size = sum(map(_size, folders))

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from ..source.imports import imports_in, local_files, reachable
 from ..state.paths import is_test_file, runs_tests
-from ..state.requirements import is_requirement, merged, name_of, names_of
+from ..state.requirements import is_requirement, merged, name_of, names_of, parse_requirement
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
 from .base import Dependencies, imported_distributions
@@ -33,7 +33,10 @@ _TOX_LIST = "requirements.txt"
 class ExistingDependencies(Dependencies):
     @cached_property
     def declared(self) -> Declared:
-        return read_declared(self.files, self.files.project.entry_point or None, runs_tests(self.spec.command))
+        if not runs_tests(self.spec.command):
+            return self._for_the_program
+        extras = [*tox_for_tests(self.files).extras, *self.files.project.extras]
+        return read_declared(self.files, self.files.project.entry_point or None, with_tests=True, extras=extras)
 
     @cached_property
     def lock(self) -> Lock | None:
@@ -111,7 +114,7 @@ class ExistingDependencies(Dependencies):
 
     def is_published(self, requirement: str) -> bool:
         """Whether its bound holds for a library's users, and not just for its developers."""
-        return self.is_a_library and name_of(requirement) in names_of(self._for_the_program.requirements)
+        return self.is_a_library and parse_requirement(requirement) in map(parse_requirement, self.listed_for_users)
 
     def extras_in_use(self, installed: Collection[str]) -> list[str]:
         """Those with a package that is not installed, and that the tests or the code under them import."""
@@ -129,7 +132,9 @@ class ExistingDependencies(Dependencies):
         if not self.declares_its_own:
             return self.all_listed
         facts = (fact for fact in self._packaged_requirements if fact.place[:1] != ("dependency-groups",))
-        in_extras = (fact.value for fact in facts if fact.group not in (*TEST_GROUPS, "dev"))
+        in_extras = (
+            fact.value for fact in facts if fact.group not in (*TEST_GROUPS, "dev") and "group" not in fact.place
+        )
         return list(filter(is_requirement, [*self._for_the_program.requirements, *in_extras]))
 
     @property
@@ -160,10 +165,8 @@ class ExistingDependencies(Dependencies):
     @cached_property
     def _listed_by_tox(self) -> list[str]:
         """Read as a requirements file, of which any line that SAGE cannot install is passed over."""
-        environment = tox_for_tests(self.files)
-        locks = self.lock.paths if self.lock else []
-        deps = [line for line in environment.deps if posixpath.normpath(line.removeprefix("-r").strip()) not in locks]
-        lines = [*deps, *(f".[{extra}]" for extra in [*environment.extras, *self.files.project.extras])]
+        deps, locks = tox_for_tests(self.files).deps, self.lock.paths if self.lock else []
+        lines = [line for line in deps if posixpath.normpath(line.removeprefix("-r").strip()) not in locks]
         if not lines or not runs_tests(self.spec.command):
             return []
         listing = {_TOX_LIST: "\n".join(lines).encode()}

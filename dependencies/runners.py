@@ -9,7 +9,7 @@ from itertools import dropwhile
 from ..source.imports import imports_in
 from ..source.syntax import nodes
 from ..source.testcases import cases_in
-from ..state.paths import is_test_file, is_test_module, runs_tests
+from ..state.paths import folders_of, is_test_file, is_test_module, runs_tests
 from ..state.spec import PYTEST
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import PYTEST_SETTINGS
@@ -31,6 +31,8 @@ def maintainers_command(files: ProjectFiles) -> str:
     """From tox's settings, else Django's, else from `test_suite`, else plain pytest."""
     environment = tox_for_tests(files)
     commands = _test_commands(environment, files)
+    if not commands and (members := _members_tested_apart(files)):
+        return "; ".join(f"(cd {shlex.quote(member)} && {PYTEST})" for member in members)
     if not commands:
         return _djangos_command(files) if uses_djangos_runner(files) else shlex.join(_for_test_suite(files))
     variables = [
@@ -45,6 +47,19 @@ def maintainers_command(files: ProjectFiles) -> str:
     if (folder := posixpath.normpath(environment.folder)) != "." and _holds(files, folder):
         lines.insert(0, shlex.join(["cd", folder]))
     return " && ".join(dict.fromkeys(lines))
+
+
+def _members_tested_apart(files: ProjectFiles) -> list[str]:
+    """One pytest cannot load two test modules or packages of the same name, so each member gets its own."""
+    folders = {posixpath.dirname(path) for path in files if path.endswith("/pyproject.toml") and not is_test_file(path)}
+    homes = {
+        path: next(filter(folders.__contains__, folders_of(path)), "") for path in files.python if is_test_file(path)
+    }
+    names = [path.removeprefix(f"{home}/") for path, home in homes.items() if not path.endswith("conftest.py")]
+    is_told = any(re.search("testpaths|import-mode", files.text(path)) for path in PYTEST_SETTINGS if path in files)
+    if is_told or len(names) == len(set(names)) or any(is_test_module(path) and not homes[path] for path in homes):
+        return []
+    return sorted({home for path, home in homes.items() if is_test_module(path)})
 
 
 def _djangos_command(files: ProjectFiles) -> str:

@@ -11,7 +11,7 @@ from ..source.imports import imports_in
 from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import names_of
-from .series import is_below_the_floor, release_of, series_below, with_floor
+from .series import is_below_the_floor, release_of, selecting, series_below, with_floor
 from .stepping import Stepping, likeliest_libraries
 from .trials import Trials, fails_in_a_librarys_import
 
@@ -27,6 +27,8 @@ class PinSearch:
     good: Environment
     tests_passed: int = 0
     """In the good environment."""
+    is_exact: bool = False
+    """Whether a hold keeps out the later releases of its own series too."""
 
     def first_try(self) -> tuple[Holds, Attempt]:
         """The best of a few sets that hold libraries just as they were."""
@@ -173,7 +175,10 @@ class PinSearch:
         return [trials[label] for label in labels]
 
     def _bounds(self, holds: Holds) -> list[str]:
-        return [with_floor(self.trials.bound(name, version), version) for name, version in holds.items()]
+        bounds = {name: self.trials.bound(name, version) for name, version in holds.items()}
+        if self.is_exact:
+            bounds = {name: selecting(bound, holds[name], self.trials.environments) for name, bound in bounds.items()}
+        return [with_floor(bound, holds[name]) for name, bound in bounds.items()]
 
 
 def _halves(names: list[str]) -> list[list[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import Version
 
+from ..dependencies.locks.reading import holds
 from ..sandbox.environments import Environments
 from ..state.requirements import name_of, parse_requirement, unpinned
 
@@ -62,7 +63,9 @@ def bound_for(
         upper = f"<{version.major + 1}"
     else:
         upper = f"<{version.major}.{version.minor + 1}"
-    declared = parse_requirement(next((text for text in requirements if name_of(text) == library), library))
+    entries = (parse_requirement(text) for text in requirements if name_of(text) == library)
+    in_use = (entry for entry in entries if holds(entry.marker, environments.interpreter.version))
+    declared = next(in_use, parse_requirement(library))
     lower = [bound for bound in declared.specifier if bound.operator in (">=", ">", "!=")]
     kept = sorted(str(bound) for bound in lower if version in bound)
     marker = f"; {declared.marker}" if declared.marker else ""

@@ -105,7 +105,10 @@ def gaps_in_the_run(attempt: Attempt, delivery: Delivery, files: ProjectFiles, s
         yield from _gaps_in_a_pass(attempt.execution, is_proven(attempt, spec))
     failed = sorted(test for test in attempt.baseline.having("failed") if function_of(test) not in spec.suite.updated)
     if attempt.passed and spec.job.excuses_old_failures and failed:
-        yield f"{counted(len(failed), 'test')} failed before the change and after it, such as {failed[0]}."
+        if tests := [test for test in failed if "::" in test]:
+            yield f"{counted(len(tests), 'test')} failed before the change and after it, such as {tests[0]}."
+        if unloaded := [test for test in failed if "::" not in test]:
+            yield f"The tests in {some_of(unloaded, 5)} load neither before the change nor after it, so none ran."
 
 
 def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:

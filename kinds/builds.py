@@ -18,7 +18,13 @@ from ..workspace.files import ProjectFiles
 from .wheels import NoWheel, Wheel, build
 
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs", ".f", ".f90")
-_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
+_VERSION_VARIABLES = (
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "PBR_VERSION",
+    "PDM_BUILD_SCM_VERSION",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+)
 _READS_THE_MODULES = re.compile(rb"(?i)\battr\b|cython|mypyc|import_module|__import__")
 _REMEMBERED = 16
 

@@ -26,7 +26,7 @@ _BUILD_SECONDS = 300
 _MISSING_HEADER = re.compile(r"fatal error: '?([\w./+-]+)'?(?:: No such file| file not found)")
 _SANDBOX_LACKS = re.compile(
     r"name resolution|Name or service not known|Network is unreachable|URLError|ConnectionError"
-    r"|\bgit\b|No such file or directory: '\.\./"
+    r"|\b[Gg]it\b|No such file or directory: '\.\./"
     r"|command '[^']+' failed: No such file|cannot (?:find -l|execute)|pkg-config|[Cc]ompiler.* not |find .*compiler"
     r"|: (?:command )?not found"
 )

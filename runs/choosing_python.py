@@ -41,6 +41,10 @@ def python_for(folder: Path, required: str | None, uv: Uv) -> tuple[str | None, 
             *gaps,
             f"The project asks for Python {required}, which SAGE does not support, so it runs on {own}.",
         ]
+    # The releases that a project has pinned are likeliest to have wheels for the oldest Python that it allows.
+    for newer in [minor for minor in usable if int(minor[2:]) > sys.version_info.minor][:1]:
+        if locate(nearest := f"{required},=={newer}.*", uv):
+            return nearest, gaps
     if _admits(allowed, f"3.{_OLDEST - 1}"):
         return f"{required},>=3.{_OLDEST}", gaps
     return required, gaps

@@ -158,7 +158,7 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
 
 def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
     command = code(run_line(attempt.project.entry_point, state.command))
-    subject = command if state.command or attempt.project.entry_point else "The project"
+    subject = command if state.command or (attempt.project.entry_point and not attempt.use) else "The project"
     setting = f"in a clean environment on Python {attempt.environment.python}"
     yield f"**{HEADINGS[state.assurance]}.** {subject} ran {setting}."
     yield ""

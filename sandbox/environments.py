@@ -50,6 +50,8 @@ class Environments:
     allow_build: bool
     observer: Observer
     sources: ProjectSources = field(default_factory=ProjectSources)
+    lockable: dict[tuple[str, ...], dict[str, list[str]]] = field(default_factory=dict)
+    """What a lock's own tool has said that it can move to, which takes long to ask."""
     _built: BuildRecord = field(default_factory=BuildRecord)
     _under_way: tuple[str, ...] = ()
     _private: dict[str, Source | None] = field(default_factory=dict)

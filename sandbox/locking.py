@@ -20,6 +20,7 @@ from .user_indexes import local_path
 from .uv import certificates_in, connection_variables
 from .workdir import read_plain_file
 
+POETRY_CACHE = "poetry-metadata"
 _LONGEST_LOCK = 50 * 2**20
 _POETRY_SCRIPT = Path(__file__).resolve().parent / "scripts" / "poetry_lock.py"
 
@@ -46,6 +47,7 @@ class LockFolder:
 
     scratch: Path
     environments: Environments
+    seconds: float
 
     @property
     def project(self) -> Path:
@@ -90,7 +92,11 @@ class LockFolder:
         built = json.dumps(built_metadata(self.environments))
         argv = [str(folder / "bin" / "python"), "-I", str(_POETRY_SCRIPT), builds, built, *pins]
         readable = [folder, own.interpreter.prefix, _POETRY_SCRIPT]
-        failure = self._run(argv, readable, {"POETRY_KEYRING_ENABLED": "false"})
+        # A build could write there too, so it then gets a cache that nothing else reads.
+        cache = (self.scratch if own.allow_build else own.folder.parent) / POETRY_CACHE / poetry
+        cache.mkdir(parents=True, exist_ok=True)
+        variables = {"POETRY_KEYRING_ENABLED": "false", "POETRY_CACHE_DIR": str(cache)}
+        failure = self._run(argv, readable, variables, [cache])
         failure = re.sub(r"</\w*>|<(?:fg=\w+|b|c\d|info|comment)>", "", failure)
         if archive := re.match(r"NeedsBuild: ([\w.-]+)-(\d\S*)$", failure):
             raise NeedsBuild(*archive.groups())
@@ -99,7 +105,9 @@ class LockFolder:
         if failure:
             raise CannotLock(failure)
 
-    def _run(self, argv: list[str], readable: list[Path], variables: dict[str, str]) -> str:
+    def _run(
+        self, argv: list[str], readable: list[Path], variables: dict[str, str], writable: Sequence[Path] = ()
+    ) -> str:
         """Why it failed, if it did."""
         connection = connection_variables(self.environments.sources.search().user, self.scratch)
         if certificates := connection.get("SSL_CERT_FILE"):
@@ -109,8 +117,9 @@ class LockFolder:
             workdir=self.project,
             scratch=self.scratch,
             readable=[*readable, *certificates_in(connection)],
+            writable=writable,
             env=connection | variables | {"PATH": "/usr/local/bin:/usr/bin:/bin"},
-            limits=Limits(seconds=600),
+            limits=Limits(self.seconds),
             network=True,
         )
         outcome = run_isolated(invocation, self.environments.isolation)
@@ -126,11 +135,11 @@ def built_metadata(environments: Environments) -> list[dict[str, Any]]:
 
 
 @contextmanager
-def lock_folder(texts: Mapping[str, str], environments: Environments) -> Iterator[LockFolder]:
+def lock_folder(texts: Mapping[str, str], environments: Environments, seconds: float = 600) -> Iterator[LockFolder]:
     """Raises CannotLock."""
     if environments.sources.search().user.no_index:
         raise CannotLock("your settings say no-index")
     with scratch_folder() as scratch:
-        folder = LockFolder(scratch, environments)
+        folder = LockFolder(scratch, environments, seconds)
         folder.write(texts)
         yield folder

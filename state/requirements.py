@@ -1,6 +1,6 @@
 """A requirement is a name and a version range. It is never a URL, a path or a flag."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier
@@ -63,3 +63,10 @@ def merged(requirements: list[str], add: list[str], remove: list[str]) -> list[s
     """An addition replaces whatever had its name."""
     gone = {name_of(text) for text in (*add, *remove)}
     return [*(text for text in requirements if name_of(text) not in gone), *dict.fromkeys(add)]
+
+
+def of_changed_packages(wanted: Sequence[str], listed: Sequence[str]) -> list[str]:
+    """Every wanted entry of each package that has one which is not listed yet."""
+    unchanged = list(map(parse_requirement, listed))
+    changed = names_of(text for text in wanted if parse_requirement(text) not in unchanged)
+    return [text for text in wanted if name_of(text) in changed]

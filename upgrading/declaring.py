@@ -8,7 +8,7 @@ from ..dependencies.existing import ExistingDependencies
 from ..state.attempt import Attempt
 from ..state.history import History
 from ..state.project import Environment
-from ..state.requirements import name_of, names_of, parse_requirement
+from ..state.requirements import name_of, names_of, of_changed_packages, parse_requirement
 from ..state.spec import Spec
 from ..state.upgrade import Upgrade
 from ..workspace.files import ProjectFiles
@@ -34,8 +34,7 @@ class Declaring:
         """A lock holds a package back by itself, so no bound has to."""
         wanted, start = self._wanted(environment), self._start()
         listed = ExistingDependencies(start, self.spec).declared.requirements
-        unchanged = list(map(parse_requirement, listed))
-        add = [text for text in wanted if parse_requirement(text) not in unchanged]
+        add = of_changed_packages(wanted, listed)
         remove = sorted(names_of(listed) - names_of(wanted))
         files = ExistingDependencies(start, self.spec).changed(add, remove) if add or remove else start
         then = self.history.attempt(1).environment.versions

@@ -13,7 +13,7 @@ from ..judging.ranking import rank
 from ..state.attempt import Attempt
 from ..state.diagnosis import Reference
 from ..state.history import History
-from ..state.requirements import name_of, names_of, parse_requirement
+from ..state.requirements import name_of, names_of, of_changed_packages, parse_requirement
 from ..state.upgrade import Upgrade
 from ..workspace.files import ProjectFiles
 from .planning import raised_to
@@ -52,6 +52,9 @@ def _search(
     trials = Trials(start, files.of(project), monitor, history, Clock(time_left(monitor.spec, history)))
     search = PinSearch(trials, original.environment)
     holds, furthest = search.first_try()
+    if not furthest.passed and base.repair and base.repair.base == 1:  # the code is the original's, which did pass
+        search = PinSearch(trials, original.environment, is_exact=True)
+        holds, furthest = search.first_try()
     if not (is_best or furthest.passed):
         return Reference(attempt=base.number, libraries=[], seconds=trials.clock.spent)
     furthest, names = search.refined(holds, furthest)
@@ -114,5 +117,4 @@ def _in_its_style(
     styled += [capped(name, bound) for name, bound in ceilings.items() if name not in names_of(styled)]
     styled = [floored(text, ceilings.get(name_of(text), text), then.get(name_of(text), "0")) for text in styled]
     # A program that fails at once is run without the tools of its tests, which then only seem to have moved.
-    unchanged = list(map(parse_requirement, base.project.requirements))
-    return [text for text in styled if parse_requirement(text) not in unchanged]
+    return of_changed_packages(styled, base.project.requirements)

@@ -24,7 +24,10 @@ def holding_bounds(attempt: Attempt, upgrade: Upgrade) -> list[str]:
     bounds = []
     for text in attempt.project.requirements:
         tried, used = upgrade.targets.get(name_of(text)), attempt.environment.versions.get(name_of(text))
-        if tried and used and Version(used) < Version(tried) and tried not in parse_requirement(text).specifier:
+        is_for_an_older_python = used == upgrade.floors.get(name_of(text)) and name_of(text) in upgrade.obstacles
+        if not (tried and used) or is_for_an_older_python:
+            continue
+        if Version(used) < Version(tried) and tried not in parse_requirement(text).specifier:
             bounds.append(text)
     return bounds
 

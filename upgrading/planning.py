@@ -16,7 +16,7 @@ from ..sandbox.interpreter import minor_of
 from ..state.attempt import Repair
 from ..state.project import Environment
 from ..state.replies import Edit, FeedbackResult
-from ..state.requirements import name_of, names_of, parse_requirement
+from ..state.requirements import name_of, names_of, of_changed_packages, parse_requirement
 from ..state.text import counted, shorten
 from ..state.upgrade import Upgrade
 from .pythons import moved_to, oldest_supported
@@ -52,7 +52,8 @@ class Planning:
         """None when there is nothing to upgrade."""
         files, then, now = self.dependencies.files, self.before.versions, self.target.versions
         moved = sorted(name for name in now if name in then and Version(now[name]) != Version(then[name]))
-        bounds = [new for text in self._declared if name_of(text) in moved and (new := self._raised(text))]
+        wanted = [self._raised(text) or text for text in self._declared if name_of(text) in moved]
+        bounds = of_changed_packages(wanted, self._declared)
         unlocks = [name for name in moved if name in self.dependencies.locked(self.python)]
         texts = moved_to(self.python, files) if self.upgrade.moves_python else {}
         is_another_python = minor_of(self.before.python) != minor_of(self.python)

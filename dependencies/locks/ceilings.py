@@ -1,21 +1,27 @@
 """The newest releases that a project's own installer can give it, where that is less than its requirements allow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.version import Version
 
 from ...sandbox.environments import Environments
 from ...sandbox.interpreter import minor_of
-from ...state.requirements import name_of, names_of
+from ...sandbox.locking import CannotLock
+from ...state.errors import InputError
+from ...state.project import Environment
+from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
+from ..bounds import opened
 from ..distribution import Packaging
 from ..manifests import listed_in
 from ..manifests.compiled_from import compiled_files
 from ..manifests.toml_entries import table_at
 from ..manifests.walk import Walk
+from .poetry_lock import PoetryLock
 from .python_range import names_its_python, older_pythons
+from .reading import holds
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,10 @@ class Ceilings:
     @cached_property
     def reasons(self) -> dict[str, str]:
         """By constraint. A question that the resolver cannot answer, as when an index has no dates, gives none."""
-        reasons = dict.fromkeys(self._for_other_groups(), "Later releases conflict with a tool or extra that stays.")
+        reasons = dict.fromkeys(
+            self._for_poetry(), "Poetry locks no later release for the project's Pythons and tools."
+        )
+        reasons |= dict.fromkeys(self._for_other_groups(), "Later releases conflict with a tool or extra that stays.")
         reasons |= dict.fromkeys(self._too_young(), "Later releases are younger than its `exclude-newer` allows.")
         for_python = (
             f"Later releases do not install on Python {minor_of(self._one_python)}, which the project supports."
@@ -45,15 +54,32 @@ class Ceilings:
             flags.append(f"--exclude-newer-package={name}={'false' if own is False else own}")
         return self._below_the_newest(self.requirements, *flags)
 
+    def _for_poetry(self) -> list[str]:
+        """Unlike uv, it refuses a release that shuts out any of the project's Pythons, however new."""
+        lock, dependencies, python = self.dependencies.lock, self.dependencies, self.environments.interpreter.version
+        if lock is None or lock.path != "poetry.lock" or self._newest.error:
+            return []
+        key, answers = (dependencies.files.text(lock.path), python), self.environments.lockable
+        if key not in answers:
+            declared = [text for text in dependencies.declared.requirements if name_of(text) in self._newest.versions]
+            freed = [opened(text, None) for text in declared if holds(parse_requirement(text).marker, python)]
+            bounds = [*dependencies.declared.constraints, *self._for_the_oldest_python()]
+            limits = self.environments.resolve(self.requirements, bounds)
+            try:
+                free = replace(dependencies, files=dependencies.changed(freed, []))
+                answers[key] = PoetryLock(lock.path, free, dependencies.files, limits, self.environments).newest()
+            except (CannotLock, InputError):
+                answers[key] = {}
+        return self._at_most({name: versions[0] for name, versions in answers[key].items()})
+
     def _for_other_groups(self) -> list[str]:
         """One lock serves every group and extra, and those that the run does not use keep their bounds."""
         lock = self.dependencies.lock
-        if lock is None or lock.paths:
+        if lock is None or lock.path != "uv.lock":
             return []
         unused = {package.name for package in lock.packages if package.index} - names_of(self.requirements)
         others = [text for text in self.dependencies.all_listed if name_of(text) in unused]
-        flags = [f"--python-version={self._one_python}"] if self._one_python else []
-        return self._below_the_newest([*self.requirements, *others], *flags) if others else []
+        return self._below_the_newest([*self.requirements, *others]) if others else []
 
     def _for_the_oldest_python(self) -> list[str]:
         lock, requirements = self.dependencies.lock, self.requirements
@@ -83,12 +109,19 @@ class Ceilings:
         lock = self.dependencies.lock
         return lock.versions(self.environments.interpreter.version) if lock else {}
 
+    @property
+    def _newest(self) -> Environment:
+        return self.environments.resolve(self.requirements, self.dependencies.declared.constraints)
+
     def _below_the_newest(self, requirements: Sequence[str], *flags: str) -> list[str]:
-        """None is below the release that is locked already."""
-        constraints, locked = self.dependencies.declared.constraints, self._locked
-        newest = self.environments.resolve(self.requirements, constraints).versions
+        constraints = self.dependencies.declared.constraints
+        return self._at_most(self.environments.resolve(requirements, constraints, *flags).versions)
+
+    def _at_most(self, versions: dict[str, str]) -> list[str]:
+        """None is below the release that is locked already. An older release may need what the newest does not."""
+        newest, locked = self._newest.versions, self._locked
         return [
             f"{name}<={max(map(Version, [version, *locked.get(name, [])])).public}"
-            for name, version in self.environments.resolve(requirements, constraints, *flags).versions.items()
-            if Version(version) < Version(newest.get(name, version))
+            for name, version in versions.items()
+            if name not in newest or Version(version) < Version(newest[name])
         ]

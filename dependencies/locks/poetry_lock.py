@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from packaging.version import Version
+
 from ...sandbox.locking import CannotLock, NoSolution, lock_folder
 from ...state.project import digest_of
 from ...state.requirements import name_of
@@ -14,6 +16,7 @@ from .reading import DEFAULT_INDEX, parse_lock
 from .tool import LockTool, departures
 
 _POETRY = {1: "1.8.5", 2: "2.5.4"}
+_SECONDS_TO_ASK = 300
 _ALWAYS_HASHED = ("dependencies", "source", "extras", "dev-dependencies")
 
 
@@ -30,12 +33,7 @@ class PoetryLock(LockTool):
         )
 
     def locked_again(self) -> str:
-        sources = table_at(self._pyproject, ("tool", "poetry")).get("source", [])
-        is_public = all(package.index == DEFAULT_INDEX for package in self.lock.packages)
-        if not is_public or any("url" in source for source in sources) or self.environments.sources.sourcing.sources:
-            raise CannotLock("the project names indexes, repositories or folders of its own")
-        if self.environments.has_private(self.verified.pins):
-            raise CannotLock("the project uses a private package")
+        self._check_it_is_all_public()
         texts, poetry = self.manifests(), _POETRY[self._major]
         with lock_folder(texts, self.environments) as folder:
             for pins in self.pins_to_try():
@@ -46,6 +44,26 @@ class PoetryLock(LockTool):
                 folder.write(texts)
             folder.poetry_lock(poetry, [])  # it raises if the project does not lock at all
         raise CannotLock("the project's other groups or Pythons rule out the releases that were verified")
+
+    def newest(self) -> dict[str, list[str]]:
+        """What `poetry update` gives for the packages of `verified`, up to those releases. Raises CannotLock."""
+        self._check_it_is_all_public()
+        locked, ranges = self.lock.versions(self.verified.python), []
+        for name, version in self.verified.versions.items():
+            # Without both ends, it would download every release in between.
+            floor, ceiling = min(Version(version), Version(locked.get(name, ["0"])[-1])), Version(version)
+            ranges.append(f"{name}>={floor.public},<={ceiling.public}")
+        with lock_folder(self.manifests(), self.environments, _SECONDS_TO_ASK) as folder:
+            folder.poetry_lock(_POETRY[self._major], ranges)
+            return parse_lock(self.path, folder.read(self.path)).versions(self.verified.python)
+
+    def _check_it_is_all_public(self) -> None:
+        sources = table_at(self._pyproject, ("tool", "poetry")).get("source", [])
+        is_public = all(package.index == DEFAULT_INDEX for package in self.lock.packages)
+        if not is_public or any("url" in source for source in sources) or self.environments.sources.sourcing.sources:
+            raise CannotLock("the project names indexes, repositories or folders of its own")
+        if self.environments.has_private(self.verified.pins):
+            raise CannotLock("the project uses a private package")
 
     @property
     def _pyproject(self) -> Any:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -21,10 +22,10 @@ from ...state.sources import Sourcing
 from ...workspace.files import ProjectFiles
 from ..locks.reading import holds
 from . import pyproject_toml, requirements_txt
-from .declarations import TEST_GROUPS, Changes, Fact, parse, quoted, spell
+from .declarations import Changes, Fact, parse, quoted, spell
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
-from .precedence import test_files, walk_project
+from .precedence import groups_for_tests, test_files, walk_project
 from .walk import Walk
 
 _TOML = "pyproject.toml"
@@ -53,11 +54,15 @@ class Declared:
     """`Environments` applies it to every resolution of the run."""
 
 
-def read_declared(files: Mapping[str, bytes], script: str | None = None, with_tests: bool = False) -> Declared:
+def read_declared(
+    files: Mapping[str, bytes], script: str | None = None, with_tests: bool = False, extras: Sequence[str] = ()
+) -> Declared:
     """From the script's metadata, else the package's, else requirements files, a Pipfile or environment.yml."""
     requires_dist = files.project.requires_dist if isinstance(files, ProjectFiles) else None
     walk = Walk(files, requires_dist)
     walk_project(walk, script, with_tests)
+    for path, extra in product(walk.existing("", PACKAGE_FILES), extras):
+        walk.visit(path, extra)
     sourcing = walk.sourcing()
     found = {name: list(dict.fromkeys(values)) for name, values in walk.found.items()}
     left_out = walk.local_names | set(sourcing.excluded)
@@ -80,6 +85,7 @@ def edit_declared(
     """The new text, with LF line ends, of each file that must change. `declared` is the reading of these `files`.
 
     An entry whose marker does not hold on `python` stays, unless an addition has that very marker.
+    Where a package has several entries and as many additions, each goes with its own, in order.
     A constraint changes only if `remove` spells it out, version range included.
     Raises InputError for an addition that is no plain requirement, or a file too broken to edit.
     """
@@ -95,7 +101,9 @@ def edit_declared(
         if fact.value in declared.requirements or (not fact.group and _is_respelt(fact, declared))
     ]
     removals = [removal for text in remove if (removal := parse(text))]
-    changes, append = _plan(entries, additions, {canonicalize_name(removal.name) for removal in removals}, python)
+    paired = _paired(declared.requirements, add, python)
+    removed = {str(canonicalize_name(removal.name)) for removal in removals}
+    changes, append = _plan(entries, additions, removed, python, paired)
     for path in declared.also_listed:
         for fact in _listed(walk.open(path).manifest.facts):
             if fact not in changes.get(path, {}):
@@ -122,10 +130,7 @@ def bound_for_tests(files: Mapping[str, bytes], add: Sequence[str], remove: Sequ
     """In the tests' group of pyproject.toml, or else in their requirements file. The main list stays as it is."""
     walk = Walk(files)
     packaging = walk.existing("", (*PACKAGE_FILES, "pipfile"))
-    has_test_group = any(walk.facts(path, group) for path in packaging for group in TEST_GROUPS)
-    groups = [
-        name for name in (TEST_GROUPS if has_test_group else ["dev"]) if _TOML in files and walk.facts(_TOML, name)
-    ]
+    groups = [name for name in groups_for_tests(walk, packaging) if _TOML in files and walk.facts(_TOML, name)]
     return _edit_for_tests(walk, next(iter(groups), ""), add, remove)
 
 
@@ -135,7 +140,7 @@ def _edit_for_tests(walk: Walk, group: str, add: Sequence[str], remove: Sequence
     if group:
         opened = opened._replace(format=opened.format._replace(edit=partial(pyproject_toml.edit, group=group)))
     entries = [(path, fact) for fact in _listed(opened.manifest.facts) if canonicalize_name(fact.group) == group]
-    changes, append = _plan(entries, _additions(add), names_of(remove), platform.python_version())
+    changes, append = _plan(entries, _additions(add), names_of(remove), platform.python_version(), {})
     text = _edited(path, opened, changes.get(path, {}), append)
     return {} if text == opened.text else {path: text}
 
@@ -181,8 +186,23 @@ def _additions(add: Sequence[str]) -> list[Requirement]:
     return list(joined.values())
 
 
+def _paired(listed: Sequence[str], add: Sequence[str], python: str) -> dict[Requirement, Requirement]:
+    """A library's range and its tests' pin of the same package must not take each other's place."""
+    pairs: dict[Requirement, Requirement] = {}
+    for name in names_of(add):
+        olds, news = ([Requirement(text) for text in texts if name_of(text) == name] for texts in (listed, add))
+        olds, news = ([one for one in entries if holds(one.marker, python)] for entries in (olds, news))
+        if len(olds) == len(news) > 1:
+            pairs |= zip(olds, news, strict=True)
+    return pairs
+
+
 def _plan(
-    entries: list[tuple[str, Fact]], additions: list[Requirement], removed: set[str], python: str
+    entries: list[tuple[str, Fact]],
+    additions: list[Requirement],
+    removed: set[str],
+    python: str,
+    paired: Mapping[Requirement, Requirement],
 ) -> tuple[dict[str, dict[Fact, Requirement | None]], list[Requirement]]:
     """What becomes of the entries in each file, and the additions that replace none."""
     olds = [Requirement(fact.value) for _, fact in entries]
@@ -191,7 +211,7 @@ def _plan(
     for old in olds:
         if new := _successor(old, olds, additions, python):
             append = [other for other in append if other is not new]
-            outcomes.append(_merged(old, new))
+            outcomes.append(_merged(old, paired.get(old, new)))
         elif any(canonicalize_name(new.name) == canonicalize_name(old.name) for new in additions):
             outcomes.append(old)
         else:

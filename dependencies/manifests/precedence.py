@@ -3,8 +3,11 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from itertools import product
 
-from ...state.paths import is_for_developers, is_test_file
+from packaging.utils import canonicalize_name
+
+from ...state.paths import is_for_developers, is_test_file, is_test_module
 from ...state.requirements import name_of
 from ...state.text import decode
 from . import script_metadata
@@ -139,7 +142,20 @@ def _walk_tests(walk: Walk, packaging: list[str], compiled: Mapping[str, Compile
         else:
             walk.visit(path)
     walk.install_tested_members()
-    has_test_group = any(walk.facts(path, group) for path in packaging for group in TEST_GROUPS)
     for path in packaging:
-        for group in TEST_GROUPS if has_test_group else ("dev",):
+        for group in groups_for_tests(walk, packaging):
             walk.visit(path, group)
+    for folder in sorted(set(walk.found["local_paths"]) - {"."}):
+        if any(path.startswith(f"{folder}/") and is_test_module(path) for path in walk.files):
+            own = walk.existing(folder, PACKAGE_FILES)
+            for path, group in product(own, groups_for_tests(walk, own)):
+                walk.visit(path, group)
+
+
+def groups_for_tests(walk: Walk, packaging: list[str]) -> list[str]:
+    """Those that are named so, else "dev", else the first that has pytest."""
+    facts = [fact for path in packaging for fact in walk.open(path).manifest.facts if fact.group]
+    groups = {canonicalize_name(fact.group) for fact in facts}
+    with_pytest = [fact.group for fact in facts if fact.kind == "requirement" and name_of(fact.value) == "pytest"]
+    named = [name for name in TEST_GROUPS if name in groups] or ["dev"] * ("dev" in groups)
+    return named or [str(canonicalize_name(group)) for group in with_pytest[:1]]

@@ -169,7 +169,8 @@ def _replace(holder: Any, place: Place, old: Requirement, new: Requirement) -> b
     """Put `new` in an entry's place. True if that takes a new key, which is left to the caller."""
     key, entry = place[-1], holder[place[-1]]
     if isinstance(key, int) and isinstance(entry, str):
-        holder[key] = _string_like(entry, spell(new))
+        space = " " if re.match(r"[^<>=!~;]+ [<>=!~]", entry) else ""
+        holder[key] = _string_like(entry, re.sub(r"^[^<>=!~;]+(?=[<>=!~])", rf"\g<0>{space}", spell(new)))
     elif canonicalize_name(old.name) != canonicalize_name(new.name):
         return True
     elif isinstance(entry, dict):

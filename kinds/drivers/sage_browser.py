@@ -111,9 +111,8 @@ def _look(server: sage_server.Server, api: Any, page: Any, path: str, is_first: 
         server.fail(name, f"in the browser, {visit.bad_replies[0]}", await_exception=True)
     errors = visit.script_errors
     if visit.outside_scripts:
-        smoke.remark(
-            "gap", f"{path} was not fully checked: it loads {visit.outside_scripts[0][:200]}, and had no network."
-        )
+        script = visit.outside_scripts[0][:200]
+        smoke.remark("gap", f"The pages that load {script} were not fully checked, since they had no network.")
         # Those could be for want of that script.
         errors, is_blank = [error for error in errors if not error.startswith("ReferenceError")], False
     if errors:

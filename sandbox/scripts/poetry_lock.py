@@ -1,10 +1,12 @@
 """`poetry lock` with no plugin and no environment.
 
 Its arguments: build or no-build, the metadata of archives that are built already, and the releases to lock.
+Given ranges in their place, it locks the newest release that it can in each.
 """
 
 import json
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -34,12 +36,13 @@ def known_metadata(built: list[dict], path: Path) -> info.PackageInfo:
     raise NeedsBuild(path.name)
 
 
-def lock(pins: list[str]) -> None:
+def lock(pins: Sequence[str] = (), update: bool = False) -> None:
     poetry = Factory().create_poetry(Path.cwd(), disable_plugins=True)
-    for pin in pins:
-        poetry.package.add_dependency(Dependency.create_from_pep_508(pin))
+    wanted = list(map(Dependency.create_from_pep_508, pins))
+    for dependency in wanted:
+        poetry.package.add_dependency(dependency)
     installer = Installer(NullIO(), NullEnv(), poetry.package, poetry.locker, poetry.pool, poetry.config)
-    installer.lock(update=False).run()
+    installer.whitelist([dependency.name for dependency in wanted if update]).lock(update=update).run()
 
 
 if __name__ == "__main__":
@@ -47,8 +50,10 @@ if __name__ == "__main__":
     if builds != "build":
         info.get_pep517_metadata = partial(known_metadata, json.loads(metadata))
     try:
+        are_ranges = any("<=" in text.partition(";")[0] for text in releases)
         if releases:
-            lock(releases)
-        lock([])  # it keeps those releases, and gives each the groups and markers that the project does
+            lock(releases, update=are_ranges)
+        if not are_ranges:
+            lock()  # it keeps those releases, and gives each the groups and markers that the project does
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
