@@ -29,11 +29,6 @@ class Dependencies(ABC):
     def lock(self) -> Lock | None:
         return None
 
-    @property
-    def all_listed(self) -> list[str]:
-        """For the program, its tests or any extra."""
-        return self.declared.requirements
-
     def locked(self, python: str) -> dict[str, str]:
         """The release of each package that its lock still holds on this Python. They are no part of `declared`."""
         wanted = [(name_of(text), parse_requirement(text).specifier) for text in self.declared.requirements]

@@ -123,6 +123,7 @@ class ExistingDependencies(Dependencies):
 
     @property
     def all_listed(self) -> list[str]:
+        """For the program, its tests or any extra."""
         in_any_group = (fact.value for fact in self._packaged_requirements)
         return list(filter(is_requirement, dict.fromkeys([*self.vouched_for, *in_any_group])))
 

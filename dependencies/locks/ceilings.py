@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ...sandbox.environments import Environments
@@ -14,7 +15,7 @@ from ...state.project import Environment
 from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
 from ..bounds import opened
-from ..distribution import Packaging
+from ..distribution import PYPROJECT, Packaging
 from ..manifests import listed_in
 from ..manifests.compiled_from import compiled_files
 from ..manifests.toml_entries import table_at
@@ -77,8 +78,17 @@ class Ceilings:
         lock = self.dependencies.lock
         if lock is None or lock.path != "uv.lock":
             return []
-        unused = {package.name for package in lock.packages if package.index} - names_of(self.requirements)
-        others = [text for text in self.dependencies.all_listed if name_of(text) in unused]
+        walk, in_use = Walk(self.dependencies.files), self.dependencies.declared.requirements
+        releases = {package.name for package in lock.packages if package.index}
+        members = {package.name for package in lock.packages if package.is_folder}
+        paths = [
+            path
+            for path in walk.matching(r".+/pyproject\.toml")
+            if canonicalize_name(walk.open(path).manifest.name) in members
+        ]
+        facts = (fact for path in (PYPROJECT, *paths) for fact in walk.open(path).manifest.facts)
+        listed = [fact.value for fact in facts if fact.kind == "requirement" and name_of(fact.value) in releases]
+        others = [text for text in listed if text not in in_use or name_of(text) not in names_of(self.requirements)]
         return self._below_the_newest([*self.requirements, *others]) if others else []
 
     def _for_the_oldest_python(self) -> list[str]:

@@ -12,6 +12,12 @@ from openpyxl import Workbook
 from PIL import Image
 
 from sagecode.judging.contents import NotComparable, difference_in
+from sagecode.judging.references import departure_from_reference, stable_behaviour
+from sagecode.state.attempt import Attempt, Execution, Repair
+from sagecode.state.diagnosis import Reference
+from sagecode.state.history import History
+from sagecode.state.project import Environment, Project
+from sagecode.state.replies import FeedbackResult
 
 
 def database(total, made):
@@ -92,3 +98,31 @@ def dice(*throws):
 def test_what_cannot_be_told_is_neither_the_same_nor_a_difference(name, runs):
     with pytest.raises(NotComparable):
         difference_in(name, *runs, {})
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ("08eb7c8d", "19fa3b2c", "f9b451be"),
+        (
+            "08eb7c8d-3eaa-4c2b-8d9b-684fd0ebd401",
+            "19fa3b2c-4bbb-5d3c-9e0c-795fe1fce512",
+            "f9b451be-a557-b447-c6a3-e665f62594ff",
+        ),
+    ],
+)
+@pytest.mark.parametrize(("total", "is_the_same"), [(7, True), (8, False)])
+def test_a_random_id_is_masked_whatever_its_form(ids, total, is_the_same):
+    def run(number, line, **fields):
+        execution = Execution(exit_code=0, stdout=line)
+        return Attempt(
+            number=number, project=Project(), environment=Environment(), stage="finished", execution=execution, **fields
+        )
+
+    first, second = (run(1, f"order {one} costs 7") for one in ids[:2])
+    reference = Reference(attempt=1, libraries=[], before_upgrade=True, **stable_behaviour(first, second, None))
+    upgraded = run(
+        2, f"order {ids[2]} costs {total}", repair=Repair(origin="rule", base=1, result=FeedbackResult(root_cause=""))
+    )
+    history = History(attempts=[first], references=[reference])
+    assert departure_from_reference(upgraded, history, None).passed == is_the_same
