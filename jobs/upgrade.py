@@ -23,7 +23,7 @@ from ..upgrading.holding_back import held_back
 from ..upgrading.outcome import is_in_vain, reported
 from ..upgrading.reasons import holds_of
 from ..upgrading.stages import earlier_stages
-from ..upgrading.unchecked import about_code_that_never_ran
+from ..upgrading.unchecked import about_code_that_never_ran, about_packages_that_never_loaded
 from ..workspace.files import ProjectFiles
 from .job import AfterBaseline, Job
 
@@ -84,7 +84,8 @@ class UpgradeJob(Job):
             return super().confirmed(best, state, services)
         files, monitor = services.files(best.project), services.monitor(state)
         holds = holds_of(best, files, state.history, monitor, _upgrade(state))
-        gaps = about_code_that_never_ran(best, state.attempt(1), files, monitor)
+        gaps = about_packages_that_never_loaded(best, state.attempt(1), files, monitor)
+        gaps += about_code_that_never_ran(best, state.attempt(1), files, monitor)
         declaring = _declaring(best, state, services)
         found = {
             "holds": holds,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.needs import dependencies_of
 from ..kinds.catalogue import kind_of
+from ..sandbox.tracebacks import parse_crash
 from ..sandbox.workdir import MAX_COLLECTED_BYTES
 from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.account import GUESSED, UNNOTICED, UNTESTED
@@ -121,7 +122,9 @@ def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
             "run's files. The content is neither checked nor delivered; run the program to get it."
         )
     if tests and TRACEBACK in printed and not tests.having("failed"):
-        yield "Its tests pass, but a traceback is printed, and nothing checked whether that is meant."
+        crash = parse_crash(printed)
+        of_what = f" ({shorten(crash.exception, 60)})" if crash and crash.exception else ""
+        yield f"Its tests pass, but a traceback is printed{of_what}, and nothing checked whether that is meant."
     if tests and tests.skipped:
         skipped = f"{tests.skipped} of the {tests.collected} tests"
         yield f"{skipped} were skipped or expected to fail, so they confirm nothing."

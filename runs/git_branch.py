@@ -153,7 +153,7 @@ def _message(about: list[str], state: RunState, trailer: str) -> str:
     attempt = state.delivered
     assert attempt is not None
     met = counted(sum(check.met and check.strength != "empty" for check in attempt.checks), "check")
-    tests = f", and passes {attempt.tests.passed} of {attempt.tests.collected} tests" if attempt.tests else ""
+    tests = f", and passes {attempt.tests.tally}" if attempt.tests else ""
     confirmed = (
         f"Confirmed at the tip of this branch (assurance: {state.assurance}): in a clean run on "
         f"Python {attempt.environment.python}, it meets {met}{tests}."

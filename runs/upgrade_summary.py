@@ -92,11 +92,16 @@ def _added_and_dropped(original: Attempt, attempt: Attempt) -> Iterator[str]:
 def _only_in_the_lock(original: Attempt, attempt: Attempt, delivered: ProjectFiles) -> Iterator[str]:
     """What its tool chose for other Pythons, platforms or groups."""
     before, after = (read_lock(files) for files in (delivered.of(original.project), delivered))
-    if before and after:
-        known = {(package.name, package.version) for package in before.packages} | attempt.environment.versions.items()
-        new = sorted({(one.name, one.version) for one in after.packages if not one.is_folder} - known)
-        if new:
-            yield f"- For other Pythons, platforms or groups: {', '.join(map(' '.join, new))}."
+    if not (before and after):
+        return
+    ran, old = attempt.environment.versions, {package.name: package.version for package in before.packages}
+    known = {(package.name, package.version) for package in before.packages} | ran.items()
+    new = sorted({(package.name, package.version) for package in after.packages if not package.is_folder} - known)
+    moves = [f"{name} {f'{old[name]} to ' if name in old else ''}{version}" for name, version in new if name not in ran]
+    if moves:
+        yield f"- For other groups or platforms, as the new releases require: {', '.join(moves)}."
+    if others := [f"{name} {version}" for name, version in new if name in ran]:
+        yield f"- For other Pythons: {', '.join(others)}."
 
 
 def _held_back(state: RunState, attempt: Attempt) -> Iterator[str]:
@@ -156,11 +161,16 @@ def _migrations(state: RunState, attempt: Attempt, bodies: Bodies) -> Iterator[s
             yield "  - Confirmed only by a run that no longer fails."
 
 
+def _what_ran(state: RunState, attempt: Attempt) -> str:
+    if attempt.use and state.spec.adds_tests:
+        return "The project, and then its tests,"
+    is_one_line = state.command or (attempt.project.entry_point and not attempt.use)
+    return code(run_line(attempt.project.entry_point, state.command)) if is_one_line else "The project"
+
+
 def _checked(state: RunState, attempt: Attempt) -> Iterator[str]:
-    command = code(run_line(attempt.project.entry_point, state.command))
-    subject = command if state.command or (attempt.project.entry_point and not attempt.use) else "The project"
-    setting = f"in a clean environment on Python {attempt.environment.python}"
-    yield f"**{HEADINGS[state.assurance]}.** {subject} ran {setting}."
+    setting = f"in a clean environment on Python {attempt.environment.python}, and on no other"
+    yield f"**{HEADINGS[state.assurance]}.** {_what_ran(state, attempt)} ran {setting}."
     yield ""
     met = [check.criterion for check in attempt.checks if check.criterion.kind == "reference"]
     for claim in (*smoke_claims(attempt), *confirmed_by(attempt)):

@@ -238,7 +238,7 @@ def confirmed_by(attempt: Attempt) -> list[str]:
     """Everything that held in this attempt, beyond exit code 0 or its smoke checks."""
     claims = []
     if attempt.tests and attempt.tests.passed:
-        claims.append(f"passes {attempt.tests.passed} of {attempt.tests.collected} tests")
+        claims.append(f"passes {attempt.tests.tally}")
     met = [check.criterion for check in attempt.checks if check.met and check.strength != "empty"]
     tests = Counter(criterion.source for criterion in met if criterion.kind == "test" and criterion.binding)
     if tests["user"]:

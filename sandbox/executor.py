@@ -21,7 +21,7 @@ from ..state.text import shorten, storable, without_secrets
 from .environments import PROBE_FOLDER, Environments
 from .invocation import Invocation, Limits, Outcome
 from .isolation import run_isolated
-from .line_coverage import coverage_environment, unexecuted
+from .line_coverage import coverage_environment, loaded_modules, unexecuted
 from .postgres import with_postgres
 from .precompiling import lend_font_lists, site_packages
 from .probe_reports import UNCAUGHT, Examination, deaths_in, empty_charts_in, examinations_in, remarks_in, warnings_in
@@ -167,6 +167,7 @@ class Executor:
                 runner_exit_codes=runner_exit_codes(report("runners.jsonl")),
                 use=self._use(reports, tidy) if program.driver else None,
                 unexecuted=missed,
+                loaded=loaded_modules(report("lines.jsonl")) if coverage else [],
                 observations=seen.model_copy(update={"warnings": warnings_in(tidy(report("warnings.jsonl")))}),
                 notes=notes,
                 remarks=remarks,

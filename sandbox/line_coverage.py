@@ -1,6 +1,7 @@
 """Which statements never ran, by coverage.py from an environment of its own."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from .scratch import scratch_folder
 from .workdir import Program, Workdir, read_plain_file
 
 _LINES_BY_FILE = TypeAdapter(dict[str, list[int]])
+_MOST_MODULES = 5000
 _LONGEST_ANSWER = 20 * 2**20
 
 
@@ -22,6 +24,7 @@ class _Process(BaseModel):
     """What one process wrote as it ended."""
 
     lines: dict[str, list[int]] = {}
+    modules: list[str] = []
     failed: bool = False
 
 
@@ -57,16 +60,24 @@ def unexecuted(program: Program, report: str, venv: Path, environments: Environm
             return None
 
 
+def loaded_modules(report: str) -> list[str]:
+    return sorted({module for process in _processes(report) for module in process.modules})[:_MOST_MODULES]
+
+
 def _executed(report: str) -> dict[str, set[int]] | None:
-    """The program could have written anything to the report."""
     executed: dict[str, set[int]] = {}
-    for line in filter(None, report.split("\n")):
-        try:
-            process = _Process.model_validate_json(line)
-        except ValidationError:
-            return None
+    for process in _processes(report):
         if process.failed:
             return None
         for name, lines in process.lines.items():
             executed.setdefault(name, set()).update(number for number in lines if 0 < number < 10**6)
     return executed
+
+
+def _processes(report: str) -> Iterator[_Process]:
+    """The program could have written anything to the report."""
+    for line in filter(None, report.split("\n")):
+        try:
+            yield _Process.model_validate_json(line)
+        except ValidationError:
+            yield _Process(failed=True)

@@ -35,17 +35,15 @@ _SETTINGS = (
     "/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
     *mimetypes.knownfiles,
 )
-# Named one by one, because private keys live beside them.
-_NETWORK = (
+_NAME_LOOKUP = ("/etc/gai.conf", "/etc/host.conf", "/etc/resolv.conf")
+# Named one by one, because private keys live beside them. Some HTTP clients cannot even be made without them.
+_CERTIFICATES = (
     "/etc/ca-certificates",
     "/etc/crypto-policies",
-    "/etc/gai.conf",
-    "/etc/host.conf",
     "/etc/pki/ca-trust",
     "/etc/pki/tls/cert.pem",
     "/etc/pki/tls/certs",
     "/etc/pki/tls/openssl.cnf",
-    "/etc/resolv.conf",
     "/etc/ssl/ca-bundle.pem",
     "/etc/ssl/cert.pem",
     "/etc/ssl/certs",
@@ -55,9 +53,9 @@ _NETWORK = (
 
 
 def system_paths(network: bool) -> list[Path]:
-    """What Python, fonts and time zones need; with a network, name lookup and certificates too."""
+    """What Python, fonts, time zones and TLS need; with a network, name lookup too."""
     # Debian's Python links its sitecustomize.py into /etc.
-    paths = [*_PROGRAMS, *_SETTINGS, *Path("/etc").glob("python3*")]
+    paths = [*_PROGRAMS, *_SETTINGS, *_CERTIFICATES, *Path("/etc").glob("python3*")]
     if network:
-        paths += _NETWORK
+        paths += _NAME_LOOKUP
     return [Path(path) for path in paths if os.access(path, os.F_OK)]

@@ -122,6 +122,12 @@ class TestCounts(Frozen):
     missed: dict[str, str] = {}
     """Where each acceptance test tried in vain to connect, "outside" or "loopback", under bubblewrap."""
 
+    @property
+    def tally(self) -> str:
+        """What follows "passes"."""
+        ran = self.collected - self.skipped
+        return f"{self.passed} of {ran} tests" + (f" ({self.skipped} more are skipped)" if self.skipped else "")
+
     def having(self, outcome: str) -> set[str]:
         return {test for test, found in self.outcomes.items() if found == outcome}
 
@@ -193,6 +199,8 @@ class Execution(Frozen):
     """How the command's test runners ended. None is one that stopped before it had an exit code."""
     unexecuted: dict[str, list[int]] | None = None
     """For each measured file, the lines of the statements that never ran. None without a whole measurement."""
+    loaded: list[str] = Field([], exclude=True)
+    """The top-level modules that a measured run imported. They are not stored."""
     use: Use | None = None
     observations: Observations = Observations()
     notes: list[str] = []
@@ -210,7 +218,7 @@ class Execution(Frozen):
 
     def with_findings_of(self, earlier: "Execution") -> "Execution":
         """For two executions that count as one."""
-        names = ("notes", "remarks", "deaths", "tampered")
+        names = ("notes", "remarks", "deaths", "tampered", "loaded")
         return self.model_copy(update={name: getattr(earlier, name) + getattr(self, name) for name in names})
 
     def focused(self, cause: Cause) -> "Execution":

@@ -149,7 +149,7 @@ def checks(attempt: Attempt, suite: Suite) -> list[Html]:
             rows.append(tag("li.good" if check.met else "li.bad", check))
     if attempt.tests:
         if attempt.tests.passed:
-            rows.append(tag("li.good", f"passes {attempt.tests.passed} of {attempt.tests.collected} tests"))
+            rows.append(tag("li.good", f"passes {attempt.tests.tally}"))
         for test in sorted(attempt.tests.having("failed"))[:_MOST_FAILED_TESTS]:
             rows.append(tag("li.bad", f"passes {test}"))
     if attempt.rejected:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..dependencies.existing import ExistingDependencies
+from ..dependencies.locks.reading import holds
 from ..state.attempt import Attempt
 from ..state.history import History
 from ..state.project import Environment
@@ -52,7 +53,9 @@ class Declaring:
         wanted = [text for text in latest if name_of(text) in settled or name_of(text) not in theirs | held]
         for text in self.original.declared.requirements:
             name = name_of(text)
-            if name in names_of(latest) - settled:
+            if name in names_of(latest) - settled and not holds(parse_requirement(text).marker, environment.python):
+                wanted.append(text)
+            elif name in names_of(latest) - settled:
                 floor, is_published = self.upgrade.floors.get(name), self.original.is_published(text)
                 wanted.append(raised_to(text, then.get(name), now.get(name), floor, is_published) or text)
         floors = {(name_of(text), parse_requirement(text).marker): text for text in self.floors}

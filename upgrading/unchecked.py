@@ -1,4 +1,4 @@
-"""The code that an upgrade may have broken unseen, because nothing runs it."""
+"""What an upgrade may have broken unseen, because nothing runs it."""
 
 from ..judging.monitor import Monitor
 from ..judging.worlds import World
@@ -6,10 +6,26 @@ from ..source.coping import lines_for_type_checkers
 from ..source.imports import imports_in
 from ..state.attempt import Attempt
 from ..state.paths import is_aside
+from ..state.requirements import names_of
 from ..state.text import counted, some_of
 from ..workspace.files import ProjectFiles
 
 _MOST_FILES, _MOST_LINES = 8, 6
+
+
+def about_packages_that_never_loaded(
+    best: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor
+) -> list[str]:
+    """Such as the server that it is deployed with. One that has no module, such as a set of type stubs, cannot load."""
+    then, now = original.environment.versions, best.environment.versions
+    moved = {name for name in names_of(best.project.requirements) if then.get(name) != now.get(name)}
+    ran = World(files, best.environment, monitor).watched().execution if moved else None
+    if not (ran and ran.loaded):
+        return []
+    providers = monitor.executor.environments.providers(best.environment)
+    unloaded = sorted(moved.intersection(providers.values()).difference(map(providers.get, ran.loaded)))
+    moves = ", ".join(f"{name} {now[name]}" for name in unloaded)
+    return [f"No run loaded these, so their new releases are unchecked: {moves}."] if unloaded else []
 
 
 def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> list[str]:

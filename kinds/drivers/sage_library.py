@@ -46,7 +46,8 @@ def _import_all(modules: list[str], optional: list[str]) -> None:
     if len(skipped) == len(modules):
         smoke.fail(_IMPORTS, f"none does: {', '.join(skipped[:3])}")
     if skipped:
-        smoke.remark("gap", f"Of its modules, {len(skipped)} did not import here: {', '.join(skipped[:3])}.", flaws)
+        some = ", ".join(skipped[:3])
+        smoke.remark("gap", f"With no extra installed, {len(skipped)} of its modules did not import: {some}.", flaws)
 
 
 def _is_its_own_doing(error: BaseException, own: set[str]) -> bool:

@@ -70,7 +70,8 @@ class _Measurement:
             lines: dict[str, list[int]] = {}
             for path in data.measured_files():
                 lines.setdefault(_original_of(path), []).extend(data.lines(path))
-            records.append("lines.jsonl", {"lines": lines, "failed": displaced})
+            modules = sorted({name.partition(".")[0] for name in list(sys.modules)})
+            records.append("lines.jsonl", {"lines": lines, "modules": modules, "failed": displaced})
         except Exception:
             records.append("lines.jsonl", {"failed": True})
 

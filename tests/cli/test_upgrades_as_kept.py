@@ -183,3 +183,16 @@ def test_a_django_site_with_a_project_table_and_no_tests_is_served(sage):
     }
     ran = sage("check", write("shop", files), "--json")
     assert (ran.code, "answers GET /" in ran.out) == (0, True), ran.said
+
+
+def test_an_entry_for_another_python_stays_as_it_is(sage, index):
+    listed = "kit<1.0.1; python_version < '3.8'\nkit>=1.0,<2; python_version >= '3.8'\n"
+    folder = write("shop", USES_KIT | {"requirements.txt": listed})
+    upgraded(sage, folder)
+    other, own = contents(folder)["requirements.txt"].decode().splitlines()
+    assert (other, "<3" in own) == (listed.splitlines()[0], True)
+
+
+def test_a_package_that_no_run_loads_is_a_gap(sage, index):
+    result = upgraded(sage, write("shop", USES_KIT | {"requirements.txt": "kit==1.0.0\ntax==1.0.0\n"}))
+    assert (result["assurance"], [gap.rpartition(": ")[2] for gap in result["gaps"]]) == ("partial", ["tax 2.0.0."])

@@ -263,6 +263,12 @@ def test_an_allowed_network_has_tcp_udp_names_and_certificates(listeners, python
     assert printed(invocation, isolation) == printed(invocation, "none")
 
 
+@linux_only
+def test_an_http_client_finds_certificates_with_no_network(python, isolation):
+    invocation = python("import ssl; print(len(ssl.create_default_context().get_ca_certs()))")
+    assert printed(invocation, isolation) == printed(invocation, "none")
+
+
 @pytest.mark.parametrize("network", [False, True])
 def test_a_program_reaches_its_own_server_unless_that_would_open_the_hosts_loopback(python, isolation, network):
     action = "socket.create_connection((server := socket.create_server(('127.0.0.1', 0))).getsockname())"
