@@ -8,6 +8,8 @@ from packaging.version import InvalidVersion, Version
 from ..state.requirements import parse_requirement
 from .manifests.declarations import spell
 
+_A_YEAR = 2000
+
 
 def with_range(text: str, clauses: Sequence[str]) -> str:
     requirement = parse_requirement(text)
@@ -54,6 +56,12 @@ def widened(text: str, pin: Version, newest: Version) -> str:
             clauses.append(clause)
     floors = [_version(clause) for clause in clauses if clause.operator in (">=", ">")]
     return with_range(text, [_ceiling(one, newest, floors) if one.operator[0] == "<" else str(one) for one in clauses])
+
+
+def is_breaking(old: Version, new: Version) -> bool:
+    """By its number. One that is a year says nothing."""
+    parts = 1 if old.major else 2
+    return old.major < _A_YEAR and new.release[:parts] > old.release[:parts]
 
 
 def spans_series(text: str) -> bool:

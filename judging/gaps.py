@@ -107,7 +107,9 @@ def gaps_in_the_run(attempt: Attempt, delivery: Delivery, files: ProjectFiles, s
     failed = sorted(test for test in attempt.baseline.having("failed") if function_of(test) not in spec.suite.updated)
     if attempt.passed and spec.job.excuses_old_failures and failed:
         if tests := [test for test in failed if "::" in test]:
-            yield f"{counted(len(tests), 'test')} failed before the change and after it, such as {tests[0]}."
+            said = shorten(attempt.baseline.details.get(tests[0], "").strip().rpartition("\n")[2], 160)
+            example = f"{tests[0]} ({said})" if said else tests[0]
+            yield f"{counted(len(tests), 'test')} failed before the change and after it, such as {example}."
         if unloaded := [test for test in failed if "::" not in test]:
             yield f"The tests in {some_of(unloaded, 5)} load neither before the change nor after it, so none ran."
 

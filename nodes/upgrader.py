@@ -3,6 +3,7 @@
 from ..dependencies.existing import ExistingDependencies
 from ..diagnosis.failures import describe
 from ..diagnosis.remedies import with_remedy
+from ..judging.worlds import World
 from ..repair.edits import Refused, apply_repair
 from ..repair.proposals import no_model
 from ..services import Services
@@ -23,12 +24,12 @@ def upgrader(state: RunState, services: Services) -> Update:
     planning = Planning(dependencies, original.environment, state.upgrade, services.executor.environments)
     if planning.target.error:
         return _giving_up(state, f"no releases of its requirements install together: {planning.target.error}")
+    monitor = state.job.services_for_the_original(state, services).monitor(state).as_needed_by(original)
+    planning = planning.without_blind_moves(World(files, original.environment, monitor))
     upgrade, repair = planning.planned(), planning.repair()
     if repair is None:
         return {"upgrade": upgrade, "stop_reason": "already_works"}
-    reference = recorded(
-        original, files, planning.target, state.job.services_for_the_original(state, services).monitor(state)
-    )
+    reference = recorded(original, files, planning.target, monitor)
     if not reference.passed:
         return _giving_up(state, "it passed once and failed when run again, so nothing could be compared with it")
     try:

@@ -158,6 +158,8 @@ def _message(about: list[str], state: RunState, trailer: str) -> str:
         f"Confirmed at the tip of this branch (assurance: {state.assurance}): in a clean run on "
         f"Python {attempt.environment.python}, it meets {met}{tests}."
     )
+    if state.gaps:
+        confirmed += f" {counted(len(state.gaps), 'thing')} could not be checked; `sage show` lists them."
     subject, *paragraphs = (*about, confirmed)
     wrapped = [textwrap.fill(text, 72) for text in paragraphs]
     return "\n\n".join([textwrap.shorten(subject, 72, placeholder=" …"), *wrapped, trailer]) + "\n"

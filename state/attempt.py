@@ -126,7 +126,7 @@ class TestCounts(Frozen):
     def tally(self) -> str:
         """What follows "passes"."""
         ran = self.collected - self.skipped
-        return f"{self.passed} of {ran} tests" + (f" ({self.skipped} more are skipped)" if self.skipped else "")
+        return f"{self.passed} of {ran} tests" + (f", and skips {self.skipped}" if self.skipped else "")
 
     def having(self, outcome: str) -> set[str]:
         return {test for test, found in self.outcomes.items() if found == outcome}

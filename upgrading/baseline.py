@@ -17,7 +17,6 @@ _MOST_NAMED = 4
 def recorded(original: Attempt, files: ProjectFiles, target: Environment, monitor: Monitor) -> Reference:
     """A second run shows which of its output is the same every time, and what its libraries warn of."""
     then = original.environment
-    monitor = monitor.as_needed_by(original)
     watched = World(files, then, monitor).watched()
     again = watched if watched.passed else monitor.run(files, then, "off")  # a test may be flaky, or mind being watched
     old = {name: version for name, version in then.versions.items() if target.versions.get(name, version) != version}

@@ -1,25 +1,34 @@
 """Choosing the releases to move to, and the edit that asks for them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.version import Version
 
-from ..dependencies.bounds import opened, raised, spans_series, widened
+from ..dependencies.bounds import is_breaking, opened, raised, spans_series, widened
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.ceilings import Ceilings
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
 from ..dependencies.locks.reading import holds
+from ..dependencies.resolving import named_in
+from ..dependencies.tools import Usage
+from ..judging.worlds import World
 from ..sandbox.environments import Environments
 from ..sandbox.interpreter import minor_of
 from ..state.attempt import Repair
 from ..state.project import Environment
 from ..state.replies import Edit, FeedbackResult
 from ..state.requirements import name_of, names_of, of_changed_packages, parse_requirement
-from ..state.text import counted, shorten
+from ..state.text import counted, some_of
 from ..state.upgrade import Upgrade
 from .pythons import moved_to, oldest_supported
+from .unchecked import never_loaded
+
+_NOT_LOADED = (
+    "What no run loads takes a breaking release only when it is named: `sage upgrade DIR NAME`."
+)
 
 
 @dataclass
@@ -28,6 +37,8 @@ class Planning:
     before: Environment
     upgrade: Upgrade
     environments: Environments
+    kept: Collection[str] = ()
+    """Packages that keep their release, since nothing could check the next."""
 
     @property
     def python(self) -> str:
@@ -42,6 +53,18 @@ class Planning:
         return resolve_with_least_change(
             self.before.pins, self._opened, [*self._constraints, *named], self.environments
         )
+
+    def without_blind_moves(self, original: World) -> "Planning":
+        """A breaking release of what no run loads, no code imports and no other package needs waits to be named."""
+        then, now, files = self.before.versions, self.target.versions, self.dependencies.files
+        listed = self._wanted & then.keys() & now.keys() if self.upgrade.moves_everything else set()
+        usage = Usage(files, files.python, "")
+        breaking = {name for name in listed if is_breaking(Version(then[name]), Version(now[name]))}
+        if not (unloaded := never_loaded({name for name in breaking if not usage.imports(name)}, original)):
+            return self
+        others = [text for text in self._opened if name_of(text) not in unloaded]
+        needed = self.environments.resolve(others, self._constraints).versions
+        return replace(self, kept=[name for name in unloaded if name not in needed])
 
     def planned(self) -> Upgrade:
         return self.upgrade.model_copy(
@@ -92,7 +115,8 @@ class Planning:
 
     @cached_property
     def _ceilings(self) -> dict[str, str]:
-        return Ceilings(self.dependencies, self._opened, self.environments).reasons
+        kept = {f"{name}<={self.before.versions[name]}": _NOT_LOADED for name in self.kept}
+        return Ceilings(self.dependencies, self._opened, self.environments).reasons | kept
 
     @cached_property
     def _freed(self) -> Environment:
@@ -132,8 +156,8 @@ class Planning:
                 obstacles[name] = f"Later releases do not install on Python {python}, which the project supports."
             elif Version(newest) > Version(reached):
                 error = self.environments.resolve([*self._opened, f"{name}=={newest}"], self._constraints).error
-                reason = " ".join((error.partition("cause: ")[2] or error).split())
-                conflict = f"conflicts with the other requirements: {shorten(reason, 400)}"
+                others = sorted(names_of(named_in(error, self._opened)) - {name})
+                conflict = f"conflicts with {some_of(others, 4) or 'the other requirements'}."
                 obstacles[name] = f"{name} {newest} {conflict if error else 'would hold another package back.'}"
         return obstacles
 

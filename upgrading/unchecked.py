@@ -16,16 +16,20 @@ _MOST_FILES, _MOST_LINES = 8, 6
 def about_packages_that_never_loaded(
     best: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor
 ) -> list[str]:
-    """Such as the server that it is deployed with. One that has no module, such as a set of type stubs, cannot load."""
     then, now = original.environment.versions, best.environment.versions
     moved = {name for name in names_of(best.project.requirements) if then.get(name) != now.get(name)}
-    ran = World(files, best.environment, monitor).watched().execution if moved else None
-    if not (ran and ran.loaded):
-        return []
-    providers = monitor.executor.environments.providers(best.environment)
-    unloaded = sorted(moved.intersection(providers.values()).difference(map(providers.get, ran.loaded)))
+    unloaded = never_loaded(moved, World(files, best.environment, monitor))
     moves = ", ".join(f"{name} {now[name]}" for name in unloaded)
     return [f"No run loaded these, so their new releases are unchecked: {moves}."] if unloaded else []
+
+
+def never_loaded(packages: set[str], world: World) -> list[str]:
+    """Such as the server that it is deployed with. One that has no module, such as a set of type stubs, cannot load."""
+    ran = world.watched().execution if packages else None
+    if not (ran and ran.loaded):
+        return []
+    providers = world.monitor.executor.environments.providers(world.environment)
+    return sorted(packages.intersection(providers.values()).difference(map(providers.get, ran.loaded)))
 
 
 def about_code_that_never_ran(best: Attempt, original: Attempt, files: ProjectFiles, monitor: Monitor) -> list[str]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import cached_property
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -19,6 +20,7 @@ from ..packages import is_well_known, known_provider, provider
 from .declarations import CONDA, Fact, Manifest, parse, quoted
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
+from .pyproject_toml import with_uv_source
 from .requires_dist import with_main_list, without_main_list
 from .toml_entries import at, load
 
@@ -161,8 +163,7 @@ class Walk:
 
     def install_tested_members(self) -> None:
         """A workspace's root need not depend on the members that its tests import, as `--all-packages` adds them."""
-        root = load(self.open(found).text) if (found := self.find("pyproject.toml")) else {}
-        patterns = at(root, ("tool", "uv", "workspace", "members"))
+        patterns = at(self._root, ("tool", "uv", "workspace", "members"))
         if not isinstance(patterns, list):
             return
         tests = (decode(self.files[path]) for path in self.files if path.endswith(".py") and is_test_file(path))
@@ -248,6 +249,8 @@ class Walk:
     def _take(self, path: str, fact: Fact, constraining: bool) -> None:
         if len(self._trail) > _MAX_DEPTH:
             self._say("unsupported", path, fact, f"files or groups include each other more than {_MAX_DEPTH} deep.")
+        elif fact.kind == "member" or (fact.kind == "requirement" and self._is_in_the_workspace(path, fact)):
+            self._member(path, fact)
         elif fact.kind == "requirement":
             self._requirement(path, Requirement(fact.value), constraining)
             if fact.hashes:
@@ -258,14 +261,20 @@ class Walk:
             self._located(path, fact, parse_located(fact.value), fact.kind == "located" and not constraining)
         elif fact.source:
             self._index(path, fact, fact.source)
-        elif fact.kind == "member":
-            self._member(path, fact)
         elif fact.kind == "group":
             self.visit(path, fact.value)
         elif fact.kind in _LISTS:
             self.found[_LISTS[fact.kind]].append(fact.value)
         else:
             self._say("notes" if fact.kind == "note" else fact.kind, path, fact, fact.value)
+
+    def _is_in_the_workspace(self, path: str, fact: Fact) -> bool:
+        """The root's sources hold for its members too."""
+        return self._is_member(path) and with_uv_source(fact, self._root).kind == "member"
+
+    @cached_property
+    def _root(self) -> object:
+        return load(self.open(found).text) if (found := self.find("pyproject.toml")) else {}
 
     def _requirement(self, path: str, requirement: Requirement, constraining: bool) -> None:
         if canonicalize_name(requirement.name) != canonicalize_name(self.open(path).manifest.name):

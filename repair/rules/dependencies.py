@@ -100,7 +100,8 @@ def missing_module(case: Case) -> Iterator[Proposal]:
 def obsolete_test_tools(case: Case) -> Iterator[Proposal]:
     """A bound holds pytest or its plugins at a release that fails before it gets to the project."""
     attempt = case.attempt
-    if attempt.execution is None or any(frame.own for frame in case.crash.frames):
+    is_an_upgrade = case.spec.job.original_must_work  # whose old releases do run
+    if attempt.execution is None or is_an_upgrade or any(frame.own for frame in case.crash.frames):
         return
     said = attempt.execution.stderr + attempt.execution.stdout
     if (attempt.tests and attempt.tests.passed) or not re.search(r"<site-packages>/_?pytest", said):

@@ -105,13 +105,17 @@ def test_a_cap_in_an_extra_that_the_tests_need_is_widened_where_it_stands(sage, 
 
 
 def test_the_rest_moves_when_even_a_patch_release_breaks(sage, index):
-    folder = write("shop", {"requirements.txt": "kit==1.0.0\ntax==1.0.0\n", "main.py": "import tax\nprint(tax.RATE)"})
+    folder = write(
+        "shop", {"requirements.txt": "kit==1.0.0\ntax==1.0.0\n", "main.py": "import kit, tax\nprint(tax.RATE)"}
+    )
     upgraded(sage, folder)
     assert contents(folder)["requirements.txt"] == b"kit==2.0.0\ntax==1.0.0\n"
 
 
 def test_the_rest_moves_when_a_release_changes_a_tests_parameters(sage, index):
-    test = "import codes, pytest\n@pytest.mark.parametrize('c', codes.ALL)\ndef test_code(c):\n    assert c != 'd'\n"
+    test = (
+        "import codes, kit, pytest\n@pytest.mark.parametrize('c', codes.ALL)\ndef test_code(c):\n    assert c != 'd'\n"
+    )
     listed = "codes==0.1; python_version < '3'\ncodes==1.0.1; python_version >= '3'\nkit==1.0.0\n"
     folder = write("shop", {"requirements.txt": listed, "test_codes.py": test})
     upgraded(sage, folder)
@@ -193,6 +197,22 @@ def test_an_entry_for_another_python_stays_as_it_is(sage, index):
     assert (other, "<3" in own) == (listed.splitlines()[0], True)
 
 
-def test_a_package_that_no_run_loads_is_a_gap(sage, index):
-    result = upgraded(sage, write("shop", USES_KIT | {"requirements.txt": "kit==1.0.0\ntax==1.0.0\n"}))
+def test_a_package_that_no_run_loads_waits_to_be_named_and_is_then_a_gap(sage, index):
+    folder = write("shop", USES_KIT | {"requirements.txt": "kit==1.0.0\ntax==1.0.0\n"})
+    assert upgraded(sage, folder)["assurance"] == "tested"
+    assert contents(folder)["requirements.txt"] == b"kit==2.0.0\ntax==1.0.0\n"
+    result = sage("upgrade", folder, "tax", "--no-model", "--json").json
     assert (result["assurance"], [gap.rpartition(": ")[2] for gap in result["gaps"]]) == ("partial", ["tax 2.0.0."])
+
+
+def test_a_member_gets_its_root_from_the_workspace_and_not_from_an_index(sage, index):
+    sources = "[tool.uv.sources]\nkit = { workspace = true }\ntill = { workspace = true }\n"
+    files = {
+        "pyproject.toml": pyproject(["till"]).replace("shop", "kit")
+        + sources
+        + '[tool.uv.workspace]\nmembers = ["till"]\n',
+        "till/pyproject.toml": pyproject(["kit>=1.0.1"]).replace("shop", "till"),
+        "test_it.py": "import importlib.util\ndef test_it():\n    assert not importlib.util.find_spec('kit')\n",
+    }
+    ran = sage("check", write("shop", files))
+    assert ran.code == 0, ran.said

@@ -103,7 +103,7 @@ def test_an_old_pin_is_raised_before_its_neighbour_is_capped(sage, index):
 def test_a_librarys_floor_rises_only_as_far_as_its_code_needs(sage, index, endpoint):
     files = {
         "pyproject.toml": pyproject(["kit>=1.0,<1.1", "safe>=1.0,<2"]) + LIBRARY,
-        "shop/__init__.py": "import kit\n\ndef price():\n    return kit.total(2)\n",
+        "shop/__init__.py": "import kit, safe\n\ndef price():\n    return kit.total(2)\n",
         "tests/test_shop.py": "import shop\n\ndef test_price():\n    assert shop.price() == 2\n",
     }
     endpoint.script(feedback=[repair(edit("total", "add_up", "shop/__init__.py"))])
