@@ -8,7 +8,8 @@ from ..judging.criteria import distinct, expectations
 from ..repair.edits import writable_path
 from ..repair.users_data import check_data_kept
 from ..source.quotes import has_words
-from ..state.attempt import Attempt, CheckSource, Criterion, Repair
+from ..state.attempt import Attempt, Repair
+from ..state.check import CheckSource, Criterion
 from ..state.paths import is_test_file
 from ..state.replies import Edit, FeedbackResult, Plan
 from ..state.spec import Spec

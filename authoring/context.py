@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..llm.prompt import Priority, Section, fenced
 from ..source.outline import only_lines
-from ..state.attempt import Frame
+from ..state.execution import Frame
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .excerpts import BUDGET, MOST_FILES, WHOLE_FILE, source_sections

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from ..judging.criteria import distinct, expectations, users_expectations
 from ..kinds.catalogue import KINDS
 from ..source.quotes import is_quoted, names_file
-from ..state.attempt import Criterion
+from ..state.check import Criterion
 from ..state.options import Options
 from ..state.replies import Plan
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from ..kinds.fixtures import has_fixtures
 from ..llm.prompt import Priority, Section, fenced
 from ..source.imports import reachable
-from ..state.attempt import Frame
+from ..state.execution import Frame
 from ..state.text import is_binary
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles

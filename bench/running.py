@@ -7,8 +7,8 @@ from ..dependencies.manifests import Declared, read_declared
 from ..sandbox.environments import Environments
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
-from ..state.attempt import Execution
 from ..state.errors import InputError
+from ..state.execution import Execution
 from ..state.observer import Observer
 from ..state.options import Settings
 from ..state.project import Environment, digest_of

@@ -24,8 +24,9 @@ from ..runs.wording import (
     worded,
 )
 from ..state.account import as_lines, tally_of
-from ..state.attempt import Attempt, Execution
+from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis
+from ..state.execution import Execution
 from ..state.replies import Plan
 from ..state.run import Result, RunState
 from ..state.shown import Clause

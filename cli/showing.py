@@ -12,7 +12,8 @@ from ..runs.masked import MaskedRun
 from ..runs.timeline import actor_of, rulings_of_step, step_diff
 from ..runs.wording import graded_status, remark_on
 from ..source.testcases import case_name, only_cases
-from ..state.attempt import Check, Use
+from ..state.check import Check
+from ..state.execution import Use
 from ..state.run import Result, RunState
 from ..state.suite import Suite
 from ..state.text import one_line

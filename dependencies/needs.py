@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..source.imports import own_module_names
-from ..state.attempt import Crash
+from ..state.execution import Crash
 from ..state.project import Environment, Project
 from ..state.requirements import is_requirement, is_suggestible, name_of, names_of, parse_requirement, unpinned
 from ..state.spec import Spec

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from ..judging.auditing import BROKEN
 from ..source.testcases import case_name, cases_in
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt
 from ..state.audit import Finding
+from ..state.check import Check
 from ..state.diagnosis import Failure
 from ..state.paths import file_of, is_test_file
 from ..state.spec import Spec

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 from ..judging.suspects import suspect_libraries
 from ..sandbox.environments import Environments
-from ..state.attempt import Attempt, Crash, LibraryWarning
+from ..state.attempt import Attempt
 from ..state.diagnosis import Failure, Reference
+from ..state.execution import Crash, LibraryWarning
 from ..state.project import InputFile
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles

@@ -2,8 +2,9 @@
 
 import re
 
-from ..state.attempt import Attempt, Crash, Execution, Frame
+from ..state.attempt import Attempt
 from ..state.diagnosis import Failure, FailureKind
+from ..state.execution import Crash, Execution, Frame
 from ..state.paths import is_whole_file
 from ..state.text import counted, shorten
 from ..workspace.files import ProjectFiles

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ..dependencies.needs import dependencies_of
 from ..judging.monitor import Monitor
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt
+from ..state.execution import Crash
 from ..state.stand_ins import StandIns
 from ..workspace.files import ProjectFiles
 from .failures import describe

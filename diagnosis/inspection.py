@@ -15,7 +15,8 @@ from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.source import Source
 from ..state.api import ApiChange
-from ..state.attempt import Attempt, Crash, Frame, LibraryWarning, Observations
+from ..state.attempt import Attempt
+from ..state.execution import Crash, Frame, LibraryWarning, Observations
 from ..state.history import History
 from ..state.project import Environment
 from ..state.text import storable

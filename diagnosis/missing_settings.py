@@ -2,8 +2,9 @@
 
 import re
 
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt
 from ..state.diagnosis import Failure
+from ..state.execution import Crash
 from ..state.options import Settings
 from ..state.paths import is_test_file
 from ..state.spec import Spec

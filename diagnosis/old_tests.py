@@ -6,7 +6,8 @@ from typing import Literal
 
 from ..source.imports import own_module_names
 from ..source.syntax import nodes
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt
+from ..state.execution import Crash
 from ..state.paths import file_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import belongs_to_the_tests

@@ -13,8 +13,9 @@ from ..judging.references import stable_behaviour
 from ..judging.suspects import looks_like_drift, module_of
 from ..sandbox.interpreter import minor_of
 from ..source.imports import imports_in, local_files
-from ..state.attempt import Attempt, LibraryWarning, Repair
+from ..state.attempt import Attempt, Repair
 from ..state.diagnosis import Failure, Reference
+from ..state.execution import LibraryWarning
 from ..state.history import History
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of

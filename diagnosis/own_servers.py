@@ -4,7 +4,7 @@ import re
 
 from ..kinds.launching import opens_a_port
 from ..source.imports import reachable
-from ..state.attempt import Execution
+from ..state.execution import Execution
 from ..workspace.files import ProjectFiles
 
 _REFUSED = re.compile(r"ConnectionRefusedError|Connection refused")

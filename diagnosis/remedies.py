@@ -6,8 +6,9 @@ from ..dependencies.packages import is_standard, real_name
 from ..dependencies.resolving import named_in
 from ..sandbox.isolation import choose_isolation
 from ..source.loops import is_in_endless_loop
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt
 from ..state.diagnosis import Failure
+from ..state.execution import Crash
 from ..state.options import Settings
 from ..state.requirements import name_of
 from ..state.spec import Spec

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 
 from ..judging.suspects import looks_like_drift
 from ..sandbox.recorded_tests import MOST_CAUSES, REFUSED_BY_PYTEST
-from ..state.attempt import Attempt, Crash
+from ..state.attempt import Attempt
 from ..state.diagnosis import Diagnosis
+from ..state.execution import Crash
 from ..state.history import History
 from ..state.paths import is_whole_file
 from ..state.spec import Spec

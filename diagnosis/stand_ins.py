@@ -2,8 +2,8 @@
 
 import re
 
-from ..state.attempt import Crash
 from ..state.diagnosis import Failure
+from ..state.execution import Crash
 from ..state.stand_ins import StandIns
 from ..workspace.files import ProjectFiles
 

@@ -17,7 +17,9 @@ from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.examples import is_example
 from ..source.testcases import cases_in
-from ..state.attempt import Attempt, Check, CheckSource, Criterion, Execution, TestCounts
+from ..state.attempt import Attempt
+from ..state.check import Check, CheckSource, Criterion
+from ..state.execution import Execution, TestCounts
 from ..state.paths import file_of, function_of, is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of

@@ -4,7 +4,9 @@ from functools import partial
 from typing import Literal, get_args
 
 from ..kinds.catalogue import kind_of
-from ..state.attempt import Attempt, Check, Use
+from ..state.attempt import Attempt
+from ..state.check import Check
+from ..state.execution import Use
 from ..state.history import History
 from ..state.paths import function_of
 from ..state.shown import Assurance, ReportedCheck

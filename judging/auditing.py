@@ -10,7 +10,9 @@ from pathlib import PurePosixPath
 
 from ..kinds.stubs import stubbed_out
 from ..source.testcases import case_name, cases_in
-from ..state.attempt import Attempt, Check, Criterion, Remark, TestCounts
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Remark, TestCounts
 from ..state.paths import file_of, function_of, is_test_module
 from ..state.project import Project
 from ..state.text import counted, shorten, some_of

@@ -10,7 +10,8 @@ from functools import cached_property
 
 from ..source.imports import own_module_names
 from ..source.syntax import parse
-from ..state.attempt import Attempt, Frame
+from ..state.attempt import Attempt
+from ..state.execution import Frame
 from .examples import run_lines
 from .missing_names import Report, never_run, reports_on
 from .worlds import World

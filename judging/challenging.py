@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ..kinds.kind import DRIVERS
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt
 from ..state.challenge import Challenge, Mutant
+from ..state.check import Check
 from ..state.paths import file_of, function_of
 from ..state.spec import Spec
 from ..threads import in_background

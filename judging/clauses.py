@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 from ..source.quotes import has_words
 from ..source.testcases import cases_in
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt
 from ..state.challenge import Challenge
+from ..state.check import Check
 from ..state.paths import function_of, is_prose
 from ..state.shown import Clause
 from ..state.spec import Spec

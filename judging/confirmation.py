@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ..kinds.program import usage_of
 from ..source.source import changed_statements
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt
+from ..state.check import Check
 from ..state.manual import Example
 from ..state.paths import is_test_file, runs_tests
 from ..state.project import StoredFile, Tree

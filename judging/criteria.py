@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..source.quotes import is_quoted
-from ..state.attempt import CheckSource, Criterion
+from ..state.check import CheckSource, Criterion
 from ..state.options import Options
 from ..state.spec import Spec
 from ..workspace.handover import Record

@@ -2,7 +2,8 @@
 
 import re
 
-from ..state.attempt import Attempt, Execution
+from ..state.attempt import Attempt
+from ..state.execution import Execution
 from ..state.paths import is_test_file
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles

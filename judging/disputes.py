@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..state.attempt import Attempt, Check, CheckSource, Criterion
+from ..state.attempt import Attempt
+from ..state.check import Check, CheckSource, Criterion
 from ..state.history import History
 from ..state.paths import file_of, function_of
 from ..state.spec import Spec

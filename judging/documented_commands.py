@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Collection, Iterator
 
 from ..kinds.catalogue import kind_of
-from ..state.attempt import Attempt, Check, Criterion
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .examples import run_lines

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from ..kinds.catalogue import kind_of
 from ..kinds.program import usage_of
 from ..sandbox.executor import Probe
-from ..state.attempt import Attempt, Check, Criterion, Execution
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Execution
 from ..state.manual import DOTENV_EXAMPLE, Example
 from ..state.spec import Spec
 from ..state.text import shorten, without_colours

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from ..kinds.catalogue import kind_of
 from ..kinds.launching import with_remark
 from ..kinds.start import start_arguments
-from ..state.attempt import Attempt, Check, Criterion, Execution
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Execution
 from ..state.project import digest_of
 from ..state.text import counted, shorten, some_of, without_secrets
 from ..workspace.files import ProjectFiles

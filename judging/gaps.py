@@ -9,8 +9,9 @@ from ..sandbox.tracebacks import parse_crash
 from ..sandbox.workdir import MAX_COLLECTED_BYTES
 from ..source.syntax import LARGEST_SOURCE_MB, is_too_large
 from ..state.account import GUESSED, UNNOTICED, UNTESTED
-from ..state.attempt import Attempt, Execution
+from ..state.attempt import Attempt
 from ..state.challenge import Challenge
+from ..state.execution import Execution
 from ..state.history import History
 from ..state.paths import function_of, is_test_module
 from ..state.run import Delivery

@@ -3,7 +3,7 @@
 import re
 
 from ..sandbox.tracebacks import parse_crash
-from ..state.attempt import Crash, Death, Execution
+from ..state.execution import Crash, Death, Execution
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .oracle import has_a_crashed_thread

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator
 
 from ..source.coping import lines_for_other_releases
-from ..state.attempt import Frame
+from ..state.execution import Frame
 from .worlds import World
 
 _RUNS = 4

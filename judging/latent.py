@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ..dependencies.needs import dependencies_of
 from ..source.undefined import Undefined, undefined_names
-from ..state.attempt import Attempt, Check, Criterion
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
 from ..state.paths import is_test_file
 from ..state.spec import Spec
 from ..state.text import some_of

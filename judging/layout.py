@@ -5,7 +5,8 @@ from dataclasses import replace
 from ..dependencies.manifests import add_for_tests
 from ..kinds.fixtures import conftest_for, has_fixtures, renewed, self_contained
 from ..source.testcases import case_name, cases_in, with_case_from, with_shared_from, without_cases
-from ..state.attempt import Attempt, Check
+from ..state.attempt import Attempt
+from ..state.check import Check
 from ..state.paths import file_of, is_test_module
 from ..state.requirements import unpinned
 from ..state.spec import Spec

@@ -13,7 +13,7 @@ from ty import find_ty_bin
 from ..sandbox.interpreter import minor_of
 from ..sandbox.scratch import scratch_folder
 from ..source.coping import copes, lines_for_type_checkers, statements_around
-from ..state.attempt import Frame
+from ..state.execution import Frame
 from .worlds import World
 
 # Only what raises when it runs. A release whose annotations are merely stricter breaks nothing.

@@ -18,8 +18,10 @@ from ..kinds.program import execute_project, program_for
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..source.syntax import compiles, is_too_large
-from ..state.attempt import Attempt, Check, Criterion, Execution, TestCounts, Use
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
 from ..state.diagnosis import Reference
+from ..state.execution import Execution, TestCounts, Use
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
 from ..state.text import some_of

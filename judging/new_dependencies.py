@@ -11,7 +11,9 @@ from ..dependencies.manifests.script_metadata import has_block
 from ..dependencies.manifests.walk import Walk
 from ..dependencies.packages import is_standard, known_provider
 from ..source.imports import imports_in, local_files, own_module_names
-from ..state.attempt import Attempt, Check, Criterion, Frame
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Frame
 from ..state.paths import is_aside, is_for_developers
 from ..state.requirements import name_of, names_of, unpinned
 from ..workspace.files import ProjectFiles

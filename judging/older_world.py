@@ -1,7 +1,9 @@
 """What new releases break though the project passes, going by how it ran under the releases that worked."""
 
 from ..dependencies.needs import dependencies_of
-from ..state.attempt import Attempt, Check, Criterion, Frame
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Frame
 from ..state.history import History
 from ..state.text import some_of
 from ..workspace.files import ProjectFiles

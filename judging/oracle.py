@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from unicodedata import normalize
 
-from ..state.attempt import Check, Criterion, Execution
+from ..state.check import Check, Criterion
+from ..state.execution import Execution
 from ..state.options import Options
 from ..state.spec import Spec
 from .file_formats import why_invalid

@@ -4,7 +4,7 @@ import re
 
 from ..kinds.catalogue import KINDS
 from ..kinds.program import usage_of
-from ..state.attempt import Remark
+from ..state.execution import Remark
 from ..state.paths import is_test_file
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..state.attempt import Attempt, Check, Criterion, Execution
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
+from ..state.execution import Execution
 from ..state.paths import is_test_file
 from ..state.project import StoredFile
 from ..workspace.files import ProjectFiles

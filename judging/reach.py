@@ -3,7 +3,8 @@
 import difflib
 import re
 
-from ..state.attempt import Attempt, Cause, Frame
+from ..state.attempt import Attempt
+from ..state.execution import Cause, Frame
 from ..workspace.files import ProjectFiles
 
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
-from ..state.attempt import Attempt, Check, Criterion, Execution
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
 from ..state.diagnosis import Reference
+from ..state.execution import Execution
 from ..state.history import History
 from ..state.project import StoredFile
 from ..state.spec import Spec

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..state.attempt import Frame, LibraryWarning
+from ..state.execution import Frame, LibraryWarning
 from ..state.text import shorten
 from .worlds import World
 

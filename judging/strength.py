@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ..kinds.stubs import stubbed_out
-from ..state.attempt import Attempt, Criterion
+from ..state.attempt import Attempt
+from ..state.check import Criterion
 from ..state.options import Options
 from ..state.paths import file_of, function_of
 from ..state.project import Environment

@@ -3,7 +3,8 @@
 import re
 
 from ..dependencies.packages import known_provider
-from ..state.attempt import Attempt, Crash, Frame
+from ..state.attempt import Attempt
+from ..state.execution import Crash, Frame
 from ..state.paths import is_test_file
 from ..state.requirements import name_of
 

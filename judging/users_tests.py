@@ -8,8 +8,10 @@ from functools import cached_property
 
 from ..source.imports import asks_for_the_platform
 from ..source.testcases import case_name, cases_in
-from ..state.attempt import Attempt, Cause, Check, Crash, Criterion, Execution, Observations, TestCounts
+from ..state.attempt import Attempt
+from ..state.check import Check, Criterion
 from ..state.diagnosis import Reference
+from ..state.execution import Cause, Crash, Execution, Observations, TestCounts
 from ..state.paths import file_of, function_of, runs_tests
 from ..state.spec import Spec
 from ..state.text import counted

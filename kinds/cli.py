@@ -4,7 +4,7 @@ import ast
 import shlex
 from collections.abc import Sequence
 
-from ..state.attempt import Execution, Use
+from ..state.execution import Execution, Use
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
 from .launching import called, imported_packages, launched_code, python_arguments, with_remark

@@ -5,7 +5,7 @@ import shlex
 
 from ..source.imports import imports_in
 from ..source.syntax import nodes, parse
-from ..state.attempt import Execution, Use
+from ..state.execution import Execution, Use
 from ..state.paths import is_test_file
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from ..source.examples import calls_in, calls_made, errors_in, expected_error
 from ..source.source import Source, binding
 from ..source.testcases import Function, cases_in
-from ..state.attempt import Check, Criterion, Execution, Use
+from ..state.check import Check, Criterion
+from ..state.execution import Execution, Use
 from ..state.paths import file_of
 from ..state.spec import Spec
 from ..state.text import shorten

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
-from ..state.attempt import Execution
+from ..state.execution import Execution
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
 from .launching import called, imported_packages, launched_code, python_arguments, with_remark

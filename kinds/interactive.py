@@ -3,7 +3,7 @@
 import ast
 import shlex
 
-from ..state.attempt import Execution
+from ..state.execution import Execution
 from ..workspace.files import ProjectFiles
 from .kind import Kind, Tryout
 from .launching import launched_code, python_arguments, with_remark

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
-from ..state.attempt import Check, Execution, Use
+from ..state.check import Check
+from ..state.execution import Execution, Use
 from ..state.options import Isolation, Settings
 from ..state.project import Environment
 from ..state.replies import Plan

@@ -5,7 +5,7 @@ import shlex
 
 from ..source.imports import imports_in, reachable
 from ..source.syntax import nodes, parse
-from ..state.attempt import Execution, Remark, RemarkKind
+from ..state.execution import Execution, Remark, RemarkKind
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
 

@@ -14,8 +14,8 @@ from ..dependencies.distribution import PYPROJECT, is_meant_to_build, is_only_sc
 from ..dependencies.manifests import read_declared
 from ..dependencies.packages import is_standard, provider
 from ..source.imports import imports_in, reachable
-from ..state.attempt import Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
+from ..state.execution import Execution, Remark, SmokeCheck, Use
 from ..state.paths import is_for_developers, is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.replies import Plan, PlannedFile

@@ -9,8 +9,8 @@ from string import Template
 from ..sandbox.precompiling import site_packages
 from ..source.imports import reachable
 from ..source.syntax import parse
-from ..state.attempt import Execution, Use
 from ..state.errors import UnavailableError
+from ..state.execution import Execution, Use
 from ..state.paths import is_test_file, is_test_module
 from ..state.replies import Plan
 from ..workspace.cells import cells_in

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..dependencies.needs import dependencies_of
 from ..sandbox.workdir import Program
-from ..state.attempt import Execution, Use
+from ..state.execution import Execution, Use
 from ..state.paths import is_test_file, runs_tests
 from ..state.spec import PYTEST, Spec
 from ..workspace.files import ProjectFiles

@@ -11,8 +11,8 @@ from string import Template
 
 from ..sandbox.executor import Executor
 from ..sandbox.precompiling import site_packages
-from ..state.attempt import Execution, Use
 from ..state.errors import UnavailableError
+from ..state.execution import Execution, Use
 from ..state.options import Isolation, Settings
 from ..state.paths import runs_tests
 from ..state.spec import TESTS_AFTER

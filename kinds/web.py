@@ -7,7 +7,7 @@ from ..sandbox.chromium import PLAYWRIGHT, files_of, find_chromium
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.imports import reachable
-from ..state.attempt import Execution
+from ..state.execution import Execution
 from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
 from .kind import Tryout

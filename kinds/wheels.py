@@ -16,8 +16,8 @@ from ..dependencies.distribution import PYPROJECT, Packaging
 from ..sandbox.building import BUILD_DRIVER, BuildSystem
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import MAX_COLLECTED_FILES, Program
-from ..state.attempt import Execution
 from ..state.errors import UnavailableError
+from ..state.execution import Execution
 from ..state.observer import Observer
 from ..workspace.files import ProjectFiles
 

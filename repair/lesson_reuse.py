@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..judging.suspects import suspect_modules
-from ..state.attempt import Attempt, Frame
+from ..state.attempt import Attempt
+from ..state.execution import Frame
 from ..state.lesson import Lesson
 from ..store.lessons import RatedLesson
 from .rules.advice import mentions

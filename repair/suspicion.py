@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from ..judging.monitor import Monitor
 from ..judging.ranking import rank
 from ..source.source import Source, changed_lines, changed_statements, lines_in_place_of
-from ..state.attempt import Attempt, Frame, Sign
+from ..state.attempt import Attempt, Sign
+from ..state.execution import Frame
 from ..state.history import History
 from ..state.project import digest_of
 from ..workspace.files import ProjectFiles, diff

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..state.attempt import Criterion
+from ..state.check import Criterion
 from ..state.run import RunState
 from ..state.trust import RECORD_NAME
 from ..store.store import Store

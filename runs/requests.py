@@ -21,7 +21,7 @@ from ..sandbox.environments import Environments
 from ..sandbox.isolation import choose_isolation
 from ..sandbox.uv import Uv
 from ..source.syntax import is_too_deep
-from ..state.attempt import Criterion
+from ..state.check import Criterion
 from ..state.errors import InputError, UnavailableError
 from ..state.jobs import job_named
 from ..state.options import Options, Settings

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from ..diagnosis.failures import where
 from ..judging.ranking import current, is_regression
 from ..source.testcases import cases_in
-from ..state.attempt import Attempt, Execution, Repair
+from ..state.attempt import Attempt, Repair
 from ..state.conversation import Turn
+from ..state.execution import Execution
 from ..state.project import Project
 from ..state.run import RunState
 from ..state.suite import NO_TESTER, Ruling

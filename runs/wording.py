@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..state.account import HEADINGS, MEANINGS, Statement, account_of
-from ..state.attempt import Attempt, Check, CheckSource, Use, expected_that
+from ..state.attempt import Attempt
+from ..state.check import Check, CheckSource, expected_that
+from ..state.execution import Use
 from ..state.options import Options
 from ..state.run import Result, RunState
 from ..state.shown import Assurance, Clause, ReportedCheck

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from ..state.attempt import Cause, Crash, Execution, Remark, SmokeCheck, Use
 from ..state.errors import UnavailableError
+from ..state.execution import Cause, Crash, Execution, Remark, SmokeCheck, Use
 from ..state.options import Settings
 from ..state.paths import runs_tests
 from ..state.project import Environment, StoredFile

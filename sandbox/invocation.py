@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..state.attempt import Limit
+from ..state.execution import Limit
 
 MOST_SECONDS_WITH_PROGRESS = 3600
 

@@ -12,8 +12,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..state.attempt import Limit
 from ..state.errors import UnavailableError
+from ..state.execution import Limit
 from ..state.options import Isolation
 from .bubblewrap import bubblewrap_command
 from .capture import run_and_capture

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from ..state.attempt import Crash, Death, LibraryWarning, Observations, Remark
+from ..state.execution import Crash, Death, LibraryWarning, Observations, Remark
 from ..state.text import shorten, storable
 from .tracebacks import parse_crash, parse_stack_dump
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..state.attempt import Cause, Crash, TestCounts
+from ..state.execution import Cause, Crash, TestCounts
 from ..state.paths import is_test_file
 from ..state.text import shorten
 from .probe_reports import Examination

@@ -2,7 +2,7 @@
 
 import re
 
-from ..state.attempt import Crash, Frame
+from ..state.execution import Crash, Frame
 from ..state.text import shorten
 
 _FRAME = re.compile(r'^ *File "(.+?)", line (\d+)(?:,? in (.+))?$')

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from ..state.attempt import Frame
+from ..state.execution import Frame
 from ..state.lesson import Rewrite
 from ..workspace.files import ProjectFiles
 from .imports import imports_in, local_files

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from .api import ApiChange
-from .attempt import Frame, LibraryWarning
+from .execution import Frame, LibraryWarning
 from .project import Environment, Frozen, StoredFile, Tree
 
 FailureKind = Literal[

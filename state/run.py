@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from .attempt import Attempt, Criterion, Refusal, Repair
+from .attempt import Attempt, Refusal, Repair
 from .audit import Finding, GivenChange
 from .call import Call
 from .challenge import Challenge
+from .check import Criterion
 from .conversation import Conversation, Turn
 from .diagnosis import Diagnosis, Reference
 from .history import History

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .attempt import CheckSource
+from .check import CheckSource
 from .project import Frozen
 
 Assurance = Literal["none", "ran", "agreed", "partial", "tested"]

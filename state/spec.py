@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from .attempt import Criterion
+from .check import Criterion
 from .jobs import job_named
 from .manual import Manual
 from .options import KindName, Options, Required

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from .attempt import Attempt, CheckSource
+from .attempt import Attempt
+from .check import CheckSource
 from .paths import RelativePath
 from .project import Frozen, digest_of
 

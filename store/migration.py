@@ -7,7 +7,7 @@ values are shared between checkpoints, and are copied where they change.
 import json
 from typing import Any, get_args
 
-from ..state.attempt import Limit
+from ..state.execution import Limit
 from ..state.run import Result, RunState
 
 Stored = dict[str, Any]

@@ -7,10 +7,11 @@ from ..diagnosis.failures import where
 from ..runs.timeline import author_of, words_for
 from ..runs.wording import remark_on, smoke_claims
 from ..source.testcases import case_name, only_cases
-from ..state.attempt import Attempt, Repair, SmokeCheck
+from ..state.attempt import Attempt, Repair
 from ..state.call import Call
 from ..state.challenge import Challenge
 from ..state.diagnosis import Diagnosis
+from ..state.execution import SmokeCheck
 from ..state.project import Environment
 from ..state.run import RunState
 from ..state.suite import Ruling, Suite

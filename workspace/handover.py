@@ -7,7 +7,8 @@ from typing import Literal
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..state.attempt import Attempt, Criterion
+from ..state.attempt import Attempt
+from ..state.check import Criterion
 from ..state.errors import InputError
 from ..state.manual import DOTENV_EXAMPLE, Manual
 from ..state.options import KindName

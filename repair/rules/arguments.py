@@ -7,7 +7,7 @@ from ...diagnosis.inspection import MOST_WARNINGS, missing_names, older_warnings
 from ...source.inlining import Body
 from ...source.source import Source
 from ...state.api import ApiChange
-from ...state.attempt import Frame
+from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from .advice import mentions, settings_in
 from .calls import Shape, calls_at, calls_of, pattern_for

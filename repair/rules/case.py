@@ -10,8 +10,9 @@ from ...dependencies.needs import dependencies_of
 from ...source.assertions import keeps_its_assertions
 from ...source.rewriting import rewritten
 from ...source.source import Source
-from ...state.attempt import Attempt, Crash, Frame
+from ...state.attempt import Attempt
 from ...state.diagnosis import Diagnosis
+from ...state.execution import Crash, Frame
 from ...state.history import History
 from ...state.lesson import Rewrite
 from ...state.replies import Edit, FeedbackResult

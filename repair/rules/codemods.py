@@ -16,7 +16,7 @@ from ...source.imports import depends_on_platform
 from ...source.rewriting import defines_member, rewritten
 from ...source.source import Source
 from ...source.syntax import is_too_large, parse
-from ...state.attempt import Frame
+from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from ...state.text import split_lines
 from .advice import mentions

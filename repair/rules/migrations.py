@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...dependencies.packages import is_standard
 from ...source.source import Source, binding
-from ...state.attempt import Frame
+from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from ...workspace.files import ProjectFiles
 from .advice import Suggestion, mentions, quoted_code, suggestions

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from ...diagnosis.old_tests import UNITTEST_ALIASES, Form, nose_fixtures, obsolete_forms
 from ...source.rewriting import exported, rewritten
 from ...source.source import Source, dotted
-from ...state.attempt import Frame
+from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from ...workspace.files import ProjectFiles
 from .case import Case, Proposal

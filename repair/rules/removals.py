@@ -10,7 +10,7 @@ from ...diagnosis.inspection import deprecated_uses, hides_its_cause, missing_na
 from ...source.rewriting import exported
 from ...source.source import Source
 from ...state.api import ApiChange
-from ...state.attempt import Frame
+from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from .advice import mentions, quoted_code, suggestions
 from .calls import Shape, pattern_for

@@ -13,8 +13,9 @@ from PIL import Image
 
 from sagecode.judging.contents import NotComparable, difference_in
 from sagecode.judging.references import departure_from_reference, stable_behaviour
-from sagecode.state.attempt import Attempt, Execution, Repair
+from sagecode.state.attempt import Attempt, Repair
 from sagecode.state.diagnosis import Reference
+from sagecode.state.execution import Execution
 from sagecode.state.history import History
 from sagecode.state.project import Environment, Project
 from sagecode.state.replies import FeedbackResult

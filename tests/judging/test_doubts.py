@@ -5,7 +5,8 @@ from support import contents, write
 from support.scripted import code, edit, plan, repair
 
 from sagecode.judging.oracle import check_of
-from sagecode.state.attempt import Criterion, Execution
+from sagecode.state.check import Criterion
+from sagecode.state.execution import Execution
 from sagecode.state.options import Options
 
 ADDS = {

@@ -9,7 +9,7 @@ from support.acceptance import outcomes, roles, suite, warnings
 from support.scripted import code, edit, plan, repair
 
 from sagecode.kinds.catalogue import KINDS
-from sagecode.state.attempt import SmokeCheck, Use
+from sagecode.state.execution import SmokeCheck, Use
 from sagecode.state.options import Settings
 from sagecode.state.project import Project
 from sagecode.workspace.files import ProjectFiles

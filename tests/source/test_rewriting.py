@@ -9,7 +9,7 @@ from sagecode.repair.rules.advice import suggestions
 from sagecode.source.generalising import generalise
 from sagecode.source.rewriting import rewritten
 from sagecode.source.source import Source
-from sagecode.state.attempt import Frame
+from sagecode.state.execution import Frame
 from sagecode.state.lesson import Rewrite
 from sagecode.state.project import Project
 from sagecode.workspace.files import ProjectFiles

@@ -3,7 +3,9 @@
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from sagecode.state.attempt import Attempt, Check, Criterion, Execution, Repair, TestCounts
+from sagecode.state.attempt import Attempt, Repair
+from sagecode.state.check import Check, Criterion
+from sagecode.state.execution import Execution, TestCounts
 from sagecode.state.project import Environment, Project
 from sagecode.state.replies import FeedbackResult
 

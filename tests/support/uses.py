@@ -2,7 +2,7 @@
 
 from sagecode.kinds.catalogue import KINDS
 from sagecode.kinds.kind import Kind
-from sagecode.state.attempt import SmokeCheck, Use
+from sagecode.state.execution import SmokeCheck, Use
 from sagecode.state.project import StoredFile
 from support.scripted import code, plan
 
