@@ -141,8 +141,10 @@ class ExistingDependencies(Dependencies):
     @property
     def _packaged_requirements(self) -> list[Fact]:
         walk = Walk(self.files)
-        facts = (fact for path in walk.existing("", _PACKAGING) for fact in walk.open(path).manifest.facts)
-        return [fact for fact in facts if fact.kind == "requirement"]
+        manifests = [walk.open(path).manifest for path in walk.package_files(self.declared.local_paths)]
+        members = {canonicalize_name(manifest.name) for manifest in manifests}
+        facts = (fact for manifest in manifests for fact in manifest.facts)
+        return [fact for fact in facts if fact.kind == "requirement" and name_of(fact.value) not in members]
 
     def dispensable(self, also_in_main_list: bool) -> list[str]:
         """What only its developers install, and nothing is seen to need. A linter may be in a program's own list."""

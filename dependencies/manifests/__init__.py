@@ -61,7 +61,7 @@ def read_declared(
     requires_dist = files.project.requires_dist if isinstance(files, ProjectFiles) else None
     walk = Walk(files, requires_dist)
     walk_project(walk, script, with_tests)
-    for path, extra in product(walk.existing("", PACKAGE_FILES), extras):
+    for path, extra in product(walk.package_files(walk.found["local_paths"]), extras):
         walk.visit(path, extra)
     sourcing = walk.sourcing()
     found = {name: list(dict.fromkeys(values)) for name, values in walk.found.items()}

@@ -103,6 +103,11 @@ class Walk:
     def existing(self, folder: str, names: Iterable[str]) -> list[str]:
         return [path for name in names if (path := self.find(posixpath.join(folder, name)))]
 
+    def package_files(self, members: Iterable[str]) -> list[str]:
+        """The project's own, and those of the folders that it installs."""
+        folders = dict.fromkeys(["", *(folder for folder in members if folder != ".")])
+        return [path for folder in folders for path in self.existing(folder, PACKAGE_FILES)]
+
     def matching(self, pattern: str) -> list[str]:
         matches = re.compile(pattern).fullmatch
         return sorted({path for key, path in self.paths.items() if matches(key)})

@@ -216,3 +216,16 @@ def test_a_member_gets_its_root_from_the_workspace_and_not_from_an_index(sage, i
     }
     ran = sage("check", write("shop", files))
     assert ran.code == 0, ran.said
+
+
+def test_the_tests_get_a_members_extra_that_they_do_not_load_without(sage, index):
+    workspace = '[tool.uv.sources]\ntill = { workspace = true }\n[tool.uv.workspace]\nmembers = ["libs/*"]\n'
+    extras = '[project.optional-dependencies]\nvat = ["tax"]\n'
+    files = {
+        "pyproject.toml": pyproject(["till"]) + workspace,
+        "libs/till/pyproject.toml": pyproject([]).replace("shop", "till") + extras,
+        "libs/till/till/__init__.py": "import tax\n",
+        "libs/till/tests/test_vat.py": "import till\ndef test_rate():\n    assert till.tax.RATE == 3\n",
+    }
+    ran = sage("check", write("shop", files))
+    assert ran.code == 0, ran.said
