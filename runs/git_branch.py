@@ -21,7 +21,7 @@ from ..workspace.handover import read_record
 from ..workspace.logins import WithLogins
 from ..workspace.repository import Commit, Repository
 from .exports import delivered_files
-from .upgrade_summary import title_of
+from .upgrade_summary import moves_of, title_of
 
 _PLAIN_NAME = re.compile(r"\w+(\.\w+)?", re.ASCII)
 
@@ -121,7 +121,9 @@ def _commits_of_an_upgrade(
         changed = files.changed_from(held)
         is_a_migration = any(path.endswith(".py") and path != "setup.py" for path in changed)
         what = "The code is migrated for it." if is_a_migration else "No code was edited for it."
-        about = [title_of(releases, environment, files.project.requirements), f"{what} This commit passes by itself."]
+        requirements = files.project.requirements
+        about = [title_of(releases, environment, requirements), *moves_of(releases, environment, requirements)]
+        about.append(f"{what} By itself, this commit fails nothing that passed before.")
         if changed:
             commits.append(Commit(_message(about, state, trailer), {path: files.get(path) for path in changed}))
         held, releases = files, environment
@@ -159,7 +161,7 @@ def _message(about: list[str], state: RunState, trailer: str) -> str:
         f"Python {attempt.environment.python}, it meets {met}{tests}."
     )
     if state.gaps:
-        confirmed += f" {counted(len(state.gaps), 'thing')} could not be checked; `sage show` lists them."
+        confirmed += f" {counted(len(state.gaps), 'thing')} could not be checked."
     subject, *paragraphs = (*about, confirmed)
     wrapped = [textwrap.fill(text, 72) for text in paragraphs]
     return "\n\n".join([textwrap.shorten(subject, 72, placeholder=" …"), *wrapped, trailer]) + "\n"

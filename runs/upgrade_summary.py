@@ -11,7 +11,7 @@ from ..state.attempt import Attempt
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of, parse_requirement
 from ..state.run import RunState
-from ..state.text import counted
+from ..state.text import counted, some_of
 from ..state.upgrade import Hold
 from ..upgrading.outcome import holding_bounds
 from ..workspace.files import Bodies, ProjectFiles
@@ -69,6 +69,13 @@ def title_of(before: Environment, after: Environment, requirements: list[str]) -
         return f"Upgrade {counted(len(moved), 'package')}"
     named = ", ".join(f"{name} {now[name]}" for name in main[:3])
     return f"Upgrade to {named or 'Python ' + now['Python']}"
+
+
+def moves_of(before: Environment, after: Environment, requirements: list[str]) -> list[str]:
+    """A sentence, if anything moved."""
+    then, now = _versions(before), _versions(after)
+    moves = [f"{name} {then[name]} to {now[name]}" for name in _moved(before, after, requirements)]
+    return [f"It moves {some_of(moves, 20)}."] if moves else []
 
 
 def _table(moved: list[str], original: Attempt, attempt: Attempt, requirements: list[str]) -> Iterator[str]:

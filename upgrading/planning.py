@@ -26,7 +26,9 @@ from ..state.upgrade import Upgrade
 from .pythons import moved_to, oldest_supported
 from .unchecked import never_loaded
 
-_NOT_LOADED = "What no run loads takes a breaking release only when it is named: `sage upgrade DIR NAME`."
+_NOT_LOADED = (
+    "Later releases may break things, and no run loads the old one. To move it anyway: `sage upgrade DIR NAME`."
+)
 
 
 @dataclass

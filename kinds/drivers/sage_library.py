@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import tempfile
+import textwrap
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -34,7 +35,7 @@ def _import_all(modules: list[str], optional: list[str]) -> None:
         except (Exception, SystemExit) as error:
             missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
             if module in optional:
-                skipped.append(f"{module} ({type(error).__name__}: {' '.join(str(error).split())[:100]})")
+                skipped.append(f"{module} ({type(error).__name__}: {textwrap.shorten(str(error), 100)})")
                 if _is_its_own_doing(error, own):
                     flaws[module] = f"it cannot import {skipped[-1]}"
             elif missing and missing.partition(".")[0] not in own:
