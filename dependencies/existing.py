@@ -119,7 +119,10 @@ class ExistingDependencies(Dependencies):
     def extras_in_use(self, installed: Collection[str]) -> list[str]:
         """Those with a package that is not installed, and that the tests or the code under them import."""
         absent = [fact for fact in self._packaged_requirements if name_of(fact.value) not in installed]
-        return sorted({fact.group for fact in absent if fact.group and self._usage.imports(fact.value)})
+        members = tuple(f"{folder}/" for folder in self.declared.local_paths)  # no import is followed into one
+        paths = [*self._usage.paths, *(path for path in self.files.python if path.startswith(members))]
+        usage = Usage(self.files, paths, self.spec.command)
+        return sorted({fact.group for fact in absent if fact.group and usage.imports(fact.value)})
 
     @property
     def all_listed(self) -> list[str]:

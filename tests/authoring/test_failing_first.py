@@ -87,7 +87,7 @@ def test_tests_that_failed_before_are_the_baseline(sage, endpoint, broken, flags
     endpoint.script(planner=plan("fines.py"), tester=EARLY, coder=draft)
     ran = sage("change", "p", "No fine below zero", "--json", *flags)
     assert ran.json["assurance"] == "partial"
-    assert "1 test failed before the change and after it" in gaps(ran)
+    assert "tests/test_broken.py" in gaps(ran)
 
 
 @pytest.mark.slow
@@ -165,7 +165,7 @@ def test_a_program_that_crashes_still_has_a_baseline(sage, endpoint):
     endpoint.script(feedback=repair(edit("fine(0)", "fine(1)")))
     ran = sage("fix", write("p", LIBRARY | crashing), "--bug", "It should compare with one day", "--json")
     assert ran.json["assurance"] == "partial"
-    assert "1 test failed before the change and after it" in gaps(ran)
+    assert "tests/test_broken.py" in gaps(ran)
 
 
 @pytest.mark.slow
