@@ -32,6 +32,8 @@ class Ceilings:
     dependencies: Dependencies
     requirements: Sequence[str]
     environments: Environments
+    asks_poetry: bool = True
+    """Starting it takes longer than most checks."""
 
     @cached_property
     def reasons(self) -> dict[str, str]:
@@ -58,14 +60,16 @@ class Ceilings:
     def _for_poetry(self) -> list[str]:
         """Unlike uv, it refuses a release that shuts out any of the project's Pythons, however new."""
         lock, dependencies, python = self.dependencies.lock, self.dependencies, self.environments.interpreter.version
-        if lock is None or lock.path != "poetry.lock" or self._newest.error:
+        if lock is None or lock.path != "poetry.lock" or not self.asks_poetry or self._newest.error:
             return []
         key, answers = (dependencies.files.text(lock.path), python), self.environments.lockable
         if key not in answers:
             declared = [text for text in dependencies.declared.requirements if name_of(text) in self._newest.versions]
             freed = [opened(text, None) for text in declared if holds(parse_requirement(text).marker, python)]
-            bounds = [*dependencies.declared.constraints, *self._for_the_oldest_python()]
-            limits = self.environments.resolve(self.requirements, bounds)
+            # With no bounds, since the answer also serves attempts that have raised them.
+            unbounded = replace(self, requirements=[opened(text, None) for text in self.requirements])
+            bounds = [*dependencies.declared.constraints, *unbounded._for_the_oldest_python()]
+            limits = self.environments.resolve(unbounded.requirements, bounds)
             try:
                 free = replace(dependencies, files=dependencies.changed(freed, []))
                 answers[key] = PoetryLock(lock.path, free, dependencies.files, limits, self.environments).newest()

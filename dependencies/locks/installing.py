@@ -22,7 +22,7 @@ def environment_for(dependencies: Dependencies, environments: Environments) -> E
 def resolved(dependencies: Dependencies, environments: Environments) -> Environment:
     """A package that the lock takes from somewhere that SAGE does not is an error, if the project needs it."""
     project, constraints, lock = dependencies.files.project, dependencies.declared.constraints, dependencies.lock
-    ceilings = Ceilings(dependencies, project.requirements, environments)
+    ceilings = Ceilings(dependencies, project.requirements, environments, asks_poetry=bool(project.unlocked))
     if lock is None:
         return environments.resolve(project.requirements, [*constraints, *ceilings.reasons])
     python, barred = environments.interpreter.version, sorted(out_of_reach(lock, environments))
