@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, Field
 
 from ..sandbox.building import BuildSystem
-from ..state.paths import is_aside, is_test_file
+from ..state.paths import is_for_developers, is_test_file
 from ..workspace.files import ProjectFiles
 from .manifests.toml_entries import as_list, at
 
@@ -68,7 +68,10 @@ def is_only_scripts(files: ProjectFiles) -> bool:
     modules = {path.removeprefix("src/").partition("/")[0].removesuffix(".py") for path in files.python}
     if not name or canonicalize_name(str(name)) in map(canonicalize_name, modules):
         return False
-    return any("/" not in path and not (is_aside(path) or is_test_file(path)) for path in files.python)
+    return any(
+        "/" not in path and not (is_for_developers(path) or is_test_file(path))
+        for path in set(files.python) - {"build.py"}
+    )
 
 
 def must_build(files: ProjectFiles) -> bool:

@@ -52,7 +52,8 @@ def _unlisted(
     listed = {True: names_of(dependencies.listed_for_users), False: names_of([*dependencies.all_listed, *in_any_list])}
     for path in files.python:
         is_a_part = path in in_use or f"{path.rpartition('/')[0]}/__init__.py" in files
-        if not is_a_part and (path not in changed or is_aside(path) or has_block(files.text(path))):
+        is_run_by_others = is_aside(path) or path == "build.py"
+        if not is_a_part and (path not in changed or is_run_by_others or has_block(files.text(path))):
             continue
         is_for_users = is_a_part and not (belongs_to_the_tests(path, files) or is_for_developers(path))
         for found in imports_in(files.text(path)):

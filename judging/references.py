@@ -14,7 +14,7 @@ from ..state.spec import Spec
 from .contents import NotComparable, difference_in, lines_of, quoted, same_word
 
 _LONG_OUTPUT = "its long output"
-_AN_ID = r"[\w-]{16,}|[0-9a-f]{6,}\b(?!\.\d)"
+_AN_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\w{16,}|[0-9a-f]{6,}\b(?!\.\d)"
 """A random id must be one word, wherever its digits and dashes fall."""
 _WORD = re.compile(rf"{_AN_ID}|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|\w+|\S")
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..dependencies.distribution import PYPROJECT, Packaging, is_meant_to_build
 from ..sandbox.workdir import Program
-from ..state.paths import folders_of, is_aside, is_test_file
+from ..state.paths import folders_of, is_for_developers, is_test_file
 from ..workspace.files import ProjectFiles
 from .builds import Builder, needs_its_backend
 from .wheels import Wheel
@@ -43,7 +43,7 @@ def as_installed(program: Program, files: ProjectFiles, builder: Builder) -> Pro
 
 def _folders_with_packages(files: ProjectFiles) -> set[str]:
     """Only its backend knows which of them an installation takes the modules from."""
-    own = (path for path in files.python if not (is_test_file(path) or is_aside(path)))
+    own = (path for path in files.python if not (is_test_file(path) or is_for_developers(path)))
     packages = {posixpath.dirname(path) for path in own if path.endswith("/__init__.py")}
     return {posixpath.dirname(package) for package in packages if packages.isdisjoint(folders_of(package))}
 

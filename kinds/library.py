@@ -16,7 +16,7 @@ from ..dependencies.packages import is_standard, provider
 from ..source.imports import imports_in, reachable
 from ..state.errors import UnavailableError
 from ..state.execution import Execution, Remark, SmokeCheck, Use
-from ..state.paths import is_for_developers, is_test_file, is_test_module
+from ..state.paths import is_aside, is_test_file, is_test_module
 from ..state.project import Environment
 from ..state.replies import Plan, PlannedFile
 from ..state.requirements import is_requirement, name_of, names_of
@@ -161,7 +161,7 @@ class _Check:
     def _unless_excused(self, failed: Execution, as_tested: Execution) -> Execution:
         """Its users may bring a package that it does not declare, as those of a framework's extension do."""
         fault, excused = _fault_in(failed), self.tryout.excused_flaws
-        if excused is not None and fault not in excused:
+        if not fault.startswith("ModuleNotFoundError") or (excused is not None and fault not in excused):
             return failed
         text = f"Installed from its wheel, it does not import, as before ({fault})."
         remark = Remark(kind="gap", text=text, flaws=((fault, text),))
@@ -208,14 +208,13 @@ class _Check:
         wheel: Wheel | None = None,
         sources: Sequence[str] = (),
     ) -> Execution:
-        commands = wheel.entry_points("console_scripts") if wheel else {}
-        loaded = [*modules, *(target.partition(":")[0].strip() for target in commands.values())]
         request: dict[str, object] = {
             "folders": folders,
             "modules": sorted(modules),
-            "optional": [module for module in loaded if "." in module and not self.is_sages],
+            "optional": [module for module in modules if "." in module and not self.is_sages],
             "needed": {},
-            "commands": commands,
+            "commands": wheel.entry_points("console_scripts") if wheel else {},
+            "has_extras": bool(wheel and wheel.requirements(of_extras=True)) and not self.is_sages,
         }
         if wheel and self.is_sages:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
@@ -252,7 +251,7 @@ def _sources(files: ProjectFiles) -> list[str]:
     paths = list(filter(_is_importable, files.python))
     if in_src := [path for path in paths if path.startswith("src/")]:
         return in_src
-    paths = [path for path in paths if not is_for_developers(path)]
+    paths = [path for path in paths if not (is_aside(path) or path.startswith(("demo/", "benchmarks/", "scripts/")))]
     return [path for path in paths if f"{path.partition('/')[0]}/__init__.py" in files] or paths
 
 

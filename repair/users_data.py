@@ -13,7 +13,7 @@ from ..dependencies.manifests.precedence import walk_project
 from ..dependencies.manifests.walk import Walk
 from ..source.quotes import names_file
 from ..source.syntax import parse
-from ..state.paths import PYTHON_SUFFIXES, folders_of, is_a_tool, is_test_file
+from ..state.paths import PYTHON_SUFFIXES, folders_of, is_test_file
 from ..state.project import Project
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
@@ -109,7 +109,8 @@ class _UsersFiles:
     @cached_property
     def _program(self) -> list[str]:
         """Without what only builds, documents or tests it."""
-        return [self.files.text(path) for path in self.files.python if not (is_test_file(path) or is_a_tool(path))]
+        paths = [path for path in self.files.python if path not in ("setup.py", "docs/conf.py", "noxfile.py")]
+        return [self.files.text(path) for path in paths if not is_test_file(path)]
 
     @cached_property
     def _literals(self) -> set[str]:

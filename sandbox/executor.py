@@ -14,7 +14,6 @@ from typing import Literal
 from ..state.errors import UnavailableError
 from ..state.execution import Cause, Crash, Execution, Remark, SmokeCheck, Use
 from ..state.options import Settings
-from ..state.paths import runs_tests
 from ..state.project import Environment, StoredFile
 from ..state.stand_ins import StandIns
 from ..state.text import shorten, storable, without_secrets
@@ -144,7 +143,7 @@ class Executor:
                 else workdir.notes[:5]
             )
             remarks = remarks_in(tidy(report("remarks.jsonl"))) if program.driver else []
-            if outcome.truncated and not (tests and _is_only_tests(program)):
+            if outcome.truncated:
                 size = invocation.limits.output_bytes
                 cut = f"The output passed the output limit of {size} bytes; only its head and tail were checked."
                 remarks.append(Remark(kind="gap", text=cut))
@@ -282,11 +281,6 @@ class Executor:
         pattern = re.compile(r"(?:(?:\.\./)*\.\.)?(" + "|".join(map(re.escape, places)) + ")")
         secrets = list(self._passed_variables().values())
         return lambda text: without_secrets(pattern.sub(lambda match: places[match[1]], storable(text)), secrets)
-
-
-def _is_only_tests(program: Program) -> bool:
-    """Their results come in a report of their own, and nothing else is read from what they print."""
-    return all(map(runs_tests, re.split(r"&&|\|\||[;|\n]", program.command)))
 
 
 def _exporting(program: Program, taken: Collection[str]) -> list[str]:

@@ -36,7 +36,15 @@ _SETTINGS = (
     *mimetypes.knownfiles,
 )
 _NAME_LOOKUP = ("/etc/gai.conf", "/etc/host.conf", "/etc/resolv.conf")
-# Named one by one, because private keys live beside them. Some HTTP clients cannot even be made without them.
+# Some HTTP clients cannot even be made without one. The folders around them may hold an administrator's keys.
+_AUTHORITIES = (
+    "/etc/pki/tls/cert.pem",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+    "/etc/ssl/certs/ca-certificates.crt",
+)
+# Named one by one, because private keys live beside them.
 _CERTIFICATES = (
     "/etc/ca-certificates",
     "/etc/crypto-policies",
@@ -55,7 +63,6 @@ _CERTIFICATES = (
 def system_paths(network: bool) -> list[Path]:
     """What Python, fonts, time zones and TLS need; with a network, name lookup too."""
     # Debian's Python links its sitecustomize.py into /etc.
-    paths = [*_PROGRAMS, *_SETTINGS, *_CERTIFICATES, *Path("/etc").glob("python3*")]
-    if network:
-        paths += _NAME_LOOKUP
+    paths = [*_PROGRAMS, *_SETTINGS, *Path("/etc").glob("python3*")]
+    paths += [*_NAME_LOOKUP, *_CERTIFICATES] if network else _AUTHORITIES
     return [Path(path) for path in paths if os.access(path, os.F_OK)]

@@ -11,7 +11,6 @@ _PLAIN_PART = re.compile(r"[\w.][\w .+@-]{0,119}")
 PYTHON_SUFFIXES = (".py", ".ipynb")
 """Files whose text is Python. A notebook's text is its view."""
 _BUILD_SCRIPTS = ("setup.py", "noxfile.py", "versioneer.py", "hatch_build.py")
-_FOR_READERS = ("example", "examples", "demo", "demos", "bench", "benchmark", "benchmarks")
 
 
 def inside_project(path: str) -> str:
@@ -56,12 +55,12 @@ def is_a_tool(path: str) -> bool:
 
 def is_aside(path: str) -> bool:
     """It is run by a tool, or by a reader who brings what it needs."""
-    return is_a_tool(path) or path in ("tasks.py", "build.py") or path.partition("/")[0] in _FOR_READERS
+    return is_a_tool(path) or path.startswith(("example/", "examples/"))
 
 
 def is_for_developers(path: str) -> bool:
     """Whoever installs the program does not run it."""
-    return is_aside(path) or path.startswith(("scripts/", "tools/"))
+    return is_aside(path) or path == "tasks.py" or path.startswith(("benchmark/", "benchmarks/", "scripts/", "tools/"))
 
 
 def runs_tests(command: str) -> bool:

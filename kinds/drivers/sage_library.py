@@ -58,7 +58,7 @@ def _is_its_own_doing(error: BaseException, own: set[str]) -> bool:
     return isinstance(error, (SyntaxError, NameError, FileNotFoundError))
 
 
-def _load_command(name: str, target: str, optional: list[str]) -> None:
+def _load_command(name: str, target: str, optional: list[str], has_extras: bool) -> None:
     module, _, attributes = target.partition("[")[0].partition(":")
     try:
         found = import_module(module.strip())
@@ -66,7 +66,8 @@ def _load_command(name: str, target: str, optional: list[str]) -> None:
             found = getattr(found, attribute)
     except (Exception, SystemExit) as error:
         is_absent = isinstance(error, AttributeError) and module.strip() in sys.modules
-        if module.strip() in optional and not (is_absent or _is_its_own_doing(error, {module.partition(".")[0]})):
+        may_lack_an_extra = module.strip() in optional or (has_extras and isinstance(error, (ImportError, SystemExit)))
+        if may_lack_an_extra and not (is_absent or _is_its_own_doing(error, {module.partition(".")[0]})):
             if "[" not in target:  # which names the extras that it needs
                 fault = f"the command {name} does not load ({type(error).__name__}: {str(error)[:100]})"
                 smoke.remark("gap", f"Installed from its wheel, {fault}.", {name: fault})
@@ -86,7 +87,7 @@ def main() -> None:
             smoke.fail(_IMPORTS, f"{place}: {_undeclared(module)}")
     smoke.passed(_IMPORTS)
     for name, target in request["commands"].items():
-        _load_command(name, target, request["optional"])
+        _load_command(name, target, request["optional"], request["has_extras"])
 
 
 if __name__ == "__main__":

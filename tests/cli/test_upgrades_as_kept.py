@@ -135,13 +135,19 @@ def test_a_test_that_minds_being_watched_does_not_stop_an_upgrade(sage, index):
     assert any("could not be measured" in gap for gap in upgraded(sage, folder)["gaps"])
 
 
-def test_a_command_that_asks_for_its_extra_is_a_gap(sage):
+@pytest.mark.parametrize(
+    ("extras", "error", "exit_code"),
+    [('cli = ["click"]', "SystemExit", 0), ("", "SystemExit", 1), ('cli = ["click"]', "TypeError", 1)],
+)
+def test_a_command_that_does_not_load_is_a_gap_only_for_want_of_an_extra(sage, extras, error, exit_code):
+    tables = f'[project.scripts]\nshop = "shop.__main__:main"\n[project.optional-dependencies]\n{extras}\n'
     files = {
-        "pyproject.toml": pyproject(["six"]) + '[project.scripts]\nshop = "shop.__main__:main"\n' + HATCH,
-        "shop/__main__.py": "try:\n    import click\nexcept ImportError:\n    raise SystemExit('Install shop[cli]')\n",
+        "pyproject.toml": pyproject(["six"]) + tables + HATCH,
+        "shop/__main__.py": f"try:\n    import click\nexcept ImportError:\n    raise {error}('Install shop[cli]')\n",
     }
     ran = sage("check", write("shop", SHOP | files), "--json")
-    assert (ran.code, "the command shop does not load" in str(ran.json["gaps"])) == (0, True), ran.said
+    is_a_gap = "the command shop does not load" in str(ran.json["gaps"])
+    assert (ran.code, is_a_gap) == (exit_code, not exit_code), ran.said
 
 
 @pytest.mark.parametrize(

@@ -120,10 +120,10 @@ def test_a_random_id_is_masked_whatever_its_form(ids, total, is_the_same):
             number=number, project=Project(), environment=Environment(), stage="finished", execution=execution, **fields
         )
 
-    first, second = (run(1, f"order {one} costs 7") for one in ids[:2])
+    first, second = (run(1, f"order {one}-costs-7") for one in ids[:2])
     reference = Reference(attempt=1, libraries=[], before_upgrade=True, **stable_behaviour(first, second, None))
     upgraded = run(
-        2, f"order {ids[2]} costs {total}", repair=Repair(origin="rule", base=1, result=FeedbackResult(root_cause=""))
+        2, f"order {ids[2]}-costs-{total}", repair=Repair(origin="rule", base=1, result=FeedbackResult(root_cause=""))
     )
     history = History(attempts=[first], references=[reference])
     assert departure_from_reference(upgraded, history, None).passed == is_the_same
