@@ -30,11 +30,19 @@ __all__ = [
 ]
 
 
+_HOMES = dict.fromkeys(__all__, "runs.api") | {
+    "InputError": "state.errors",
+    "SageError": "state.errors",
+    "UnavailableError": "state.errors",
+    "Options": "state.options",
+    "Progress": "runs.following",
+    "Result": "state.run",
+    "RunState": "state.run",
+}
+
+
 def __getattr__(name: str) -> object:
     """Each name is imported on first use, so that the command line starts quickly."""
-    if name in __all__:
-        for home in ("state.errors", "state.options", "state.run", "runs.api"):
-            module = import_module(f"sagecode.{home}")
-            if hasattr(module, name):
-                return getattr(module, name)
+    if name in _HOMES:
+        return getattr(import_module(f"sagecode.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'sagecode' has no attribute {name!r}")

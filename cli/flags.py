@@ -281,6 +281,7 @@ def command(app: Typer, panel: str | None = None) -> Callable[[Callable[..., Non
 
         vars(call)["__signature__"] = inspect.Signature([flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags])
         call.__annotations__ = {flag.name: flag.annotation for flag in flags}
-        app.command(function.__name__, help=JOBS.get(function.__name__), rich_help_panel=panel)(call)
+        about = function.__doc__ or JOBS[function.__name__]
+        app.command(function.__name__, help=about, rich_help_panel=panel)(call)
 
     return add

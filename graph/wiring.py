@@ -1,6 +1,6 @@
 """The loop's nodes and edges, as data. graph/build.py makes the LangGraph of them, and `walk` follows them without."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..nodes.analyser import analyser
 from ..nodes.challenger import challenger
@@ -48,12 +48,15 @@ LOOP: dict[str, tuple[Node, str | Route]] = {
 }
 
 
-def walk(state: RunState, provide: Provide) -> RunState:
-    """For a run that needs no checkpoints, pauses or parallel branches. LangGraph takes a second to import."""
-    name: str = routes.at_start(state)
-    while name != END:
-        node, then = LOOP[name]
-        state = RunState.model_validate(dict(state) | as_step(name, node, provide)(state))
-        following = then if isinstance(then, str) else then(state)
-        (name,) = [following] if isinstance(following, str) else following
-    return state
+def walk(state: RunState, provide: Provide) -> Iterator[RunState]:
+    """The state after each further step, for a run that needs no pauses or parallel branches."""
+    while (name := _following(state)) != END:
+        state = RunState.model_validate(dict(state) | as_step(name, LOOP[name][0], provide)(state))
+        yield state
+
+
+def _following(state: RunState) -> str:
+    then = LOOP[state.node][1] if state.node else routes.at_start
+    following = then if isinstance(then, str) else then(state)
+    (name,) = [following] if isinstance(following, str) else following
+    return name

@@ -1,22 +1,18 @@
-"""The Python API, which the package itself offers by name."""
+"""The Python API, which the package itself offers by name. The work is imported only once its process is loading."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from threading import Event
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from ..config import Config
-from ..state.errors import UnavailableError
-from ..state.options import Options
-from ..state.run import Result, RunState
-from ..store.store import open_store
-from .background import RunProcess, Start
-from .choices import Choices
-from .following import Progress, follow
-from .masked import MaskedRun
-from .requests import RunRequest
+from .spawning import spawn
+
+if TYPE_CHECKING:
+    from ..state.options import Options
+    from ..state.run import Result, RunState
+    from .following import Progress
 
 Place = str | PathLike[str]
 
@@ -53,60 +49,52 @@ class Auditing(Checking, total=False):
 
 def run(goal: str, **choices: Unpack[Building]) -> Result:
     """Build a project from a goal, as `sage run` does. A project that fails is a result, not an exception."""
-    _refuse_others(choices, Building)
-    request = _request("run", None, goal, choices)
     if choices.get("progress") or choices.get("cancel"):
-        return _in_its_own_process(request, choices)
-    from .runner import Runner  # with LangGraph, which the other jobs load only in their own process
+        return _in_its_own_process("run", None, goal, choices, Building)
+    from .api_calls import in_this_process, request_for
 
-    config = Config.load()
-    with open_store(config) as store:
-        return Runner(config, store).start(request)
+    _refuse_others(choices, Building)
+    return in_this_process(request_for("run", None, goal, choices))
 
 
 def check(path: Place, **choices: Unpack[Checking]) -> Result:
     """Install, run and judge a folder or a script, as `sage check` does."""
-    _refuse_others(choices, Checking)
-    return _in_its_own_process(_request("check", path, "", choices), choices)
+    return _in_its_own_process("check", path, "", choices, Checking)
 
 
 def fix(path: Place, *, bug: str | None = None, **choices: Unpack[Repairing]) -> Result:
     """Repair a copy of a project, as `sage fix` does."""
-    return _in_its_own_process(_request("fix", path, bug or "", choices), choices)
+    return _in_its_own_process("fix", path, bug or "", choices, Repairing)
 
 
 def change(path: Place, request: str, **choices: Unpack[Repairing]) -> Result:
     """Make a requested change to a copy of a project, as `sage change` does."""
-    return _in_its_own_process(_request("change", path, request, choices), choices)
+    return _in_its_own_process("change", path, request, choices, Repairing)
 
 
 def upgrade(path: Place, packages: Sequence[str] = (), **choices: Unpack[Repairing]) -> Result:
     """Move a copy of a working project to the newest releases, or to `python`, as `sage upgrade` does."""
     names = [packages] if isinstance(packages, str) else packages
-    return _in_its_own_process(_request("upgrade", path, "", choices, names), choices)
+    return _in_its_own_process("upgrade", path, "", choices, Repairing, names)
 
 
 def audit(path: Place, claim: str = "", **choices: Unpack[Auditing]) -> Result:
     """Judge the change in a work tree against an earlier commit, as `sage audit` does."""
-    return _in_its_own_process(_request("audit", path, claim, choices, known=Auditing), choices)
+    return _in_its_own_process("audit", path, claim, choices, Auditing)
 
 
 def resume(run_id: str | None = None, *, max_iterations: int | None = None, max_tokens: int | None = None) -> Result:
     """Go on with a run, by default the latest unfinished one. A plan that awaits review is approved."""
-    from ..nodes.review import Decision
-    from .runner import Runner
+    from .api_calls import resumed
 
-    config, choices = Config.load(), Choices.of(max_iterations=max_iterations, max_tokens=max_tokens)
-    with open_store(config) as store:
-        stored = store.latest_unfinished(or_failed=bool(choices)) if run_id is None else store.find(run_id)
-        decision = Decision(action="approve") if stored.result().stop_reason == "awaiting_review" else None
-        return Runner(config, store, reviewer=lambda state: decision).resume(stored, choices)
+    return resumed(run_id, max_iterations=max_iterations, max_tokens=max_tokens)
 
 
 def history(run_id: str) -> list[RunState]:
     """A stored run's state after each step. Item 0 is the request."""
-    with open_store(Config.load()) as store:
-        return [step.state for step in MaskedRun(store.find(run_id)).steps()]
+    from .api_calls import states_of
+
+    return states_of(run_id)
 
 
 def _refuse_others(choices: Common, known: Any) -> None:
@@ -114,38 +102,11 @@ def _refuse_others(choices: Common, known: Any) -> None:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
 
 
-def _request(
-    task: str, path: Place | None, goal: str, choices: Common, packages: Sequence[str] = (), known: Any = Repairing
-) -> RunRequest:
+def _in_its_own_process(
+    task: str, path: Place | None, goal: str, choices: Common, known: Any, packages: Sequence[str] = ()
+) -> Result:
     _refuse_others(choices, known)
-    named: dict[str, Any] = {name: value for name, value in choices.items() if name not in ("progress", "cancel")}
-    options = named.pop("options", None) or Options()
-    named["inputs"] = [Path(given) for given in named.get("inputs", ())]
-    if named.get("output_dir") is not None:
-        named["output_dir"] = str(Path(named["output_dir"]))
-    source = None if path is None else Path(path)
-    request = Choices.of(**named, use_model=options.use_model).request(task, goal, source, packages)
-    return replace(request, options=options)
+    with spawn() as process:
+        from .api_calls import in_the_process, request_for
 
-
-def _in_its_own_process(request: RunRequest, choices: Common) -> Result:
-    """A process can be interrupted in the middle of an install, an execution or a model's reply. A thread cannot."""
-    tell, cancel = choices.get("progress"), choices.get("cancel") or Event()
-    with open_store(Config.load()) as store:
-        stored = store.new_run()
-        process = RunProcess(Start(request, run_id=stored.id))
-        try:
-            follow(stored, process, tell, cancel.is_set)
-        finally:
-            process.interrupt()
-            process.ended.result()
-        if not stored.exists():
-            if process.was_interrupted:
-                return Result(status="interrupted", stop_reason="interrupted")
-            process.started.result()
-        result = stored.result()
-        if result.status != "interrupted" or process.was_interrupted:
-            return result
-        error = UnavailableError(stored.activity().error or "The run's process was ended from outside.")
-        error.result = result
-        raise error
+        return in_the_process(process, request_for(task, path, goal, choices, packages), choices)

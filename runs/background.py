@@ -4,8 +4,6 @@ import json
 import pickle
 import signal
 import subprocess
-import sys
-import tempfile
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,11 +19,11 @@ from ..store.runs import StoredRun
 from ..threads import in_background
 from .choices import Choices
 from .requests import RunRequest
+from .spawning import PROGRAM, spawn
 
-if TYPE_CHECKING:  # which spares whoever starts a run the import of LangGraph
+if TYPE_CHECKING:  # which spares whoever starts a run the import of the loop
     from ..nodes.review import Decision
 
-_PROGRAM = f"from {__package__}.background_main import main; main()"
 _COMMANDS_OF_ONE_RUN = (*JOBS, "resume", "fork")
 
 
@@ -59,15 +57,11 @@ Launch = Start | Resume | Fork
 
 
 class RunProcess:
-    def __init__(self, action: Launch) -> None:
-        # -P keeps the working folder, which may hold a stranger's modules, off the import path.
-        command = [sys.executable, "-P", "-c", _PROGRAM]
-        with tempfile.TemporaryFile() as pickled:
-            pickle.dump(action, pickled)
-            pickled.seek(0)
-            self._process = subprocess.Popen(
-                command, stdin=pickled, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
-            )
+    def __init__(self, action: Launch, spawned: subprocess.Popen[bytes] | None = None) -> None:
+        self._process = spawned or spawn()
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError), self._process.stdin:  # `started` says that it has ended
+            pickle.dump(action, self._process.stdin)
         self.was_interrupted = False
         self.ended: Future[int] = in_background(self._process.wait)
         self.started: Future[str] = in_background(lambda: _await_run_id(self._process))
@@ -103,7 +97,7 @@ def _is_own_process(process: psutil.Process, run: StoredRun) -> bool:
     """
     words = process.cmdline()
     command = next((after for word, after in pairwise(words) if Path(word).name in ("sage", "sagecode.cli")), None)
-    if command not in _COMMANDS_OF_ONE_RUN and words[-1:] != [_PROGRAM]:
+    if command not in _COMMANDS_OF_ONE_RUN and words[-1:] != [PROGRAM]:
         return False
     return any(Path(file.path) == run.lock_path.resolve() for file in process.open_files())
 

@@ -53,15 +53,15 @@ class _Announcer(Observer):
 def main() -> None:
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.default_int_handler)
-    gc.set_threshold(400_000)  # imports make many lasting objects, and no garbage
     announcer = _Announcer()
     try:
-        action, config = pickle.load(sys.stdin.buffer), Config.load()
-        with starting_fast(), open_store(config) as store:
+        with starting_fast():
             from .runner import Runner
 
-            runner = Runner(config, store, announcer, asker=lambda state: None)
-            result = _carry_out(action, runner, Path(announcer.uploads.name))
+            action, config = pickle.load(sys.stdin.buffer), Config.load()
+            with open_store(config) as store:
+                runner = Runner(config, store, announcer, asker=lambda state: None)
+                result = _carry_out(action, runner, Path(announcer.uploads.name))
         announcer.answer(run_id=result.run_id)
     except (Exception, KeyboardInterrupt) as error:
         _report(error, announcer)

@@ -29,7 +29,7 @@ def checked(request: RunRequest, config: Config, observer: Observer) -> Iterator
         environments = Environments.open(config.cache, settings, observer)
         check_lock(state, run.blobs, environments)
         session = Session(run, settings, config.cache, Models(settings, folder, config.cache, observer), observer)
-        state = walk(state, session.services)
+        *_, state = walk(state, session.services)
         masked = MaskedRun(run, state)
         result = result_of(state, run, session.isolation).model_copy(update={"run_id": ""})
         yield result, masked.mask.hide(state), masked.blobs

@@ -6,16 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Command
-
 from ..authoring.plans import edited_plan
 from ..authoring.tester import edited_suite
 from ..config import Config
-from ..graph.build import build, interruptible
 from ..graph.session import Session
 from ..graph.steps import Provide
-from ..graph.studio import served_services
+from ..graph.wiring import walk
 from ..llm.models import Models
 from ..llm.sharing import Shared
 from ..nodes.review import Decision
@@ -28,7 +24,6 @@ from ..state.options import Settings
 from ..state.replies import question_and_guess
 from ..state.run import Result, RunState
 from ..state.text import shorten, storable, without_secrets
-from ..store.checkpoints import Saver, copy_history, thread
 from ..store.database import StoreError
 from ..store.runs import Activity, StoredRun
 from ..store.store import Store
@@ -41,7 +36,6 @@ from .past_expectations import remembered_for
 from .requests import RunRequest, check_lock, checked_settings, keys_in_use, take_in, with_output_folder
 from .resuming import new_settings, outdates_a_verdict, resumed, without_the_models_repair
 
-Graph = CompiledStateGraph[RunState, None, Any, Any]
 Reviewer = Callable[[RunState], Decision | None]
 """Decides on a plan. None leaves the run waiting."""
 Asker = Callable[[RunState], list[str] | None]
@@ -146,25 +140,27 @@ class Runner:
                 self._copy(parent, state.step, run, state, settings)
 
     def _copy(self, parent: StoredRun, step: int, run: StoredRun, state: RunState, settings: Settings) -> None:
+        from .driving import go_on_from
+
         for call in parent.calls():
             if call.step <= step:
                 run.record_call(call)
-        copy_history(run.database, run.blobs, parent.id, run.id, step)
-        _go_on_from(state, run)
+        run.copy_history(parent, step)
+        go_on_from(state, run)
         run.create(state, settings, result_of(state, run, parent.result().isolation), f"{parent.id}:{step}")
 
     def _apply(self, run: StoredRun, choices: Choices, settings: Settings) -> Settings:
-        # These values include those of a node that finished just before a crash.
-        values = _graph(run).get_state(thread(run.id)).values
+        from .driving import go_on_from, latest_state
+
         request = run.state(0) if run.steps() else run.start()
-        state = RunState.model_validate(values) if values else request
+        state = latest_state(run) or request
         after, settings = resumed(choices, state, request, settings, run.blobs)
         self._checked(settings.model_copy(update={"pass_env": choices.settings.get("pass_env", [])}), after)
         if "branch" in choices.settings:
             settings = with_branch_base(settings, after, run.blobs)
         if after.step > state.step and state.step >= len(run.steps()):  # or the history would lack that step
-            _go_on_from(state, run)
-        _go_on_from(after, run)
+            go_on_from(state, run)
+        go_on_from(after, run)
         return settings
 
     def _checked(self, settings: Settings, state: RunState) -> Settings:
@@ -190,23 +186,22 @@ class Runner:
         recorder = Recorder(run, self.observer, isolation)
         slot = partial(call_slot, run.database, self.shared.max_calls)
         models = Models(settings, self.config.home, self.config.cache, recorder, self.shared, slot)
-        with closing(models), interruptible(thread(run.id)) as config:
-            graph = _graph(run, Session(run, settings, self.config.cache, models, recorder).services)
-            snapshot = graph.get_state(config)
-            if not snapshot.interrupts:
-                start = None if snapshot.created_at else run.start().model_dump(mode="json")
-                graph.invoke(start, config, durability="sync")
-            while (snapshot := graph.get_state(config)).interrupts:
-                state = RunState.model_validate(snapshot.values)
-                state.status, state.stop_reason = (
-                    "waiting",
-                    "awaiting_answers" if state.awaits_answers else "awaiting_review",
-                )
-                run.save(waiting := result_of(state, run, isolation))
-                if (reply := self._users_reply(state, settings)) is None:
-                    return waiting
-                graph.invoke(Command(resume=reply), config, durability="sync")
-        state = RunState.model_validate(snapshot.values)
+
+        def ask(waiting: RunState) -> dict[str, Any] | None:
+            run.save(result_of(waiting, run, isolation))
+            return self._users_reply(waiting, settings)
+
+        with closing(models):
+            provide = Session(run, settings, self.config.cache, models, recorder).services
+            state = run.state()
+            if state.job.delivers or state.options.use_model:
+                from .driving import drive
+
+                state = drive(run, provide, ask)
+            else:
+                state = _walked(run, state, provide)
+        if state.status == "waiting":
+            return result_of(state, run, isolation)
         state.warnings = state.warned(*_about_unread_hints(state, run))
         result = put_on_branch(result_of(state, run, isolation), state, settings, run.blobs)
         return result.model_copy(update=run.usage().model_dump())
@@ -224,8 +219,13 @@ class Runner:
         return {"answers": [without_secrets(storable(answer), keys_in_use(settings)) for answer in own]}
 
 
-def _graph(run: StoredRun, provide: Provide = served_services) -> Graph:
-    return build(provide).compile(Saver(run.database, run.blobs))
+def _walked(run: StoredRun, state: RunState, provide: Provide) -> RunState:
+    """Judging with no model never pauses or branches, and would spend most of its time on importing LangGraph."""
+    if state.step == 0:
+        run.add_step(state)
+    for after in walk(state, provide):
+        run.add_step(state := after)
+    return state
 
 
 def _check_forkable(parent: StoredRun, state: RunState) -> None:
@@ -235,12 +235,6 @@ def _check_forkable(parent: StoredRun, state: RunState) -> None:
     later = (step.state for step in parent.steps()[state.step + 1 :])
     if restarts := [step.step for step in later if step.by_user and not step.node]:
         raise InputError(f"It started again with other options at step {restarts[-1]}; fork from there or later.")
-
-
-def _go_on_from(state: RunState, run: StoredRun) -> None:
-    """An early draft is asked for again, and comes from the journal unless the request has changed."""
-    values = state.model_copy(update={"early_turns": []}).model_dump(mode="json")
-    _graph(run).update_state(thread(run.id), values, as_node=state.node or "__start__")
 
 
 def _left_as_it_is(result: Result, choices: Choices) -> Result:

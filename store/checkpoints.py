@@ -18,20 +18,17 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.types import INTERRUPT
 from langgraph.types import Interrupt
 
-from .blobs import Blobs
-from .database import Database
 from .migration import changes_to_update, migrated
+from .runs import StoredRun
 
 
 class Saver(BaseCheckpointSaver[int]):
-    """Checkpoints are ordered as they were written. Their ids hold a time, but machines' clocks differ."""
-
-    def __init__(self, database: Database, blobs: Blobs) -> None:
+    def __init__(self, run: StoredRun) -> None:
         super().__init__()
-        self._database, self._blobs = database, blobs
+        self._run, self._database, self._blobs = run, run.database, run.blobs
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        run_id, wanted = _run_id(config), get_checkpoint_id(config)
+        run_id, wanted = self._run.id, get_checkpoint_id(config)
         select = "SELECT id, parent, checkpoint, metadata FROM checkpoints WHERE run_id = ?"
         if wanted:
             rows = self._database.query(f"{select} AND id = ?", run_id, wanted)
@@ -58,18 +55,13 @@ class Saver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        run_id, parent = _run_id(config), get_checkpoint_id(config)
-        position = "(SELECT COALESCE(MAX(position), 0) + 1 FROM checkpoints WHERE run_id = ?)"
-        sql = f"""INSERT INTO checkpoints VALUES (?, ?, {position}, ?, ?, ?)
-            ON CONFLICT (run_id, id) DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata"""
-        values = (run_id, checkpoint["id"], run_id, parent, self._blobs.dumps(checkpoint), json.dumps(metadata))
-        self._database.execute(sql, *values, holding=run_id)
-        return _config_at(run_id, checkpoint["id"])
+        self._run.add_checkpoint(checkpoint, metadata, get_checkpoint_id(config))
+        return _config_at(self._run.id, checkpoint["id"])
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        run_id = _run_id(config)
+        run_id = self._run.id
         texts = [(channel, self._blobs.dumps(_as_json(channel, value))) for channel, value in writes]
         with self._database.transaction(holding=run_id):
             for index, (channel, text) in enumerate(texts):
@@ -101,10 +93,6 @@ def _as_json(channel: str, value: Any) -> Any:
     return "error" if isinstance(value, BaseException) else value
 
 
-def _run_id(config: RunnableConfig) -> str:
-    return str(config["configurable"]["thread_id"])
-
-
 def _config_at(run_id: str, checkpoint_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": run_id, "checkpoint_ns": "", "checkpoint_id": checkpoint_id}}
 
@@ -112,14 +100,3 @@ def _config_at(run_id: str, checkpoint_id: str) -> RunnableConfig:
 def thread(run_id: str) -> RunnableConfig:
     """Never add a checkpoint id: LangGraph takes that as a replay, and runs a finished node again."""
     return {"configurable": {"thread_id": run_id, "checkpoint_ns": ""}, "recursion_limit": 10_000}
-
-
-def copy_history(database: Database, blobs: Blobs, source: str, target: str, last_step: int) -> None:
-    saver, config = Saver(database, blobs), thread(target)
-    rows = database.query("SELECT checkpoint, metadata FROM checkpoints WHERE run_id = ? ORDER BY position", source)
-    known: dict[str, Any] = {}
-    for text, metadata in rows:
-        checkpoint = blobs.loads(text, known)
-        if checkpoint["channel_values"].get("step", 0) > last_step:
-            break
-        config = saver.put(config, checkpoint, json.loads(metadata), {})

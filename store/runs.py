@@ -1,10 +1,12 @@
 """One stored run: its record, its lock, its model calls and its steps."""
 
+import json
 import time
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +120,35 @@ class StoredRun:
         for call in self.calls():
             usage = usage.plus(call)
         return usage
+
+    def add_step(self, state: RunState) -> None:
+        """As the least checkpoint that LangGraph reads, so that the run can be forked, or resumed with a model."""
+        checkpoint = {
+            "v": 4,
+            "id": str(uuid.uuid4()),
+            "ts": datetime.now(UTC).isoformat(),
+            "channel_values": state.model_dump(mode="json"),
+            "channel_versions": {},
+            "versions_seen": {},
+        }
+        self.add_checkpoint(checkpoint, {"source": "loop", "step": state.step, "parents": {}}, None)
+
+    def add_checkpoint(self, checkpoint: Mapping[str, Any], metadata: Mapping[str, Any], parent: str | None) -> None:
+        """Checkpoints are ordered as they were written. LangGraph's ids hold a time, but machines' clocks differ."""
+        position = "(SELECT COALESCE(MAX(position), 0) + 1 FROM checkpoints WHERE run_id = ?)"
+        sql = f"""INSERT INTO checkpoints VALUES (?, ?, {position}, ?, ?, ?)
+            ON CONFLICT (run_id, id) DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata"""
+        values = (self.id, checkpoint["id"], self.id, parent, self.blobs.dumps(checkpoint), json.dumps(metadata))
+        self.database.execute(sql, *values, holding=self.id)
+
+    def copy_history(self, source: "StoredRun", last_step: int) -> None:
+        select = "SELECT parent, checkpoint, metadata FROM checkpoints WHERE run_id = ? ORDER BY position"
+        known: dict[str, Any] = {}
+        for parent, text, metadata in self.database.query(select, source.id):
+            checkpoint = self.blobs.loads(text, known)
+            if checkpoint["channel_values"].get("step", 0) > last_step:
+                break
+            self.add_checkpoint(checkpoint, json.loads(metadata), parent)
 
     def _checkpoints(self, newest_first: bool = False) -> Iterator[dict[str, Any]]:
         # Read from the table, not through LangGraph: showing a run should not wait for that import.

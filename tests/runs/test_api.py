@@ -41,6 +41,7 @@ def test_an_exception_from_the_callback_ends_the_run(sage):
     with pytest.raises(LookupError, match="intake"):
         sagecode.check(write("p", {"main.py": "import time\ntime.sleep(500)"}), timeout=600, progress=gives_up)
     assert [run["status"] for run in sage("runs", "--json").json["runs"]] == ["interrupted"]
+    assert sage("resume", "--timeout", 1, "--json").json["stop_reason"] == "check_failed"
 
 
 @pytest.mark.slow
@@ -56,3 +57,13 @@ def test_errors_keep_their_kinds(endpoint):
     with pytest.raises(sagecode.UnavailableError, match="No such key") as raised:
         sagecode.fix(folder)
     assert sagecode.history(raised.value.result.run_id)[-1].node == "analyser"
+
+
+@pytest.mark.slow
+def test_a_stored_check_has_every_step_and_can_be_forked_and_resumed(sage):
+    passed = sagecode.check(write("p", {"main.py": "print(6 * 7)"}), options=sagecode.Options(expect_output=["42"]))
+    nodes = [state.node for state in sagecode.history(passed.run_id)]
+    assert nodes == ["", "intake", "sandbox", "validator", "deliver"]
+    for step in range(4):
+        assert sage("fork", passed.run_id, "--step", step, "--json").json["assurance"] == "tested"
+    assert sage("resume", passed.run_id, "--expect-output", "43", "--json").json["stop_reason"] == "check_failed"

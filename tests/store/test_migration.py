@@ -46,7 +46,7 @@ def test_a_limit_gets_its_kind_from_its_words_and_what_is_stored_stays():
 def test_the_graph_gets_checkpoints_and_unsaved_steps_in_todays_form():
     with open_store(Config.load()) as store:
         run = store.new_run()
-        saver = Saver(run.database, run.blobs)
+        saver = Saver(run)
         limited = ATTEMPT | {"execution": {"exit_code": 1, "limit": "the memory limit"}}
         values = {"node": "feedback", "attempts": [limited], "repair": REPAIR}
         config = saver.put(thread(run.id), empty_checkpoint() | {"channel_values": values}, {}, {})

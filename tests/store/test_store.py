@@ -156,7 +156,7 @@ def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(store):
 
 def test_checkpoints_keep_their_order_when_a_clock_goes_back(store):
     run = created(store)
-    saver, config = Saver(store.database, run.blobs), thread(run.id)
+    saver, config = Saver(run), thread(run.id)
     for step, checkpoint_id in enumerate("cba"):
         checkpoint = {"id": checkpoint_id, "ts": "2026-01-01T00:00:00+00:00", "channel_values": {"step": step}}
         config = saver.put(config, checkpoint, {}, {})
@@ -234,7 +234,7 @@ def test_after_a_restart_the_store_recovers_but_a_lost_lock_stops_its_writes(pos
                     other.listings()
             finally:
                 postgres.start()
-            saver = Saver(store.database, run.blobs)
+            saver = Saver(run)
             with other.find(run.id).locked():
                 for write in (
                     lambda: run.save(Activity(note="stale")),
