@@ -43,15 +43,18 @@ class Lab:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def measure(self, *command: object, cwd: Path | None = None, exits: int = 0, **variables: object) -> Measured:
+    def variables(self) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-        own = {"SAGE_HOME": self.new_folder(), "SAGE_CACHE": self.folder / "cache", "SAGE_MODEL": "scripted"}
-        own |= {"OPENAI_BASE_URL": self.endpoint.url} | variables
+        folders = {"SAGE_HOME": str(self.new_folder()), "SAGE_CACHE": str(self.folder / "cache")}
+        return inherited | folders | {"SAGE_MODEL": "scripted", "OPENAI_BASE_URL": self.endpoint.url}
+
+    def measure(self, *command: object, cwd: Path | None = None, exits: int = 0, **variables: object) -> Measured:
+        environment = self.variables() | {name: str(value) for name, value in variables.items()}
         measured, began = Measured(), time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
             cwd=cwd or self.new_folder(),
-            env=inherited | {name: str(value) for name, value in own.items()},
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
