@@ -8,7 +8,7 @@ import libcst as cst
 
 from . import reimporting
 from .layout import keyword_argument, with_arguments
-from .patterns import find_all, keywords
+from .patterns import keywords
 from .scopes import tree_of
 
 _Change = Callable[[Any], cst.CSTNode | cst.FlattenSentinel[Any] | cst.RemovalSentinel]
@@ -82,17 +82,14 @@ def _edited(
 
     spans = {(position(t.lineno, t.col_offset), position(t.end_lineno, t.end_col_offset)) for t in targets}
     starts = {start for start, _ in spans}
-    found = set()
-    for node in find_all(tree.module, kinds):
-        start, end = tree.span(node)
-        if (start, end) in spans or (isinstance(node, _STATEMENTS) and start in starts):
-            found.add(node)
-    return tree.module.visit(_Editor(found, change)).code
+    span_of = tree.span
 
+    class Editor(cst.CSTTransformer):
+        def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> Any:
+            if not isinstance(original_node, kinds):
+                return updated_node
+            start, end = span_of(original_node)
+            is_a_target = (start, end) in spans or (isinstance(original_node, _STATEMENTS) and start in starts)
+            return change(updated_node) if is_a_target else updated_node
 
-class _Editor(cst.CSTTransformer):
-    def __init__(self, targets: Collection[cst.CSTNode], change: _Change) -> None:
-        self._targets, self._change = targets, change
-
-    def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> Any:
-        return self._change(updated_node) if original_node in self._targets else updated_node
+    return tree.module.visit(Editor()).code

@@ -19,15 +19,9 @@ def dotted(node: cst.CSTNode) -> str | None:
 
 def find_all(root: cst.CSTNode, kinds: type | tuple[type, ...]) -> list[Any]:
     """In the order of the text, and with `root` itself. `libcst.matchers` can do this, but is slow to load."""
-    found = []
-
-    class Finder(cst.CSTVisitor):
-        def on_visit(self, node: cst.CSTNode) -> bool:
-            if isinstance(node, kinds):
-                found.append(node)
-            return True
-
-    root.visit(Finder())
+    found = [root] if isinstance(root, kinds) else []
+    for child in root.children:
+        found += find_all(child, kinds)
     return found
 
 
@@ -87,8 +81,9 @@ class Match:
 
     def _fits_node(self, pattern: cst.CSTNode, node: cst.CSTNode) -> bool:
         if hole := hole_name(pattern):
-            is_value = isinstance(node, cst.BaseExpression) and not isinstance(node, cst.StarredElement)
-            return isinstance(node, cst.BaseExpression) and is_value and self._binds(hole, node)
+            if not isinstance(node, cst.BaseExpression) or isinstance(node, cst.StarredElement):
+                return False
+            return self.holes.setdefault(hole, node).deep_equals(node)
         if name := absolute_name(pattern):
             self.names.append(node)
             return name in self._meanings(node)
@@ -102,9 +97,6 @@ class Match:
             return self._fits_call(pattern, node)
         fields = [field.name for field in dataclasses.fields(pattern) if not _LAYOUT.fullmatch(field.name)]
         return type(pattern) is type(node) and all(self.fits(getattr(pattern, f), getattr(node, f)) for f in fields)
-
-    def _binds(self, hole: str, node: cst.BaseExpression) -> bool:
-        return self.holes.setdefault(hole, node).deep_equals(node)
 
     def _fits_call(self, pattern: cst.Call, call: cst.Call) -> bool:
         self.calls[pattern] = call

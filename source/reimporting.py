@@ -40,7 +40,7 @@ class Imports:
             elif isinstance(binding.statement, cst.Import) and f"{binding.path}.".startswith(f"{old}."):
                 alias = f" as {binding.name}" if binding.alias.asname else ""
                 self._replaced[binding.alias] = f"import {new}{binding.path.removeprefix(old)}{alias}"
-        for statement in _from_imports(self._tree.module):
+        for statement in find_all(self._tree.module, cst.ImportFrom):
             if f"{module_of(statement)}.".startswith(f"{old}."):
                 self._modules[statement] = new + module_of(statement).removeprefix(old)
 
@@ -182,10 +182,6 @@ def _class_attributes(source: Source) -> set[str]:
     """In a class's `url = url`, LibCST takes both names for the class's own."""
     members = (member for node in source.nodes if isinstance(node, ast.ClassDef) for member in node.body)
     return {name for member in members if isinstance(member, ast.Assign) for name in source.defined_names(member)}
-
-
-def _from_imports(module: cst.Module) -> Sequence[cst.ImportFrom]:
-    return find_all(module, cst.ImportFrom)
 
 
 def _aliases(statement: ImportStatement) -> Sequence[cst.ImportAlias]:

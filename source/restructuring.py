@@ -77,12 +77,11 @@ class NoseDecorators(_Change):
 
     def _body(self, call: cst.Call, function: cst.FunctionDef) -> cst.BaseSuite | None:
         """With what the decorator did written into it."""
-        docstring, statements = _parts(function)
-        block = (
-            cst.IndentedBlock([statements[0].with_changes(leading_lines=[]), *statements[1:]]) if statements else None
-        )
-        if block is None or any(argument.star for argument in call.args):
+        statements = _statements(function.body)
+        docstring = [] if function.get_docstring() is None else [statements.pop(0)]
+        if not statements or any(argument.star for argument in call.args):
             return None
+        block = cst.IndentedBlock([statements[0].with_changes(leading_lines=[]), *statements[1:]])
         new: list[cst.BaseStatement] = []
         if self._means(call.func, "nose.tools.raises") and call.args:
             errors = ", ".join(self._code(argument.value) for argument in call.args)
@@ -116,12 +115,6 @@ def _with_statements(suite: cst.BaseSuite, statements: Sequence[cst.BaseStatemen
     return (
         suite.with_changes(body=statements) if isinstance(suite, cst.IndentedBlock) else cst.IndentedBlock(statements)
     )
-
-
-def _parts(function: cst.FunctionDef) -> tuple[list[cst.BaseStatement], list[cst.BaseStatement]]:
-    """Its docstring, and the rest."""
-    statements, start = _statements(function.body), int(function.get_docstring() is not None)
-    return statements[:start], statements[start:]
 
 
 class NoseFixtures(_Change):

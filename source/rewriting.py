@@ -27,8 +27,7 @@ def rewritten(
     if not (parse(rewrite.before) and parse(rewrite.after)):  # words from a message need not be code
         return {}
     library, name = _key_words(rewrite)
-    relevant = [path for path in files.python if not (library and path in protected)]
-    paths = [path for path in relevant if _has_words(files.text(path), library, name)]
+    paths = [path for path in files.python if _has_words(files.text(path), library, name)]
     if everywhere and not library:
         is_shared = any(hasattr(kind, name) for kind in _EVERYDAY_TYPES)
         everywhere = not is_shared and not any(defines_member(files.text(path), name) for path in paths)
