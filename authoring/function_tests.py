@@ -9,7 +9,7 @@ from ..llm.caller import Caller, NoUsableReply
 from ..llm.prompt import Prompt, Section
 from ..llm.request import ModelRequest
 from ..source.examples import calls_in, calls_made, errors_in, is_error
-from ..source.syntax import parse
+from ..source.syntax import top_statements
 from ..state.spec import Spec
 from ..state.suite import Suite
 from .briefs import task_sections
@@ -30,8 +30,8 @@ def function_suite(caller: Caller, spec: Spec, folder: str) -> Suite:
         prompt = Prompt("function-tester", (*task_sections(spec), Section(text)))
         call = caller.ask(ModelRequest("tester", prompt, wanted_files=(path,), longest_reply=cap))
         lines = call.reply.splitlines()
-        trees = (parse(line.strip()) for line in (lines[:-1] if call.cut_off else lines))
-        statements = [tree.body[0] for tree in trees if tree and tree.body]
+        whole_lines = lines[:-1] if call.cut_off else lines
+        statements = [first for line in whole_lines for first in top_statements(line.strip())[:1]]
         return [statement for statement in statements if _is_about(statement, spec.functions)]
 
     assertions = [found for function in spec.functions for found in ask(f"Write the assert lines for {function}.")]

@@ -38,15 +38,12 @@ def lines_for_other_releases(text: str) -> set[int]:
 
 
 def lines_for_type_checkers(text: str) -> set[int]:
-    blocks = [
-        node for node in nodes(text) if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    ]
-    lines = {line for block in blocks for statement in block.body for line in _lines_of(statement)}
+    lines: set[int] = set()
     for node in nodes(text):
-        if isinstance(node, ast.Expr) and isinstance(
-            node.value, ast.Constant
-        ):  # the `...` of an overload or a protocol
-            lines.add(node.lineno)
+        if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+            lines.update(line for statement in node.body for line in _lines_of(statement))
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            lines.add(node.lineno)  # the `...` of an overload or a protocol
     return lines
 
 

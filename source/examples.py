@@ -5,7 +5,7 @@ import builtins
 import re
 
 from .quotes import has_words
-from .syntax import parse
+from .syntax import parse, top_statements
 from .testcases import case_name, cases_in
 
 _VALUE = re.compile(
@@ -62,8 +62,7 @@ def is_example(test: str, source: str, goal: str) -> bool:
 
 
 def _imports_only_what_it_names(source: str, goal: str) -> bool:
-    tree = parse(source)
-    outside = [node for node in (tree.body if tree else []) if not isinstance(node, ast.FunctionDef)]
+    outside = [node for node in top_statements(source) if not isinstance(node, ast.FunctionDef)]
     imports = [node for node in outside if ast.unparse(node) != "import pytest"]
     match imports:
         case [ast.ImportFrom(names=names)]:

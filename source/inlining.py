@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from .source import dotted
-from .syntax import parse
+from .syntax import top_statements
 
 Bindings = dict[str, ast.expr]
 
@@ -24,8 +24,7 @@ class Body:
 
     @classmethod
     def of(cls, source: str, uses: Mapping[str, str]) -> "Body":
-        tree = parse(source)
-        definition = tree.body[0] if tree and tree.body else None
+        definition = next(iter(top_statements(source)), None)
         return cls(definition.body if isinstance(definition, ast.FunctionDef) else [], uses)
 
     def result(self, arguments: Bindings) -> ast.expr | None:
@@ -36,18 +35,11 @@ class Body:
             return None
 
     def written_out(self, node: ast.expr, arguments: Bindings) -> ast.expr | None:
-        try:
-            return self._substituted(node, arguments)
-        except _NotSimple:
-            return None
-
-    def nodes(self) -> Iterator[ast.AST]:
-        for statement in self.statements:
-            yield from ast.walk(statement)
+        return Body([ast.Return(node)], self.uses).result(arguments)
 
     def assignments_when(self, parameter: str) -> Iterator[tuple[str, ast.expr]]:
         """What it assigns in a branch that tests this parameter, as in `if loader is None: loader = Full`."""
-        for branch in self.nodes():
+        for branch in (node for outer in self.statements for node in ast.walk(outer)):
             if isinstance(branch, ast.If) and parameter in map(dotted, ast.walk(branch.test)):
                 for statement in branch.body:
                     if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):

@@ -4,20 +4,19 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from .syntax import parse
+from .source import first_line
+from .syntax import top_statements
 
 
 def definitions(text: str) -> list[tuple[str, range]]:
     """Each with its lines. A class comes before its members, as in `Cart` and `Cart.total`."""
-    tree = parse(text)
-    return list(_definitions(tree.body, "")) if tree else []
+    return list(_definitions(top_statements(text), ""))
 
 
 def _definitions(body: Sequence[ast.stmt], prefix: str) -> Iterator[tuple[str, range]]:
     for node in body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            yield prefix + node.name, range(first, (node.end_lineno or first) + 1)
+            yield prefix + node.name, range(first_line(node), (node.end_lineno or 0) + 1)
         if isinstance(node, ast.ClassDef):
             yield from _definitions(node.body, f"{prefix}{node.name}.")
 

@@ -50,3 +50,8 @@ def compiles(source: bytes) -> bool:
 def nodes(source: str) -> list[ast.AST]:
     tree = parse(source)
     return list(ast.walk(tree)) if tree else []
+
+
+def top_statements(source: str) -> list[ast.stmt]:
+    tree = parse(source)
+    return tree.body if tree else []

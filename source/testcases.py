@@ -6,16 +6,15 @@ from typing import TypeGuard
 
 from ..state.paths import function_of
 from ..state.text import split_lines
-from .source import Source, binding
-from .syntax import parse
+from .source import Source, binding, first_line
+from .syntax import top_statements
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def cases_in(text: str) -> dict[str, Function]:
-    tree = parse(text)
     found: dict[str, Function] = {}
-    for node in tree.body if tree else ():
+    for node in top_statements(text):
         if isinstance(node, ast.ClassDef):
             found |= {f"{node.name}::{member.name}": member for member in node.body if _is_test(member)}
         elif _is_test(node):
@@ -42,18 +41,16 @@ def differing_cases(old: str, new: str) -> list[str]:
 
 def without_cases(text: str, names: Collection[str]) -> str:
     """A class that is left empty goes too."""
-    tree = parse(text)
     gone: list[ast.stmt] = [node for name, node in cases_in(text).items() if name in names]
-    for node in tree.body if tree else ():
+    for node in top_statements(text):
         if isinstance(node, ast.ClassDef) and all(member in gone for member in node.body):
             gone = [*(other for other in gone if other not in node.body), node]
     lines = split_lines(text)
     for node in sorted(gone, key=lambda node: -node.lineno):
-        span = _span(node)
-        start = span.start
+        start = first_line(node) - 1
         while start and (not lines[start - 1].strip() or lines[start - 1].lstrip().startswith("#")):
             start -= 1
-        del lines[start : span.stop]
+        del lines[start : node.end_lineno]
     return "".join(lines)
 
 
@@ -93,5 +90,4 @@ def _spliced(text: str, other: str, names: Collection[str]) -> str:
 
 
 def _span(node: ast.stmt) -> slice:
-    decorators = getattr(node, "decorator_list", [])
-    return slice(min([node.lineno, *(decorator.lineno for decorator in decorators)]) - 1, node.end_lineno)
+    return slice(first_line(node) - 1, node.end_lineno)

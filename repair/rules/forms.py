@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...source.inlining import Bindings, Body
 from ...source.source import dotted
-from ...source.syntax import parse
+from ...source.syntax import top_statements
 from ...state.api import ApiChange
 from .calls import Shape, expression
 
@@ -49,8 +49,8 @@ def quoted_form(text: str, holes: Sequence[str], names: dict[str, str], by_param
 
     `names` gives the absolute name of each word that is no variable.
     """
-    tree = parse(text)
-    statement = tree.body[0] if tree and len(tree.body) == 1 else None
+    statements = top_statements(text)
+    statement = statements[0] if len(statements) == 1 else None
     if not isinstance(statement, ast.Expr) or not isinstance(statement.value, ast.Call | ast.Subscript | ast.BinOp):
         return None
     nodes = list(ast.walk(statement))
