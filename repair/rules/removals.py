@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 
 from ...diagnosis.inspection import deprecated_uses, hides_its_cause, missing_names, older_warnings
 from ...source.rewriting import exported
@@ -105,7 +104,7 @@ def _ways(case: Case, change: ApiChange) -> list[Way]:
         ways += _at_each_use(case, change, partial(_as_quoted, text, change, case), as_advised)
     ways += renames([name for name in advised if name not in certain], as_advised, guess=True)
     if change.source and not target:
-        ways += _at_each_use(case, change, lambda shape: [inlined(change, shape)], as_written)
+        ways += _at_each_use(case, change, partial(inlined, change), as_written)
     return ways
 
 
@@ -118,27 +117,21 @@ def _pattern(change: ApiChange, name: str) -> str:
     return f"_0.{name.rpartition('.')[2]}" if change.is_member else name
 
 
-def _as_quoted(text: str, change: ApiChange, case: Case, shape: Shape | None) -> list[str | None]:
+def _as_quoted(text: str, change: ApiChange, case: Case, shape: Shape | None) -> str | None:
     library = change.name.partition(".")[0]
     names = {library: library, **case.source.aliases}
     names |= {word: name for word, name in change.advised.items() if f"{word}(" in text}
     if shape is None:
-        return [quoted_form(text, ["_0"] if change.is_member else [], names, {})]
-    return [quoted_form(text, shape.holes, names, shape.given(change.old_parameters or []))]
+        return quoted_form(text, ["_0"] if change.is_member else [], names, {})
+    return quoted_form(text, shape.holes, names, shape.given(change.old_parameters or []))
 
 
-def _at_each_use(
-    case: Case, change: ApiChange, forms: Callable[[Shape | None], Sequence[str | None]], evidence: str
-) -> list[Way]:
-    """`forms` gives the ways to write one call or, with no shape, to get a value."""
+def _at_each_use(case: Case, change: ApiChange, form: Callable[[Shape | None], str | None], evidence: str) -> list[Way]:
+    """One way, if `form` can write every call or, given no shape, the value."""
     old = _pattern(change, change.name)
-    shapes = [None] if change.sort == "value" else _shapes(case, change)
-    ways = []
-    for written in zip_longest(*map(forms, shapes)):
-        if all(written):
-            pairs = zip(shapes, written, strict=True)
-            ways.append(Way([Rewrite(before=str(shape or old), after=form) for shape, form in pairs], evidence))
-    return ways
+    shapes: Sequence[Shape | None] = [None] if change.sort == "value" else _shapes(case, change)
+    rewrites = [Rewrite(before=str(shape or old), after=new) for shape in shapes if (new := form(shape))]
+    return [Way(rewrites, evidence)] if shapes and len(rewrites) == len(shapes) else []
 
 
 def _shapes(case: Case, change: ApiChange) -> list[Shape]:
@@ -146,19 +139,14 @@ def _shapes(case: Case, change: ApiChange) -> list[Shape]:
     if change.is_member and case.place:
         places = [(case.source, case.source.parts_at(case.place.line))]
     else:
-        places = [(source, source.nodes) for source in _users(case, change).values()]
+        texts = [text for text in map(case.files.text, case.files.python) if change.last_name in text]
+        places = [(source, source.nodes) for source in map(Source, texts)]
     shapes = []
     for source, nodes in places:
         for node in nodes:
             if isinstance(node, ast.Call) and pattern_for(node.func, source) == _pattern(change, change.name):
                 shapes.append(Shape.of(node, source))
     return sorted(dict.fromkeys(filter(None, shapes)), key=lambda shape: -len(shape.keywords))
-
-
-def _users(case: Case, change: ApiChange) -> dict[str, Source]:
-    paths = [path for path in case.files.python if change.last_name in case.files.text(path)]
-    sources = {path: Source(case.files.text(path)) for path in paths}
-    return {path: source for path, source in sources.items() if change.name in map(source.qualified, source.nodes)}
 
 
 def _proposal(case: Case, place: Frame, ways: Sequence[Way]) -> Proposal:
