@@ -10,7 +10,7 @@ from ...state.api import ApiChange
 from ...state.execution import Frame
 from ...state.lesson import Rewrite
 from .advice import mentions, settings_in
-from .calls import Shape, calls_at, calls_of, pattern_for
+from .calls import Shape, calls_at, pattern_for
 from .case import Case, Proposal
 
 _LINES_BACK = 5
@@ -20,12 +20,11 @@ def changed_signature(case: Case) -> Iterator[Proposal]:
     """Each proposal mends the whole call, since one that mends a part gets no further."""
     if case.place is None or case.crash.exception != "TypeError" or not case.had_when_it_worked(case.place):
         return
-    for change in _with_signatures(case):
-        for _, shape in calls_of(change, calls_at(case.source, case.place.line), case.source):
-            if mended := _fitted(shape, change):
-                rewrite = Rewrite(before=str(shape), after=str(mended))
-                cause = f"{rewrite}, from its signature in {change.release}"
-                yield case.rewriting(cause, rewrite, case.place, everywhere=True)
+    for change, shape in _inspected_calls(case, case.place.line):
+        if mended := _fitted(shape, change):
+            rewrite = Rewrite(before=str(shape), after=str(mended))
+            cause = f"{rewrite}, from its signature in {change.release}"
+            yield case.rewriting(cause, rewrite, case.place, everywhere=True)
 
 
 def changed_default(case: Case) -> Iterator[Proposal]:
@@ -41,12 +40,10 @@ def _from_warnings(case: Case) -> Iterator[Proposal]:
     for warning in older_warnings(case.attempt, case.files, case.history)[:MOST_WARNINGS]:
         if place := warning.frame:
             source = Source(case.files.text(place.path))
+            evidence = f"as the older release warns: {' '.join(warning.message.split())[:160]}"
             for call in calls_at(source, place.line):
                 for name, value in _warned_settings(call, source, warning.message):
-                    said = " ".join(warning.message.split())[:160]
-                    yield _supplying(
-                        case, call, source, f"{name}={value}", place, f"as the older release warns: {said}"
-                    )
+                    yield _supplying(case, str(pattern_for(call.func, source)), f"{name}={value}", place, evidence)
 
 
 def _from_old_defaults(case: Case) -> Iterator[Proposal]:
@@ -56,16 +53,20 @@ def _from_old_defaults(case: Case) -> Iterator[Proposal]:
         place = Frame(path=case.place.path, line=line)
         if not case.had_when_it_worked(place):
             continue
-        for change in _with_signatures(case):
-            for call, shape in calls_of(change, calls_at(case.source, line), case.source):
-                for name, value in _old_defaults(change, shape):
-                    yield _supplying(
-                        case, call, case.source, f"{name}={value}", place, f"the default in {change.release}"
-                    )
+        for change, shape in _inspected_calls(case, line):
+            for name, value in _old_defaults(change, shape):
+                yield _supplying(case, shape.callee, f"{name}={value}", place, f"the default in {change.release}")
 
 
-def _with_signatures(case: Case) -> list[ApiChange]:
-    return [change for change in case.diagnosis.changes if change.status == "kept"]
+def _inspected_calls(case: Case, line: int) -> Iterator[tuple[ApiChange, Shape]]:
+    """Nothing in the source says of what class a method's object is, so there its own name decides."""
+    shapes = [shape for call in calls_at(case.source, line) if (shape := Shape.of(call, case.source))]
+    for change in case.diagnosis.changes:
+        last_name = change.name.removesuffix(".__init__").rpartition(".")[2]
+        for shape in shapes:
+            is_called = shape.callee == change.name or (change.is_member and shape.callee.endswith(f".{last_name}"))
+            if is_called and change.status == "kept":
+                yield change, shape
 
 
 def _fitted(shape: Shape, change: ApiChange) -> Shape | None:
@@ -112,7 +113,6 @@ def _warned_settings(call: ast.Call, source: Source, message: str) -> list[tuple
     return [(name, value) for name, value in dict.fromkeys(settings_in(message)) if name not in passed][:4]
 
 
-def _supplying(case: Case, call: ast.Call, source: Source, argument: str, place: Frame, evidence: str) -> Proposal:
-    callee = pattern_for(call.func, source)
+def _supplying(case: Case, callee: str, argument: str, place: Frame, evidence: str) -> Proposal:
     rewrite = Rewrite(before=f"{callee}(*_rest)", after=f"{callee}(*_rest, {argument})")
     return case.rewriting(f"{rewrite}, {evidence}", rewrite, place, everywhere=False, guess=True)

@@ -1,12 +1,12 @@
 """A call in the project, as a pattern with a hole for each argument."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...source.inlining import Bindings
 from ...source.source import Source
-from ...state.api import ApiChange, Parameter
+from ...state.api import Parameter
 
 
 def pattern_for(node: ast.AST, source: Source) -> str | None:
@@ -42,21 +42,14 @@ class Shape:
         return cls(str(pattern_for(call.func, source)), tuple(holes[:count]), keywords)
 
     def __str__(self) -> str:
-        return self.calling(self.callee, self.positional)
-
-    def calling(self, callee: str, positional: Sequence[str]) -> str:
-        """Another call with the same keywords."""
-        arguments = [*positional, *(f"{name}={hole}" for name, hole in self.keywords)]
-        return f"{callee}({', '.join(arguments)})"
-
-    @property
-    def values(self) -> list[str]:
-        """The positional holes, after that of a method's own object."""
-        return ["_0", *self.positional] if self.callee.startswith("_0.") else list(self.positional)
+        arguments = [*self.positional, *(f"{name}={hole}" for name, hole in self.keywords)]
+        return f"{self.callee}({', '.join(arguments)})"
 
     @property
     def holes(self) -> list[str]:
-        return [*self.values, *(hole for _, hole in self.keywords)]
+        """That of a method's own object comes first."""
+        own = ["_0"] if self.callee.startswith("_0.") else []
+        return [*own, *self.positional, *(hole for _, hole in self.keywords)]
 
     def given(self, parameters: Sequence[Parameter]) -> dict[str, str]:
         """The hole that each named parameter gets."""
@@ -78,12 +71,3 @@ class Shape:
             if code not in (None, "..."):
                 bindings[parameter.name] = expression(code)
         return bindings
-
-
-def calls_of(change: ApiChange, calls: Sequence[ast.Call], source: Source) -> Iterator[tuple[ast.Call, Shape]]:
-    """Nothing in the source says of what class a method's object is, so there its own name decides."""
-    last_name = change.name.removesuffix(".__init__").rpartition(".")[2]
-    for call in calls:
-        shape = Shape.of(call, source)
-        if shape and (shape.callee == change.name or (change.is_member and shape.callee.endswith(f".{last_name}"))):
-            yield call, shape
