@@ -50,9 +50,33 @@ _NOSE_DECORATORS = ("raises", "with_setup", "nottest", "istest")
 
 def old_tests(case: Case) -> Iterator[Proposal]:
     for form in obsolete_forms(case.attempt, case.files) if case.migratable_tests else ():
-        files = _MIGRATIONS[form](case)
+        files = _migrated(case, form)
         texts = {path: files.text(path) for path in files.changed_from(case.files)}
         yield case.editing(f"the tests are migrated from {form}", texts)
+
+
+def _migrated(case: Case, form: Form) -> ProjectFiles:
+    from ...source import restructuring  # LibCST takes long to load
+
+    files = case.files
+    match form:
+        case "unittest's removed names":
+            return _rewritten(case, files, _UNITTEST)
+        case "pytest's removed names":
+            return _rewritten(case, files, _PYTEST)
+        case "nose":
+            return _nose(case)
+        case "nose's setup and teardown":
+            return _nose_fixtures(case)
+        case "yield tests":
+            return _each_test(case, files, "yield", restructuring.YieldTests.of)
+        case "pytest.warns(None)":
+            return _each_test(case, files, "warns(None)", restructuring.RecordedWarnings.of)
+        case "marks on parameters":
+            return _each_test(case, files, "parametrize", restructuring.MarkedParameters.of)
+        case "[pytest] in setup.cfg" if "setup.cfg" in files:
+            return files.with_text({"setup.cfg": re.sub(r"(?m)^\[pytest]", "[tool:pytest]", files.text("setup.cfg"))})
+    return files
 
 
 def _rewritten(case: Case, files: ProjectFiles, rewrites: Mapping[str, str]) -> ProjectFiles:
@@ -141,39 +165,3 @@ def _classes_with_nose_fixtures(texts: list[str]) -> set[str]:
     families = [ancestry(name) for name in parents if ancestry(name) & tests]
     plain = [family for family in families if not any(name.endswith("TestCase") for name in family - parents.keys())]
     return {name for family in plain for name in family if ancestry(name) & owners}
-
-
-def _yield_tests(case: Case) -> ProjectFiles:
-    from ...source.restructuring import YieldTests
-
-    return _each_test(case, case.files, "yield", YieldTests.of)
-
-
-def _recorded_warnings(case: Case) -> ProjectFiles:
-    from ...source.restructuring import RecordedWarnings
-
-    return _each_test(case, case.files, "warns(None)", RecordedWarnings.of)
-
-
-def _marked_parameters(case: Case) -> ProjectFiles:
-    from ...source.restructuring import MarkedParameters
-
-    return _each_test(case, case.files, "parametrize", MarkedParameters.of)
-
-
-def _settings_section(case: Case) -> ProjectFiles:
-    if "setup.cfg" not in case.files:
-        return case.files
-    return case.files.with_text({"setup.cfg": re.sub(r"(?m)^\[pytest]", "[tool:pytest]", case.files.text("setup.cfg"))})
-
-
-_MIGRATIONS: dict[Form, Callable[[Case], ProjectFiles]] = {
-    "unittest's removed names": lambda case: _rewritten(case, case.files, _UNITTEST),
-    "nose": _nose,
-    "nose's setup and teardown": _nose_fixtures,
-    "yield tests": _yield_tests,
-    "pytest's removed names": lambda case: _rewritten(case, case.files, _PYTEST),
-    "pytest.warns(None)": _recorded_warnings,
-    "marks on parameters": _marked_parameters,
-    "[pytest] in setup.cfg": _settings_section,
-}
