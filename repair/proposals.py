@@ -17,7 +17,7 @@ from .bounds_for_tests import for_the_tests_alone
 from .edits import Refused, apply_repair
 from .failed_repairs import FailedRepairs
 from .lesson_reuse import proposals_from
-from .rules import arguments, codemods, dependencies, locks, mechanical, migrations, old_tests, pins, removals
+from .rules import arguments, codemods, dependencies, mechanical, migrations, old_tests, pins, removals
 from .rules.advice import mentions
 from .rules.case import Case, Proposal
 
@@ -48,7 +48,7 @@ RULES: dict[str, Callable[[Case], Iterator[Proposal]]] = {
     "array values in json": mechanical.array_values_in_json,
     "missing output folder": mechanical.missing_output_folder,
     "figure never saved": mechanical.figure_never_saved,
-    "newer than the lock": locks.newer_than_the_lock,
+    "newer than the lock": pins.newer_than_the_lock,
 }
 
 

@@ -66,12 +66,11 @@ def misnamed_requirements(case: Case) -> Iterator[Proposal]:
 def other_requirements(case: Case) -> Iterator[Proposal]:
     """What the resolver, or a library's own list of extras, has shown to be worth trying."""
     for pins in case.diagnosis.workable:
-        if not case.attempt.environment.error:
-            yield requiring(f"a library asks for its optional dependency {', '.join(pins)}", pins)
-            continue
-        yield requiring(
-            f"the pinned versions conflict or have no wheel for this Python, but {', '.join(pins)} will do", pins
-        )
+        names = ", ".join(pins)
+        if case.attempt.environment.error:
+            yield requiring(f"the pinned versions conflict or have no wheel for this Python, but {names} will do", pins)
+        else:
+            yield requiring(f"a library asks for its optional dependency {names}", pins)
 
 
 def missing_module(case: Case) -> Iterator[Proposal]:

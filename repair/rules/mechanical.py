@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from ...source.source import Source, binding, dotted
 from ...state.replies import Edit, FeedbackResult
 from ...state.text import encoding_of, source_encoding
+from .calls import calls_at
 from .case import Case, Proposal
 
 _USUAL_IMPORTS = {
@@ -25,19 +26,11 @@ _USUAL_IMPORTS = {
     "Decimal": "from decimal import Decimal",
 }
 _IMAGES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_NOT_FOR_JSON = re.compile(r"Object of type (u?int\d+|float\d+|bool_?|ndarray) is not JSON serializable")
+_NO_SUCH_FOLDER = re.compile(r"(?:No such file or directory: '(.+)/[^/]+|non-existent directory: '(.+))'$")
 _WRITES = re.compile(
     r"""open\(.*["'][wax]b?\+?["']|\.(write_text|write_bytes|save\w*|to_(csv|json|excel|parquet|html))\("""
 )
-
-
-def _calls(case: Case) -> list[ast.Call]:
-    parts = case.source.parts_at(case.place.line) if case.place else []
-    return [node for node in parts if isinstance(node, ast.Call)]
-
-
-def _becomes(case: Case, cause: str, text: str) -> Proposal:
-    assert case.place is not None
-    return case.editing(cause, {case.place.path: text})
 
 
 def missing_import(case: Case) -> Iterator[Proposal]:
@@ -47,7 +40,8 @@ def missing_import(case: Case) -> Iterator[Proposal]:
     if line := usual_import(name, case.source, is_own_module=f"{name}.py" in case.files):
         from ...source import editing
 
-        yield _becomes(case, f"{name} is used but never imported", editing.with_import(case.source.text, line))
+        text = editing.with_import(case.source.text, line)
+        yield case.editing(f"{name} is used but never imported", {case.place.path: text})
 
 
 def usual_import(name: str, source: Source, is_own_module: bool = False) -> str | None:
@@ -94,30 +88,28 @@ def _only_used_in_functions(
 
 def array_values_in_json(case: Case) -> Iterator[Proposal]:
     """NumPy's numbers and arrays become the equal Python values."""
-    if not re.match(r"Object of type (u?int\d+|float\d+|bool_?|ndarray) is not JSON serializable", case.crash.message):
+    if case.place is None or not _NOT_FOR_JSON.match(case.crash.message):
         return
-    for call in _calls(case):
+    for call in calls_at(case.source, case.place.line):
         if case.source.qualified(call.func) in ("json.dump", "json.dumps"):
             from ...source import editing
 
             text = editing.with_keyword(case.source.text, call, "default", "lambda value: value.tolist()")
-            yield _becomes(case, "json cannot write NumPy values until they are converted", text)
+            yield case.editing("json cannot write NumPy values until they are converted", {case.place.path: text})
 
 
 def missing_output_folder(case: Case) -> Iterator[Proposal]:
-    missing = re.search(
-        r"(?:No such file or directory: '(.+)/[^/]+|non-existent directory: '(.+))'$", case.crash.message
-    )
-    statement = case.source.statement_at(case.place.line) if case.place else None
-    if missing and statement and _WRITES.search(case.diagnosis.failure.source_line):
-        folder = missing[1] or missing[2]
-        if not folder.startswith(("/", "..", "<")) and PurePosixPath(folder).parts[0] in case.source.text:
-            from ...source import editing
+    place, missing = case.place, _NO_SUCH_FOLDER.search(case.crash.message)
+    if not (place and missing and _WRITES.search(case.diagnosis.failure.source_line)):
+        return
+    folder, statement = missing[1] or missing[2], case.source.statement_at(place.line)
+    if statement and not folder.startswith(("/", "..", "<")) and PurePosixPath(folder).parts[0] in case.source.text:
+        from ...source import editing
 
-            text = editing.with_lines_before(case.source.text, [statement], f"os.makedirs({folder!r}, exist_ok=True)")
-            if case.source.aliases.get("os") != "os":
-                text = editing.with_import(text, "import os")
-            yield _becomes(case, f"the folder {folder} must exist before a file is written into it", text)
+        text = editing.with_lines_before(case.source.text, [statement], f"os.makedirs({folder!r}, exist_ok=True)")
+        if case.source.aliases.get("os") != "os":
+            text = editing.with_import(text, "import os")
+        yield case.editing(f"the folder {folder} must exist before a file is written into it", {place.path: text})
 
 
 def unreadable_source(case: Case) -> Iterator[Proposal]:

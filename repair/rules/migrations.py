@@ -9,7 +9,6 @@ from ...dependencies.packages import is_standard
 from ...source.source import Source, binding
 from ...state.execution import Frame
 from ...state.lesson import Rewrite
-from ...workspace.files import ProjectFiles
 from .advice import Suggestion, mentions, quoted_code, suggestions
 from .calls import Shape, calls_at, pattern_for
 from .case import Case, Proposal
@@ -44,13 +43,13 @@ def moved_in_python(case: Case) -> Iterator[Proposal]:
 
 def _advice(case: Case) -> list[tuple[str, Frame]]:
     """Messages that may name a replacement, each with the line that it is about."""
-    place, missing = case.place, case.attempt.observations.missing_name or _unknown_keyword(case)
+    place, missing = case.place, _missing_name(case)
     if place is None:
         warned = case.attempt.observations.warnings if case.attempt.stage == "finished" else []
         return [(w.message, w.frame) for w in warned if w.module and w.frame and w.frame.path in case.files]
     messages = [re.sub(r"Did you mean.*", "", text) for text in (case.crash.message, *case.crash.causes)]
     for reference in case.history.references_for(case.attempt):
-        then = ProjectFiles(case.history.attempt(reference.attempt).project, case.files.bodies)
+        then = case.files.of(case.history.attempt(reference.attempt).project)
         for warning in reference.warnings:
             line = then.line(warning.frame.path, warning.frame.line) if warning.frame else None
             if line == case.diagnosis.failure.source_line or (missing and mentions(warning.message, missing)):
@@ -72,12 +71,11 @@ def _candidates(source: Source, line: int, message: str, suggestion: Suggestion,
     new = alias + dot + rest if dot and not alias.startswith(".") else suggestion.name
     for call in calls:
         yield from _for_keywords(call, source, message, new)
-    missing = case.attempt.observations.missing_name or _unknown_keyword(case)
     installed = {name.replace("-", "_") for name in case.attempt.environment.versions}
     # What the message calls outdated comes before what it recommends.
     complaint = message[: message.rfind(suggestion.text)]
     names = [name for name in _names_at(source, line) if not _is_settled(name, suggestion.name, case)]
-    for old in _outdated(names, complaint, missing):
+    for old in _outdated(names, complaint, _missing_name(case)):
         yield from _for_accessor(old, suggestion)
         for after in _new_names(old, new, message, installed):
             if after != old:
@@ -142,7 +140,7 @@ def _new_names(old: str, new: str, message: str, installed: set[str]) -> list[st
     parent, _, name = old.rpartition(".")
     library, last = old.partition(".")[0], _last(new)
     if parent == "_0":
-        return [f"_0.{last}"] if new.count(".") < 2 or last != new else []
+        return [f"_0.{last}"]
     if "." not in new:
         is_builtin = hasattr(builtins, new) and re.search("built-?in", message)
         if is_builtin or not parent:
@@ -186,6 +184,8 @@ def _for_keywords(call: ast.Call, source: Source, message: str, new: str) -> Ite
             yield Rewrite(before=before, after=after), not re.search("renamed|argument|keyword", message)
 
 
-def _unknown_keyword(case: Case) -> str:
+def _missing_name(case: Case) -> str:
+    """The name that is gone, or the keyword that a call no longer takes."""
     quoted = re.search(r"'(\w+)'", case.crash.message)
-    return quoted[1] if quoted and "keyword argument" in case.crash.message else ""
+    keyword = quoted[1] if quoted and "keyword argument" in case.crash.message else ""
+    return case.attempt.observations.missing_name or keyword

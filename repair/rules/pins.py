@@ -1,8 +1,9 @@
-"""Moving a library's pin, or holding the library at an older release."""
+"""Moving a library's pin or its lock, or holding the library at an older release."""
 
 from collections.abc import Iterator
 
 from ...state.diagnosis import Reference
+from ...state.replies import FeedbackResult
 from ...state.requirements import name_of, names_of
 from .case import Case, Proposal, requiring
 
@@ -29,3 +30,11 @@ def pin(case: Case) -> Iterator[Proposal]:
         is_indirect = imported.isdisjoint(map(name_of, reference.bounds))
         if reference.attempt == case.attempt.number and reference.bounds and (fails_to_load or is_indirect):
             yield pin_for(reference)
+
+
+def newer_than_the_lock(case: Case) -> Iterator[Proposal]:
+    """Each package alone first, so that as little as possible moves."""
+    behind = case.diagnosis.locked_behind
+    for names in [*([name] for name in behind), behind] if behind else ():
+        cause = f"it needs a newer release of {', '.join(names)} than its lock holds"
+        yield Proposal(FeedbackResult(root_cause=cause), unlocks=names)
