@@ -89,9 +89,9 @@ def edited_plan(plan: Plan, spec: Spec) -> Plan:
     old, paths = spec.plan.entry_point, [file.path for file in plan.files]
     added = [path for path in paths if path not in {file.path for file in spec.plan.files}]
     if plan.entry_point == old and old and old not in paths and len(added) == 1:
-        plan = _with_entry_renamed(plan, old, added[0])
+        plan = _renamed(plan, {old: added[0]})
     elif plan.entry_point not in ("", *paths) and old in paths and not added:
-        plan = _with_entry_renamed(plan, old, plan.entry_point)
+        plan = _renamed(plan, {old: plan.entry_point})
     paths, suffix = [plain_path(file.path) for file in plan.files], KINDS[plan.kind].entry_suffix
     is_listed = bool(plan.entry_point) and plain_path(plan.entry_point) in paths
     if paths and suffix and not is_listed and not spec.options.command:
@@ -109,15 +109,15 @@ def edited_plan(plan: Plan, spec: Spec) -> Plan:
     return with_checked_parts(plan.model_copy(update={"parts": plan.parts or spec.plan.parts}), spec)
 
 
-def _with_entry_renamed(plan: Plan, old: str, new: str) -> Plan:
+def _renamed(plan: Plan, names: dict[str, str]) -> Plan:
     def renamed(path: str) -> str:
-        return new if path == old else path
+        return names.get(path, path)
 
     files = [
         PlannedFile(path=renamed(file.path), purpose=file.purpose, depends_on=list(map(renamed, file.depends_on)))
         for file in plan.files
     ]
-    return plan.model_copy(update={"files": files, "entry_point": new})
+    return plan.model_copy(update={"files": files, "entry_point": renamed(plan.entry_point)})
 
 
 def added_criteria(edited: Plan, plan: Plan) -> SuccessCriteria:
@@ -162,15 +162,7 @@ def _without_shadowing(plan: Plan, spec: Spec) -> Plan:
             usual = [folder / "main.py"] if str(path) == plan.entry_point else []
             free = (str(new) for new in (*usual, path.with_stem(f"{path.stem}_module")) if str(new) not in taken)
             names[str(path)] = next(free, str(path))
-    files = [
-        PlannedFile(
-            path=names.get(file.path, file.path),
-            purpose=file.purpose,
-            depends_on=[names.get(other, other) for other in file.depends_on],
-        )
-        for file in plan.files
-    ]
-    return plan.model_copy(update={"files": files, "entry_point": names.get(plan.entry_point, plan.entry_point)})
+    return _renamed(plan, names)
 
 
 def planned_outputs(plan: Plan) -> list[str]:
