@@ -23,9 +23,9 @@ from ..state.spec import Spec
 from ..state.trust import check_sage_table_kept
 from ..workspace.files import ProjectFiles
 from .briefs import draft_prompt, rewrite_prompt
+from .context import BUDGET
 from .desks import edits_at, to_edit
 from .editing import LONGEST_FOR_A_SMALL_MODEL, LONGEST_WRITTEN_WHOLE, edit_prompt, edited, whole_file
-from .excerpts import BUDGET
 from .function_briefs import REVISER, functions_prompt, revision_prompt
 from .function_imports import with_mended_imports
 

@@ -13,8 +13,7 @@ from ..state.replies import Edit
 from ..state.spec import Spec
 from ..workspace.files import ProjectFiles
 from .briefs import change_lines, circumstances, task_sections
-from .context import project_sections
-from .excerpts import BUDGET
+from .context import BUDGET, project_sections
 
 LONGEST_WRITTEN_WHOLE = 2_000
 LONGEST_FOR_A_SMALL_MODEL = 8_000

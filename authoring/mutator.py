@@ -19,8 +19,8 @@ from ..state.text import shorten, split_lines
 from ..workspace.files import ProjectFiles, diff
 from ..workspace.suites import belongs_to_the_tests
 from .briefs import numbered_clauses, task_sections
+from .context import WHOLE_FILE
 from .desks import without_tests
-from .excerpts import WHOLE_FILE
 
 MOST_BY_A_MODEL = 150
 MOST_MECHANICAL = 12
