@@ -16,30 +16,30 @@ _MOST_HITS = 60
 _MOST_HITS_WITH_CONTEXT = 12
 
 
-class Shelf(Protocol):
+class Folder(Protocol):
     def under(self, path: str) -> list[str]: ...
 
     def text(self, path: str) -> str: ...
 
 
-def located(path: str, project: Shelf, libraries: Callable[[], Shelf]) -> tuple[Shelf, list[str]]:
+def located(path: str, project: Folder, libraries: Callable[[], Folder]) -> tuple[Folder, list[str]]:
     """The files at or under a path, which may be a traceback's or a module's dotted name. Raises ValueError."""
     name = re.sub(r"^<site-packages>/|^<python>/(python[\d.]+/)?|^\./", "", path.strip()).rstrip("/")
     if name in ("", "."):
         return project, project.under("")
     if not path.startswith("<") and (found := project.under(inside_project(name))):
         return project, found
-    shelf, module = libraries(), inside_project(name).replace(".", "/")
+    folder, module = libraries(), inside_project(name).replace(".", "/")
     for candidate in (name, module, f"{module}.py"):
-        if found := shelf.under(candidate):
-            return shelf, found
+        if found := folder.under(candidate):
+            return folder, found
     raise ValueError(f"there is no {path}")
 
 
-def read(shelf: Shelf, paths: Sequence[str], lines: str) -> str:
+def read(folder: Folder, paths: Sequence[str], lines: str) -> str:
     if len(paths) != 1:
         return shorten("\n".join(paths), _ROOM_FOR_SOURCE // 2) or "There are no files yet."
-    path, text = paths[0], shelf.text(paths[0])
+    path, text = paths[0], folder.text(paths[0])
     all_lines, numbers = text.removesuffix("\n").split("\n"), [int(one) for one in re.findall(r"\d{1,9}", lines)]
     parts = definitions(text) if path.endswith((".py", ".pyi", ".ipynb")) else []
     if not numbers and parts and len(text) > _ROOM_FOR_SOURCE:
@@ -63,12 +63,12 @@ def _passage(path: str, lines: list[str], first: int, last: int) -> str:
     return "\n".join([f"{path}, lines {first}-{first + len(kept) - 1} of {len(lines)}:", *kept])
 
 
-def search(shelf: Shelf, paths: Sequence[str], wanted: str) -> str:
+def search(folder: Folder, paths: Sequence[str], wanted: str) -> str:
     """For plain text, since a model's regular expression could run for ever."""
     if not wanted.strip():
         raise ValueError("text is empty")
     source_first = sorted(paths, key=lambda path: (not path.endswith(".py"), is_test_file(path)))
-    texts = {path: text for path in source_first[:_MOST_FILES] if wanted in (text := shelf.text(path))}
+    texts = {path: text for path in source_first[:_MOST_FILES] if wanted in (text := folder.text(path))}
     hits = []
     for path, text in texts.items():
         hits += [(path, text.count("\n", 0, found.start())) for found in re.finditer(re.escape(wanted), text)][:500]

@@ -11,7 +11,7 @@ from ..llm import tool_schemas as tools
 from ..llm.structured import describe_invalid
 from ..masking.mask import Mask
 from ..repair.edits import writable_path
-from ..repair.matching import NoSinglePlace, replaced
+from ..repair.matching import replaced
 from ..repair.users_data import check_data_kept
 from ..state.call import ToolCall
 from ..state.conversation import Desk
@@ -46,7 +46,7 @@ class Workbench:
             return self._use(tools.TOOLS[call.name].model_validate_json(call.arguments or "{}"))
         except ValidationError as error:
             return f"Error: {describe_invalid(error)}."
-        except (ValueError, InputError, NoSinglePlace) as error:
+        except (ValueError, InputError) as error:
             return f"Error: {str(error).rstrip('.')}."
 
     def _use(self, tool: tools.Tool) -> str:
