@@ -4,8 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -19,7 +17,6 @@ from .machine import format_size
 _BESIDE_THE_WEIGHTS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _CONVERTED_SHARE = {"Q8_0": 0.54, "Q4_0": 0.31}
 """They take 8.5 and 4.5 bits for each 16-bit weight, and the embeddings are always Q8_0."""
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 def is_ready(path: Path) -> bool:
@@ -68,11 +65,11 @@ def _build(model: HubModel, work: Path, observer: Observer) -> Path:
         observer.note(f"Downloading {model.title} ({format_size(total)}) to {work.parent}. This happens once.")
     elif missing:
         observer.note(f"Resuming the download of {model.title}: {format_size(missing)} of {format_size(total)} to go.")
-    _download(files, total, _throttled(observer, f"Downloading {model.title}"))
+    _download(model, files, observer)
     if model.gguf:
         return work / model.gguf
     observer.note(f"Converting {model.title} to GGUF. This happens once.")
-    return _convert(model, work, _throttled(observer, f"Converting {model.title}"))
+    return _convert(model, work, observer)
 
 
 def _keep_only(files: list[hub.RemoteFile], work: Path) -> None:
@@ -92,24 +89,24 @@ def _require_space(model: HubModel, work: Path, needed: int) -> None:
         )
 
 
-def _download(files: list[hub.RemoteFile], total: int, report: Callable[[int, int], None]) -> None:
-    finished = 0
+def _download(model: HubModel, files: list[hub.RemoteFile], observer: Observer) -> None:
+    finished, total = 0, sum(file.size for file in files)
 
     def on_bytes(done: int) -> None:
-        report(finished + done, total)
+        observer.progress(f"Downloading {model.title}", finished + done, total)
 
     for file in files:
         hub.download(file, on_bytes)
+        on_bytes(file.size)
         finished += file.size
-    report(total, total)
 
 
-def _convert(model: HubModel, work: Path, report: Callable[[int, int], None]) -> Path:
+def _convert(model: HubModel, work: Path, observer: Observer) -> Path:
     target = work / "converted.part"
     job = {"source": str(work), "shards": model.shards, "quantization": model.quantization, "target": str(target)}
     with children.start(f"{__package__}.convert", job) as child:
         for done, total in child.messages():
-            report(done, total)
+            observer.progress(f"Converting {model.title}", done, total)
         if child.process.wait() != 0:
             raise UnavailableError(f"Converting {model.title} failed: {child.cause_of_death()}.")
     return target
@@ -122,19 +119,6 @@ def _publish(built: Path, path: Path) -> None:
     receipt = {"size": status.st_size, "modified": status.st_mtime_ns, "sha256": _sha256(built)}
     _receipt(path).write_text(json.dumps(receipt))
     built.replace(path)
-
-
-def _throttled(observer: Observer, label: str) -> Callable[[int, int], None]:
-    """Passes on the first count, the last, and a few each second between them."""
-    due, reported = 0.0, -1
-
-    def report(done: int, total: int) -> None:
-        nonlocal due, reported
-        if done != reported and (done == total or time.monotonic() >= due):
-            due, reported = time.monotonic() + _SECONDS_BETWEEN_REPORTS, done
-            observer.progress(label, done, total)
-
-    return report
 
 
 def _receipt(path: Path) -> Path:
