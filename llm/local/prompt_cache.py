@@ -1,13 +1,12 @@
 """The server's state after each role's instructions, kept on disk. Computing it takes a CPU many seconds."""
 
-import json
 import secrets
-import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.client import HTTPException
 from importlib.metadata import version
 from pathlib import Path
+
+import httpx2
 
 from ...state.project import digest_of
 
@@ -54,14 +53,11 @@ class PromptCache:
             partial.unlink(missing_ok=True)
 
     def _post(self, route: str, **body: object) -> bool:
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.address}/{route}", json.dumps(body).encode(), headers)
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        url, headers = f"{self.address}/{route}", {"Authorization": f"Bearer {self.key}"}
         try:
-            direct.open(request, timeout=_TIMEOUT_SECONDS).close()
-        except (OSError, HTTPException):
+            return httpx2.post(url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS, trust_env=False).is_success
+        except httpx2.HTTPError:
             return False
-        return True
 
 
 def _checksum(path: Path) -> str:
