@@ -3,15 +3,14 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from enum import Enum
 from pathlib import PurePath
+from typing import NamedTuple
 
 import streamlit as st
 
 from ..bench.membership import BenchmarkRun
 from ..runs.timeline import actor_of, entry_for
-from ..runs.wording import GRADE_TONES, PLAN_REJECTED
-from ..state.account import HEADINGS
+from ..runs.wording import PLAN_REJECTED, graded_status
 from ..state.errors import InputError
 from ..state.jobs import job_named
 from ..state.run import Result, RunState, Usage
@@ -29,47 +28,36 @@ _LEGEND = (
 )
 
 
-class Standing(Enum):
-    """Each value is a badge's words and its tone."""
+class Standing(NamedTuple):
+    words: str
+    tone: str
 
-    RUNNING = "Running", "busy"
-    WAITING = "Awaiting review", "setback"
-    ASKING = "Awaiting answers", "setback"
-    RAN = HEADINGS["ran"], GRADE_TONES["ran"]
-    AGREED = HEADINGS["agreed"], GRADE_TONES["agreed"]
-    PARTIAL = HEADINGS["partial"], GRADE_TONES["partial"]
-    TESTED = HEADINGS["tested"], GRADE_TONES["tested"]
-    FALSE_SUCCESS = "False success", "bad"
-    BELOW_REQUIRED = "Below required assurance", "bad"
-    FAILED = HEADINGS["none"], "bad"
-    REJECTED = PLAN_REJECTED, ""
-    NOT_STARTED = "Not started", ""
-    STOPPED = "Stopped", "setback"
-    CRASHED = "Crashed", "bad"
+
+NOT_STARTED = Standing("Not started", "")
+CRASHED = Standing("Crashed", "bad")
+_BY_STOP_REASON = {
+    "assurance_too_low": Standing("Below required assurance", "bad"),
+    "plan_rejected": Standing(PLAN_REJECTED, ""),
+    "awaiting_answers": Standing("Awaiting answers", "setback"),
+}
+_UNDER_WAY = {"running": Standing("Running", "busy"), "waiting": Standing("Awaiting review", "setback")}
 
 
 def standing_of(run: StoredRun, result: Result, part: BenchmarkRun | None = None) -> Standing:
     if is_refuted(result, part):
-        return Standing.FALSE_SUCCESS
-    if result.status == "verified":
-        return Standing[result.assurance.upper()]
-    if result.stop_reason == "assurance_too_low":
-        return Standing.BELOW_REQUIRED
-    if result.stop_reason == "plan_rejected":
-        return Standing.REJECTED
-    if result.stop_reason == "awaiting_answers":
-        return Standing.ASKING
+        return Standing("False success", "bad")
+    if result.status != "verified" and result.stop_reason in _BY_STOP_REASON:
+        return _BY_STOP_REASON[result.stop_reason]
     if result.status != "interrupted":
-        return Standing[result.status.upper()]
+        return _UNDER_WAY.get(result.status) or Standing(*graded_status(result))
     activity = run.activity()
     if activity.pid:  # a process that is stopped clears its pid from the record; one that is killed cannot
-        return Standing.CRASHED
-    return Standing.STOPPED if activity.error or run.steps() else Standing.NOT_STARTED
+        return CRASHED
+    return Standing("Stopped", "setback") if activity.error or run.steps() else NOT_STARTED
 
 
 def badge(standing: Standing) -> Html:
-    words, tone = standing.value
-    return tag(f"span.badge.{tone}", words)
+    return tag(f"span.badge.{standing.tone}", standing.words)
 
 
 def listing_of(run: StoredRun, listings: Sequence[Listing]) -> Listing:

@@ -10,11 +10,11 @@ from ...store.runs import StoredRun
 from ...store.store import Listing
 from ..field_names import in_the_apps_words
 from ..fields import resume_fields
-from ..grading import grading
+from ..grading import grading, is_refuted
 from ..launching import launch_once
 from ..markup import Html, errors_as_sentences, notice, put, tag
 from ..navigation import address, open_store
-from ..summaries import Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
+from ..summaries import CRASHED, NOT_STARTED, Standing, asked_for, badge, date_of, listing_of, standing_of, title_of
 from . import live, replay, result
 
 _VIEWS = ("live", "replay", "result")
@@ -52,7 +52,7 @@ def show() -> None:
         if stop:
             background.stop(run)
     if view == "result":
-        result.show(run, listing, refuted=standing is Standing.FALSE_SUCCESS)
+        result.show(run, listing, is_refuted(listing.result, part))
     else:
         (live if view == "live" else replay).show(run, listing)
 
@@ -108,10 +108,10 @@ def _relatives(run: StoredRun, listing: Listing, listings: Sequence[Listing]) ->
 
 
 def _interruption(run: StoredRun, standing: Standing) -> Html:
-    if standing is Standing.NOT_STARTED:
+    if standing == NOT_STARTED:
         return notice("It has not begun. If no batch or benchmark is going to take it up, Resume starts it here.")
     error = in_the_apps_words(run.activity().error)
-    cause = "Its process ended without warning." if standing is Standing.CRASHED else "It was stopped."
+    cause = "Its process ended without warning." if standing == CRASHED else "It was stopped."
     lines = [tag("div", error or cause), tag("div", "Nothing is lost: Resume goes on from the last step.")]
     return tag("div.notice.bad", *lines, role="alert") if error else tag("div.notice.setback", *lines, role="status")
 
