@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, get_args
@@ -33,6 +33,8 @@ _KINDS: dict[KindName, str] = {
     "notebook": "Notebook",
     "game": "Game, with pygame",
 }
+GRADES = {grade: HEADINGS[grade] for grade in get_args(Required)}
+_EFFORTS = {level: level for level in get_args(ReasoningEffort)}
 _RANGES = {  # The least, the most and the step.
     "max_iterations": (1, 1000, 1),
     "max_tokens": (1, 10**12, 10_000),
@@ -73,11 +75,13 @@ class Form:
         number = place.number_input(LABELS[name], value=shown, step=step, key=f"{self.key}-{name}", **looks)
         self.typed[name] = None if number == shown else number
 
-    def required(self, place: DeltaGenerator, now: Required | None, empty: str = "") -> None:
-        grades = get_args(Required)
-        index, key = grades.index(now) if now else None, f"{self.key}-require"
-        chosen = place.selectbox(LABELS["require"], grades, index, HEADINGS.__getitem__, key, placeholder=empty)
-        self.typed["require"] = None if chosen == now else chosen
+    def select(
+        self, place: DeltaGenerator, name: str, options: Mapping[Any, str], now: str | None, empty: str = ""
+    ) -> None:
+        """`options` has the words for each value."""
+        index, key = list(options).index(now) if now else None, f"{self.key}-{name}"
+        chosen = place.selectbox(LABELS[name], list(options), index, options.__getitem__, key, placeholder=empty)
+        self.typed[name] = None if chosen == now else chosen
 
     def permission(self, place: DeltaGenerator, name: str, now: bool = False) -> None:
         if place.checkbox(LABELS[name], now, key=f"{self.key}-{name}", disabled=now) and not now:
@@ -158,12 +162,7 @@ def _other_models(form: Form, tab: DeltaGenerator, settings: Settings) -> None:
     elsewhere = strong.base_url if strong and strong.base_url != settings.endpoint.base_url else None
     form.text(right, "strong_base_url", elsewhere, "The same")
     form.text(left, "tester_model", settings.role_models.get("tester"), "The same")
-    levels, now = get_args(ReasoningEffort), settings.reasoning_effort
-    index = levels.index(now) if now else None
-    effort = left.selectbox(
-        LABELS["reasoning_effort"], levels, index, key=f"{form.key}-effort", placeholder="The model's own"
-    )
-    form.typed["reasoning_effort"] = None if effort == now else effort
+    form.select(left, "reasoning_effort", _EFFORTS, settings.reasoning_effort, "The model's own")
     form.number(right, "request_timeout", settings.request_timeout)
 
 
@@ -185,7 +184,7 @@ def _request(form: Form, tab: DeltaGenerator, state: RunState) -> None:
     form.lines(right, "expect_output", _MORE)
     form.text(tab, "command", state.options.command, state.command or "Its entry point")
     form.lines(tab, "inputs", "The paths of more of them, one on each line")
-    form.required(tab, state.spec.required)
+    form.select(tab, "require", GRADES, state.spec.required)
     if state.job.takes_a_bug:
         form.lines(tab, "bug", "What you did and what happened")
     if state.spec.may_compare_drafts:

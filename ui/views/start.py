@@ -7,7 +7,7 @@ from ...config import Config
 from ...runs.choices import Choices
 from ...state.options import Options, Settings
 from .. import demonstrations, submissions
-from ..fields import Form, choose_kind
+from ..fields import GRADES, Form, choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
 from ..navigation import address, open_store
@@ -147,7 +147,7 @@ def _options(form: Form, is_new: bool, no_model: bool = False) -> None:
         for column, (name, limit) in zip(st.columns(3), limits.items(), strict=True):
             form.number(column, name, None, placeholder=f"Usually {limit:,.0f}")
         left, right = st.columns(2)
-        form.required(left, None, "Partly tested for new behaviour")
+        form.select(left, "require", GRADES, None, "Partly tested for new behaviour")
         form.typed["kind"] = choose_kind(f"{form.key}-kind", unset="Planned for you" if is_new else "Detected")
         form.permission(panel, "allow_network")
         if is_new:
