@@ -132,7 +132,7 @@ def _what_happened(state: RunState, bodies: Bodies) -> list[Html]:
             on_the_original = panels.checks(state.attempt(1), state.suite) if state.attempts else []
             return [*panels.tests(state.suite), *on_the_original] or [tag("p.muted", "It goes on without them.")]
         case "judge":
-            return [*_rulings(state, bodies), *_refused_by_the_judge(state, bodies)]
+            return _rulings(state, bodies)
         case "intake":
             return panels.criteria(state)
         case "coder" | "feedback" | "upgrader":
@@ -157,21 +157,28 @@ def _ending(state: RunState) -> list[Html]:
 def _attempt(state: RunState, bodies: Bodies) -> list[Html]:
     attempt = state.latest
     found = panels.evidence(state.diagnoses[-1]) if state.node == "analyser" else panels.checks(attempt, state.suite)
-    parts = [*found, *panels.output(attempt)]
-    if attempt.repair:
-        base = state.attempt(attempt.repair.base)
-        changes = diff(ProjectFiles(base.project, bodies), ProjectFiles(attempt.project, bodies))
-        parts += [*panels.repair(attempt.repair, "The repair under test"), *panels.changes(changes)]
-    return parts
+    return [*found, *panels.output(attempt), *_repair_tried(state, bodies, "The repair under test")]
+
+
+def _repair_tried(state: RunState, bodies: Bodies, title: str) -> list[Html]:
+    """The repair that led to the latest attempt, if one did, and what it changed."""
+    attempt = state.latest
+    if attempt.repair is None:
+        return []
+    before = ProjectFiles(state.attempt(attempt.repair.base).project, bodies)
+    return [*panels.repair(attempt.repair, title), *panels.changes(diff(before, before.of(attempt.project)))]
 
 
 def _rulings(state: RunState, bodies: Bodies) -> list[Html]:
     files = ProjectFiles(state.project, bodies)
     files = files.with_text(generated_tests(files, state.spec))
-    parts = []
-    for ruling in rulings_of_step(state):
+    parts, rulings = [], rulings_of_step(state)
+    for ruling in rulings:
         path = file_of(ruling.check)
         parts += panels.ruling(ruling, files.text(path) if path in files else "")
+    is_refused = any(ruling.about == "repair" and ruling.outcome == "upheld" for ruling in rulings)
+    if is_refused and state.attempts and state.latest.rejected:
+        parts += _repair_tried(state, bodies, "The refused repair")
     return parts
 
 
@@ -188,13 +195,3 @@ def _repairing(state: RunState, bodies: Bodies) -> list[Html]:
     if state.node == "feedback" and not state.repair:
         failure = panels.failure(state.diagnosis(current(state.attempts, state.options).number))
     return [*panels.repair(state.repair), *done, *failure]
-
-
-def _refused_by_the_judge(state: RunState, bodies: Bodies) -> list[Html]:
-    if not (state.attempts and state.latest.repair and state.latest.rejected):
-        return []
-    if not any(ruling.about == "repair" and ruling.outcome == "upheld" for ruling in rulings_of_step(state)):
-        return []
-    before = ProjectFiles(state.attempt(state.latest.repair.base).project, bodies)
-    changes = diff(before, before.of(state.latest.project))
-    return [*panels.repair(state.latest.repair, "The refused repair"), *panels.changes(changes)]
