@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 
 from ..graph.build import graph
@@ -11,6 +10,7 @@ from .markup import Html, tag
 
 Point = tuple[float, float]
 START, END = "__start__", "__end__"
+_GRAPH = graph.get_graph()
 
 # An automatic layout draws the many ways of giving up as boldly as the loop, and needs twice the height.
 _PLACES: dict[str, tuple[Point, str]] = {
@@ -70,15 +70,9 @@ _DETOURS: dict[tuple[str, str], list[Point]] = {
 }
 
 
-@cache
-def structure() -> tuple[list[str], list[tuple[str, str]]]:
-    drawn = graph.get_graph()
-    return list(drawn.nodes), [(edge.source, edge.target) for edge in drawn.edges]
-
-
 def draw(path: Sequence[str], tone: str = "plain", busy: bool = False) -> Html:
     """`path` is the nodes visited so far. The last is lit, and pulses if it is `busy`."""
-    nodes, edges = structure()
+    edges = [(edge.source, edge.target) for edge in _GRAPH.edges]
     visited = [START, *path]
     lit, latest_move = visited[-1], tuple(visited[-2:])
     if lit == "deliver" and not busy:
@@ -90,7 +84,7 @@ def draw(path: Sequence[str], tone: str = "plain", busy: bool = False) -> Html:
     parts = []
     for edge in sorted(edges, key=lambda edge: counts[edge]):
         parts.append(_edge(edge, counts[edge], latest=edge == latest_move, two_way=edge[::-1] in straight))
-    parts += [_node(name, styles.get(name, "")) for name in nodes]
+    parts += [_node(name, styles.get(name, "")) for name in _GRAPH.nodes]
     return tag("svg.graph", *parts, viewBox="0 -6 598 432", role="img", aria_label=f"The graph, at {lit.strip('_')}")
 
 
