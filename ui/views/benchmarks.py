@@ -22,6 +22,7 @@ _FILTERS: dict[str, Callable[[Trial], bool]] = {
     "False failures": is_false_failure,
     "Regressions": is_regression,
 }
+_SETBACKS = {"False success": is_false_success, "False failure": is_false_failure, "Regression": is_regression}
 _TABS = ("Overview", "Tiers and faults", "Comparisons", "Trials")
 _CHART_HEIGHT = 320
 
@@ -129,12 +130,9 @@ def _trials(store: Store, records: Records) -> None:
 
 def _row(store: Store, trial: Trial) -> list[object]:
     badges = [tag("span.badge.good", "Passed") if trial.passed else tag("span.badge.bad", "Failed")]
-    if is_false_success(trial):
-        badges.append(tag("span.badge.setback", "False success"))
-    if is_false_failure(trial):
-        badges.append(tag("span.badge.setback", "False failure"))
-    if is_regression(trial):
-        badges.append(tag("span.badge.setback", "Regression"))
+    for words, applies in _SETBACKS.items():
+        if applies(trial):
+            badges.append(tag("span.badge.setback", words))
     replay = tag("a", "Replay", href=address("run", run=trial.run_id, view="replay"))
     return [
         trial.task,

@@ -29,6 +29,8 @@ from ..summaries import meters, steps_of
 from ..verdict import every_check, verdict
 
 _MOST_PREVIEWS = 8
+_SIDES = {"program": "The program: drop the test", "test": "The test: repair the program"}
+_STUCK = ("needs_permission", "stalled", "gave_up", "no_usable_reply")
 
 
 def show(run: StoredRun, listing: Listing, refuted: bool) -> None:
@@ -81,12 +83,9 @@ def _which_is_right(run: StoredRun, state: RunState, read: Callable[[], Choices]
     tests, rulings = unsettled_tests(state) if state.stop_reason == "in_doubt" else [], []
     for number, test in enumerate(tests, 1):
         put(tag("p", "Which is right, the program or ", tag("code", test.check), "?"))
-        sides, key = (
-            {"program": "The program: drop the test", "test": "The test: repair the program"},
-            f"right-{run.id}-{state.step}-{number}",
-        )
+        key = f"right-{run.id}-{state.step}-{number}"
         side = st.radio(
-            f"Ruling {number}", sides, None, sides.__getitem__, key, horizontal=True, label_visibility="collapsed"
+            f"Ruling {number}", _SIDES, None, _SIDES.__getitem__, key, horizontal=True, label_visibility="collapsed"
         )
         rulings += [f"{test.check}={side}"] if side else []
     if tests:
@@ -106,12 +105,7 @@ def _larger_budget(run: StoredRun, state: RunState, read: Callable[[], Choices])
 
 def _other_options(run: StoredRun, state: RunState) -> Callable[[], Choices]:
     """What it returns reads its fields, which count for every button on the page."""
-    is_stuck = state.stop_reason in (
-        "needs_permission",
-        "stalled",
-        "gave_up",
-        "no_usable_reply",
-    ) or gave_no_usable_repair(state)
+    is_stuck = state.stop_reason in _STUCK or gave_no_usable_repair(state)
     first = "Model" if state.assurance == "none" else "Expectations"
     if state.stop_reason == "needs_permission":
         first = "Sandbox"

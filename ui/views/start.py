@@ -7,6 +7,7 @@ from ...config import Config
 from ...runs.choices import Choices
 from ...state.options import Options, Settings
 from .. import demonstrations, submissions
+from ..field_names import LABELS
 from ..fields import GRADES, Form, choose_kind
 from ..launching import launch_once
 from ..markup import chips, heading, label, put, tag
@@ -81,7 +82,7 @@ def _fix() -> None:
     folder = st.text_input("Folder or script", placeholder="~/projects/report")
     st.caption("SAGE repairs a copy. Your folder stays as it is.")
     bug = st.text_area(
-        "What is wrong, if it does not crash",
+        LABELS["bug"],
         height=80,
         placeholder="What you did, what happened and what should have. A test that shows it is written first.",
     )
@@ -89,7 +90,7 @@ def _fix() -> None:
     form.text(more, "command", None, "Found by itself, or for example: pytest -q")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         clicked = st.button("Fix it", type="primary", icon=":material/build:")
-        no_model = st.toggle("Use no model, only rules and lessons")
+        no_model = st.toggle(LABELS["no_model"])
     with more:
         _options(form, is_new=False, no_model=no_model)
     use_model = False if no_model else None
