@@ -180,6 +180,13 @@ def test_the_live_view_shows_a_reply_as_it_arrives(store):
         assert "<pre>for n in ran</pre>" in html_of(opened("run", run=run.id))
 
 
+def test_the_live_view_does_not_say_that_a_run_is_starting_while_its_tools_work(store):
+    run = stored(store, "Count.", "running")
+    run.save(Activity(pid=1, node="tools", since=1))
+    with run.locked():
+        assert "<b>Starting</b>" not in html_of(opened("run", run=run.id))
+
+
 @pytest.mark.slow
 def test_every_step_replays_and_setbacks_stand_out_and_an_edited_fork_passes(endpoint, sage, store):
     broken = "print('start')\nprint(1 // 0)\n"

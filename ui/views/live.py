@@ -25,6 +25,7 @@ _DOING = {
     "intake": "Reading the folder",
     "upgrader": "Choosing newer releases",
     "coder": "Writing code",
+    "tools": "Carrying out the model's tool calls",
     "sandbox": "Preparing the environment",
     "validator": "Running the project",
     "judge": "Reviewing a repair, or settling a dispute",
