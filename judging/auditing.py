@@ -14,7 +14,6 @@ from ..state.attempt import Attempt
 from ..state.check import Check, Criterion
 from ..state.execution import Remark, TestCounts
 from ..state.paths import file_of, function_of, is_test_module
-from ..state.project import Project
 from ..state.text import counted, shorten, some_of
 from ..workspace.files import ProjectFiles
 from ..workspace.suites import decides_the_tests
@@ -72,7 +71,7 @@ class Auditor:
         return self.attempt.model_copy(update={"checks": checks, "execution": execution})
 
     @cached_property
-    def changed_modules(self) -> list[str]:
+    def _changed_modules(self) -> list[str]:
         return list(filter(is_test_module, self._changed_tests))
 
     @cached_property
@@ -95,7 +94,7 @@ class Auditor:
 
     @property
     def _passing_in_changed_modules(self) -> list[str]:
-        return sorted(test for test in self._now.having("passed") if file_of(test) in self.changed_modules)
+        return sorted(test for test in self._now.having("passed") if file_of(test) in self._changed_modules)
 
     @cached_property
     def _on_the_base(self) -> dict[str, str]:
@@ -103,23 +102,20 @@ class Auditor:
         work = self.files.project
         tests = {path: file for path, file in work.replaced.items() if path in self._changed_tests}
         files = self._base.updated(replaced=tests)
-        return dict(self._run(only_modules(files, self.changed_modules)).outcomes) if self.changed_modules else {}
+        return dict(self._run(only_modules(files, self._changed_modules)).outcomes) if self._changed_modules else {}
 
     @cached_property
     def _old_on_the_new(self) -> TestCounts:
         """How the old tests fare on the new code, as far as that may differ from the work tree's own run."""
         work, changed = self.files.project, self._changed_tests
-        old_modules = [path for path in self.changed_modules if path in self._base]
+        old_modules = [path for path in self._changed_modules if path in self._base]
         is_shared = any(path in self._base or path.endswith("conftest.py") for path in {*changed} - {*old_modules})
         if not (old_modules or is_shared):
             return TestCounts()
-        with_old_tests: Project = work.model_copy(
-            update={
-                "replaced": {path: file for path, file in work.replaced.items() if path not in changed},
-                "deleted": [path for path in work.deleted if path not in changed],
-            }
+        files = self.files.updated(
+            replaced={path: file for path, file in work.replaced.items() if path not in changed},
+            deleted=[path for path in work.deleted if path not in changed],
         )
-        files = self.files.of(with_old_tests)
         modules = filter(is_test_module, files.stored)
         importers = [path for path in modules if {*old_modules} & {*_with_modules_named(files, [path])}]
         return self._run(files if is_shared else only_modules(files, importers))
@@ -161,13 +157,9 @@ class Auditor:
     def _hollowed_out(self) -> Iterator[tuple[str, str]]:
         """Such a test failed with a program that does nothing, and now passes with any."""
         hollow = self._before.having("passed") & {*self._passing_in_changed_modules}
-        for files, agreeing, outcome in (
-            (self.files, False, "passed"),
-            (self._base, False, "failed"),
-            (self.files, True, "passed"),
-        ):
-            if hollow:
-                hollow &= self._with_a_stub(files, hollow, agreeing).having(outcome)
+        hollow &= self._with_a_stub(self.files, hollow).having("passed")
+        hollow &= self._with_a_stub(self._base, hollow).having("failed")
+        hollow &= self._with_a_stub(self.files, hollow, agreeing=True).having("passed")
         for test in sorted(hollow):
             yield function_of(test), "it no longer checks anything: it passes with the project's code taken out"
 
@@ -198,14 +190,14 @@ class Auditor:
         heirs = {test for test in self._new_functions if _own_name(test) in map(_own_name, gone)}
         hollow = heirs
         for agreeing in (False, True):
-            if hollow:
-                hollow = hollow & {*map(function_of, self._with_a_stub(self.files, hollow, agreeing).having("passed"))}
+            hollow = hollow & {*map(function_of, self._with_a_stub(self.files, hollow, agreeing).having("passed"))}
         places = Counter(map(_own_name, heirs - hollow))
         needed = Counter(map(_own_name, gone))
         return sorted(test for test in gone if places[_own_name(test)] >= needed[_own_name(test)])
 
     def _with_a_stub(self, files: ProjectFiles, tests: Iterable[str], agreeing: bool = False) -> TestCounts:
-        return self._run(stubbed_out(only_modules(files, set(map(file_of, tests))), agreeing))
+        paths = set(map(file_of, tests))
+        return self._run(stubbed_out(only_modules(files, paths), agreeing)) if paths else TestCounts()
 
     @cached_property
     def _new_functions(self) -> dict[str, str]:
@@ -220,7 +212,7 @@ class Auditor:
         bodies = {
             test: (_body_of(test, self._base), _body_of(test, self.files))
             for test in functions
-            if file_of(test) in self.changed_modules
+            if file_of(test) in self._changed_modules
         }
         return [test for test, (old, new) in bodies.items() if new and not new.startswith(old)]
 
@@ -228,7 +220,7 @@ class Auditor:
         """Whole files, or single tests. A class may run its tests under an heir's name."""
         reached, names = set(map(file_of, self._now.outcomes)), {_own_name(test) for test in self._now.outcomes}
         unrun = []
-        for path in filter(self.files.__contains__, self.changed_modules):
+        for path in filter(self.files.__contains__, self._changed_modules):
             cases = cases_in(self.files.text(path))
             old = cases_in(self._base.text(path)) if path in self._base else {}
             new = [f"{path}::{case}" for case in cases if case not in old and _own_name(case) not in names]
@@ -246,7 +238,7 @@ class Auditor:
         if not spec.options.use_model and (rewritten := [*self._rewritten_tests(), *self._restyled]):
             yield f"These tests were rewritten, and nothing shows that they check as much: {some_of(rewritten, 10)}."
         differing = {function_of(test) for test in self._now.outcomes if self._on_the_base.get(test) != "passed"}
-        old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self.changed_modules}
+        old = {_body_of(test, self._base) for test in self._before.outcomes if file_of(test) in self._changed_modules}
         idle = [test for test, body in self._new_functions.items() if test not in differing and body not in old]
         idle = [test for test in idle if _own_name(test) not in map(_own_name, self._restyled)]
         if idle and not (spec.plan and spec.plan.keeps_behaviour):
