@@ -5,8 +5,6 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 from ..source.imports import own_module_names
 from ..source.syntax import parse
@@ -23,49 +21,40 @@ _AN_OBJECT = re.compile(r"(?:Object of type|Class) `(\w+)` has no attribute `(\w
 
 
 def broken_references(then: World, now: World, attempt: Attempt) -> Iterator[tuple[Frame, str]]:
-    code = _Code(now)
-    found = [one for one in reports_on(now, "all") if code.bears_out(one) or _A_MEMBER.search(one.message)]
+    found = list(reports_on(now, "all"))
     old = {report.message for report in reports_on(then, "all")} if found else set()
-    new = [report for report in found if report.message not in old]
-    doubtful = [report for report in new if not code.bears_out(report)]
-    return never_run([*filter(code.bears_out, new), *_not_importable(doubtful, now, attempt)], now)
+    if new := [report for report in found if report.message not in old]:
+        sure = _borne_out(new, now)
+        doubtful = [report for report in new if report not in sure]
+        yield from never_run([*sure, *_not_importable(doubtful, now, attempt)], now)
 
 
 def _not_importable(reports: list[Report], world: World, attempt: Attempt) -> list[Report]:
     """Only an import shows what a package holds."""
-    members = [found for report in reports if (found := _A_MEMBER.search(report.message))]
-    lines = [shlex.join(["python", "-c", f"from {member[1]} import {member[2]}"]) for member in members]
+    members = [(report, found) for report in reports if (found := _A_MEMBER.search(report.message))]
+    lines = [shlex.join(["python", "-c", f"from {member[1]} import {member[2]}"]) for _, member in members]
     session = run_lines(lines, attempt, world.files, world.monitor)
-    tried = zip(reports, members, session.examples if session else [], strict=False)
-    return [report for report, member, ran in tried if f"cannot import name '{member[2]}'" in ran.output]
+    tried = zip(members, session.examples if session else [], strict=False)
+    return [report for (report, member), ran in tried if f"cannot import name '{member[2]}'" in ran.output]
 
 
-@dataclass(frozen=True)
-class _Code:
-    world: World
+def _borne_out(reports: list[Report], world: World) -> list[Report]:
+    """The checker misjudges compiled packages, classes that a framework fills in, and their constructors."""
+    texts = list(map(world.files.text, world.paths))
+    statements = (node for tree in filter(None, map(parse, texts)) for node in tree.body)
+    plain_classes = {node.name for node in statements if isinstance(node, ast.ClassDef) and _is_plain(node)}
+    known_modules = {"", *own_module_names(world.files), *sys.stdlib_module_names}
 
-    def bears_out(self, report: Report) -> bool:
-        """The checker misjudges compiled packages, classes that a framework fills in, and their constructors."""
+    def is_borne_out(report: Report) -> bool:
         if "argument" in report.rule:
             return bool(_A_WRITTEN_FUNCTION.search(report.message))
         if about := _AN_OBJECT.search(report.message):
             setting_it = rf"\.{about[2]}\s*[:=,]|setattr\(|__dict__"
-            return about[1] in self._plain_classes and not any(re.search(setting_it, text) for text in self._texts)
+            return about[1] in plain_classes and not any(re.search(setting_it, text) for text in texts)
         module = _A_MODULE.search(report.message)
-        return module is not None and module[1] in self._known_modules
+        return module is not None and module[1] in known_modules
 
-    @cached_property
-    def _texts(self) -> list[str]:
-        return list(map(self.world.files.text, self.world.paths))
-
-    @cached_property
-    def _known_modules(self) -> set[str]:
-        return {"", *own_module_names(self.world.files), *sys.stdlib_module_names}
-
-    @cached_property
-    def _plain_classes(self) -> set[str]:
-        nodes = (node for tree in filter(None, map(parse, self._texts)) for node in tree.body)
-        return {node.name for node in nodes if isinstance(node, ast.ClassDef) and _is_plain(node)}
+    return list(filter(is_borne_out, reports))
 
 
 def _is_plain(node: ast.ClassDef) -> bool:
