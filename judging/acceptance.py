@@ -30,7 +30,7 @@ from .layout import generated_tests, updates_run_apart, with_suite, with_updates
 
 # The project's own options, such as -x or a coverage threshold, are meant for its own tests.
 PYTEST_OPTIONS = ["-q", "-o", "addopts=", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
-_TIME_LIMITS_FOR_ALL = 5
+TIME_LIMITS_FOR_ALL = 5
 _NO_SOCKET = re.compile(r"\[Errno (-3|13)\]")
 
 
@@ -78,7 +78,7 @@ class Acceptance:
             symlinks=self.files.symlinks,
             folders=self.spec.empty_folders,
             python_path=dependencies_of(self.files, self.spec).python_path,
-            seconds=seconds * _TIME_LIMITS_FOR_ALL * (self.spec.part + 1),
+            seconds=seconds * TIME_LIMITS_FOR_ALL * (self.spec.part + 1),
             seconds_per_test=seconds,
             stand_ins=self.spec.stand_ins,
             settings=self.spec.manual.settings,
@@ -136,9 +136,7 @@ class Acceptance:
     def _results(self, execution: Execution) -> list[Check]:
         """A file that gave no result at all has failed."""
         tests = execution.tests or TestCounts()
-        checks = []
-        for test, outcome in tests.outcomes.items():
-            checks.append(self._check(test, outcome, tests.details.get(test, "")))
+        checks = [self._check(test, outcome, tests.details.get(test, "")) for test, outcome in tests.outcomes.items()]
         said = shorten(execution.limit or execution.stderr.strip() or execution.stdout.strip(), 800)
         reported = set(map(file_of, tests.outcomes))
         for path in self.paths:

@@ -15,13 +15,14 @@ from ..state.paths import file_of, function_of
 from ..state.spec import Spec
 from ..threads import in_background
 from ..workspace.files import ProjectFiles
-from .acceptance import PYTEST_OPTIONS, Acceptance
+from .acceptance import PYTEST_OPTIONS, TIME_LIMITS_FOR_ALL, Acceptance
 from .assurance import is_proven
 from .clauses import checks_by_clause
 from .monitor import Monitor
 
-_TIME_LIMITS_FOR_ALL = 5
 _MOST_AT_ONCE = 8
+
+Outcomes = dict[Mutant, str]
 
 
 def wants_a_challenge(best: Attempt, challenge: Challenge, spec: Spec) -> bool:
@@ -46,21 +47,19 @@ class Trial:
     def outcomes(self, mutants: Sequence[Mutant]) -> list[Mutant]:
         """Those that are caught already stay so. The generated tests go first, since one process starts them all."""
         open_ones = [mutant for mutant in mutants if mutant.outcome != "caught"]
-        found = {mutant: _having(mutant, "survived") for mutant in open_ones}
+        found = dict.fromkeys(open_ones, "survived")
         found |= self._side_by_side(self._by_generated_tests, [one for one in open_ones if self._tests_for(one)])
         if self._has_the_users_checks:
-            left = [mutant for mutant in open_ones if found[mutant].outcome == "survived"]
+            left = [mutant for mutant in open_ones if found[mutant] == "survived"]
             found |= self._side_by_side(self._by_the_users_checks, left)
-        return [found.get(mutant, mutant) for mutant in mutants]
+        return [Mutant.model_validate(dict(one) | {"outcome": found.get(one, one.outcome)}) for one in mutants]
 
-    def _side_by_side(
-        self, run: Callable[[list[Mutant]], dict[Mutant, Mutant]], mutants: list[Mutant]
-    ) -> dict[Mutant, Mutant]:
+    def _side_by_side(self, run: Callable[[list[Mutant]], Outcomes], mutants: list[Mutant]) -> Outcomes:
         cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
         lanes = min(cores if self.monitor.may_run_twice_at_once(self.attempt) else 1, len(mutants))
         others = [in_background(partial(run, mutants[lane::lanes])) for lane in range(1, lanes)]
         found = run(mutants[::lanes]) if mutants else {}
-        return found | {mutant: tried for other in others for mutant, tried in other.result().items()}
+        return found | {mutant: outcome for other in others for mutant, outcome in other.result().items()}
 
     @cached_property
     def _by_clause(self) -> list[list[Check]]:
@@ -76,7 +75,7 @@ class Trial:
         place = {path: index for index, path in enumerate(newest_first)}
         return sorted((name for name in names if name not in failed), key=lambda name: place.get(file_of(name), 0))
 
-    def _by_generated_tests(self, mutants: list[Mutant]) -> dict[Mutant, Mutant]:
+    def _by_generated_tests(self, mutants: list[Mutant]) -> Outcomes:
         executor = self.monitor.executor
         acceptance, seconds = Acceptance.of(self.files, self.monitor.spec, executor), executor.settings.timeout
         handed = {f"fault-{index}": self._with(mutant, self.files)[mutant.path] for index, mutant in enumerate(mutants)}
@@ -89,19 +88,17 @@ class Trial:
             "options": [*PYTEST_OPTIONS, "--exitfirst", "--assert=plain", "--tb=no"],
             # A fault may make a loop endless, which a test also notices.
             "seconds": 3 * (self.attempt.test_seconds or seconds) + 5,
-            "seconds_for_all": seconds * _TIME_LIMITS_FOR_ALL,
+            "seconds_for_all": seconds * TIME_LIMITS_FOR_ALL,
         }
         program = replace(
             acceptance.program(),
             driver=[str(DRIVERS / "sage_mutants.py")],
             handed=handed | {"faults.json": json.dumps(order).encode()},
-            seconds=2 * seconds * _TIME_LIMITS_FOR_ALL,
+            seconds=2 * seconds * TIME_LIMITS_FOR_ALL,
         )
         printed = executor.execute(program, acceptance.environment(self.attempt.environment)).stdout
         outcomes = dict(line.partition(" ")[::2] for line in printed.splitlines())
-        return {
-            mutant: _having(mutant, outcomes.get(body, "not run")) for body, mutant in zip(handed, mutants, strict=True)
-        }
+        return {mutant: outcomes.get(body, "not run") for body, mutant in zip(handed, mutants, strict=True)}
 
     @property
     def _has_the_users_checks(self) -> bool:
@@ -111,17 +108,17 @@ class Trial:
             check.strength == "proof" or self.monitor.spec.job.change_is_given for check in theirs
         )
 
-    def _by_the_users_checks(self, mutants: list[Mutant]) -> dict[Mutant, Mutant]:
-        deadline = time.monotonic() + (self.seconds or self.monitor.executor.settings.timeout * _TIME_LIMITS_FOR_ALL)
-        found = {mutant: _having(mutant, "not run") for mutant in mutants}
+    def _by_the_users_checks(self, mutants: list[Mutant]) -> Outcomes:
+        deadline = time.monotonic() + (self.seconds or self.monitor.executor.settings.timeout * TIME_LIMITS_FOR_ALL)
+        found = dict.fromkeys(mutants, "not run")
         for files in [*self._first_to_try, self.files]:
             for mutant in mutants:
-                if found[mutant].outcome == "caught" or time.monotonic() > deadline:
+                if found[mutant] == "caught" or time.monotonic() > deadline:
                     continue
                 if not self._passes(self._with(mutant, files)):
-                    found[mutant] = _having(mutant, "caught")
+                    found[mutant] = "caught"
                 elif files is self.files:
-                    found[mutant] = _having(mutant, "survived")
+                    found[mutant] = "survived"
         return found
 
     @cached_property
@@ -139,7 +136,3 @@ class Trial:
 
     def _with(self, mutant: Mutant, files: ProjectFiles) -> ProjectFiles:
         return files.with_text({mutant.path: mutant.applied_to(files.text(mutant.path))})
-
-
-def _having(mutant: Mutant, outcome: str) -> Mutant:
-    return Mutant.model_validate(dict(mutant) | {"outcome": outcome})
