@@ -5,7 +5,7 @@ from typing import Literal, cast
 
 from ..judging.candidates import wants_another
 from ..judging.challenging import wants_a_challenge
-from ..judging.disputes import next_dispute
+from ..judging.disputes import next_hearing
 from ..judging.hazards import wants_hardening
 from ..judging.ranking import current
 from ..state.run import RunState
@@ -134,7 +134,7 @@ def _towards_the_draft(state: RunState) -> Literal["review", "coder"]:
 
 
 def _is_in_dispute(state: RunState) -> bool:
-    return next_dispute(state.spec, state.history) is not None
+    return bool(next_hearing(state.spec, state.history))
 
 
 def _stop_or_repair(state: RunState) -> Literal["confirm", "analyser", "challenger"]:

@@ -24,10 +24,6 @@ class Dispute:
     source: CheckSource = "generated"
 
 
-def next_dispute(spec: Spec, history: History) -> Dispute | None:
-    return next(iter(next_hearing(spec, history)), None)
-
-
 def next_hearing(spec: Spec, history: History) -> list[Dispute]:
     """What is ruled on next: all the old tests in dispute, or any one other thing."""
     if proposed := [test for test in spec.suite.proposals if spec.suite.ruling(test) is None]:

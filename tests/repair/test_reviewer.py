@@ -6,7 +6,7 @@ from support.acceptance import roles
 from support.projects import BROKEN, FIX, build
 from support.scripted import SOUND, UNSOUND, Endpoint, Raw, code, edit, plan, repair, rewrite
 
-from sagecode.judging.disputes import after_ruling, next_dispute
+from sagecode.judging.disputes import after_ruling, next_hearing
 from sagecode.state.attempt import Attempt, Repair, Sign
 from sagecode.state.project import Environment, Project
 from sagecode.state.replies import FeedbackResult
@@ -188,13 +188,13 @@ def three_attempts(**second):
 )
 def test_what_is_built_on_an_unsound_repair_falls_with_it(fields, name):
     state = three_attempts(**fields)
-    assert next_dispute(state.spec, state.history).check == name
+    assert next_hearing(state.spec, state.history)[0].check == name
     ruling = Ruling(check=name, about="repair", outcome="upheld", by="judge", reason="It cheats.")
     spec, history = after_ruling(ruling, state.spec, state.history)
     assert [attempt.rejected for attempt in history.attempts] == ["", "It cheats.", "It cheats."]
-    assert next_dispute(spec, history) is None
+    assert next_hearing(spec, history) == []
 
 
 def test_a_repair_that_an_earlier_release_accepted_is_not_reviewed_again():
     state = three_attempts()
-    assert next_dispute(state.spec, state.history) is None
+    assert next_hearing(state.spec, state.history) == []
