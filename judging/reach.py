@@ -20,10 +20,8 @@ def _step(base: Attempt, attempt: Attempt, before: ProjectFiles, after: ProjectF
     if attempt.stage == "compile" and old and new:
         moved_on = old[-1].path != new[-1].path or _compare(old[-1], new[-1].line, before, after) > 0
         return 1 if moved_on else 0
-    if _smoke_passes(base) != _smoke_passes(attempt):
-        return 1 if _smoke_passes(attempt) > _smoke_passes(base) else -1
-    if _loaded(base) != _loaded(attempt):
-        return 1 if _loaded(attempt) > _loaded(base) else -1
+    if _milestones(base) != _milestones(attempt):
+        return 1 if _milestones(attempt) > _milestones(base) else -1
     if not (base.causes and attempt.causes):
         return _along_one_path(base, attempt, before, after)
     steps = sum(_step_of(cause, base, attempt, before, after) for cause in base.causes if cause.tests)
@@ -84,12 +82,13 @@ def _stdout(attempt: Attempt) -> str:
     return attempt.execution.stdout if attempt.execution and not attempt.execution.tests else ""
 
 
-def _loaded(attempt: Attempt) -> tuple[bool, int]:
-    """How far the test runner got: whether it started, and how few files it could not load."""
+def _milestones(attempt: Attempt) -> tuple[int, bool, int]:
+    """The smoke checks that pass, whether the test runner started, and how few files it could not load."""
+    smoke = sum(check.passed for check in attempt.use.checks) if attempt.use else 0
     tests = attempt.tests
     if tests is None or any(test.endswith("conftest.py") for test in tests.outcomes):
-        return False, 0
-    return True, -sum("::" not in test for test in tests.having("failed"))
+        return smoke, False, 0
+    return smoke, True, -sum("::" not in test for test in tests.having("failed"))
 
 
 def _order(old: list[Frame], new: list[Frame], before: ProjectFiles, after: ProjectFiles, tie: int) -> int:
@@ -114,7 +113,3 @@ def _compare(was: Frame, line: int, before: ProjectFiles, after: ProjectFiles) -
                 new_end = new_start + 1
             return -1 if line <= new_start else int(line > new_end)
     return 0
-
-
-def _smoke_passes(attempt: Attempt) -> int:
-    return sum(check.passed for check in attempt.use.checks) if attempt.use else 0
