@@ -7,16 +7,7 @@ from ..judging.assurance import assurance_of, falls_short, reported_checks
 from ..judging.caveats import caveats, pins_in
 from ..judging.clauses import clauses_shown
 from ..judging.doubts import doubts_about, signs_of_a_fault
-from ..judging.gaps import (
-    gaps_in_comparisons,
-    gaps_in_the_challenge,
-    gaps_in_the_code,
-    gaps_in_the_documents,
-    gaps_in_the_pictures,
-    gaps_in_the_run,
-    gaps_in_the_tests,
-    unasked_questions,
-)
+from ..judging.gaps import gaps_in_the_code, gaps_in_the_evidence, gaps_in_the_run
 from ..state.challenge import Challenge
 from ..state.history import History
 from ..state.run import Delivery, StopReason, Update
@@ -56,10 +47,7 @@ def verdict_on(
     left = [clause for part in spec.later_parts for clause in part.clauses]
     passes = delivery.verified and not doubts and not left
     clauses = clauses_shown(attempt, files, spec, challenge)
-    gaps = [*gaps_in_the_tests(attempt, clauses, spec, history)]
-    gaps += gaps_in_the_challenge(attempt, challenge, clauses, spec)
-    gaps += [*unasked_questions(spec), *gaps_in_comparisons(attempt, files, spec, history)]
-    gaps += [*gaps_in_the_documents(clauses, files, spec), *gaps_in_the_pictures(attempt, spec)]
+    gaps = list(gaps_in_the_evidence(attempt, clauses, challenge, files, spec, history))
     limits = [*gaps_in_the_run(attempt, delivery, files, spec), *gaps_in_the_code(attempt, files, spec, history)]
     gaps = [gap for gap in dict.fromkeys([*gaps, *limits]) if gap not in doubts]
     checks = reported_checks(attempt, spec)

@@ -31,7 +31,22 @@ from .python2 import was_converted
 from .references import not_compared
 
 
-def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
+def gaps_in_the_evidence(
+    attempt: Attempt, clauses: Sequence[Clause], challenge: Challenge, files: ProjectFiles, spec: Spec, history: History
+) -> Iterator[str]:
+    """Where nothing shows that it does what was asked."""
+    yield from _gaps_in_the_tests(attempt, clauses, spec, history)
+    yield from _gaps_in_the_challenge(attempt, challenge, clauses, spec)
+    for question in spec.plan.questions if spec.plan else ():
+        yield GUESSED + question
+    yield from _gaps_in_comparisons(attempt, files, spec, history)
+    for clause in clauses:
+        if clause.outcome == "untested" and (names := unchanged_documents(clause.text, files, spec)):
+            yield f"The request names {some_of(names, 5)}, which has not changed, so that part may be undone."
+    yield from _gaps_in_the_pictures(attempt, spec)
+
+
+def _gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, history: History) -> Iterator[str]:
     for clause in clauses:
         if clause.outcome != "passed":
             yield UNTESTED + shorten(" ".join(clause.text.split()), 300)
@@ -45,13 +60,7 @@ def gaps_in_the_tests(attempt: Attempt, clauses: Sequence[Clause], spec: Spec, h
             yield f"A model's edit was not reviewed, so read it. {ruling.reason}"
 
 
-def gaps_in_the_documents(clauses: Sequence[Clause], files: ProjectFiles, spec: Spec) -> Iterator[str]:
-    for clause in clauses:
-        if clause.outcome == "untested" and (names := unchanged_documents(clause.text, files, spec)):
-            yield f"The request names {some_of(names, 5)}, which has not changed, so that part may be undone."
-
-
-def gaps_in_the_challenge(
+def _gaps_in_the_challenge(
     attempt: Attempt, challenge: Challenge, clauses: Sequence[Clause], spec: Spec
 ) -> Iterator[str]:
     if challenge.attempt != attempt.number:
@@ -70,7 +79,7 @@ def gaps_in_the_challenge(
         yield f"{counted(len(left), 'planted fault')} had no time left, or no test that passes alone."
 
 
-def gaps_in_the_pictures(attempt: Attempt, spec: Spec) -> Iterator[str]:
+def _gaps_in_the_pictures(attempt: Attempt, spec: Spec) -> Iterator[str]:
     """What nobody looked at, with the clauses that name it."""
     ruling = spec.suite.ruling(pictures_name(attempt))
     is_seen = ruling is not None and ruling.outcome != "undecided"
@@ -83,11 +92,6 @@ def gaps_in_the_pictures(attempt: Attempt, spec: Spec) -> Iterator[str]:
         clauses = [shorten(text, 200) for text in spec.clauses if any(name in text for name in unseen)]
         so = f", so how it looks is unchecked for: {'; '.join(clauses).rstrip('.')}" if clauses else ""
         yield f"Nobody looked at {some_of(unseen, 5)}{so}. {ruling.reason if ruling and not is_seen else ''}".strip()
-
-
-def unasked_questions(spec: Spec) -> Iterator[str]:
-    for question in spec.plan.questions if spec.plan else ():
-        yield GUESSED + question
 
 
 def gaps_in_the_run(attempt: Attempt, delivery: Delivery, files: ProjectFiles, spec: Spec) -> Iterator[str]:
@@ -133,17 +137,12 @@ def _gaps_in_a_pass(execution: Execution, is_tested: bool) -> Iterator[str]:
         yield f"{skipped} were skipped or expected to fail, so they confirm nothing."
 
 
-def _gaps_in_the_setup(files: ProjectFiles, spec: Spec) -> Iterator[str]:
-    """Where its owner's own run has other packages or settings."""
-    yield from ExistingDependencies(files, spec).undeclared()
-    if spec.stand_ins.given_as == "nothing":
-        yield "It ran without its .env, whose settings need a real key or a service that the sandbox does not have."
-
-
 def gaps_in_the_code(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
     yield from (f"A security risk remains, at {hazard}" for hazard in attempt.hazards[:10])
-    if not spec.job.from_scratch:
-        yield from _gaps_in_the_setup(files, spec)
+    if not spec.job.from_scratch:  # its owner's own run may have other packages or settings
+        yield from ExistingDependencies(files, spec).undeclared()
+        if spec.stand_ins.given_as == "nothing":
+            yield "It ran without its .env, whose settings need a real key or a service that the sandbox does not have."
     if large := [path for path in dependencies_of(files, spec).files_in_use() if is_too_large(files.text(path))]:
         yield (
             f"Python files of over {LARGEST_SOURCE_MB} MB are run but not analysed, so most rules cannot repair them "
@@ -163,7 +162,7 @@ def gaps_in_the_code(attempt: Attempt, files: ProjectFiles, spec: Spec, history:
         yield "It had Python 2 code, and nothing compared it with a run under Python 2."
 
 
-def gaps_in_comparisons(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
+def _gaps_in_comparisons(attempt: Attempt, files: ProjectFiles, spec: Spec, history: History) -> Iterator[str]:
     """With the project as it came, and with other drafts."""
     original = history.attempt(1)
     if is_unconfirmed(attempt, original, files, spec) and not behaves_alike(attempt, original, spec):
