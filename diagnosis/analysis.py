@@ -43,10 +43,15 @@ def diagnose(
     reference = next(filter(None, searches), None)
     if reference:
         history = replace(history, references=[*history.references, reference])
-    if keeps_up:
-        groups = [(view, _with_changes(found, view, files, history, monitor)) for view, found in groups]
-    first, *others = (_with_evidence(found, view, files, history, monitor) for view, found in groups)
-    return first.model_copy(update={"others": others}), reference
+    references, diagnoses = history.references_for(attempt), []
+    for view, found in groups:
+        changes = api_changes(view, files, history, monitor.executor) if keeps_up else []
+        evidence = []
+        if spec.policy.gathers_evidence:
+            evidence = evidence_for(view, found.failure, files, references, spec.inputs, monitor.executor.environments)
+            evidence += told_of(changes)
+        diagnoses.append(found.model_copy(update={"changes": changes, "evidence": evidence}))
+    return diagnoses[0].model_copy(update={"others": diagnoses[1:]}), reference
 
 
 def with_observations(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
@@ -91,24 +96,6 @@ def _of_one_cause(attempt: Attempt, files: ProjectFiles, monitor: Monitor, is_wo
 def _is_unexplained(attempt: Attempt, diagnosis: Diagnosis) -> bool:
     has_untried_extra = diagnosis.workable and not attempt.environment.error
     return not diagnosis.failure.remedy and not has_untried_extra
-
-
-def _with_changes(
-    diagnosis: Diagnosis, attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
-) -> Diagnosis:
-    return diagnosis.model_copy(update={"changes": api_changes(attempt, files, history, monitor.executor)})
-
-
-def _with_evidence(
-    diagnosis: Diagnosis, attempt: Attempt, files: ProjectFiles, history: History, monitor: Monitor
-) -> Diagnosis:
-    """`attempt` is focused on the diagnosis's cause."""
-    spec, environments = monitor.spec, monitor.executor.environments
-    if not spec.policy.gathers_evidence:
-        return diagnosis
-    references = history.references_for(attempt)
-    evidence = evidence_for(attempt, diagnosis.failure, files, references, spec.inputs, environments)
-    return diagnosis.model_copy(update={"evidence": evidence + told_of(diagnosis.changes)})
 
 
 def _workable_requirements(
