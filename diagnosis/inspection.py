@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..dependencies.packages import is_standard
+from ..judging.removal_warnings import same_line
 from ..sandbox.environments import PROBE_FOLDER
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
@@ -59,19 +60,15 @@ def older_warnings(attempt: Attempt, files: ProjectFiles, history: History) -> l
         then = files.of(history.attempt(reference.attempt).project)
         for warning in reference.warnings:
             place = warning.frame
-            if place and place.path in files and (line := then.line(place.path, place.line)):
-                lines = enumerate(files.text(place.path).split("\n"), 1)
-                if numbers := [number for number, text in lines if text.strip() == line]:
-                    nearest = min(numbers, key=lambda number: abs(number - place.line))
-                    moved.append(warning.model_copy(update={"frame": place.model_copy(update={"line": nearest})}))
+            if place and then.line(place.path, place.line) and (same := same_line(place, then, files)):
+                moved.append(warning.model_copy(update={"frame": place.model_copy(update={"line": same.line})}))
     failing = attempt.crash.own_frames if attempt.crash else []
     return sorted(dict.fromkeys(moved), key=lambda warning: _distance(warning.frame, failing))
 
 
 def _distance(place: Frame | None, frames: list[Frame]) -> float:
-    return min(
-        (abs(frame.line - place.line) for frame in frames if place and frame.path == place.path), default=math.inf
-    )
+    distances = [abs(frame.line - place.line) for frame in frames if place and frame.path == place.path]
+    return min(distances, default=math.inf)
 
 
 def _warnings_about(name: str, warnings: list[LibraryWarning], place: Frame | None, files: ProjectFiles) -> list[str]:

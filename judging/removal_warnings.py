@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..state.execution import Frame, LibraryWarning
 from ..state.text import shorten
+from ..workspace.files import ProjectFiles
 from .worlds import World
 
 _SETTING = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
@@ -22,7 +23,7 @@ def unanswered_warnings(then: World, now: World) -> Iterator[tuple[Frame, str]]:
         can_be_asked = is_edited and back_then.watched().passed
         if can_be_asked and warning.message not in [one.message for one in back_then.watched().observations.warnings]:
             continue
-        if same := _same_line(place, then, now):
+        if same := same_line(place, then.files, now.files):
             yield same, f"the old release warned: {shorten(' '.join(warning.message.split()), 400)}"
 
 
@@ -39,13 +40,14 @@ def _place_of(warning: LibraryWarning, world: World) -> Frame | None:
 
 def _is_given(warning: LibraryWarning, place: Frame, then: World, now: World) -> bool:
     """Then the new release has not removed it yet. It may have reworded the warning."""
-    same = _same_line(place, then, now)
+    same = same_line(place, then.files, now.files)
     others = (other for other in now.watched().observations.warnings if other.module == warning.module)
     return any(other.message == warning.message or (same and _place_of(other, now) == same) for other in others)
 
 
-def _same_line(place: Frame, then: World, now: World) -> Frame | None:
-    old = then.files.line(place.path, place.line)
-    lines = now.files.text(place.path).split("\n") if place.path in now.files else []
+def same_line(place: Frame, then: ProjectFiles, now: ProjectFiles) -> Frame | None:
+    """The nearest line that reads as that one did."""
+    old = then.line(place.path, place.line)
+    lines = now.text(place.path).split("\n") if place.path in now else []
     numbers = [number for number, line in enumerate(lines, 1) if line.strip() == old]
     return Frame(path=place.path, line=min(numbers, key=lambda number: abs(number - place.line))) if numbers else None
