@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -40,7 +39,7 @@ class DateSearch:
     trials: Trials
     today: datetime.date = field(default_factory=datetime.date.today)
     tried: dict[datetime.date, Attempt] = field(default_factory=dict)
-    _pythons: dict[int, Environments] = field(default_factory=dict)
+    _missing_pythons: set[int] = field(default_factory=set)
 
     def last_good(self, is_drift: bool) -> datetime.date | None:
         """The newest date on which the project gets as far as on any. None if it gets no further than today."""
@@ -142,12 +141,11 @@ class DateSearch:
         """That of its time or, if it cannot be had, the next. Never a newer one than the project's."""
         own = self.trials.environments
         for minor in range(python_of(day), int(own.interpreter.version.split(".")[1])):
-            if minor not in self._pythons:
-                self._pythons[minor] = own
-                with suppress(InputError):
-                    self._pythons[minor] = own.on(f"3.{minor}")
-            if self._pythons[minor] is not own:
-                return self._pythons[minor]
+            if minor not in self._missing_pythons:
+                try:
+                    return own.on(f"3.{minor}")
+                except InputError:
+                    self._missing_pythons.add(minor)
         return own
 
 

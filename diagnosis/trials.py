@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -17,7 +17,7 @@ from ..judging.ranking import lost_checks, rank
 from ..judging.reach import reach_after
 from ..judging.references import departure_from_reference, working_reference
 from ..judging.worlds import World
-from ..sandbox.environments import Environments, NotInstallable
+from ..sandbox.environments import Environments
 from ..state.attempt import Attempt, Repair
 from ..state.history import History
 from ..state.project import Environment
@@ -115,28 +115,24 @@ class Trials:
                 self._made[_identity(trial.environment)] = trial
         return [None if found.error else self._made.get(_identity(found)) for found in labelled.values()]
 
-    def is_further(self, trial: Attempt | None, other: Attempt) -> bool:
+    def is_further(self, trial: Attempt, other: Attempt) -> bool:
         """As a repair would be judged: one that breaks what passed, or changes the results, is no gain."""
-        if trial is None or trial.rejected or lost_checks(self.base, trial, ()):
+        if trial.rejected or lost_checks(self.base, trial, ()):
             return False
         step = reach_after(other, trial, self.files, self.files) - other.reach
         if fails_in_a_librarys_import(trial) and not _loads_more(other, trial):
             step = min(step, 0)
         return rank(trial)._replace(reach=step) > rank(other)._replace(reach=0)
 
-    def is_as_far(self, trial: Attempt | None, other: Attempt) -> bool:
-        return trial is not None and self.is_further(trial, self.base) and not self.is_further(other, trial)
+    def is_as_far(self, trial: Attempt, other: Attempt) -> bool:
+        return self.is_further(trial, self.base) and not self.is_further(other, trial)
 
     def _installed(self, environments: list[Environment]) -> list[Environment]:
         """The clock stands meanwhile, so that a slow download does not change the result."""
-        installed = []
         with self.clock.stopped():
-            installing = [in_background(partial(self.environments.provide, found, False)) for found in environments]
-            for environment, future in zip(environments, installing, strict=True):
-                with suppress(NotInstallable):
-                    future.result()
-                    installed.append(environment)
-        return installed
+            installing = [in_background(partial(self.environments.installed, found, False)) for found in environments]
+            installed = [future.result() for future in installing]
+        return [environment for environment in installed if not environment.error]
 
     def _run(self, environment: Environment) -> Attempt:
         if working_reference(self.base, self.history):  # it will be compared line by line
