@@ -50,8 +50,8 @@ class PinSearch:
         if not self.suffices(furthest):
             holds, furthest = self._fewest(holds, furthest)
             stepping = Stepping(self.trials, dict(zip(holds, self._bounds(holds), strict=True)))
-            stepped = stepping.run(furthest)
-            holds, furthest = _releases(list(stepping.bounds), stepped), stepped
+            furthest = stepping.run(furthest)
+            holds = {name: Version(furthest.environment.versions[name]) for name in stepping.bounds}
         return self.loosened(holds, furthest)
 
     def loosened(self, holds: Holds, furthest: Attempt) -> tuple[Attempt, list[str]]:
@@ -184,10 +184,6 @@ class PinSearch:
 def _halves(names: list[str]) -> list[list[str]]:
     middle = len(names) // 2
     return [names[middle:], names[:middle]] if middle else []
-
-
-def _releases(names: list[str], trial: Attempt) -> Holds:
-    return {name: Version(trial.environment.versions[name]) for name in names}
 
 
 def _described(holds: Holds) -> str:

@@ -117,20 +117,17 @@ class Comparison:
             was_lacking = self.old.used(lines, {}).values.keys() - old.values.keys()
             if names := [f"{table}.{name}" for path, table, name in lacking if (path, table, name) not in was_lacking]:
                 yield f"a new database gets {some_of(names, 5)}, and the existing one does not: migrate it on starting"
-        if self.shows_records(lines, self.old) and not self.shows_records(lines, self.new):
+        if self.shown(lines, self.old) and not self.shown(lines, self.new):
             yield f"{', '.join(list(old.errors)[:3])} showed its records before, and now shows none"
         elif self.hides_values(lines) and _blanks(new) > max(_blanks(old), _blanks(fresh)):
             yield f"{', '.join(list(old.errors)[:3])} now shows None or NaN where it showed stored values"
 
-    def shows_records(self, lines: Lines, version: Version) -> bool:
-        return bool(self._shown(lines, version))
-
     def hides_values(self, lines: Lines) -> bool:
         """Or gives them another form, which only the request can tell apart."""
         printed = self.new.used(lines, self.data).printed
-        return any(value not in printed for value in self._shown(lines, self.old))
+        return any(value not in printed for value in self.shown(lines, self.old))
 
-    def _shown(self, lines: Lines, version: Version) -> list[str]:
+    def shown(self, lines: Lines, version: Version) -> list[str]:
         """The stored values that it shows more often than when it starts with no data."""
         printed = version.used(lines, self.data).printed
         shown = (value for value in self._telling_values if value in printed)
@@ -203,7 +200,7 @@ def _with_findings(attempt: Attempt, comparison: Comparison, uses: Sequence[Line
         checks.append(check(f"keeps {column} in {path}", f"{counted(count, 'stored value')} lost or changed"))
     if len(checks) == 1:
         checks.append(check(f"keeps every record in {label}", ""))
-    if any(comparison.values.values()) and not any(comparison.shows_records(lines, comparison.old) for lines in uses):
+    if any(comparison.values.values()) and not any(comparison.shown(lines, comparison.old) for lines in uses):
         gap = f"Reading the records in {label} is unchecked: no command or page showed them, as behind a login."
         attempt = _with_gap(attempt, gap)
     if not faults and (hiding := next(filter(comparison.hides_values, uses), None)) is not None:
