@@ -55,8 +55,8 @@ class Trial:
         return [Mutant.model_validate(dict(one) | {"outcome": found.get(one, one.outcome)}) for one in mutants]
 
     def _side_by_side(self, run: Callable[[list[Mutant]], Outcomes], mutants: list[Mutant]) -> Outcomes:
-        cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
-        lanes = min(cores if self.monitor.may_run_twice_at_once(self.attempt) else 1, len(mutants))
+        cores = len(os.sched_getaffinity(0)) if self.monitor.may_run_twice_at_once(self.attempt) else 1
+        lanes = min(cores, _MOST_AT_ONCE, len(mutants))
         others = [in_background(partial(run, mutants[lane::lanes])) for lane in range(1, lanes)]
         found = run(mutants[::lanes]) if mutants else {}
         return found | {mutant: outcome for other in others for mutant, outcome in other.result().items()}

@@ -76,6 +76,14 @@ def test_a_right_draft_with_thorough_tests_is_tested_in_four_calls(sage, endpoin
     assert Path("out/main.py").read_text().strip() == RIGHT
 
 
+@pytest.mark.slow
+def test_faults_are_planted_on_a_system_with_no_cpu_affinity(sage, endpoint, monkeypatch):
+    monkeypatch.delattr("os.sched_getaffinity")  # as on macOS
+    tests = suite(about("Clause 1", DAILY), about("Clauses 1, 2", CAPPED))
+    ran = build_fine(sage, endpoint, "--no-isolation", planner=PLAN, tester=tests, mutator=BOTH)
+    assert (ran.code, ran.json["mutants"]["caught"]) == (0, 2)
+
+
 def test_a_survivor_goes_to_the_tester_whose_new_test_is_delivered(sage, endpoint):
     rounds = [suite(about("Clause 1", DAILY), about("Clause 2", UNDER_THE_CAP)), suite(about("Clause 2", CAPPED))]
     ran = build_fine(sage, endpoint, planner=PLAN, tester=rounds, mutator=BOTH)
