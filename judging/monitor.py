@@ -149,7 +149,7 @@ class Monitor:
         if not failure.is_a_fault or any(name in str(failure) for name in self.spec.left_out):
             return "", f"Its wheel was not checked: {str(failure).rstrip('.')}."
         if self.spec.job.excuses_old_failures:
-            original = files.of(files.project.model_copy(update={"files": {}, "deleted": []}))
+            original = files.of(files.project.model_copy(update={"files": {}, "replaced": {}, "deleted": []}))
             if self.builder.on(self.earlier[0].environment.python if self.earlier else python).built(original).failure:
                 return "", f"`pip install .` fails, as it did before: {str(failure).rstrip('.')}."
         return f"see {'setup.py' if 'setup.py' in files else 'pyproject.toml'}; {failure}", ""

@@ -163,6 +163,16 @@ def test_a_library_must_work_from_its_wheel_as_well_as_before(sage, change, faul
     assert "left no report" not in str(ran.json["unmet"])
 
 
+def test_a_build_that_the_change_breaks_is_no_old_fault(sage, monkeypatch):
+    monkeypatch.setattr("sagecode.kinds.builds._REMEMBERED", 1)  # a resumed run has lost the earlier commit's build too
+    setup = "from setuptools import setup\n\nsetup()\n"
+    base = LIBRARY | {"main.py": "print(1)\n", "setup.py": setup}
+    folder = changed({"setup.py": setup + "raise ValueError('broken')\n"}, base)
+    (folder / "setup.py").chmod(0o755)
+    ran = sage("audit", folder, "--json", "--without", "mutants")
+    assert (ran.code, "as it did before" in ran.out) == (1, False)
+
+
 @pytest.mark.parametrize(("extra", "code"), [("test", 1), ("pretty", 0)])
 def test_what_the_program_imports_is_listed_for_more_than_its_tests(sage, extra, code):
     lazy = {"src/fines/cli.py": "def main():\n    import six\n"}
