@@ -14,11 +14,7 @@ from select import select
 from types import TracebackType
 from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from . import sage_records as records
-else:
-    import sage_records as records
+import sage_records as records
 
 _SECONDS_FOR_ONE = 10
 _SHARE_OF_THE_TIME_LIMIT = 0.25

@@ -8,13 +8,11 @@ import os
 import sys
 from contextlib import suppress
 
+import sage_records as records
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Any
-
-    from . import sage_records as records
-else:
-    import sage_records as records
 
 
 def _is_empty(axes: Any) -> bool:

@@ -7,13 +7,11 @@ import os
 import signal
 import sys
 
+import sage_records as records
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Any
-
-    from . import sage_records as records
-else:
-    import sage_records as records
 
 _QUIET = ["no-data-collected", "trace-changed", "already-imported"]
 

@@ -7,13 +7,11 @@ import faulthandler
 import os
 import sys
 
+import sage_records as records
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Callable
-
-    from . import sage_records as records
-else:
-    import sage_records as records
 
 _KILLED = -1
 

@@ -12,14 +12,10 @@ import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import sage_names as naming
-    from . import sage_older_api as older
-else:
-    import sage_names as naming
-    import sage_older_api as older
+import sage_names as naming
+import sage_older_api as older
 
 _LONGEST_SOURCE = 12_000
 

@@ -13,12 +13,9 @@ import warnings
 from contextlib import suppress
 from importlib import metadata
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import sage_names as naming
-else:
-    import sage_names as naming
+import sage_names as naming
 
 _LITERALS = (bool, int, float, str, bytes, type(None))
 _KINDS = {"KEYWORD_ONLY": "keyword", "VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}

@@ -10,13 +10,11 @@ import warnings
 from contextlib import suppress
 from os import getpid, times
 
+import sage_records as records
+
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
-
-    from . import sage_records as records
-else:
-    import sage_records as records
 
 _MOST_WARNINGS = 40
 _MOST_OWN_DEPRECATIONS = 5000

@@ -17,13 +17,8 @@ from typing import Any, Iterator
 
 import pytest
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from . import sage_causes as causes
-    from . import sage_records as records
-else:
-    import sage_causes as causes
-    import sage_records as records
+import sage_causes as causes
+import sage_records as records
 
 _SECONDS = float(os.environ.get("SAGE_SECONDS_PER_TEST", "0"))
 _relative = lru_cache(maxsize=None)(records.relative)

@@ -9,13 +9,8 @@ import traceback
 import unittest
 from typing import Any, Callable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from . import sage_causes as causes
-    from . import sage_records as records
-else:
-    import sage_causes as causes
-    import sage_records as records
+import sage_causes as causes
+import sage_records as records
 
 _EVENTS = (
     *("startTest", "stopTest", "addSuccess", "addError", "addFailure", "addSubTest"),
