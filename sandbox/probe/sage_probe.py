@@ -14,7 +14,7 @@ import sage_records as records
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
-    from types import FrameType, TracebackType
+    from types import FrameType
 
 _MOST_WARNINGS = 40
 _MOST_OWN_DEPRECATIONS = 5000
@@ -32,12 +32,6 @@ def install() -> None:
     _watch_warnings()
     if records.PROBE["all_warnings"]:  # PYTHONWARNINGS would also stop test runners from setting their own filters
         warnings.simplefilter("always")
-
-    def on_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        sys.__excepthook__(kind, error, trace)
-        record_crash(error)
-
-    sys.excepthook = on_crash
 
 
 def record_crash(error: BaseException) -> None:

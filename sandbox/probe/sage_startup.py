@@ -61,7 +61,7 @@ def _start() -> None:
         starts = os.open(f"{records.REPORTS}/starts", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.write(starts, b".")
         os.close(starts)
-    if "SAGE_EXAMINE_CRASH" in os.environ:
+    if "SAGE_EXAMINE_CRASH" in os.environ or "SAGE_PROBE" in os.environ:
         sys.excepthook = _examine_a_crash
     if "SAGE_INSTALLED" in os.environ and os.environ["SAGE_INSTALLED"] not in sys.path:
         sys.path.append(os.environ["SAGE_INSTALLED"])  # the command has set its own PYTHONPATH
