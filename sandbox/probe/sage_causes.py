@@ -41,7 +41,7 @@ def examine(error: BaseException) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if inner is not error:
         found["wrapped"] = "".join(traceback.format_exception(type(inner), inner, inner.__traceback__))[-30_000:]
-    found["observations"] = __import__("sage_evidence").observe(inner, records.PROJECT)
+    found["observations"] = __import__("sage_evidence").observe(inner)
     return found
 
 

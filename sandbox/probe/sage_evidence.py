@@ -21,6 +21,9 @@ from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 from typing import Any, Iterator
 
+import sage_records as records
+from sage_names import dotted_name
+
 _PATIENCE_SECONDS = 8
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), *_CONTAINERS)
@@ -51,7 +54,7 @@ def _silenced() -> Iterator[None]:
                 os.close(original)
 
 
-def observe(error: BaseException, project: str) -> dict[str, Any]:
+def observe(error: BaseException) -> dict[str, Any]:
     """The fields of SAGE's `Observations`. Each source is tried alone, since any object may misbehave."""
     seen: dict[str, Any] = {"variables": {}, "modules": [], "api": [], "callees": []}
     signal.signal(signal.SIGALRM, _give_up)
@@ -66,13 +69,13 @@ def observe(error: BaseException, project: str) -> dict[str, Any]:
             _new_homes,
         ):
             with suppress(Exception):
-                look(error, project, seen)
+                look(error, seen)
     signal.alarm(0)
     seen["modules"] = list(dict.fromkeys(name.partition(".")[0] for name in seen["modules"]))
     return seen
 
 
-def _missing_name(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+def _missing_name(error: BaseException, seen: dict[str, Any]) -> None:
     owner: object
     last = list(traceback.walk_tb(error.__traceback__))[-1][0]
     if isinstance(error, ModuleNotFoundError):
@@ -101,21 +104,21 @@ def _is_module_getattr(frame: FrameType) -> bool:
     return frame.f_code is getattr(frame.f_globals.get("__getattr__"), "__code__", None)
 
 
-def _libraries_on_the_stack(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+def _libraries_on_the_stack(error: BaseException, seen: dict[str, Any]) -> None:
     """Those below the project's last frame: the one that it called, then the innermost."""
     below: list[str] = []
     for frame, _ in traceback.walk_tb(error.__traceback__):
-        if _is_own(frame, project):
+        if _is_own(frame):
             below = []
         elif "/site-packages/" in frame.f_code.co_filename:
             below.append(frame.f_globals.get("__name__", ""))
     seen["modules"] += [*below[:1], *reversed(below), type(error).__module__]
 
 
-def _libraries_behind_the_stack(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+def _libraries_behind_the_stack(error: BaseException, seen: dict[str, Any]) -> None:
     """When one library calls another wrongly, the call never begins, so the other has no frame."""
     frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
-    if _is_own(frame, project) or not isinstance(error, (TypeError, AttributeError)):
+    if _is_own(frame) or not isinstance(error, (TypeError, AttributeError)):
         return
     scope = {**frame.f_globals, **frame.f_locals}
     for name in (part.id for part in _parts_at(frame, line) if isinstance(part, ast.Name)):
@@ -128,24 +131,24 @@ def _libraries_behind_the_stack(error: BaseException, project: str, seen: dict[s
             seen["modules"].append(value.__module__)
 
 
-def _is_own(frame: FrameType, project: str) -> bool:
+def _is_own(frame: FrameType) -> bool:
     name = frame.f_code.co_filename
     is_source = name.endswith((".py", ".ipynb"))
-    return is_source and os.path.realpath(name).startswith(project + "/") and os.access(name, os.F_OK)
+    return is_source and os.path.realpath(name).startswith(f"{records.PROJECT}/") and os.access(name, os.F_OK)
 
 
-def _failing_statement(error: BaseException, project: str, seen: dict[str, Any]) -> None:
-    frame, line = [place for place in traceback.walk_tb(error.__traceback__) if _is_own(place[0], project)][-1]
+def _failing_statement(error: BaseException, seen: dict[str, Any]) -> None:
+    frame, line = [place for place in traceback.walk_tb(error.__traceback__) if _is_own(place[0])][-1]
     scope = {**frame.f_globals, **frame.f_locals}
     for part in _parts_at(frame, line):
         with suppress(Exception):
             if isinstance(part, ast.Call) and len(seen["api"]) < 3:
                 _describe_call(part, scope, seen)
             elif isinstance(part, (ast.Name, ast.Attribute)) and len(seen["variables"]) < 8:
-                _describe_variable(_dotted(part), scope, seen)
+                _describe_variable(dotted_name(part), scope, seen)
 
 
-def _refusing_function(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+def _refusing_function(error: BaseException, seen: dict[str, Any]) -> None:
     """In a chain of calls no variable leads to the method, but Python names one that refuses its arguments."""
     name = str(error).partition("()")[0]
     if isinstance(error, TypeError) and "." in name and name.replace(".", "").isidentifier():
@@ -165,21 +168,14 @@ def _covers(node: ast.AST, line: int) -> bool:
     return isinstance(node, ast.expr) and node.lineno <= line <= (node.end_lineno or node.lineno)
 
 
-def _dotted(node: ast.AST) -> str:
-    if isinstance(node, ast.Attribute):
-        return f"{_dotted(node.value)}.{node.attr}"
-    if isinstance(node, ast.Name):
-        return node.id
-    raise ValueError("only names are looked up; nothing is called again")
-
-
 def _look_up(dotted: str, scope: dict[str, Any]) -> Any:
+    """Raises KeyError for anything but a chain of names, so nothing is called again."""
     first, *rest = dotted.split(".")
     return reduce(getattr, rest, scope[first])
 
 
 def _describe_call(call: ast.Call, scope: dict[str, Any], seen: dict[str, Any]) -> None:
-    name = _dotted(call.func)
+    name = dotted_name(call.func)
     function = _look_up(name, scope)
     seen["modules"].append(function.__module__ or "")
     if inspect.ismethod(function) and not isinstance(function.__self__, type):
@@ -215,11 +211,11 @@ def _summary(value: Any) -> str:
     return kind
 
 
-def _new_homes(error: BaseException, project: str, seen: dict[str, Any]) -> None:
+def _new_homes(error: BaseException, seen: dict[str, Any]) -> None:
     """Public modules of the same library that have the missing name."""
     name, owner = seen["missing_name"], sys.modules[seen["owner"]]
     library = owner.__name__.partition(".")[0]
-    if (getattr(owner, "__file__", "") or "").startswith(project):
+    if (getattr(owner, "__file__", "") or "").startswith(records.PROJECT):
         return
     candidates = sorted((module for module in sys.modules if module.partition(".")[0] == library), key=len)
     for package_name, package in {owner.__name__: owner, library: sys.modules[library]}.items():
