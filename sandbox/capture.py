@@ -33,22 +33,16 @@ _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
 class Capture:
     """Output, kept within a fixed size however much a program writes."""
 
-    def __init__(self, limit: int, most_kept_whole: int = 0) -> None:
+    def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._most_kept_whole = most_kept_whole
-        self._whole: list[bytes] = []
         self._total = 0
         self._head = bytearray()
-        self._tail = bytearray()
+        self._tail = b""
 
     def add(self, data: bytes) -> None:
         self._total += len(data)
-        if self._total <= self._most_kept_whole:
-            self._whole.append(data)
-        room = self._limit // 2 - len(self._head)
-        self._head += data[:room]
-        self._tail += data[room:]
-        del self._tail[: max(len(self._head) + len(self._tail) - self._limit, 0)]
+        self._head += data[: max(self._limit, _MOST_KEPT_WHOLE) - len(self._head)]
+        self._tail = (self._tail + data)[self._limit // 2 - self._limit :]
 
     @property
     def truncated(self) -> bool:
@@ -56,17 +50,17 @@ class Capture:
 
     def whole(self) -> str:
         """Empty if `text` has it all, or if there was too much."""
-        is_kept = self._limit < self._total <= self._most_kept_whole
-        return b"".join(self._whole).decode(errors="replace") if is_kept else ""
+        return self._head.decode(errors="replace") if self._limit < self._total <= _MOST_KEPT_WHOLE else ""
 
     def text(self) -> str:
+        if not self.truncated:
+            return self._head.decode(errors="replace")
         gap = f"\n[{self._total - self._limit} bytes left out: over the output limit of {self._limit} bytes]\n"
-        middle = gap.encode() if self.truncated else b""
-        return (self._head + middle + self._tail).decode(errors="replace")
+        return (self._head[: self._limit // 2] + gap.encode() + self._tail).decode(errors="replace")
 
 
 def run_and_capture(instructions: Instructions, output_bytes: int) -> Outcome:
-    stdout, stderr = Capture(output_bytes, _MOST_KEPT_WHOLE), Capture(output_bytes)
+    stdout, stderr = Capture(output_bytes), Capture(output_bytes)
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb", buffering=0) as reports:
         try:
