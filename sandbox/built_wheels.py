@@ -18,7 +18,7 @@ from ..state.sources import Source, masked
 from .archives import Archive, BuildFailed, clone, subfolder, unpack
 from .building import Builder, BuiltWheel
 from .interpreter import Interpreter
-from .project_sources import ProjectSources, copy_to_build
+from .project_sources import ProjectSources
 from .scratch import scratch_folder
 from .uv import Uv, connection_variables
 
@@ -92,8 +92,9 @@ class BuiltWheels:
     def _fetch(self, source: Source, scratch: Path) -> Path:
         address = self.sources.address(source)
         if address.startswith("/") and Path(address).is_dir():
-            copy_to_build(Path(address), scratch / "source")
-            return scratch / "source"
+            # A copy, since a build writes into its folder, and may have the network.
+            ignore = shutil.ignore_patterns(".env*", ".venv", "venv", ".tox")
+            return shutil.copytree(address, scratch / "source", symlinks=True, ignore=ignore)
         if not address.startswith("git+"):
             archive = Archive(source.package, "", Path(address).as_uri() if address.startswith("/") else address, [])
             return subfolder(unpack(archive, self.uv, self.sources.search(), self.interpreter.path, scratch), address)

@@ -2,23 +2,19 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from ..state.errors import InputError
 
 
-@contextmanager
-def using_cache(cache: Path) -> Iterator[None]:
+def using_cache(cache: Path) -> AbstractContextManager[None]:
     """Any number may use it at once. It waits for a cleaning to end."""
-    with _locked(cache, fcntl.LOCK_SH):
-        yield
+    return _locked(cache, fcntl.LOCK_SH)
 
 
-@contextmanager
-def cleaning_cache(cache: Path) -> Iterator[None]:
-    with _locked(cache, fcntl.LOCK_EX | fcntl.LOCK_NB):
-        yield
+def cleaning_cache(cache: Path) -> AbstractContextManager[None]:
+    return _locked(cache, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager

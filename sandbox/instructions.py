@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 STATUS_FD = 3
 """Where a sandbox says that it has started the program."""
+MOST_SECONDS_WITH_PROGRESS = 3600
 
 
 class Instructions(SimpleNamespace):
@@ -19,7 +20,6 @@ class Instructions(SimpleNamespace):
     network: bool
     seconds: float
     progress_file: str
-    most_seconds: float
     memory_bytes: int
     processes: int
     file_bytes: int

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..state.execution import Limit
-
-MOST_SECONDS_WITH_PROGRESS = 3600
+from .instructions import MOST_SECONDS_WITH_PROGRESS
 
 
 @dataclass(frozen=True)

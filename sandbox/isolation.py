@@ -18,7 +18,7 @@ from ..state.options import Isolation
 from .bubblewrap import bubblewrap_command
 from .capture import run_and_capture
 from .instructions import Instructions
-from .invocation import MOST_SECONDS_WITH_PROGRESS, Invocation, Outcome
+from .invocation import Invocation, Outcome
 from .system_paths import system_paths
 
 _MB = 1 << 20
@@ -113,7 +113,6 @@ def _instructions(invocation: Invocation, isolation: Isolation) -> Instructions:
         network=invocation.network,
         seconds=invocation.limits.seconds,
         progress_file=str(invocation.limits.progress or ""),
-        most_seconds=MOST_SECONDS_WITH_PROGRESS,
         memory_bytes=invocation.limits.memory_mb * _MB,
         processes=invocation.limits.processes,
         # One byte over the limit, which tells a file that was cut off from one that just fits.

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -111,8 +110,3 @@ class ProjectSources:
                 pattern = rf"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"
                 text = re.sub(pattern, f"${{{name}}}", text, flags=re.IGNORECASE)
         return masked(text)
-
-
-def copy_to_build(folder: Path, target: Path) -> None:
-    """A build writes into its folder, and may have the network."""
-    shutil.copytree(folder, target, symlinks=True, ignore=shutil.ignore_patterns(".env*", ".venv", "venv", ".tox"))

@@ -13,7 +13,7 @@ import sys
 import time
 from contextlib import suppress
 
-from .instructions import STATUS_FD, Instructions
+from .instructions import MOST_SECONDS_WITH_PROGRESS, STATUS_FD, Instructions
 from .process_tree import LinuxTree, PortableTree, prctl
 
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -43,7 +43,7 @@ class _Watcher:
             if self.exit_code is not None or terminated or caller_left:
                 return None
             if self._made_progress():
-                deadline = min(time.monotonic() + self.instructions.seconds, began + self.instructions.most_seconds)
+                deadline = min(time.monotonic() + self.instructions.seconds, began + MOST_SECONDS_WITH_PROGRESS)
             if time.monotonic() > deadline:
                 return "time"
             if limit := self._passed_limit():

@@ -41,9 +41,9 @@ _URL_SECRET = re.compile(r"(?<=://)[^/\s@]+@")
 class Uv:
     folder: Path
 
-    def run(self, arguments: Sequence[str], stdin: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
+    def run(self, arguments: Sequence[str], **variables: str) -> subprocess.CompletedProcess[str]:
         """For a command that looks for no package."""
-        return self._run(arguments, stdin, _users_variables() | variables)
+        return self._run(arguments, "", _users_variables() | variables)
 
     def pip(
         self,
