@@ -22,14 +22,14 @@ from .archives import BuildFailed
 from .building import BuiltWheel
 from .built_wheels import BuildRecord, BuiltWheels
 from .checksums import SEAL, is_intact, looks_intact, seal, unlike_their_wheels
-from .installer import Installer, Refused
-from .installer import NotInstallable as NotInstallable
+from .installer import Installer
 from .interpreter import Interpreter, find_interpreter, minor_of
 from .isolation import choose_isolation
 from .precompiling import COMPILED, borrow_bytecode, precompile, site_packages
 from .project_sources import ProjectSources
 from .scratch import remove_tree
-from .uv import Uv, complaint
+from .uv import NotInstallable as NotInstallable
+from .uv import Refused, Uv, complaint
 
 PROBE_FOLDER = Path(__file__).resolve().parent / "probe"
 

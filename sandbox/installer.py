@@ -15,23 +15,15 @@ from .archives import Archive, BuildFailed, archives_in, lacking_wheels
 from .building import BuiltWheel
 from .built_wheels import BuiltWheels
 from .interpreter import Interpreter, minor_of
-from .private_packages import Ambiguous, PrivatePackages
+from .private_packages import PrivatePackages
 from .project_sources import ProjectSources
 from .scratch import scratch_folder
 from .search import Search
 from .user_indexes import local_path
-from .uv import Uv, complaint, hashes_in, is_machine_trouble
+from .uv import NotInstallable, Refused, Uv, complaint, hashes_in, is_machine_trouble
 
 _WHEELS_ONLY = ("--only-binary", ":all:")
 _AS_PYLOCK = "--format=pylock.toml"
-
-
-class NotInstallable(Exception):
-    """The message is uv's."""
-
-
-class Refused(NotInstallable):
-    """Any change to the requirements that got past this would install something that the project did not ask for."""
 
 
 class _Untied(NotInstallable):
@@ -68,14 +60,9 @@ class Installer:
         """With each private package among these, and among earlier ones, tied to its place. Raises Refused."""
         unknown = [name for name in names if name not in self.private and not self.sources.of({name})]
         if unknown:
-            try:
-                self.private.update(dict.fromkeys(unknown) | self._private_packages().among(unknown))
-            except Ambiguous as error:
-                raise Refused(str(error)) from None
+            packages = PrivatePackages(self.uv, self.sources, self.sources.search())
+            self.private.update(dict.fromkeys(unknown) | packages.among(unknown))
         return replace(self, sources=replace(self.sources, private=list(filter(None, list(self.private.values())))))
-
-    def _private_packages(self) -> PrivatePackages:
-        return PrivatePackages(self.uv, self.sources, self.sources.search())
 
     def _has_mistaken(self, names: Collection[str]) -> bool:
         """Whether one of these is private, and was not yet tied to its place."""
@@ -148,10 +135,7 @@ class Installer:
         return marks
 
     def _hashes(self, pin: str) -> list[str]:
-        listed = self.sources.sourcing.hashes
-        if not listed:
-            return []
-        wanted = parse_requirement(pin)
+        listed, wanted = self.sources.sourcing.hashes, parse_requirement(pin)
         return [digest for text, digests in listed.items() if parse_requirement(text) == wanted for digest in digests]
 
     def _compile(self, requirements: Sequence[str], constraints: Sequence[str], flags: Sequence[str]) -> list[str]:

@@ -18,15 +18,11 @@ from .project_sources import ProjectSources
 from .scratch import scratch_folder
 from .search import Search
 from .user_indexes import local_path
-from .uv import Uv, complaint, hashes_in, is_machine_trouble
+from .uv import Refused, Uv, complaint, hashes_in, is_machine_trouble
 
 _FOR_HARDWARE = re.compile(r"\+(cpu|xpu|cu\d+|cuda[\d.]*|rocm[\d.]+)$")
 _ON_EVERY_MIRROR = "pip"
 _NO_FILE = "0" * 64
-
-
-class Ambiguous(Exception):
-    """Two places have different packages of one name, and nothing says which is meant."""
 
 
 class _Release(NamedTuple):
@@ -50,7 +46,7 @@ class PrivatePackages:
     _mirrors: dict[Source, bool] = field(default_factory=dict)
 
     def among(self, names: Collection[str]) -> dict[str, Source]:
-        """Those that must come from one place alone. Raises Ambiguous."""
+        """Those that must come from one place alone. Raises Refused where nothing says which is meant."""
         if not self._has_rivals():
             return {}
         offers = self._offers(sorted(names))
@@ -121,7 +117,7 @@ class PrivatePackages:
         for place in rivals:
             if all(self.search.prefers(place, other) for other in rivals if other != place):
                 return place
-        raise Ambiguous(self._ambiguity(name, rivals))
+        raise Refused(self._ambiguity(name, rivals))
 
     def _ambiguity(self, name: str, rivals: list[Source]) -> str:
         listed = " and ".join(f"{place.location} ({place.file})" for place in rivals)

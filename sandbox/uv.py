@@ -37,6 +37,14 @@ _PLAIN_OUTPUT = ("--color=never", "--no-progress")
 _URL_SECRET = re.compile(r"(?<=://)[^/\s@]+@")
 
 
+class NotInstallable(Exception):
+    """The message is uv's."""
+
+
+class Refused(NotInstallable):
+    """Any change to the requirements that got past this would install something that the project did not ask for."""
+
+
 @dataclass(frozen=True)
 class Uv:
     folder: Path
