@@ -137,11 +137,7 @@ class Executor:
                 if crash.exception != "AssertionError":
                     seen = causes[0].observations
             written = workdir.collect(self.keep, expected)
-            notes = (
-                [*workdir.notes[:5], *tidy(report("notes.txt")).splitlines()[:5]]
-                if program.driver
-                else workdir.notes[:5]
-            )
+            drivers_notes = tidy(report("notes.txt")).splitlines() if program.driver else []
             remarks = remarks_in(tidy(report("remarks.jsonl"))) if program.driver else []
             if outcome.truncated:
                 size = invocation.limits.output_bytes
@@ -168,7 +164,7 @@ class Executor:
                 unexecuted=missed,
                 loaded=loaded_modules(report("lines.jsonl")) if coverage else [],
                 observations=seen.model_copy(update={"warnings": warnings_in(tidy(report("warnings.jsonl")))}),
-                notes=notes,
+                notes=[*workdir.notes[:5], *drivers_notes[:5]],
                 remarks=remarks,
                 deaths=deaths_in(lambda name: tidy(report(name))),
             )

@@ -42,17 +42,17 @@ class Examination(BaseModel):
 def examinations_in(report: str) -> dict[str, Examination]:
     """The first of each cause."""
     found: dict[str, Examination] = {}
-    for examination in _lines(report, Examination):
+    for examination in json_lines(report, Examination):
         found.setdefault(examination.cause, examination)
     return found
 
 
 def warnings_in(report: str) -> list[LibraryWarning]:
-    return list(dict.fromkeys(_lines(report, LibraryWarning)))[:_MOST_WARNINGS]
+    return list(dict.fromkeys(json_lines(report, LibraryWarning)))[:_MOST_WARNINGS]
 
 
 def remarks_in(report: str) -> list[Remark]:
-    return list(dict.fromkeys(_lines(report, Remark)))[:_MOST_REMARKS]
+    return list(dict.fromkeys(json_lines(report, Remark)))[:_MOST_REMARKS]
 
 
 class _Chart(BaseModel):
@@ -60,7 +60,7 @@ class _Chart(BaseModel):
 
 
 def empty_charts_in(report: str) -> list[str]:
-    return list(dict.fromkeys(shorten(chart.name, 200) for chart in _lines(report, _Chart)))[:_MOST_REMARKS]
+    return list(dict.fromkeys(shorten(chart.name, 200) for chart in json_lines(report, _Chart)))[:_MOST_REMARKS]
 
 
 class _Exit(BaseModel):
@@ -73,7 +73,7 @@ class _Exit(BaseModel):
 def deaths_in(report: Callable[[str], str]) -> list[Death]:
     """`report` reads one by its name."""
     deaths, fatal = [], report("fatal")
-    for ended in {line.process: line for line in _lines(report("exits.jsonl"), _Exit)}.values():
+    for ended in {line.process: line for line in json_lines(report("exits.jsonl"), _Exit)}.values():
         byte, crash = report(f"exit.{ended.process}")[:1], parse_crash(ended.traceback)
         code = min(ord(byte), 255) if byte else ended.exit_code or int(crash is not None)
         if code > 0 or (code and not fatal):
@@ -85,7 +85,7 @@ def deaths_in(report: Callable[[str], str]) -> list[Death]:
     return deaths[:_MOST_REMARKS]
 
 
-def _lines(report: str, kind: type[Line]) -> Iterator[Line]:
+def json_lines(report: str, kind: type[Line]) -> Iterator[Line]:
     for line in report.split("\n"):
         if 0 < len(line) < _LONGEST_LINE:
             with suppress(ValueError, RecursionError):

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..state.execution import Cause, Crash, TestCounts
 from ..state.paths import is_test_file
 from ..state.text import shorten
-from .probe_reports import Examination
+from .probe_reports import Examination, json_lines
 from .tracebacks import parse_crash, parse_pytest_crash
 
 REFUSED_BY_PYTEST = "pytest"
@@ -95,14 +95,12 @@ def runner_exit_codes(report: str) -> list[int | None]:
     """Each that occurred, once. None is a runner that started and gave no exit code."""
     codes: list[int | None] = []
     running: set[int] = set()
-    for line in filter(None, report.split("\n")):
-        with suppress(ValidationError):
-            record = _RunnerRecord.model_validate_json(line)
-            if record.exit_code is None:
-                running.add(record.process)
-            else:
-                running.discard(record.process)
-                codes.append(record.exit_code)
+    for record in json_lines(report, _RunnerRecord):
+        if record.exit_code is None:
+            running.add(record.process)
+        else:
+            running.discard(record.process)
+            codes.append(record.exit_code)
     return list(dict.fromkeys([*codes, None] if running else codes))
 
 
