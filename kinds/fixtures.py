@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Sequence
 from functools import reduce
-from importlib import resources
 from pathlib import PurePosixPath
 from string import Template
 
@@ -20,14 +19,10 @@ from ..state.text import split_lines
 from ..workspace.files import ProjectFiles
 from ..workspace.stored_data import DATABASE_SUFFIXES
 from .catalogue import KINDS
+from .kind import template
 from .start import start_arguments
 
-
-def _text_of(template: str) -> str:
-    return resources.files(__package__).joinpath(template).read_text("utf-8")
-
-
-_TEMPLATE = _text_of("conftest.py.txt")
+_TEMPLATE = template("conftest.py.txt")
 _DATA_SUFFIXES = (*DATABASE_SUFFIXES, "-wal", "-shm", ".json", ".jsonl", ".csv", ".txt", ".log", ".pickle", ".pkl")
 _WITHOUT_STORED_DATA = f'''DATA_SUFFIXES = {_DATA_SUFFIXES!r}
 GIVEN_DATA = []
@@ -73,15 +68,16 @@ def renewed(conftest: str, files: ProjectFiles, spec: Spec) -> str:
 def _with_settings(conftest: str, settings: Sequence[Setting]) -> str:
     if not settings:
         return conftest
-    examples = json.dumps({setting.name: setting.example for setting in settings}, ensure_ascii=False)
+    examples = {setting.name: setting.example for setting in settings}
     if "def example_settings(" not in conftest:
-        conftest += Template(_text_of("settings_fixture.py.txt")).substitute(settings=examples)
+        conftest += template("settings_fixture.py.txt", settings=examples)
         conftest = conftest if "\nimport os\n" in conftest else conftest.replace("\nimport", "\nimport os\nimport", 1)
-    conftest = re.sub(r"(?m)^SETTINGS = \{.*\}$", lambda _: f"SETTINGS = {examples}", conftest)
+    assignment = f"SETTINGS = {json.dumps(examples, ensure_ascii=False)}"
+    conftest = re.sub(r"(?m)^SETTINGS = \{.*\}$", lambda _: assignment, conftest)
     if any(setting.is_postgres for setting in settings) and "def postgres_server(" not in conftest:
         script = (PROBE_FOLDER / "sage_postgres.py").read_text("utf-8")
         imports, definitions = _needed_for({"postgres_server", "new_database"}, script)
-        conftest = _with_imports(conftest, imports) + f"\n\n{definitions}\n{_text_of('postgres_fixture.py.txt')}"
+        conftest = _with_imports(conftest, imports) + f"\n\n{definitions}\n{template('postgres_fixture.py.txt')}"
     return conftest
 
 

@@ -1,9 +1,11 @@
 """What every kind of project has. The base class is the plainest kind: a script, which runs and ends."""
 
+import json
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from ..sandbox.executor import Executor, Probe
@@ -18,6 +20,12 @@ from ..workspace.files import ProjectFiles
 from .start import start_arguments
 
 DRIVERS = Path(__file__).resolve().parent / "drivers"
+
+
+def template(name: str, **values: object) -> str:
+    """A text file of this folder. Each of these values takes the place of its `$name`, as a Python literal."""
+    literals = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
+    return Template(Path(__file__).with_name(name).read_text("utf-8")).safe_substitute(literals)
 
 
 @dataclass(frozen=True)

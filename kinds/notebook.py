@@ -3,8 +3,6 @@
 import ast
 import json
 import shlex
-from importlib import resources
-from string import Template
 
 from ..sandbox.precompiling import site_packages
 from ..source.imports import reachable
@@ -15,10 +13,9 @@ from ..state.paths import is_test_file, is_test_module
 from ..state.replies import Plan
 from ..workspace.cells import cells_in
 from ..workspace.files import ProjectFiles
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, template
 
 _PACKAGES = ["ipykernel", "nbclient"]
-_FIXTURES = resources.files(__package__).joinpath("notebook_fixtures.py.txt").read_text("utf-8")
 _DEFINITIONS = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -95,7 +92,7 @@ class Notebook(Kind):
         return list(_PACKAGES)
 
     def fixtures(self, files: ProjectFiles, command: str) -> str:
-        return Template(_FIXTURES).substitute(path=json.dumps(files.project.entry_point, ensure_ascii=False))
+        return template("notebook_fixtures.py.txt", path=files.project.entry_point)
 
     def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
         return list(_PACKAGES)

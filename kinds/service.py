@@ -4,10 +4,8 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
-from importlib import resources
+from dataclasses import asdict, replace
 from pathlib import Path
-from string import Template
 
 from ..sandbox.executor import Executor
 from ..sandbox.precompiling import site_packages
@@ -18,7 +16,7 @@ from ..state.paths import runs_tests
 from ..state.spec import TESTS_AFTER
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, template
 from .servers import PORT, Launch, launch_of, server_in
 
 HOW_IT_SERVES = (
@@ -35,7 +33,6 @@ SERVER_FIXTURE = (
 
 _PSUTIL = "psutil>=6"
 _README_PORT = "8000"
-_FIXTURE = resources.files(__package__).joinpath("server_fixture.py.txt").read_text("utf-8")
 
 
 class Service(Kind):
@@ -65,9 +62,7 @@ class Service(Kind):
         if psutil is None:
             raise UnavailableError("psutil, which finds the port of a service, could not be installed.")
         job = {
-            "arguments": launch.arguments,
-            "variables": launch.variables,
-            "preparation": launch.preparation,
+            **asdict(launch),
             "psutil": str(psutil),
             "seconds": tryout.executor.settings.timeout,
             "browser": browser,
@@ -90,12 +85,7 @@ class Service(Kind):
         return _launch(files, "").packages
 
     def fixtures(self, files: ProjectFiles, command: str) -> str:
-        launch = _launch(files, command)
-        return Template(_FIXTURE).substitute(
-            arguments=json.dumps(launch.arguments, ensure_ascii=False),
-            variables=json.dumps(launch.variables, ensure_ascii=False),
-            preparation=json.dumps(launch.preparation, ensure_ascii=False),
-        )
+        return template("server_fixture.py.txt", **asdict(_launch(files, command)))
 
     def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
         return [_PSUTIL, *self.packages(files)]

@@ -1,7 +1,6 @@
 """A service with pages, which people use in a browser."""
 
 from dataclasses import replace
-from importlib import resources
 
 from ..sandbox.chromium import PLAYWRIGHT, files_of, find_chromium
 from ..sandbox.executor import Executor
@@ -10,13 +9,12 @@ from ..source.imports import reachable
 from ..state.execution import Execution
 from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
-from .kind import Tryout
+from .kind import Tryout, template
 from .launching import with_remark
 from .servers import called_in
 from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
 
 _PAGE_CALLS = {"render_template", "render_template_string", "TemplateResponse", "HTMLResponse"}
-_FIXTURE = resources.files(__package__).joinpath("page_fixture.py.txt").read_text("utf-8")
 
 
 class Web(Service):
@@ -63,7 +61,7 @@ class Web(Service):
         return super().obstacle(settings, isolation)
 
     def fixtures(self, files: ProjectFiles, command: str) -> str:
-        return super().fixtures(files, command) + _FIXTURE
+        return super().fixtures(files, command) + template("page_fixture.py.txt")
 
     def packages_for_tests(self, files: ProjectFiles, tests: str) -> list[str]:
         packages = super().packages_for_tests(files, tests)
