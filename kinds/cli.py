@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..state.execution import Execution, Use
 from ..workspace.files import ProjectFiles
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, passed_checks
 from .launching import called, imported_packages, launched_code, python_arguments, with_remark
 from .start import start_arguments
 
@@ -57,10 +57,8 @@ class Cli(Kind):
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         line = shlex.join(["python", *start_arguments(files, "")])
-        names = [check.name for check in use.checks if check.passed] if use else []
-        answered = [name.removeprefix("answers ") for name in names if name.startswith("answers ")]
         # The program could have written these names, and a reader pastes them into a shell.
-        lines = [f"{line} {shlex.join(words.split())}" for words in answered or ["--help"]]
+        lines = [f"{line} {shlex.join(words.split())}" for words in passed_checks(use, "answers ") or ["--help"]]
         return lines[:_MOST_USAGE_LINES]
 
     def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:

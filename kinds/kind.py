@@ -28,6 +28,12 @@ def template(name: str, **values: object) -> str:
     return Template(Path(__file__).with_name(name).read_text("utf-8")).safe_substitute(literals)
 
 
+def passed_checks(use: Use | None, beginning: str) -> list[str]:
+    """The rest of the name of each smoke check that passed and begins so."""
+    names = [check.name for check in use.checks if check.passed] if use else []
+    return [name.removeprefix(beginning) for name in names if name.startswith(beginning)]
+
+
 @dataclass(frozen=True)
 class Tryout:
     """One use of a project, in the sandbox."""

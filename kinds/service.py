@@ -16,7 +16,7 @@ from ..state.paths import runs_tests
 from ..state.spec import TESTS_AFTER
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import run_line
-from .kind import Kind, Tryout, template
+from .kind import Kind, Tryout, passed_checks, template
 from .servers import PORT, Launch, launch_of, server_in
 
 HOW_IT_SERVES = (
@@ -92,20 +92,18 @@ class Service(Kind):
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         launch = _launch(files, "")
-        passed = [check.name for check in use.checks if check.passed] if use else []
         variables = dict(launch.variables)
-        if "listens on PORT" in passed and not any(PORT in word for word in launch.arguments):
+        if passed_checks(use, "listens on PORT") and not any(PORT in word for word in launch.arguments):
             variables["PORT"] = _README_PORT
         words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
         words.append(shlex.join(["python", *(word.replace(PORT, _README_PORT) for word in launch.arguments)]))
         start = " ".join(words)
         if launch.preparation:
             start = f"{shlex.join(['python', *launch.preparation])} && {start}"
-        return [start, *self.visits(f"http://127.0.0.1:{self.port(use)}", passed)]
+        return [start, *self.visits(f"http://127.0.0.1:{self.port(use)}", use)]
 
     def port(self, use: Use | None) -> str:
-        ports = _endings([check.name for check in use.checks] if use else [], "listens on port ")
-        return next(filter(str.isdigit, ports), _README_PORT)
+        return next(filter(str.isdigit, passed_checks(use, "listens on port ")), _README_PORT)
 
     def fit(self, examples: Sequence[str]) -> list[str]:
         """Without a line that only starts it, which the README has already."""
@@ -114,9 +112,9 @@ class Service(Kind):
     def session(self, usage: Sequence[str], examples: Sequence[str]) -> list[str]:
         return list(examples or (line for line in usage if line.startswith("curl ")))
 
-    def visits(self, address: str, passed: list[str]) -> list[str]:
+    def visits(self, address: str, use: Use | None) -> list[str]:
         """The README's lines on using it while it runs."""
-        lines = [shlex.join(["curl", address + path]) for path in _endings(passed, "answers GET ")[:5]]
+        lines = [shlex.join(["curl", address + path]) for path in passed_checks(use, "answers GET ")[:5]]
         return ["# Then, in another terminal:", *lines] if lines else [f"# It listens at {address}"]
 
 
@@ -132,7 +130,3 @@ def _launch(files: ProjectFiles, command: str) -> Launch:
     if not command or runs_tests(command) or command == run_line(entry_point, ""):
         return launch_of(files, entry_point)
     return Launch(["-c", f"import subprocess, sys; sys.exit(subprocess.call({command!r}, shell=True))"])
-
-
-def _endings(names: list[str], beginning: str) -> list[str]:
-    return [name.removeprefix(beginning) for name in names if name.startswith(beginning)]

@@ -6,10 +6,10 @@ from ..sandbox.chromium import PLAYWRIGHT, files_of, find_chromium
 from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..source.imports import reachable
-from ..state.execution import Execution
+from ..state.execution import Execution, Use
 from ..state.options import Isolation, Settings
 from ..workspace.files import ProjectFiles
-from .kind import Tryout, template
+from .kind import Tryout, passed_checks, template
 from .launching import with_remark
 from .servers import called_in
 from .service import HOW_IT_SERVES, SERVER_FIXTURE, Service, tool_folder
@@ -74,6 +74,6 @@ class Web(Service):
         variables = {**program.variables, "CHROMIUM": str(chromium)}
         return replace(program, variables=variables, readable=[*program.readable, *files_of(chromium)])
 
-    def visits(self, address: str, passed: list[str]) -> list[str]:
-        shown = [name.removeprefix("shows the page ") for name in passed if name.startswith("shows the page ")]
+    def visits(self, address: str, use: Use | None) -> list[str]:
+        shown = passed_checks(use, "shows the page ")
         return [f"# Then open {address}{shown[0] if shown else '/'} in a browser."]
