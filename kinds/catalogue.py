@@ -2,7 +2,6 @@
 
 from ..state.options import KindName
 from ..state.spec import Spec
-from ..workspace.files import ProjectFiles
 from .cli import Cli
 from .dashboard import Dashboard
 from .functions import Functions
@@ -31,11 +30,3 @@ KINDS: dict[KindName, Kind] = {
 def kind_of(spec: Spec) -> Kind:
     """Functions are stored as a script, whose plan names them."""
     return Functions() if spec.functions else KINDS[spec.kind]
-
-
-def detected(files: ProjectFiles, entry_point: str) -> tuple[KindName, str]:
-    """A folder's kind, and its entry point as that kind."""
-    for name, kind in KINDS.items():
-        if (found := kind.detect(files, entry_point)) is not None:
-            return name, found
-    return "script", entry_point

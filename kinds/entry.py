@@ -15,7 +15,7 @@ from ..state.spec import TESTS_AFTER
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from ..workspace.handover import read_record, run_line
-from .catalogue import KINDS, detected
+from .catalogue import KINDS
 
 _USUAL = ("main.py", "__main__.py", "app.py", "run.py", "src/main.py")
 _NEVER = ("setup.py", "noxfile.py", "conf.py", "__init__.py", "versioneer.py")
@@ -28,7 +28,7 @@ class Opening(NamedTuple):
     command: str
 
 
-def how_to_run(files: ProjectFiles, options: Options, with_tests: bool, expects: bool = False) -> Opening:
+def how_to_run(files: ProjectFiles, options: Options, with_tests: bool, expects: bool) -> Opening:
     """The entry point or the command may be empty. `with_tests` also runs the project's tests.
 
     `expects` says that it must print or write something.
@@ -75,9 +75,11 @@ def _kind_of(files: ProjectFiles, script: str, options: Options, expects: bool =
         found = KINDS[options.kind].detect(files, script)
         return options.kind, script if found is None else found
     # What it must print or write is about a plain run.
-    if not options.policy.knows_kinds or (script and expects):
-        return "script", script
-    return detected(files, script)
+    if options.policy.knows_kinds and not (script and expects):
+        for name, kind in KINDS.items():
+            if (found := kind.detect(files, script)) is not None:
+                return name, found
+    return "script", script
 
 
 def _as_a_module(entry_point: str) -> str:

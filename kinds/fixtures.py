@@ -10,7 +10,7 @@ from string import Template
 
 from ..sandbox.environments import PROBE_FOLDER
 from ..source.imports import imports_in
-from ..source.source import binding
+from ..source.source import binding, first_line
 from ..source.syntax import parse
 from ..state.manual import Setting
 from ..state.paths import is_test_file
@@ -138,8 +138,7 @@ def _needed_for(names: set[str], conftest: str) -> tuple[list[str], str]:
         if isinstance(node, ast.Import | ast.ImportFrom):
             imports.append(ast.unparse(node))
         else:
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-            definitions.append("".join(lines[first - 1 : node.end_lineno]).rstrip())
+            definitions.append("".join(lines[first_line(node) - 1 : node.end_lineno]).rstrip())
     return imports, "\n\n\n".join(definitions)
 
 

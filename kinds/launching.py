@@ -36,8 +36,7 @@ def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:
     borrowed = {node.attr for node in found if isinstance(node, ast.Attribute)}
     borrowed.update(name for one in imports_in(files.text(entry_point)) for name in one.names)
     for path in reachable(files, [entry_point])[1:]:
-        tree = parse(files.text(path))
-        body = tree.body if tree else []
+        body = statements_of(files, path)
         guards = [statement for statement in body if is_main_guard(statement)]
         started = {called(node) for guard in guards for node in ast.walk(guard)}
         own_mains = {node.name for node in body if isinstance(node, ast.FunctionDef)} & started - borrowed
@@ -46,6 +45,11 @@ def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:
             if statement not in guards and not is_own_main:
                 found += ast.walk(statement)
     return found
+
+
+def statements_of(files: ProjectFiles, path: str) -> list[ast.stmt]:
+    tree = parse(files.text(path)) if path in files else None
+    return tree.body if tree else []
 
 
 def is_main_guard(statement: ast.stmt) -> bool:

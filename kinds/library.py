@@ -60,14 +60,14 @@ class Library(Kind):
         return read_declared({PYPROJECT: files[PYPROJECT]}).requirements if PYPROJECT in files else []
 
     def run(self, tryout: Tryout) -> Execution:
-        checked = _Check(tryout).run()
+        checked = _WheelCheck(tryout).run()
         if checked.exit_code or not tryout.program.command:
             return checked
         ran = tryout.execute()
         return ran.with_findings_of(checked).model_copy(update={"use": checked.use})
 
     def waits_for_tests(self, tryout: Tryout) -> bool:
-        return not _Check(tryout).is_sages
+        return not _WheelCheck(tryout).is_generated
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         modules = sorted(map(_module_of, _sources(files)), key=lambda module: module.count("."))
@@ -75,7 +75,7 @@ class Library(Kind):
 
 
 @dataclass(frozen=True)
-class _Check:
+class _WheelCheck:
     tryout: Tryout
 
     @property
@@ -83,7 +83,7 @@ class _Check:
         return self.tryout.files
 
     @property
-    def is_sages(self) -> bool:
+    def is_generated(self) -> bool:
         """Others' libraries have modules for other systems and optional packages, and builds that need more."""
         return self.tryout.from_scratch or RECORD_NAME in self.files
 
@@ -92,7 +92,7 @@ class _Check:
         return any(map(is_test_module, self.files.python))
 
     def run(self) -> Execution:
-        if not self.is_sages and is_only_scripts(self.files):
+        if not self.is_generated and is_only_scripts(self.files):
             return self._without_a_wheel()
         builder = Builder(self.tryout.executor, self.tryout.program.folders, self.tryout.from_scratch)
         build = builder.on(self.tryout.environment.python).built(self.files)
@@ -101,12 +101,12 @@ class _Check:
         try:
             return self._installed(build.wheel)
         except UnavailableError as error:
-            if self.is_sages:
+            if self.is_generated:
                 raise
             return self._without_a_wheel(str(error))
 
     def _not_built(self, failure: NoWheel) -> Execution:
-        if self.is_sages:
+        if self.is_generated:
             return _failed([], _BUILDS, f"see {PYPROJECT}; {failure}", failure.execution)
         # Monitor judges the build of any package, however it is run.
         return self._without_a_wheel("" if must_build(self.files) else str(failure))
@@ -121,7 +121,7 @@ class _Check:
 
     def _installed(self, wheel: Wheel) -> Execution:
         shipped = [path for path in wheel.files if _is_importable(path)]
-        if not shipped and not self.is_sages:
+        if not shipped and not self.is_generated:
             return self._without_a_wheel("it holds no module")
         folder = wheel.folder_in(self.files)
         sources = [folder + path for path in shipped if folder + path in self.files]
@@ -130,19 +130,19 @@ class _Check:
             what = ", ".join(lacking[:5]) or "every module"
             return _failed([_BUILDS], _IS_WHOLE, f"the packaging settings leave out {what}")
         declared = read_declared(self.files)
-        if not self.is_sages and (declared.sourcing.sources or set(declared.local_paths) - {"."}):
+        if not self.is_generated and (declared.sourcing.sources or set(declared.local_paths) - {"."}):
             return self._without_a_wheel("some of its dependencies do not come from the package index")
         environment = self._environment(wheel)
         if environment.error:
             reason = f"what it declares does not install: {' '.join(environment.error.split())[:400]}"
-            if self.is_sages:
+            if self.is_generated:
                 return _failed([_BUILDS, _IS_WHOLE], _INSTALLS, f"see {PYPROJECT}; {reason}")
             return self._without_a_wheel(reason)
         # The wheel's files stand where their sources did, so that a traceback names the project's own lines.
         installed = {folder + path: body for path, body in wheel.files.items()}
         modules = list(map(_dotted, shipped))
         execution = self._import(installed, [folder], modules, environment, wheel, sources)
-        if execution.exit_code and not self.is_sages:
+        if execution.exit_code and not self.is_generated:
             as_tested = self._import({**self.files, **installed}, [folder], modules, self.tryout.environment)
             if as_tested.exit_code and self.has_tests:  # they show the same fault, or set up what it needs
                 return self._without_a_wheel(f"it does not import by itself ({_fault_in(as_tested)})")
@@ -180,7 +180,7 @@ class _Check:
 
     def _lacking(self, wheel: Wheel, folder: str, sources: list[str]) -> list[str]:
         expected = list(filter(_is_importable, reachable(self.files, sources, surely=True)))
-        if self.is_sages:
+        if self.is_generated:
             modules = [path for path in _sources(self.files) if "/" in path]
             expected += [*modules, *_data_beside(modules, self.files)]
         return [path for path in dict.fromkeys(expected) if path.removeprefix(folder) not in wheel.files]
@@ -195,7 +195,7 @@ class _Check:
                 return Environment(error=f"requires-python is {pythons}, and this is {tested.python}")
         bytecode = self.tryout.probe != "all warnings"
         environment = environments.prepare(wheel.requirements(), tested.pins, bytecode)
-        if environment.error and self.is_sages:
+        if environment.error and self.is_generated:
             return environments.prepare(wheel.requirements(), (), bytecode)
         return environment
 
@@ -211,12 +211,12 @@ class _Check:
         request: dict[str, object] = {
             "folders": folders,
             "modules": sorted(modules),
-            "optional": [module for module in modules if "." in module and not self.is_sages],
+            "optional": [module for module in modules if "." in module and not self.is_generated],
             "needed": {},
             "commands": wheel.entry_points("console_scripts") if wheel else {},
-            "has_extras": bool(wheel and wheel.requirements(of_extras=True)) and not self.is_sages,
+            "has_extras": bool(wheel and wheel.requirements(of_extras=True)) and not self.is_generated,
         }
-        if wheel and self.is_sages:
+        if wheel and self.is_generated:
             extras = names_of(filter(is_requirement, wheel.requirements(of_extras=True)))
             for_extras = [path for path in sources if extras & names_of(imported_distributions(self.files, [path]))]
             request["optional"] = [module for module in map(_module_of, for_extras) if "." in module]

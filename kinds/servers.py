@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ..source.imports import imports_in, reachable
-from ..source.syntax import nodes, parse
+from ..source.syntax import nodes
+from ..source.testcases import Function
 from ..state.paths import is_test_file
 from ..workspace.files import ProjectFiles
-from .launching import called, is_main_guard
+from .launching import called, is_main_guard, statements_of
 
 PORT = "{port}"
 
@@ -29,8 +30,6 @@ _SERVING_CALLS = ("serve_forever", "web.run_app", "run_simple", "uvicorn.run", "
 _SERVERS = {"cheroot", "gevent", "granian", "gunicorn", "hypercorn", "uvicorn", "waitress", "wsgiref"}
 _HTTP_LIBRARIES = {"aiohttp", "bottle", "fastapi", "flask", "litestar", "quart", "starlette", "werkzeug", *_SERVERS}
 _USUAL_NAMES = ("manage.py", "main.py", "app.py", "server.py", "wsgi.py", "asgi.py")
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,8 @@ def _is_a_server(files: ProjectFiles, path: str) -> bool:
 
 def _calls_on_start(files: ProjectFiles, path: str) -> list[ast.Call]:
     used = reversed(reachable(files, [path]))
-    functions = {node.name: node for one in used for node in _body(files, one) if isinstance(node, Function)}
-    return list(_sure_calls(_body(files, path), functions))
+    functions = {node.name: node for one in used for node in statements_of(files, one) if isinstance(node, Function)}
+    return list(_sure_calls(statements_of(files, path), functions))
 
 
 def _sure_calls(statements: list[ast.stmt], functions: dict[str, Function]) -> Iterator[ast.Call]:
@@ -127,9 +126,9 @@ def _may_serve(files: ProjectFiles, path: str) -> bool:
         return _any_serves(_calls_on_start(files, path), files, path)
     if any(found.module.partition(".")[0] in _SERVERS for found in imports_in(files.text(path))):
         return True
-    statements = list(_body(files, path))
+    statements = list(statements_of(files, path))
     for other in reachable(files, [path])[1:]:
-        statements += [statement for statement in _body(files, other) if not is_main_guard(statement)]
+        statements += [statement for statement in statements_of(files, other) if not is_main_guard(statement)]
     calls = [node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Call)]
     return _any_serves(calls, files, path)
 
@@ -150,7 +149,7 @@ def _any_serves(calls: list[ast.Call], files: ProjectFiles, path: str) -> bool:
 
 def _app_in(files: ProjectFiles, path: str) -> tuple[str, str]:
     """The interface and the name of a module's application or its factory. Empty if it has none."""
-    body, names = _body(files, path), []
+    body, names = statements_of(files, path), []
     for statement in body:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) | ast.AnnAssign(ast.Name(id=name), _, value):
@@ -194,10 +193,5 @@ def _database_settings(files: ProjectFiles) -> list[str]:
     return [text for text in texts if '"ENGINE"' in text or "'ENGINE'" in text or "dj_database_url" in text]
 
 
-def _body(files: ProjectFiles, path: str) -> list[ast.stmt]:
-    tree = parse(files.text(path)) if path in files else None
-    return tree.body if tree else []
-
-
 def _has_main_block(files: ProjectFiles, path: str) -> bool:
-    return any(map(is_main_guard, _body(files, path)))
+    return any(map(is_main_guard, statements_of(files, path)))
