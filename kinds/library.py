@@ -31,7 +31,6 @@ from .wheels import NoWheel, Wheel
 _BUILDS = "builds as a wheel"
 _IS_WHOLE = "has all its modules in the wheel"
 _INSTALLS = "installs"
-_REQUEST = ".sage-imports.json"
 _SETUPS = (PYPROJECT, "setup.py", "setup.cfg")
 
 
@@ -223,9 +222,9 @@ class _WheelCheck:
             request["needed"] = _needed(self.files, sources, extras)
         return self.tryout.drive(
             "sage_library.py",
-            _REQUEST,
             environment=environment,
-            files={**files, _REQUEST: json.dumps(request).encode()},
+            files=files,
+            handed={"imports.json": json.dumps(request).encode()},
             read_only=(),
             python_path=(),
             installed={} if wheel else self.tryout.program.installed,

@@ -54,10 +54,9 @@ class _Visit:
         said = f"{response.request.method} {response.url.replace(self.server.url, '')} replied {response.status}"
         if response.status >= 500 or response.request.resource_type in ("script", "stylesheet"):
             self.bad_replies.append(said)
-        elif response.status in (404, 405) and response.request.resource_type in ("fetch", "xhr"):
-            smoke.remark("doubt", f"In the browser, {said}.")
-        elif response.status in (404, 405) and not response.url.endswith("/favicon.ico"):
-            smoke.remark("gap", f"In the browser, {said}.")
+        elif response.status in (404, 405):
+            is_from_a_script = response.request.resource_type in ("fetch", "xhr")
+            smoke.remark("doubt" if is_from_a_script else "gap", f"In the browser, {said}.")
 
 
 def look_at(server: sage_server.Server, pages: list[str]) -> None:
@@ -106,7 +105,7 @@ def _look(server: sage_server.Server, api: Any, page: Any, path: str, is_first: 
         is_blank = not page.evaluate(_SHOWS_SOMETHING)
     with suppress(api.Error):
         if is_first or is_blank or visit.script_errors:
-            page.screenshot(path=str(sage_server.REPORTS / "screenshot.png"), timeout=server.seconds_left * 1000)
+            page.screenshot(path=str(smoke.REPORTS / "screenshot.png"), timeout=server.seconds_left * 1000)
     if visit.bad_replies:
         server.fail(name, f"in the browser, {visit.bad_replies[0]}", await_exception=True)
     errors = visit.script_errors

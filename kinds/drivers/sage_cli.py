@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 _HOST = Path(__file__).with_name("sage_parsers.py")
-_REPORT = Path(smoke.REPORTS, "parser.json")
+_REPORT = smoke.REPORTS / "parser.json"
 _USAGE_ERROR = 2
 _MOST_COMMANDS = 60
 

@@ -1,4 +1,4 @@
-"""Imports a library's modules from outside its folder. Its argument names a JSON file that says which."""
+"""Imports a library's modules from outside its folder. imports.json, among its reports, says which."""
 
 from __future__ import annotations
 
@@ -76,8 +76,7 @@ def _load_command(name: str, target: str, optional: list[str], has_extras: bool)
 
 
 def main() -> None:
-    request = json.loads(Path(sys.argv[1]).read_bytes())
-    sys.argv = sys.argv[:1]
+    request = json.loads((smoke.REPORTS / "imports.json").read_bytes())
     del sys.path[0]
     sys.path += [str(Path(folder).resolve()) for folder in request["folders"]]
     os.chdir(tempfile.mkdtemp())

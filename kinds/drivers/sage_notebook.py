@@ -16,7 +16,6 @@ from typing import Any
 import sage_smoke as smoke
 
 _STARTED = time.monotonic()
-_REPORTS = Path(smoke.REPORTS)
 
 
 def _show(msg: dict[str, Any]) -> None:
@@ -103,16 +102,16 @@ def _run_notebook(request: dict[str, Any], folder: Path) -> None:
                 for index in code:
                     _run_cell(client, index, request, folder)
         finally:
-            (_REPORTS / "ran.ipynb").write_text(json.dumps(book, indent=1) + "\n", encoding="utf-8")
+            (smoke.REPORTS / "ran.ipynb").write_text(json.dumps(book, indent=1) + "\n", encoding="utf-8")
 
 
 def _main() -> None:
     warnings.simplefilter("ignore")  # the probe would take the client's for the project's
     sys.path.insert(0, sys.argv[1])
-    for request in json.loads((_REPORTS / "notebooks.json").read_bytes()):
+    for request in json.loads((smoke.REPORTS / "notebooks.json").read_bytes()):
         with tempfile.TemporaryDirectory() as folder:
             _run_notebook(request, Path(folder))
-    if not (_REPORTS / "smoke.jsonl").exists():
+    if not (smoke.REPORTS / "smoke.jsonl").exists():
         smoke.fail("runs a cell", "There is no code cell to run.", "There is no code cell to run.\n")
 
 

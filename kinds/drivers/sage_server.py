@@ -12,13 +12,13 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import sage_smoke as smoke
 
-REPORTS = Path(smoke.REPORTS)
-_RAISED = REPORTS / "raised.txt"
+_RAISED = smoke.REPORTS / "raised.txt"
 _LONGEST_BODY = 5 * 2**20
 
 
@@ -32,8 +32,7 @@ class Reply(NamedTuple):
 
 def import_tool(folder: str, name: str) -> Any:
     sys.path.insert(0, folder)
-    __import__(name)
-    return sys.modules[name]
+    return import_module(name)
 
 
 class Server:
@@ -113,7 +112,7 @@ class Server:
     def forget_exceptions(self) -> None:
         """Those that it survived are not the cause of a later failure."""
         _RAISED.unlink(missing_ok=True)
-        (REPORTS / "crash.json").unlink(missing_ok=True)
+        (smoke.REPORTS / "crash.json").unlink(missing_ok=True)
 
     def stop(self) -> str:
         """Gives what it wrote to stderr."""

@@ -41,7 +41,7 @@ def _local(server: sage_server.Server, base: str, links: list[str]) -> list[str]
 
 def _declared_routes(server: sage_server.Server) -> list[str]:
     with suppress(OSError, ValueError):
-        return list(json.loads((sage_server.REPORTS / "routes.json").read_bytes()))
+        return list(json.loads((smoke.REPORTS / "routes.json").read_bytes()))
     with suppress(OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
         paths = json.loads(server.get("/openapi.json").text)["paths"]
         return [path for path, operations in paths.items() if "get" in operations]

@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 import os
 import sys
+from pathlib import Path
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Literal, NoReturn
 
-REPORTS = os.environ["SAGE_REPORTS"]
+REPORTS = Path(os.environ["SAGE_REPORTS"])
 
 
 def _append(name: str, text: str) -> None:
-    with os.fdopen(os.open(f"{REPORTS}/{name}", os.O_WRONLY | os.O_CREAT | os.O_APPEND), "wb") as report:
+    with (REPORTS / name).open("ab") as report:
         report.write(f"{text}\n".encode("utf-8", "replace"))
 
 
