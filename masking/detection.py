@@ -10,13 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .lookalikes import looks_like_a_password, passwords_near
 from .names import STEMS, Sort, names_a_secret, sort_of
-
-if TYPE_CHECKING:
-    from detect_secrets.plugins.high_entropy_strings import HighEntropyStringsPlugin
 
 _SETTINGS = (".ini", ".cfg", ".conf", ".cnf", ".config", ".yaml", ".yml", ".properties", ".txt", ".sh", "")
 _DEEPEST = 5
@@ -187,14 +184,10 @@ def _is_random(word: str) -> bool:
     """Longer ones are pictures and the like, and one with the alphabet in it is a table of letters."""
     if len(word) > 200 or "abcdef" in word.lower() or not re.fullmatch(r"(?!sha\d+-)[\w+/-]+=*", word):
         return False
-    return _entropy().calculate_shannon_entropy(word) > _entropy().entropy_limit
+    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString  # which few texts need
 
-
-@cache
-def _entropy() -> "HighEntropyStringsPlugin":
-    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
-
-    return Base64HighEntropyString()
+    detector = Base64HighEntropyString()
+    return detector.calculate_shannon_entropy(word) > detector.entropy_limit
 
 
 @cache
