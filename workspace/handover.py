@@ -87,17 +87,14 @@ def run_line(entry_point: str, command: str) -> str:
 
 def handed_over(attempt: Attempt, delivery: Delivery, spec: Spec, bodies: Bodies) -> ProjectFiles:
     """The attempt's files, tests and output, with those that SAGE adds."""
-    project = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock).project
-    project = ProjectFiles(project, bodies).without(hiding_checks(ProjectFiles(project, bodies))).project
-    project = project.model_copy(update={"deleted": [*project.deleted, *(delivery.outdated or ())]})
-    outputs = made_harmless(delivery.outputs, ProjectFiles(project, bodies))
-    if delivery.notebook:
-        unrun = ProjectFiles(project, bodies).without([project.entry_point])
-        project = unrun.updated(deleted=[*project.deleted, project.entry_point]).project
-        outputs[project.entry_point] = delivery.notebook
-    files = ProjectFiles(project, bodies, outputs)
-    extras = spec.job.companions(attempt, delivery, spec, files)
-    return ProjectFiles(project.model_copy(update={"files": project.files | extras}), bodies, outputs)
+    files = with_tests(ProjectFiles(attempt.project, bodies), delivery.tests).with_text(delivery.lock)
+    files = files.without(hiding_checks(files)).updated(deleted=[*files.project.deleted, *(delivery.outdated or ())])
+    outputs, entry_point = made_harmless(delivery.outputs, files), files.project.entry_point
+    if delivery.notebook:  # with its outputs, in place of the one that never ran
+        files = files.without([entry_point]).updated(deleted=[*files.project.deleted, entry_point])
+        outputs[entry_point] = delivery.notebook
+    files = ProjectFiles(files.project, bodies, outputs)
+    return files.updated(files=files.project.files | spec.job.companions(attempt, delivery, spec, files))
 
 
 def new_companions(attempt: Attempt, delivery: Delivery, spec: Spec, files: ProjectFiles) -> dict[str, str]:
