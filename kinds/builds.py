@@ -94,7 +94,8 @@ class Builder:
         project, python = files.project, self.executor.environments.interpreter.version
         store = id(files.bodies)  # no run inherits another's trouble with an index
         parts = [store, python, self.from_scratch, project.base, sorted(project.deleted), sorted(inputs.items())]
-        key = digest_of(ascii([member, *parts]).encode())
+        given = {path: file.digest for path, file in project.replaced.items() if not is_test_file(path)}
+        key = digest_of(ascii([member, *parts, sorted(given.items())]).encode())
         with _lock:
             if key not in _started:
                 if len(_started) >= _REMEMBERED:

@@ -61,6 +61,15 @@ def test_a_break_that_is_hidden_fails(sage, hiding):
     assert finding["where"].startswith("tests/test_fines.py:")
 
 
+def test_a_librarys_wheel_is_built_with_the_binary_file_that_a_change_adds(sage):
+    setup = "from setuptools import setup\nsetup(name='fines', packages=['fines'], package_data={'fines': ['*.bin']})\n"
+    base = {"setup.py": setup, "fines/__init__.py": FINE, "tests/test_fines.py": DAILY}
+    capped = "import pkgutil\nCAP = pkgutil.get_data('fines', 'cap.bin')[1]\n" + CAPPED.replace("10", "CAP")
+    change = {"fines/__init__.py": capped, "fines/cap.bin": bytes([0, 10]), "tests/test_cap.py": CAP_TEST}
+    ran = sage("audit", changed(change, base), "--json", "--without", "mutants")
+    assert (ran.code, ran.json["unmet"]) == (0, [])
+
+
 def test_a_changed_module_of_tests_still_finds_those_that_it_imports(sage):
     heir = "from suite.test_base import test_daily\n"
     base = BASE | {"tests/suite/__init__.py": "", "tests/suite/test_base.py": DAILY, "tests/suite/test_heir.py": heir}
