@@ -22,8 +22,7 @@ _QUIET = {
 }
 # Inside a hook, these name the repository that called SAGE.
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_NO_AUTHOR = {"GIT_AUTHOR_NAME": "SAGE", "GIT_AUTHOR_EMAIL": "sage@localhost"}
-_NO_AUTHOR |= {"GIT_COMMITTER_NAME": "SAGE", "GIT_COMMITTER_EMAIL": "sage@localhost"}
+_NO_AUTHOR = {"user.name": "SAGE", "user.email": "sage@localhost"}
 _LINK, _SUBMODULE, _PLAIN, _EXECUTABLE = "120000", "160000", "100644", "100755"
 _INDEX_RECORD = re.compile(
     r"\d+ (?P<id>\w+) 0\t(?P<name>[^\0]+)\0\s*ctime: (?P<changed>\d+):\d+\s+"
@@ -150,7 +149,7 @@ class Repository:
         entries = self.entries(base)
         self._check_storable(sorted({path for commit in commits for path in commit.files}), entries)
         prefix = self._git("rev-parse", "--show-prefix").removesuffix("\n")
-        author = _NO_AUTHOR if self._run("var", "GIT_COMMITTER_IDENT").returncode else {}
+        has_author = self._run("var", "GIT_COMMITTER_IDENT").returncode == 0
         parent = base
         with tempfile.TemporaryDirectory(prefix="sage-index-") as scratch:
             index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
@@ -164,7 +163,8 @@ class Repository:
                 self._git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(lines)), variables=index)
                 tree = self._git("write-tree", variables=index).strip()
                 words = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
-                parent = self._git(*words, stdin=commit.message.encode(), variables=author).strip()
+                settings = {} if has_author else _NO_AUTHOR
+                parent = self._git(*words, stdin=commit.message.encode(), settings=settings).strip()
         self._git("update-ref", "-m", "sage: new branch", _ref(name), parent, "")
 
     def begin_with(self, names: Sequence[str], message: str) -> None:
@@ -172,7 +172,7 @@ class Repository:
         self._git("init")
         self._git("add", "--force", "--", *names)
         words = ("commit-tree", "--no-gpg-sign", "-m", message, self._git("write-tree").strip())
-        self._git("update-ref", "HEAD", self._git(*words, variables=_NO_AUTHOR).strip())
+        self._git("update-ref", "HEAD", self._git(*words, settings=_NO_AUTHOR).strip())
 
     def _check_storable(self, paths: list[str], entries: Mapping[str, Entry]) -> None:
         submodules = tuple(f"{name}/" for name, entry in entries.items() if entry.mode == _SUBMODULE)
@@ -215,8 +215,14 @@ class Repository:
         keys = self._run("config", "-z", "--name-only", "--get-regexp", rf"^filter\..*\.({steps})$").stdout
         return {key.removeprefix("filter.").rpartition(".")[0] for key in os.fsdecode(keys).split("\0") if key}
 
-    def _git(self, *words: str, stdin: bytes = b"", variables: Mapping[str, str] = {}) -> str:
-        settings: dict[str, str] = {}
+    def _git(
+        self,
+        *words: str,
+        stdin: bytes = b"",
+        variables: Mapping[str, str] = {},
+        settings: Mapping[str, str] = {},
+    ) -> str:
+        settings = dict(settings)
         for driver in self._drivers:
             settings |= {f"filter.{driver}.{step}": "" for step in ("clean", "smudge", "process")}
             settings[f"filter.{driver}.required"] = "false"
@@ -227,9 +233,13 @@ class Repository:
         return os.fsdecode(ran.stdout)
 
     def _run(
-        self, *words: str, stdin: bytes = b"", variables: Mapping[str, str] = {}, settings: Mapping[str, str] = {}
+        self,
+        *words: str,
+        stdin: bytes = b"",
+        variables: Mapping[str, str] = {},
+        settings: Mapping[str, str] = {},
     ) -> subprocess.CompletedProcess[bytes]:
-        environment = dict(variables) | {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
+        environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE} | dict(variables)
         # Unlike `git -c`, these take a name that holds an equals sign.
         count = int(environment.get("GIT_CONFIG_COUNT") or 0)
         for key, value in (_QUIET | dict(settings)).items():

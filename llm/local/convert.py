@@ -13,6 +13,7 @@ from safetensors import safe_open
 
 from .children import Parent
 
+_ROWS_AT_ONCE = 256
 # The publisher's template puts today's date before the instructions, so a saved prompt cache would last one day.
 # This keeps its form for a reply without thinking: the mode in the system turn, and an empty thought.
 _SMOLLM3_TEMPLATE = (
@@ -42,38 +43,42 @@ _FAMILIES = {
 }
 
 
+@dataclass(frozen=True)
+class _Tensor:
+    shard: Path
+    key: str
+    shape: list[int]
+    encoding: gguf.GGMLQuantizationType
+
+
 def convert(parent: Parent) -> None:
-    """The quantized tensors are held until the end, which takes no more memory than serving them does."""
     source, quantization = Path(parent.job["source"]), parent.job["quantization"]
     config = json.loads((source / "config.json").read_bytes())
     family = _FAMILIES[config["model_type"]]
+    tensors = [tensor for shard in parent.job["shards"] for tensor in _tensors_in(source / shard, quantization)]
     writer = gguf.GGUFWriter(parent.job["target"], gguf.MODEL_ARCH_NAMES[family.architecture])
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])
     _declare_architecture(writer, config)
     _declare_vocabulary(writer, source, family)
-    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
-    tensors = [(source / shard, key) for shard in parent.job["shards"] for key in _keys_in(source / shard)]
-    for done, (shard, key) in enumerate(tensors, 1):
-        name = names.get_name(key, try_suffixes=(".weight",))
-        if name is None:
-            raise ValueError(f"the tensor {key} is not part of a {writer.arch} model")
-        tensor = _read_tensor(shard, key, config)
-        encoding = _encoding_for(key, tensor, quantization)
-        writer.add_tensor(name, gguf.quantize(tensor, encoding), raw_dtype=encoding)
-        parent.send([done, len(tensors)])
+    _declare_tensors(writer, tensors, gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"]))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
+    writer.write_ti_data_to_file()
+    for done, tensor in enumerate(tensors, 1):
+        writer.write_tensor_data(_encode(_read_tensor(tensor.shard, tensor.key, config), tensor.encoding))
+        parent.send([done, len(tensors)])
     writer.close()
 
 
-def _keys_in(shard: Path) -> list[str]:
+def _tensors_in(shard: Path, quantization: str) -> list[_Tensor]:
     with safe_open(shard, "np") as checkpoint:
-        return list(checkpoint.keys())
+        keys: list[str] = checkpoint.keys()
+        shapes = {key: checkpoint.get_slice(key).get_shape() for key in keys}
+    return [_Tensor(shard, key, shape, _encoding_for(key, shape, quantization)) for key, shape in shapes.items()]
 
 
-def _encoding_for(key: str, tensor: NDArray[Any], quantization: str) -> gguf.GGMLQuantizationType:
-    if tensor.ndim == 1:
+def _encoding_for(key: str, shape: list[int], quantization: str) -> gguf.GGMLQuantizationType:
+    if len(shape) == 1:
         return gguf.GGMLQuantizationType.F32
     if "embed_tokens" in key:  # they are also the output layer, where rounding changes the choice of a token directly
         return gguf.GGMLQuantizationType.Q8_0
@@ -108,6 +113,16 @@ def _declare_vocabulary(writer: gguf.GGUFWriter, source: Path, family: _Family) 
     special.add_to_gguf(writer, quiet=True)
 
 
+def _declare_tensors(writer: gguf.GGUFWriter, tensors: list[_Tensor], names: gguf.TensorNameMap) -> None:
+    """GGUF lists every tensor before any data."""
+    for tensor in tensors:
+        name = names.get_name(tensor.key, try_suffixes=(".weight",))
+        if name is None:
+            raise ValueError(f"the tensor {tensor.key} is not part of a {writer.arch} model")
+        size = int(np.prod(gguf.quant_shape_to_byte_shape(tensor.shape, tensor.encoding)))
+        writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, raw_dtype=tensor.encoding)
+
+
 def _read_tensor(weights: Path, key: str, config: dict[str, Any]) -> NDArray[Any]:
     # Opened anew each time, because pages of the mapped file count as this process's memory until it closes.
     with safe_open(weights, "np") as checkpoint:
@@ -117,6 +132,13 @@ def _read_tensor(weights: Path, key: str, config: dict[str, Any]) -> NDArray[Any
     # In each head, the checkpoint pairs row i with row i + half for rotary embedding; llama.cpp pairs neighbours.
     half = config["hidden_size"] // config["num_attention_heads"] // 2
     return tensor[np.arange(len(tensor)).reshape(-1, 2, half).transpose(0, 2, 1).ravel()]
+
+
+def _encode(tensor: NDArray[Any], encoding: gguf.GGMLQuantizationType) -> NDArray[Any]:
+    if tensor.ndim == 1:
+        return tensor.astype(np.float32)
+    blocks = (tensor[row : row + _ROWS_AT_ONCE].astype(np.float32) for row in range(0, len(tensor), _ROWS_AT_ONCE))
+    return np.concatenate([gguf.quantize(block, encoding) for block in blocks])
 
 
 if __name__ == "__main__":
