@@ -94,7 +94,7 @@ def _add_what_is_only_pinned(walk: Walk, compiled: Mapping[str, Compiled], with_
 
 def _walk_main_list(walk: Walk, script: str, with_tests: bool, compiled: Mapping[str, Compiled]) -> None:
     folder = posixpath.dirname(script)
-    package, lists = walk.existing("", PACKAGE_FILES), _requirements_files(walk, "")
+    package, lists = walk.packaging, _requirements_files(walk, "")
     if lists and (main := compiled.get(lists[0])):
         lists = [source for source in main.sources if source not in package]
         if not (lists and _metadata_decides(walk, package, lists[0], script)):
@@ -105,7 +105,7 @@ def _walk_main_list(walk: Walk, script: str, with_tests: bool, compiled: Mapping
     if not (lists and _metadata_decides(walk, package, lists[0], script)):
         walk.first_of([*lists, *package, *beside_script, *others])
         return
-    walk.install_project()
+    walk.first_of(package)
     if not walk.has_visited(lists[0]):
         used = walk.imported(filter(is_test_file, walk.files)) if with_tests else set()
         walk.skim(lists[0], lambda name: name in used or (with_tests and name.startswith("pytest-")))

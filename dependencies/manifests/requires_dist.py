@@ -14,20 +14,15 @@ from .declarations import Fact, Manifest
 _EXTRA = re.compile(r'(?:^| and )extra == "([^"]+)"$')
 
 
-def without_main_list(manifest: Manifest) -> Manifest:
+def as_built(manifest: Manifest, requires_dist: Sequence[str] | None) -> Manifest:
+    """With None, another file stands for the backend's list. An extra gains only what the file does not show."""
     facts = [fact for fact in manifest.facts if fact.group or fact.kind not in ("requirement", "include")]
-    return replace(manifest, facts=facts, declares=False)
-
-
-def with_main_list(manifest: Manifest, requires_dist: Sequence[str]) -> Manifest:
-    """An extra gains only what the file does not show."""
-    facts = list(manifest.facts)
     shown = {(canonicalize_name(fact.group), name_of(fact.value)) for fact in facts if fact.kind == "requirement"}
-    for line in requires_dist:
+    for line in requires_dist or []:
         extra, text = split_extra(line)
         if not extra or (canonicalize_name(extra), name_of(text)) not in shown:
             facts.append(Fact("requirement", text, 1, extra))
-    return replace(manifest, facts=facts, declares=True)
+    return replace(manifest, facts=facts, declares=requires_dist is not None)
 
 
 def split_extra(line: str) -> tuple[str, str]:

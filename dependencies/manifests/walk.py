@@ -21,28 +21,22 @@ from .declarations import CONDA, Fact, Manifest, parse, quoted
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .locations import ARCHIVES, Located, local_form, parse_located
 from .pyproject_toml import with_uv_source
-from .requires_dist import with_main_list, without_main_list
+from .requires_dist import as_built
 from .toml_entries import at, load
 
 _MAX_DEPTH = 40
 _LIKE_A_LIST = r".*(?:req|dep|install).*\.(?:txt|in|pip)"
-_LISTS = {
-    "python": "python",
-    "constraint": "constraints",
-    "override": "overrides",
-    "exclude": "excluded",
-    "variable-bound": "variable_bounds",
-    "no-index": "no_index",
-}
 
 
 class Walk:
-    """Gathers what the files say into `found`, under the names of the fields of `Declared` and `Sourcing`."""
+    """Gathers what the files say into `found`, under the names of `Declared`'s fields or else of their kinds."""
 
     def __init__(self, files: Mapping[str, bytes], requires_dist: list[str] | None = None) -> None:
         self.files = files
         self._requires_dist = requires_dist
         self.paths = {path.lower(): path for path in sorted(files)} | {path: path for path in files}
+        self.packaging = self.existing("", PACKAGE_FILES)
+        """The package files at the top of the project."""
         self.found: defaultdict[str, list[str]] = defaultdict(list)
         self.constraint_files: list[str] = []
         self.local_names: set[str] = set()
@@ -55,22 +49,17 @@ class Walk:
     def open(self, path: str) -> Opened:
         if path not in self._opened:
             opened = open_manifest(path, self.files[path])
-            if self._is_the_only_metadata(path, opened.manifest):
-                opened = opened._replace(manifest=replace(opened.manifest, declares=True))
-            self._opened[path] = opened._replace(manifest=self._as_built(path, opened.manifest))
+            manifest = opened.manifest
+            if self._is_the_only_metadata(path, manifest):
+                manifest = replace(manifest, declares=True)
+            if self._requires_dist is not None and path in self.packaging:
+                manifest = as_built(manifest, self._requires_dist if path == self.packaging[-1] else None)
+            self._opened[path] = opened._replace(manifest=manifest)
         return self._opened[path]
-
-    def _as_built(self, path: str, manifest: Manifest) -> Manifest:
-        packaging = self.existing("", PACKAGE_FILES)
-        if self._requires_dist is None or path not in packaging:
-            return manifest
-        manifest = without_main_list(manifest)
-        return with_main_list(manifest, self._requires_dist) if path == packaging[-1] else manifest
 
     def _holders_of_the_built_list(self) -> list[str]:
         """Where the text of the backend's requirements stands: the package's own files, and lists that they read."""
-        written = Walk(self.files)
-        packaging = written.existing("", PACKAGE_FILES)
+        written, packaging = Walk(self.files), self.packaging
         required = names_of(fact.value for fact in self.facts(packaging[-1]) if fact.kind == "requirement")
         text = b"".join(self.files[path] for path in packaging).decode(errors="replace")
 
@@ -87,7 +76,7 @@ class Walk:
             if names_in(path) & missing and (is_named(path) or names_in(path) <= required):
                 holders.append(path)
                 missing -= names_in(path)
-        written.install_project()
+        written.first_of(packaging)
         return holders or written.found["sources"][:1] or packaging[-1:]
 
     def _is_the_only_metadata(self, path: str, manifest: Manifest) -> bool:
@@ -140,7 +129,7 @@ class Walk:
         facts = self._without_unused_conda(path, self.facts(path, group))
         if constraining:
             self.constraint_files.append(path)
-        elif self._requires_dist is not None and not group and [path] == self.existing("", PACKAGE_FILES)[-1:]:
+        elif self._requires_dist is not None and not group and [path] == self.packaging[-1:]:
             self.found["sources"] += self._holders_of_the_built_list()
         elif any(fact.kind != "include" for fact in facts) if group else self.open(path).manifest.declares:
             self.found["sources"].append(path)
@@ -162,9 +151,6 @@ class Walk:
         declaring = [path for path in paths if self.open(path).manifest.declares]
         for path in declaring[:1] + [path for path in paths if path not in declaring]:
             self.visit(path)
-
-    def install_project(self) -> None:
-        self.first_of(self.existing("", PACKAGE_FILES))
 
     def install_tested_members(self) -> None:
         """A workspace's root need not depend on the members that its tests import, as `--all-packages` adds them."""
@@ -210,19 +196,19 @@ class Walk:
 
     def sourcing(self) -> Sourcing:
         """Takes its lists out of `found`."""
-        own = {canonicalize_name(self.open(path).manifest.name) for path in self.existing("", PACKAGE_FILES)}
+        own = {canonicalize_name(self.open(path).manifest.name) for path in self.packaging}
         sources = list(self._sources)
         links = [source for source in sources if source.kind == "links" and not source.package]
-        if self.found.pop("no_index", []) and links:
+        if self.found.pop("no-index", []) and links:
             unplaced = self.names() - self.local_names - {source.package for source in sources}
             sources += [self._holder(name, links).model_copy(update={"package": name}) for name in sorted(unplaced)]
-        excluded = names_of(self.found.pop("excluded", [])) | (self.local_names - own - {""})
+        excluded = names_of(self.found.pop("exclude", [])) | (self.local_names - own - {""})
         return Sourcing(
             sources=[source for source in dict.fromkeys(sources) if not source.package or source.package not in own],
-            overrides=list(dict.fromkeys(self.found.pop("overrides", []))),
+            overrides=list(dict.fromkeys(self.found.pop("override", []))),
             excluded=sorted(excluded),
             hashes=self._hashes,
-            variable_bounds=list(dict.fromkeys(self.found.pop("variable_bounds", []))),
+            variable_bounds=list(dict.fromkeys(self.found.pop("variable-bound", []))),
         )
 
     def _holder(self, name: str, links: list[Source]) -> Source:
@@ -268,10 +254,10 @@ class Walk:
             self._index(path, fact, fact.source)
         elif fact.kind == "group":
             self.visit(path, fact.value)
-        elif fact.kind in _LISTS:
-            self.found[_LISTS[fact.kind]].append(fact.value)
-        else:
+        elif fact.kind in ("unreadable", "unsupported", "note"):
             self._say("notes" if fact.kind == "note" else fact.kind, path, fact, fact.value)
+        else:
+            self.found["constraints" if fact.kind == "constraint" else fact.kind].append(fact.value)
 
     def _is_in_the_workspace(self, path: str, fact: Fact) -> bool:
         """The root's sources hold for its members too."""
@@ -339,7 +325,7 @@ class Walk:
             if required:
                 self._install(folder, located.extras)
             elif folder:
-                self.found["excluded"] += [located.name] if requirement else []
+                self.found["exclude"] += [located.name] if requirement else []
         elif self._targets(path, located.location) and not located.location.endswith(ARCHIVES):
             fault = f"{quoted(located.location)} is not a folder with a pyproject.toml or a setup.py."
             is_meant = located.location.startswith("./") or "@" in fact.value  # and not prose with a slash in it
