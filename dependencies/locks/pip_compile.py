@@ -20,7 +20,7 @@ from ...state.requirements import name_of, names_of, parse_requirement, release_
 from ...workspace.files import ProjectFiles
 from ..manifests import listed_in
 from ..manifests.compiled_from import Compiled
-from ..manifests.walk import Walk
+from ..manifests.walk import Walk, walked
 from .pinned_text import Entry, entries_of, pieces_of
 from .reading import Lock, compiled_lock, holds
 from .tool import LockTool, lacking, pin_of
@@ -247,8 +247,7 @@ class HashedList(PipCompile):
         return []
 
     def staleness(self) -> str:
-        walk = Walk(self.files)
-        walk.visit(self.path)
+        walk = walked(self.files, self.path)
         hashed = names_of(walk.sourcing().hashes) | {source.package for source in walk.sourcing().sources}
         requirements, constraints = self._asked(self.files)
         needed = self.environments.resolve(requirements, [*constraints, *self._pins()]).pins or requirements

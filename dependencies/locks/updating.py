@@ -13,8 +13,7 @@ from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
 from ..manifests.compiled_from import LISTS, Compiled, Header, compiled_files
-from ..manifests.formats import REQUIREMENTS
-from ..manifests.walk import Walk
+from ..manifests.walk import Walk, walked
 from .dynamic_metadata import MetadataOf
 from .pip_compile import FrozenList, HashedList, ListBeside, PipCompile
 from .poetry_lock import PoetryLock
@@ -90,28 +89,17 @@ def _tools(dependencies: Dependencies, original: ProjectFiles, metadata_of: Meta
                 yield partial(PipCompile, path, compiled=compiled[path])
         yield from _lists_beside(dependencies.lock.paths, compiled, original)
     for path in dict.fromkeys(reversed([*declared.sources, *declared.also_listed])):
-        if path not in compiled and (tool := _for_a_plain_list(path, original)):
+        if path not in compiled and path in original and path.endswith(".txt"):
+            tool = HashedList if walked(original, path).sourcing().hashes else FrozenList
             yield partial(tool, path, compiled=Compiled(path, Header.of(""), [path]))
 
 
 def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files: ProjectFiles) -> Iterator[_Opener]:
     """Where one list includes a lock and others, they must all agree. Each comes after those that it includes."""
-    parts = {}
-    for path in Walk(files).matching(LISTS):
-        walk = Walk(files)
-        walk.visit(path)
-        parts[path] = set(filter(walk.has_visited, compiled))
+    parts = {path: set(filter(walked(files, path).has_visited, compiled)) for path in Walk(files).matching(LISTS)}
     joined = {part for together in parts.values() if not together.isdisjoint(locks) for part in together}
     for path in sorted(joined.difference(locks), key=lambda path: (len(parts[path]), path)):
         yield partial(ListBeside, path, compiled=compiled[path])
-
-
-def _for_a_plain_list(path: str, files: ProjectFiles) -> type[HashedList] | None:
-    walk = Walk(files)
-    if not (path in files and path.endswith(".txt") and walk.open(path).format is REQUIREMENTS):
-        return None
-    walk.visit(path)
-    return HashedList if walk.sourcing().hashes else FrozenList
 
 
 def _has_fallen_behind(tool: LockTool, dependencies: Dependencies) -> bool:

@@ -26,7 +26,7 @@ from .declarations import Changes, Fact, parse, quoted, spell
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
 from .precedence import groups_for_tests, test_files, walk_project
-from .walk import Walk
+from .walk import Walk, walked
 
 _TOML = "pyproject.toml"
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -73,8 +73,7 @@ def read_declared(
 
 def listed_in(files: Mapping[str, bytes], path: str) -> list[str]:
     """What one requirements file takes from the usual index, whatever else the project declares."""
-    walk = Walk(files)
-    walk.visit(path)
+    walk = walked(files, path)
     elsewhere = walk.local_names | {source.package for source in walk.sourcing().sources}
     return [text for text in dict.fromkeys(walk.found["requirements"]) if name_of(text) not in elsewhere]
 
@@ -93,7 +92,7 @@ def edit_declared(
     python = python or platform.python_version()
     if not declared.sources:
         return {"requirements.txt": "".join(f"{spell(new)}\n" for new in additions)} if additions else {}
-    walk = _walk_sources(files, declared)
+    walk = walked(files, *declared.sources)
     entries = [
         (path, fact)
         for path in declared.sources
@@ -147,7 +146,7 @@ def _edit_for_tests(walk: Walk, group: str, add: Sequence[str], remove: Sequence
 
 def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[str, str]:
     """The repaired text of each requirements file with a fault that has one safe reading. It keeps its line ends."""
-    walk = _walk_sources(files, declared)
+    walk = walked(files, *declared.sources)
     repaired = {}
     for path in (*declared.sources, *walk.constraint_files):
         if walk.open(path).format is REQUIREMENTS:
@@ -161,13 +160,6 @@ def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[s
 def _is_respelt(fact: Fact, declared: Declared) -> bool:
     """A backend writes a requirement in its own way."""
     return declared.is_from_the_backend and name_of(fact.value) in names_of(declared.requirements)
-
-
-def _walk_sources(files: Mapping[str, bytes], declared: Declared) -> Walk:
-    walk = Walk(files)
-    for path in declared.sources:
-        walk.visit(path)
-    return walk
 
 
 def _additions(add: Sequence[str]) -> list[Requirement]:

@@ -14,7 +14,7 @@ from . import script_metadata
 from .compiled_from import Compiled, compiled_files
 from .declarations import TEST_GROUPS
 from .formats import CONDA_FILES, PACKAGE_FILES
-from .walk import Walk
+from .walk import Walk, walked
 
 _MAIN_FILES = (
     r"requirements\.txt",
@@ -123,8 +123,7 @@ def _metadata_decides(walk: Walk, package: list[str], listing: str, script: str)
         return False  # the list is computed, most likely from that very file
     # An application often has a package file that lists nothing, and is installed from its requirements.
     program = [path for path in walk.files if not (is_test_file(path) or is_for_developers(path))]
-    listed = Walk(walk.files)
-    listed.visit(listing)
+    listed = walked(walk.files, listing)
     if listed.found["unreadable"] or set(listed.found["local_paths"]) - {"."}:
         return False
     return not listed.names() & walk.imported([script, *program])

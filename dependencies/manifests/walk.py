@@ -367,6 +367,14 @@ class Walk:
         self._trail = trail
 
 
+def walked(files: Mapping[str, bytes], *paths: str) -> Walk:
+    """From these files alone, whatever else the project declares."""
+    walk = Walk(files)
+    for path in paths:
+        walk.visit(path)
+    return walk
+
+
 def _inside(base: str, written: str) -> str | None:
     """The path from the top of the project (empty for the top itself), or None if it leads out."""
     written = written.replace("\\", "/")
