@@ -145,7 +145,7 @@ class ExistingDependencies(Dependencies):
     def _packaged_requirements(self) -> list[Fact]:
         walk = Walk(self.files)
         manifests = [walk.open(path).manifest for path in walk.package_files(self.declared.local_paths)]
-        members = {canonicalize_name(manifest.name) for manifest in manifests}
+        members = {manifest.name for manifest in manifests}
         facts = (fact for manifest in manifests for fact in manifest.facts)
         return [fact for fact in facts if fact.kind == "requirement" and name_of(fact.value) not in members]
 

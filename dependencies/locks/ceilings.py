@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ...sandbox.environments import Environments
@@ -85,11 +84,7 @@ class Ceilings:
         walk, in_use = Walk(self.dependencies.files), self.dependencies.declared.requirements
         releases = {package.name for package in lock.packages if package.index}
         members = {package.name for package in lock.packages if package.is_folder}
-        paths = [
-            path
-            for path in walk.matching(r".+/pyproject\.toml")
-            if canonicalize_name(walk.open(path).manifest.name) in members
-        ]
+        paths = [path for path in walk.matching(r".+/pyproject\.toml") if walk.open(path).manifest.name in members]
         facts = (fact for path in (PYPROJECT, *paths) for fact in walk.open(path).manifest.facts)
         listed = [fact.value for fact in facts if fact.kind == "requirement" and name_of(fact.value) in releases]
         others = [text for text in listed if text not in in_use or name_of(text) not in names_of(self.requirements)]

@@ -65,6 +65,7 @@ class Manifest:
     declares: bool = False
     """Whether the file has a main list of dependencies, even an empty one."""
     name: str = ""
+    """Of the package that it describes, normalised."""
     settings: Sequence[Fact] = ()
     """What it says about resolving, which holds even where another file has the list."""
 

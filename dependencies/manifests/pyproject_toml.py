@@ -32,13 +32,13 @@ def read(text: str) -> Manifest:
     facts += _dynamic(text, document)
     for group, place in _groups(document):
         facts += (table_facts if place[:2] == _POETRY[:2] else array_facts)(text, document, place, group)
-    name = at(document, ("project", "name")) or at(document, ("tool", "poetry", "name")) or ""
+    name = canonicalize_name(str(at(document, ("project", "name")) or at(document, ("tool", "poetry", "name")) or ""))
     settings = [
         *uv_settings(text, table_at(document, ("tool", "uv"))),
         *poetry_settings(text, document),
         *pdm_settings(text, document),
     ]
-    return Manifest([with_uv_source(fact, document) for fact in facts], bool(main), str(name), settings)
+    return Manifest([with_uv_source(fact, document) for fact in facts], bool(main), name, settings)
 
 
 def edit(text: str, changes: Changes, append: Sequence[Requirement], group: str = "") -> str:

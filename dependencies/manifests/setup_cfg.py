@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from .declarations import Changes, Fact, Manifest, classify, parse, python_range, spell
 from .locations import link_facts
@@ -29,7 +30,7 @@ def read(text: str) -> Manifest:
     links = parser.get("options", "dependency_links", fallback="").split()
     settings = [fact for link in links for fact in link_facts(link, line_of(text, link))]
     declares = parser.has_option("options", _MAIN) and not any(f.kind == "include" and not f.group for f in facts)
-    return Manifest(facts, declares, parser.get("metadata", "name", fallback=""), settings)
+    return Manifest(facts, declares, canonicalize_name(parser.get("metadata", "name", fallback="")), settings)
 
 
 def _entries(text: str, heading: str, value: str, group: str) -> Iterator[Fact]:

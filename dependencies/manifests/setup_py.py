@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from .declarations import NAMED, Changes, Fact, Manifest, classify, in_quotes, parse, python_range, spell
 from .locations import link_facts
@@ -82,7 +83,7 @@ def read(text: str) -> Manifest:
     settings = [fact for link in links for fact in link_facts(setup.string(link), link.lineno)]
     lists_nothing = setup.call and _MAIN not in text and ("name" in setup.arguments or "setuptools" in text)
     declares = bool(setup.lists(setup.arguments.get(_MAIN)) or lists_nothing)
-    return Manifest(facts, declares, setup.string(setup.arguments.get("name")), settings)
+    return Manifest(facts, declares, canonicalize_name(setup.string(setup.arguments.get("name"))), settings)
 
 
 def _facts(setup: _Setup) -> Iterator[Fact]:

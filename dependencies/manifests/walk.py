@@ -196,7 +196,7 @@ class Walk:
 
     def sourcing(self) -> Sourcing:
         """Takes its lists out of `found`."""
-        own = {canonicalize_name(self.open(path).manifest.name) for path in self.packaging}
+        own = {self.open(path).manifest.name for path in self.packaging}
         sources = list(self._sources)
         links = [source for source in sources if source.kind == "links" and not source.package]
         if self.found.pop("no-index", []) and links:
@@ -268,7 +268,7 @@ class Walk:
         return load(self.open(found).text) if (found := self.find("pyproject.toml")) else {}
 
     def _requirement(self, path: str, requirement: Requirement, constraining: bool) -> None:
-        if canonicalize_name(requirement.name) != canonicalize_name(self.open(path).manifest.name):
+        if canonicalize_name(requirement.name) != self.open(path).manifest.name:
             self.found["constraints" if constraining else "requirements"].append(str(requirement))
             return
         # A package names itself to build one extra from others.
@@ -347,7 +347,7 @@ class Walk:
     def _member(self, path: str, fact: Fact) -> None:
         wanted = Requirement(fact.value)
         for member in self.matching(r"(?:.*/)?pyproject\.toml"):
-            if canonicalize_name(self.open(member).manifest.name) == canonicalize_name(wanted.name):
+            if self.open(member).manifest.name == canonicalize_name(wanted.name):
                 self._install(posixpath.dirname(member), sorted(wanted.extras))
                 return
         self._say("unsupported", path, fact, f"the workspace member {quoted(wanted.name)} is outside the project.")
@@ -355,7 +355,7 @@ class Walk:
     def _install(self, folder: str, extras: list[str]) -> None:
         self.found["local_paths"].append(folder or ".")
         paths = self.existing(folder, PACKAGE_FILES)
-        self.local_names |= {canonicalize_name(self.open(path).manifest.name) for path in paths}
+        self.local_names |= {self.open(path).manifest.name for path in paths}
         # A package may well read the very requirements file that installs it: that is no cycle.
         trail, self._trail = self._trail, [""] * len(self._trail)
         self.first_of(paths)
