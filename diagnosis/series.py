@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import Version
 
-from ..dependencies.locks.reading import holds
+from ..dependencies.manifests.declarations import holds
 from ..sandbox.environments import Environments
 from ..state.requirements import name_of, parse_requirement, unpinned
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..dependencies.existing import ExistingDependencies
-from ..dependencies.locks.reading import holds
+from ..dependencies.manifests.declarations import holds
 from ..state.attempt import Attempt
 from ..state.history import History
 from ..state.project import Environment

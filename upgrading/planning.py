@@ -11,7 +11,7 @@ from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.ceilings import Ceilings
 from ..dependencies.locks.least_change import resolve_with_least_change
 from ..dependencies.locks.origins import out_of_reach
-from ..dependencies.locks.reading import holds
+from ..dependencies.manifests.declarations import holds
 from ..dependencies.resolving import named_in
 from ..dependencies.tools import Usage
 from ..judging.worlds import World

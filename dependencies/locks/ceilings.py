@@ -17,11 +17,11 @@ from ..bounds import opened
 from ..distribution import PYPROJECT, Packaging
 from ..manifests import listed_in
 from ..manifests.compiled_from import compiled_files
+from ..manifests.declarations import holds
 from ..manifests.toml_entries import table_at
 from ..manifests.walk import Walk
 from .poetry_lock import PoetryLock
 from .python_range import names_its_python, older_pythons
-from .reading import holds
 
 
 @dataclass(frozen=True)

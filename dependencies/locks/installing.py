@@ -7,11 +7,11 @@ from ...state.errors import InputError
 from ...state.project import Environment
 from ...state.requirements import name_of, names_of, parse_requirement
 from ..base import Dependencies
+from ..manifests.declarations import holds
 from ..resolving import named_in
 from .ceilings import Ceilings
 from .least_change import resolve_with_least_change
 from .origins import out_of_reach
-from .reading import holds
 
 
 def environment_for(dependencies: Dependencies, environments: Environments) -> Environment:

@@ -20,9 +20,10 @@ from ...state.requirements import name_of, names_of, parse_requirement, release_
 from ...workspace.files import ProjectFiles
 from ..manifests import listed_in
 from ..manifests.compiled_from import Compiled
+from ..manifests.declarations import holds
 from ..manifests.walk import Walk, walked
 from .pinned_text import Entry, entries_of, pieces_of
-from .reading import Lock, compiled_lock, holds
+from .reading import Lock, compiled_lock
 from .tool import LockTool, lacking, pin_of
 
 _UNSAFE = {"pip", "setuptools", "distribute"}

@@ -15,6 +15,9 @@ from ...state.errors import InputError
 from ...state.requirements import name_of, parse_requirement, release_of
 from ...state.sources import Source, split_revision
 from ...state.text import decode, shorten, visible
+from ..manifests.declarations import holds, is_optional
+from ..manifests.formats import open_manifest
+from ..manifests.precedence import compiled_locks
 
 DEFAULT_INDEX = "default"
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
@@ -49,7 +52,7 @@ class Lock:
         if self.paths:
             return []
         wanted = [(package.name, " or ".join(package.markers)) for package in self.packages if not package.is_folder]
-        return [f"{name}; {marker}" if marker else name for name, marker in wanted if not _is_optional(marker)]
+        return [f"{name}; {marker}" if marker else name for name, marker in wanted if not is_optional(marker)]
 
     def with_commit(self, source: Source) -> Source:
         """Unless the project has since asked for another branch or tag."""
@@ -69,32 +72,17 @@ class Lock:
         return {name: sorted(versions, key=Version, reverse=True) for name, versions in found.items()}
 
 
-def holds(marker: Marker | None, python: str) -> bool:
-    """One that asks for an extra or a group is taken to hold, since the requirements say which are installed."""
-    if marker is None or _is_optional(str(marker)):
-        return True
-    return marker.evaluate({"python_full_version": python, "python_version": ".".join(python.split(".")[:2])})
-
-
-def _is_optional(marker: str) -> bool:
-    return "extra" in marker or "dependency_groups" in marker
-
-
 def read_lock(files: Mapping[str, bytes]) -> Lock | None:
     """uv's and Poetry's own locks come first, because a pylock.toml beside one is exported from it."""
     paths = [path for path in _FORMATS if path in files and (path == "pylock.toml" or "pyproject.toml" in files)]
     if paths:
         return parse_lock(paths[0], decode(files[paths[0]], paths[0]))
-    from ..manifests.precedence import compiled_locks  # the manifests use this module
-
     compiled = compiled_locks(files)
     return compiled_lock(files, list(compiled)) if compiled else None
 
 
 def compiled_lock(files: Mapping[str, bytes], paths: Sequence[str]) -> Lock:
     """The first of them that pins a package decides."""
-    from ..manifests.formats import open_manifest
-
     packages: list[LockedPackage] = []
     for path in paths:
         decided = {package.name for package in packages}

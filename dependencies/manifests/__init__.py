@@ -20,9 +20,8 @@ from ...state.errors import InputError
 from ...state.requirements import name_of, names_of
 from ...state.sources import Sourcing
 from ...workspace.files import ProjectFiles
-from ..locks.reading import holds
 from . import pyproject_toml, requirements_txt
-from .declarations import Changes, Fact, parse, quoted, spell
+from .declarations import Changes, Fact, holds, parse, quoted, spell
 from .formats import PACKAGE_FILES, REQUIREMENTS, Opened, open_manifest
 from .mixed_encoding import decode_mixed
 from .precedence import groups_for_tests, test_files, walk_project

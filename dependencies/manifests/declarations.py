@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
@@ -93,6 +94,17 @@ def classify(text: str) -> tuple[Kind, str]:
     if REMOTE.match(target) or _PATH.match(target) or (named and target.startswith("${")):
         return "located", text
     return "unreadable", f"{quoted(text)} is not a valid requirement."
+
+
+def holds(marker: Marker | None, python: str) -> bool:
+    """One that asks for an extra or a group is taken to hold, since the requirements say which are installed."""
+    if marker is None or is_optional(str(marker)):
+        return True
+    return marker.evaluate({"python_full_version": python, "python_version": ".".join(python.split(".")[:2])})
+
+
+def is_optional(marker: str) -> bool:
+    return "extra" in marker or "dependency_groups" in marker
 
 
 def python_range(text: object) -> tuple[Kind, str]:
