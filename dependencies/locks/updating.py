@@ -91,7 +91,7 @@ def _tools(dependencies: Dependencies, original: ProjectFiles, metadata_of: Meta
     for path in dict.fromkeys(reversed([*declared.sources, *declared.also_listed])):
         if path not in compiled and path in original and path.endswith(".txt"):
             tool = HashedList if walked(original, path).sourcing().hashes else FrozenList
-            yield partial(tool, path, compiled=Compiled(path, Header.of(""), [path]))
+            yield partial(tool, path, compiled=Compiled(Header.of(""), [path]))
 
 
 def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files: ProjectFiles) -> Iterator[_Opener]:

@@ -17,7 +17,7 @@ from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
 from ...state.errors import InputError
-from ...state.requirements import name_of, names_of
+from ...state.requirements import name_of, names_of, release_of
 from ...state.sources import Sourcing
 from ...workspace.files import ProjectFiles
 from . import pyproject_toml, requirements_txt
@@ -92,11 +92,13 @@ def edit_declared(
     if not declared.sources:
         return {"requirements.txt": "".join(f"{spell(new)}\n" for new in additions)} if additions else {}
     walk = walked(files, *declared.sources)
+    # A backend writes a requirement in its own way.
+    respelt = names_of(declared.requirements) if declared.is_from_the_backend else set()
     entries = [
         (path, fact)
         for path in declared.sources
         for fact in _listed(walk.open(path).manifest.facts)
-        if fact.value in declared.requirements or (not fact.group and _is_respelt(fact, declared))
+        if fact.value in declared.requirements or (not fact.group and name_of(fact.value) in respelt)
     ]
     removals = [removal for text in remove if (removal := parse(text))]
     paired = _paired(declared.requirements, add, python)
@@ -105,7 +107,7 @@ def edit_declared(
     for path in declared.also_listed:
         for fact in _listed(walk.open(path).manifest.facts):
             if fact not in changes.get(path, {}):
-                changes.setdefault(path, {}).update(_in_step(fact, additions, removals, python))
+                changes.setdefault(path, {}).update(_in_step(fact, additions, removed, python))
     for path in walk.constraint_files:
         for fact in walk.open(path).manifest.facts:
             if fact.kind == "requirement" and (old := Requirement(fact.value)).specifier and old in removals:
@@ -156,11 +158,6 @@ def rewrite_unreadable(files: Mapping[str, bytes], declared: Declared) -> dict[s
     return repaired
 
 
-def _is_respelt(fact: Fact, declared: Declared) -> bool:
-    """A backend writes a requirement in its own way."""
-    return declared.is_from_the_backend and name_of(fact.value) in names_of(declared.requirements)
-
-
 def _additions(add: Sequence[str]) -> list[Requirement]:
     """Parsed, with those of one name and marker joined."""
     joined: dict[tuple[str, str], Requirement] = {}
@@ -198,15 +195,13 @@ def _plan(
     """What becomes of the entries in each file, and the additions that replace none."""
     olds = [Requirement(fact.value) for _, fact in entries]
     outcomes: list[Requirement | None] = []
-    append = list(additions)
+    append, gone = list(additions), removed - names_of(map(str, additions))
     for old in olds:
         if new := _successor(old, olds, additions, python):
             append = [other for other in append if other is not new]
             outcomes.append(_merged(old, paired.get(old, new)))
-        elif any(canonicalize_name(new.name) == canonicalize_name(old.name) for new in additions):
-            outcomes.append(old)
         else:
-            outcomes.append(None if canonicalize_name(old.name) in removed else old)
+            outcomes.append(None if canonicalize_name(old.name) in gone else old)
     if len(removed) == len(additions) == len(append) == 1 and None in outcomes:
         outcomes[outcomes.index(None)] = append.pop()
     changes: dict[str, dict[Fact, Requirement | None]] = {}
@@ -243,14 +238,13 @@ def _beside(new: Requirement, olds: list[Requirement]) -> Requirement:
     return confined
 
 
-def _in_step(fact: Fact, additions: list[Requirement], removals: list[Requirement], python: str) -> Changes:
+def _in_step(fact: Fact, additions: list[Requirement], removed: set[str], python: str) -> Changes:
     """What keeps an entry of a developer's list from contradicting the package's own."""
-    old = Requirement(fact.value)
+    old, pinned = Requirement(fact.value), release_of(fact.value)
     if new := _successor(old, [old], additions, python):
-        exact = [clause.version for clause in old.specifier if clause.operator == "==" and "*" not in clause.version]
-        agrees = not new.specifier or (exact and new.specifier.contains(exact[0], prereleases=True))
+        agrees = not new.specifier or (pinned and new.specifier.contains(pinned, prereleases=True))
         return {} if agrees else {fact: _merged(old, new)}
-    return {fact: None} if name_of(fact.value) in {canonicalize_name(each.name) for each in removals} else {}
+    return {fact: None} if name_of(fact.value) in removed else {}
 
 
 def _merged(old: Requirement, new: Requirement) -> Requirement:

@@ -41,7 +41,6 @@ class Header:
 
 @dataclass(frozen=True)
 class Compiled:
-    path: str
     header: Header
     sources: Sequence[str]
 
@@ -74,7 +73,7 @@ def compiled_files(files: Mapping[str, bytes]) -> dict[str, Compiled]:
         if entries and is_plain and all(map(release_of, entries)):
             header = Header.of(walk.open(path).text)
             if sources := _sources(path, header, walk) or _frozen_from(path, names_of(entries), walk):
-                found[path] = Compiled(path, header, sources)
+                found[path] = Compiled(header, sources)
     return found
 
 

@@ -26,7 +26,6 @@ class Format(NamedTuple):
 
 
 REQUIREMENTS = Format(requirements_txt.read, requirements_txt.edit)
-_SCRIPT = Format(script_metadata.read, script_metadata.edit)
 _BY_NAME = {
     "pyproject.toml": Format(pyproject_toml.read, pyproject_toml.edit),
     "setup.cfg": Format(setup_cfg.read, setup_cfg.edit),
@@ -42,21 +41,18 @@ class Opened(NamedTuple):
     manifest: Manifest
 
 
-def _format_named(name: str) -> Format | None:
-    if name in CONDA_FILES:
-        from . import environment_yml  # few projects need PyYAML
-
-        return Format(environment_yml.read, environment_yml.edit)
-    return _BY_NAME.get(name)
-
-
 def open_manifest(path: str, data: bytes) -> Opened:
     if not path.endswith(PYTHON_SUFFIXES):  # `-r` may name any file
         check_size(PurePosixPath(path), data, SETTINGS_MB)
     text = decode(data, path)
-    form = _format_named(posixpath.basename(path).lower())
-    if not path.lower().endswith((".txt", ".toml")) and script_metadata.has_block(text):
-        form = _SCRIPT
+    name = posixpath.basename(path).lower()
+    form = _BY_NAME.get(name)
+    if not name.endswith((".txt", ".toml")) and script_metadata.has_block(text):
+        form = Format(script_metadata.read, script_metadata.edit)
+    elif name in CONDA_FILES:
+        from . import environment_yml  # few projects need PyYAML
+
+        form = Format(environment_yml.read, environment_yml.edit)
     if form:
         return Opened(form, text, form.read(text))
     decoded = decode_mixed(data)

@@ -21,7 +21,8 @@ _PYTHON = re.compile(r"python\s*(?:[\s:]|([<>=~!]=?))?\s*v?([23](?:\.\d+)?)(?:\.
 _CONDA_ROW = re.compile(
     rf"(?:[\w-]+::)?({_NAME})(?:==?|\s+)(\d[\w.!+]*)(?:=|\s+)([\w.]*_\w+|\d+|main|mkl)(?:\s+[\w/-]+)?"
 )
-_CONDA_BUILD_FOLDER = re.compile(
+# What `pip freeze` writes for a public package that conda built.
+CONDA_BUILD_FOLDER = re.compile(
     rf"({_NAME})\s*@\s*file:///\S*(?:[_-]\d+/work\b|/conda-bld/|/croot[/-]|/feedstock_root/|/ci/\S+/work\b)\S*"
 )
 _NAME_AND_VERSION = re.compile(rf"({_NAME})(?:\s*[=:]\s*|\s+)\(?v?(\d[\w.!+*]*)\)?(\s*;.+)?")
@@ -34,11 +35,6 @@ def named_python(text: str) -> str | None:
         return f">={match[2]}" if match[3] else f"=={match[2]}.*"
     requirement = parse(text)
     return str(requirement.specifier) if requirement and requirement.name.lower() == "python" else None
-
-
-def left_by_conda(text: str) -> bool:
-    """Whether `pip freeze` named the folder in which conda built a public package."""
-    return bool(_CONDA_BUILD_FOLDER.fullmatch(text))
 
 
 def plain(text: str) -> str:
@@ -76,7 +72,7 @@ def _unwrapped(text: str) -> str:
 def _single(text: str) -> str | None:
     if named_python(text) is not None:
         return f"# {text}"
-    if match := _CONDA_BUILD_FOLDER.fullmatch(text):
+    if match := CONDA_BUILD_FOLDER.fullmatch(text):
         return match[1]
     if parse(text):
         return text

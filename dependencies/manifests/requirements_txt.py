@@ -10,7 +10,7 @@ from ...state.sources import SourceKind
 from ...state.text import split_lines
 from .declarations import Changes, Fact, Kind, Manifest, classify, invisible_character, parse, quoted, spell
 from .locations import index_facts
-from .requirements_slips import left_by_conda, named_python, recover
+from .requirements_slips import CONDA_BUILD_FOLDER, named_python, recover
 
 _COMMENT = re.compile(r"(?:^|(?<!\s)\s+)#.*")
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
@@ -167,7 +167,7 @@ def _meaning(code: str) -> tuple[Kind, str] | None:
 def _fault(code: str) -> str | None:
     if named_python(code) is not None:
         return f"{quoted(code)} names Python itself, which pip cannot install."
-    if left_by_conda(code):
+    if CONDA_BUILD_FOLDER.fullmatch(code):
         return f"{quoted(code.partition('@')[0])} points to the folder in which conda built it, on another machine."
     meaning = _meaning(code)
     if not meaning or meaning[0] != "unreadable":

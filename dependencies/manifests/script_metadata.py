@@ -21,9 +21,7 @@ def has_block(text: str) -> bool:
 
 
 def read(text: str) -> Manifest:
-    block = _BLOCK.search(text)
-    if not block:
-        return Manifest()
+    block = next(_BLOCK.finditer(text))
     toml = "".join(map(_uncommented, split_lines(block[1])))
     document = load(toml)
     if isinstance(document, Fact):
