@@ -43,7 +43,7 @@ def _uv_indexes(text: str, table: dict[str, Any]) -> Iterator[Fact]:
     ordered = all(options.get("index-strategy", "first-index") == "first-index" for options in both)
     for index in _tables(table, ("index",)):
         if not index.get("explicit"):
-            yield from _uv_index(text, index, "index" if index.get("default") else "extra-index", ordered=ordered)
+            yield from _index(text, index, "index" if index.get("default") else "extra-index", ordered=ordered)
     for options in both:
         for key, source_kind in _UV_PLACES.items():
             for url in as_list(options.get(key)):
@@ -60,7 +60,7 @@ def _uv_sources(text: str, table: dict[str, Any]) -> Iterator[Fact]:
             if located := located_by(package, "", details):
                 yield Fact("whereabouts", f"{located} ; {marker}" if marker else located, line)
             elif index := _called(details.get("index"), indexes):
-                yield from _uv_index(text, index, "index", package, marker=marker)
+                yield from _index(text, index, "index", package, marker=marker)
             elif "index" in details:
                 yield _undefined(package, details["index"], line)
 
@@ -85,8 +85,7 @@ def poetry_settings(text: str, document: Any) -> Iterator[Fact]:
 
 def pdm_settings(text: str, document: Any) -> Iterator[Fact]:
     for source in _tables(document, ("tool", "pdm", "source")):
-        kind: SourceKind = "index" if source.get("name") == "pypi" else "extra-index"
-        yield from _index(text, source, "links" if source.get("type") == "find_links" else kind)
+        yield from _index(text, source, "index" if source.get("name") == "pypi" else "extra-index")
 
 
 def pipenv_settings(text: str, document: Any) -> Iterator[Fact]:
@@ -112,12 +111,10 @@ def _chosen_indexes(text: str, tables: list[dict[str, Any]], key: str, sources: 
                     yield _undefined(package, name, line_of(text, package))
 
 
-def _uv_index(text: str, index: dict[str, Any], kind: SourceKind, package: str = "", **details: Any) -> list[Fact]:
-    return _index(text, index, "links" if index.get("format") == "flat" else kind, package, **details)
-
-
 def _index(text: str, table: dict[str, Any], kind: SourceKind, package: str = "", **details: Any) -> list[Fact]:
     url = table.get("url")
+    if table.get("format") == "flat" or table.get("type") == "find_links":  # as uv says it, and as PDM does
+        kind = "links"
     if package and not url and str(table.get("name")).lower() != "pypi":
         return [_undefined(package, table.get("name"), line_of(text, package))]
     return index_facts(kind, url, line_of(text, url), package, index_name=str(table.get("name", "")), **details)
