@@ -19,6 +19,7 @@ from .distribution import Packaging, is_a_library
 from .locks.reading import Lock, read_lock
 from .manifests import Declared, add_for_tests, bound_for_tests, edit_declared, listed_in, read_declared
 from .manifests.declarations import TEST_GROUPS, Fact
+from .manifests.formats import PACKAGE_FILES
 from .manifests.requires_dist import split_extra
 from .manifests.toml_entries import as_list, at
 from .manifests.walk import Walk
@@ -26,7 +27,6 @@ from .packages import is_well_known
 from .runners import tox_for_tests
 from .tools import Usage, is_for_another_job
 
-_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 _TOX_LIST = "requirements.txt"
 
 
@@ -61,12 +61,9 @@ class ExistingDependencies(Dependencies):
             roots.append(".")
         elif self._starts_a_package_in_src:
             roots.append("src")
-        sources = [f"{root}/src".removeprefix("./") for root in roots]
-        roots += [source for source in sources if any(path.startswith(f"{source}/") for path in self.files)]
-        in_development = at(Packaging.if_valid(self.files).tool, ("hatch", "build", "dev-mode-dirs"))
-        roots += [
-            folder for folder in as_list(in_development) if any(path.startswith(f"{folder}/") for path in self.files)
-        ]
+        folders = [f"{root}/src".removeprefix("./") for root in roots]
+        folders += as_list(at(Packaging.if_valid(self.files).tool, ("hatch", "build", "dev-mode-dirs")))
+        roots += [folder for folder in folders if any(path.startswith(f"{folder}/") for path in self.files)]
         has_lib = any(re.fullmatch(r"lib/\w+/__init__\.py", path) for path in self.files.python)
         if has_lib and "setup.py" in self.files and "lib/__init__.py" not in self.files:
             roots.append("lib")  # what src/ is in older projects, whose setup.py may no longer run
@@ -96,7 +93,7 @@ class ExistingDependencies(Dependencies):
             wanted = self.declared.requirements
         else:
             wanted = merged(self.lock.everything if self.lock else [], self.inferred(), [])
-        unused = {*self.files.project.dropped, *self._unused_tools}
+        unused = {*self.files.project.dropped, *filter(self._is_unused, self._only_for_tests)}
         return [text for text in wanted if name_of(text) not in unused]
 
     def test_tools(self) -> list[str]:
@@ -151,7 +148,7 @@ class ExistingDependencies(Dependencies):
 
     def dispensable(self, also_in_main_list: bool) -> list[str]:
         """What only its developers install, and nothing is seen to need. A linter may be in a program's own list."""
-        own = read_declared({name: self.files[name] for name in _PACKAGING if name in self.files})
+        own = read_declared({name: self.files[name] for name in PACKAGE_FILES if name in self.files})
         # Beside a package's own complete list, a requirements file is its author's environment.
         is_complete = own.sources and not own.notes and not self.files.project.entry_point
         needed = names_of((own if is_complete else self._for_the_program).requirements)
@@ -179,9 +176,8 @@ class ExistingDependencies(Dependencies):
         return listed_in(ChainMap(listing, self.files), _TOX_LIST)  # type: ignore[arg-type]
 
     @cached_property
-    def _unused_tools(self) -> set[str]:
-        for_tests = names_of(self.declared.requirements) - names_of(self._for_the_program.requirements)
-        return set(filter(self._is_unused, for_tests))
+    def _only_for_tests(self) -> set[str]:
+        return names_of(self.declared.requirements) - names_of(self._for_the_program.requirements)
 
     def _is_unused(self, tool: str) -> bool:
         """nose does not start on today's Python. Tests that import it get a fork that does."""
@@ -221,8 +217,7 @@ class ExistingDependencies(Dependencies):
         if lines is None:
             return None
         main = [line for line in lines if not split_extra(line)[0]]
-        for_tests = names_of(self.declared.requirements) - names_of(self._for_the_program.requirements)
-        added = [text for text in add if name_of(text) not in for_tests] if main else []
+        added = [text for text in add if name_of(text) not in self._only_for_tests] if main else []
         gone = names_of([*add, *remove])
         return [
             *merged(main, added, remove),
@@ -268,12 +263,9 @@ class ExistingDependencies(Dependencies):
         if any(re.search(r" -W ?error", command) for command in commands):
             yield "tox turns warnings into errors, and SAGE did not; to do so, give --command with -W error."
 
-    def _pytest_settings(self) -> list[str]:
-        return [self.files.text(name) for name in PYTEST_SETTINGS if name in self.files]
-
     def _pytest_finds_the_root(self) -> bool:
         at_the_top = (path for path in self.files.python if re.fullmatch(r"[^/]+(/__init__\.py)?", path))
         if self.files.is_packaged or any(map(is_test_file, at_the_top)):
             return True
-        conftests = [self.files.text(path) for path in self.files.python if path.endswith("/conftest.py")]
-        return any("pythonpath" in text or "sys.path" in text for text in [*self._pytest_settings(), *conftests])
+        settings = [path for path in self.files if path in PYTEST_SETTINGS or path.endswith("/conftest.py")]
+        return any("pythonpath" in text or "sys.path" in text for text in map(self.files.text, settings))
