@@ -2,7 +2,7 @@
 
 import re
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from ..dependencies.bounds import raised
@@ -44,9 +44,6 @@ def _moved(old: str, python: str) -> str:
 
 def oldest_supported(declared: str | None, python: str) -> str:
     """The minor version. It is that of `python` for a project that declares no range."""
-    try:
-        allowed = SpecifierSet(declared or f"=={python}")
-    except InvalidSpecifier:
-        return minor_of(python)
+    allowed = SpecifierSet(declared or f"=={python}")
     older = [f"3.{minor}" for minor in range(_OLDEST_THAT_RUNS, Version(python).minor)]
     return next((minor for minor in older if f"{minor}.99" in allowed), minor_of(python))

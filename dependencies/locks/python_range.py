@@ -1,7 +1,6 @@
 """Whether changed requirements still resolve on every Python that the project declares."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -10,7 +9,7 @@ from ...sandbox.environments import Environments
 from ...state.text import shorten
 from ...workspace.files import ProjectFiles
 from ..base import Dependencies
-from ..manifests import Declared, listed_in, read_declared
+from ..manifests import listed_in, read_declared
 from ..manifests.compiled_from import LISTS, Header
 from ..manifests.walk import Walk
 
@@ -25,12 +24,10 @@ def range_faults(dependencies: Dependencies, original: ProjectFiles, environment
     if now.requirements == before.requirements or not now.python:
         return
     for python in older_pythons(now.python, environments.interpreter.version):
-        error = _error(now, python, environments)
-        if "satisfy Python" in error and not _error(
-            replace(now, requirements=before.requirements), python, environments
-        ):
-            reason = shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)
-            yield f"The new requirements do not install on Python {python}, which the project supports: {reason}"
+        flag = f"--python-version={python}"
+        error = environments.resolve(now.requirements, now.constraints, flag).error
+        if "satisfy Python" in error and not environments.resolve(before.requirements, now.constraints, flag).error:
+            yield f"The new requirements do not install on Python {python}, which the project supports: {_cause(error)}"
             return
 
 
@@ -44,8 +41,7 @@ def list_faults(dependencies: Dependencies, original: ProjectFiles, environments
         for flags in [[], *([f"--python-version={python}"] for python in older[:1] if is_for_any_python)]:
             error = environments.resolve(now, (), *flags).error if now != before else ""
             if error and not environments.resolve(before, (), *flags).error:
-                reason = shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)
-                yield f"{path} no longer installs{f' on Python {older[0]}' if flags else ''}: {reason}"
+                yield f"{path} no longer installs{f' on Python {older[0]}' if flags else ''}: {_cause(error)}"
                 break
 
 
@@ -63,5 +59,5 @@ def older_pythons(declared: str, in_use: str) -> list[str]:
     return [python for releases in minors if (python := next(iter(allowed.filter(releases)), None))]
 
 
-def _error(declared: Declared, python: str, environments: Environments) -> str:
-    return environments.resolve(declared.requirements, declared.constraints, f"--python-version={python}").error
+def _cause(error: str) -> str:
+    return shorten(" ".join((error.partition("cause: ")[2] or error).split()), 500)

@@ -48,7 +48,8 @@ def updated_locks(
     for opener in _tools(dependencies, original, metadata_of):
         so_far = replace(dependencies, files=dependencies.files.with_text(update.texts))
         tool = opener(so_far, original, verified, environments)
-        if tool.is_due() or _has_fallen_behind(tool, dependencies):
+        follows_another = so_far.files.project != dependencies.files.project  # whose moves it may lack
+        if tool.is_due() or (follows_another and tool.moved()):
             _lock_again(tool, update)
         else:
             _note_staleness(tool, update)
@@ -100,11 +101,6 @@ def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files:
     joined = {part for together in parts.values() if not together.isdisjoint(locks) for part in together}
     for path in sorted(joined.difference(locks), key=lambda path: (len(parts[path]), path)):
         yield partial(ListBeside, path, compiled=compiled[path])
-
-
-def _has_fallen_behind(tool: LockTool, dependencies: Dependencies) -> bool:
-    """Whether it lacks a move that another lock has just made."""
-    return tool.files.project != dependencies.files.project and bool(tool.moved())
 
 
 def _lock_again(tool: LockTool, update: LockUpdate) -> None:
