@@ -5,14 +5,14 @@ from itertools import takewhile
 
 from packaging.version import Version
 
-from ..dependencies.bounds import floored, opened
+from ..dependencies.bounds import floored
 from ..dependencies.existing import ExistingDependencies
-from ..dependencies.locks.least_change import resolve_with_least_change
 from ..diagnosis.series import series_below
 from ..diagnosis.trials import Trials
 from ..state.paths import is_test_file
 from ..state.requirements import name_of, parse_requirement
 from ..workspace.files import ProjectFiles
+from .swapping import with_releases
 
 
 def needed_floors(declared: ProjectFiles, trials: Trials) -> list[str]:
@@ -46,8 +46,5 @@ def _with_the_lowest_floor(text: str, old: str, new: str, trials: Trials) -> str
 
 def _runs_with(releases: dict[str, str], trials: Trials) -> bool:
     pins = [f"{name}=={version}" for name, version in releases.items()]
-    requirements = [opened(text, None) for text in trials.base.project.requirements]
-    others = [pin for pin in trials.base.environment.pins if name_of(pin) not in releases]
-    environment = resolve_with_least_change(others, requirements, [*trials.constraints, *pins], trials.environments)
-    trial = trials.one(", ".join(pins), environment)
+    trial = trials.one(", ".join(pins), with_releases(trials.base.environment, pins, trials))
     return trial is not None and trial.passed

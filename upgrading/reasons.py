@@ -1,18 +1,16 @@
 """Why each package is held back: what the upgraded project does when just that one is let go."""
 
-from ..dependencies.bounds import opened
-from ..dependencies.locks.least_change import resolve_with_least_change
 from ..diagnosis.failures import describe
 from ..diagnosis.trials import Clock, Trials
 from ..judging.monitor import Monitor
 from ..state.attempt import Attempt
 from ..state.diagnosis import Failure
 from ..state.history import History
-from ..state.project import Environment
 from ..state.requirements import name_of
 from ..state.upgrade import Hold, Upgrade
 from ..workspace.files import ProjectFiles
 from .outcome import holding_bounds
+from .swapping import with_releases
 
 
 def holds_of(
@@ -21,20 +19,13 @@ def holds_of(
     """A package for which there was no time, or whose release does not install, is left out."""
     trials = Trials(best, files, monitor, history, Clock(monitor.spec.options.search_seconds))
     names = list(dict.fromkeys(map(name_of, holding_bounds(best, upgrade))))
-    freed = {f"{name} {upgrade.targets[name]}": _let_go(name, upgrade.targets[name], trials) for name in names}
+    pins = [f"{name}=={upgrade.targets[name]}" for name in names]
+    freed = {pin.replace("==", " "): with_releases(best.environment, [pin], trials) for pin in pins}
     holds = {}
     for name, trial in zip(names, trials.each(freed), strict=True):
         if trial:
             holds[name] = _hold(name, trial, best, files, history)
     return holds
-
-
-def _let_go(name: str, target: str, trials: Trials) -> Environment:
-    requirements = [opened(text, None) for text in trials.base.project.requirements]
-    others = [pin for pin in trials.base.environment.pins if name_of(pin) != name]
-    return resolve_with_least_change(
-        others, [*requirements, f"{name}=={target}"], trials.constraints, trials.environments
-    )
 
 
 def _hold(name: str, trial: Attempt, best: Attempt, files: ProjectFiles, history: History) -> Hold:

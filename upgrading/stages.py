@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from ..dependencies.bounds import opened
 from ..dependencies.existing import ExistingDependencies
 from ..dependencies.locks.installing import resolved
-from ..dependencies.locks.least_change import resolve_with_least_change
 from ..diagnosis.trials import Trials
 from ..state.project import Environment
 from ..state.requirements import name_of, names_of
@@ -15,6 +13,7 @@ from ..state.text import some_of
 from ..state.upgrade import Stage
 from .declaring import Declaring
 from .floors import needed_floors
+from .swapping import with_releases
 
 Waiting = frozenset[str]
 """The packages that are still at their old releases."""
@@ -68,9 +67,7 @@ def _passes(waiting: Waiting, releases: Callable[[Waiting], Environment], trials
 
 def _releases(waiting: Waiting, declaring: Declaring, target: Environment, trials: Trials) -> Environment:
     old = [pin for pin in declaring.history.attempt(1).environment.pins if name_of(pin) in waiting]
-    new = [pin for pin in target.pins if name_of(pin) not in waiting]
-    requirements = [opened(text, None) for text in declaring.attempt.project.requirements]
-    environment = resolve_with_least_change(new, requirements, [*trials.constraints, *old], trials.environments)
+    environment = with_releases(target, old, trials)
     if environment.error or declaring.original.lock:
         return environment
     return resolved(ExistingDependencies(declaring.for_releases(environment), declaring.spec), trials.environments)
