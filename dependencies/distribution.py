@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from ..sandbox.building import BuildSystem
 from ..state.paths import is_for_developers, is_test_file
 from ..workspace.files import ProjectFiles
-from .manifests.toml_entries import as_list, at
+from .manifests.toml_entries import as_list, at, load, table_at
 
 PYPROJECT = "pyproject.toml"
 NO_VERSION = "0.0.0"
@@ -41,10 +41,13 @@ class Packaging(BaseModel):
 
     @classmethod
     def if_valid(cls, files: ProjectFiles, path: str = PYPROJECT) -> "Packaging":
+        """A [build-system] that is not valid still asks for a build, which then says what is wrong with it."""
         try:
             return cls.of(files, path)
         except ValueError:
-            return cls.model_validate({})
+            document = load(files.text(path))
+            tables = {key: table_at(document, (key,)) for key in ("project", "tool")}
+            return cls.model_validate({**tables, "build-system": {} if at(document, ("build-system",)) else None})
 
 
 def is_meant_to_build(files: ProjectFiles) -> bool:
