@@ -97,7 +97,10 @@ def _tools(dependencies: Dependencies, original: ProjectFiles, metadata_of: Meta
 
 def _lists_beside(locks: Sequence[str], compiled: Mapping[str, Compiled], files: ProjectFiles) -> Iterator[_Opener]:
     """Where one list includes a lock and others, they must all agree. Each comes after those that it includes."""
-    parts = {path: set(filter(walked(files, path).has_visited, compiled)) for path in Walk(files).matching(LISTS)}
+    parts = {}
+    for path in Walk(files).matching(LISTS):
+        walk = walked(files, path)
+        parts[path] = set(filter(walk.has_visited, compiled))
     joined = {part for together in parts.values() if not together.isdisjoint(locks) for part in together}
     for path in sorted(joined.difference(locks), key=lambda path: (len(parts[path]), path)):
         yield partial(ListBeside, path, compiled=compiled[path])
