@@ -117,7 +117,8 @@ def _renamed(plan: Plan, names: dict[str, str]) -> Plan:
         PlannedFile(path=renamed(file.path), purpose=file.purpose, depends_on=list(map(renamed, file.depends_on)))
         for file in plan.files
     ]
-    return plan.model_copy(update={"files": files, "entry_point": renamed(plan.entry_point)})
+    parts = [part.model_copy(update={"files": list(map(renamed, part.files))}) for part in plan.parts]
+    return plan.model_copy(update={"files": files, "parts": parts, "entry_point": renamed(plan.entry_point)})
 
 
 def added_criteria(edited: Plan, plan: Plan) -> SuccessCriteria:

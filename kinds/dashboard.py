@@ -8,7 +8,7 @@ from ..source.syntax import nodes, parse
 from ..state.execution import Execution, Use
 from ..state.paths import is_test_file
 from ..workspace.files import ProjectFiles
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, requiring
 
 _USUAL = ("streamlit_app.py", "Home.py", "dashboard.py")
 _DRAW_NOTHING = {"cache", "cache_data", "cache_resource", "connection", "runtime", "secrets", "session_state", "web"}
@@ -63,7 +63,8 @@ class Dashboard(Kind):
         words = [word.removeprefix("./") for word in shlex.split(tryout.program.command)]
         script = next((word for word in words if word in tryout.files.python), tryout.program.entry_point)
         arguments = words[words.index("--") + 1 :] if "--" in words else []
-        return tryout.drive("sage_dashboard.py", str(tryout.executor.settings.timeout), script, *arguments)
+        seconds = str(tryout.executor.settings.timeout)
+        return requiring("opens", tryout.drive("sage_dashboard.py", seconds, script, *arguments))
 
     def fixtures(self, files: ProjectFiles, command: str) -> str:
         return _FIXTURES

@@ -7,7 +7,7 @@ from ..sandbox.executor import Executor
 from ..sandbox.workdir import Program
 from ..state.execution import Execution
 from ..workspace.files import ProjectFiles
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, requiring
 from .launching import called, imported_packages, launched_code, python_arguments, with_remark
 
 _NO_DEVICES = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
@@ -57,6 +57,7 @@ class Game(Kind):
         mode = "must-play" if tryout.from_scratch else "may-end"
         seconds = str(tryout.executor.settings.timeout)
         execution = tryout.drive("sage_game.py", seconds, mode, *(own or tryout.start), variables=variables)
+        execution = requiring("takes key presses" if tryout.from_scratch else "draws something", execution)
         if own is None:
             return with_remark(
                 execution, "gap", "A game cannot be played through a shell line, so its entry point was started."

@@ -5,7 +5,7 @@ import shlex
 
 from ..state.execution import Execution
 from ..workspace.files import ProjectFiles
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, requiring
 from .launching import launched_code, python_arguments, with_remark
 
 _ASKING = {
@@ -49,6 +49,7 @@ class Interactive(Kind):
         may_not_ask = not tryout.from_scratch and self.detect(tryout.files, tryout.program.entry_point) is not None
         seconds = str(tryout.executor.settings.timeout)
         execution = tryout.drive("sage_interactive.py", seconds, "may-ask" if may_not_ask else "must-ask", *arguments)
+        execution = execution if may_not_ask else requiring("starts and asks", execution)
         has_asked = execution.use and execution.use.checks
         if tryout.from_scratch or execution.exit_code or not has_asked:
             return execution

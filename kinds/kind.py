@@ -11,7 +11,7 @@ from typing import Any
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
 from ..state.check import Check
-from ..state.execution import Execution, Use
+from ..state.execution import Execution, SmokeCheck, Use
 from ..state.options import Isolation, Settings
 from ..state.project import Environment
 from ..state.replies import Plan
@@ -26,6 +26,17 @@ def template(name: str, **values: object) -> str:
     """A text file of this folder. Each of these values takes the place of its `$name`, as a Python literal."""
     literals = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     return Template(Path(__file__).with_name(name).read_text("utf-8")).safe_substitute(literals)
+
+
+def requiring(check: str, execution: Execution) -> Execution:
+    """A project that runs in its driver's process can end that with `os._exit(0)`, before the check is made."""
+    use = execution.use or Use()
+    if execution.exit_code or passed_checks(use, check):
+        return execution
+    unmade = SmokeCheck(name=check, passed=False, detail="it ended its process before that could be seen")
+    return execution.model_copy(
+        update={"exit_code": 1, "use": use.model_copy(update={"checks": [*use.checks, unmade]})}
+    )
 
 
 def passed_checks(use: Use | None, beginning: str) -> list[str]:

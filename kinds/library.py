@@ -24,7 +24,7 @@ from ..state.text import some_of
 from ..state.trust import RECORD_NAME
 from ..workspace.files import ProjectFiles
 from .builds import Builder
-from .kind import Kind, Tryout
+from .kind import Kind, Tryout, requiring
 from .launching import with_remark
 from .wheels import NoWheel, Wheel
 
@@ -220,7 +220,7 @@ class _WheelCheck:
             for_extras = [path for path in sources if extras & names_of(imported_distributions(self.files, [path]))]
             request["optional"] = [module for module in map(_module_of, for_extras) if "." in module]
             request["needed"] = _needed(self.files, sources, extras)
-        return self.tryout.drive(
+        execution = self.tryout.drive(
             "sage_library.py",
             environment=environment,
             files=files,
@@ -230,6 +230,7 @@ class _WheelCheck:
             installed={} if wheel else self.tryout.program.installed,
             folders=(),
         )
+        return requiring("imports", execution)
 
 
 def _needed(files: ProjectFiles, paths: Iterable[str], extras: set[str]) -> dict[str, str]:

@@ -118,6 +118,7 @@ def main() -> None:
     if not (Path(import_module("streamlit").__path__[0]) / "testing/v1").is_dir():
         smoke.remark("gap", "This Streamlit is older than AppTest (1.28), so the app ran once and no widget was tried.")
         runpy.run_path(str(script), run_name="__main__")
+        smoke.passed(_OPENS)
         return
     session = _Session(script, limit, _collected_errors())
     shown = shown_on(session.app)
