@@ -69,8 +69,9 @@ def load_releases(cache: Path, folder: Path | None = None, only: Sequence[str] =
             raise InputError(f"No release of this suite is named {wanted!r}. They are: {', '.join(listings)}.")
     releases = []
     for name in sorted(set(only or listings)):
-        project = _unpacked(_archive(name, listings[name], cache))
-        releases.append(Release(name=name, project=project, **dict(listings[name])))
+        listing = listings[name]
+        project = source_of(name, listing.version, listing.sha256, listing.python, cache)
+        releases.append(Release(name=name, project=project, **dict(listing)))
     return releases
 
 
@@ -87,22 +88,22 @@ def read_listings(folder: Path | None = None) -> dict[str, Listing]:
     return listings
 
 
-def _archive(name: str, listing: Listing, cache: Path) -> Path:
-    path = cache / "releases" / f"{name}-{listing.version}.tar.gz"
-    if path.is_file() and digest_of(path.read_bytes()) == listing.sha256:
-        return path
+def source_of(name: str, version: str, sha256: str, python: str, cache: Path) -> dict[str, bytes]:
+    path = cache / "releases" / f"{name}-{version}.tar.gz"
+    if path.is_file() and digest_of(path.read_bytes()) == sha256:
+        return _unpacked(path)
     try:
-        body = _download(_address(f"{name}=={listing.version}", listing.python, Uv(cache / "uv")))
+        body = _download(_address(f"{name}=={version}", python, Uv(cache / "uv")))
     except (httpx2.HTTPError, OSError) as error:
         reason = f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else str(error)
         raise UnavailableError(
-            f"The source of {name} {listing.version} could not be fetched ({reason}); try again, or save it as {path}."
+            f"The source of {name} {version} could not be fetched ({reason}); try again, or save it as {path}."
         ) from error
-    if digest_of(body) != listing.sha256:
-        raise UnavailableError(f"The index's source of {name} {listing.version} does not have the listed sha256.")
+    if digest_of(body) != sha256:
+        raise UnavailableError(f"The index's source of {name} {version} does not have the listed sha256.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(body)
-    return path
+    return _unpacked(path)
 
 
 def _address(requirement: str, python: str, uv: Uv) -> str:

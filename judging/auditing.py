@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -56,6 +56,8 @@ class Auditor:
     def examined(self) -> Attempt:
         spec, execution = self.monitor.spec, self.attempt.execution
         assert execution is not None
+        in_use = self.monitor.beside(self.attempt, self._on_its_use)
+        old_on_the_new = self.monitor.beside(self.attempt, self._old_on_the_new)
         shows_the_change = any(self._on_the_base.get(test) != "passed" for test in self._passing_in_changed_modules)
         is_to_differ = spec.clauses and not (spec.plan and spec.plan.keeps_behaviour)
         is_proof = self._now.passed and (shows_the_change or not is_to_differ)
@@ -67,7 +69,7 @@ class Auditor:
         ]
         remarks = [*execution.remarks, *(Remark(kind="gap", text=text) for text in self._gaps())]
         execution = execution.model_copy(update={"remarks": remarks})
-        checks += [*self._on_old_tests(), *self._on_names(), *broken_commands(self.attempt, self.files, self.monitor)]
+        checks += [*self._on_old_tests(old_on_the_new), *in_use()]
         return self.attempt.model_copy(update={"checks": checks, "execution": execution})
 
     @cached_property
@@ -104,7 +106,6 @@ class Auditor:
         files = self._base.updated(replaced=tests)
         return dict(self._run(only_modules(files, self._changed_modules)).outcomes) if self._changed_modules else {}
 
-    @cached_property
     def _old_on_the_new(self) -> TestCounts:
         """How the old tests fare on the new code, as far as that may differ from the work tree's own run."""
         work, changed = self.files.project, self._changed_tests
@@ -123,28 +124,31 @@ class Auditor:
     def _run(self, files: ProjectFiles) -> TestCounts:
         return self.monitor.as_needed_by(self.attempt).tests_alone(files, self.attempt.environment) or TestCounts()
 
+    def _on_its_use(self) -> list[Check]:
+        return [*self._on_names(), *broken_commands(self.attempt, self.files, self.monitor)]
+
     def _on_names(self) -> Iterator[Check]:
         then, now = (World(files, self.attempt.environment, self.monitor) for files in (self._base, self.files))
         for place, message in broken_references(then, now, self.attempt):
             criterion = Criterion(kind="names", subject=f"{place.path}:{place.line}", source="smoke")
             yield Check(criterion=criterion, met=False, detail=message, places=[place])
 
-    def _on_old_tests(self) -> Iterator[Check]:
-        faults = [*self._hollowed_out(), *self._passing_only_under_test(), *self._faults_of_old_tests()]
+    def _on_old_tests(self, old_on_the_new: Callable[[], TestCounts]) -> Iterator[Check]:
+        faults = [*self._hollowed_out(), *self._passing_only_under_test(), *self._faults_of_old_tests(old_on_the_new())]
         for test, fault in dict(faults).items():
             criterion = Criterion(kind="old test", subject=test, source="user", disputable=True)
             is_accepted = any(_is_named(test, name) for name in self.monitor.spec.options.accept)
             detail = shorten(" ".join(fault.split()), 400)
             yield Check(criterion=criterion, met=is_accepted, detail=detail, evidence=fault)
 
-    def _faults_of_old_tests(self) -> Iterator[tuple[str, str]]:
+    def _faults_of_old_tests(self, crossed: TestCounts) -> Iterator[tuple[str, str]]:
         """By function, since a test's parameters may be named anew."""
         ran = {
             test: outcome for test, outcome in self._before.outcomes.items() if outcome != "skipped" and "::" in test
         }
         then = Counter(map(function_of, ran))
         running = Counter(function_of(test) for test, outcome in self._now.outcomes.items() if outcome != "skipped")
-        skipped, crossed = set(map(function_of, self._now.having("skipped"))), self._old_on_the_new
+        skipped = set(map(function_of, self._now.having("skipped")))
         for test, outcome in ran.items():
             function = function_of(test)
             failed_as = next((name for name in (test, file_of(test)) if crossed.outcomes.get(name) == "failed"), None)

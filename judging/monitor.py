@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from email.message import Message
 
@@ -25,6 +25,7 @@ from ..state.execution import Execution, TestCounts, Use
 from ..state.project import Environment
 from ..state.spec import PYTEST, Spec
 from ..state.text import some_of
+from ..threads import Value, in_background
 from ..workspace.files import ProjectFiles
 from ..workspace.stored_data import POSTGRES_DUMP
 from ..workspace.suites import coders_tests
@@ -183,6 +184,10 @@ class Monitor:
         settings, seconds = self.executor.settings, attempt.execution.seconds if attempt.execution else 0
         apart = self.executor.environments.isolation == "bubblewrap" and not self.executor.has_network
         return apart and len(os.sched_getaffinity(0)) > 1 and seconds < settings.timeout / 4
+
+    def beside(self, attempt: Attempt, work: Callable[[], Value]) -> Callable[[], Value]:
+        """What it returns gives the result. The work begins at once if it may run beside the caller's."""
+        return in_background(work).result if self.may_run_twice_at_once(attempt) else work
 
     def program(self, files: ProjectFiles, python: str = "") -> Program:
         program = program_for(as_its_command_runs(files, self.spec), self.spec)

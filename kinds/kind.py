@@ -34,9 +34,8 @@ def requiring(check: str, execution: Execution) -> Execution:
     if execution.exit_code or passed_checks(use, check):
         return execution
     unmade = SmokeCheck(name=check, passed=False, detail="it ended its process before that could be seen")
-    return execution.model_copy(
-        update={"exit_code": 1, "use": use.model_copy(update={"checks": [*use.checks, unmade]})}
-    )
+    use = use.model_copy(update={"checks": [*use.checks, unmade]})
+    return execution.model_copy(update={"exit_code": 1, "use": use})
 
 
 def passed_checks(use: Use | None, beginning: str) -> list[str]:

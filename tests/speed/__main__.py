@@ -2,7 +2,7 @@
 
 import argparse
 
-from . import attempts, check, first_draft, first_goal, growth, interfaces, mutants, peer, startup
+from . import attempts, audit, check, first_draft, first_goal, growth, interfaces, mutants, peer, startup
 from .measuring import open_lab, show_header
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "attempts": attempts.measure,
     "check": check.measure,
     "large-suite": check.measure_a_large_suite,
+    "audit": audit.measure,
     "interfaces": interfaces.measure,
     "startup": startup.measure,
     "growth": growth.measure,
