@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -57,7 +57,7 @@ class Auditor:
         spec, execution = self.monitor.spec, self.attempt.execution
         assert execution is not None
         in_use = self.monitor.beside(self.attempt, self._on_its_use)
-        old_on_the_new = self.monitor.beside(self.attempt, self._old_on_the_new)
+        on_old_tests = self.monitor.beside(self.attempt, lambda: list(self._on_old_tests()))
         shows_the_change = any(self._on_the_base.get(test) != "passed" for test in self._passing_in_changed_modules)
         is_to_differ = spec.clauses and not (spec.plan and spec.plan.keeps_behaviour)
         is_proof = self._now.passed and (shows_the_change or not is_to_differ)
@@ -69,7 +69,7 @@ class Auditor:
         ]
         remarks = [*execution.remarks, *(Remark(kind="gap", text=text) for text in self._gaps())]
         execution = execution.model_copy(update={"remarks": remarks})
-        checks += [*self._on_old_tests(old_on_the_new), *in_use()]
+        checks += [*on_old_tests(), *in_use()]
         return self.attempt.model_copy(update={"checks": checks, "execution": execution})
 
     @cached_property
@@ -133,7 +133,8 @@ class Auditor:
             criterion = Criterion(kind="names", subject=f"{place.path}:{place.line}", source="smoke")
             yield Check(criterion=criterion, met=False, detail=message, places=[place])
 
-    def _on_old_tests(self, old_on_the_new: Callable[[], TestCounts]) -> Iterator[Check]:
+    def _on_old_tests(self) -> Iterator[Check]:
+        old_on_the_new = self.monitor.beside(self.attempt, self._old_on_the_new)
         faults = [*self._hollowed_out(), *self._passing_only_under_test(), *self._faults_of_old_tests(old_on_the_new())]
         for test, fault in dict(faults).items():
             criterion = Criterion(kind="old test", subject=test, source="user", disputable=True)
