@@ -8,6 +8,7 @@ from rich.console import Console
 
 from ..llm.prices import list_price
 from ..runs.exports import delivered_diff, line_for_tests, lines_to_run
+from ..runs.rulings import unsettled_tests
 from ..runs.summary import apart_from_locks
 from ..runs.timeline import author_of
 from ..runs.upgrade_summary import summary_of
@@ -213,6 +214,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
         say(out, f"  {tests}", "bold")
     budgets = {name: f"--{name.replace('_', '-')} {size}" for name, size in larger_budgets(state.options).items()}
     budgets["stalled"] = budgets["gave_up"] = '--hint "..."  (or --model)'
+    if not state.options.use_model:
+        budgets["no_repair_found"] = "--model NAME  (to let a model try)"
     if result.stop_reason == "needs_permission" and any(" --" in fault for fault in result.unmet):
         budgets["needs_permission"] = "FLAG  (with the flag that is named above)"
     if result.stop_reason == "no_usable_reply" or gave_no_usable_repair(state):
@@ -225,6 +228,8 @@ def _next_steps(out: Console, run: StoredRun, result: Result, state: RunState) -
     if commands := how_to_rule(run.id, state):
         say(out, f"If the program is right, drop the test: {commands[0]}")
         say(out, f"If the test is right, repair the program: {commands[1]}")
+        if unsettled_tests(state)[1:]:
+            say(out, "Give one --right for each of the tests above.")
         say(out, f"Or let another model decide: sage resume {run.id} --judge-model NAME")
 
 

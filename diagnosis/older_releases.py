@@ -127,7 +127,7 @@ def _is_worth_searching(attempt: Attempt, failure: Failure, spec: Spec, history:
         return False
     if any(check.criterion.kind == "test" for check in attempt.unmet) or attempt.lost or attempt.rejected:
         return False  # a probe runs no acceptance tests, so any release would seem to pass
-    if any(check.criterion.kind in ("names", "own files", "setup", "installed") for check in attempt.unmet):
+    if any(check.criterion.kind in ("names", "own files", "setup", "installed", "example") for check in attempt.unmet):
         return False  # nor does it look for these
     # A draft never worked under any release, so only what reads as a changed API is worth the wait.
     if spec.job.from_scratch and not looks_like_drift(attempt):

@@ -1,9 +1,10 @@
-"""The commands in a project's README that worked before somebody's change, and fail after it."""
+"""The commands in a project's README, as evidence: those that crash, and those that a change has broken."""
 
 import shlex
 from collections.abc import Collection, Iterator
 
 from ..kinds.catalogue import kind_of
+from ..kinds.launching import with_remark
 from ..state.attempt import Attempt
 from ..state.check import Check, Criterion
 from ..state.text import shorten
@@ -14,6 +15,32 @@ from .monitor import Monitor
 _MOST_COMMANDS = 8
 _SECONDS_EACH = 3
 _OUT_OF_TIME = (None, 124)
+_FAULTS_IN_THE_CODE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "SyntaxError")
+
+
+def with_crashing_command(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+    """For a project whose smoke check did no real work. Later commands may rest on the first that fails."""
+    execution = attempt.execution
+    if not (execution and "README.md" in files and any(remark.kind == "shallow" for remark in execution.remarks)):
+        return attempt
+    lines = [line for line in _code_lines(files) if _starts_it(line, files, ())][:_MOST_COMMANDS]
+    session = run_lines(_bounded(lines), attempt, files, monitor)
+    tried = zip(lines, session.examples if session else [], strict=False)
+    line, failed = next(((line, ran) for line, ran in tried if ran.exit_code not in (0, *_OUT_OF_TIME)), ("", None))
+    if not (session and failed and "Traceback (most recent call last)" in failed.output):
+        return attempt
+    crash = next((death.crash for death in session.execution.deaths if death.crash), None)
+    if crash is None or crash.place is None:
+        return attempt
+    said = shorten(f"{crash.exception}: {crash.message} ({crash.place.path}:{crash.place.line})", 400)
+    # Any other error may come from a placeholder, or from a file, key or service that the README's reader would have.
+    if crash.exception not in _FAULTS_IN_THE_CODE or "NoneType" in crash.message:
+        gap = f"The README's command `{shorten(line, 200)}` crashed in the sandbox, with {said}."
+        return attempt.model_copy(update={"execution": with_remark(execution, "gap", gap)})
+    criterion = Criterion(kind="example", subject=line, source="user")
+    detail = f"the README's command crashed with {said}"
+    check = Check(criterion=criterion, met=False, detail=detail, places=[crash.place])
+    return attempt.model_copy(update={"checks": [*attempt.checks, check]})
 
 
 def broken_commands(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Iterator[Check]:
@@ -30,17 +57,20 @@ def broken_commands(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> 
     own = [line for line in _code_lines(base) if line in still_there and _starts_it(line, base, installed)]
     own = own[:_MOST_COMMANDS]
     lines = [*own, *(f'cd "$(mktemp -d)" && {line}' for line in own if line.split()[0] in installed)]
-    bounded = [shlex.join(["timeout", str(_SECONDS_EACH), "bash", "-c", f"exec < /dev/null; {line}"]) for line in lines]
-    now = run_lines(bounded, attempt, files, monitor)
+    now = run_lines(_bounded(lines), attempt, files, monitor)
     if now is None or all(example.exit_code in (0, *_OUT_OF_TIME) for example in now.examples):
         return
-    then = run_lines(bounded, earlier, base, monitor)
+    then = run_lines(_bounded(lines), earlier, base, monitor)
     for line, old, new in zip(lines, then.examples if then else [], now.examples, strict=False):
         if old.exit_code == 0 and new.exit_code not in (0, *_OUT_OF_TIME):
             ending = shorten(" ".join(new.output.split()[-60:]), 400)
             detail = f"the README's command worked before, and now ends with exit code {new.exit_code}: {ending}"
             yield Check(criterion=Criterion(kind="example", subject=line, source="user"), met=False, detail=detail)
             return  # the later ones may rest on it
+
+
+def _bounded(lines: list[str]) -> list[str]:
+    return [shlex.join(["timeout", str(_SECONDS_EACH), "bash", "-c", f"exec < /dev/null; {line}"]) for line in lines]
 
 
 def _code_lines(files: ProjectFiles) -> list[str]:

@@ -81,8 +81,8 @@ def _unsettled_tests(attempt: Attempt, files: ProjectFiles, spec: Spec, history:
     for ruling in undecided(attempt, spec.suite, history):
         if ruling.about == "test":
             case = cases_in(tests.get(file_of(ruling.check), "")).get(case_name(ruling.check))
-            does = f" It does: {shorten('; '.join(map(ast.unparse, case.body)), 400)}" if case else ""
+            does = f" The test does: {shorten('; '.join(map(ast.unparse, case.body)), 400)}" if case else ""
             yield (
                 f"Which is right, the program or the generated test {ruling.check}?{does}\n"
-                f"It gets: {checks[ruling.check].detail}\n{ruling.reason}"
+                f"Its result: {checks[ruling.check].detail}\n{ruling.reason}"
             )

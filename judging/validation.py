@@ -8,6 +8,7 @@ from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .blame import acquitted
 from .disputes import graded
+from .documented_commands import with_crashing_command
 from .examples import checks_of, run_readme
 from .existing_data import on_existing_data
 from .hazards import hazards_in
@@ -59,8 +60,11 @@ def validate(
 def _as_its_owner_uses_it(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
     """By its README's examples, with an eye on what it draws, and on the data that they have."""
     spec = monitor.spec
-    if not (spec.job.writes_behaviour and spec.policy.looks_past_the_exit_code and attempt.execution):
+    if not (spec.policy.looks_past_the_exit_code and attempt.execution):
         return attempt
+    if not spec.job.writes_behaviour:
+        has_another_standard = spec.options.command or spec.job.excuses_old_failures
+        return attempt if has_another_standard else with_crashing_command(attempt, files, monitor)
     runs = [attempt.execution]
     if spec.manual.examples and (session := run_readme(attempt, files, monitor, "on")):
         attempt = attempt.model_copy(update={"checks": [*attempt.checks, *checks_of(session, files, spec)]})

@@ -1,7 +1,6 @@
 """For a goal that asks only for functions. Their module exits 0 whatever it holds, so that shows nothing."""
 
 import ast
-import shlex
 from collections.abc import Iterator
 
 from ..source.examples import calls_in, calls_made, errors_in, expected_error
@@ -13,7 +12,7 @@ from ..state.paths import file_of
 from ..state.spec import Spec
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
-from .kind import Kind
+from .kind import Kind, at_a_prompt
 
 
 class Functions(Kind):
@@ -65,7 +64,7 @@ class Functions(Kind):
         return missing + [error for error in errors_in(spec.goal) if error not in expected]
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
-        return [f"python -i {shlex.quote(files.project.entry_point)}  # a prompt, at which you can call its functions"]
+        return [at_a_prompt(files.project.entry_point)]
 
 
 def _tests_of_results(function: str, spec: Spec) -> list[str]:

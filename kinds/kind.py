@@ -1,5 +1,6 @@
 """What every kind of project has. The base class is the plainest kind: a script, which runs and ends."""
 
+import ast
 import json
 import shlex
 from collections.abc import Collection, Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from ..sandbox.executor import Executor, Probe
 from ..sandbox.workdir import Program
+from ..source.syntax import top_statements
 from ..state.check import Check
 from ..state.execution import Execution, SmokeCheck, Use
 from ..state.options import Isolation, Settings
@@ -26,6 +28,10 @@ def template(name: str, **values: object) -> str:
     """A text file of this folder. Each of these values takes the place of its `$name`, as a Python literal."""
     literals = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     return Template(Path(__file__).with_name(name).read_text("utf-8")).safe_substitute(literals)
+
+
+def at_a_prompt(module: str) -> str:
+    return f"python -i {shlex.quote(module)}  # a prompt, at which you can call its functions"
 
 
 def requiring(check: str, execution: Execution) -> Execution:
@@ -141,6 +147,11 @@ class Kind:
 
     def usage(self, files: ProjectFiles, use: Use | None) -> list[str]:
         """Shell lines for its README, after those that install the requirements."""
+        entry_point = files.project.entry_point
+        statements = top_statements(files.text(entry_point)) if entry_point in files else []
+        rest = [one for one in statements if not isinstance(one, ast.Import | ast.ImportFrom)]
+        if rest and all(isinstance(one, ast.FunctionDef) for one in rest):
+            return [at_a_prompt(entry_point)]
         return [shlex.join(["python", *start_arguments(files, "")])]
 
     def port(self, use: Use | None) -> str:

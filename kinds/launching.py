@@ -4,7 +4,7 @@ import ast
 import shlex
 
 from ..source.imports import imports_in, reachable
-from ..source.syntax import nodes, parse
+from ..source.syntax import nodes, top_statements
 from ..state.execution import Execution, Remark, RemarkKind
 from ..workspace.files import ProjectFiles
 from .kind import Tryout
@@ -48,8 +48,7 @@ def launched_code(files: ProjectFiles, entry_point: str) -> list[ast.AST]:
 
 
 def statements_of(files: ProjectFiles, path: str) -> list[ast.stmt]:
-    tree = parse(files.text(path)) if path in files else None
-    return tree.body if tree else []
+    return top_statements(files.text(path)) if path in files else []
 
 
 def is_main_guard(statement: ast.stmt) -> bool:

@@ -14,7 +14,7 @@ from ..state.errors import InputError
 from ..state.manual import Manual
 from ..state.run import RunState, Update
 from ..state.spec import Spec
-from ..state.text import some_of
+from ..state.text import shorten, some_of
 from ..state.trust import harmless_names
 from ..workspace import delivery as folders
 from ..workspace.apply import ChangedMeanwhile, apply_changes, is_own_doing
@@ -72,7 +72,10 @@ def deliver(state: RunState, services: Services) -> Update:
 
 def _manual(files: ProjectFiles, spec: Spec) -> Manual:
     calls_outside = spec.manual.calls_outside or has_stand_ins(files, spec)
-    return spec.manual.model_copy(update={"examples": standing_examples(spec), "calls_outside": calls_outside})
+    manual = spec.manual.model_copy(update={"examples": standing_examples(spec), "calls_outside": calls_outside})
+    if spec.job.from_scratch and not manual.description:  # a short plan has none
+        return manual.model_copy(update={"description": shorten(spec.goal.partition("\n")[0], 400)})
+    return manual
 
 
 def _renamed(attempt: Attempt, delivered: ProjectFiles, services: Services) -> list[str]:

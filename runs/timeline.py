@@ -175,6 +175,8 @@ def words_for(ruling: Ruling) -> str:
     if ruling.about == "repair":
         findings = {"upheld": "is unsound", "withdrawn": "is sound", "undecided": "was not reviewed"}
         return f"the repair {findings[ruling.outcome]}"
+    if ruling.about == "earlier test" and ruling.by == "nobody":
+        return f"nothing allows the change to give up {ruling.check}"
     if ruling.about == "earlier test":
         return f"the claim {'asks' if ruling.outcome == 'withdrawn' else 'does not ask'} to give up {ruling.check}"
     if ruling.about == "pictures":

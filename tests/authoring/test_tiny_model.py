@@ -313,6 +313,7 @@ def test_imports_that_a_draft_invents_or_forgets_are_mended(sage, tiny):
     assert "Tested" in ran.said and "python -i main.py" in ran.said
     assert "from math import *\nfrom operator import mul\n" in tiny.asked("coder")[1].prompt
     assert "python -i main.py" in Path("out/README.md").read_text()
+    assert json.loads(Path("out/.sage.json").read_text())["manual"]["description"] == GOAL
 
 
 def test_a_failure_keeps_the_spaces_in_its_values(sage, tiny):

@@ -343,3 +343,13 @@ def test_an_edit_to_a_misnamed_file_goes_to_the_file_that_was_meant(sage, endpoi
     files = {"main.py": "import shop.till", "shop/till.py": BROKEN}
     endpoint.script(planner=plan(*files), coder=code(files), feedback=repair(edit("coffee", "tea", path)))
     assert build(sage, "--expect-output", "6").json["model_calls"] == 4
+
+
+def test_a_module_that_only_defines_functions_is_started_at_a_prompt(sage, endpoint):
+    endpoint.script(planner=plan(), coder=code("import math\n\ndef area(r):\n    return math.pi * r * r"))
+    assert sage("run", "Write area(r)", "-o", "out", "--without", "tests").code == 0
+    assert "python -i main.py" in Path("out/README.md").read_text()
+
+
+def test_a_subcommand_that_shares_a_jobs_name_has_its_own_help(sage):
+    assert "benchmark" in sage("bench", "run", "--help").out.partition("Options")[0]

@@ -82,3 +82,33 @@ def test_optional_arguments_and_a_helpers_own_parser_leave_it_a_script(sage):
     helper = PARSER + "def main(): parser.add_argument('n')\nif __name__ == '__main__': main()"
     ran = sage("check", write("p", {"main.py": main, "helper.py": helper}), "--json")
     assert outcomes(ran, "smoke") == {"exits 0": "passed"}
+
+
+def documented(work):
+    source = "import argparse, json, os\nparser = argparse.ArgumentParser()\nparser.add_argument('note')\n"
+    readme = "# Notes\n\n```sh\n$ python main.py milk\n```\n"
+    return write("p", {"main.py": f"{source}note = parser.parse_args().note\n{work}\n", "README.md": readme})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("work", "exit_code", "gaps"),
+    [
+        ("print(json.dumps(note))", 0, 0),
+        ("print(json.dump(note))", 1, 0),
+        ("print(open(note).read())", 0, 1),
+        ("print(os.getenv('KEY').strip())", 0, 1),
+        ("raise SystemExit('TypeError: no such note')", 0, 0),
+    ],
+)
+def test_a_readmes_command_fails_a_check_only_for_a_fault_in_the_code(sage, work, exit_code, gaps):
+    ran = sage("check", documented(work), "--json")
+    assert (ran.code, sum("python main.py milk" in gap for gap in ran.json["gaps"])) == (exit_code, gaps), ran.err
+
+
+@pytest.mark.slow
+def test_a_crash_of_a_readmes_command_is_repaired(sage, endpoint):
+    endpoint.script(feedback=repair(edit("json.dump(", "json.dumps(")))
+    ran = sage("fix", documented("print(json.dump(note))"), "--json")
+    assert (ran.code, ran.json["changed_files"]) == (0, ["main.py"]), ran.err
+    assert "TypeError" in endpoint.asked("feedback")[0].prompt
