@@ -18,8 +18,10 @@ from ..sandbox.user_indexes import local_path
 from ..sandbox.uv import Uv, complaint
 from ..state.errors import InputError, UnavailableError
 from ..state.options import Settings
+from ..state.paths import inside_project
 from ..state.project import digest_of
 from ..state.text import decode, visible
+from ..workspace.delivery import write_files
 from ..workspace.folders import Selection
 from .records import TaskLabel
 from .task import Text, cause_of
@@ -130,8 +132,10 @@ def _unpacked(archive: Path) -> dict[str, bytes]:
     with scratch_folder() as scratch:
         try:
             with tarfile.open(archive) as opened:
-                opened.extractall(scratch, filter="data")
-        except tarfile.TarError as error:
+                # Debian 12's Python lacks the filters that make `extractall` safe.
+                readers = {inside_project(one.name): opened.extractfile(one) for one in opened if one.isfile()}
+                write_files({name: reader.read() for name, reader in readers.items() if reader}, {}, scratch)
+        except (tarfile.TarError, ValueError) as error:
             raise InputError(f"{archive} cannot be unpacked as a tar archive.") from error
         tops = list(scratch.iterdir())
         if len(tops) != 1 or not tops[0].is_dir():
