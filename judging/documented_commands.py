@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Collection, Iterator
+from itertools import dropwhile
 
 from ..kinds.catalogue import kind_of
 from ..kinds.launching import with_remark
 from ..state.attempt import Attempt
 from ..state.check import Check, Criterion
+from ..state.execution import Crash
 from ..state.text import shorten
 from ..workspace.files import ProjectFiles
 from .examples import run_lines
@@ -18,29 +20,50 @@ _OUT_OF_TIME = (None, 124)
 _FAULTS_IN_THE_CODE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "SyntaxError")
 
 
-def with_crashing_command(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
+def with_readme_tried(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Attempt:
     """For a project whose smoke check did no real work. Later commands may rest on the first that fails."""
     execution = attempt.execution
     if not (execution and "README.md" in files and any(remark.kind == "shallow" for remark in execution.remarks)):
         return attempt
-    lines = [line for line in _code_lines(files) if _starts_it(line, files, ())][:_MOST_COMMANDS]
-    session = run_lines(_bounded(lines), attempt, files, monitor)
-    tried = zip(lines, session.examples if session else [], strict=False)
-    line, failed = next(((line, ran) for line, ran in tried if ran.exit_code not in (0, *_OUT_OF_TIME)), ("", None))
-    if not (session and failed and "Traceback (most recent call last)" in failed.output):
+    own = dict.fromkeys(line for line in _code_lines(files) if _starts_it(line, files, ()))
+    lines = sorted(own, key=_may_hold_a_placeholder)[:_MOST_COMMANDS]
+    if (session := run_lines(_bounded(lines), attempt, files, monitor)) is None:
         return attempt
-    crash = next((death.crash for death in session.execution.deaths if death.crash), None)
-    if crash is None or crash.place is None:
-        return attempt
-    said = shorten(f"{crash.exception}: {crash.message} ({crash.place.path}:{crash.place.line})", 400)
-    # Any other error may come from a placeholder, or from a file, key or service that the README's reader would have.
-    if crash.exception not in _FAULTS_IN_THE_CODE or "NoneType" in crash.message:
-        gap = f"The README's command `{shorten(line, 200)}` crashed in the sandbox, with {said}."
-        return attempt.model_copy(update={"execution": with_remark(execution, "gap", gap)})
-    criterion = Criterion(kind="example", subject=line, source="user")
-    detail = f"the README's command crashed with {said}"
-    check = Check(criterion=criterion, met=False, detail=detail, places=[crash.place])
-    return attempt.model_copy(update={"checks": [*attempt.checks, check]})
+    checks = list(attempt.checks)
+    for line, ran in zip(lines, session.examples, strict=True):
+        criterion = Criterion(kind="example", subject=line, source="user")
+        if ran.exit_code == 0:
+            checks.append(Check(criterion=criterion, met=True))
+        if ran.exit_code in (0, *_OUT_OF_TIME):
+            continue
+        crash = next((death.crash for death in session.execution.deaths if death.crash), None)
+        has_crashed = "Traceback (most recent call last)" in ran.output
+        if crash and crash.place and has_crashed and _is_the_codes_fault(crash) and not _may_hold_a_placeholder(line):
+            detail = shorten(f"the README's command crashed with {crash.exception}: {crash.message}", 400)
+            detail += f" ({crash.place.path}:{crash.place.line})"
+            checks.append(Check(criterion=criterion, met=False, detail=detail, places=[crash.place]))
+        else:
+            ending = shorten(ran.output.rpartition("\n")[2], 200) or "no message"
+            gap = f"The README's command `{shorten(line, 200)}` ends with exit code {ran.exit_code} here: {ending}"
+            execution = with_remark(execution, "gap", gap)
+        break
+    return attempt.model_copy(update={"checks": checks, "execution": execution})
+
+
+def _is_the_codes_fault(crash: Crash) -> bool:
+    """Any other may be for want of a file, a key, an extra or a service that the README's reader would have."""
+    if crash.exception == "ImportError":
+        return crash.message.startswith("cannot import name")
+    return crash.exception in _FAULTS_IN_THE_CODE and "NoneType" not in crash.message
+
+
+def _may_hold_a_placeholder(line: str) -> bool:
+    return any(word.isupper() or word.startswith(("<", "[", "{", "$")) for word in _command_in(line))
+
+
+def _command_in(line: str) -> list[str]:
+    """Its words, after any variables that it sets."""
+    return list(dropwhile(lambda word: "=" in word, line.split()))
 
 
 def broken_commands(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> Iterator[Check]:
@@ -56,7 +79,7 @@ def broken_commands(attempt: Attempt, files: ProjectFiles, monitor: Monitor) -> 
     still_there = _code_lines(files)
     own = [line for line in _code_lines(base) if line in still_there and _starts_it(line, base, installed)]
     own = own[:_MOST_COMMANDS]
-    lines = [*own, *(f'cd "$(mktemp -d)" && {line}' for line in own if line.split()[0] in installed)]
+    lines = [*own, *(f'cd "$(mktemp -d)" && {line}' for line in own if _command_in(line)[0] in installed)]
     now = run_lines(_bounded(lines), attempt, files, monitor)
     if now is None or all(example.exit_code in (0, *_OUT_OF_TIME) for example in now.examples):
         return
@@ -81,7 +104,7 @@ def _code_lines(files: ProjectFiles) -> list[str]:
 
 
 def _starts_it(line: str, files: ProjectFiles, installed: Collection[str]) -> bool:
-    match line.split():
+    match _command_in(line):
         case ["python" | "python3", "-m", module, *_]:
             path = module.replace(".", "/")
             return any(f"{root}{path}{end}" in files for root in ("", "src/") for end in (".py", "/__main__.py"))

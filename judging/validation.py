@@ -8,7 +8,7 @@ from ..workspace.files import ProjectFiles
 from .acceptance import with_acceptance
 from .blame import acquitted
 from .disputes import graded
-from .documented_commands import with_crashing_command
+from .documented_commands import with_readme_tried
 from .examples import checks_of, run_readme
 from .existing_data import on_existing_data
 from .hazards import hazards_in
@@ -64,7 +64,7 @@ def _as_its_owner_uses_it(attempt: Attempt, files: ProjectFiles, monitor: Monito
         return attempt
     if not spec.job.writes_behaviour:
         has_another_standard = spec.options.command or spec.job.excuses_old_failures
-        return attempt if has_another_standard else with_crashing_command(attempt, files, monitor)
+        return attempt if has_another_standard else with_readme_tried(attempt, files, monitor)
     runs = [attempt.execution]
     if spec.manual.examples and (session := run_readme(attempt, files, monitor, "on")):
         attempt = attempt.model_copy(update={"checks": [*attempt.checks, *checks_of(session, files, spec)]})

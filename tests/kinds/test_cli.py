@@ -84,9 +84,9 @@ def test_optional_arguments_and_a_helpers_own_parser_leave_it_a_script(sage):
     assert outcomes(ran, "smoke") == {"exits 0": "passed"}
 
 
-def documented(work):
+def documented(work, line="$ UNIT=l python main.py milk"):
     source = "import argparse, json, os\nparser = argparse.ArgumentParser()\nparser.add_argument('note')\n"
-    readme = "# Notes\n\n```sh\n$ python main.py milk\n```\n"
+    readme = f"# Notes\n\n```sh\n{line}\n```\n"
     return write("p", {"main.py": f"{source}note = parser.parse_args().note\n{work}\n", "README.md": readme})
 
 
@@ -98,7 +98,8 @@ def documented(work):
         ("print(json.dump(note))", 1, 0),
         ("print(open(note).read())", 0, 1),
         ("print(os.getenv('KEY').strip())", 0, 1),
-        ("raise SystemExit('TypeError: no such note')", 0, 0),
+        ("raise SystemExit('TypeError: no such note')", 0, 1),
+        ("from json import dumpz", 1, 0),
     ],
 )
 def test_a_readmes_command_fails_a_check_only_for_a_fault_in_the_code(sage, work, exit_code, gaps):
@@ -112,3 +113,11 @@ def test_a_crash_of_a_readmes_command_is_repaired(sage, endpoint):
     ran = sage("fix", documented("print(json.dump(note))"), "--json")
     assert (ran.code, ran.json["changed_files"]) == (0, ["main.py"]), ran.err
     assert "TypeError" in endpoint.asked("feedback")[0].prompt
+
+
+@pytest.mark.slow
+def test_a_placeholder_fails_nothing_and_hides_no_later_command(sage):
+    folder = documented("print(getattr(json, note))", "python main.py NAME\npython main.py dumps")
+    ran = sage("check", folder, "--json")
+    assert (ran.code, ran.json["assurance"], "python main.py NAME" in gaps(ran)) == (0, "ran", True)
+    assert outcomes(ran, "user") == {"runs `python main.py dumps`": "passed"}
