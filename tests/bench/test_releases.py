@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import sys
 import tarfile
 import threading
 from functools import partial
@@ -20,12 +21,13 @@ from sagecode.bench.releases import load_releases, read_listings
 from sagecode.bench.report import report_of
 from sagecode.state.options import Settings
 
-TESTS = """import unittest
+TESTS = """import collections
+import unittest
 import tiny
 
 class Tiny(unittest.TestCase):
     def test_a_dict(self):
-        self.assertEquals(tiny.is_mapping({}), True)
+        self.assertEqual(tiny.is_mapping({}), isinstance({}, collections.Mapping))
 
     def test_the_name(self):
         self.assertEqual(tiny.__name__, "tiny")
@@ -34,7 +36,7 @@ SOURCE = "import collections\n\ndef is_mapping(value):\n    return isinstance(va
 LISTING = """[tiny]
 version = "1.0"
 command = "python -m unittest test_tiny"
-python = "3.12"
+python = "3.{minor}"
 own_time = {{ passed = {passed}, python = "3.8", packages_of = 2020-01-15 }}
 sha256 = "{sha256}"
 """
@@ -60,7 +62,9 @@ def publish(tmp_path, monkeypatch):
     def publish(files=None, passed=2, sha256=None, wheels=None):
         archive = source_archive({"tiny.py": SOURCE, "test_tiny.py": TESTS} | (files or {}))
         index_of(tmp_path / "index", {"tiny-1.0.tar.gz": archive} | (wheels or {}))
-        listing = LISTING.format(passed=passed, sha256=sha256 or hashlib.sha256(archive).hexdigest())
+        listing = LISTING.format(
+            minor=sys.version_info.minor, passed=passed, sha256=sha256 or hashlib.sha256(archive).hexdigest()
+        )
         write("suite", {"releases.toml": listing})
 
     yield publish
@@ -105,7 +109,7 @@ def test_an_archive_with_another_digest_is_not_kept(publish, sage, tmp_path):
 def test_the_grader_installs_a_pin_and_counts_no_skipped_test(publish, tmp_path):
     wheels = wheel_of("gear", "1.0", {"gear.py": "is_mapping = lambda value: True\n"})
     wheels |= wheel_of("gear", "2.0", {"gear.py": ""})
-    tests = TESTS.replace("assertEquals", "assertEqual")
+    tests = TESTS.replace("collections.Mapping", "dict")
     files = {"tiny.py": "from gear import is_mapping\n", "test_tiny.py": tests, "requirements.txt": "gear\n"}
     publish(files | {"requirements-test.txt": "a-linter-of-long-ago\n"}, wheels=wheels)
     (release,) = load_releases(tmp_path / "cache", Path("suite"))
@@ -124,7 +128,7 @@ def test_the_grader_installs_a_pin_and_counts_no_skipped_test(publish, tmp_path)
 
 def test_the_grader_gives_a_release_its_own_metadata(publish, tmp_path):
     source = "from importlib.metadata import version\nis_mapping = lambda value: version('tiny') == '1.0'\n"
-    files = {"tiny.py": source, "test_tiny.py": TESTS.replace("assertEquals", "assertEqual")}
+    files = {"tiny.py": source, "test_tiny.py": TESTS.replace("collections.Mapping", "dict")}
     publish(files | {"PKG-INFO": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n"})
     (release,) = load_releases(tmp_path / "cache", Path("suite"))
     assert grade(release, release.project, Settings(), tmp_path / "cache").passed
